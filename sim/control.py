@@ -1,0 +1,122 @@
+"""What passes between the episode and a policy on each tick.
+
+Per-joint arrays follow the robot's `joint_names`. Units are m, rad, s and N·m.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+Snapshot = dict[str, Any]
+"""JSON data, except that NumPy arrays may stand anywhere."""
+
+
+@dataclass(slots=True)
+class State:
+    """What the robot senses."""
+
+    joint_pos: np.ndarray
+    joint_vel: np.ndarray
+    base_quat_wxyz: np.ndarray
+    base_ang_vel: np.ndarray
+    """In the base's frame."""
+    base_lin_vel_world: np.ndarray
+    """No real robot can measure this."""
+
+    @property
+    def base_rotation(self) -> np.ndarray:
+        """From the base's frame to the world's."""
+        w, x, y, z = self.base_quat_wxyz.tolist()
+        return np.array(
+            [
+                [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],
+                [2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)],
+                [2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)],
+            ]
+        )
+
+    @property
+    def gravity(self) -> tuple[float, float, float]:
+        """The world's down in the base's frame: (0, 0, -1) when upright."""
+        w, x, y, z = self.base_quat_wxyz.tolist()
+        return 2 * (w * y - x * z), -2 * (y * z + w * x), 2 * (x * x + y * y) - 1
+
+
+@dataclass(slots=True)
+class Waypoint:
+    """Where the robot should be, from where it is, in its heading frame."""
+
+    forward_m: float
+    left_m: float
+    yaw_error_rad: float
+    is_new: bool
+
+    @property
+    def distance_m(self) -> float:
+        return math.hypot(self.forward_m, self.left_m)
+
+
+@dataclass(slots=True)
+class Goal:
+    """What the task asks for: a waypoint if there is one, else the velocity."""
+
+    hold_pose: np.ndarray
+    """Where the joints that the policy does not own are held."""
+    velocity: Sequence[float] = (0.0, 0.0, 0.0)
+    """Forward and left in m/s, counter-clockwise in rad/s."""
+    waypoint: Waypoint | None = None
+    taken: np.ndarray | None = None
+    """A mask of joints that follow `hold_pose` even if the policy would own them."""
+
+
+@dataclass(slots=True)
+class Action:
+    """PD targets. Joints that are not `owned` are held by the robot's own gains."""
+
+    targets: np.ndarray
+    kp: np.ndarray
+    kd: np.ndarray
+    owned: np.ndarray | None = None
+    """A mask. Default: every joint."""
+    torque_limit: np.ndarray | None = None
+    """Default: the robot's."""
+    velocity: Sequence[float] | None = None
+    """The command that the policy followed, if it steered for itself."""
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a task may know about a policy."""
+
+    period_s: float
+    command_range: np.ndarray
+    """Low and high for each axis of the velocity: shape (3, 2)."""
+    default_pose: np.ndarray
+    start: dict[str, Any]
+    """The start state that it was trained from, as far as its files say."""
+    delay_steps: tuple[int, int] | None
+    """The range of actuator delay that it was trained with."""
+
+
+class Policy(Protocol):
+    source: dict[str, Any]
+    """JSON data from which the same policy can be loaded again, with its `label`."""
+    traits: Traits
+
+    def reset(self) -> None: ...
+    def act(self, state: State, goal: Goal) -> Action: ...
+    def snapshot(self) -> Snapshot: ...
+    def restore(self, snapshot: Snapshot) -> None: ...
+
+
+def heading_of(quat_wxyz: Sequence[float] | np.ndarray) -> float:
+    """The bearing of the base's x axis."""
+    w, x, y, z = quat_wxyz
+    return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+
+
+def wrap(angle_rad: float) -> float:
+    return math.remainder(angle_rad, math.tau)

@@ -1,0 +1,148 @@
+"""Reading YAML as plain data, and validating it with errors that name the file and field."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pydantic
+import yaml
+
+from .errors import InputError
+
+MAX_BYTES = 4_000_000
+MAX_DEPTH = 50
+MAX_VALUES = 500_000  # Counted with aliases expanded.
+
+Vector3 = tuple[float, float, float]
+
+
+class Schema(pydantic.BaseModel):
+    """Base of every stored structure: immutable, finite, and strict about unknown keys."""
+
+    model_config = pydantic.ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True
+    )
+
+
+ModelT = TypeVar("ModelT", bound=pydantic.BaseModel)
+
+
+class _PlainLoader(yaml.CSafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"{key.value!r} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _without_tag(loader: _PlainLoader, _suffix: str, node: Any) -> Any:
+    if isinstance(node, yaml.SequenceNode):
+        return loader.construct_sequence(node, deep=True)
+    if isinstance(node, yaml.MappingNode):
+        return loader.construct_mapping(node, deep=True)
+    return loader.construct_scalar(node)
+
+
+# Training code dumps tuples and slices with Python tags. They are data here, never code.
+_PlainLoader.add_multi_constructor("tag:yaml.org,2002:python/", _without_tag)
+_PlainLoader.add_constructor("tag:yaml.org,2002:timestamp", _PlainLoader.construct_scalar)
+# YAML 1.1 reads 1e-3 as text.
+_PlainLoader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
+)
+
+
+def _check_size(content: bytes) -> None:
+    """Refuse deep nesting and alias bombs before anything is built."""
+    values = 0
+    open_nodes: list[tuple[str | None, int]] = []
+    anchored: dict[str | None, int] = {}
+    for event in yaml.parse(content, _PlainLoader):
+        values += 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event.anchor, values))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = open_nodes.pop()
+            anchored[anchor] = values - before
+        elif isinstance(event, yaml.AliasEvent):
+            contains_itself = any(event.anchor == anchor for anchor, _ in open_nodes)
+            values += MAX_VALUES if contains_itself else anchored.get(event.anchor, 0)
+        if len(open_nodes) > MAX_DEPTH:
+            raise InputError(f"nested more than {MAX_DEPTH} levels deep")
+        if values > MAX_VALUES:
+            raise InputError(f"more than {MAX_VALUES:,} values once its aliases are expanded")
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    with naming(path):
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"larger than the limit of {MAX_BYTES // 10**6} MB for a YAML file")
+        content = path.read_bytes()
+        try:
+            _check_size(content)
+            document = yaml.load(content, _PlainLoader)
+        except yaml.MarkedYAMLError as error:
+            line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+            hint = " (indent with spaces, not tabs)" if b"\t" in content else ""
+            raise InputError(f"{line}not valid YAML: {error.problem}{hint}") from None
+        except (yaml.YAMLError, ValueError) as error:
+            reason = str(error).splitlines()[0]
+            raise InputError(f"not valid YAML: {reason}; save it as UTF-8 text") from None
+        if not isinstance(document, dict):
+            raise InputError("expected a YAML mapping of 'key: value' lines")
+        return document
+
+
+@contextmanager
+def naming(where: object) -> Iterator[None]:
+    """Say where an error arose: in which file, field or policy."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{where}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{error.filename or where}: {error.strerror or error}") from None
+
+
+def problems(error: pydantic.ValidationError) -> list[str]:
+    """One line for each field that is wrong."""
+    by_field: dict[str, str] = {}
+    for detail in sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden"):
+        # The alternatives of a union show up in the location as type names.
+        parts = [str(part) for part in detail["loc"] if not re.search(r"\[|^float$", str(part))]
+        message = {"extra_forbidden": "unknown key", "missing": "is required"}.get(
+            detail["type"], detail["msg"].removeprefix("Value error, ")
+        )
+        if isinstance(detail["input"], str | int | float) and detail["type"] != "extra_forbidden":
+            message += f", not {str(detail['input'])[:40]!r}"
+        by_field.setdefault(".".join(parts), message[0].lower() + message[1:])
+    return [
+        f"{field}: {message}" if field else message
+        for field, message in by_field.items()
+        if not any(other.startswith(f"{field}.") for other in by_field)
+    ]
+
+
+def validate(model: type[ModelT], document: Any) -> ModelT:
+    try:
+        return model.model_validate(document)
+    except pydantic.ValidationError as error:
+        raise InputError("; ".join(problems(error)[:5])) from None
+
+
+def overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it: mappings merge key by key, and null removes a key."""
+    merged = dict(base)
+    for key, value in changes.items():
+        old = merged.pop(key, None)
+        if isinstance(old, Mapping) and isinstance(value, Mapping):
+            merged[key] = overridden(old, value)
+        elif value is not None:
+            merged[key] = value
+    return merged

@@ -1,0 +1,54 @@
+"""What a person can do to a running episode. Recordings keep these, so replays are exact."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeFloat
+
+from .documents import Schema, Vector3
+from .pushes import Push
+from .terrain import Floor
+
+
+class Drive(Schema):
+    """Follow this velocity instead of the task's goal."""
+
+    kind: Literal["drive"] = "drive"
+    velocity: Vector3
+
+
+class Shove(Schema):
+    kind: Literal["shove"] = "shove"
+    push: Push
+
+
+class ScalePush(Schema):
+    """Change the strength of a push that has not begun. A factor of 0 removes it."""
+
+    kind: Literal["scale_push"] = "scale_push"
+    key: str
+    factor: NonNegativeFloat
+
+
+class Swap(Schema):
+    kind: Literal["swap"] = "swap"
+    policy: dict[str, Any]
+
+
+class SetFloor(Schema):
+    kind: Literal["floor"] = "floor"
+    floor: Floor
+
+
+class SetDelay(Schema):
+    kind: Literal["delay"] = "delay"
+    delay_s: float = Field(ge=0, le=1)
+
+
+class StandUp(Schema):
+    kind: Literal["stand_up"] = "stand_up"
+    at_origin: bool = False
+
+
+Event = Annotated[
+    Drive | Shove | ScalePush | Swap | SetFloor | SetDelay | StandUp, Field(discriminator="kind")
+]

@@ -1,0 +1,104 @@
+"""Compiling a robot, a floor and physics settings into an `MjModel`."""
+
+import copy
+import logging
+from functools import lru_cache
+from typing import Any
+
+import mujoco
+import numpy as np
+from pydantic import Field
+
+from .documents import Schema
+from .robot import Robot, compile_spec
+from .terrain import Floor
+
+# Without a handler, MuJoCo writes its warnings to MUJOCO_LOG.TXT in the working directory.
+mujoco.set_mju_user_warning(logging.getLogger("surefoot.mujoco").info)
+
+
+class Physics(Schema):
+    """The ways in which protocols differ in how they simulate."""
+
+    step_s: float = Field(default=0.002, ge=0.0001, le=0.02)
+    imu_lags: bool = False
+    """The policy sees attitude and gyro as the last physics step left them, one step old."""
+    target_filter: float = Field(default=1, gt=0, le=1)
+    """The share of a new joint target that passes a first-order filter."""
+    payload_kg: float = Field(default=0, ge=0, le=1000)
+    """Extra mass at the chest's centre of mass."""
+    hull_vertices: int | None = Field(default=None, ge=4)
+    islands: bool = True
+
+
+def build_model(robot: Robot, physics: Physics, floor: Floor) -> Any:
+    """A model of the caller's own, with one position actuator per joint and no gains yet."""
+    model = copy.copy(_compiled(robot, physics, floor.model_dump_json(exclude={"friction"})))
+    if floor.friction is not None:
+        on_foot = np.isin(model.geom_bodyid, robot.feet)
+        model.geom_friction[on_foot, 0] = floor.friction
+    return model
+
+
+@lru_cache(maxsize=12)
+def _compiled(robot: Robot, physics: Physics, floor_json: str) -> Any:
+    spec = robot.physical_spec()
+    # Under Euler, MuJoCo's position actuators give the same motion as the PD loop that
+    # protocols run outside it. Under implicitfast they would not: their damping turns implicit.
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_EULER
+    spec.option.timestep = physics.step_s
+    spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
+    if not physics.islands:
+        spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
+    if physics.hull_vertices:
+        for mesh in spec.meshes:
+            mesh.maxhullvert = physics.hull_vertices
+
+    _add_drives(spec, robot)
+    _add_floor(spec, Floor.model_validate_json(floor_json))
+    site = spec.bodies[robot.base].add_site(name="surefoot_imu")
+    spec.add_sensor(
+        type=mujoco.mjtSensor.mjSENS_GYRO, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=site.name
+    )
+
+    model = compile_spec(spec)
+    # Feet outrank the floor, or its friction would win wherever it is the larger.
+    on_foot = np.isin(model.geom_bodyid, robot.feet)
+    model.geom_priority[on_foot] = np.maximum(model.geom_priority[on_foot], 1)
+    if physics.payload_kg:
+        model.body(robot.landmarks["chest"]).mass += physics.payload_kg
+        mujoco.mj_setConst(model, mujoco.MjData(model))
+    return model
+
+
+def _add_drives(spec: Any, robot: Robot) -> None:
+    for actuator in list(spec.actuators):
+        spec.delete(actuator)
+    for i, name in enumerate(robot.joint_names):
+        joint = spec.joint(name)
+        joint.armature = robot.armature[i]
+        joint.damping[0] = robot.damping[i]
+        joint.frictionloss = robot.friction_loss[i]
+        joint.actfrclimited, joint.actfrcrange = True, (-1, 1)  # The world writes the limits.
+        # No control range: policies command beyond the joint limits to get torque.
+        drive = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+        drive.set_to_position(kp=1, kv=0)
+        drive.gear[0], drive.inheritrange = 1, 0
+        drive.ctrllimited = drive.forcelimited = False
+
+
+def _add_floor(spec: Any, floor: Floor) -> None:
+    solid = {"contype": 1, "conaffinity": 1, "condim": 3, "priority": 0}
+    plane = mujoco.mjtGeom.mjGEOM_PLANE
+    spec.worldbody.add_geom(name="floor", type=plane, size=(0, 0, 1), **solid)
+    for box in floor.boxes:
+        quat = np.empty(4)
+        mujoco.mju_mat2Quat(quat, box.rotation.ravel())
+        spec.worldbody.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_BOX,
+            pos=box.centre_m,
+            size=box.half_size_m,
+            quat=quat,
+            friction=(1.0, 0.5, 0.1),
+            **solid,
+        )

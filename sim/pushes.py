@@ -1,0 +1,85 @@
+"""A push: a force on one body for a stretch of time."""
+
+import math
+import re
+from typing import Any
+
+import mujoco
+import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat
+
+from .documents import Schema, Vector3
+
+
+class Push(Schema):
+    start_s: NonNegativeFloat
+    duration_s: PositiveFloat
+    body: str
+    force_n: NonNegativeFloat
+    direction: Vector3
+    """A unit vector in the world frame, or in the frame of the body `turns_with`."""
+    turns_with: str | None = None
+    point_m: Vector3 | None = None
+    """Where it acts, in the body's frame. Without one it acts at a fixed point of the world:
+    where the body's centre of mass was when the push began."""
+    torque_nm: Vector3 = (0, 0, 0)
+
+    @property
+    def key(self) -> str:
+        """Names this push within its episode, whatever its strength."""
+        return f"{self.start_s:.4f} {self.body}"
+
+    def scaled(self, factor: float) -> "Push":
+        torque = tuple(factor * part for part in self.torque_nm)
+        return self.model_copy(update={"force_n": factor * self.force_n, "torque_nm": torque})
+
+    def describe(self) -> str:
+        return f"{self.force_n:.0f} N push on the {body_in_words(self.body)}"
+
+    def direction_in_world(self, data: Any) -> np.ndarray:
+        if self.turns_with is None:
+            return np.array(self.direction)
+        return data.body(self.turns_with).xmat.reshape(3, 3) @ self.direction
+
+    def point_in_world(self, data: Any) -> np.ndarray:
+        body = data.body(self.body)
+        if self.point_m is None:
+            return body.xipos.copy()
+        return body.xpos + body.xmat.reshape(3, 3) @ self.point_m
+
+
+def body_in_words(name: str) -> str:
+    return re.sub(r"_?link$", "", name.lower()).replace("_", " ")
+
+
+def side_in_words(direction: Vector3, heading_rad: float) -> str:
+    """Which way a world direction points, as the robot would say it."""
+    if abs(direction[2]) > 0.7:
+        return "upward" if direction[2] > 0 else "downward"
+    quarter = round((math.atan2(direction[1], direction[0]) - heading_rad) / (math.pi / 2))
+    return ("forward", "leftward", "backward", "rightward")[quarter % 4]
+
+
+class ActivePush:
+    """A push that has begun. It reads the body poses that the previous physics step left."""
+
+    def __init__(self, push: Push, end_step: int, anchor_m: np.ndarray, model: Any) -> None:
+        self.push = push
+        self.end_step = end_step
+        self.anchor_m = anchor_m
+        self._body = model.body(push.body).id
+        self._force = push.force_n * np.array(push.direction)
+        self._torque = np.array(push.torque_nm, dtype=float)
+
+    def apply(self, model: Any, data: Any) -> None:
+        push, body = self.push, self._body
+        force = push.force_n * push.direction_in_world(data) if push.turns_with else self._force
+        if push.point_m is None:
+            mujoco.mj_applyFT(model, data, force, self._torque, self.anchor_m, body, data.qfrc_applied)
+            return
+        arm = data.xpos[body] + data.xmat[body].reshape(3, 3) @ push.point_m - data.xipos[body]
+        wrench = np.empty(6)
+        wrench[:3] = force
+        mujoco.mju_cross(wrench[3:], arm, force)
+        wrench[3:] += self._torque
+        data.xfrc_applied[body] += wrench

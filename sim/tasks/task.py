@@ -1,0 +1,64 @@
+"""What happens to the robot, and when the run ends."""
+
+import copy
+import math
+from typing import Any, Literal, NamedTuple
+
+from ..control import Goal, Snapshot, Traits
+from ..documents import Schema
+from ..world import World
+
+Outcome = Literal["complete", "fell", "failed", "diverged", "error"]
+NO_TARGET = (math.nan, math.nan, math.nan)
+
+
+class Ending(NamedTuple):
+    outcome: Outcome
+    survival_s: float
+    detail: str = ""
+
+
+class Task:
+    """The base task asks for nothing and never ends, which is all that live driving needs.
+
+    A task draws all its chance from the seed when it starts, and keeps whatever changes after
+    that in `progress`.
+    """
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.progress: dict[str, Any] = {}
+        self.target = NO_TARGET
+        """World x, y and yaw of the current waypoint, for drawing."""
+
+    @property
+    def clock_s(self) -> float:
+        """Time as the protocol counts survival."""
+        return self.world.time_s
+
+    @property
+    def policy_is_on(self) -> bool:
+        return not self.world.pinned
+
+    def goal(self, traits: Traits) -> Goal:
+        return Goal(self.world.robot.stance)
+
+    def advance(self, steps: int) -> None:
+        self.world.advance(steps)
+
+    def judge(self) -> Ending | None:
+        return None
+
+    def snapshot(self) -> Snapshot:
+        return copy.deepcopy(self.progress)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.progress = copy.deepcopy(snapshot)
+
+
+class FreeDrive(Schema):
+    kind: Literal["free"] = "free"
+
+    def start(self, world: World, traits: Traits) -> Task:
+        world.stand(traits.default_pose)
+        return Task(world)

@@ -1,0 +1,158 @@
+"""The 125 s waypoint tour with punches, after rhoyn/teleop-walking-benchmark.
+
+A crane holds the robot for 3 s. From 5 s on, a punch lands and a new target appears every 5 s.
+"""
+
+import bisect
+import math
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from ..control import Goal, Traits, Waypoint, wrap
+from ..documents import Schema, Vector3
+from ..draws import Twister
+from ..pushes import Push
+from ..robot import Robot, compile_spec
+from ..world import World
+from .task import NO_TARGET, Ending, Task
+
+LEGS = 24
+LEG_S = 5.0
+CRANE_S = 3.0
+PUNCH_S = 0.08
+FALL_HEIGHT_M = 0.20
+
+# Upstream compares a running float sum of 1 ms steps with round times. Where the sum falls just
+# short, a target comes one tick late and a punch one step late. Matching single seeds needs both.
+_RELEASE_S = 3.02
+_LATE_TARGETS = {2, *range(7, 15)}
+_LATE_PUNCHES = {1, *_LATE_TARGETS}
+
+
+class TourPlan(Schema):
+    kind: Literal["tour"] = "tour"
+    seed: int = Field(ge=0, lt=2**32)
+    first_leg: int = Field(default=0, ge=0, lt=LEGS)
+    """Skip the targets and punches before this one."""
+
+    def start(self, world: World, traits: Traits) -> "Tour":
+        return Tour(world, self)
+
+
+def draw_targets(generator: Twister, count: int, radius_m: float) -> list[Vector3]:
+    """World x, y and yaw, uniform over a disc just ahead of the start."""
+    targets = []
+    for _ in range(count):
+        distance = radius_m * math.sqrt(generator.uniform())
+        bearing, yaw = generator.uniform(0, math.tau), generator.uniform(0, math.tau)
+        targets.append((0.3 + distance * math.cos(bearing), distance * math.sin(bearing), wrap(yaw)))
+    return targets
+
+
+@lru_cache
+def punch_reach_m(robot: Robot) -> dict[str, float]:
+    """The bodies that can be punched, and how far from its origin a punch may land on each."""
+    if robot.file.punch_reach_m:
+        return robot.file.punch_reach_m
+    looks = compile_spec(robot.visual_spec())
+    return {
+        name: min(0.25, float(looks.geom_rbound[looks.geom_bodyid == body].max(initial=0)))
+        for body, name in enumerate(robot.body_names)
+        if robot.model.body_mass[body] >= 0.1
+    }
+
+
+def draw_punches(seed: int, reach_m: dict[str, float], first_leg: int = 0) -> list[Push]:
+    generator, bodies = Twister(seed), list(reach_m)
+    punches = []
+    for leg in range(LEGS):
+        body = bodies[generator.raw() % len(bodies)]
+        x, y, z = (generator.uniform(-reach_m[body], reach_m[body]) for _ in range(3))
+        direction = generator.direction()
+        force_n = 600 * (leg + 1) / LEGS * generator.uniform(0.5, 1)
+        if leg >= first_leg:
+            start_s = LEG_S * (leg - first_leg + 1) + 0.001 * (leg in _LATE_PUNCHES)
+            punches.append(
+                Push(
+                    start_s=start_s,
+                    duration_s=PUNCH_S,
+                    body=body,
+                    force_n=force_n,
+                    direction=direction,
+                    point_m=(x, y, z),
+                )
+            )
+    return punches
+
+
+class WaypointTask(Task):
+    """Shows targets on a timetable, and scores each by where the robot is when its time is up."""
+
+    def __init__(self, world: World, targets: list[Vector3], times_s: list[float]) -> None:
+        """`times_s` has the start of each target, then the end of the last."""
+        super().__init__(world)
+        self._targets = targets
+        self._timetable = [world.steps_in(time_s) for time_s in times_s]
+        self.progress = {"leg": -1, "miss": None, "scored": []}
+        world.pinned = True
+
+    def waypoint_from(self, x: float, y: float, heading: float) -> Waypoint | None:
+        leg = bisect.bisect_right(self._timetable, self.world.step) - 1
+        if is_new := leg != self.progress["leg"]:
+            self.score_leg()
+            self.progress["leg"] = leg
+        if leg < 0:
+            self.target = NO_TARGET
+            return None
+        self.target = target_x, target_y, yaw = self._targets[min(leg, len(self._targets) - 1)]
+        dx, dy, cos, sin = target_x - x, target_y - y, math.cos(heading), math.sin(heading)
+        waypoint = Waypoint(dx * cos + dy * sin, dy * cos - dx * sin, wrap(yaw - heading), is_new)
+        self.progress["miss"] = waypoint.distance_m, abs(waypoint.yaw_error_rad)
+        return waypoint
+
+    def score_leg(self) -> None:
+        if self.progress["miss"]:
+            self.progress["scored"].append(self.progress["miss"])
+            self.progress["miss"] = None
+
+    def judge(self) -> Ending | None:
+        if self.world.qpos[2] < FALL_HEIGHT_M * self.world.robot.size_ratio:
+            return Ending("fell", self.clock_s)
+        if self.world.step >= self._timetable[-1]:
+            self.score_leg()
+            return Ending("complete", self.clock_s)
+        return None
+
+    def scores(self) -> dict[str, float]:
+        scored = self.progress["scored"]
+        position_m, yaw_rad = np.mean(scored, axis=0) if scored else (0.0, 0.0)
+        return {
+            "targets": len(scored),
+            "pos_err_cm": round(100 * float(position_m), 4),
+            "yaw_err_deg": round(math.degrees(yaw_rad), 4),
+        }
+
+
+class Tour(WaypointTask):
+    def __init__(self, world: World, plan: TourPlan) -> None:
+        targets = draw_targets(Twister(plan.seed), LEGS, radius_m=1.0)[plan.first_leg :]
+        times_s = [
+            LEG_S * (leg - plan.first_leg + 1) + 0.02 + 0.02 * (leg in _LATE_TARGETS)
+            for leg in range(plan.first_leg, LEGS + 1)
+        ]
+        super().__init__(world, targets, times_s)
+        self._release_step = world.steps_in(_RELEASE_S)
+        world.stop_below_m = FALL_HEIGHT_M * world.robot.size_ratio
+        for punch in draw_punches(plan.seed, punch_reach_m(world.robot), plan.first_leg):
+            world.schedule(punch)
+
+    def goal(self, traits: Traits) -> Goal:
+        world, stance = self.world, self.world.robot.stance
+        world.pinned = world.step < self._release_step
+        if world.pinned:
+            blend = min(world.time_s / CRANE_S, 1)
+            return Goal((1 - blend) * world.qpos[7:] + blend * stance)
+        return Goal(stance, waypoint=self.waypoint_from(*world.place))
