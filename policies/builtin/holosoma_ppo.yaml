@@ -1,0 +1,5 @@
+format: 1
+extends: holosoma
+name: holosoma_ppo
+title: Amazon FAR whole-body walker (PPO)
+network: ppo_g1_29dof.onnx

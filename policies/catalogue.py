@@ -1,0 +1,56 @@
+"""The policies that Surefoot knows by name. Their weights are downloaded on first use."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..sim.documents import overridden, read_yaml, validate
+from ..sim.errors import unknown
+from .policy import PolicySource
+from .schema import PolicyFile
+
+FOLDER = Path(__file__).parent / "builtin"
+
+# Best first, by the published tour. Those that it did not score follow their relatives.
+NAMES = (
+    "gr00t_wbc",
+    "amo",
+    "homie",
+    "robomimic",
+    "asap",
+    "rl_mjlab",
+    "holosoma",
+    "holosoma_ppo",
+    "run_residual",
+    "rl_lab",
+    "falcon",
+    "openwbt",
+    "rl_gym",
+    "playground",
+    "clobot",
+    "holosoma_t1",
+    "holosoma_t1_ppo",
+)
+
+
+def with_parent(document: dict[str, Any]) -> dict[str, Any]:
+    """Resolve `extends`, by which a file states only how it differs from a catalogue policy."""
+    changes = dict(document)
+    if (parent := changes.pop("extends", None)) is None:
+        return document
+    if parent not in NAMES:
+        raise unknown("policy to extend", str(parent), NAMES)
+    return overridden(with_parent(read_yaml(FOLDER / f"{parent}.yaml")), changes)
+
+
+def wired(document: dict[str, Any], *, published: bool) -> PolicyFile:
+    """One wiring of a policy file: its makers', or that of the published tour."""
+    file = validate(PolicyFile, document)
+    changes = (file.published or {}) if published else {}
+    return validate(PolicyFile, overridden(document, changes | {"published": None}))
+
+
+@cache
+def from_catalogue(name: str, *, published: bool = False) -> PolicySource:
+    document = with_parent(read_yaml(FOLDER / f"{name}.yaml"))
+    return PolicySource(label=name, file=wired(document, published=published))

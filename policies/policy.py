@@ -1,0 +1,115 @@
+"""A loaded policy: steering in front of either a network controller or a Python adapter."""
+
+import dataclasses
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..sim import assets
+from ..sim.control import Action, Goal, Snapshot, State, Traits
+from ..sim.documents import Schema, naming, validate
+from ..sim.errors import InputError
+from ..sim.files import OwnFiles, digest_of
+from ..sim.robot import Robot
+from .adapter import Adapter, load_adapter
+from .controller import NetworkController
+from .schema import PolicyFile
+from .steering import Steering
+from .wiring import JointWiring
+
+
+class PolicySource(Schema):
+    """All that is needed to load the same policy again. Recordings and results keep it."""
+
+    label: str
+    file: PolicyFile
+    own: OwnFiles | None = None
+    hub: str | None = None
+    """`org/name@commit`, if it came from the Hub."""
+    assumed: dict[str, str] = {}
+    """For an imported policy: the keys whose values its files did not give, and what was assumed."""
+
+    def as_data(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with the weights or the wiring, but not with names or folders."""
+        described = {"name", "title", "homepage", "licence", "unverified"}
+        wiring = self.file.model_dump(mode="json", exclude_defaults=True, exclude=described)
+        return digest_of([wiring, self.own and sorted(self.own.hashes.values())])
+
+    def with_file(self, file: PolicyFile) -> "PolicySource":
+        return PolicySource(label=self.label, file=file, own=self.own, hub=self.hub)
+
+
+class LoadedPolicy:
+    def __init__(self, source: PolicySource, robot: Robot, store: Path | None = None) -> None:
+        self.source = source.as_data()
+        self.file = file = source.file
+        with naming(f"policy {source.label}"):
+            if file.robot != robot.source.family:
+                raise InputError(
+                    f"it is a policy for the robot {file.robot}, not {robot.name}; "
+                    f"use --robot {file.robot}"
+                )
+            self.wiring = wiring = JointWiring(file, robot)
+            folder = source.own.locate(store) if source.own else assets.fetch(file.downloads)
+            self.controller: Adapter | NetworkController = (
+                load_adapter(file.adapter, folder, robot)
+                if file.adapter
+                else NetworkController(file, folder, robot, wiring)
+            )
+        self._steering = Steering(file.steering, file.commands)
+        start_pose = np.where(wiring.held, wiring.hold_pose, wiring.default_pose)
+        self.traits = Traits(
+            period_s=file.period_s,
+            command_range=np.array([file.commands.vx, file.commands.vy, file.commands.wz]),
+            default_pose=np.where(wiring.released | (not file.action), robot.stance, start_pose),
+            start=file.training.start,
+            delay_steps=file.training.delay_steps,
+        )
+        self.reset()
+
+    def reset(self) -> None:
+        self._steering.reset()
+        self.controller.reset()
+
+    def act(self, state: State, goal: Goal) -> Action:
+        if goal.waypoint:
+            goal = dataclasses.replace(goal, velocity=self._steering.steer(goal.waypoint))
+        elif band := self.file.dead_band:
+            goal = dataclasses.replace(goal, velocity=[v * (abs(v) >= band) for v in goal.velocity])
+        if isinstance(self.controller, Adapter):
+            action = self.controller.act(state, goal)
+        else:
+            told_to_walk = goal.waypoint is not None and self._steering.told_to_walk
+            action = self.controller.act(state, goal, told_to_walk)
+        if action.velocity is None:
+            action = dataclasses.replace(action, velocity=goal.velocity)
+        return action
+
+    def snapshot(self) -> Snapshot:
+        return {"steering": self._steering.snapshot(), "controller": self.controller.snapshot()}
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._steering.restore(snapshot["steering"])
+        self.controller.restore(snapshot["controller"])
+
+
+def load_policy(source: dict[str, Any], robot: Robot, store: Path | None = None) -> LoadedPolicy:
+    """The loader for policies that the user has named."""
+    return LoadedPolicy(validate(PolicySource, source), robot, store)
+
+
+def load_stored_policy(source: dict[str, Any], robot: Robot, store: Path | None = None) -> LoadedPolicy:
+    """The loader for policies that a recording or a result folder names: it never runs code."""
+    parsed = validate(PolicySource, source)
+    if parsed.file.adapter:
+        raise InputError(
+            f"policy {parsed.label} is Python code ({parsed.file.adapter}); "
+            "add --trust-code if you trust where it came from"
+        )
+    return LoadedPolicy(parsed, robot, store)

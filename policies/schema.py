@@ -1,0 +1,276 @@
+"""The `policy.yaml` format. docs/policy-format.md explains it with examples."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+
+from ..sim.assets import Download
+from ..sim.documents import Schema
+from ..sim.joints import PerJoint
+
+Range = tuple[float, float]
+Numbers = float | list[float]
+Restriction = Literal["non-commercial", "none declared", "simulation only"]
+
+
+class Licence(Schema):
+    name: str = "not stated"
+    restrictions: list[Restriction] = []
+    """Any of these rules a policy out of `bench --commercial`."""
+
+    def describe(self) -> str:
+        if "none declared" in self.restrictions:
+            return "none declared"
+        return ", ".join([self.name, *self.restrictions])
+
+
+class History(Schema):
+    length: int = Field(default=1, ge=1, le=1000)
+    layout: Literal["by_term", "by_frame"] = "by_term"
+    order: Literal["oldest_first", "newest_first"] = "oldest_first"
+    fill: Literal["first", "zeros"] = "first"
+    """What stands in for the frames before the first."""
+    skip: int = Field(default=0, ge=0, le=1000)
+    """How many of the newest frames are left out."""
+
+
+class Term(Schema):
+    """One quantity: clipped, then scaled. With `terms`, a group of them that share a history."""
+
+    term: str | None = None
+    terms: list["Term"] = []
+    history: History | None = None
+    scale: Numbers = 1.0
+    clip: Range | None = None
+    pick: list[int] | None = None
+    """Which of its values, in what order."""
+    joints: list[str] | None = None
+    zero: list[str] = []
+    """Joints that read as 0."""
+    as_target: list[str] = []
+    """Joints that read as if they had reached their last target."""
+    lag: int = Field(default=0, ge=0, le=1000)
+    """The value of this many ticks ago, and 0 before that."""
+    value: list[float] | None = None
+    """Of a `constant`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_name(cls, data: Any) -> Any:
+        return {"term": data} if isinstance(data, str) else data
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.term is None) == (not self.terms):
+            raise ValueError("give either term or terms")
+        if self.terms and (extra := self.model_fields_set - {"terms", "history"}):
+            raise ValueError(f"{min(extra)} belongs on a term, not on a group")
+        if any(term.terms or term.history for term in self.terms):
+            raise ValueError("the terms of a group share its history and cannot be groups")
+        if (self.term == "constant") != (self.value is not None):
+            raise ValueError("a constant needs a value, and no other term takes one")
+        return self
+
+
+class Statistics(Schema):
+    mean: list[float]
+    std: list[PositiveFloat]
+
+    @model_validator(mode="after")
+    def _same_length(self) -> Self:
+        if len(self.mean) != len(self.std):
+            raise ValueError("mean and std differ in length")
+        return self
+
+
+class Helper(Schema):
+    """A network that runs first. Its output is an observation term under the helper's name."""
+
+    network: str
+    observation: list[Term]
+    normaliser: Statistics | None = None
+    output: Statistics | None = None
+
+
+class Generator(Schema):
+    """A network that dreams the next joint positions and velocities. Actions add to its pose."""
+
+    network: str
+    motion: Statistics
+    """Positions, then velocities, in the robot's joint order."""
+    command: Statistics
+    command_smoothing: float = Field(gt=0, le=1)
+    feedback: PerJoint
+    """The share of the measured motion that is mixed into the dreamt one."""
+
+
+class ActionRule(Schema):
+    """target = offset + scale × clipped output."""
+
+    joints: list[str] | None = None
+    scale: PerJoint
+    offset: PerJoint | None = None
+    """Default: the default pose."""
+    clip: PositiveFloat | None = None
+    observed: Literal["clipped", "raw"] = "clipped"
+    """Which of the two `last_action` holds."""
+    target_range: Literal["joint_limits"] | dict[str, Range] | None = None
+
+
+class Standing(Schema):
+    """The policy is told to stand while this measure of the command is under `below`, or 0."""
+
+    measure: Literal["norm", "planar", "larger", "sum"] = "norm"
+    """The length of (vx, vy, wz) or of (vx, vy); or the larger or the sum of the latter and |wz|."""
+    below: NonNegativeFloat = 0
+
+
+class FasterClock(Schema):
+    period_s: PositiveFloat
+    speeds: Range
+    """The period shortens from the clock's own to this one between these planar speeds."""
+
+
+class Clock(Schema):
+    """A gait clock. Phases are fractions of a cycle."""
+
+    period_s: PositiveFloat
+    offsets: list[float] = Field(default=[0.0], min_length=1)
+    """One for each phase that the network sees, such as one per foot."""
+    start: float = 0
+    advances: Literal["before", "after"] = "after"
+    """Whether the clock moves on before or after the network reads it."""
+    stance_share: float = Field(default=0.5, gt=0, lt=1)
+    while_standing: Literal["runs", "pauses", "restarts", "settles"] = "runs"
+    restart: float | None = None
+    """Default: `start`."""
+    standing_shows: float | Literal["zeros"] | None = None
+    """The phase that the network sees while it stands, or zeros for sine and cosine alike."""
+    faster: FasterClock | None = None
+
+
+class Commands(Schema):
+    vx: Range = (-1.5, 1.5)
+    vy: Range = (-1.5, 1.5)
+    wz: Range = (-0.8, 0.8)
+
+    @field_validator("vx", "vy", "wz")
+    @classmethod
+    def _low_then_high(cls, bounds: Range) -> Range:
+        if bounds[0] > bounds[1]:
+            raise ValueError("should be [low, high]")
+        return bounds
+
+
+class Approach(Schema):
+    """Sets the speed from the distance alone, once the direction has been chosen."""
+
+    gain: PositiveFloat
+    speed_cap: PositiveFloat
+    vx: Range
+    vy: Range
+
+
+class FaceTravel(Schema):
+    """Far from the target, turn toward the direction of travel."""
+
+    between_m: Range
+    gain: PositiveFloat
+
+
+class WalkLatch(Schema):
+    """Tells the network to walk, even on the spot, until it has arrived."""
+
+    distance_m: Range
+    yaw_rad: Range
+
+
+class SteeringRule(Schema):
+    """How a waypoint becomes a velocity. Each latch sets below one value and clears above the other."""
+
+    position_gain: PositiveFloat = 1.5
+    yaw_gain: PositiveFloat = 1.5
+    position_latch_m: Range = (0.10, 0.20)
+    yaw_latch_rad: Range = (0.05, 0.12)
+    speed_cap: PositiveFloat | None = None
+    limits: Commands | None = None
+    """Default: the policy's `commands`."""
+    approach: Approach | None = None
+    face_travel: FaceTravel | None = None
+    walk_latch: WalkLatch | None = None
+    min_forward: PositiveFloat | None = None
+    """For a policy that cannot turn on the spot."""
+
+
+class Training(Schema):
+    """What scenario suites take from the training settings."""
+
+    start: dict[str, Any] = {}
+    delay_steps: tuple[int, int] | None = None
+
+
+class PolicyFile(Schema):
+    format: Literal[1] = 1
+    name: str = Field(min_length=1)
+    title: str = ""
+    homepage: str = ""
+    licence: Licence = Licence()
+    unverified: str = ""
+    """Why this wiring has never been run on the real weights."""
+    robot: str = "g1"
+    downloads: list[Download] = []
+    period_s: float = Field(default=0.02, ge=0.0001, le=1)
+    commands: Commands = Commands()
+    dead_band: NonNegativeFloat = 0
+    """Each part of a velocity command that is smaller than this is zeroed."""
+    steering: SteeringRule = SteeringRule()
+    training: Training = Training()
+
+    adapter: str | None = None
+    """`file.py:Class` or an entry point, which then does all that the keys below describe."""
+
+    network: str | None = None
+    standing_network: str | None = None
+    recurrent: dict[str, str] = {}
+    """State input to the output that feeds it, where their names do not say."""
+    helpers: dict[str, Helper] = {}
+    generator: Generator | None = None
+
+    joints: list[str] = ["*"]
+    default_pose: PerJoint = 0.0
+    kp: PerJoint | None = None
+    kd: PerJoint | None = None
+    torque_limit: PerJoint | None = None
+    action: ActionRule | None = None
+    hold: dict[str, float] = {}
+    """Joints that the network does not drive, held at these angles with the policy's gains."""
+    release: list[str] = []
+    """Joints that are left to the robot's own stance and gains."""
+    release_blend_s: NonNegativeFloat = 0
+
+    observation: list[Term] = []
+    inputs: dict[str, list[Term]] = {}
+    """Further inputs of the network, by name."""
+    history: History | None = None
+    """Of the whole observation, as one group."""
+    observation_clip: PositiveFloat | None = None
+    normaliser: Statistics | None = None
+    clock: Clock | None = None
+    standing: Standing = Standing()
+
+    published: dict[str, Any] | None = None
+    """Changes that give the wiring of the published tour."""
+
+    @model_validator(mode="after")
+    def _network_or_adapter(self) -> Self:
+        needed = () if self.adapter else ("network", "kp", "kd", "action", "observation")
+        if missing := [key for key in needed if getattr(self, key) in (None, [])]:
+            raise ValueError(f"{missing[0]} is required")
+        if self.history and any(term.terms or term.history for term in self.observation):
+            raise ValueError("history covers the whole observation, so no term can have its own")
+        return self
+
+    @property
+    def network_files(self) -> list[str]:
+        names = [self.network, self.standing_network, self.generator and self.generator.network]
+        return [name for name in (*names, *(h.network for h in self.helpers.values())) if name]
