@@ -78,7 +78,9 @@ def load_adapter(name: str, folder: Path, robot: Robot) -> Adapter:
         else:
             adapter = importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)[name].load()(robot)
     except Exception as error:  # The user's code can fail in any way.
-        raise InputError(f"cannot load the adapter {name}: {type(error).__name__}: {error}") from None
+        raise InputError(
+            f"cannot load the adapter {name}: {type(error).__name__}: {error}"
+        ) from None
     if not isinstance(adapter, Adapter):
         raise InputError(f"{name} should be a subclass of surefoot.policies.Adapter")
     return adapter

@@ -33,6 +33,10 @@ NAMES = (
 )
 
 
+def document_of(name: str) -> dict[str, Any]:
+    return with_parent(read_yaml(FOLDER / f"{name}.yaml"))
+
+
 def with_parent(document: dict[str, Any]) -> dict[str, Any]:
     """Resolve `extends`, by which a file states only how it differs from a catalogue policy."""
     changes = dict(document)
@@ -40,7 +44,7 @@ def with_parent(document: dict[str, Any]) -> dict[str, Any]:
         return document
     if parent not in NAMES:
         raise unknown("policy to extend", str(parent), NAMES)
-    return overridden(with_parent(read_yaml(FOLDER / f"{parent}.yaml")), changes)
+    return overridden(document_of(parent), changes)
 
 
 def wired(document: dict[str, Any], *, published: bool) -> PolicyFile:
@@ -52,5 +56,9 @@ def wired(document: dict[str, Any], *, published: bool) -> PolicyFile:
 
 @cache
 def from_catalogue(name: str, *, published: bool = False) -> PolicySource:
-    document = with_parent(read_yaml(FOLDER / f"{name}.yaml"))
-    return PolicySource(label=name, file=wired(document, published=published))
+    return PolicySource(label=name, file=wired(document_of(name), published=published))
+
+
+def for_robot(family: str, *, published: bool = False) -> list[PolicySource]:
+    sources = [from_catalogue(name, published=published) for name in NAMES]
+    return [source for source in sources if source.file.robot == family]

@@ -42,7 +42,9 @@ class NetworkController:
         self._file, self._rule, self._robot, self._wiring = file, file.action, robot, wiring
         self._clock = file.clock and GaitClock(file.clock, file.period_s)
         with naming("generator"):
-            self._generator = file.generator and MotionGenerator(file.generator, folder, robot.joint_names)
+            self._generator = file.generator and MotionGenerator(
+                file.generator, folder, robot.joint_names
+            )
         self._table = table = SignalTable(self._signals(), robot.joint_names)
         self._networks = [
             Network(folder / name, list(file.inputs), file.recurrent)
@@ -67,7 +69,10 @@ class NetworkController:
         self.reset()
 
     def _helper_signal(self, helper: Helper, folder: Path) -> Signal:
-        network, observation = Network(folder / helper.network), Observation(helper.observation, self._table)
+        network, observation = (
+            Network(folder / helper.network),
+            Observation(helper.observation, self._table),
+        )
         _check_width(network, [observation])
         self._networks.append(network)
         in_mean, in_std = _as_arrays(helper.normaliser, observation.width)
@@ -91,7 +96,9 @@ class NetworkController:
         signals = {
             "constant": Signal(1, lambda: (1.0,)),
             "base_ang_vel": Signal(3, lambda: self._state.base_ang_vel),
-            "base_ang_vel_world": Signal(3, lambda: self._state.base_rotation @ self._state.base_ang_vel),
+            "base_ang_vel_world": Signal(
+                3, lambda: self._state.base_rotation @ self._state.base_ang_vel
+            ),
             "base_lin_vel": Signal(3, base_lin_vel),
             "base_lin_vel_world": Signal(3, lambda: self._state.base_lin_vel_world),
             "imu_lin_vel": Signal(3, lambda: base_lin_vel() + self._state.base_ang_vel @ lever),
@@ -136,7 +143,9 @@ class NetworkController:
     def _held_pose(self) -> np.ndarray:
         wiring, taken = self._wiring, self._goal.taken
         own = wiring.held & wiring.owned
-        return np.where(own if taken is None else own & ~taken, wiring.hold_pose, self._goal.hold_pose)
+        return np.where(
+            own if taken is None else own & ~taken, wiring.hold_pose, self._goal.hold_pose
+        )
 
     def reset(self) -> None:
         self._last_action = np.zeros(len(self._robot.joint_names))
@@ -151,7 +160,9 @@ class NetworkController:
         self._is_standing = not told_to_walk and is_standing(file.standing, goal.velocity)
         if self._clock:
             self._phases = self._clock.read(goal.velocity, self._is_standing)
-        self._offset = self._generator.next_pose(state, goal.velocity) if self._generator else wiring.offset
+        self._offset = (
+            self._generator.next_pose(state, goal.velocity) if self._generator else wiring.offset
+        )
         self._table.record()
         self._was_standing = self._is_standing
 
@@ -170,7 +181,9 @@ class NetworkController:
     def _action(self, targets: np.ndarray, goal: Goal) -> Action:
         file, wiring = self._file, self._wiring
         if wiring.target_range is not None:
-            targets = np.minimum(np.maximum(targets, wiring.target_range[0]), wiring.target_range[1])
+            targets = np.minimum(
+                np.maximum(targets, wiring.target_range[0]), wiring.target_range[1]
+            )
         if file.hold:
             targets = np.where(wiring.held, wiring.hold_pose, targets)
         owned = wiring.owned

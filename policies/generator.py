@@ -18,7 +18,9 @@ class MotionGenerator:
         self._network = Network(path, named=[open_session(path).get_inputs()[-1].name])
         widths = [*self._network.input_widths, self._network.output_width]
         if widths != [2 * joints, 3, 2 * joints] or len(rule.motion.mean) != 2 * joints:
-            raise InputError(f"should map {2 * joints} motion values and a command to the next motion")
+            raise InputError(
+                f"should map {2 * joints} motion values and a command to the next motion"
+            )
         self._rule = rule
         self._mean, self._std = np.array(rule.motion.mean), np.array(rule.motion.std)
         feedback = spread(rule.feedback, joint_names, np.arange(joints), np.zeros(joints))

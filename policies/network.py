@@ -135,7 +135,9 @@ class Network:
                     raise unknown("tensor", name, known)
         by_stem = {_STATE_AFFIX.sub("", name): name for name in outputs}
         stems = {name: _STATE_AFFIX.sub("", name) for name in inputs if name not in named}
-        return {name: by_stem[stem] for name, stem in stems.items() if stem in by_stem} | dict(given)
+        return {name: by_stem[stem] for name, stem in stems.items() if stem in by_stem} | dict(
+            given
+        )
 
     def reset(self) -> None:
         self.state = self._initial_state

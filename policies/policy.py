@@ -41,6 +41,9 @@ class PolicySource(Schema):
         wiring = self.file.model_dump(mode="json", exclude_defaults=True, exclude=described)
         return digest_of([wiring, self.own and sorted(self.own.hashes.values())])
 
+    def relabelled(self, label: str, hub: str | None = None) -> "PolicySource":
+        return self.model_copy(update={"label": label, "hub": hub or self.hub})
+
     def with_file(self, file: PolicyFile) -> "PolicySource":
         return PolicySource(label=self.label, file=file, own=self.own, hub=self.hub)
 
@@ -104,7 +107,9 @@ def load_policy(source: dict[str, Any], robot: Robot, store: Path | None = None)
     return LoadedPolicy(validate(PolicySource, source), robot, store)
 
 
-def load_stored_policy(source: dict[str, Any], robot: Robot, store: Path | None = None) -> LoadedPolicy:
+def load_stored_policy(
+    source: dict[str, Any], robot: Robot, store: Path | None = None
+) -> LoadedPolicy:
     """The loader for policies that a recording or a result folder names: it never runs code."""
     parsed = validate(PolicySource, source)
     if parsed.file.adapter:

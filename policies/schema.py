@@ -63,7 +63,8 @@ class Term(Schema):
     def _one_kind(self) -> Self:
         if (self.term is None) == (not self.terms):
             raise ValueError("give either term or terms")
-        if self.terms and (extra := self.model_fields_set - {"terms", "history"}):
+        extra = self.model_dump(exclude_defaults=True, exclude={"terms", "history"})
+        if self.terms and extra:
             raise ValueError(f"{min(extra)} belongs on a term, not on a group")
         if any(term.terms or term.history for term in self.terms):
             raise ValueError("the terms of a group share its history and cannot be groups")

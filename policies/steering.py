@@ -53,7 +53,9 @@ class Steering:
             near, far = facing.between_m
             share = _clamp((distance - near) / (far - near), (0, 1)) if moving else 0
             if share or wz:
-                wz = _clamp(facing.gain * wrap(yaw_error + share * wrap(bearing - yaw_error)), limits.wz)
+                wz = _clamp(
+                    facing.gain * wrap(yaw_error + share * wrap(bearing - yaw_error)), limits.wz
+                )
         away = distance > rule.position_latch_m[1] or abs(yaw_error) > rule.yaw_latch_rad[1]
         if rule.min_forward and away:
             vx = max(vx, rule.min_forward)

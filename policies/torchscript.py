@@ -40,7 +40,9 @@ class _Module:
 
     @property
     def children(self) -> dict[str, "_Module"]:
-        return {name: child for name, child in self.attributes.items() if isinstance(child, _Module)}
+        return {
+            name: child for name, child in self.attributes.items() if isinstance(child, _Module)
+        }
 
 
 def _tensor(storage: np.ndarray, offset: int, shape: Any, strides: Any, *_: Any) -> np.ndarray:
@@ -66,7 +68,9 @@ class _Unpickler(pickle.Unpickler):
             return _tensor
         if (module, name) == ("collections", "OrderedDict"):
             return OrderedDict
-        raise InputError(f"it asks for {module}.{name}, which Surefoot never runs; {_EXPORT_INSTEAD}")
+        raise InputError(
+            f"it asks for {module}.{name}, which Surefoot never runs; {_EXPORT_INSTEAD}"
+        )
 
     def persistent_load(self, pid: Any, /) -> np.ndarray:
         _, dtype, key, *_ = pid
@@ -104,9 +108,13 @@ class _Graph:
         self.constants.append(numpy_helper.from_array(np.asarray(values, dtype), name))
         return name
 
-    def then(self, operator: str, *inputs: str, also: tuple[str, ...] = (), **settings: Any) -> None:
+    def then(
+        self, operator: str, *inputs: str, also: tuple[str, ...] = (), **settings: Any
+    ) -> None:
         result = f"value_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, [self.value, *inputs], [result, *also], **settings))
+        self.nodes.append(
+            helper.make_node(operator, [self.value, *inputs], [result, *also], **settings)
+        )
         self.value = result
 
     def add(self, module: _Module) -> None:
@@ -114,7 +122,9 @@ class _Graph:
         if kind == "Linear":
             weight, bias = stored["weight"], stored["bias"]
             self.widths += [weight.shape[1], weight.shape[0]]
-            self.then("Gemm", *(self.constant(x) for x in (weight, bias) if x is not None), transB=1)
+            self.then(
+                "Gemm", *(self.constant(x) for x in (weight, bias) if x is not None), transB=1
+            )
         elif kind == "ELU":
             self.then("Elu", alpha=self.setting(module, "alpha"))
         elif kind == "LeakyReLU":
@@ -139,7 +149,9 @@ class _Graph:
         main = [name for name in children if name not in stages]
         in_sequence = all(name.isdigit() for name in children)
         if not children or not (in_sequence or len(main) == 1):
-            raise InputError(f"it has a {module.kind}, which Surefoot cannot read; {_EXPORT_INSTEAD}")
+            raise InputError(
+                f"it has a {module.kind}, which Surefoot cannot read; {_EXPORT_INSTEAD}"
+            )
         if extra := self.calls_of(module) - _PLUMBING:
             raise InputError(f"its {module.kind} also calls torch.{min(extra)}; {_EXPORT_INSTEAD}")
         for name in sorted(children, key=lambda name: stages.get(name, 2)):
@@ -161,7 +173,15 @@ class _Graph:
             self.then("Reshape", self.constant([1, 1, -1], np.int64))
             weights = [self.constant([x]) for x in (w_in, w_hidden, np.r_[b_in, b_hidden])]
             states_out = (f"{hidden}_out", f"{cell}_out")
-            self.then("LSTM", *weights, "", f"{hidden}_in", f"{cell}_in", also=states_out, hidden_size=size)
+            self.then(
+                "LSTM",
+                *weights,
+                "",
+                f"{hidden}_in",
+                f"{cell}_in",
+                also=states_out,
+                hidden_size=size,
+            )
             self.then("Reshape", self.constant([1, -1], np.int64))
             layer += 1
 

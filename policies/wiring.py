@@ -19,7 +19,9 @@ class JointWiring:
             self.listed = ordered(file.joints, names)
             """The policy's joints, in its own order."""
 
-        def resolve(field: str, value: PerJoint | None, listed: np.ndarray, base: np.ndarray) -> np.ndarray:
+        def resolve(
+            field: str, value: PerJoint | None, listed: np.ndarray, base: np.ndarray
+        ) -> np.ndarray:
             with naming(field):
                 return spread({} if value is None else value, names, listed, base)
 
@@ -30,7 +32,9 @@ class JointWiring:
         unlisted = np.where(self.held, self.hold_pose, robot.stance)
         unlisted[self.listed] = 0
         self.default_pose = resolve("default_pose", file.default_pose, self.listed, unlisted)
-        self.torque_limit = resolve("torque_limit", file.torque_limit, self.listed, robot.torque_limit)
+        self.torque_limit = resolve(
+            "torque_limit", file.torque_limit, self.listed, robot.torque_limit
+        )
         self.released = np.zeros(len(names), bool)
         with naming("release"):
             self.released[matching(file.release, names)] = True
@@ -41,7 +45,9 @@ class JointWiring:
         self.target_range: np.ndarray | None = None
         if action := file.action:
             with naming("action.joints"):
-                self.driven = self.listed if action.joints is None else ordered(action.joints, names)
+                self.driven = (
+                    self.listed if action.joints is None else ordered(action.joints, names)
+                )
             scale = resolve("action.scale", action.scale, self.driven, zeros + np.nan)
             self.scale = self._complete("action.scale", scale, self.driven, names, zeros)
             self.offset = resolve("action.offset", action.offset, self.driven, self.default_pose)
@@ -50,7 +56,12 @@ class JointWiring:
             elif ranges := action.target_range:
                 self.target_range = np.array(
                     [
-                        resolve("action.target_range", {k: v[side] for k, v in ranges.items()}, self.driven, zeros + bound)
+                        resolve(
+                            "action.target_range",
+                            {k: v[side] for k, v in ranges.items()},
+                            self.driven,
+                            zeros + bound,
+                        )
                         for side, bound in enumerate((-np.inf, np.inf))
                     ]
                 )
@@ -60,7 +71,9 @@ class JointWiring:
         self.owned &= ~self.released
         needing_gains = np.flatnonzero(self.owned & ~self.held) if action else np.zeros(0, int)
         self.kp, self.kd = (
-            self._complete(field, resolve(field, value, self.listed, zeros + np.nan), needing_gains, names, own)
+            self._complete(
+                field, resolve(field, value, self.listed, zeros + np.nan), needing_gains, names, own
+            )
             for field, value, own in (("kp", file.kp, robot.kp), ("kd", file.kd, robot.kd))
         )
         if min(self.kp.min(), self.kd.min()) < 0 or self.torque_limit.min() < 0:

@@ -62,7 +62,7 @@ def folder_for(downloads: Sequence[Download]) -> Path:
     return cache_folder() / "assets" / digest_of(pins)
 
 
-def is_at_hand(downloads: Sequence[Download]) -> bool:
+def is_at_hand(downloads: Sequence[Download], *, optional: bool = False) -> bool:
     """Whether `fetch` can do without the network."""
     folder = folder_for(downloads)
     return all(
@@ -71,7 +71,7 @@ def is_at_hand(downloads: Sequence[Download]) -> bool:
         or (download.wheel is not None and _wheel_path(download.wheel).is_file())
         for download in downloads
         for name in download.files
-        if not download.optional
+        if optional or not download.optional
     )
 
 

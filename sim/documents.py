@@ -41,7 +41,9 @@ class _PlainLoader(yaml.CSafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _without_tag(loader: _PlainLoader, _suffix: str, node: Any) -> Any:
+def _without_tag(loader: _PlainLoader, suffix: str, node: Any) -> Any:
+    if suffix.startswith("name:"):
+        return suffix.removeprefix("name:")
     if isinstance(node, yaml.SequenceNode):
         return loader.construct_sequence(node, deep=True)
     if isinstance(node, yaml.MappingNode):
@@ -80,13 +82,19 @@ def _check_size(content: bytes) -> None:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    if not isinstance(document := read_yaml_value(path), dict):
+        raise InputError(f"{path}: expected a YAML mapping of 'key: value' lines")
+    return document
+
+
+def read_yaml_value(path: Path) -> Any:
     with naming(path):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"larger than the limit of {MAX_BYTES // 10**6} MB for a YAML file")
         content = path.read_bytes()
         try:
             _check_size(content)
-            document = yaml.load(content, _PlainLoader)
+            return yaml.load(content, _PlainLoader)
         except yaml.MarkedYAMLError as error:
             line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
             hint = " (indent with spaces, not tabs)" if b"\t" in content else ""
@@ -94,9 +102,22 @@ def read_yaml(path: Path) -> dict[str, Any]:
         except (yaml.YAMLError, ValueError) as error:
             reason = str(error).splitlines()[0]
             raise InputError(f"not valid YAML: {reason}; save it as UTF-8 text") from None
-        if not isinstance(document, dict):
-            raise InputError("expected a YAML mapping of 'key: value' lines")
-        return document
+
+
+def line_of(path: Path, field: str) -> int:
+    """The line of a dotted field in a valid YAML file, or of the nearest part that is there."""
+    node: Any = yaml.compose(path.read_bytes(), _PlainLoader)
+    line = 0
+    for key in field.split("."):
+        if isinstance(node, yaml.MappingNode):
+            children = {name.value: (name, value) for name, value in node.value}
+        else:
+            items = node.value if isinstance(node, yaml.SequenceNode) else []
+            children = {str(i): (item, item) for i, item in enumerate(items)}
+        if key not in children:
+            break
+        line, node = children[key][0].start_mark.line, children[key][1]
+    return line + 1
 
 
 @contextmanager
@@ -110,8 +131,7 @@ def naming(where: object) -> Iterator[None]:
         raise InputError(f"{error.filename or where}: {error.strerror or error}") from None
 
 
-def problems(error: pydantic.ValidationError) -> list[str]:
-    """One line for each field that is wrong."""
+def problems_by_field(error: pydantic.ValidationError) -> dict[str, str]:
     by_field: dict[str, str] = {}
     for detail in sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden"):
         # The alternatives of a union show up in the location as type names.
@@ -122,18 +142,19 @@ def problems(error: pydantic.ValidationError) -> list[str]:
         if isinstance(detail["input"], str | int | float) and detail["type"] != "extra_forbidden":
             message += f", not {str(detail['input'])[:40]!r}"
         by_field.setdefault(".".join(parts), message[0].lower() + message[1:])
-    return [
-        f"{field}: {message}" if field else message
+    return {
+        field: message
         for field, message in by_field.items()
         if not any(other.startswith(f"{field}.") for other in by_field)
-    ]
+    }
 
 
 def validate(model: type[ModelT], document: Any) -> ModelT:
     try:
         return model.model_validate(document)
     except pydantic.ValidationError as error:
-        raise InputError("; ".join(problems(error)[:5])) from None
+        problems = [": ".join(filter(None, item)) for item in problems_by_field(error).items()]
+        raise InputError("; ".join(problems[:5])) from None
 
 
 def overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Files known by their hashes, and written so that nobody sees half of one."""
 
 import hashlib
+import itertools
 import json
 import os
 import re
@@ -39,13 +40,19 @@ def sha256_of(path: Path) -> str:
 
 def digest_of(value: Any) -> str:
     """A short fingerprint of JSON data."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
 def file_stem(text: str) -> str:
     """A file name for any text. Different texts get different names, even ignoring case."""
     plain = re.sub(r"[^a-z0-9_-]+", "_", text.lower()).strip("_-")[:60]
     return plain if plain == text else f"{plain}_{digest_of(text)[:6]}"
+
+
+def unused_path(path: Path) -> Path:
+    """`path`, or the same with the first number that is free."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(option for option in itertools.chain([path], numbered) if not option.exists())
 
 
 @contextmanager

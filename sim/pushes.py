@@ -75,7 +75,9 @@ class ActivePush:
         push, body = self.push, self._body
         force = push.force_n * push.direction_in_world(data) if push.turns_with else self._force
         if push.point_m is None:
-            mujoco.mj_applyFT(model, data, force, self._torque, self.anchor_m, body, data.qfrc_applied)
+            mujoco.mj_applyFT(
+                model, data, force, self._torque, self.anchor_m, body, data.qfrc_applied
+            )
             return
         arm = data.xpos[body] + data.xmat[body].reshape(3, 3) @ push.point_m - data.xipos[body]
         wrench = np.empty(6)

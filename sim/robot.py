@@ -28,6 +28,8 @@ class HeadCamera(Schema):
 
 class Landmarks(Schema):
     feet: list[str] = Field(min_length=1, max_length=8)
+    base: str | None = None
+    """Where a push on the pelvis lands. Default: the body with the free joint."""
     chest: str | None = None
     left_shoulder: str | None = None
     right_shoulder: str | None = None
@@ -83,7 +85,9 @@ class RobotSource(Schema):
 
     @cached_property
     def digest(self) -> str:
-        return digest_of([self.file.model_dump(exclude_defaults=True), self.own and self.own.hashes])
+        return digest_of(
+            [self.file.model_dump(exclude_defaults=True), self.own and self.own.hashes]
+        )
 
 
 def robot_names() -> list[str]:
@@ -286,7 +290,7 @@ class Robot:
     def _landmark_bodies(self) -> dict[str, str]:
         marks, base = self.file.landmarks, self.body_names[self.base]
         bodies = {
-            "base": base,
+            "base": marks.base or base,
             "chest": marks.chest or base,
             "left_shoulder": marks.left_shoulder,
             "right_shoulder": marks.right_shoulder,

@@ -69,7 +69,11 @@ class Slope(_Course):
         run, half_width = height / math.tan(angle), self.width_m / 2
         boxes = [
             Box(
-                (self.start_m + x + 0.1 * up * math.sin(angle), 0, height / 2 - 0.1 * math.cos(angle)),
+                (
+                    self.start_m + x + 0.1 * up * math.sin(angle),
+                    0,
+                    height / 2 - 0.1 * math.cos(angle),
+                ),
                 (math.hypot(run, height) / 2, half_width, 0.1),
                 pitch_rad=-up * angle,
             )

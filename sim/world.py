@@ -127,6 +127,17 @@ class World:
         """Bit i is set while foot i touches something."""
         return int(np.bitwise_or.reduce(self._foot_bit[self.data.contact.geom], axis=None))
 
+    def chatter_warning(self, kp: np.ndarray, kd: np.ndarray) -> str | None:
+        """A PD loop is stable only while kp·h² + 2·kd·h < 4·inertia, for a physics step h."""
+        step_s, inertia = self.physics.step_s, 1 / self.model.dof_invweight0[6:]
+        kd = np.minimum(kd, self.robot.file.kd_limit or np.inf)
+        if not len(joints := np.flatnonzero(kp * step_s**2 + 2 * kd * step_s >= 4 * inertia)):
+            return None
+        return (
+            f"the gains of {len(joints)} joints, such as {self.robot.joint_names[joints[0]]}, are "
+            f"too high for a {step_s * 1000:g} ms step, so they chatter."
+        )
+
     def schedule(self, push: Push) -> None:
         self.robot.body_id(push.body)
         self.coming = sorted([*self.coming, push], key=lambda push: push.start_s)
@@ -183,7 +194,9 @@ class World:
                 anchor = push.point_in_world(self.data)
                 self._active.append(ActivePush(push, end_step, anchor, self.model))
                 direction = tuple(push.direction_in_world(self.data).tolist())
-                self.begun.append(push.model_copy(update={"direction": direction, "turns_with": None}))
+                self.begun.append(
+                    push.model_copy(update={"direction": direction, "turns_with": None})
+                )
         return min(next_push, self._delayed[0][0]) if self._delayed else next_push
 
     def _might_stop_within(self, steps: int) -> bool:

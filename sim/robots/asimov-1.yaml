@@ -7,6 +7,7 @@ mjcf: xmls/asimov_1.xml
 start_height_m: 0.614
 landmarks:
   feet: [left_ankle_roll_link, right_ankle_roll_link]
+  base: pelvis_link
   chest: waist_yaw_link
   left_shoulder: left_shoulder_pitch_link
   right_shoulder: right_shoulder_pitch_link

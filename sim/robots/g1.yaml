@@ -7,6 +7,7 @@ start_height_m: 0.793
 motor_order: ["*"] # The same as the MJCF's.
 landmarks:
   feet: [left_ankle_roll_link, right_ankle_roll_link]
+  base: pelvis
   chest: torso_link
   left_shoulder: left_shoulder_pitch_link
   right_shoulder: right_shoulder_pitch_link

@@ -7,6 +7,7 @@ mjcf: t1_29dof.xml
 start_height_m: 0.68
 landmarks:
   feet: [left_foot_link, right_foot_link]
+  base: Waist
   chest: Trunk
   left_shoulder: AL1
   right_shoulder: AR1

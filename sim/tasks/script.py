@@ -8,7 +8,7 @@ import bisect
 import itertools
 import math
 import re
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import mujoco
 import numpy as np
@@ -20,7 +20,7 @@ from ..draws import Mulberry32
 from ..errors import InputError
 from ..pushes import Push
 from ..world import World
-from .task import Ending, Task
+from .task import Ending, Plan, Task
 
 TICK_S = 0.02
 DELAY_STEP_S = 0.005
@@ -53,7 +53,7 @@ class EndZone(Schema):
     radius_m: float = Field(ge=0.25)
 
 
-class ScriptPlan(Schema):
+class ScriptPlan(Plan):
     kind: Literal["script"] = "script"
     duration_s: float = Field(gt=0, le=MAX_DURATION_S)
     commands: list[tuple[float, float, float, float]] = []
@@ -70,6 +70,21 @@ class ScriptPlan(Schema):
 
     def start(self, world: World, traits: Traits) -> "Script":
         return Script(world, self, traits)
+
+    def later_starts(self, until_s: float) -> list[Self]:
+        cuts_s = [math.floor(until_s) - lead_s for lead_s in (1, 2, 4, 8, 16)]
+        return [self._without_first(cut_s) for cut_s in cuts_s if cut_s > 0]
+
+    def _without_first(self, cut_s: int) -> Self:
+        commands = {max(t - cut_s, 0): velocity for t, *velocity in self.commands}
+        pushes = [push.model_copy(update={"start_s": push.start_s - cut_s}) for push in self.pushes]
+        return self.model_copy(
+            update={
+                "duration_s": self.duration_s - cut_s,
+                "commands": [(t, *velocity) for t, velocity in commands.items()],
+                "pushes": [push for push in pushes if push.start_s >= 0],
+            }
+        )
 
     def command_range(self, traits: Traits) -> list[tuple[float, float]]:
         own = dict(zip(("vx", "vy", "wz"), map(tuple, traits.command_range.tolist()), strict=True))
@@ -143,7 +158,10 @@ class Script(Task):
             world.qpos[3:7] = np.array(start.rot) / np.linalg.norm(start.rot)
         world.qvel[:3] = start.lin_vel or 0
         world.qvel[3:6] = world.sense().base_rotation.T @ (start.ang_vel or (0, 0, 0))
-        for values, joints in ((start.joint_pos, world.qpos[7:]), (start.joint_vel, world.qvel[6:])):
+        for values, joints in (
+            (start.joint_pos, world.qpos[7:]),
+            (start.joint_vel, world.qvel[6:]),
+        ):
             for i, value in by_regex(values or {}, robot.joint_names).items():
                 joints[i] = value
         if noise := plan.joint_noise_rad:
@@ -188,7 +206,9 @@ class Script(Task):
             detail = "" if progress["stood"] else "never stood up"
             return Ending("fell", progress["last_fall_s"] or 0.0, detail)
         if self.miss_m > 0:
-            return Ending("failed", self.plan.duration_s, f"missed the end zone by {self.miss_m:.2f} m")
+            return Ending(
+                "failed", self.plan.duration_s, f"missed the end zone by {self.miss_m:.2f} m"
+            )
         return Ending("complete", self.plan.duration_s)
 
     @property

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from ..control import Goal, Snapshot, Traits
 from ..documents import Schema
@@ -56,7 +56,13 @@ class Task:
         self.progress = copy.deepcopy(snapshot)
 
 
-class FreeDrive(Schema):
+class Plan(Schema):
+    def later_starts(self, until_s: float) -> list[Self]:
+        """The same task with its beginning cut, but not past `until_s`. The shortest comes first."""
+        return []
+
+
+class FreeDrive(Plan):
     kind: Literal["free"] = "free"
 
     def start(self, world: World, traits: Traits) -> Task:

@@ -6,18 +6,18 @@ A crane holds the robot for 3 s. From 5 s on, a punch lands and a new target app
 import bisect
 import math
 from functools import lru_cache
-from typing import Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
 from ..control import Goal, Traits, Waypoint, wrap
-from ..documents import Schema, Vector3
+from ..documents import Vector3
 from ..draws import Twister
 from ..pushes import Push
 from ..robot import Robot, compile_spec
 from ..world import World
-from .task import NO_TARGET, Ending, Task
+from .task import NO_TARGET, Ending, Plan, Task
 
 LEGS = 24
 LEG_S = 5.0
@@ -32,11 +32,21 @@ _LATE_TARGETS = {2, *range(7, 15)}
 _LATE_PUNCHES = {1, *_LATE_TARGETS}
 
 
-class TourPlan(Schema):
-    kind: Literal["tour"] = "tour"
+class LegsPlan(Plan):
+    first_leg_s: ClassVar[float]
     seed: int = Field(ge=0, lt=2**32)
     first_leg: int = Field(default=0, ge=0, lt=LEGS)
     """Skip the targets and punches before this one."""
+
+    def later_starts(self, until_s: float) -> list[Self]:
+        latest = min(self.first_leg + int((until_s - self.first_leg_s) / LEG_S + 1e-6), LEGS - 1)
+        legs = [latest - back for back in (0, 1, 2, 3, 5, 8, 13)]
+        return [self.model_copy(update={"first_leg": leg}) for leg in legs if leg > self.first_leg]
+
+
+class TourPlan(LegsPlan):
+    first_leg_s: ClassVar[float] = LEG_S
+    kind: Literal["tour"] = "tour"
 
     def start(self, world: World, traits: Traits) -> "Tour":
         return Tour(world, self)
@@ -48,7 +58,9 @@ def draw_targets(generator: Twister, count: int, radius_m: float) -> list[Vector
     for _ in range(count):
         distance = radius_m * math.sqrt(generator.uniform())
         bearing, yaw = generator.uniform(0, math.tau), generator.uniform(0, math.tau)
-        targets.append((0.3 + distance * math.cos(bearing), distance * math.sin(bearing), wrap(yaw)))
+        targets.append(
+            (0.3 + distance * math.cos(bearing), distance * math.sin(bearing), wrap(yaw))
+        )
     return targets
 
 

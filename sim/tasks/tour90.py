@@ -1,20 +1,18 @@
 """The 90 s tour of rhoyn/teleop-walking-bench: the arms wander, and effort is measured."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import mujoco
 import numpy as np
-from pydantic import Field
 
 from ..control import Goal, Traits, heading_of
-from ..documents import Schema
 from ..draws import Twister
 from ..errors import InputError
 from ..pushes import Push
 from ..robot import Robot
 from ..world import World
 from .task import Ending
-from .tour import CRANE_S, LEG_S, PUNCH_S, WaypointTask, draw_targets
+from .tour import CRANE_S, LEG_S, PUNCH_S, LegsPlan, WaypointTask, draw_targets
 
 LEGS = 18
 ARM_MOVE_S = 0.5
@@ -37,11 +35,9 @@ _HAND_CORNERS_M = np.array(
 _HAND_MIN_X_M, _HAND_MAX_Z_M = 0.0701, 0.2708
 
 
-class Tour90Plan(Schema):
+class Tour90Plan(LegsPlan):
+    first_leg_s: ClassVar[float] = CRANE_S
     kind: Literal["tour90"] = "tour90"
-    seed: int = Field(ge=0, lt=2**32)
-    first_leg: int = Field(default=0, ge=0, lt=LEGS)
-    """Skip the targets, punches and arm moves before this one."""
 
     def start(self, world: World, traits: Traits) -> "Tour90":
         return Tour90(world, self)
@@ -183,7 +179,9 @@ class Tour90(WaypointTask):
         energy_j, vibration = progress["energy_j"], progress["vibration"]
         chest = np.zeros(6)
         chest_id = world.robot.body_id(world.robot.landmarks["chest"])
-        mujoco.mj_objectVelocity(world.model, world.data, mujoco.mjtObj.mjOBJ_XBODY, chest_id, chest, 0)
+        mujoco.mj_objectVelocity(
+            world.model, world.data, mujoco.mjtObj.mjOBJ_XBODY, chest_id, chest, 0
+        )
         scores = super().scores() | {
             "energy_kj": round(float(energy_j.sum()) / 1e3, 4),
             "vibration_mrads2": round(float(vibration.sum()) / 1e6, 4),

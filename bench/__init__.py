@@ -1,0 +1,3 @@
+"""Suites, the campaign runner, statistics and reports."""
+
+__all__: list[str] = []

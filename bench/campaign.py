@@ -1,0 +1,107 @@
+"""A campaign: a suite, a robot and some policies. It says how to make every run of a result."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ..policies.policy import PolicySource
+from ..recordings.recording import versions
+from ..sim.documents import Schema
+from ..sim.episode import Setup
+from ..sim.errors import unknown
+from ..sim.model import Physics
+from ..sim.robot import Robot, RobotSource
+from .scenarios.suite import ScenarioSuite
+from .suite import Case
+from .tours import TourSuite
+
+AnySuite = Annotated[TourSuite | ScenarioSuite, Field(discriminator="kind")]
+
+
+class Conditions(Schema):
+    """Hardships laid on top of a suite."""
+
+    delay_ms: float = Field(default=0, ge=0, le=1000)
+    friction: float | None = Field(default=None, gt=0, le=10)
+    payload_kg: float = Field(default=0, ge=0, le=1000)
+
+    def describe(self) -> list[str]:
+        phrases = {
+            f"{self.delay_ms:g} ms delay": self.delay_ms,
+            f"friction {self.friction or 0:g}": self.friction,
+            f"{self.payload_kg:g} kg payload": self.payload_kg,
+        }
+        return [phrase for phrase, value in phrases.items() if value]
+
+
+class Campaign(Schema):
+    format: Literal[1] = 1
+    suite: AnySuite
+    robot: RobotSource
+    physics: Physics
+    published: bool = False
+    conditions: Conditions = Conditions()
+    policies: list[PolicySource]
+    warnings: list[str] = []
+    versions: dict[str, str] = Field(default_factory=versions)
+
+    @property
+    def title(self) -> str:
+        wiring = "published settings" if self.published else "makers' wiring"
+        parts = [
+            f"{self.suite.name} on {self.robot.file.name}",
+            wiring,
+            *self.conditions.describe(),
+        ]
+        return ", ".join(parts)
+
+    def policy(self, label: str) -> PolicySource:
+        for policy in self.policies:
+            if policy.label == label:
+                return policy
+        raise unknown("policy", label, [policy.label for policy in self.policies])
+
+    def setup(self, label: str, case: Case, robot: Robot) -> Setup:
+        task, floor = self.suite.plan(case, robot)
+        if friction := self.conditions.friction:
+            floor = floor.model_copy(update={"friction": min(friction, floor.friction or friction)})
+        return Setup(
+            robot=self.robot,
+            policy=self.policy(label).as_data(),
+            task=task,
+            physics=self.physics,
+            floor=floor,
+            delay_s=self.conditions.delay_ms / 1000,
+        )
+
+    def joined(self, later: "Campaign") -> "Campaign":
+        labels = {policy.label for policy in self.policies}
+        policies = self.policies + [
+            policy for policy in later.policies if policy.label not in labels
+        ]
+        warnings = list(dict.fromkeys(self.warnings + later.warnings))
+        return later.model_copy(update={"policies": policies, "warnings": warnings})
+
+    def difference_from(self, other: "Campaign") -> str | None:
+        """Why the runs of the two cannot be pooled or paired, if they cannot."""
+        if self.suite.name != other.suite.name:
+            return f"the suite differs ({self.suite.name} and {other.suite.name})"
+        if self.suite.identity != other.suite.identity:
+            return f"the tests or settings of the suite {self.suite.name} differ"
+        if self.published != other.published:
+            return "the protocol differs (only one was run with --published)"
+        if self.robot.digest != other.robot.digest:
+            names = self.robot.file.name, other.robot.file.name
+            return f"the robot differs ({' and '.join(names) if names[0] != names[1] else 'its files changed'})"
+        ours, theirs = (
+            {
+                **side.conditions.model_dump(),
+                **side.physics.model_dump(),
+                "MuJoCo": side.versions["mujoco"],
+            }
+            for side in (self, other)
+        )
+        for key in ours:
+            if ours[key] != theirs[key]:
+                return f"the physics differs ({key} {ours[key]} and {theirs[key]})"
+        return None

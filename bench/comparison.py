@@ -1,0 +1,182 @@
+"""Paired comparisons. Policies meet the same cases, so they are tested case by case."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..sim.errors import InputError
+from .results import Results
+from .statistics import ALPHA, cases_to_settle, holm, mcnemar_p, paired_bootstrap
+from .suite import Case, Run, Table
+
+Runs = dict[Case, Run]
+_CASES_SHOWN = 8
+
+
+def _by_case(results: Results, prefix: str = "") -> dict[str, Runs]:
+    return {
+        prefix + label: {run.case: run for run in runs}
+        for label, runs in results.by_policy().items()
+    }
+
+
+def _pair(first: str, second: str, runs: dict[str, Runs]) -> dict[str, Any]:
+    shared = [
+        (run, runs[second][case]) for case, run in runs[first].items() if case in runs[second]
+    ]
+    if not shared:
+        raise InputError(
+            f"{first} and {second} have no seed or test in common; run them on the same ones"
+        )
+    only_first = [a.case.short for a, b in shared if a.completed and not b.completed]
+    only_second = [a.case.short for a, b in shared if b.completed and not a.completed]
+    gaps_s = np.array([a.survival_s - b.survival_s for a, b in shared])
+    low, high, survival_p = paired_bootstrap(gaps_s)
+    return {
+        "first": first,
+        "second": second,
+        "cases": len(shared),
+        "only_first": only_first,
+        "only_second": only_second,
+        "completion_p": mcnemar_p(len(only_first), len(only_second)),
+        "survival_gap_s": round(float(gaps_s.mean()), 3),
+        "survival_gap_ci95": [round(low, 3), round(high, 3)],
+        "survival_p": survival_p,
+    }
+
+
+def _tested(names: Sequence[tuple[str, str]], runs: dict[str, Runs]) -> list[dict[str, Any]]:
+    """Both tests of every pair count as one family, so that the whole verdict errs at most 5% of the time."""
+    pairs = [_pair(first, second, runs) for first, second in names]
+    adjusted = iter(holm([pair[key] for pair in pairs for key in ("completion_p", "survival_p")]))
+    for pair in pairs:
+        pair["completion_p_holm"], pair["survival_p_holm"] = next(adjusted), next(adjusted)
+        wins, losses = len(pair["only_first"]), len(pair["only_second"])
+        leads = [
+            wins - losses if pair["completion_p_holm"] < ALPHA else 0,
+            pair["survival_gap_s"] if pair["survival_p_holm"] < ALPHA else 0,
+        ]
+        pair["first_is_better_somehow"], pair["second_is_better_somehow"] = (
+            max(leads) > 0,
+            min(leads) < 0,
+        )
+        lead = leads[0] or leads[1]
+        pair["better"] = None if not lead else pair["first" if lead > 0 else "second"]
+        pair["cases_to_settle"] = (
+            None if lead else cases_to_settle(wins, losses, pair["cases"], 2 * len(pairs))
+        )
+    return pairs
+
+
+def _ranked(runs: dict[str, Runs]) -> dict[str, Any]:
+    if len(runs) < 2:
+        raise InputError(
+            "there is only one policy to compare; name a second result folder, or add a policy to this one"
+        )
+    shared = set.intersection(*map(set, runs.values()))
+
+    def standing(name: str) -> tuple[float, float]:
+        counted = [runs[name][case] for case in shared or runs[name]]
+        return float(np.mean([run.completed for run in counted])), float(
+            np.mean([run.survival_s for run in counted])
+        )
+
+    order = sorted(runs, key=standing, reverse=True)
+    pairs = _tested(list(itertools.combinations(order, 2)), runs)
+    beaten = {(pair["first"], pair["second"]) for pair in pairs if pair["better"] == pair["first"]}
+    ties: list[list[str]] = []
+    for name in order:
+        if ties and (ties[-1][0], name) not in beaten:
+            ties[-1].append(name)
+        else:
+            ties.append([name])
+    ranking = [
+        {"policy": name, "completed": standing(name)[0], "survival_mean_s": standing(name)[1]}
+        for name in order
+    ]
+    return {"ranking": ranking, "ties": ties, "pairs": pairs}
+
+
+def compare_within(results: Results) -> dict[str, Any]:
+    return {"title": results.campaign.title, **_ranked(_by_case(results))}
+
+
+def compare_between(old: Results, new: Results) -> dict[str, Any]:
+    """Policies of the same label are paired. With no label in common, each new one meets each old one."""
+    if difference := old.campaign.difference_from(new.campaign):
+        raise InputError(f"cannot compare {old.folder.path} with {new.folder.path}: {difference}")
+    olds, news = old.by_policy(), new.by_policy()
+    if not (olds and news):
+        raise InputError(f"{(new if olds else old).folder.path} has no runs yet")
+    labels = [(label, label) for label in olds if label in news] or list(
+        itertools.product(olds, news)
+    )
+    pairs = _tested(
+        [(f"old {a}", f"new {b}") for a, b in labels], _by_case(old, "old ") | _by_case(new, "new ")
+    )
+    worse = [pair["second"] for pair in pairs if pair["first_is_better_somehow"]]
+    return {"title": new.campaign.title, "pairs": pairs, "worse": list(dict.fromkeys(worse))}
+
+
+def tables(comparison: dict[str, Any]) -> list[Table]:
+    result, pairs = [], comparison["pairs"]
+    if ties := comparison.get("ties"):
+        places = {
+            name: f"{1 + sum(map(len, ties[:i]))}{'=' * (len(tie) > 1)}"
+            for i, tie in enumerate(ties)
+            for name in tie
+        }
+        rows = [
+            [
+                row["policy"],
+                places[row["policy"]],
+                f"{row['completed']:.0%}",
+                f"{row['survival_mean_s']:.1f}",
+            ]
+            for row in comparison["ranking"]
+        ]
+        note = "= marks a tie: the first of that group is not shown to be better than the others."
+        result.append(
+            Table(comparison["title"], ["policy", "place", "completed", "survival s"], rows, [note])
+        )
+        if len(pairs) > 10:
+            neighbours = set(itertools.pairwise(row["policy"] for row in comparison["ranking"]))
+            pairs = [pair for pair in pairs if (pair["first"], pair["second"]) in neighbours]
+
+    rows, notes = [], []
+    for pair in pairs:
+        low, high = pair["survival_gap_ci95"]
+        needed = pair["cases_to_settle"]
+        verdict = (
+            f"{pair['better']} is better"
+            if pair["better"]
+            else f"tie; about {needed} would settle it"
+            if needed
+            else "tie"
+        )
+        rows.append(
+            [
+                f"{pair['first']} : {pair['second']}",
+                str(pair["cases"]),
+                f"{len(pair['only_first'])} : {len(pair['only_second'])}",
+                f"{pair['completion_p_holm']:.3f}",
+                f"{pair['survival_gap_s']:+.1f} ({low:+.1f} to {high:+.1f})",
+                f"{pair['survival_p_holm']:.3f}",
+                verdict,
+            ]
+        )
+        for side, other in (("first", "second"), ("second", "first")):
+            if cases := pair[f"only_{side}"]:
+                more = f" and {len(cases) - _CASES_SHOWN} more" if len(cases) > _CASES_SHOWN else ""
+                notes.append(
+                    f"{pair[side]} completes and {pair[other]} does not: {', '.join(cases[:_CASES_SHOWN])}{more}"
+                )
+    notes.append(
+        "Exact McNemar on completions and a paired bootstrap on survival; every p is Holm-corrected."
+    )
+    if len(pairs) < len(comparison["pairs"]):
+        notes.append("Only neighbours in the ranking are shown; --json has every pair.")
+    columns = ["pair", "seeds", "completed alone", "p", "survival gap s (95%)", "p", "verdict"]
+    return [*result, Table("Seed by seed", columns, rows, notes)]

@@ -1,0 +1,139 @@
+"""`report.html` and the push envelope: single files that need no network and run no script."""
+
+import math
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ..sim.documents import naming
+from ..sim.files import write_text
+from ..sim.pushes import body_in_words
+from . import limits
+from .results import Results
+from .suite import Run
+
+MAX_CASES_SHOWN = 500
+COLOURS = "#2f6fde #e8890c #1f9d63 #d6428a #8659d9 #12a0ab #b39b00 #dc4b3a #6aa121 #66799a #a9713d #3d43b5".split()  # noqa: SIM905
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def replay_command(folder: Path, run: Run, *, alone: bool = False) -> str:
+    policy = [f"--policy={run.policy}"] if alone else []
+    return shlex.join(["surefoot", "replay", folder.as_posix(), *run.case.flags, *policy])
+
+
+def _round_step(span: float, count: int) -> float:
+    """A round distance between about `count` axis marks."""
+    power = 10 ** math.floor(math.log10(span / count))
+    return next(step * power for step in (1, 2, 2.5, 5, 10) if step * power * count >= span)
+
+
+def _survival_curve(runs: Sequence[Run], end_s: float) -> str:
+    """An SVG path in a box of 100 by 100."""
+    drops = Counter(
+        round(100 * run.survival_s / end_s, 1) for run in runs if run.outcome == "fell" or run.broke
+    )
+    path, fallen = "M0 0", 0
+    for x, count in sorted(drops.items()):
+        fallen += count
+        path += f"H{x}V{100 * fallen / len(runs):.1f}"
+    return path + "H100"
+
+
+def _causes(runs: Sequence[Run]) -> dict[str, Any]:
+    falls = [run for run in runs if run.outcome == "fell"]
+    blows = [run.felled_by for run in falls if run.felled_by]
+    forces = sorted(blow.force_n for blow in blows)
+    return {
+        "falls": len(falls),
+        "unpushed": len(falls) - len(blows),
+        "bodies": Counter(body_in_words(blow.body) for blow in blows).most_common(3),
+        "sides": Counter(blow.side for blow in blows).most_common(3),
+        "forces": (forces[0], forces[len(forces) // 2], forces[-1]) if forces else None,
+    }
+
+
+def write_report(results: Results, summary: dict[str, Any]) -> Path:
+    folder, campaign, by_policy = results.folder, results.campaign, results.by_policy()
+    cases = results.cases[:MAX_CASES_SHOWN]
+    fell_s = [
+        run.survival_s for run in results.runs if run.outcome == "fell" or run.case.repeat is None
+    ]
+    step_s = _round_step(max([*fell_s, 1]), 6)
+    end_s = step_s * math.ceil(max([*fell_s, 1]) / step_s)
+    videos = set(folder.path.glob("videos/*.mp4"))
+    policies = []
+    for number, totals in enumerate(summary["policies"]):
+        runs = by_policy[label := totals["policy"]]
+        policies.append(
+            {
+                **totals,
+                "source": campaign.policy(label),
+                "colour": COLOURS[number % len(COLOURS)],
+                "curve": _survival_curve(runs, end_s),
+                "causes": _causes(runs),
+                "shown": {case: run for case in cases if (run := results.get(label, case))},
+                "videos": [run for run in runs if videos and folder.video(run) in videos],
+            }
+        )
+    by_test: dict[str, list[Any]] = {}
+    for case in cases:
+        by_test.setdefault(case.test, []).append(case)
+    page = _TEMPLATES.get_template("report.html.jinja").render(
+        summary=summary,
+        campaign=campaign,
+        tables=campaign.suite.tables(summary),
+        policies=policies,
+        cases=cases,
+        by_test=by_test,
+        case_count=len(results.cases),
+        times_s=[i * step_s for i in range(round(end_s / step_s) + 1)],
+        command=lambda run: replay_command(folder.path, run, alone=True),
+    )
+    with naming(folder.path):
+        write_text(path := folder.path / "report.html", page)
+    return path
+
+
+def write_envelope(found: Sequence[dict[str, Any]], path: Path) -> None:
+    """A polar plot for each gait, seen from above with the robot facing up."""
+    strongest = max(
+        side["best"] or 0
+        for policy in found
+        for around in policy["push_n"].values()
+        for side in around
+    )
+    step_n = _round_step(max(strongest, 10), 4)
+    rings_n = [step_n * (i + 1) for i in range(math.ceil(max(strongest, 10) / step_n))]
+
+    def points(around: Sequence[dict[str, Any]], key: str) -> str:
+        polar = [
+            (160 * (side[key] or 0) / rings_n[-1], math.radians(side["direction_deg"]))
+            for side in around
+        ]
+        return " ".join(
+            f"{-radius * math.sin(angle):.1f},{-radius * math.cos(angle):.1f}"
+            for radius, angle in polar
+        )
+
+    page = _TEMPLATES.get_template("envelope.svg.jinja").render(
+        policies=found,
+        gaits=limits.GAITS,
+        push_s=limits.PUSH_S,
+        rings_n=rings_n,
+        points=points,
+        colours=COLOURS,
+    )
+    with naming(path):
+        write_text(path, page)

@@ -1,0 +1,1 @@
+"""Suites in the `benchmark.yaml` format of the Asimov Locomotion Benchmark (protocol 2)."""

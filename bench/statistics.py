@@ -1,0 +1,83 @@
+"""Intervals and tests. SciPy is imported only when a test is asked for: it takes a second."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+Z_95 = 1.96
+ALPHA = 0.05
+_Z_POWER_80 = 0.8416
+
+
+def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+    share, z2 = successes / trials, Z_95**2
+    centre = share + z2 / (2 * trials)
+    margin = Z_95 * math.sqrt(share * (1 - share) / trials + z2 / (4 * trials**2))
+    scale = 1 + z2 / trials
+    return max(0.0, (centre - margin) / scale), min(1.0, (centre + margin) / scale)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """P-values corrected for having made all of these tests."""
+    adjusted, floor = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(np.argsort(p_values, kind="stable").tolist()):
+        floor = adjusted[index] = max(floor, min(1.0, (len(p_values) - rank) * p_values[index]))
+    return adjusted
+
+
+def fisher_p(successes: int, trials: int, other_successes: int, other_trials: int) -> float:
+    from scipy.stats import fisher_exact
+
+    table = [[successes, trials - successes], [other_successes, other_trials - other_successes]]
+    return float(np.asarray(fisher_exact(table))[1])
+
+
+def mcnemar_p(only_first: int, only_second: int) -> float:
+    """Exact and two-sided, from the counts of cases that just one of two policies completed."""
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
+
+
+def paired_bootstrap(
+    differences: np.ndarray, resamples: int = 10_000
+) -> tuple[float, float, float]:
+    """The 95% interval of the mean difference, and the two-sided p-value of its being zero.
+
+    The resampled means are studentised: plain percentiles call too many small samples different.
+    """
+    count, mean = len(differences), float(differences.mean())
+    error = float(differences.std(ddof=1)) / math.sqrt(count) if count > 1 else 0.0
+    if error < 1e-12:
+        # Nothing to resample. All that is known is that every pair leans the same way.
+        return mean, mean, 1.0 if mean == 0 else min(1.0, 2 * 0.5**count)
+    generator = np.random.default_rng(0)  # The same results always give the same verdict.
+    batch = max(1, min(resamples, 2_000_000 // count))
+    sizes = []
+    for _ in range(math.ceil(resamples / batch)):
+        sample = differences[generator.integers(count, size=(batch, count))]
+        errors = np.maximum(sample.std(axis=1, ddof=1) / math.sqrt(count), error / count)
+        sizes.append(np.abs(sample.mean(axis=1) - mean) / errors)
+    size = np.concatenate(sizes)
+    margin = float(np.quantile(size, 1 - ALPHA)) * error
+    return (
+        mean - margin,
+        mean + margin,
+        (1 + int((size >= abs(mean) / error).sum())) / (1 + len(size)),
+    )
+
+
+def cases_to_settle(only_first: int, only_second: int, cases: int, comparisons: int) -> int | None:
+    """How many paired cases would show the observed gap in completions four times out of five.
+
+    Connor's formula for McNemar's test, at the strictest level that Holm's correction can ask.
+    """
+    from scipy.special import ndtri
+
+    gap, discordant = (only_first - only_second) / cases, (only_first + only_second) / cases
+    if gap == 0:
+        return None
+    z_alpha = float(ndtri(1 - ALPHA / comparisons / 2))
+    spread = z_alpha * math.sqrt(discordant) + _Z_POWER_80 * math.sqrt(discordant - gap**2)
+    return max(cases + 1, math.ceil((spread / gap) ** 2))

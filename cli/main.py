@@ -1,0 +1,78 @@
+"""The `surefoot` command. A command's module is imported only when it is called."""
+
+import difflib
+import os
+import sys
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+COMMANDS = {
+    "view": "Drive, swap and push a robot in a window (the default).",
+    "bench": "Score policies on a suite, with no window.",
+    "replay": "Watch recorded runs side by side, or verify them.",
+    "video": "Write a comparison video.",
+    "export": "Write a recording as CSV or NPZ.",
+    "report": "Write a result folder's summary and report again.",
+    "compare": "Test policies against each other, seed by seed.",
+    "shrink": "Find the smallest story that still fells a policy.",
+    "limits": "Find the hardest push, floor, step and delay that policies survive.",
+    "policies": "List, fetch, import and check policies.",
+    "suites": "List, pull, validate, calibrate and publish suites; submit scores.",
+    "doctor": "Report on GL, the display, the cache and versions.",
+}
+
+
+def _app() -> App:
+    app = App(
+        name="surefoot",
+        help="Drive, shove and score robot policies in MuJoCo.",
+        version=lambda: version("surefoot"),
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for order, (name, summary) in enumerate(COMMANDS.items()):
+        app.command(f"surefoot.cli.{name}:{name}", name=name, help=summary, sort_key=order)
+    return app
+
+
+def _with_command(arguments: list[str]) -> list[str]:
+    first = arguments[0] if arguments else ""
+    if first in (*COMMANDS, "-h", "--help", "--version"):
+        return arguments
+    misspelt = (
+        first.isalpha()
+        and not os.path.lexists(first)
+        and difflib.get_close_matches(first, COMMANDS, 1, 0.8)
+    )
+    return arguments if misspelt else ["view", *arguments]
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Exit codes: 0 done, 1 a check or gate failed, 2 bad input, 130 interrupted."""
+    # Scores must not depend on GL. The window and the video process make their own contexts.
+    os.environ["MUJOCO_GL"] = "disable"
+    # Runs are spread over processes, so threads inside them would only fight for the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        return (
+            _app()(
+                _with_command(sys.argv[1:] if arguments is None else arguments),
+                exit_on_error=False,
+                print_error=False,
+            )
+            or 0
+        )
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        return 0
+    except Exception as error:
+        from ..sim.errors import InputError
+
+        if not isinstance(error, InputError | CycloptsError | OSError):
+            raise
+        print(f"Error: {error}", file=sys.stderr)
+        return 2

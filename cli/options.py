@@ -1,0 +1,134 @@
+"""Options that several commands share."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ..bench.selection import Selection, first_case, recording_of, selected_runs, split_paths
+from ..bench.workers import default_jobs
+from ..policies.finding import PolicyFinder, robot_for
+from ..policies.importers.export import Answers
+from ..policies.policy import PolicySource, load_policy, load_stored_policy
+from ..recordings.recording import Recording
+from ..recordings.storage import load_recording
+from ..sim.episode import PolicyLoader
+from ..sim.errors import InputError
+from ..sim.robot import RobotSource, find_robot
+from .output import say, warn
+
+Json = Annotated[bool, Parameter(name="--json", help="Print only JSON on stdout.")]
+Robot = Annotated[
+    str | None,
+    Parameter(
+        help="g1, g1_unitree, t1, asimov-1, or a robot's YAML file. Default: the policy's own."
+    ),
+]
+Jobs = Annotated[
+    int | None, Parameter(help="How many processes to use. Default: one for each core.")
+]
+TrustCode = Annotated[
+    bool, Parameter(help="Run Python code that comes from the Hub or is named by a recording.")
+]
+Scale = Annotated[
+    float | None, Parameter(help="The size of text and panels. Default: what the screen asks for.")
+]
+Output = Annotated[Path, Parameter(name=["--output", "-o"])]
+
+
+def processes(jobs: int | None) -> int:
+    if jobs is not None and not 1 <= jobs <= 1024:
+        raise InputError("--jobs should be between 1 and 1024")
+    return jobs or default_jobs()
+
+
+def listed(text: str | None) -> list[str]:
+    return [word.strip() for word in (text or "").split(",") if word.strip()]
+
+
+def policies_and_robot(
+    words: Sequence[str], robot: str | None, *, published: bool = False, trust_code: bool = False
+) -> tuple[list[PolicySource], RobotSource]:
+    if not words:
+        raise InputError(
+            "name at least one policy; `surefoot policies list` shows those that are built in"
+        )
+    source = find_robot(robot) if robot else None
+    finder = PolicyFinder(Answers(robot=source), published=published, trust_code=trust_code)
+    policies = finder.find_all(words)
+    if finder.left_out:
+        say(f"Left out, since they cannot be downloaded: {', '.join(finder.left_out)}.")
+    if not policies:
+        raise InputError("no policy is available for this robot")
+    return policies, source or robot_for(policies)
+
+
+def warn_of_assumptions(policies: Sequence[PolicySource]) -> None:
+    notes = dict.fromkeys(
+        f"{key}: {what}" for policy in policies for key, what in policy.assumed.items()
+    )
+    if notes:
+        say(
+            "\n  ".join(
+                [
+                    "Assumed, since the files do not say (`surefoot policies import` lets you edit):",
+                    *notes,
+                ]
+            )
+        )
+
+
+def stored_policy_loader(trust_code: bool) -> PolicyLoader:
+    return load_policy if trust_code else load_stored_policy
+
+
+def open_recording(path: Path) -> Recording:
+    recording = load_recording(path)
+    if recording.cut_short:
+        warn(f"{path} was cut short; it is whole up to {recording.end_s:.1f} s")
+    return recording
+
+
+@Parameter(name="*", group="Which run")
+@dataclass
+class Which:
+    seed: int | None = None
+    """The tour's seed."""
+    test: str | None = None
+    """A scenario test's id."""
+    repeat: int | None = None
+    """That test's repeat, counted from 0."""
+    policy: list[str] = field(default_factory=list)
+    """Only this policy. Can be repeated."""
+
+    def selection(self, *, failed: bool = False) -> Selection:
+        return Selection(self.seed, self.test, self.repeat, self.policy, failed)
+
+    def recordings(self, paths: Sequence[Path], loader: PolicyLoader) -> list[Recording]:
+        """Every named recording, and from each result folder the runs of one case."""
+        if not paths:
+            raise InputError("name a recording or a result folder")
+        folders, files = split_paths(paths)
+        found = selected_runs(folders, self.selection())
+        if len(chosen := first_case(found)) < len(found):
+            say(
+                f"Taking {chosen[0][1].case}; choose another with {' '.join(chosen[0][1].case.flags[::2])}."
+            )
+        return [recording_of(*pair, loader, warn) for pair in chosen] + [
+            open_recording(file) for file in files
+        ]
+
+    def one_recording(self, path: Path, loader: PolicyLoader, *, fallen: bool = False) -> Recording:
+        folders, files = split_paths([path])
+        if files:
+            return open_recording(path)
+        found = selected_runs(folders, self.selection())
+        found = [pair for pair in found if pair[1].outcome == "fell" or not fallen] or found
+        if len(found) > 1:
+            run = found[0][1]
+            example = shlex.join([*run.case.flags, f"--policy={run.policy}"])
+            raise InputError(f"{len(found)} runs match; choose one, such as {example}")
+        return recording_of(*found[0], loader, warn)

@@ -1,0 +1,100 @@
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..bench.runner import final_hash, simulate
+from ..bench.selection import changed_versions, first_case, recording_of, selected_runs, split_paths
+from ..recordings.recorder import first_difference
+from ..recordings.recording import Recording
+from ..sim.episode import PolicyLoader
+from ..sim.errors import InputError
+from . import options
+from .output import print_json, warn
+
+
+def replay(
+    *paths: Path,
+    which: options.Which | None = None,
+    failed: bool = False,
+    verify: bool = False,
+    seconds: float | None = None,
+    scale: options.Scale = None,
+    trust_code: options.TrustCode = False,
+    json: options.Json = False,
+) -> int:
+    """Watch recorded runs side by side on one timeline, or verify them.
+
+    Parameters
+    ----------
+    paths
+        Recordings or result folders.
+    failed
+        Only the seeds or tests on which some policy failed. Playing starts just before the fall.
+    verify
+        Open no window. Run each again, and exit with 0 only if every tick matches.
+    seconds
+        Close the window after this long.
+    """
+    if not paths:
+        raise InputError("name a recording or a result folder")
+    which, loader = which or options.Which(), options.stored_policy_loader(trust_code)
+    folders, files = split_paths(paths)
+    found = selected_runs(folders, which.selection(failed=failed))
+    if verify:
+        return _verify(_checks(found, files, loader), json)
+
+    from ..viewer import launch
+
+    launch.require_display()
+    recordings = [
+        recording_of(*pair, loader, warn) for pair in first_case(found)[: launch.MAX_ROBOTS]
+    ]
+    recordings += map(options.open_recording, files)
+    results = folders[0] if folders else None
+    launch.replay(recordings, results, loader, failures_only=failed, seconds=seconds, scale=scale)
+    return 0
+
+
+def _check(name: str, recording: Recording, loader: PolicyLoader) -> dict[str, Any]:
+    difference = first_difference(recording, loader)
+    difference = difference and difference + changed_versions(recording.header.versions)
+    return {"run": name, "ticks": len(recording.ticks) - 1, "difference": difference}
+
+
+def _checks(
+    found: Sequence[Any], files: Sequence[Path], loader: PolicyLoader
+) -> Iterator[dict[str, Any]]:
+    for results, run in found:
+        name, path = f"{run.policy} ({run.case})", results.folder.recording(run.policy, run.case)
+        if path.is_file():
+            yield _check(name, options.open_recording(path), loader)
+        else:
+            # No recording was kept, but the last tick's state depends on every tick before it.
+            again = simulate(
+                results.campaign, results.folder, run.policy, run.case, loader
+            ).recording
+            difference = f"its final state differs{changed_versions(results.campaign.versions)}"
+            yield {
+                "run": name,
+                "ticks": len(again.ticks) - 1,
+                "difference": None if final_hash(again) == run.final_hash else difference,
+            }
+    for file in files:
+        yield _check(str(file), options.open_recording(file), loader)
+
+
+def _verify(checks: Iterator[dict[str, Any]], json: bool) -> int:
+    done = []
+    for check in checks:
+        done.append(check)
+        if not json:
+            verdict = (
+                f"DIFFERS: {check['difference']}"
+                if check["difference"]
+                else f"all {check['ticks']} ticks match"
+            )
+            print(f"{check['run']}: {verdict}", flush=True)
+    ok = not any(check["difference"] for check in done)
+    if json:
+        print_json({"ok": ok, "runs": done})
+    return 0 if ok else 1

@@ -1,0 +1,70 @@
+import shlex
+from pathlib import Path
+
+from ..bench import failure_videos
+from ..bench.report import write_report
+from ..bench.results import Results
+from ..bench.suite import Run
+from ..sim.errors import InputError, UnavailableError
+from . import options
+from .output import print_json, print_tables, say, warn, with_progress
+
+
+def report(folder: Path, /, *, videos: str = "none", json: options.Json = False) -> None:
+    """Write a result folder's summary and report again, without simulating.
+
+    Parameters
+    ----------
+    folder
+        A result folder.
+    videos
+        How many failures of each policy to film: a number, all or none.
+    """
+    publish(Results(folder), clips_per_policy(videos), json)
+
+
+def clips_per_policy(videos: str) -> int | None:
+    if videos.lower() in ("all", "none"):
+        return None if videos.lower() == "all" else 0
+    if not videos.isdecimal():
+        raise InputError(f"--videos should be a number, all or none, not {videos!r}")
+    return int(videos)
+
+
+def publish(results: Results, clips: int | None, json: bool) -> None:
+    """The scores come first, so that nothing that goes wrong with a video can cost them."""
+    summary = results.write_summary()
+    path = write_report(results, summary)
+    if json:
+        print_json(summary | {"out": str(results.folder.path)})
+    else:
+        print_tables(results.campaign.suite.tables(summary))
+    for warning in summary["warnings"]:
+        warn(warning)
+    if clips != 0:
+        _film_failures(results, clips)
+        write_report(results, summary)
+    say(f"Report: {path}")
+
+
+def _film_failures(results: Results, per_policy: int | None) -> None:
+    def unfilmed(count: int | None) -> list[Run]:
+        return [
+            run
+            for run in failure_videos.failures(results, count)
+            if not results.folder.video(run).exists()
+        ]
+
+    wanted = unfilmed(per_policy)
+    try:
+        for _ in with_progress(
+            failure_videos.cut_videos(results, wanted), len(wanted), "Filming failures"
+        ):
+            pass
+    except UnavailableError as error:
+        return warn(f"the scores are saved, but there are no videos: {error}")
+    if per_policy and (rest := unfilmed(None)):
+        say(
+            f"Film the other {len(rest)} failures: surefoot report {shlex.quote(str(results.folder.path))} --videos all"
+        )
+    return None

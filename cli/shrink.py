@@ -1,0 +1,62 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ..bench import shrink as shrinking
+from ..recordings.storage import SUFFIX, save_recording
+from ..sim.files import file_stem, unused_path
+from . import options
+from .output import print_json, say
+
+
+def shrink(
+    path: Path,
+    /,
+    *,
+    which: options.Which | None = None,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    trust_code: options.TrustCode = False,
+    json: options.Json = False,
+) -> None:
+    """Find the fewest pushes, the latest start and the least force that still fell a policy.
+
+    Parameters
+    ----------
+    path
+        A result folder, or a recording.
+    output
+        Where to write the recording. Default: under shrunk/ in the result folder, or beside the recording.
+    """
+    loader = options.stored_policy_loader(trust_code)
+    recording = (which or options.Which()).one_recording(path, loader, fallen=True)
+    say(f"Shrinking {recording.label} ({recording.header.title or path}) ...")
+    story = shrinking.shrink(recording, loader)
+    name = "-".join(
+        file_stem(word)
+        for word in (recording.label, *recording.header.title.replace(",", "").split())
+    )
+    default = (
+        path / "shrunk" / f"{name}{SUFFIX}"
+        if path.is_dir()
+        else path.with_stem(f"{path.stem}-shrunk")
+    )
+    output = output or unused_path(default)
+    save_recording(story, output)
+    sentence = f"{story.label} {shrinking.describe(story)}"
+    if json:
+        pushes = [push.model_dump() for push in story.pushes]
+        print_json(
+            {
+                "sentence": sentence,
+                "pushes": pushes,
+                "duration_s": story.end_s - story.start_s,
+                "recording": str(output),
+            }
+        )
+    else:
+        print(f"{sentence}.")
+    say(
+        f"Watch it ({story.end_s - story.start_s:.0f} s instead of {recording.end_s - recording.start_s:.0f}): surefoot replay {shlex.quote(str(output))}"
+    )

@@ -1,0 +1,247 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+from cyclopts import App
+
+from ..bench.results import Results
+from ..bench.scenarios import built_in, calibration, publishing
+from ..bench.scenarios.folders import read_suite, write_benchmark, write_rows
+from ..bench.scenarios.sources import copy_suite, open_suite, suite_folder
+from ..bench.suite import Table
+from ..policies.policy import LoadedPolicy
+from ..sim import hub
+from ..sim.errors import InputError
+from ..sim.files import file_stem, unused_path, write_json
+from ..sim.robot import find_robot, load_robot
+from . import options
+from .output import print_json, print_tables, say, warn, with_progress
+
+suites = App(
+    name="suites", help="List, pull, validate, calibrate and publish suites; submit scores."
+)
+
+_BUILT_IN = {
+    "tour": "24 waypoints in 125 s, under punches that grow to 600 N",
+    "tour90": "18 waypoints in 90 s with wandering arms; measures energy and vibration (G1 only)",
+    "scenarios": "65 tests of walking, pushes, friction, distance and terrain",
+}
+
+
+@suites.command(name="list")
+def list_(
+    suite: str | None = None, /, *, robot: options.Robot = None, json: options.Json = False
+) -> None:
+    """Show the built-in suites, or the tests of one scenario suite.
+
+    Parameters
+    ----------
+    suite
+        scenarios, a suite folder, or datasets/org/name[@rev].
+    """
+    if suite is None:
+        table = Table(
+            "Suites",
+            ["name", "description"],
+            [list(item) for item in _BUILT_IN.items()],
+            ["A suite folder or datasets/org/name works too."],
+        )
+    else:
+        opened = open_suite(suite, find_robot(robot or "g1").family)
+        rows = [
+            [test, opened.rows[test].name, f"{opened.rows[test].duration:g}", str(s.repeats)]
+            for test, s in opened.settings.items()
+        ]
+        table = Table(
+            opened.benchmark.title or opened.name, ["id", "name", "seconds", "repeats"], rows
+        )
+    if json:
+        print_json([dict(zip(table.columns, row, strict=True)) for row in table.rows])
+    else:
+        print_tables([table], text_columns=2)
+
+
+@suites.command
+def pull(suite: str, folder: Path | None = None, /, *, robot: options.Robot = None) -> None:
+    """Make an editable copy of a suite.
+
+    Parameters
+    ----------
+    suite
+        datasets/org/name[@rev], or scenarios.
+    folder
+        Default: benchmarks/NAME.
+    """
+    folder = folder or Path("benchmarks", file_stem(Path(suite.partition("@")[0]).name))
+    copy_suite(suite, folder, find_robot(robot or "g1").family)
+    say(f"Wrote {folder}")
+
+
+@suites.command
+def validate(suite: str, /, *, robot: options.Robot = None, json: options.Json = False) -> int:
+    """Report every problem of a suite as file:line. Exits with 2 if it has errors.
+
+    Parameters
+    ----------
+    suite
+        A suite folder, or datasets/org/name[@rev].
+    """
+    files, cases = read_suite(suite_folder(suite)[0]), []
+    if not files.errors:
+        opened = open_suite(suite).model_copy(update={"warnings": []})
+        cases, wanted = opened.cases(), opened.benchmark.requires.robot
+        try:
+            files.warnings += opened.check(
+                load_robot(find_robot(robot or wanted.replace("any", "g1"))), cases
+            )
+        except InputError as error:
+            files.warnings.append(f"Its bodies and joints were not all checked: {error}")
+    if json:
+        print_json(
+            {
+                "ok": not files.errors,
+                "errors": files.errors,
+                "warnings": files.warnings,
+                "runs": len(cases),
+            }
+        )
+        return 2 * bool(files.errors)
+    for warning in files.warnings:
+        warn(warning)
+    files.raise_errors()
+    print(
+        f"{suite} is valid: {len({case.test for case in cases})} tests, {len(cases)} runs for each policy."
+    )
+    return 0
+
+
+@suites.command
+def calibrate(
+    suite: str,
+    policy: str,
+    /,
+    *,
+    robot: options.Robot = None,
+    out: Path | None = None,
+    whole: bool = False,
+    jobs: options.Jobs = None,
+    trust_code: options.TrustCode = False,
+    json: options.Json = False,
+) -> None:
+    """Find F50 at each push location, and write a copy of the suite with tests at 0.7 and 1.15 times it.
+
+    Parameters
+    ----------
+    suite
+        scenarios, a suite folder, or datasets/org/name[@rev].
+    policy
+        The reference policy.
+    out
+        The new suite folder. Default: one under benchmarks/.
+    whole
+        Run every trial to its end, for a policy that can get up after a fall.
+    """
+    (reference, *others), robot_source = options.policies_and_robot(
+        [policy], robot, trust_code=trust_code
+    )
+    if others:
+        raise InputError(f"{policy} holds several policies; name one as the reference")
+    opened = built_in.uncalibrated() if suite.lower() == built_in.NAME else open_suite(suite)
+    name = f"{file_stem(opened.name)}-{file_stem(reference.label)}"
+    if (out := out or unused_path(Path("benchmarks", name))).exists():
+        raise InputError(f"{out} exists already; choose another --out")
+    LoadedPolicy(reference, load_robot(robot_source))
+    for warning in opened.check(load_robot(robot_source), opened.cases()):
+        warn(warning)
+    order = calibration.locations(opened)
+    sweeps = calibration.calibrate(
+        opened, reference, robot_source, processes=options.processes(jobs), whole=whole
+    )
+    sweeps = sorted(
+        with_progress(sweeps, len(order), "Calibrating"),
+        key=lambda sweep: order.index(sweep["location"]),
+    )
+    f50_n = {sweep["location"]: sweep["f50_n"] for sweep in sweeps}
+
+    write_rows(out, calibration.calibrated_rows(opened.raw_rows, f50_n))
+    write_benchmark(
+        out, calibration.calibrated_benchmark(opened, f50_n, reference.label, robot_source.family)
+    )
+    record = {
+        "reference": reference.label,
+        "robot": robot_source.file.name,
+        "f50_n": f50_n,
+        "sweeps": sweeps,
+    }
+    write_json(out / "calibration" / "sweep.json", record)
+    if json:
+        print_json(record)
+    else:
+        print_tables(
+            [
+                Table(
+                    f"F50 of {reference.label}",
+                    ["location", "F50 N"],
+                    [[k, f"{v:.0f}"] for k, v in f50_n.items()],
+                )
+            ]
+        )
+    say(f"Wrote {out}")
+
+
+@suites.command
+def publish(folder: Path, dataset: str, /, *, pr: bool = False, dry_run: bool = False) -> int:
+    """Upload a suite to the Hub as a leaderboard whose harness is Surefoot.
+
+    Parameters
+    ----------
+    folder
+        A suite folder.
+    dataset
+        datasets/org/name. It is created, public, if it does not exist.
+    pr
+        Open a pull request instead of committing.
+    dry_run
+        Check and show everything, but write nothing.
+    """
+    if not (repo := hub.parse_hub_id(dataset)) or repo.type != "dataset" or repo.revision:
+        raise InputError(f"the target should look like datasets/org/name, not {dataset!r}")
+    try:
+        return _send([publishing.prepare_suite(folder, repo)], pr, dry_run)
+    except publishing.RefusedError as refusal:
+        say(f"Refused: {refusal}")
+        return 1
+
+
+@suites.command
+def submit(folder: Path, /, *, pr: bool = False, dry_run: bool = False) -> int:
+    """Write a result's scores into each policy's Hub repository. Exits with 1 if refused.
+
+    Parameters
+    ----------
+    folder
+        A result folder.
+    pr
+        Open a pull request instead of committing.
+    dry_run
+        Check and show everything, but write nothing.
+    """
+    try:
+        return _send(publishing.prepare_scores(Results(folder)), pr, dry_run)
+    except publishing.RefusedError as refusal:
+        say(f"Refused: {refusal}")
+        return 1
+
+
+def _send(uploads: Sequence[publishing.Upload], pr: bool, dry_run: bool) -> int:
+    for upload in uploads:
+        if not dry_run:
+            print(f"{upload.message}: {upload.send(pull_request=pr)}")
+            continue
+        print(f"Would write to {upload.repo}:")
+        for name, content in upload.files.items():
+            print(f"--- {name} ({len(content)} bytes)")
+            if name.startswith(("eval.yaml", ".eval_results")):
+                print(content.decode())
+        for name in upload.deleted:
+            print(f"--- {name} (deleted)")
+    return 0

@@ -1,0 +1,106 @@
+"""What every importer starts from, and what it fills in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...sim.errors import InputError, UnavailableError
+from ...sim.robot import Robot, RobotSource, find_robot, load_robot
+from ..network import open_session
+
+_BUILT_IN_FAMILIES = ("g1", "asimov-1", "t1")  # The largest download comes last.
+_REQUIRED: Any = object()
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What the user has told us that the files do not say."""
+
+    robot: RobotSource | None = None
+    joints: Sequence[str] = ()
+    terms: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Export:
+    network: Path
+    answers: Answers
+    config_path: Path | None = None
+    config: dict[str, Any] = field(default_factory=dict)
+    assumed: dict[str, str] = field(default_factory=dict)
+    """A key of `policy.yaml`, and what was assumed about it."""
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        return open_session(self.network).get_modelmeta().custom_metadata_map
+
+    @property
+    def input_names(self) -> list[str]:
+        return [tensor.name for tensor in open_session(self.network).get_inputs()]
+
+    def assume(self, key: str, what: str) -> None:
+        self.assumed[key] = f"{self.assumed[key]}; {what}" if key in self.assumed else what
+
+    def robot_with(self, joint_names: Sequence[str]) -> Robot:
+        if self.answers.robot:
+            robot = load_robot(self.answers.robot)
+            if missing := [name for name in joint_names if name not in robot.joint_names]:
+                raise InputError(
+                    f"it is a policy for another robot: {robot.name} has no joint {missing[0]!r}"
+                )
+            return robot
+        for family in _BUILT_IN_FAMILIES:
+            try:
+                robot = load_robot(find_robot(family))
+            except UnavailableError:
+                continue
+            if set(joint_names) <= set(robot.joint_names):
+                if len(joint_names) < len(robot.joint_names):
+                    self.assume("robot", f"{family}, which has all of its joints")
+                return robot
+        raise InputError(
+            f"it is a policy for a robot that is not built in (its joints begin with {joint_names[0]!r}); "
+            "describe that robot in a YAML file and pass it as --robot"
+        )
+
+    def term(self, name: str, known: Mapping[str, str]) -> str:
+        """Our name for one of the export's."""
+        if name in self.answers.terms:
+            return self.answers.terms[name]
+        if name in known:
+            return known[name]
+        if name.startswith("motion_"):
+            raise InputError(f"it is a motion tracker (it observes {name}), not a walking policy")
+        raise InputError(
+            f"unknown observation term {name!r}; if it is one of Surefoot's terms under another "
+            f"name, say so with `surefoot policies import --term {name}=TERM`"
+        )
+
+
+def at(config: Any, path: str, default: Any = _REQUIRED) -> Any:
+    """The value at a dotted path. A null counts as absent."""
+    for key in path.split("."):
+        config = config.get(key) if isinstance(config, Mapping) else None
+    if config is None and default is _REQUIRED:
+        raise InputError(f"{path} is missing")
+    return default if config is None else config
+
+
+def command_ranges(ranges: Mapping[str, Any], yaw_key: str = "ang_vel_z") -> dict[str, Any]:
+    return {"vx": at(ranges, "lin_vel_x"), "vy": at(ranges, "lin_vel_y"), "wz": at(ranges, yaw_key)}
+
+
+def entry(name: str, *, history: int = 1, **settings: Any) -> Any:
+    """An observation entry, with only the settings that do something."""
+    scale = settings.get("scale")
+    if isinstance(scale, list) and len(set(scale)) == 1:
+        settings["scale"] = scale = scale[0]
+    settings = {k: v for k, v in settings.items() if v is not None and (k, v) != ("scale", 1)}
+    if history > 1:
+        settings["history"] = {"length": history}
+    return {"term": name, **settings} if settings else name
+
+
+def without_repeats(values: list[float]) -> float | list[float]:
+    return values[0] if len(set(values)) == 1 else values

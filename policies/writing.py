@@ -1,0 +1,84 @@
+"""Writing a policy out as a folder with an editable, commented `policy.yaml`."""
+
+import shutil
+import textwrap
+from pathlib import Path
+
+import yaml
+
+from ..sim import assets
+from ..sim.documents import naming
+from ..sim.errors import InputError
+from ..sim.files import write_text
+from .policy import PolicySource
+
+_COMMENTS = {
+    "name": "The label in tables and in the window.",
+    "licence": "Restrictions: non-commercial, none declared, simulation only.",
+    "robot": "The robot family that this policy drives.",
+    "period_s": "Time between two calls of the network.",
+    "commands": "The range of each axis: forward and left in m/s, turning in rad/s.",
+    "training": "The start state and actuator delay that scenario suites use.",
+    "network": "ONNX, or a plain or LSTM TorchScript export.",
+    "joints": "The network's joint order. Every list below follows it.",
+    "default_pose": "In rad. joint_pos_rel subtracts it, and actions add to it.",
+    "kp": "torque = kp × (target − q) − kd × dq",
+    "action": "target = offset + scale × output",
+    "hold": "Joints that the network does not drive, held at these angles.",
+    "observation": "The network's input, in order. Each term is clipped, then scaled.",
+    "history": "Past frames of the whole observation.",
+    "clock": "The gait clock. Phases are fractions of a cycle.",
+    "standing": "Commands smaller than this mean that it should stand.",
+}
+_ALWAYS_SHOWN = ("format", "licence", "robot", "period_s", "commands")
+
+
+def _comment(text: str) -> str:
+    return "".join(f"# {line}\n" for line in textwrap.wrap(" ".join(text.split()), 98))
+
+
+def as_yaml(source: PolicySource) -> str:
+    whole = source.file.model_dump(mode="json")
+    stated = source.file.model_dump(mode="json", exclude_defaults=True) | {"name": source.label}
+    stated |= {key: whole[key] for key in (*_ALWAYS_SHOWN, *source.assumed) if key not in stated}
+    if "observation" in stated:
+        stated["observation"] = [
+            t["term"] if list(t) == ["term"] else t for t in stated["observation"]
+        ]
+    text = "# A Surefoot policy. After editing it, run `surefoot policies check` on this folder.\n"
+    for key in (key for key in whole if key in stated):
+        comment = _comment(_COMMENTS.get(key, ""))
+        if key in source.assumed:
+            comment += _comment(f"ASSUMED: {source.assumed[key]}.")
+        flow = None if isinstance(stated[key], dict | list) else False
+        body = yaml.safe_dump(
+            {key: stated[key]},
+            default_flow_style=flow,
+            sort_keys=False,
+            width=96,
+            allow_unicode=True,
+        )
+        text += ("\n" if comment else "") + comment + body
+    return text
+
+
+def write_policy(source: PolicySource, folder: Path) -> Path:
+    path = folder / "policy.yaml"
+    if path.exists():
+        raise InputError(f"{path} exists already; choose another -o")
+    if source.own:
+        origin, names = source.own.locate(None), list(source.own.hashes)
+    else:
+        origin, names = assets.fetch(source.file.downloads), source.file.network_files
+        source = source.with_file(source.file.model_copy(update={"downloads": []}))
+    with naming(folder):
+        copies = {origin / name: folder / name for name in names}
+        for original, copy in copies.items():
+            if copy.exists() and copy.read_bytes() != original.read_bytes():
+                raise InputError(f"another {copy.name} is there already; choose another -o")
+        for original, copy in copies.items():
+            if not copy.exists():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(original, copy)
+        write_text(path, as_yaml(source))
+    return path

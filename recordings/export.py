@@ -1,0 +1,75 @@
+"""A recording as a table, one row per tick."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+from ..sim.documents import naming
+from ..sim.errors import InputError
+from ..sim.events import Swap
+from ..sim.files import replacing
+from .recording import Recording
+
+
+def spreadsheet_text(value: object) -> object:
+    """Keeps a spreadsheet from running a name such as `=cmd()` as a formula."""
+    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if risky else value
+
+
+def columns_of(recording: Recording) -> dict[str, np.ndarray]:
+    ticks, header = recording.ticks, recording.header
+    policy = np.full(len(ticks), recording.conditions_at(0).policy["label"], dtype=object)
+    for step, event in recording.events:
+        if isinstance(event, Swap):
+            policy[ticks["step"] > step] = event.policy["label"]
+    columns = {"time": recording.times_s.round(6), "policy": policy.astype(str)}
+
+    def add(names: str | list[str], values: np.ndarray) -> None:
+        columns.update(
+            zip(names.split() if isinstance(names, str) else names, values.T, strict=True)
+        )
+
+    add("base_x base_y base_z", ticks["qpos"][:, :3])
+    add("cmd_vx cmd_vy cmd_wz", ticks["command"])
+    columns["push_n"] = ticks["push_n"]
+    add("vx vy wz", recording.measured_velocity().astype(np.float32))
+    add("base_qw base_qx base_qy base_qz", ticks["qpos"][:, 3:7])
+    add("target_x target_y target_yaw", ticks["waypoint"])
+    columns["down"] = ticks["down"]
+    for i, foot in enumerate(header.feet):
+        columns[f"contact.{foot}"] = ticks["feet"] >> i & 1
+    for what, values in (
+        ("pos", ticks["qpos"][:, 7:]),
+        ("vel", ticks["qvel"][:, 6:]),
+        ("target", ticks["targets"]),
+        ("torque", ticks["torque"]),
+    ):
+        add([f"{what}.{joint}" for joint in header.joint_names], values)
+    return columns
+
+
+def export_table(recording: Recording, path: Path) -> None:
+    """CSV, or NPZ with the same columns and with MuJoCo's `qpos` and `qvel` whole."""
+    if path.suffix.lower() not in (".csv", ".npz"):
+        raise InputError(f"{path}: the output should end in .csv or .npz")
+    columns = columns_of(recording)
+    with naming(path), replacing(path) as scratch:
+        if path.suffix.lower() == ".npz":
+            whole = {name: recording.ticks[name] for name in ("qpos", "qvel")}
+            names = np.array(recording.header.joint_names)
+            with scratch.open("wb") as file:
+                np.savez_compressed(file, allow_pickle=False, **columns, **whole, joint_names=names)
+        else:
+            columns["policy"] = np.array(
+                [spreadsheet_text(str(name)) for name in columns["policy"]]
+            )
+            with scratch.open("w", newline="", encoding="utf-8") as file:
+                writer = csv.writer(file)
+                writer.writerow(columns)
+                texts = (
+                    np.where(values != values, "", values.astype(str))
+                    for values in columns.values()
+                )
+                writer.writerows(zip(*texts, strict=True))

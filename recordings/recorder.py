@@ -1,0 +1,160 @@
+"""Running an episode while recording it, and running a recording again."""
+
+import hashlib
+from collections import deque
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..sim.episode import Episode, PolicyLoader
+from ..sim.events import Event, StandUp
+from .recording import Header, Recording, versions
+
+SNAPSHOT_EVERY_S = 5.0
+
+
+class Recorder:
+    """Everything that happens to the episode goes through here, so the recording is whole."""
+
+    def __init__(
+        self, episode: Episode, recording: Recording | None = None, *, title: str = ""
+    ) -> None:
+        """A `recording` that is passed in must end where the episode stands."""
+        self.episode = episode
+        self.script: deque[tuple[int, Event]] = deque()
+        """Events to apply, each before the first tick that begins at or after its step."""
+        self._snapshot_steps = episode.world.steps_in(SNAPSHOT_EVERY_S)
+        if recording is None:
+            robot = episode.robot
+            header = Header(
+                setup=episode.setup,
+                joint_names=robot.joint_names,
+                feet=[robot.body_names[foot] for foot in robot.feet],
+                versions=versions(),
+                title=title,
+            )
+            self.recording = Recording(header)
+            self._append_row()
+            self.take_snapshot()
+        else:
+            self.recording = recording
+
+    def send(self, event: Event) -> None:
+        """Apply an event before the next tick."""
+        now = self.episode.world.step
+        self.script.insert(sum(step <= now for step, _ in self.script), (now, event))
+
+    def follow(self, events: Iterable[tuple[int, Event]]) -> "Recorder":
+        self.script.extend(events)
+        return self
+
+    @property
+    def can_tick(self) -> bool:
+        if self.episode.ending is None:
+            return True
+        now = self.episode.world.step
+        return any(step <= now and isinstance(event, StandUp) for step, event in self.script)
+
+    def tick(self) -> None:
+        episode, recording, world = self.episode, self.recording, self.episode.world
+        start = world.step
+        while self.script and self.script[0][0] <= start:
+            _, event = self.script.popleft()
+            episode.apply(event)
+            recording.events.append((start, event))
+        episode.tick()
+        recording.ending = episode.ending
+        if world.step > start:
+            recording.pushes += world.begun
+            self._append_row()
+            if world.step // self._snapshot_steps > start // self._snapshot_steps:
+                self.take_snapshot()
+
+    def run(self, until_s: float = float("inf")) -> Recording:
+        world = self.episode.world
+        last_step = until_s / world.physics.step_s - 1e-6
+        while world.step < last_step and self.can_tick:
+            self.tick()
+        return self.recording
+
+    def take_snapshot(self) -> None:
+        self.recording.snapshots[self.episode.world.step] = self.episode.snapshot()
+
+    def _append_row(self) -> None:
+        episode, world = self.episode, self.episode.world
+        qpos, qvel, torque = world.qpos, world.qvel, world.data.qfrc_actuator[6:]
+        digest = hashlib.blake2b(qpos.tobytes() + qvel.tobytes(), digest_size=8).digest()
+        if episode.ending and episode.ending.outcome == "diverged":
+            # Keep the last sane pose, so that the run can still be drawn.
+            last = self.recording.ticks[-1]
+            qpos, qvel, torque = last["qpos"], last["qvel"], last["torque"]
+        self.recording.append(
+            (
+                world.step,
+                qpos,
+                qvel,
+                episode.targets,
+                torque,
+                episode.velocity,
+                episode.task.target,
+                world.push_n,
+                world.feet_touching,
+                world.is_down,
+                int.from_bytes(digest, "little"),
+            )
+        )
+
+
+def resume(recording: Recording, time_s: float, load_policy: PolicyLoader) -> Recorder:
+    """A recorder that stands at `time_s` of a recording, with a copy of all that came before."""
+    step = recording.step_at(time_s)
+    taken = recording.snapshot_step_before(step)
+    episode = Episode(recording.header.setup, load_policy, recording.store)
+    episode.restore(recording.snapshots[taken])
+    recorder = Recorder(episode, recording.excerpt(end_s=taken * recording.step_s))
+    recorder.follow(recording.events_between(taken, step)).run(step * recording.step_s)
+    return recorder
+
+
+def branch(
+    recording: Recording,
+    time_s: float,
+    load_policy: PolicyLoader,
+    changes: Iterable[Event] = (),
+    *,
+    dropping: tuple[type, ...] = (),
+) -> Recorder:
+    """Carry on from a moment, with some changes, and with what else was to come.
+
+    Coming events of the `dropping` kinds are left out. With neither, it repeats the recording.
+    """
+    recorder = resume(recording, time_s, load_policy)
+    coming = recording.events_between(recorder.episode.world.step, float("inf"))
+    recorder.follow(entry for entry in coming if not isinstance(entry[1], dropping))
+    for event in changes:
+        recorder.send(event)
+    return recorder
+
+
+def first_difference(recording: Recording, load_policy: PolicyLoader) -> str | None:
+    """Run a recording again. Says where it first differs, or None if every tick matches."""
+    if recording.header.from_start:
+        recorder = Recorder(Episode(recording.header.setup, load_policy, recording.store))
+    else:
+        recorder = resume(recording, recording.start_s, load_policy)
+    again = recorder.follow(recording.events).run(recording.end_s)
+    if recording.ending and not again.ending:
+        recorder.tick()  # A policy's error ends a run without adding a row.
+
+    for index, (stored, rerun) in enumerate(zip(recording.ticks, again.ticks, strict=False)):
+        if stored.tobytes() != rerun.tobytes():
+            fields = stored.dtype.names or ()
+            name = next(
+                f for f in fields if not np.array_equal(stored[f], rerun[f], equal_nan=True)
+            )
+            return f"tick {index} ({recording.times_s[index]:.2f} s) differs in {name}"
+    if len(again.ticks) != len(recording.ticks):
+        return f"it ends at {again.end_s:.2f} s instead of {recording.end_s:.2f} s"
+    if recording.ending and (again.ending or ())[:2] != recording.ending[:2]:
+        return f"it no longer ends as {recording.ending.outcome}"
+    return None

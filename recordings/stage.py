@@ -1,0 +1,262 @@
+"""Draws robots from poses. The window and the video exporter both use it.
+
+It needs a current GL context, and knows nothing of recordings or of physics.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+
+from ..sim.robot import Robot
+from ..sim.terrain import Floor, Ground
+from . import looks
+from .camera import Camera, Rect
+
+Rgb = tuple[float, float, float]
+Rgba = tuple[float, float, float, float]
+
+_SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swrast", "swiftshader", "software", "gdi generic")
+_CHEQUERS_REACH_M = 7
+_HORIZON_M = 25
+_SHADOW_SHADE = 0.74
+_GEOM = mujoco.mjtGeom
+_UPRIGHT = np.eye(3).ravel()
+
+
+class Figure(NamedTuple):
+    qpos: np.ndarray
+    tint: Rgb | None = None
+    opacity: float = 1.0
+
+
+class Shape(NamedTuple):
+    kind: str
+    """An arrow, a rod or a line from `start_m` to `end_m`; or a ball or a disc at `start_m`."""
+    start_m: Any
+    end_m: Any
+    radius_m: float
+    rgba: Rgba
+
+
+def renderer_name() -> str:
+    from OpenGL import GL
+
+    return bytes(GL.glGetString(GL.GL_RENDERER)).decode()
+
+
+def has_gpu() -> bool:
+    return not any(word in renderer_name().lower() for word in _SOFTWARE_RENDERERS)
+
+
+class Stage:
+    def __init__(
+        self, robot: Robot, *, on_gpu: bool, offscreen: tuple[int, int] | None = None
+    ) -> None:
+        self.robot = robot
+        self._on_gpu = on_gpu
+        self.model = model = looks.display_model(robot, on_gpu=on_gpu)
+        model.vis.global_.offwidth, model.vis.global_.offheight = offscreen or (16, 16)
+        self._data = mujoco.MjData(model)
+        self._scene = scene = mujoco.MjvScene(model, maxgeom=8000)
+        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+        buffers = mujoco.mjtFramebuffer
+        mujoco.mjr_setBuffer(
+            buffers.mjFB_OFFSCREEN if offscreen else buffers.mjFB_WINDOW, self._context
+        )
+        flags = mujoco.mjtRndFlag
+        scene.flags[flags.mjRND_SKYBOX] = scene.flags[flags.mjRND_REFLECTION] = False
+        scene.flags[flags.mjRND_SHADOW], scene.flags[flags.mjRND_FOG] = on_gpu, True
+        self._options, self._no_perturbation = mujoco.MjvOption(), mujoco.MjvPerturb()
+        self._options.sitegroup[:] = self._options.tendongroup[:] = 0
+        self._own_rgba = np.where(
+            model.geom_matid[:, None] < 0,
+            model.geom_rgba,
+            model.mat_rgba[model.geom_matid] if model.nmat else 0,
+        )
+        self._shadows = np.flatnonzero(model.geom_group == looks.SHADOW)
+        sun = np.array(looks.SUN_DIRECTION)
+        self._flatten = np.eye(3) - 0.999 * np.outer(sun / sun[2], (0, 0, 1))
+        self._grounds: dict[str, tuple[Floor, Ground]] = {}
+
+    def close(self) -> None:
+        """Before the GL context goes, or the process can crash on exit."""
+        self._context.free()
+
+    def pose(self, qpos: np.ndarray) -> Any:
+        """MuJoCo data in which the bodies stand at this pose, until the next call."""
+        self._data.qpos[:] = qpos
+        mujoco.mj_kinematics(self.model, self._data)
+        return self._data
+
+    def ground_of(self, floor: Floor) -> tuple[Floor, Ground]:
+        """An equal floor whose boxes have been worked out already, and its heights."""
+        if (key := floor.model_dump_json()) not in self._grounds:
+            if len(self._grounds) > 32:
+                self._grounds.clear()
+            self._grounds[key] = floor, Ground(floor)
+        return self._grounds[key]
+
+    def pick(
+        self, qpos: np.ndarray, origin_m: np.ndarray, direction: np.ndarray
+    ) -> tuple[str, np.ndarray] | None:
+        """The body that a ray hits, and the point in that body's frame."""
+        data, geom = self.pose(qpos), np.zeros(1, np.int32)
+        groups = (np.arange(6) == looks.FINE).astype(np.uint8)
+        distance = mujoco.mj_ray(self.model, data, origin_m, direction, groups, True, -1, geom)
+        if distance < 0:
+            return None
+        body = data.body(self.model.geom_bodyid[geom[0]])
+        return body.name, (origin_m + distance * direction - body.xpos) @ body.xmat.reshape(3, 3)
+
+    def draw(
+        self,
+        rect: Rect,
+        canvas_height: int,
+        camera: Camera | str,
+        figures: Sequence[Figure],
+        floor: Floor,
+        shapes: Sequence[Shape] = (),
+    ) -> None:
+        """`camera` may name a head camera, which then sits on the first figure."""
+        view = mujoco.MjvCamera()
+        data = self.pose(figures[0].qpos)
+        if isinstance(camera, str):
+            view.type, view.fixedcamid = (
+                mujoco.mjtCamera.mjCAMERA_FIXED,
+                self.model.camera(camera).id,
+            )
+            centre, figures = figures[0].qpos[:3], figures[1:]
+        else:
+            view.lookat[:], view.distance = camera.look_at_m, camera.distance_m
+            view.azimuth, view.elevation = camera.azimuth_deg, camera.elevation_deg
+            centre = np.array(camera.look_at_m)
+        # The sun moves along, since its shadow map covers only a few metres.
+        self.model.light_pos[0] = centre - 3 * np.array(looks.SUN_DIRECTION)
+        mujoco.mj_comPos(self.model, data)
+        mujoco.mj_camlight(self.model, data)
+        self._options.geomgroup[:] = 0
+        mujoco.mjv_updateScene(
+            self.model, data, self._options, None, view, mujoco.mjtCatBit.mjCAT_STATIC, self._scene
+        )
+
+        floor, ground = self.ground_of(floor)
+        floor_rgb = self._add_floor(floor, centre)
+        small = rect.height < 330 or len(figures) > 3
+        for figure in figures:
+            coarse = not self._on_gpu and (small or (figure.opacity < 1 and len(figures) > 2))
+            self._add_figure(figure, looks.COARSE if coarse else looks.FINE, ground, floor_rgb)
+        for shape in shapes:
+            self._add_shape(shape)
+        viewport = mujoco.MjrRect(
+            rect.x, canvas_height - rect.y - rect.height, rect.width, rect.height
+        )
+        mujoco.mjr_render(viewport, self._scene, self._context)
+
+    def fill(self, width: int, height: int, rgb: Rgb) -> None:
+        mujoco.mjr_rectangle(mujoco.MjrRect(0, 0, width, height), *rgb, 1)
+
+    def pixels_bottom_up(self, width: int, height: int) -> np.ndarray:
+        image = np.empty((height, width, 3), np.uint8)
+        mujoco.mjr_readPixels(image, None, mujoco.MjrRect(0, 0, width, height), self._context)
+        return image
+
+    def _new_geom(self, kind: Any, size: Any, position: Any, rotation: Any, rgba: Any) -> Any:
+        scene = self._scene
+        geom = scene.geoms[min(scene.ngeom, scene.maxgeom - 1)]
+        scene.ngeom = min(scene.ngeom + 1, scene.maxgeom)
+        mujoco.mjv_initGeom(geom, kind, size, position, rotation, rgba)
+        geom.specular, geom.category = 0, mujoco.mjtCatBit.mjCAT_DECOR
+        return geom
+
+    def _add_floor(self, floor: Floor, centre: np.ndarray) -> np.ndarray:
+        """Squares of one metre. They are geoms, because textures are slow in software GL."""
+        slipperiness = 1 - min((floor.friction or 1) / 0.6, 1)
+        rgb = np.array(looks.FLOOR_RGB) + slipperiness * np.array([-0.12, 0.06, 0.2])
+        x, y, reach, far = round(centre[0]), round(centre[1]), _CHEQUERS_REACH_M, _HORIZON_M
+        self._new_geom(_GEOM.mjGEOM_BOX, (far, far, 0.01), (x, y, -0.0105), _UPRIGHT, (*rgb, 1))
+        # Walls lost in the fog make a sky, for far less than a skybox.
+        for side in (-far, far):
+            self._new_geom(
+                _GEOM.mjGEOM_BOX, (0.1, far, far), (x + side, y, far - 1), _UPRIGHT, (*rgb, 1)
+            )
+            self._new_geom(
+                _GEOM.mjGEOM_BOX, (far, 0.1, far), (x, y + side, far - 1), _UPRIGHT, (*rgb, 1)
+            )
+        for i, j in itertools.product(range(x - reach, x + reach), range(y - reach, y + reach)):
+            fade = 1 - math.hypot(i + 0.5 - centre[0], j + 0.5 - centre[1]) / (reach - 0.5)
+            if (i + j) % 2 and fade > 0:
+                rgba = (*(rgb * (1 + 0.085 * min(2 * fade, 1))).tolist(), 1)
+                self._new_geom(
+                    _GEOM.mjGEOM_BOX, (0.5, 0.5, 0.0005), (i + 0.5, j + 0.5, 0), _UPRIGHT, rgba
+                )
+        for box in floor.boxes:
+            if math.dist(box.centre_m[:2], (x, y)) < 2 * reach + max(box.half_size_m):
+                # Higher is lighter, so that one step stands out against the next.
+                shade = 0.86 + 0.14 * math.sin(
+                    min(40 * box.centre_m[2], 1.6) + 20 * box.centre_m[2]
+                )
+                rgba = (0.80 * shade, 0.70 * shade, 0.56 * shade, 1)
+                geom = self._new_geom(
+                    _GEOM.mjGEOM_BOX, box.half_size_m, box.centre_m, box.rotation.ravel(), rgba
+                )
+                geom.category = mujoco.mjtCatBit.mjCAT_STATIC
+        return rgb
+
+    def _add_figure(
+        self, figure: Figure, level: int, ground: Ground, floor_rgb: np.ndarray
+    ) -> None:
+        model, data = self.model, self.pose(figure.qpos)
+        rgba = self._own_rgba.copy()
+        if figure.tint:
+            rgba[:, :3] = (0.45 + 0.85 * rgba[:, :3].mean(axis=1, keepdims=True)) * figure.tint
+        rgba[:, 3] = figure.opacity
+        self._options.geomgroup[:] = 0
+        self._options.geomgroup[level] = 1
+        if len(shadows := self._shadows) and figure.opacity == 1:
+            self._options.geomgroup[looks.SHADOW] = 1
+            lift = np.array([0, 0, ground.height_m(*figure.qpos[:2])])
+            data.geom_xpos[shadows] = (
+                (data.geom_xpos[shadows] - lift) @ self._flatten.T + lift + (0, 0, 0.002)
+            )
+            data.geom_xmat[shadows] = (
+                self._flatten @ data.geom_xmat[shadows].reshape(-1, 3, 3)
+            ).reshape(-1, 9)
+            rgba[shadows, :3] = _SHADOW_SHADE * (
+                np.array([0.75, 0.66, 0.53]) if lift[2] else floor_rgb
+            )
+        model.geom_rgba[:] = rgba
+        mujoco.mjv_addGeoms(
+            model,
+            data,
+            self._options,
+            self._no_perturbation,
+            mujoco.mjtCatBit.mjCAT_DYNAMIC,
+            self._scene,
+        )
+
+    def _add_shape(self, shape: Shape) -> None:
+        radius, start = shape.radius_m, np.asarray(shape.start_m, float)
+        if shape.kind == "ball":
+            geom = self._new_geom(_GEOM.mjGEOM_SPHERE, [radius] * 3, start, _UPRIGHT, shape.rgba)
+        elif shape.kind == "disc":
+            geom = self._new_geom(
+                _GEOM.mjGEOM_CYLINDER, (radius, 0.001, 0), start, _UPRIGHT, shape.rgba
+            )
+        else:
+            geom, end = (
+                self._new_geom(_GEOM.mjGEOM_CAPSULE, (0, 0, 0), start, _UPRIGHT, shape.rgba),
+                np.asarray(shape.end_m, float),
+            )
+            if shape.kind == "arrow":
+                end = 2 * end - start  # MuJoCo draws an arrow at half the length asked for.
+            kind = {
+                "arrow": _GEOM.mjGEOM_ARROW,
+                "rod": _GEOM.mjGEOM_CAPSULE,
+                "line": _GEOM.mjGEOM_CYLINDER,
+            }[shape.kind]
+            mujoco.mjv_connector(geom, kind, radius, start, end)
+        geom.emission = 0.25

@@ -1,0 +1,168 @@
+"""Recordings on disk: MCAP, appended in small chunks, so that a crash costs only the last one.
+
+Every topic holds JSON but `ticks`, which holds blocks of rows. A block is stored byte column by
+byte column, which compresses far better than row by row.
+"""
+
+import base64
+import json
+import math
+import struct
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pydantic
+import zstandard
+from mcap.exceptions import McapError
+from mcap.records import Channel, Footer, Message
+from mcap.stream_reader import CRCValidationError, StreamReader
+from mcap.writer import IndexType, Writer
+
+from ..sim.documents import naming, validate
+from ..sim.errors import InputError
+from ..sim.events import Event
+from ..sim.files import replacing
+from ..sim.pushes import Push
+from ..sim.tasks.task import Ending
+from .recording import Header, Recording, tick_dtype
+
+SUFFIX = ".mcap"
+MAX_BYTES = 2_000_000_000
+_BLOCK_ROWS = 500
+_TOPICS = ("header", "snapshots", "events", "pushes", "ticks", "ending")
+_EVENT = pydantic.TypeAdapter(Event)
+
+
+def _encode_array(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if not isinstance(value, np.ndarray) or value.dtype.hasobject:
+        raise TypeError(f"a snapshot cannot hold a {type(value).__name__}")
+    return {"$array": [value.dtype.str, value.shape, base64.b64encode(value.tobytes()).decode()]}
+
+
+def _decode_array(mapping: dict[str, Any]) -> Any:
+    if "$array" not in mapping:
+        return mapping
+    dtype, shape, data = mapping["$array"]
+    return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()
+
+
+class RecordingWriter:
+    """Follows a growing recording into a file, from a step at which it has a snapshot."""
+
+    def __init__(self, file: BinaryIO, recording: Recording, first_step: int) -> None:
+        self._file, self._recording = file, recording
+        self._writer = Writer(file, index_types=IndexType.CHUNK)
+        self._writer.start(library="surefoot")
+        self._channels = {
+            topic: self._writer.register_channel(topic, "rows" if topic == "ticks" else "json", 0)
+            for topic in _TOPICS
+        }
+        self._first_step, self._written_step = first_step, first_step - 1
+        from_start = recording.header.from_start and first_step == 0
+        header = recording.header.model_dump(mode="json") | {"from_start": from_start}
+        self._add("header", first_step, header)
+        self.catch_up()
+
+    def _add(self, topic: str, step: int, content: Any) -> None:
+        if not isinstance(content, bytes):
+            content = json.dumps(content, default=_encode_array).encode()
+        time_ns = round(step * self._recording.step_s * 1e9)
+        self._writer.add_message(self._channels[topic], time_ns, content, time_ns)
+
+    def catch_up(self, *, closing: bool = False) -> None:
+        """Write what is new and hand it to the operating system."""
+        recording = self._recording
+        ticks = recording.ticks[recording.ticks["step"] > self._written_step]
+        since = max(self._written_step, self._first_step)
+        last = int(recording.ticks["step"][-1])
+        for step, snapshot in recording.snapshots.items():
+            if step > self._written_step:
+                self._add("snapshots", step, [step, snapshot])
+        for step, event in recording.events_between(since, math.inf if closing else last):
+            self._add("events", step, [step, event.model_dump(mode="json")])
+        for push in recording.pushes:
+            if since <= (step := int(push.start_s / recording.step_s + 0.5)) < last:
+                self._add("pushes", step, push.model_dump(mode="json"))
+        for start in range(0, len(ticks), _BLOCK_ROWS):
+            block = ticks[start : start + _BLOCK_ROWS]
+            columns = block.view(np.uint8).reshape(len(block), -1).T
+            self._add("ticks", int(block["step"][0]), columns.tobytes())
+        self._written_step = last
+        self._writer.flush()
+        self._file.flush()
+
+    def close(self) -> None:
+        self.catch_up(closing=True)
+        if self._recording.ending:
+            self._add("ending", self._written_step, self._recording.ending)
+        self._writer.finish()
+        self._file.close()
+
+
+def save_recording(recording: Recording, path: Path) -> None:
+    with naming(path), replacing(path) as scratch, scratch.open("wb") as file:
+        RecordingWriter(file, recording, int(recording.ticks["step"][0])).close()
+
+
+def _read_topics(path: Path) -> tuple[dict[str, list[bytes]], bool]:
+    """Each topic's messages, and whether the file was closed properly."""
+    topics: dict[int, str] = {}
+    messages: dict[str, list[bytes]] = {topic: [] for topic in _TOPICS}
+    size = 0
+    with path.open("rb") as file:
+        try:
+            for record in StreamReader(
+                file, validate_crcs=True, record_size_limit=MAX_BYTES
+            ).records:
+                if isinstance(record, Channel):
+                    topics[record.id] = record.topic
+                elif isinstance(record, Message) and topics.get(record.channel_id) in messages:
+                    messages[topics[record.channel_id]].append(record.data)
+                    if (size := size + len(record.data)) > MAX_BYTES:
+                        raise InputError("it unpacks to more than the limit of 2 GB")
+                elif isinstance(record, Footer):
+                    return messages, True
+        except (McapError, CRCValidationError, struct.error, zstandard.ZstdError, ValueError):
+            # A crash tears the end of a file. An error anywhere else is damage.
+            if file.read(1) and messages["header"]:
+                raise InputError("the recording is damaged in the middle") from None
+    return messages, False
+
+
+def load_recording(path: Path) -> Recording:
+    with naming(path):
+        messages, closed = _read_topics(path)
+        if not (messages["header"] and messages["ticks"] and messages["snapshots"]):
+            raise InputError("not a Surefoot recording, or one that was cut before its first tick")
+        try:
+            recording = _assemble(messages)
+        except (ValueError, TypeError, KeyError) as error:
+            raise InputError(f"the recording is damaged ({type(error).__name__})") from None
+    recording.cut_short = not closed
+    recording.store = path.absolute().parent.parent / "inputs"
+    return recording
+
+
+def _assemble(messages: dict[str, list[bytes]]) -> Recording:
+    def documents(topic: str) -> list[Any]:
+        return [json.loads(data, object_hook=_decode_array) for data in messages[topic]]
+
+    document = documents("header")[0]
+    if document["format"] != 1:
+        raise InputError(f"it has format {document['format']}; update Surefoot to open it")
+    header = validate(Header, document)
+    dtype = tick_dtype(len(header.joint_names))
+    blocks = [
+        np.frombuffer(data, np.uint8).reshape(dtype.itemsize, -1).T for data in messages["ticks"]
+    ]
+    recording = Recording(header, np.frombuffer(np.concatenate(blocks).tobytes(), dtype).copy())
+    recording.snapshots = dict(documents("snapshots"))
+    recording.events = [
+        (step, _EVENT.validate_python(event)) for step, event in documents("events")
+    ]
+    recording.pushes = [Push.model_validate(push) for push in documents("pushes")]
+    recording.ending = next((Ending(*ending) for ending in documents("ending")), None)
+    return recording
