@@ -48,7 +48,8 @@ class Branches:
         )
 
     def survives_push(self, force_n: float) -> bool:
-        assert (push := self._push)
+        push = self._push
+        assert push
         settled_after_s = push.start_s + push.duration_s + RECOVERY_S
         return self.survives(
             ScalePush(key=push.key, factor=force_n / push.force_n), settled_after_s

@@ -92,7 +92,10 @@ class Campaign(Schema):
             return "the protocol differs (only one was run with --published)"
         if self.robot.digest != other.robot.digest:
             names = self.robot.file.name, other.robot.file.name
-            return f"the robot differs ({' and '.join(names) if names[0] != names[1] else 'its files changed'})"
+            return (
+                "the robot differs "
+                f"({' and '.join(names) if names[0] != names[1] else 'its files changed'})"
+            )
         ours, theirs = (
             {
                 **side.conditions.model_dump(),

@@ -48,7 +48,8 @@ def _pair(first: str, second: str, runs: dict[str, Runs]) -> dict[str, Any]:
 
 
 def _tested(names: Sequence[tuple[str, str]], runs: dict[str, Runs]) -> list[dict[str, Any]]:
-    """Both tests of every pair count as one family, so that the whole verdict errs at most 5% of the time."""
+    """Both tests of every pair count as one family, so that the whole verdict errs at most
+    5% of the time."""
     pairs = [_pair(first, second, runs) for first, second in names]
     adjusted = iter(holm([pair[key] for pair in pairs for key in ("completion_p", "survival_p")]))
     for pair in pairs:
@@ -73,7 +74,8 @@ def _tested(names: Sequence[tuple[str, str]], runs: dict[str, Runs]) -> list[dic
 def _ranked(runs: dict[str, Runs]) -> dict[str, Any]:
     if len(runs) < 2:
         raise InputError(
-            "there is only one policy to compare; name a second result folder, or add a policy to this one"
+            "there is only one policy to compare; name a second result folder, "
+            "or add a policy to this one"
         )
     shared = set.intersection(*map(set, runs.values()))
 
@@ -104,7 +106,10 @@ def compare_within(results: Results) -> dict[str, Any]:
 
 
 def compare_between(old: Results, new: Results) -> dict[str, Any]:
-    """Policies of the same label are paired. With no label in common, each new one meets each old one."""
+    """Policies of the same label are paired.
+
+    With no label in common, each new one meets each old one.
+    """
     if difference := old.campaign.difference_from(new.campaign):
         raise InputError(f"cannot compare {old.folder.path} with {new.folder.path}: {difference}")
     olds, news = old.by_policy(), new.by_policy()
@@ -171,10 +176,12 @@ def tables(comparison: dict[str, Any]) -> list[Table]:
             if cases := pair[f"only_{side}"]:
                 more = f" and {len(cases) - _CASES_SHOWN} more" if len(cases) > _CASES_SHOWN else ""
                 notes.append(
-                    f"{pair[side]} completes and {pair[other]} does not: {', '.join(cases[:_CASES_SHOWN])}{more}"
+                    f"{pair[side]} completes and {pair[other]} does not: "
+                    f"{', '.join(cases[:_CASES_SHOWN])}{more}"
                 )
     notes.append(
-        "Exact McNemar on completions and a paired bootstrap on survival; every p is Holm-corrected."
+        "Exact McNemar on completions and a paired bootstrap on survival; "
+        "every p is Holm-corrected."
     )
     if len(pairs) < len(comparison["pairs"]):
         notes.append("Only neighbours in the ranking are shown; --json has every pair.")

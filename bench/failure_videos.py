@@ -13,7 +13,10 @@ _BEFORE_FALL_S, _AFTER_FALL_S = 3.0, 1.2
 
 
 def failures(results: Results, per_policy: int | None = None) -> list[Run]:
-    """Those with a recording. First repeats come first, so that a few clips show different tests."""
+    """Those with a recording.
+
+    First repeats come first, so that a few clips show different tests.
+    """
     chosen = []
     for runs in results.by_policy().values():
         kept = [

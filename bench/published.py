@@ -16,7 +16,9 @@ from .suite import Run, Table
 
 SAME_SURVIVAL_S = 0.1
 KNOWN_DIFFERENCES = {
-    "tour": "Upstream used decimated meshes and an unstated MuJoCo version; these are the full meshes.",
+    "tour": (
+        "Upstream used decimated meshes and an unstated MuJoCo version; these are the full meshes."
+    ),
     "tour90": "Upstream ran MuJoCo Warp on a GPU, with adapters rewritten for this protocol.",
 }
 

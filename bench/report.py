@@ -9,6 +9,7 @@ from typing import Any
 
 import jinja2
 
+from ..recordings.scene import PALETTE
 from ..sim.documents import naming
 from ..sim.files import write_text
 from ..sim.pushes import body_in_words
@@ -17,7 +18,7 @@ from .results import Results
 from .suite import Run
 
 MAX_CASES_SHOWN = 500
-COLOURS = "#2f6fde #e8890c #1f9d63 #d6428a #8659d9 #12a0ab #b39b00 #dc4b3a #6aa121 #66799a #a9713d #3d43b5".split()  # noqa: SIM905
+COLOURS = ["#" + bytes(round(215 * channel) for channel in rgb).hex() for rgb in PALETTE]
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),

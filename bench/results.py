@@ -225,6 +225,7 @@ class Results:
                 )
         if len({policy["runs"] for policy in policies}) > 1:
             warnings.append(
-                "The policies have not all met the same cases; `surefoot compare` pairs those that they share."
+                "The policies have not all met the same cases; "
+                "`surefoot compare` pairs those that they share."
             )
         return warnings

@@ -80,7 +80,8 @@ def _make_run(campaign: Campaign, folder: Folder, job: tuple[str, Case]) -> Run:
 
 
 def checked(campaign: Campaign, cases: Sequence[Case]) -> Campaign:
-    """Download and load everything once, so that bad input is refused before anything is written."""
+    """Download and load everything once, so that bad input is refused before anything is
+    written."""
     robot = load_robot(campaign.robot)
     warnings = campaign.suite.check(robot, cases)
     for policy in campaign.policies:

@@ -55,7 +55,8 @@ def selected_runs(folders: Sequence[Results], selection: Selection) -> list[tupl
 
 
 def first_case(found: Sequence[tuple[Results, Run]]) -> list[tuple[Results, Run]]:
-    """Of several cases, the first on which a policy fails, since that is what people come to see."""
+    """Of several cases, the first on which a policy fails, since that is what people come
+    to see."""
     case = (
         next((run.case for _, run in found if not run.completed), found[0][1].case)
         if found
@@ -75,7 +76,8 @@ def recording_of(
     ).recording
     if final_hash(recording) != run.final_hash:
         warn(
-            f"{run.policy} ({run.case}) ran differently this time{changed_versions(results.campaign.versions)}"
+            f"{run.policy} ({run.case}) ran differently this "
+            f"time{changed_versions(results.campaign.versions)}"
         )
     return recording
 

@@ -1,4 +1,5 @@
-"""The smallest story that still fells a policy: the fewest pushes, the latest start, the least force.
+"""The smallest story that still fells a policy: the fewest pushes, the latest start, the least
+force.
 
 Falls are chaotic, so a story is only ever accepted after it has been run and has ended in a fall.
 The search is greedy: no story one step smaller was found, which does not mean that none exists.

@@ -72,7 +72,8 @@ class TourSuite(Suite):
         return (TourPlan if self.kind == "tour" else Tour90Plan)(seed=case.seed), Floor()
 
     def score(self, finished: Recorder) -> dict[str, Any]:
-        assert isinstance(task := finished.episode.task, WaypointTask)
+        task = finished.episode.task
+        assert isinstance(task, WaypointTask)
         return task.scores()
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:

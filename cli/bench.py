@@ -82,7 +82,8 @@ def bench(
     misplaced = {"--tests": tests, "--repeats": repeats} if is_tour else {"--seeds": seeds}
     for flag in (flag for flag, value in misplaced.items() if value is not None):
         raise InputError(
-            f"{flag} does not apply to {suite}; use {'--seeds' if is_tour else '--tests and --repeats'}"
+            f"{flag} does not apply to {suite}; use "
+            f"{'--seeds' if is_tour else '--tests and --repeats'}"
         )
 
     chosen: TourSuite | ScenarioSuite
@@ -155,7 +156,10 @@ def _for_companies(sources: list[PolicySource]) -> list[PolicySource]:
 
 
 def _default_folder(campaign: Campaign) -> Path:
-    """The same command finds the same folder, and so resumes. A changed one gets the next number."""
+    """The same command finds the same folder, and so resumes.
+
+    A changed one gets the next number.
+    """
     labels = [policy.label for policy in campaign.policies]
     who = labels if len(labels) <= 3 else [f"{len(labels)}_policies_{digest_of(labels)[:4]}"]
     words = [campaign.suite.name, *["published"] * campaign.published, *who]

@@ -20,7 +20,8 @@ def limits(
     trust_code: options.TrustCode = False,
     json: options.Json = False,
 ) -> None:
-    """Draw each policy's push envelope, and find the lowest friction, highest step and longest delay that it survives.
+    """Draw each policy's push envelope, and find the lowest friction, highest step and longest
+    delay that it survives.
 
     Parameters
     ----------

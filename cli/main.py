@@ -76,3 +76,7 @@ def main(arguments: list[str] | None = None) -> int:
             raise
         print(f"Error: {error}", file=sys.stderr)
         return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())

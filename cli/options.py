@@ -74,7 +74,8 @@ def warn_of_assumptions(policies: Sequence[PolicySource]) -> None:
         say(
             "\n  ".join(
                 [
-                    "Assumed, since the files do not say (`surefoot policies import` lets you edit):",
+                    "Assumed, since the files do not say (`surefoot policies import` lets "
+                    "you edit):",
                     *notes,
                 ]
             )
@@ -115,7 +116,8 @@ class Which:
         found = selected_runs(folders, self.selection())
         if len(chosen := first_case(found)) < len(found):
             say(
-                f"Taking {chosen[0][1].case}; choose another with {' '.join(chosen[0][1].case.flags[::2])}."
+                f"Taking {chosen[0][1].case}; choose another with "
+                f"{' '.join(chosen[0][1].case.flags[::2])}."
             )
         return [recording_of(*pair, loader, warn) for pair in chosen] + [
             open_recording(file) for file in files

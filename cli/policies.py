@@ -49,7 +49,8 @@ def list_(*, json: options.Json = False) -> None:
         for r in rows
     ]
     notes = [
-        "Weights are downloaded on first use. Unverified: the wiring has never been run on the real weights."
+        "Weights are downloaded on first use. Unverified: "
+        "the wiring has never been run on the real weights."
     ]
     return print_tables(
         [Table("Policies", ["name", "robot", "licence", "weights", "what it is"], cells, notes)],
@@ -119,7 +120,8 @@ def import_(
         + (f", with {len(source.assumed)} values marked ASSUMED" if source.assumed else "")
     )
     say(
-        f"Next: surefoot policies check {shlex.join([str(output), *(['--robot', robot] if robot else [])])}"
+        "Next: surefoot policies check "
+        f"{shlex.join([str(output), *(['--robot', robot] if robot else [])])}"
     )
 
 
@@ -223,6 +225,7 @@ def _verdict(findings: dict[str, Any]) -> str:
             lines.append(f"It also walks, less steadily, if you {'; or '.join(fixes[1:4])}.")
     elif not findings["ok"]:
         lines.append(
-            "No single one of the usual wiring mistakes explains it. Check the default pose, the gains and the order of the terms against the training settings."
+            "No single one of the usual wiring mistakes explains it. Check the default pose, "
+            "the gains and the order of the terms against the training settings."
         )
     return "\n".join(lines)

@@ -6,6 +6,7 @@ from ..bench.runner import final_hash, simulate
 from ..bench.selection import changed_versions, first_case, recording_of, selected_runs, split_paths
 from ..recordings.recorder import first_difference
 from ..recordings.recording import Recording
+from ..recordings.scene import MAX_ROBOTS
 from ..sim.episode import PolicyLoader
 from ..sim.errors import InputError
 from . import options
@@ -43,12 +44,10 @@ def replay(
     if verify:
         return _verify(_checks(found, files, loader), json)
 
-    from ..viewer import launch
+    from ..viewer import launch, window
 
-    launch.require_display()
-    recordings = [
-        recording_of(*pair, loader, warn) for pair in first_case(found)[: launch.MAX_ROBOTS]
-    ]
+    window.require_display()
+    recordings = [recording_of(*pair, loader, warn) for pair in first_case(found)[:MAX_ROBOTS]]
     recordings += map(options.open_recording, files)
     results = folders[0] if folders else None
     launch.replay(recordings, results, loader, failures_only=failed, seconds=seconds, scale=scale)

@@ -65,6 +65,7 @@ def _film_failures(results: Results, per_policy: int | None) -> None:
         return warn(f"the scores are saved, but there are no videos: {error}")
     if per_policy and (rest := unfilmed(None)):
         say(
-            f"Film the other {len(rest)} failures: surefoot report {shlex.quote(str(results.folder.path))} --videos all"
+            f"Film the other {len(rest)} failures: "
+            f"surefoot report {shlex.quote(str(results.folder.path))} --videos all"
         )
     return None

@@ -27,7 +27,8 @@ def shrink(
     path
         A result folder, or a recording.
     output
-        Where to write the recording. Default: under shrunk/ in the result folder, or beside the recording.
+        Where to write the recording. Default: under shrunk/ in the result folder, or beside the
+        recording.
     """
     loader = options.stored_policy_loader(trust_code)
     recording = (which or options.Which()).one_recording(path, loader, fallen=True)
@@ -58,5 +59,6 @@ def shrink(
     else:
         print(f"{sentence}.")
     say(
-        f"Watch it ({story.end_s - story.start_s:.0f} s instead of {recording.end_s - recording.start_s:.0f}): surefoot replay {shlex.quote(str(output))}"
+        f"Watch it ({story.end_s - story.start_s:.0f} s instead of "
+        f"{recording.end_s - recording.start_s:.0f}): surefoot replay {shlex.quote(str(output))}"
     )

@@ -109,7 +109,8 @@ def validate(suite: str, /, *, robot: options.Robot = None, json: options.Json =
         warn(warning)
     files.raise_errors()
     print(
-        f"{suite} is valid: {len({case.test for case in cases})} tests, {len(cases)} runs for each policy."
+        f"{suite} is valid: {len({case.test for case in cases})} tests, "
+        f"{len(cases)} runs for each policy."
     )
     return 0
 
@@ -127,7 +128,8 @@ def calibrate(
     trust_code: options.TrustCode = False,
     json: options.Json = False,
 ) -> None:
-    """Find F50 at each push location, and write a copy of the suite with tests at 0.7 and 1.15 times it.
+    """Find F50 at each push location, and write a copy of the suite with tests at 0.7 and 1.15
+    times it.
 
     Parameters
     ----------

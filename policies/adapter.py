@@ -34,7 +34,10 @@ class Adapter:
         raise NotImplementedError
 
     def snapshot(self) -> Snapshot:
-        """What rewinding must bring back. Default: every attribute that is plain data or an array."""
+        """What rewinding must bring back.
+
+        Default: every attribute that is plain data or an array.
+        """
         return {name: copy.deepcopy(value) for name, value in vars(self).items() if _is_data(value)}
 
     def restore(self, snapshot: Snapshot) -> None:

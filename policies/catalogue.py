@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..sim import assets
 from ..sim.documents import overridden, read_yaml, validate
 from ..sim.errors import unknown
 from .policy import PolicySource
@@ -57,6 +58,13 @@ def wired(document: dict[str, Any], *, published: bool) -> PolicyFile:
 @cache
 def from_catalogue(name: str, *, published: bool = False) -> PolicySource:
     return PolicySource(label=name, file=wired(document_of(name), published=published))
+
+
+def first_at_hand(family: str) -> PolicySource:
+    """The best that needs no download, or else the best that a package index alone can supply."""
+    sources = [source for source in for_robot(family) if not source.file.unverified]
+    at_hand = (source for source in sources if assets.is_at_hand(source.file.downloads))
+    return next(at_hand, None) or next(s for s in sources if s.file.downloads[0].wheel)
 
 
 def for_robot(family: str, *, published: bool = False) -> list[PolicySource]:

@@ -20,7 +20,8 @@ FIX_BUDGET_S = 14
 def check(source: PolicySource, robot: RobotSource) -> dict[str, Any]:
     """The findings, as JSON data. `ok` means that it stands and walks."""
     ground = TrialGround(source, robot)
-    assert isinstance(policy := ground.episode.policy, LoadedPolicy)
+    policy = ground.episode.policy
+    assert isinstance(policy, LoadedPolicy)
     walk = ground.walk()
     trials = [ground.standing, walk, ground.along("strafe", 1, 0.3), ground.along("turn", 2, 0.8)]
     ok = ground.standing.achieved is not None and walk.follows

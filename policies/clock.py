@@ -48,7 +48,7 @@ class GaitClock:
         phases = [self._phase + offset if shown is None else shown for offset in rule.offsets]
         if rule.advances == "after":
             self._advance(velocity, standing)
-        angles = [self._angle(phase) for phase in phases if phase != "zeros"]
+        angles = [self._angle(phase) for phase in phases if not isinstance(phase, str)]
         return [*map(math.sin, angles), *map(math.cos, angles)] or [0.0] * 2 * len(phases)
 
     def _angle(self, phase: float) -> float:

@@ -129,7 +129,10 @@ class NetworkController:
         return math.atan2(-y, -z), math.asin(min(max(x, -1), 1))
 
     def _heading_error(self) -> tuple[float, float]:
-        """Sine and cosine of heading minus wanted heading. Without a waypoint, wz moves the latter."""
+        """Sine and cosine of heading minus wanted heading.
+
+        Without a waypoint, wz moves the latter.
+        """
         heading = heading_of(self._state.base_quat_wxyz.tolist())
         if waypoint := self._goal.waypoint:
             self._wanted_heading = heading + waypoint.yaw_error_rad

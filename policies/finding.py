@@ -244,6 +244,7 @@ def robot_for(policies: Sequence[PolicySource]) -> RobotSource:
     family = policies[0].file.robot
     if family not in robot_names():
         raise InputError(
-            f"{policies[0].label} is a policy for the robot {family!r}; pass its YAML file as --robot"
+            f"{policies[0].label} is a policy for the robot {family!r}; "
+            "pass its YAML file as --robot"
         )
     return find_robot(family)

@@ -115,9 +115,9 @@ def _histories(document: Document) -> Iterator[Change]:
 
 
 def _action_scales(document: Document) -> Iterator[Change]:
-    scale = document["action"]["scale"]
+    scale: Any = document["action"]["scale"]
     options: dict[str, Any] = {f"set action.scale to {value}": value for value in (0.25, 0.5, 1.0)}
-    for factor in (0.25, 0.5, 2, 4) if not isinstance(scale, float) else ():
+    for factor in (0.25, 0.5, 2, 4) if isinstance(scale, dict | list) else ():
         scaled = (
             {k: factor * v for k, v in scale.items()}
             if isinstance(scale, dict)

@@ -23,7 +23,8 @@ class Signal:
     size: int
     read: Callable[[], Sequence[float] | np.ndarray]
     joints: np.ndarray | None = None
-    """For a signal with a value for each of the robot's joints: those that a term takes by default."""
+    """For a signal with a value for each of the robot's joints: those that a term takes by
+    default."""
 
 
 class SignalTable:

@@ -29,7 +29,8 @@ class PolicySource(Schema):
     hub: str | None = None
     """`org/name@commit`, if it came from the Hub."""
     assumed: dict[str, str] = {}
-    """For an imported policy: the keys whose values its files did not give, and what was assumed."""
+    """For an imported policy: the keys whose values its files did not give, and what was
+    assumed."""
 
     def as_data(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)

@@ -122,7 +122,8 @@ class Standing(Schema):
     """The policy is told to stand while this measure of the command is under `below`, or 0."""
 
     measure: Literal["norm", "planar", "larger", "sum"] = "norm"
-    """The length of (vx, vy, wz) or of (vx, vy); or the larger or the sum of the latter and |wz|."""
+    """The length of (vx, vy, wz) or of (vx, vy); or the larger or the sum of the latter and
+    |wz|."""
     below: NonNegativeFloat = 0
 
 
@@ -187,7 +188,10 @@ class WalkLatch(Schema):
 
 
 class SteeringRule(Schema):
-    """How a waypoint becomes a velocity. Each latch sets below one value and clears above the other."""
+    """How a waypoint becomes a velocity.
+
+    Each latch sets below one value and clears above the other.
+    """
 
     position_gain: PositiveFloat = 1.5
     yaw_gain: PositiveFloat = 1.5

@@ -3,6 +3,7 @@
 import shutil
 import textwrap
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -39,7 +40,9 @@ def _comment(text: str) -> str:
 
 def as_yaml(source: PolicySource) -> str:
     whole = source.file.model_dump(mode="json")
-    stated = source.file.model_dump(mode="json", exclude_defaults=True) | {"name": source.label}
+    stated: dict[str, Any] = source.file.model_dump(mode="json", exclude_defaults=True) | {
+        "name": source.label
+    }
     stated |= {key: whole[key] for key in (*_ALWAYS_SHOWN, *source.assumed) if key not in stated}
     if "observation" in stated:
         stated["observation"] = [

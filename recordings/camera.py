@@ -25,7 +25,7 @@ class Rect(NamedTuple):
 class Camera:
     azimuth_deg: float = 140
     elevation_deg: float = -14
-    distance_m: float = 3.1
+    distance_m: float = 3.3
     look_at_m: tuple[float, float, float] = (0, 0, 0)
     """From the point that it follows, until `following` fixes it in the world."""
 

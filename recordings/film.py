@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import imageio_ffmpeg
 import mujoco
@@ -76,16 +77,18 @@ def _paint(image: Image.Image, caption: Caption) -> None:
     image.paste(plate, corner, plate)
 
 
-def _encoder_settings(output: Path) -> dict[str, object]:
+def _encoder_settings(output: Path) -> dict[str, Any]:
     if output.suffix.lower() == ".gif":
         palette = "split[a][b];[a]palettegen=max_colors=128[p];[b][p]paletteuse=dither=none"
         return {
             "codec": "gif",
+            "quality": None,
             "pix_fmt_out": "pal8",
             "output_params": ["-filter_complex", palette],
         }
     return {
         "codec": "libx264",
+        "quality": None,
         "pix_fmt_out": "yuv420p",
         "output_params": ["-crf", "20", "-preset", "superfast", "-movflags", "+faststart"],
     }
@@ -109,10 +112,9 @@ def film(job: Job) -> None:
         str(job.output),
         size,
         fps=options.fps,
-        quality=None,
         macro_block_size=2,
         ffmpeg_log_level="error",
-        **_encoder_settings(job.output),  # pyright: ignore[reportArgumentType]
+        **_encoder_settings(job.output),
     )
     encoder.send(None)
     scene.stage.fill(*size, BAR_RGB)

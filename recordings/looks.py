@@ -5,6 +5,7 @@ Software GL manages about 2,000 triangles a millisecond, so there the meshes are
 the shadow is a third, very coarse copy that the stage flattens onto the ground.
 """
 
+import math
 from typing import Any
 
 import mujoco
@@ -14,8 +15,9 @@ from ..sim import assets
 from ..sim.files import cache_folder, digest_of, replacing
 from ..sim.robot import Robot, compile_spec, drop_unused_meshes
 
-FINE, COARSE, SHADOW = 1, 2, 3
-SKY_RGB = (0.70, 0.77, 0.86)
+FLOOR, FINE, COARSE, SHADOW = range(4)
+FLOOR_RADIUS_M = 15
+SKY_RGB = (0.72, 0.78, 0.86)
 FLOOR_RGB = (0.40, 0.45, 0.53)
 SUN_DIRECTION = (-0.25, 0.35, -1.0)
 FIELD_OF_VIEW_DEG = 38
@@ -155,17 +157,48 @@ def _add_mesh(
     )
 
 
+def _add_chequers(spec: Any) -> None:
+    """Squares of one metre, as a mesh for each shade: textures are slow in software GL."""
+    corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
+    span = range(-FLOOR_RADIUS_M, FLOOR_RADIUS_M)
+    for shade in (0, 1):
+        squares = [
+            (x, y, 0)
+            for x in span
+            for y in span
+            if (x + y) % 2 == shade and math.hypot(x + 0.5, y + 0.5) < FLOOR_RADIUS_M
+        ]
+        points = (np.array(squares, float)[:, None] + corners).reshape(-1, 3)
+        faces = (4 * np.arange(len(squares))[:, None] + (0, 1, 2, 0, 2, 3)).reshape(-1, 3)
+        name = f"surefoot/floor{shade}"
+        spec.add_mesh(
+            name=name,
+            uservert=points.ravel(),
+            userface=faces.ravel(),
+            inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
+        )
+        spec.add_material(name=name, specular=0)
+        spec.worldbody.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_MESH,
+            meshname=name,
+            material=name,
+            group=FLOOR,
+            contype=0,
+            conaffinity=0,
+        )
+
+
 def _dressed(robot: Robot, spec: Any, *, on_gpu: bool) -> Any:
-    """Adds light, fog and the head cameras."""
+    """Adds the floor, light, fog and the head cameras."""
+    _add_chequers(spec)
     spec.stat.extent, spec.stat.center = 2.0, (0, 0, 0.7)
     visual = spec.visual
     visual.global_.fovy = FIELD_OF_VIEW_DEG
-    visual.map.znear, visual.map.zfar, visual.map.shadowclip = 0.025, 30, 2
-    visual.map.fogstart, visual.map.fogend = 2.2, 11
+    visual.map.znear, visual.map.zfar, visual.map.shadowclip = 0.025, 40, 2
     visual.rgba.fog = (*SKY_RGB, 1)
     visual.headlight.ambient, visual.headlight.diffuse, visual.headlight.specular = (
-        [0.36] * 3,
-        [0.34] * 3,
+        [0.42] * 3,
+        [0.46] * 3,
         [0.1] * 3,
     )
     quality = visual.quality
@@ -174,7 +207,7 @@ def _dressed(robot: Robot, spec: Any, *, on_gpu: bool) -> Any:
     spec.worldbody.add_light(
         type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
         dir=SUN_DIRECTION,
-        diffuse=(0.52, 0.51, 0.49),
+        diffuse=(0.48, 0.47, 0.45),
         specular=(0.2, 0.2, 0.2),
         castshadow=on_gpu,
     )

@@ -1,5 +1,6 @@
 """What is drawn beside a robot: its target, the pushes that hit it, and the instruments."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -71,7 +72,7 @@ def goal_shapes(recording: Recording, row: Any) -> Iterator[Shape]:
 
 
 def _path(points: np.ndarray, radius_m: float, rgb: Rgb) -> Iterator[Shape]:
-    for start, end in zip(points[:-1], points[1:], strict=True):
+    for start, end in itertools.pairwise(points):
         if 1e-4 < math.dist(start, end) < 1.5:  # A longer hop is a reset.
             yield Shape("line", start, end, radius_m, (*rgb, 1))
 

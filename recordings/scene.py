@@ -1,6 +1,7 @@
 """Recordings at one moment, laid out as tiles or as ghosts in one scene, with their captions."""
 
 import re
+import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -16,17 +17,18 @@ from .stage import Figure, Rgb, Shape, Stage
 MAX_ROBOTS = 16
 Layout = Literal["grid", "ghost"]
 
-PALETTE: tuple[Rgb, ...] = tuple(
-    (int(code[:2], 16) / 255, int(code[2:4], 16) / 255, int(code[4:], 16) / 255)
-    for code in "4c9aff ffab40 4fd18b f06eaa b18cff 3ed0d9 e8d44d ff7b6b 9ccc65 8fa3bf d9a679 6c7bff e57fe5 2fa88f c9c9c9 b3b34d".split()  # noqa: SIM905
+_COLOURS = bytes.fromhex(
+    "4c9aff ffab40 4fd18b f06eaa b18cff 3ed0d9 e8d44d ff7b6b "
+    "9ccc65 8fa3bf d9a679 6c7bff e57fe5 2fa88f c9c9c9 b3b34d"
 )
+PALETTE: list[Rgb] = [(r / 255, g / 255, b / 255) for r, g, b in struct.iter_unpack("3B", _COLOURS)]
 WHITE: Rgb = (0.96, 0.97, 0.99)
 _TROUBLE_RGB: Rgb = (1.0, 0.55, 0.48)
 _GOOD_RGB: Rgb = (0.5, 0.9, 0.65)
-_FOLLOW_S = 0.7
+_FOLLOW_S = 0.5
 
 
-@dataclass
+@dataclass(eq=False)
 class Track:
     """One robot in a comparison."""
 
@@ -58,7 +60,7 @@ class Tile(NamedTuple):
 def wrapped(text: str, width_of: Callable[[str], float], max_width: float) -> list[str]:
     """At most three lines, the last cut short if need be."""
     lines = [""]
-    for word in re.split(r"(?<![0-9]) | (?![Ns]\b)", " ".join(text[:300].split())):
+    for word in re.split(r"(?<![0-9]) | (?![Ns]\b)", re.sub(r"[\r\n\t]", " ", text[:400])):
         if lines[-1] and len(lines) < 3 and width_of(f"{lines[-1]} {word}") > max_width:
             lines.append("")
         lines[-1] = f"{lines[-1]} {word}".lstrip()
@@ -133,6 +135,11 @@ class Scene:
         rect, several = tile.rect, len(tile.tracks) > 1
         figures, shapes, captions = [], list(extra), []
         floor = tile.tracks[0].recording.conditions_at(time_s).floor
+        # Ghosts share a goal, and one that fell long ago would show a stale one.
+        furthest = max(
+            (track.recording for track in tile.tracks), key=lambda r: min(r.end_s, time_s)
+        )
+        shapes += overlays.goal_shapes(furthest, furthest.ticks[furthest.index_at(time_s)])
         text_px = min(text_px, max(min(rect.height, rect.width) / 17, 0.66 * text_px))
         margin, y = text_px / 2, rect.y + text_px / 2
         room = rect.width - 2 * margin
@@ -216,7 +223,7 @@ class Scene:
     ) -> list[Shape]:
         recording, ground = track.recording, self.stage.ground_of(floor)[1]
         row = recording.ticks[recording.index_at(time_s)]
-        shapes = list(overlays.goal_shapes(recording, row))
+        shapes: list[Shape] = []
         if shown.trail:
             shapes += overlays.trail(recording, time_s, ground, track.colour)
         if shown.contact_forces or shown.support_polygon or shown.centre_of_mass:

@@ -3,7 +3,6 @@
 It needs a current GL context, and knows nothing of recordings or of physics.
 """
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -20,8 +19,8 @@ Rgb = tuple[float, float, float]
 Rgba = tuple[float, float, float, float]
 
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swrast", "swiftshader", "software", "gdi generic")
-_CHEQUERS_REACH_M = 7
-_HORIZON_M = 25
+_HORIZON_M = 30
+_FOG_FROM_M, _FOG_TO_M = 0.5, 9.0  # Beyond what the camera looks at.
 _SHADOW_SHADE = 0.74
 _GEOM = mujoco.mjtGeom
 _UPRIGHT = np.eye(3).ravel()
@@ -78,6 +77,7 @@ class Stage:
             model.mat_rgba[model.geom_matid] if model.nmat else 0,
         )
         self._shadows = np.flatnonzero(model.geom_group == looks.SHADOW)
+        self._chequers = np.flatnonzero(model.geom_group == looks.FLOOR)
         sun = np.array(looks.SUN_DIRECTION)
         self._flatten = np.eye(3) - 0.999 * np.outer(sun / sun[2], (0, 0, 1))
         self._grounds: dict[str, tuple[Floor, Ground]] = {}
@@ -134,6 +134,10 @@ class Stage:
             view.lookat[:], view.distance = camera.look_at_m, camera.distance_m
             view.azimuth, view.elevation = camera.azimuth_deg, camera.elevation_deg
             centre = np.array(camera.look_at_m)
+        self._context.fogStart, self._context.fogEnd = (
+            view.distance + _FOG_FROM_M,
+            view.distance + _FOG_TO_M,
+        )
         # The sun moves along, since its shadow map covers only a few metres.
         self.model.light_pos[0] = centre - 3 * np.array(looks.SUN_DIRECTION)
         mujoco.mj_comPos(self.model, data)
@@ -173,28 +177,20 @@ class Stage:
         return geom
 
     def _add_floor(self, floor: Floor, centre: np.ndarray) -> np.ndarray:
-        """Squares of one metre. They are geoms, because textures are slow in software GL."""
         slipperiness = 1 - min((floor.friction or 1) / 0.6, 1)
-        rgb = np.array(looks.FLOOR_RGB) + slipperiness * np.array([-0.12, 0.06, 0.2])
-        x, y, reach, far = round(centre[0]), round(centre[1]), _CHEQUERS_REACH_M, _HORIZON_M
-        self._new_geom(_GEOM.mjGEOM_BOX, (far, far, 0.01), (x, y, -0.0105), _UPRIGHT, (*rgb, 1))
-        # Walls lost in the fog make a sky, for far less than a skybox.
-        for side in (-far, far):
-            self._new_geom(
-                _GEOM.mjGEOM_BOX, (0.1, far, far), (x + side, y, far - 1), _UPRIGHT, (*rgb, 1)
-            )
-            self._new_geom(
-                _GEOM.mjGEOM_BOX, (far, 0.1, far), (x, y + side, far - 1), _UPRIGHT, (*rgb, 1)
-            )
-        for i, j in itertools.product(range(x - reach, x + reach), range(y - reach, y + reach)):
-            fade = 1 - math.hypot(i + 0.5 - centre[0], j + 0.5 - centre[1]) / (reach - 0.5)
-            if (i + j) % 2 and fade > 0:
-                rgba = (*(rgb * (1 + 0.085 * min(2 * fade, 1))).tolist(), 1)
-                self._new_geom(
-                    _GEOM.mjGEOM_BOX, (0.5, 0.5, 0.0005), (i + 0.5, j + 0.5, 0), _UPRIGHT, rgba
-                )
+        rgb = np.array(looks.FLOOR_RGB) + slipperiness * np.array([-0.03, 0.14, 0.26])
+        # The chequers follow in steps of two squares, so that they seem to lie still.
+        x, y, far = 2 * round(centre[0] / 2), 2 * round(centre[1] / 2), _HORIZON_M
+        self._data.geom_xpos[self._chequers] = self.model.geom_pos[self._chequers] + (x, y, 0)
+        self.model.geom_rgba[self._chequers] = (*rgb, 1), (*(1.09 * rgb), 1)
+        self._add_model_geoms(mujoco.mjtCatBit.mjCAT_STATIC, looks.FLOOR)
+        # A room whose walls are lost in the fog makes a sky, for far less than a skybox.
+        for axis, side in ((0, -far), (0, far), (1, -far), (1, far), (2, -0.2)):
+            size, position = np.full(3, float(far)), np.array([x, y, 0.0])
+            size[axis], position[axis] = 0.1, position[axis] + side
+            self._new_geom(_GEOM.mjGEOM_BOX, size, position, _UPRIGHT, (*looks.SKY_RGB, 1))
         for box in floor.boxes:
-            if math.dist(box.centre_m[:2], (x, y)) < 2 * reach + max(box.half_size_m):
+            if math.dist(box.centre_m[:2], (x, y)) < looks.FLOOR_RADIUS_M + max(box.half_size_m):
                 # Higher is lighter, so that one step stands out against the next.
                 shade = 0.86 + 0.14 * math.sin(
                     min(40 * box.centre_m[2], 1.6) + 20 * box.centre_m[2]
@@ -214,10 +210,9 @@ class Stage:
         if figure.tint:
             rgba[:, :3] = (0.45 + 0.85 * rgba[:, :3].mean(axis=1, keepdims=True)) * figure.tint
         rgba[:, 3] = figure.opacity
-        self._options.geomgroup[:] = 0
-        self._options.geomgroup[level] = 1
+        groups = [level]
         if len(shadows := self._shadows) and figure.opacity == 1:
-            self._options.geomgroup[looks.SHADOW] = 1
+            groups.append(looks.SHADOW)
             lift = np.array([0, 0, ground.height_m(*figure.qpos[:2])])
             data.geom_xpos[shadows] = (
                 (data.geom_xpos[shadows] - lift) @ self._flatten.T + lift + (0, 0, 0.002)
@@ -229,13 +224,12 @@ class Stage:
                 np.array([0.75, 0.66, 0.53]) if lift[2] else floor_rgb
             )
         model.geom_rgba[:] = rgba
+        self._add_model_geoms(mujoco.mjtCatBit.mjCAT_DYNAMIC, *groups)
+
+    def _add_model_geoms(self, category: Any, *groups: int) -> None:
+        self._options.geomgroup[:] = [group in groups for group in range(6)]
         mujoco.mjv_addGeoms(
-            model,
-            data,
-            self._options,
-            self._no_perturbation,
-            mujoco.mjtCatBit.mjCAT_DYNAMIC,
-            self._scene,
+            self.model, self._data, self._options, self._no_perturbation, category, self._scene
         )
 
     def _add_shape(self, shape: Shape) -> None:

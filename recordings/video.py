@@ -24,7 +24,10 @@ from .scene import MAX_ROBOTS, Track
 from .storage import save_recording
 
 GL_PACKAGES = "libegl1 libgl1 libgl1-mesa-dri libosmesa6"
-NO_GL = f"videos need OpenGL, and no backend works here; on Debian or Ubuntu: sudo apt-get install {GL_PACKAGES}"
+NO_GL = (
+    "videos need OpenGL, and no backend works here; on Debian or Ubuntu: "
+    f"sudo apt-get install {GL_PACKAGES}"
+)
 
 
 class VideoOptions(Schema):

@@ -14,7 +14,7 @@ class Twister:
         """With a `stream`, seeded as by `std::seed_seq{seed, stream}`."""
         self._state = np.random.RandomState(seed)
         if stream is not None:
-            self._state.set_state(("MT19937", _seed_sequence(seed, stream), 624))
+            self._state.set_state(("MT19937", _seed_sequence(seed, stream), 624, 0, 0.0))
 
     def raw(self) -> int:
         return int(self._state.randint(0, 2**32, dtype=np.uint32))

@@ -36,6 +36,7 @@ def endpoint() -> str:
 
 @contextmanager
 def hub_errors(repo: HubRepo) -> Iterator[None]:
+    import httpx2
     from huggingface_hub import errors
 
     try:
@@ -47,7 +48,7 @@ def hub_errors(repo: HubRepo) -> Iterator[None]:
     except errors.HfHubHTTPError as error:
         reason = error.server_message or f"status {error.response.status_code}"
         raise UnavailableError(f"the Hub refuses {repo}: {reason}") from None
-    except (errors.HTTPError, OSError, ValueError) as error:
+    except (httpx2.HTTPError, OSError, ValueError) as error:
         raise UnavailableError(
             f"cannot get {repo} from the Hub: {str(error).splitlines()[0]}"
         ) from None

@@ -33,7 +33,9 @@ class Physics(Schema):
 
 def build_model(robot: Robot, physics: Physics, floor: Floor) -> Any:
     """A model of the caller's own, with one position actuator per joint and no gains yet."""
-    model = copy.copy(_compiled(robot, physics, floor.model_dump_json(exclude={"friction"})))
+    model = copy.copy(
+        _compiled(robot, physics.model_dump_json(), floor.model_dump_json(exclude={"friction"}))
+    )
     if floor.friction is not None:
         on_foot = np.isin(model.geom_bodyid, robot.feet)
         model.geom_friction[on_foot, 0] = floor.friction
@@ -41,7 +43,8 @@ def build_model(robot: Robot, physics: Physics, floor: Floor) -> Any:
 
 
 @lru_cache(maxsize=12)
-def _compiled(robot: Robot, physics: Physics, floor_json: str) -> Any:
+def _compiled(robot: Robot, physics_json: str, floor_json: str) -> Any:
+    physics = Physics.model_validate_json(physics_json)
     spec = robot.physical_spec()
     # Under Euler, MuJoCo's position actuators give the same motion as the PD loop that
     # protocols run outside it. Under implicitfast they would not: their damping turns implicit.

@@ -37,7 +37,8 @@ class World:
         self.coming: list[Push] = []
         self.push_factors: dict[str, float] = {}
         self.begun: list[Push] = []
-        """The pushes that began since the episode last looked, as they pointed in the world then."""
+        """The pushes that began since the episode last looked, as they pointed in the world
+        then."""
         self.push_n = 0.0
         """The largest force that acted since the episode last looked."""
         self._active: list[ActivePush] = []

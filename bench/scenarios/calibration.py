@@ -36,7 +36,7 @@ def calibrated_rows(
     """The same rows, with the tests of each location replaced by its two calibrated ones."""
     result: dict[str, dict[str, Any]] = {}
     for row in rows:
-        if (location := location_of(row)) not in f50_n:
+        if (location := location_of(row) or "") not in f50_n:
             result[row["id"]] = row
             continue
         for share in TEST_SHARES:
@@ -54,7 +54,8 @@ def calibrated_rows(
 def calibrated_benchmark(
     suite: ScenarioSuite, f50_n: Mapping[str, float], reference: str, robot_family: str
 ) -> dict[str, Any]:
-    """The next version of `benchmark.yaml`, in which selectors and scopes follow the renamed tests."""
+    """The next version of `benchmark.yaml`, in which selectors and scopes follow the
+    renamed tests."""
     renamed = {
         row["id"]: [new["id"] for new in calibrated_rows([row], f50_n)] for row in suite.raw_rows
     }
@@ -131,7 +132,8 @@ def locations(suite: ScenarioSuite) -> list[str]:
     found = [location_of(row) for row in suite.raw_rows if row["id"] in suite.settings]
     if not any(found):
         raise InputError(
-            "the suite has no push tests: rows with one push, in a category whose name starts with push"
+            "the suite has no push tests: rows with one push, "
+            "in a category whose name starts with push"
         )
     return list(dict.fromkeys(filter(None, found)))
 

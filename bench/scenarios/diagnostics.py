@@ -32,7 +32,8 @@ class Samples:
 
     def __init__(self, finished: Recorder) -> None:
         recording, self.world = finished.recording, finished.episode.world
-        assert isinstance(task := finished.episode.task, Script)
+        task = finished.episode.task
+        assert isinstance(task, Script)
         self.task = task
         self.ticks = ticks = recording.ticks[1:]
         self.times = recording.times_s[:-1].round(6)
@@ -68,7 +69,8 @@ def diagnose(samples: Samples, *, gait_symmetry: bool) -> dict[str, Any]:
         "goal": zone
         and {"reached": samples.task.miss_m == 0, "miss_m": round(samples.task.miss_m, 3)},
         "commandTracking": {
-            # Upstream compares a world-frame velocity with the command, which is wrong after a turn.
+            # Upstream compares a world-frame velocity with the command, which is wrong after a
+            # turn.
             "overall": _by_axis(_rms(error)),
             "headingFrame": _by_axis(samples.tracking_rmse()),
         },

@@ -96,7 +96,8 @@ def add_to_suite(folder: Path, row: dict[str, Any], robot_family: str) -> str:
             for selector in files.benchmark["tests"]
         ):
             raise InputError(
-                f"{folder / 'benchmark.yaml'} would not select it; add {{config: {CATEGORY}}} to its tests"
+                f"{folder / 'benchmark.yaml'} would not select it; "
+                f"add {{config: {CATEGORY}}} to its tests"
             )
     else:
         write_benchmark(

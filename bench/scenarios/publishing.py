@@ -150,7 +150,10 @@ def _tasks_to_keep(
         (s.raw_rows, s.settings, s.benchmark.tasks, s.benchmark.requires) for s in (earlier, suite)
     ]
     if scoring[0] != scoring[1] and suite.benchmark.version <= earlier.benchmark.version:
-        reason = f"its tests changed, so raise version above {earlier.benchmark.version} in benchmark.yaml"
+        reason = (
+            f"its tests changed, so raise version above {earlier.benchmark.version} in "
+            "benchmark.yaml"
+        )
         raise RefusedError(f"cannot publish to {repo}", [reason])
     return evaluation.get("tasks") or []
 
@@ -165,7 +168,10 @@ def _card(suite: ScenarioSuite, repo: hub.HubRepo) -> bytes:
         {"config_name": name, "data_files": [{"split": "test", "path": path}]}
         for name, path in paths.items()
     ]
-    body = f"# {benchmark.title or benchmark.name}\n\n{benchmark.description or ''}\n\n    surefoot bench datasets/{repo.id} POLICY\n"
+    body = (
+        f"# {benchmark.title or benchmark.name}\n\n{benchmark.description or ''}\n\n    surefoot "
+        f"bench datasets/{repo.id} POLICY\n"
+    )
     return b"---\n" + _as_yaml(front | {"configs": configs}) + b"---\n\n" + body.encode()
 
 
@@ -192,7 +198,8 @@ def prepare_scores(results: Results) -> list[Upload]:
         []
         if intact
         else [
-            f"{FILE_NAME} is missing or does not match the runs; run `surefoot report` on the folder"
+            f"{FILE_NAME} is missing or does not match the runs; "
+            "run `surefoot report` on the folder"
         ]
     )
     reasons += _local_reasons(results, suite, tasks)
@@ -224,9 +231,14 @@ def _local_reasons(
     for policy in campaign.policies:
         runs = results.by_policy().get(policy.label, [])
         if not policy.hub:
-            yield f"{policy.label} did not come from the Hub, so it has no repository for its scores"
+            yield (
+                f"{policy.label} did not come from the Hub, so it has no repository for its scores"
+            )
         if {run.case for run in runs} != expected:
-            yield f"{policy.label} has {len(runs)} runs where the suite has {len(expected)}; run it whole, without --tests or --repeats"
+            yield (
+                f"{policy.label} has {len(runs)} runs where the suite has {len(expected)}; "
+                "run it whole, without --tests or --repeats"
+            )
         if broken := sum(run.broke for run in runs):
             yield f"{policy.label} has {broken} runs that broke"
         values = [
@@ -291,7 +303,8 @@ def _scores_upload(
     tasks: list[dict[str, Any]],
     date: str,
 ) -> Upload:
-    assert (repo := hub.parse_hub_id(policy.hub or "")) and suite.origin.id
+    repo = hub.parse_hub_id(policy.hub or "")
+    assert repo and suite.origin.id
     name = f".eval_results/{suite.origin.id.replace('/', '__')}.yaml"
     path = hub.download(repo, PolicyFinder.HUB_FILES)[0] / name
     with naming(f"{repo.id}/{name}"):
@@ -310,8 +323,10 @@ def _scores_upload(
         )
     campaign = results.campaign
     stamp = (
-        f"{HARNESS}@{campaign.versions['surefoot']} mujoco@{campaign.versions['mujoco']} protocol={PROTOCOL} "
-        f"policy@{(repo.revision or '')[:12]} {campaign.robot.file.name}@{campaign.robot.digest[:12]}"
+        f"{HARNESS}@{campaign.versions['surefoot']} mujoco@{campaign.versions['mujoco']} "
+        f"protocol={PROTOCOL} "
+        f"policy@{(repo.revision or '')[:12]} "
+        f"{campaign.robot.file.name}@{campaign.robot.digest[:12]}"
     )
     fresh = [
         {
@@ -322,7 +337,10 @@ def _scores_upload(
             },
             "value": task["value"],
             "date": date,
-            "notes": f"metric={task['metric']} tests={task['tests']} runs={task['cells']} 95%CI={task['ci95']} {stamp}",
+            "notes": (
+                f"metric={task['metric']} tests={task['tests']} runs={task['cells']} "
+                f"95%CI={task['ci95']} {stamp}"
+            ),
         }
         for task in tasks
         if task["value"] is not None

@@ -1,4 +1,5 @@
-"""From runs to leaderboard numbers: each category weighs the same, and so does each of its tests."""
+"""From runs to leaderboard numbers: each category weighs the same, and so does each of its
+tests."""
 
 import math
 import statistics

@@ -91,7 +91,10 @@ class ScenarioSuite(Suite):
     def incompatibility(self, robot_family: str) -> str | None:
         benchmark = self.benchmark
         if benchmark.harness.protocol != PROTOCOL:
-            return f"it uses protocol {benchmark.harness.protocol}, and Surefoot runs protocol {PROTOCOL}"
+            return (
+                f"it uses protocol {benchmark.harness.protocol}, "
+                f"and Surefoot runs protocol {PROTOCOL}"
+            )
         if benchmark.requires.policy_interface != "velocity-command":
             return f"it needs {benchmark.requires.policy_interface} policies"
         if benchmark.requires.robot not in (ANY_ROBOT, robot_family):
@@ -137,7 +140,8 @@ class ScenarioSuite(Suite):
             for push in row.events:
                 if self.body_for(push.targetBody, robot) is None:
                     warnings.append(
-                        f"{row.id}: {robot.name} has no body {push.targetBody!r}, so its base is pushed instead."
+                        f"{row.id}: {robot.name} has no body {push.targetBody!r}, "
+                        "so its base is pushed instead."
                     )
             with naming(f"{row.id}: start"):
                 for values in (row.start.joint_pos, row.start.joint_vel) if row.start else ():
@@ -159,7 +163,7 @@ class ScenarioSuite(Suite):
         keyframes = {
             round(c.t, 3): (round(c.vx, 3), round(c.vy, 3), round(c.wz, 3)) for c in row.commands
         }
-        limits = {
+        limits: dict[Any, np.ndarray] = {
             axis: np.clip(bounds, -MAX_COMMAND, MAX_COMMAND)
             for axis, bounds in (row.limits or {}).items()
             if bounds
@@ -198,7 +202,8 @@ class ScenarioSuite(Suite):
     def diagnose(self, case: Case, finished: Recorder) -> dict[str, Any]:
         """What `result.json` says of a cell beyond its row."""
         row, episode = self.rows[case.test], finished.episode
-        assert isinstance(task := episode.task, Script)
+        task = episode.task
+        assert isinstance(task, Script)
         asked = np.array(task.plan.commands)
         applied = asked.copy()
         applied[:, 1:] = np.clip(

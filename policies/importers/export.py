@@ -1,5 +1,6 @@
 """What every importer starts from, and what it fills in."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,17 +51,26 @@ class Export:
                     f"it is a policy for another robot: {robot.name} has no joint {missing[0]!r}"
                 )
             return robot
+        fitting: list[Robot] = []
         for family in _BUILT_IN_FAMILIES:
-            try:
+            if fitting and family == _BUILT_IN_FAMILIES[-1]:
+                break
+            with contextlib.suppress(UnavailableError):
                 robot = load_robot(find_robot(family))
-            except UnavailableError:
-                continue
-            if set(joint_names) <= set(robot.joint_names):
-                if len(joint_names) < len(robot.joint_names):
-                    self.assume("robot", f"{family}, which has all of its joints")
-                return robot
+                if set(joint_names) == set(robot.joint_names):
+                    return robot
+                # Makers share joint names: every one of Asimov-1's is also the G1's.
+                if set(joint_names) < set(robot.joint_names):
+                    fitting.append(robot)
+        if len(fitting) > 1:
+            names = " and ".join(robot.name for robot in fitting)
+            raise InputError(f"its joints fit both {names}; pass one as --robot")
+        if fitting:
+            self.assume("robot", f"{fitting[0].name}, which has all of its joints")
+            return fitting[0]
         raise InputError(
-            f"it is a policy for a robot that is not built in (its joints begin with {joint_names[0]!r}); "
+            "it is a policy for a robot that is not built in (its joints begin with "
+            f"{joint_names[0]!r}); "
             "describe that robot in a YAML file and pass it as --robot"
         )
 

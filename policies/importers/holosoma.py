@@ -43,7 +43,8 @@ def read(export: Export) -> dict[str, Any]:
             export.assume(key, f"as in holosoma's stock {family} walker")
     else:
         raise InputError(
-            "its metadata has no experiment_config, so its pose and terms are unknown; export it again"
+            "its metadata has no experiment_config, so its pose and terms are unknown; "
+            "export it again"
         )
     if scale := metadata.get("action_scale"):
         scales = [float(part) for part in scale.strip('[]" ').split(",")]

@@ -58,7 +58,7 @@ def _robot_and_order(
         order = [
             scene["joint_sdk_names"][motor] for motor in at(read_yaml(deploy), "joint_ids_map")
         ]
-    named = order or action.get("joint_names")
+    named = order or action.get("joint_names") or []
     if not _is_literal(named):
         named = scene.get("joint_sdk_names") or export.metadata.get("joint_names", "").split(",")
     if _is_literal(named):

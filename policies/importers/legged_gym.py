@@ -113,5 +113,6 @@ def _observation(export: Export, joints: int) -> dict[str, Any]:
         export.assume("observation", "legged_gym's base layout, going by the width")
         return {"observation": [entry("base_lin_vel", scale=2), *terms]}
     raise InputError(
-        f"num_obs: {config['num_obs']} fits no known layout for {joints} joints; write a policy.yaml"
+        f"num_obs: {config['num_obs']} fits no known layout for {joints} joints; "
+        "write a policy.yaml"
     )

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Self
 
 from ..control import Goal, Snapshot, Traits
@@ -57,8 +58,11 @@ class Task:
 
 
 class Plan(Schema):
-    def later_starts(self, until_s: float) -> list[Self]:
-        """The same task with its beginning cut, but not past `until_s`. The shortest comes first."""
+    def later_starts(self, until_s: float) -> Sequence[Self]:
+        """The same task with its beginning cut, but not past `until_s`.
+
+        The shortest comes first.
+        """
         return []
 
 

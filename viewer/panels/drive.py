@@ -1,0 +1,171 @@
+"""The policy list, the command, and the world's settings."""
+
+from imgui_bundle import icons_fontawesome_6 as icons
+from imgui_bundle import imgui
+
+from ...sim.terrain import FLOORS, floor_name
+from .. import theme
+from ..keys import MAX_CONTROL_DELAY_S
+from ..pointer import MAX_PUSH_N
+from ..roster import Entry
+from ..theme import em
+from ..workspace import Workspace
+
+_AXES = (("Forward", "vx", "m/s"), ("Left", "vy", "m/s"), ("Turn", "wz", "rad/s"))
+_BELOW_THE_LIST_EM = 17.6
+_AVERAGE_OVER_S = 0.6
+
+
+class DrivePanel:
+    def __init__(self) -> None:
+        self._shown_label = ""
+
+    def draw(self, work: Workspace) -> None:
+        self._policies(work)
+        imgui.separator_text("Command")
+        _command(work)
+        imgui.separator_text("World")
+        _world(work)
+
+    def _policies(self, work: Workspace) -> None:
+        session = work.session
+        label = session.policy_of(session.lane)["label"]
+        height = max(imgui.get_content_region_avail().y - em(_BELOW_THE_LIST_EM), em(6))
+        if imgui.begin_child("policies", imgui.ImVec2(0, height)):
+            for number, entry in enumerate(work.roster.entries):
+                imgui.push_id(number)
+                _policy_row(work, entry, chosen=entry.source.label == label)
+                if entry.source.label == label != self._shown_label and not imgui.is_item_visible():
+                    imgui.set_scroll_here_y()
+                imgui.pop_id()
+        imgui.end_child()
+        self._shown_label = label
+
+
+def _policy_row(work: Workspace, entry: Entry, *, chosen: bool) -> None:
+    session, file, left = work.session, entry.source.file, imgui.get_cursor_pos_x()
+    width, usable = imgui.get_content_region_avail().x, entry.ready or chosen
+    lane = next(
+        (lane for lane in session.lanes if session.policy_of(lane)["label"] == entry.source.label),
+        None,
+    )
+    if (
+        imgui.selectable("##policy", chosen, size=imgui.ImVec2(width - em(1.6), 0))[0]
+        and not chosen
+    ):
+        with work.telling_errors():
+            if lane:
+                session.lane = lane
+            elif entry.ready:
+                session.swap(entry.source.as_data())
+    facts = [
+        file.title,
+        f"Licence: {file.licence.describe()}",
+        file.unverified and f"Unverified: {file.unverified}",
+        entry.problem,
+    ]
+    theme.tip("\n".join(filter(None, facts)))
+
+    terms = ", ".join(file.licence.restrictions) or file.licence.name.removesuffix(" License")
+    if not usable:
+        terms = "unavailable" if entry.problem else "loading…"
+    elif file.unverified:
+        terms = f"unverified, {terms}"
+    imgui.same_line(left + em(0.3))
+    room = width - em(2.2)
+    name = theme.fitted(entry.source.label, 0.6 * room)
+    theme.text(name, theme.TEXT if usable else theme.SOFT)
+    imgui.push_font(None, 0.85 * theme.FONT_SIZE)
+    terms = theme.fitted(terms, room - imgui.get_item_rect_size().x - em(0.6))
+    imgui.same_line(left + em(0.3) + room - imgui.calc_text_size(terms).x - em(0.2))
+    imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + em(0.12))
+    theme.text(
+        terms,
+        theme.WARNING if usable and (file.licence.restrictions or file.unverified) else theme.SOFT,
+    )
+    imgui.pop_font()
+
+    imgui.same_line(left + width - em(1.0))
+    imgui.push_style_color(
+        imgui.Col_.text, theme.rgba(lane.colour if lane else theme.SOFT, 1 if usable else 0)
+    )
+    clicked = imgui.selectable(
+        f"{icons.ICON_FA_CIRCLE if lane else icons.ICON_FA_PLUS}##lane", False
+    )[0]
+    imgui.pop_style_color()
+    theme.tip("Take it off the stage" if lane else "Run it side by side, from this moment")
+    with work.telling_errors():
+        if clicked and lane:
+            session.remove_lane(lane)
+        elif clicked and entry.ready:
+            session.add_lane(entry.source.as_data())
+
+
+def _command(work: Workspace) -> None:
+    session, recording = work.session, work.session.lane.recording
+    index = recording.index_at(session.time_s)
+    commanded = recording.ticks["command"][index].tolist()
+    measured = recording.measured_velocity(
+        slice(recording.index_at(session.time_s - _AVERAGE_OVER_S), index + 1)
+    ).mean(axis=0)
+    ranges = session.source_of(session.lane).file.commands
+    for axis, (label, name, unit) in enumerate(_AXES):
+        low, high = getattr(ranges, name)
+        shown = f"%.2f {unit}   (measured {round(measured[axis], 2) + 0:.2f})"
+        changed, value = imgui.slider_float(
+            theme.labelled(label),
+            commanded[axis],
+            low,
+            high,
+            shown,
+            imgui.SliderFlags_.always_clamp,
+        )
+        if changed:
+            work.held_command[axis] = round(value, 2)
+            with work.telling_errors():
+                session.take_keyboard()
+        corner, far = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+        share = min(max((measured[axis] - low) / max(high - low, 1e-6), 0), 1)
+        x = corner.x + em(0.5) + share * (far.x - corner.x - em(1))
+        mark = imgui.ImVec2(x - em(0.4), far.y - em(0.2)), imgui.ImVec2(x + em(0.4), far.y)
+        imgui.get_window_draw_list().add_rect_filled(*mark, theme.packed(theme.GOOD))
+    if theme.button(
+        "Stop",
+        "Let go of the command that the sliders hold",
+        width=-1,
+        enabled=any(work.held_command),
+    ):
+        work.held_command = [0.0, 0.0, 0.0]
+
+
+def _world(work: Workspace) -> None:
+    session, conditions = work.session, work.session.conditions()
+    flags = imgui.SliderFlags_.always_clamp
+    _, work.push_n = imgui.slider_float(
+        theme.labelled("Push"),
+        work.push_n,
+        20,
+        MAX_PUSH_N,
+        "%.0f N",
+        flags | imgui.SliderFlags_.logarithmic,
+    )
+    theme.tip("The force of a click on the robot. It lasts 0.1 s.")
+    now = floor_name(conditions.floor)
+    if imgui.begin_combo(theme.labelled("Floor"), now):
+        for name, floor in FLOORS.items():
+            if imgui.selectable(name, name == now)[0]:
+                with work.telling_errors():
+                    session.set_floor(floor)
+        imgui.end_combo()
+    changed, delay_ms = imgui.slider_int(
+        theme.labelled("Latency"),
+        round(1000 * conditions.delay_s),
+        0,
+        round(1000 * MAX_CONTROL_DELAY_S),
+        "%d ms",
+        flags,
+    )
+    theme.tip("From the policy to the motors (T, G)")
+    if changed:
+        with work.telling_errors():
+            session.set_delay(delay_ms / 1000)

@@ -1,0 +1,118 @@
+"""A result folder's runs: sort them, filter them, and open one with a click."""
+
+from collections.abc import Sequence
+
+from imgui_bundle import imgui
+
+from ...bench.results import Results
+from ...bench.suite import Run
+from .. import theme
+from ..theme import em
+from ..workspace import Workspace
+
+FILTERS = ("every run", "failures", "where policies differ")
+_SORT_KEYS = (
+    lambda run: run.case.order,
+    lambda run: run.policy,
+    lambda run: (run.completed, run.survival_s),
+)
+
+
+def filtered(runs: Sequence[Run], which: str, words: str) -> list[Run]:
+    """Every word must occur in a run's policy, test, outcome or cause, or be its seed."""
+    mixed = {run.case for run in runs if run.completed} & {
+        run.case for run in runs if not run.completed
+    }
+
+    def matches(run: Run, word: str) -> bool:
+        cause = run.felled_by.describe() if run.felled_by else run.detail
+        return (
+            word == run.case.short
+            if word.isdecimal() and run.case.repeat is None
+            else word in f"{run.policy} {run.case.short} {run.outcome} {cause}".lower()
+        )
+
+    return [
+        run
+        for run in runs
+        if (
+            which == FILTERS[0] or (not run.completed if which == FILTERS[1] else run.case in mixed)
+        )
+        and all(matches(run, word) for word in words.lower().split())
+    ]
+
+
+class ResultsPanel:
+    def __init__(self, *, failures_only: bool) -> None:
+        self._which, self._words = int(failures_only), ""
+        self._listing: tuple[Results | None, int, str, int, bool] | None = None
+        self._runs: list[Run] = []
+
+    def draw(self, work: Workspace) -> None:
+        results = work.results
+        assert results
+        imgui.set_next_item_width(-1)
+        _, self._which = imgui.combo("##which", self._which, list(FILTERS))
+        imgui.set_next_item_width(-1)
+        _, self._words = imgui.input_text_with_hint(
+            "##words", "Filter by policy, seed, test or cause", self._words
+        )
+
+        flags = imgui.TableFlags_.sortable | imgui.TableFlags_.scroll_y | imgui.TableFlags_.row_bg
+        if not imgui.begin_table("runs", 3, flags):
+            return
+        by_seed = results.campaign.suite.kind != "scenarios"
+        imgui.table_setup_scroll_freeze(0, 1)
+        stretch = imgui.TableColumnFlags_.width_stretch
+        imgui.table_setup_column("seed" if by_seed else "test", stretch, 0.5 if by_seed else 1.6)
+        imgui.table_setup_column("policy", stretch, 1)
+        imgui.table_setup_column("outcome", imgui.TableColumnFlags_.width_fixed, em(5))
+        imgui.table_headers_row()
+        order = imgui.table_get_sort_specs().get_specs(0)
+        listing = (
+            results,
+            self._which,
+            self._words,
+            order.column_index,
+            order.get_sort_direction() == imgui.SortDirection.descending,
+        )
+        if listing != self._listing:
+            self._listing = listing
+            self._runs = sorted(
+                filtered(results.runs, FILTERS[self._which], self._words),
+                key=_SORT_KEYS[listing[3]],
+                reverse=listing[4],
+            )
+        clipper = imgui.ListClipper()
+        clipper.begin(len(self._runs))
+        while clipper.step():
+            for index in range(clipper.display_start, clipper.display_end):
+                _row(work, self._runs[index], index)
+        imgui.end_table()
+
+
+def _row(work: Workspace, run: Run, index: int) -> None:
+    imgui.table_next_row()
+    imgui.table_next_column()
+    name = run.case.short.rpartition("/")[2]
+    if (
+        imgui.selectable(
+            f"{name}##row{index}",
+            run.case == work.case
+            and run.policy == work.session.lane.recording.header.setup.policy["label"],
+            imgui.SelectableFlags_.span_all_columns,
+        )[0]
+        and not work.jobs
+    ):
+        work.open_case(run.case, run.policy)
+    theme.tip(
+        f"{run.policy}, "
+        f"{run.case}\n{run.felled_by.describe() if run.felled_by else run.detail or run.outcome}"
+    )
+    imgui.table_next_column()
+    theme.text(run.policy)
+    imgui.table_next_column()
+    theme.text(
+        f"fell {run.survival_s:.1f} s" if run.outcome == "fell" else run.outcome,
+        theme.GOOD if run.completed else theme.BAD,
+    )

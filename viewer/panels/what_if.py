@@ -1,0 +1,90 @@
+"""Carrying on from the playhead with something changed."""
+
+from imgui_bundle import icons_fontawesome_6 as icons
+from imgui_bundle import imgui
+
+from .. import theme
+from ..workspace import Workspace
+
+
+class WhatIfPanel:
+    def __init__(self) -> None:
+        self._label: str | None = None
+        self._keyboard = False
+        self._push_percent = 100
+
+    def draw(self, work: Workspace) -> None:
+        session = work.session
+        lane, now = session.lane, session.policy_of(session.lane)["label"]
+        theme.text(f"{now} at {session.time_s:.2f} s", lane.colour, wrap=True)
+        theme.text(
+            "Move the playhead to any moment, change something, and carry on. "
+            "The original stays as a ghost.",
+            theme.SOFT,
+            wrap=True,
+        )
+
+        imgui.separator_text("Carry on with")
+        ready = {
+            entry.source.label: entry
+            for entry in work.roster.entries
+            if entry.ready and entry.source.label != now
+        }
+        self._label = self._label if self._label in ready else None
+        if imgui.begin_combo(
+            theme.labelled("Policy"), self._label or "the same", imgui.ComboFlags_.height_large
+        ):
+            for label in (None, *ready):
+                if imgui.selectable(label or "the same", label == self._label)[0]:
+                    self._label = label
+            imgui.end_combo()
+        self._keyboard = bool(
+            imgui.combo(theme.labelled("Commands"), self._keyboard, ["the same", "my keyboard"])[1]
+        )
+
+        imgui.separator_text("The coming push")
+        if push := session.coming_push():
+            theme.text(f"A {push.describe()}, at {push.start_s:.1f} s", wrap=True)
+            shown = (
+                f"%d%%  ({push.force_n * self._push_percent / 100:.0f} N)"
+                if self._push_percent
+                else "removed"
+            )
+            _, self._push_percent = imgui.slider_int(
+                theme.labelled("Strength"),
+                self._push_percent,
+                0,
+                200,
+                shown,
+                imgui.SliderFlags_.always_clamp,
+            )
+        else:
+            theme.text("None", theme.SOFT)
+
+        imgui.spacing()
+        with work.telling_errors():
+            if theme.button(
+                f"{icons.ICON_FA_CODE_BRANCH}  Branch here", width=-1, lit=theme.ACCENT
+            ):
+                policy = ready[self._label].source.as_data() if self._label else None
+                session.what_if(
+                    policy, keyboard=self._keyboard, push_factor=self._push_percent / 100
+                )
+                self._push_percent = 100
+        if theme.button(
+            f"{icons.ICON_FA_ROTATE_LEFT}  Undo the branch", width=-1, enabled=bool(lane.ghosts)
+        ):
+            session.undo_branch()
+
+        imgui.separator_text("Shrink")
+        theme.text(
+            "Search for the fewest and weakest pushes that still make it fall.",
+            theme.SOFT,
+            wrap=True,
+        )
+        if theme.button(
+            f"{icons.ICON_FA_COMPRESS}  Shrink this fall",
+            width=-1,
+            enabled=bool(lane.recording.falls()) and not work.jobs,
+        ):
+            work.shrink()

@@ -1,0 +1,56 @@
+"""The record button: following every lane into a file of its own."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from ..recordings.recording import Recording
+from ..recordings.storage import SUFFIX, RecordingWriter
+from ..sim.documents import naming
+from ..sim.files import unused_path
+from .session import Lane
+
+_FLUSH_EVERY_S = 0.5
+
+
+def default_path(stem: str, suffix: str) -> Path:
+    return Path("runs", f"{stem}-{datetime.now().astimezone():%Y%m%d-%H%M%S}{suffix}")
+
+
+class Taping:
+    """A branch or a further lane is another story, so it goes to the next numbered file."""
+
+    def __init__(self, lanes: Sequence[Lane], path: Path | None = None) -> None:
+        self.path = path or default_path("drive", SUFFIX)
+        self._writers: dict[Recording, RecordingWriter] = {}
+        self._flushed_s = 0.0
+        for lane in lanes:
+            if lane.recorder:
+                lane.recorder.take_snapshot()
+            self._open(
+                lane.recording,
+                max(lane.recording.snapshots) if lane.recorder else min(lane.recording.snapshots),
+            )
+
+    def _open(self, recording: Recording, first_step: int) -> None:
+        with naming(path := unused_path(self.path)):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._writers[recording] = RecordingWriter(path.open("xb"), recording, first_step)
+
+    def follow(self, lanes: Sequence[Lane], now_s: float) -> None:
+        current = [lane.recording for lane in lanes]
+        with naming(self.path):
+            for recording in [recording for recording in self._writers if recording not in current]:
+                self._writers.pop(recording).close()
+            for recording in current:
+                if recording not in self._writers:
+                    self._open(recording, min(recording.snapshots))
+            if now_s - self._flushed_s >= _FLUSH_EVERY_S:
+                self._flushed_s = now_s
+                for writer in self._writers.values():
+                    writer.catch_up()
+
+    def close(self) -> None:
+        with naming(self.path):
+            while self._writers:
+                self._writers.popitem()[1].close()

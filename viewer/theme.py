@@ -1,0 +1,144 @@
+"""Colours, fonts and the few widgets that every panel uses."""
+
+from collections.abc import Sequence
+
+from imgui_bundle import imgui, implot
+
+from ..recordings.video import font_path
+
+FONT_SIZE = 15.0
+PANEL = (0.095, 0.105, 0.135)
+BAR = (0.075, 0.085, 0.11)
+FIELD = (0.16, 0.18, 0.225)
+ACCENT = (0.30, 0.60, 1.0)
+TEXT = (0.90, 0.92, 0.95)
+SOFT = (0.56, 0.61, 0.69)
+GOOD = (0.31, 0.82, 0.55)
+WARNING = (1.0, 0.70, 0.30)
+BAD = (1.0, 0.42, 0.38)
+
+
+def rgba(rgb: Sequence[float], alpha: float = 1.0) -> imgui.ImVec4:
+    return imgui.ImVec4(rgb[0], rgb[1], rgb[2], alpha)
+
+
+def packed(rgb: Sequence[float], alpha: float = 1.0) -> int:
+    return imgui.color_convert_float4_to_u32(rgba(rgb, alpha))
+
+
+def em(count: float = 1.0) -> float:
+    """A length in font heights, so that layouts follow the screen's scale."""
+    return count * imgui.get_font_size()
+
+
+def apply(scale: float) -> None:
+    fonts, icons = imgui.get_io().fonts, imgui.ImFontConfig()
+    fonts.add_font_from_file_ttf(str(font_path()), FONT_SIZE)
+    icons.merge_mode = True
+    fonts.add_font_from_file_ttf(
+        str(font_path("Font_Awesome_6_Free-Solid-900.otf")), 0.85 * FONT_SIZE, icons
+    )
+
+    style = imgui.get_style()
+    style.window_padding, style.frame_padding = imgui.ImVec2(12, 9), imgui.ImVec2(8, 4)
+    style.item_spacing, style.cell_padding = imgui.ImVec2(7, 5), imgui.ImVec2(4, 2)
+    style.frame_rounding = style.grab_rounding = style.tab_rounding = style.popup_rounding = (
+        style.window_rounding
+    ) = 4
+    style.window_border_size = style.tab_bar_overline_size = 0
+    style.scrollbar_size, style.separator_text_border_size = 10, 1
+    style.separator_text_padding = imgui.ImVec2(0, 3)
+    style.window_menu_button_position = imgui.Dir.none
+    style.scale_all_sizes(scale)
+    style.font_size_base, style.font_scale_dpi = FONT_SIZE, scale
+    hovered, chosen = (0.22, 0.26, 0.33), (0.18, 0.32, 0.54)
+    for rgb, names in (
+        (TEXT, "text"),
+        (SOFT, "text_disabled"),
+        (PANEL, "window_bg popup_bg scrollbar_bg"),
+        (BAR, "title_bg title_bg_active tab tab_dimmed table_header_bg"),
+        (FIELD, "frame_bg button separator border table_border_light table_border_strong"),
+        (
+            hovered,
+            "frame_bg_hovered frame_bg_active button_hovered header_hovered tab_hovered "
+            "scrollbar_grab",
+        ),
+        (chosen, "header header_active button_active"),
+        (FIELD, "tab_selected tab_dimmed_selected"),
+        (ACCENT, "check_mark"),
+    ):
+        for name in names.split():
+            style.set_color_(getattr(imgui.Col_, name), rgba(rgb))
+    for grab in (imgui.Col_.slider_grab, imgui.Col_.slider_grab_active):
+        style.set_color_(grab, rgba(ACCENT, 0.45))  # The value is written across it.
+    style.set_color_(imgui.Col_.modal_window_dim_bg, rgba(BAR, 0.5))
+
+    plots = implot.get_style()
+    plots.plot_padding, plots.legend_padding = (
+        imgui.ImVec2(2 * scale, 4 * scale),
+        imgui.ImVec2(2, 2),
+    )
+    plots.plot_min_size, plots.plot_border_size = imgui.ImVec2(50, 30), 0
+    for name, colour in (
+        ("frame_bg", rgba(PANEL, 0)),
+        ("plot_bg", rgba(BAR)),
+        ("axis_text", rgba(SOFT)),
+        ("axis_grid", rgba(SOFT, 0.18)),
+    ):
+        plots.set_color_(getattr(implot.Col_, name), colour)
+
+
+def text(words: str, rgb: Sequence[float] = TEXT, *, wrap: bool = False) -> None:
+    """Users' words are shown as they are, never read as a format."""
+    imgui.push_style_color(imgui.Col_.text, rgba(rgb))
+    imgui.push_text_wrap_pos(0 if wrap else -1)
+    imgui.text_unformatted(words)
+    imgui.pop_text_wrap_pos()
+    imgui.pop_style_color()
+
+
+def fitted(words: str, width: float) -> str:
+    """Cut short with an ellipsis if it is wider."""
+    shown, words = words, words[:200]
+    while words and imgui.calc_text_size(shown).x > width:
+        words = words[:-1]
+        shown = f"{words}…"
+    return shown
+
+
+def tip(words: str) -> None:
+    """A tooltip for the last widget."""
+    if imgui.begin_item_tooltip():
+        imgui.push_text_wrap_pos(em(24))
+        imgui.text_unformatted(words)
+        imgui.pop_text_wrap_pos()
+        imgui.end_tooltip()
+
+
+def button(
+    label: str,
+    hint: str = "",
+    *,
+    lit: Sequence[float] | None = None,
+    width: float = 0,
+    enabled: bool = True,
+) -> bool:
+    if lit:
+        imgui.push_style_color(imgui.Col_.button, rgba([0.62 * channel for channel in lit]))
+    imgui.begin_disabled(not enabled)
+    pressed = imgui.button(label, imgui.ImVec2(width, 0))
+    imgui.end_disabled()
+    if lit:
+        imgui.pop_style_color()
+    if hint:
+        tip(hint)
+    return pressed
+
+
+def labelled(label: str) -> str:
+    """Puts a label to the left of the next widget, and returns that widget's hidden id."""
+    imgui.align_text_to_frame_padding()
+    text(label, SOFT)
+    imgui.same_line(em(5.6))
+    imgui.set_next_item_width(-1)
+    return f"##{label}"
