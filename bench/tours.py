@@ -65,8 +65,8 @@ class TourSuite(Suite):
         if not published:
             return Physics(imu_lags=True)
         if self.kind == "tour":
-            return Physics(imu_lags=True, step_s=0.001)
-        return Physics(imu_lags=True, hull_vertices=8, islands=False)
+            return Physics(imu_lags=True, step_s=0.001, steadies_gains=False)
+        return Physics(imu_lags=True, hull_vertices=8, islands=False, steadies_gains=False)
 
     def plan(self, case: Case, robot: Robot) -> tuple[TaskPlan, Floor]:
         return (TourPlan if self.kind == "tour" else Tour90Plan)(seed=case.seed), Floor()

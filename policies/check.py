@@ -1,17 +1,15 @@
 """Is it my policy or my wiring?"""
 
+import math
 import time
 from dataclasses import asdict
 from typing import Any
-
-import numpy as np
 
 from ..sim.errors import InputError
 from ..sim.robot import RobotSource
 from .controller import NetworkController
 from .mistakes import usual_fixes
 from .policy import LoadedPolicy, PolicySource
-from .schema import PolicyFile
 from .trials import AXES, TrialGround
 
 FIX_BUDGET_S = 14
@@ -46,31 +44,33 @@ def check(source: PolicySource, robot: RobotSource) -> dict[str, Any]:
 def _fixes(source: PolicySource, robot: RobotSource, ground: TrialGround) -> list[dict[str, Any]]:
     """The changes that make it walk, the steadiest first."""
     deadline = time.monotonic() + FIX_BUDGET_S
-    fixes, tried = [], list[PolicyFile]()
-    for words, file in usual_fixes(source.file, ground.episode.robot):
-        if file in tried or time.monotonic() > deadline:
-            continue
-        tried.append(file)
-        try:
-            again = TrialGround(source.with_file(file), robot)
-        except InputError:
-            continue
-        if again.standing.achieved is None or not (walk := again.walk()).follows:
-            continue
-        trials = [again.standing, walk, again.along("turn", 2, 0.8)]
-        if all(trial.achieved for trial in trials):
-            misses = [
-                np.linalg.norm(np.subtract(t.achieved or 0, t.command)) + 0.5 * t.wobble
-                for t in trials
-            ]
-            fixes.append(
-                {
-                    "change": words,
-                    "walk": asdict(walk),
-                    "unsteadiness": round(float(sum(misses)), 3),
-                }
-            )
-    return sorted(fixes, key=lambda fix: fix["unsteadiness"])
+    tried = [source.file]
+    for candidates in usual_fixes(source.file, ground.episode.robot):
+        fixes = []
+        for words, file in candidates:
+            if file not in tried and time.monotonic() < deadline:
+                tried.append(file)
+                if (unsteadiness := _unsteadiness(source.with_file(file), robot)) is not None:
+                    fixes.append({"change": words, "unsteadiness": round(unsteadiness, 3)})
+        if fixes:
+            return sorted(fixes, key=lambda fix: fix["unsteadiness"])
+    return []
+
+
+def _unsteadiness(source: PolicySource, robot: RobotSource) -> float | None:
+    """How far it misses its commands, and how much it wobbles. None if it does not walk."""
+    try:
+        ground = TrialGround(source, robot)
+    except InputError:
+        return None
+    if ground.standing.achieved is None or not (walk := ground.walk()).follows:
+        return None
+    total = 0.0
+    for trial in (ground.standing, walk, ground.along("turn", 2, 0.8)):
+        if trial.achieved is None:
+            return None
+        total += math.dist(trial.achieved, trial.command) + 0.5 * trial.wobble
+    return total
 
 
 def _joint_table(policy: LoadedPolicy, ground: TrialGround) -> list[dict[str, Any]]:
@@ -113,7 +113,7 @@ def _warnings(policy: LoadedPolicy, ground: TrialGround) -> list[str]:
     world, wiring = ground.episode.world, policy.wiring
     warnings = [f"Unverified: {policy.file.unverified}."] if policy.file.unverified else []
     if chatter := world.chatter_warning(wiring.kp * wiring.owned, wiring.kd * wiring.owned):
-        warnings.append(f"Check kp, kd and the robot's armature: {chatter}")
+        warnings.append(chatter[0].upper() + chatter[1:])
     world.stand(policy.traits.default_pose)
     on_floor = (world.model.geom_bodyid[world.data.contact.geom] == 0).any(axis=1)
     if (depth_m := -world.data.contact.dist[on_floor].min(initial=0)) > 0.01:

@@ -193,7 +193,7 @@ class NetworkController:
         if (elapsed_s := self._table.tick * file.period_s) < file.release_blend_s:
             share = wiring.released * elapsed_s / file.release_blend_s
             targets, owned = targets + share * (goal.hold_pose - targets), owned | wiring.released
-        return Action(targets, wiring.kp, wiring.kd, owned, wiring.torque_limit)
+        return Action(targets, wiring.kp, wiring.kd, owned, wiring.torque_limit, goal.velocity)
 
     def snapshot(self) -> Snapshot:
         return {

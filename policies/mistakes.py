@@ -1,6 +1,7 @@
 """The usual wiring mistakes, as changes to try on a policy that does not walk."""
 
 import copy
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,18 +31,17 @@ _OTHER_FRAME = {
 }
 
 
-def usual_fixes(file: PolicyFile, robot: Robot) -> Iterator[tuple[str, PolicyFile]]:
-    """Each fix in words, with the policy that it gives."""
+def usual_fixes(file: PolicyFile, robot: Robot) -> Iterator[list[tuple[str, PolicyFile]]]:
+    """Fixes in words, with the policy that each gives: first single ones, then double ones."""
     document = file.model_dump(exclude_defaults=True)
-    for changes in (
+    singles = itertools.chain(
         _joint_orders(file, robot, document),
         _histories(document),
         _action_scales(document),
         _terms(document),
-    ):
-        for words, changed in changes:
-            if (fixed := PolicyFile.model_validate(changed)) != file:
-                yield words, fixed
+    )
+    for changes in (singles, _both_velocity_scales(document)):
+        yield [(words, PolicyFile.model_validate(changed)) for words, changed in changes]
 
 
 def _all_terms(document: Document) -> list[Document]:
@@ -128,24 +128,24 @@ def _action_scales(document: Document) -> Iterator[Change]:
         yield words, document | {"action": document["action"] | {"scale": value}}
 
 
-def _terms(document: Document) -> Iterator[Change]:
-    def edited(edits: dict[str, Document]) -> Document:
-        changed = copy.deepcopy(document)
-        for term in _all_terms(changed):
-            if "pick" not in term:
-                term.update(edits.get(term["term"], {}))
-        return changed
+def _edited(document: Document, edits: dict[str, Document]) -> Document:
+    changed = copy.deepcopy(document)
+    for term in _all_terms(changed):
+        if "pick" not in term:
+            term.update(edits.get(term["term"], {}))
+    return changed
 
+
+def _terms(document: Document) -> Iterator[Change]:
     for name, scales in _USUAL_SCALES.items():
         for scale in scales:
-            yield f"scale {name} by {scale}", edited({name: {"scale": scale}})
-    for gyro, joints in ((1.0, 1.0), (0.25, 0.05), (0.2, 0.05)):
-        both = edited({"base_ang_vel": {"scale": gyro}, "joint_vel": {"scale": joints}})
-        if both not in (
-            edited({"base_ang_vel": {"scale": gyro}}),
-            edited({"joint_vel": {"scale": joints}}),
-        ):
-            yield f"scale base_ang_vel by {gyro} and joint_vel by {joints}", both
+            yield f"scale {name} by {scale}", _edited(document, {name: {"scale": scale}})
     for name, others in _OTHER_FRAME.items():
         for other in others:
-            yield f"observe {other} instead of {name}", edited({name: {"term": other}})
+            yield f"observe {other} instead of {name}", _edited(document, {name: {"term": other}})
+
+
+def _both_velocity_scales(document: Document) -> Iterator[Change]:
+    for gyro, joints in ((1.0, 1.0), (0.25, 0.05), (0.2, 0.05)):
+        edits = {"base_ang_vel": {"scale": gyro}, "joint_vel": {"scale": joints}}
+        yield f"scale base_ang_vel by {gyro} and joint_vel by {joints}", _edited(document, edits)

@@ -82,18 +82,19 @@ class LoadedPolicy:
         self.controller.reset()
 
     def act(self, state: State, goal: Goal) -> Action:
+        velocity = goal.velocity
         if goal.waypoint:
-            goal = dataclasses.replace(goal, velocity=self._steering.steer(goal.waypoint))
+            velocity = self._steering.steer(goal.waypoint)
         elif band := self.file.dead_band:
-            goal = dataclasses.replace(goal, velocity=[v * (abs(v) >= band) for v in goal.velocity])
-        if isinstance(self.controller, Adapter):
-            action = self.controller.act(state, goal)
-        else:
+            velocity = [part if abs(part) >= band else 0.0 for part in velocity]
+        goal = Goal(goal.hold_pose, velocity, goal.waypoint, goal.taken)
+        if isinstance(self.controller, NetworkController):
             told_to_walk = goal.waypoint is not None and self._steering.told_to_walk
-            action = self.controller.act(state, goal, told_to_walk)
-        if action.velocity is None:
-            action = dataclasses.replace(action, velocity=goal.velocity)
-        return action
+            return self.controller.act(state, goal, told_to_walk)
+        action = self.controller.act(state, goal)
+        followed = velocity if action.velocity is None else action.velocity
+        vx, vy, wz = map(float, followed)
+        return dataclasses.replace(action, velocity=(vx, vy, wz))
 
     def snapshot(self) -> Snapshot:
         return {"steering": self._steering.snapshot(), "controller": self.controller.snapshot()}

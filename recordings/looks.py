@@ -24,7 +24,7 @@ FIELD_OF_VIEW_DEG = 38
 HEAD_CAMERAS = {"head": 0.0, "left eye": 0.03, "right eye": -0.03}
 """Each one's offset to the left, in m."""
 
-_TRIANGLES = {FINE: 26_000, COARSE: 4_500}
+_TRIANGLES = {FINE: 22_000, COARSE: 7_000}
 _REVISION = 1  # Raise it when the looks change, to pass over cached models.
 
 
@@ -72,7 +72,9 @@ def _decimated(robot: Robot) -> Any:
             _add_mesh(
                 spec,
                 f"{mesh}/{level}",
-                *_simplified(points, faces, int(triangles * sizes[mesh] / total)),
+                *_simplified(
+                    points, faces, int(triangles * sizes[mesh] / total), weld=level == COARSE
+                ),
             )
         _add_mesh(spec, f"{mesh}/{SHADOW}", *_outline(points), smooth_above=0.9999)
 
@@ -102,17 +104,39 @@ def _surface(model: Any, mesh: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _simplified(
-    points: np.ndarray, faces: np.ndarray, triangles: int
+    points: np.ndarray, faces: np.ndarray, triangles: int, *, weld: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     import fast_simplification
 
     if len(faces) <= (triangles := max(triangles, 60)):
         return points, faces
-    # In millimetres, which is the scale that its error thresholds suit.
     points, faces, *_ = fast_simplification.simplify(
         1000 * points, faces, target_count=triangles, agg=6
     )
-    return points / 1000, faces
+    points = points / 1000  # Its error thresholds suit millimetres.
+    # Edge collapse stalls on the many small open shells of CAD parts. Welding nearby points
+    # frees it, but tears fingers, so that is only for robots that are drawn small.
+    cell_m = 0.001
+    while weld and len(faces) > 1.2 * triangles and cell_m < 0.03:
+        welded = _welded(points, faces, cell_m)
+        if len(welded[1]) < 12:
+            break
+        points, faces = welded
+        if len(faces) > triangles:
+            points, faces, *_ = fast_simplification.simplify(points, faces, target_count=triangles)
+        cell_m *= 1.5
+    return points, faces
+
+
+def _welded(points: np.ndarray, faces: np.ndarray, cell_m: float) -> tuple[np.ndarray, np.ndarray]:
+    """With the points in each cell of a grid merged into their mean."""
+    _, cell, counts = np.unique(
+        np.floor(points / cell_m), axis=0, return_inverse=True, return_counts=True
+    )
+    merged = np.zeros((len(counts), 3))
+    np.add.at(merged, cell, points / counts[cell, None])
+    faces = cell[faces]
+    return merged, faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
 
 
 def _outline(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

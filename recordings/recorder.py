@@ -82,7 +82,7 @@ class Recorder:
 
     def _append_row(self) -> None:
         episode, world = self.episode, self.episode.world
-        qpos, qvel, torque = world.qpos, world.qvel, world.data.qfrc_actuator[6:]
+        qpos, qvel, torque = world.qpos, world.qvel, world.torque
         digest = hashlib.blake2b(qpos.tobytes() + qvel.tobytes(), digest_size=8).digest()
         if episode.ending and episode.ending.outcome == "diverged":
             # Keep the last sane pose, so that the run can still be drawn.

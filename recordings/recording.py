@@ -131,7 +131,8 @@ class Recording:
 
     def index_at(self, time_s: float) -> int:
         """The last row that is not later than `time_s`, or else the first."""
-        return max(bisect.bisect_right(self.ticks["step"], time_s / self.step_s + 1e-6) - 1, 0)
+        step = np.uint32(min(max(time_s / self.step_s + 1e-6, 0), 2**32 - 1))
+        return max(bisect.bisect_right(self._rows["step"], step, hi=self._count) - 1, 0)
 
     def step_at(self, time_s: float) -> int:
         return int(self.ticks["step"][self.index_at(time_s)])

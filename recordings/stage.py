@@ -122,6 +122,8 @@ class Stage:
         shapes: Sequence[Shape] = (),
     ) -> None:
         """`camera` may name a head camera, which then sits on the first figure."""
+        from OpenGL import GL
+
         view = mujoco.MjvCamera()
         data = self.pose(figures[0].qpos)
         if isinstance(camera, str):
@@ -134,10 +136,9 @@ class Stage:
             view.lookat[:], view.distance = camera.look_at_m, camera.distance_m
             view.azimuth, view.elevation = camera.azimuth_deg, camera.elevation_deg
             centre = np.array(camera.look_at_m)
-        self._context.fogStart, self._context.fogEnd = (
-            view.distance + _FOG_FROM_M,
-            view.distance + _FOG_TO_M,
-        )
+        # MuJoCo sets the fog only once, but the robot must stay clear however far out one zooms.
+        GL.glFogf(GL.GL_FOG_START, view.distance + _FOG_FROM_M)
+        GL.glFogf(GL.GL_FOG_END, view.distance + _FOG_TO_M)
         # The sun moves along, since its shadow map covers only a few metres.
         self.model.light_pos[0] = centre - 3 * np.array(looks.SUN_DIRECTION)
         mujoco.mj_comPos(self.model, data)

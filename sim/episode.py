@@ -97,10 +97,10 @@ class Episode:
     def _send(self, action: Action, goal: Goal) -> None:
         limit = self.robot.torque_limit if action.torque_limit is None else action.torque_limit
         command = np.array([action.targets, action.kp, action.kd, limit], dtype=np.float32)
-        owned = action.owned
+        owned = None if action.owned is None else np.asarray(action.owned, bool)
         if goal.taken is not None:
             owned = ~goal.taken if owned is None else owned & ~goal.taken
-        if owned is not None:
+        if owned is not None and not owned.all():
             command[0] = np.where(owned, command[0], goal.hold_pose)
             command[1:] = np.where(owned, command[1:], self._hold_gains)
         # MuJoCo would treat one NaN as all controls zero, and the robot would simply fall.

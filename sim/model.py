@@ -27,6 +27,10 @@ class Physics(Schema):
     """The share of a new joint target that passes a first-order filter."""
     payload_kg: float = Field(default=0, ge=0, le=1000)
     """Extra mass at the chest's centre of mass."""
+    steadies_gains: bool = True
+    """Where a joint's kd would make a PD loop chatter at this step, the excess becomes joint
+    damping, which MuJoCo integrates implicitly. Real motors run their loop far faster than any
+    physics step, so that chatter would be ours and not the policy's."""
     hull_vertices: int | None = Field(default=None, ge=4)
     islands: bool = True
 

@@ -16,6 +16,8 @@ DOWN_HEIGHT_M = 0.35
 DOWN_TILT_COSINE = 0.2
 MAX_SANE_SPEED = 1000.0  # m/s or rad/s. MuJoCo itself only warns at 1e10.
 
+_STABLE_BELOW = 3.5  # Not 4, because neighbouring joints ring together a little earlier.
+
 _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
 # After a step these describe the state before it. Protocols read them so, hence snapshots
 # must keep them: they cannot be worked out again from the state.
@@ -128,15 +130,25 @@ class World:
         """Bit i is set while foot i touches something."""
         return int(np.bitwise_or.reduce(self._foot_bit[self.data.contact.geom], axis=None))
 
+    @property
+    def torque(self) -> np.ndarray:
+        applied = self.data.qfrc_actuator[6:]
+        return applied if self._excess_kd is None else applied - self._excess_kd * self.qvel[6:]
+
+    def _would_chatter(self, kp: np.ndarray, kd: np.ndarray) -> np.ndarray:
+        """One joint's PD loop is stable while kp·h² + 2·kd·h < 4·inertia, for a physics step h."""
+        step_s = self.physics.step_s
+        return (kp * step_s**2 + 2 * kd * step_s) * self.model.dof_invweight0[6:] >= _STABLE_BELOW
+
     def chatter_warning(self, kp: np.ndarray, kd: np.ndarray) -> str | None:
-        """A PD loop is stable only while kp·h² + 2·kd·h < 4·inertia, for a physics step h."""
-        step_s, inertia = self.physics.step_s, 1 / self.model.dof_invweight0[6:]
         kd = np.minimum(kd, self.robot.file.kd_limit or np.inf)
-        if not len(joints := np.flatnonzero(kp * step_s**2 + 2 * kd * step_s >= 4 * inertia)):
+        if not len(joints := np.flatnonzero(self._would_chatter(kp, kd))):
             return None
+        steadied = "part of their damping is integrated implicitly, outside the torque limit"
         return (
             f"the gains of {len(joints)} joints, such as {self.robot.joint_names[joints[0]]}, are "
-            f"too high for a {step_s * 1000:g} ms step, so they chatter."
+            f"too high for a PD loop at a {self.physics.step_s * 1000:g} ms step, so "
+            f"{steadied if self.physics.steadies_gains else 'they chatter'}."
         )
 
     def schedule(self, push: Push) -> None:
@@ -157,9 +169,15 @@ class World:
     def _write_gains(self, gains: np.ndarray) -> None:
         self._gains = gains
         kp, kd, torque_limit = gains
+        kd = np.minimum(kd, self.robot.file.kd_limit or np.inf)
+        chatters = self._would_chatter(kp, kd) & self.physics.steadies_gains
+        safe_kd = 0.5 / (self.model.dof_invweight0[6:] * self.physics.step_s)
+        excess_kd = chatters * np.maximum(kd - safe_kd, 0)
+        self._excess_kd = excess_kd if excess_kd.any() else None
+        self.model.dof_damping[6:] = self.robot.damping + excess_kd
         self.model.actuator_gainprm[:, 0] = kp
         self.model.actuator_biasprm[:, 1] = -kp
-        self.model.actuator_biasprm[:, 2] = -np.minimum(kd, self.robot.file.kd_limit or np.inf)
+        self.model.actuator_biasprm[:, 2] = excess_kd - kd
         self.model.jnt_actfrcrange[1:] = np.c_[-torque_limit, torque_limit]
 
     def advance(self, steps: int) -> None:

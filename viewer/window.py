@@ -43,6 +43,7 @@ class Window:
                 self.handle = self._create(samples=4)
         self.on_gpu = has_gpu()
         glfw.swap_interval(1)
+        self._measure()
         self.scale = scale or glfw.get_window_content_scale(self.handle)[0] / self.pixels_per_unit
         _, _, *room = glfw.get_monitor_workarea(glfw.get_primary_monitor())
         glfw.set_window_size(
@@ -90,14 +91,12 @@ class Window:
         glfw.make_context_current(handle)
         return handle
 
-    @property
-    def size_px(self) -> tuple[int, int]:
-        return glfw.get_framebuffer_size(self.handle)
-
-    @property
-    def pixels_per_unit(self) -> float:
-        """It can be fractional, and changes when the window moves to another monitor."""
-        return max(self.size_px[0], 1) / max(glfw.get_window_size(self.handle)[0], 1)
+    def _measure(self) -> None:
+        """The ratio can be fractional, and changes when the window moves to another monitor."""
+        self.size_px: tuple[int, int] = glfw.get_framebuffer_size(self.handle)
+        self.pixels_per_unit = max(self.size_px[0], 1) / max(
+            glfw.get_window_size(self.handle)[0], 1
+        )
 
     def to_pixels(self, point: imgui.ImVec2) -> tuple[float, float]:
         return point.x * self.pixels_per_unit, point.y * self.pixels_per_unit
@@ -126,6 +125,7 @@ class Window:
         if wait_s:
             glfw.wait_events_timeout(wait_s)
         glfw.poll_events()
+        self._measure()
         imgui.backends.opengl3_new_frame()
         imgui.backends.glfw_new_frame()
         imgui.new_frame()

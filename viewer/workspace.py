@@ -245,7 +245,7 @@ class Workspace:
                 job.then(job.future.result())
         if self.taping:
             try:
-                self.taping.follow(self.session.lanes, time.monotonic())
+                self.taping.follow(self.session.lanes)
             except InputError as error:
                 self.taping = None
                 self.tell(f"recording stopped: {error}", problem=True)

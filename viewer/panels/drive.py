@@ -8,6 +8,7 @@ from .. import theme
 from ..keys import MAX_CONTROL_DELAY_S
 from ..pointer import MAX_PUSH_N
 from ..roster import Entry
+from ..session import Lane
 from ..theme import em
 from ..workspace import Workspace
 
@@ -32,9 +33,12 @@ class DrivePanel:
         label = session.policy_of(session.lane)["label"]
         height = max(imgui.get_content_region_avail().y - em(_BELOW_THE_LIST_EM), em(6))
         if imgui.begin_child("policies", imgui.ImVec2(0, height)):
+            lanes = {session.policy_of(lane)["label"]: lane for lane in session.lanes}
             for number, entry in enumerate(work.roster.entries):
                 imgui.push_id(number)
-                _policy_row(work, entry, chosen=entry.source.label == label)
+                _policy_row(
+                    work, entry, lanes.get(entry.source.label), chosen=entry.source.label == label
+                )
                 if entry.source.label == label != self._shown_label and not imgui.is_item_visible():
                     imgui.set_scroll_here_y()
                 imgui.pop_id()
@@ -42,13 +46,9 @@ class DrivePanel:
         self._shown_label = label
 
 
-def _policy_row(work: Workspace, entry: Entry, *, chosen: bool) -> None:
+def _policy_row(work: Workspace, entry: Entry, lane: Lane | None, *, chosen: bool) -> None:
     session, file, left = work.session, entry.source.file, imgui.get_cursor_pos_x()
     width, usable = imgui.get_content_region_avail().x, entry.ready or chosen
-    lane = next(
-        (lane for lane in session.lanes if session.policy_of(lane)["label"] == entry.source.label),
-        None,
-    )
     if (
         imgui.selectable("##policy", chosen, size=imgui.ImVec2(width - em(1.6), 0))[0]
         and not chosen

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PUBLISHED := gr00t_wbc homie robomimic asap rl_mjlab holosoma rl_lab falcon openwbt rl_gym
+
+.PHONY: run test lint format speed reproduce scores wheel-check
+
+run: .venv/ready ## Open the viewer, or without a display run a short comparison.
+	@tools/system-packages.sh run
+	@if [ -n "$$DISPLAY" ] || [ "$$(uname)" != Linux ]; then $(BIN)/surefoot; else \
+		echo "There is no display, so here is a short comparison instead of the viewer." && \
+		$(BIN)/surefoot bench tour holosoma holosoma_ppo --seeds 0-3 --videos none --out runs/first && \
+		$(BIN)/surefoot video runs/first --seed 0 --from 100 --to 115 -o runs/first/comparison.mp4; fi
+
+test: .venv/ready
+	@tools/system-packages.sh test
+	$(BIN)/pytest
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+
+format: .venv/ready
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+speed: .venv/ready ## The figures in docs/performance.md.
+	@tools/system-packages.sh test
+	xvfb-run -a -s "-screen 0 1920x1080x24" $(BIN)/python tools/speed.py
+
+reproduce: .venv/ready ## The published tables in docs/tour.md.
+	$(BIN)/surefoot bench tour $(PUBLISHED) --published --seeds 0-49 --out runs/published
+	$(BIN)/surefoot bench tour90 $(PUBLISHED) --published --seeds 0-19 --out runs/published90
+
+scores: .venv/ready ## The whole field, as in docs/tour.md and docs/scenarios.md.
+	$(BIN)/surefoot bench tour all --out runs/field
+	$(BIN)/surefoot bench scenarios all --out runs/scenarios
+
+wheel-check: .venv/ready ## Install the built wheel elsewhere, and use it with an empty cache.
+	@tools/system-packages.sh test
+	tools/wheel-check.sh
+
+.venv/ready: pyproject.toml
+	@tools/system-packages.sh setup
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $@

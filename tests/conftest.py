@@ -1,0 +1,106 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+MIRROR = Path(os.environ.get("SUREFOOT_MIRROR") or ROOT.parent / "shared" / "mirror").resolve()
+
+os.environ |= {
+    "MUJOCO_GL": "disable",
+    "OPENBLAS_NUM_THREADS": "1",
+    "SUREFOOT_CACHE": str(ROOT / ".pytest_cache" / "surefoot"),
+    "SUREFOOT_MIRROR": str(MIRROR),
+    "HF_ENDPOINT": "http://127.0.0.1:9",  # Tests of the Hub put their own mock here.
+}
+os.environ.pop("DISPLAY", None)
+
+from surefoot.cli.main import main  # noqa: E402
+from surefoot.policies.catalogue import from_catalogue  # noqa: E402
+from surefoot.policies.policy import load_policy  # noqa: E402
+from surefoot.recordings.recorder import Recorder  # noqa: E402
+from surefoot.sim import assets  # noqa: E402
+from surefoot.sim.episode import Episode, Setup  # noqa: E402
+from surefoot.sim.robot import find_robot, load_robot  # noqa: E402
+
+
+@pytest.fixture(scope="session", autouse=True)
+def wheels():
+    """The only downloads of a test run. After them the tests are offline."""
+    os.environ.pop("SUREFOOT_OFFLINE", None)
+    for name in ("g1", "t1"):
+        load_robot(find_robot(name))
+    assets.fetch(from_catalogue("holosoma_t1").file.downloads)
+    os.environ["SUREFOOT_OFFLINE"] = "1"
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    if not MIRROR.is_dir():
+        assert not os.environ.get("CI"), "CI must run with the mirror"
+        pytest.skip("SUREFOOT_MIRROR does not name a mirror of the third-party files")
+    return MIRROR
+
+
+@pytest.fixture(scope="session")
+def g1():
+    return load_robot(find_robot("g1"))
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments, expect=0):
+        capsys.readouterr()
+        outcome = Outcome(main([str(argument) for argument in arguments]), *capsys.readouterr())
+        assert outcome.code == expect, outcome
+        return outcome
+
+    return run
+
+
+@pytest.fixture
+def refused(cli):
+    """Runs a command that must end with exit code 2 and one line, which is returned."""
+
+    def run(*arguments):
+        lines = cli(*arguments, expect=2).err.splitlines()
+        assert lines[-1].startswith("Error: "), lines
+        return lines[-1]
+
+    return run
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "surefoot.cli.main", *map(str, arguments)]
+
+
+def recorder_for(policy="holosoma", robot="g1", **setup):
+    source = from_catalogue(policy) if isinstance(policy, str) else policy
+    setup = Setup(robot=find_robot(robot), policy=source.as_data(), **setup)
+    return Recorder(Episode(setup, load_policy))
+
+
+@pytest.fixture(scope="session")
+def tour(tmp_path_factory, wheels):
+    """A real result folder: two policies on three seeds, with a video of a fall for each."""
+    out = tmp_path_factory.mktemp("results") / "tour"
+    policies = ("holosoma", "holosoma_ppo")
+    arguments = command(
+        "bench", "tour", *policies, "--seeds=0-2", "--jobs=2", "--videos=1", "--out", out
+    )
+    subprocess.run(arguments, check=True, capture_output=True)
+    return out

@@ -1,0 +1,22 @@
+#!/bin/sh
+# What a user without the checkout gets: the built wheel, an empty cache and no mirror.
+set -eu
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+mkdir "$scratch/source"
+git ls-files -z | xargs -0 cp --parents -t "$scratch/source"
+.venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir "$scratch" "$scratch/source"
+.venv/bin/python -m venv "$scratch/venv"
+cd "$scratch"
+rm -r source
+venv/bin/python -m pip install --quiet surefoot-*.whl
+
+unset SUREFOOT_MIRROR
+export SUREFOOT_CACHE="$scratch/cache"
+venv/bin/surefoot bench tour holosoma --seeds 0 --videos 1 --out tour
+venv/bin/surefoot bench scenarios holosoma_ppo --tests terrain/rough --repeats 1 --videos none
+venv/bin/surefoot replay tour --verify
+SUREFOOT_OFFLINE=1 xvfb-run -a -s "-screen 0 1280x720x24" venv/bin/surefoot --seconds 1 --record live.mcap
+test -s tour/report.html
+test -s live.mcap
+echo "The wheel works."
