@@ -71,8 +71,8 @@ def write_report(results: Results, summary: dict[str, Any]) -> Path:
     fell_s = [
         run.survival_s for run in results.runs if run.outcome == "fell" or run.case.repeat is None
     ]
-    step_s = _round_step(max([*fell_s, 1]), 6)
-    end_s = step_s * math.ceil(max([*fell_s, 1]) / step_s)
+    end_s = max([*fell_s, 1])
+    step_s = _round_step(end_s, 8)
     videos = set(folder.path.glob("videos/*.mp4"))
     policies = []
     for number, totals in enumerate(summary["policies"]):
@@ -99,7 +99,8 @@ def write_report(results: Results, summary: dict[str, Any]) -> Path:
         cases=cases,
         by_test=by_test,
         case_count=len(results.cases),
-        times_s=[i * step_s for i in range(round(end_s / step_s) + 1)],
+        times_s=[i * step_s for i in range(int(end_s / step_s) + 1)],
+        end_s=end_s,
         command=lambda run: replay_command(folder.path, run, alone=True),
     )
     with naming(folder.path):

@@ -61,11 +61,14 @@ def paired_bootstrap(
         sizes.append(np.abs(sample.mean(axis=1) - mean) / errors)
     size = np.concatenate(sizes)
     margin = float(np.quantile(size, 1 - ALPHA)) * error
-    return (
-        mean - margin,
-        mean + margin,
-        (1 + int((size >= abs(mean) / error).sum())) / (1 + len(size)),
-    )
+    as_extreme = int((size >= abs(mean) / error).sum())
+    p_value = (1 + as_extreme) / (1 + len(size))
+    if not as_extreme:
+        # Beyond what resampling can resolve, yet Holm over a large field needs smaller values.
+        from scipy.special import stdtr
+
+        p_value = min(p_value, 2 * float(stdtr(count - 1, -abs(mean) / error)))
+    return mean - margin, mean + margin, p_value
 
 
 def cases_to_settle(only_first: int, only_second: int, cases: int, comparisons: int) -> int | None:

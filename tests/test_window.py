@@ -175,7 +175,10 @@ def test_every_panel_and_overlay_draws(open_window):
 
 
 def test_rewind_a_failing_seed_hand_it_over_and_export_that(open_window, tour, cli):
-    fallen = next(run for run in Results(tour).runs if run.felled_by and run.case.seed)
+    fallen = min(
+        (run for run in Results(tour).runs if run.felled_by and run.case.seed),
+        key=lambda run: (run.case.seed, run.survival_s),
+    )
     desk = open_window("replay", tour, "--seed=0", "--policy=holosoma")
     desk.click(150, 113)
     desk.do("type", f"{fallen.case.seed} fell")
@@ -184,7 +187,22 @@ def test_rewind_a_failing_seed_hand_it_over_and_export_that(open_window, tour, c
     desk.wait_for(
         lambda: desk.screen()[300:500, 793:796].mean(axis=(0, 2)).min() < 40
     )  # Two tiles.
-    desk.do("key", "space", "key", "j", "sleep", 0.5, "key", "Right", "sleep", 3, "key", "space")
+    desk.do(
+        "key",
+        "space",
+        "key",
+        "BackSpace",
+        "key",
+        "j",
+        "sleep",
+        0.5,
+        "key",
+        "Right",
+        "sleep",
+        3,
+        "key",
+        "space",
+    )
     desk.click(820, 20)
     path = desk.wait_for(lambda: next(Path("runs").glob("*.mcap"), None))
     desk.do("key", "ctrl+e", "sleep", 1, "key", "Return")
