@@ -1,3 +1,37 @@
-"""Suites, the campaign runner, statistics and reports."""
+"""Suites, the runner, statistics and reports."""
 
-__all__: list[str] = []
+import os
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+__all__ = ["evaluate"]
+
+
+def evaluate(
+    suite: str, *policies: str | os.PathLike[str], out: str | os.PathLike[str], **options: Any
+) -> dict[str, Any]:
+    """Does what `surefoot bench SUITE POLICY... --out OUT --videos none` does, and returns
+    `summary.json`. `options` are that command's flags, such as `seeds="0-9"` or `jobs=4`.
+
+    Raises `surefoot.sim.InputError` for anything that the command would refuse.
+    """
+    # Imported here, because every worker process imports this package.
+    from ..sim.documents import validate
+    from .planning import plan
+    from .report import write_report
+    from .request import Request
+    from .results import Results
+    from .runner import Means, make_runs, missing_runs
+
+    say = partial(print, file=sys.stderr)
+    means = validate(Means, {k: options.pop(k) for k in Means.model_fields if k in options})
+    request = validate(Request, options)
+    campaign, cases = plan(suite, [os.fspath(policy) for policy in policies], request, say)
+    with Results.extending(Path(out), campaign) as results:
+        results.review(request)
+        for _ in make_runs(results, missing_runs(campaign, cases, results), means, say):
+            pass
+        write_report(results, summary := results.write_summary())
+    return summary

@@ -1,21 +1,27 @@
 """A campaign: a suite, a robot and some policies. It says how to make every run of a result."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, SerializeAsAny
 
 from ..policies.policy import PolicySource
 from ..recordings.recording import versions
-from ..sim.documents import Schema
+from ..sim.documents import Schema, by_kind
 from ..sim.episode import Setup
 from ..sim.errors import unknown
+from ..sim.files import OwnFiles
 from ..sim.model import Physics
-from ..sim.robot import Robot, RobotSource
-from .scenarios.suite import ScenarioSuite
-from .suite import Case
-from .tours import TourSuite
+from ..sim.robot import RobotSource, load_robot
+from .suite import Case, Suite
 
-AnySuite = Annotated[TourSuite | ScenarioSuite, Field(discriminator="kind")]
+SUITES = {
+    "tour": "surefoot.bench.tours:TourSuite",
+    "tour90": "surefoot.bench.tours:TourSuite",
+    "scenarios": "surefoot.bench.scenarios.suite:ScenarioSuite",
+    "tracking": "surefoot.bench.tracking.suite:TrackingSuite",
+    "manipulation": "surefoot.manipulation.suite:ManipulationSuite",
+}
 
 
 class Conditions(Schema):
@@ -36,7 +42,7 @@ class Conditions(Schema):
 
 class Campaign(Schema):
     format: Literal[1] = 1
-    suite: AnySuite
+    suite: Annotated[SerializeAsAny[Suite], by_kind(SUITES)]
     robot: RobotSource
     physics: Physics
     published: bool = False
@@ -50,10 +56,14 @@ class Campaign(Schema):
         wiring = "published settings" if self.published else "makers' wiring"
         parts = [
             f"{self.suite.name} on {self.robot.file.name}",
-            wiring,
+            *[wiring] * ("published" in self.suite.options),
             *self.conditions.describe(),
         ]
         return ", ".join(parts)
+
+    @property
+    def own_files(self) -> list[OwnFiles]:
+        return [s.own for s in (self.robot, *self.policies) if s.own] + self.suite.own_files
 
     def policy(self, label: str) -> PolicySource:
         for policy in self.policies:
@@ -61,8 +71,8 @@ class Campaign(Schema):
                 return policy
         raise unknown("policy", label, [policy.label for policy in self.policies])
 
-    def setup(self, label: str, case: Case, robot: Robot) -> Setup:
-        task, floor = self.suite.plan(case, robot)
+    def setup(self, label: str, case: Case, store: Path | None = None) -> Setup:
+        task, floor = self.suite.plan(case, load_robot(self.robot, store), store)
         if friction := self.conditions.friction:
             floor = floor.model_copy(update={"friction": min(friction, floor.friction or friction)})
         return Setup(
@@ -80,14 +90,17 @@ class Campaign(Schema):
             policy for policy in later.policies if policy.label not in labels
         ]
         warnings = list(dict.fromkeys(self.warnings + later.warnings))
-        return later.model_copy(update={"policies": policies, "warnings": warnings})
+        suite = self.suite.joined(later.suite)
+        return later.model_copy(update={"suite": suite, "policies": policies, "warnings": warnings})
 
     def difference_from(self, other: "Campaign") -> str | None:
         """Why the runs of the two cannot be pooled or paired, if they cannot."""
         if self.suite.name != other.suite.name:
             return f"the suite differs ({self.suite.name} and {other.suite.name})"
-        if self.suite.identity != other.suite.identity:
-            return f"the tests or settings of the suite {self.suite.name} differ"
+        if type(self.suite) is not type(other.suite):
+            return f"the two suites named {self.suite.name} are of different kinds"
+        if difference := self.suite.difference_from(other.suite):
+            return difference
         if self.published != other.published:
             return "the protocol differs (only one was run with --published)"
         if self.robot.digest != other.robot.digest:

@@ -2,38 +2,40 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..sim.errors import InputError
 from .results import Results
 from .statistics import ALPHA, cases_to_settle, holm, mcnemar_p, paired_bootstrap
-from .suite import Case, Run, Table
+from .suite import Case, Table
 
-Runs = dict[Case, Run]
 _CASES_SHOWN = 8
 
 
+class _Standing(NamedTuple):
+    completed: bool
+    merit: float
+
+
+Runs = dict[Case, _Standing]
+
+
 def _by_case(results: Results, prefix: str = "") -> dict[str, Runs]:
+    merit = results.campaign.suite.merit
     return {
-        prefix + label: {run.case: run for run in runs}
-        for label, runs in results.by_policy().items()
+        prefix + label: {r.case: _Standing(r.completed, merit(r)) for r in results.runs_of(label)}
+        for label in results.labels
     }
 
 
 def _pair(first: str, second: str, runs: dict[str, Runs]) -> dict[str, Any]:
-    shared = [
-        (run, runs[second][case]) for case, run in runs[first].items() if case in runs[second]
-    ]
-    if not shared:
-        raise InputError(
-            f"{first} and {second} have no seed or test in common; run them on the same ones"
-        )
-    only_first = [a.case.short for a, b in shared if a.completed and not b.completed]
-    only_second = [a.case.short for a, b in shared if b.completed and not a.completed]
-    gaps_s = np.array([a.survival_s - b.survival_s for a, b in shared])
-    low, high, survival_p = paired_bootstrap(gaps_s)
+    shared = [(case, a, b) for case, a in runs[first].items() if (b := runs[second].get(case))]
+    only_first = [case.short for case, a, b in shared if a.completed and not b.completed]
+    only_second = [case.short for case, a, b in shared if b.completed and not a.completed]
+    gaps = np.array([a.merit - b.merit for _, a, b in shared])
+    low, high, merit_p = paired_bootstrap(gaps)
     return {
         "first": first,
         "second": second,
@@ -41,23 +43,25 @@ def _pair(first: str, second: str, runs: dict[str, Runs]) -> dict[str, Any]:
         "only_first": only_first,
         "only_second": only_second,
         "completion_p": mcnemar_p(len(only_first), len(only_second)),
-        "survival_gap_s": round(float(gaps_s.mean()), 3),
-        "survival_gap_ci95": [round(low, 3), round(high, 3)],
-        "survival_p": survival_p,
+        "merit_gap": round(float(gaps.mean()), 3),
+        "merit_gap_ci95": [round(low, 3), round(high, 3)],
+        "merit_p": merit_p,
     }
 
 
 def _tested(names: Sequence[tuple[str, str]], runs: dict[str, Runs]) -> list[dict[str, Any]]:
     """Both tests of every pair count as one family, so that the whole verdict errs at most
     5% of the time."""
-    pairs = [_pair(first, second, runs) for first, second in names]
-    adjusted = iter(holm([pair[key] for pair in pairs for key in ("completion_p", "survival_p")]))
+    pairs = [_pair(a, b, runs) for a, b in names if not runs[a].keys().isdisjoint(runs[b])]
+    if not pairs:
+        raise InputError("the policies have no seed or test in common; run them on the same ones")
+    adjusted = iter(holm([pair[key] for pair in pairs for key in ("completion_p", "merit_p")]))
     for pair in pairs:
-        pair["completion_p_holm"], pair["survival_p_holm"] = next(adjusted), next(adjusted)
+        pair["completion_p_holm"], pair["merit_p_holm"] = next(adjusted), next(adjusted)
         wins, losses = len(pair["only_first"]), len(pair["only_second"])
         leads = [
             wins - losses if pair["completion_p_holm"] < ALPHA else 0,
-            pair["survival_gap_s"] if pair["survival_p_holm"] < ALPHA else 0,
+            pair["merit_gap"] if pair["merit_p_holm"] < ALPHA else 0,
         ]
         pair["first_is_better_somehow"], pair["second_is_better_somehow"] = (
             max(leads) > 0,
@@ -82,7 +86,7 @@ def _ranked(runs: dict[str, Runs]) -> dict[str, Any]:
     def standing(name: str) -> tuple[float, float]:
         counted = [runs[name][case] for case in shared or runs[name]]
         return float(np.mean([run.completed for run in counted])), float(
-            np.mean([run.survival_s for run in counted])
+            np.mean([run.merit for run in counted])
         )
 
     order = sorted(runs, key=standing, reverse=True)
@@ -95,14 +99,18 @@ def _ranked(runs: dict[str, Runs]) -> dict[str, Any]:
         else:
             ties.append([name])
     ranking = [
-        {"policy": name, "completed": standing(name)[0], "survival_mean_s": standing(name)[1]}
+        {"policy": name, "completed": standing(name)[0], "merit_mean": standing(name)[1]}
         for name in order
     ]
     return {"ranking": ranking, "ties": ties, "pairs": pairs}
 
 
 def compare_within(results: Results) -> dict[str, Any]:
-    return {"title": results.campaign.title, **_ranked(_by_case(results))}
+    return _heading(results) | _ranked(_by_case(results))
+
+
+def _heading(results: Results) -> dict[str, Any]:
+    return {"title": results.campaign.title, "merit": results.campaign.suite.merit_name}
 
 
 def compare_between(old: Results, new: Results) -> dict[str, Any]:
@@ -112,7 +120,7 @@ def compare_between(old: Results, new: Results) -> dict[str, Any]:
     """
     if difference := old.campaign.difference_from(new.campaign):
         raise InputError(f"cannot compare {old.folder.path} with {new.folder.path}: {difference}")
-    olds, news = old.by_policy(), new.by_policy()
+    olds, news = old.labels, new.labels
     if not (olds and news):
         raise InputError(f"{(new if olds else old).folder.path} has no runs yet")
     labels = [(label, label) for label in olds if label in news] or list(
@@ -122,11 +130,12 @@ def compare_between(old: Results, new: Results) -> dict[str, Any]:
         [(f"old {a}", f"new {b}") for a, b in labels], _by_case(old, "old ") | _by_case(new, "new ")
     )
     worse = [pair["second"] for pair in pairs if pair["first_is_better_somehow"]]
-    return {"title": new.campaign.title, "pairs": pairs, "worse": list(dict.fromkeys(worse))}
+    return _heading(new) | {"pairs": pairs, "worse": list(dict.fromkeys(worse))}
 
 
 def tables(comparison: dict[str, Any]) -> list[Table]:
-    result, pairs = [], comparison["pairs"]
+    result, pairs, merit = [], comparison["pairs"], comparison["merit"]
+    digits = 1 if merit.endswith(" s") else 3
     if ties := comparison.get("ties"):
         places = {
             name: f"{1 + sum(map(len, ties[:i]))}{'=' * (len(tie) > 1)}"
@@ -138,13 +147,13 @@ def tables(comparison: dict[str, Any]) -> list[Table]:
                 row["policy"],
                 places[row["policy"]],
                 f"{row['completed']:.0%}",
-                f"{row['survival_mean_s']:.1f}",
+                f"{row['merit_mean']:.{digits}f}",
             ]
             for row in comparison["ranking"]
         ]
         note = "= marks a tie: the first of that group is not shown to be better than the others."
         result.append(
-            Table(comparison["title"], ["policy", "place", "completed", "survival s"], rows, [note])
+            Table(comparison["title"], ["policy", "place", "completed", merit], rows, [note])
         )
         if len(pairs) > 10:
             neighbours = set(itertools.pairwise(row["policy"] for row in comparison["ranking"]))
@@ -152,7 +161,7 @@ def tables(comparison: dict[str, Any]) -> list[Table]:
 
     rows, notes = [], []
     for pair in pairs:
-        low, high = pair["survival_gap_ci95"]
+        low, high = pair["merit_gap_ci95"]
         needed = pair["cases_to_settle"]
         verdict = (
             f"{pair['better']} is better"
@@ -167,8 +176,8 @@ def tables(comparison: dict[str, Any]) -> list[Table]:
                 str(pair["cases"]),
                 f"{len(pair['only_first'])} : {len(pair['only_second'])}",
                 f"{pair['completion_p_holm']:.3f}",
-                f"{pair['survival_gap_s']:+.1f} ({low:+.1f} to {high:+.1f})",
-                f"{pair['survival_p_holm']:.3f}",
+                f"{pair['merit_gap']:+.{digits}f} ({low:+.{digits}f} to {high:+.{digits}f})",
+                f"{pair['merit_p_holm']:.3f}",
                 verdict,
             ]
         )
@@ -180,10 +189,9 @@ def tables(comparison: dict[str, Any]) -> list[Table]:
                     f"{', '.join(cases[:_CASES_SHOWN])}{more}"
                 )
     notes.append(
-        "Exact McNemar on completions and a paired bootstrap on survival; "
-        "every p is Holm-corrected."
+        "Exact McNemar on completions and a paired bootstrap on the gap; every p is Holm-corrected."
     )
     if len(pairs) < len(comparison["pairs"]):
         notes.append("Only neighbours in the ranking are shown; --json has every pair.")
-    columns = ["pair", "seeds", "completed alone", "p", "survival gap s (95%)", "p", "verdict"]
+    columns = ["pair", "cases", "completed alone", "p", f"gap in {merit} (95%)", "p", "verdict"]
     return [*result, Table("Seed by seed", columns, rows, notes)]

@@ -9,7 +9,6 @@ from .results import Results
 from .suite import Run
 
 DEFAULT_PER_POLICY = 2
-_BEFORE_FALL_S, _AFTER_FALL_S = 3.0, 1.2
 
 
 def failures(results: Results, per_policy: int | None = None) -> list[Run]:
@@ -17,13 +16,10 @@ def failures(results: Results, per_policy: int | None = None) -> list[Run]:
 
     First repeats come first, so that a few clips show different tests.
     """
-    chosen = []
-    for runs in results.by_policy().values():
-        kept = [
-            run
-            for run in runs
-            if results.folder.recording(run.policy, run.case).is_file() and run.outcome != "error"
-        ]
+    chosen, recorded = [], {path.stem for path in results.folder.recordings.glob("*")}
+    for label in results.labels:
+        failed = (run for run in results.runs_of(label) if run.outcome not in ("complete", "error"))
+        kept = [run for run in failed if run.stem in recorded]
         chosen += sorted(kept, key=lambda run: run.case.repeat or 0)[:per_policy]
     return chosen
 
@@ -31,11 +27,7 @@ def failures(results: Results, per_policy: int | None = None) -> list[Run]:
 def cut_videos(results: Results, runs: Sequence[Run]) -> Iterator[Run]:
     for run in runs:
         recording = load_recording(results.folder.recording(run.policy, run.case))
-        falls = recording.falls()
-        moment_s = falls[-1].time_s if falls and run.outcome == "fell" else recording.end_s
-        start_s = max(moment_s - _BEFORE_FALL_S, 0)
-        if falls and (push := falls[-1].push):
-            start_s = max(min(start_s, push.start_s - 0.5), 0)
-        options = VideoOptions(from_s=start_s, to_s=moment_s + _AFTER_FALL_S, width=854, height=480)
+        start_s, end_s = results.campaign.suite.worth_filming(recording)
+        options = VideoOptions(from_s=start_s, to_s=end_s, width=854, height=480)
         export_video([Track(recording.excerpt(start_s - 1))], results.folder.video(run), options)
         yield run

@@ -17,7 +17,7 @@ from . import limits
 from .results import Results
 from .suite import Run
 
-MAX_CASES_SHOWN = 500
+MAX_CASES_SHOWN, MAX_RUNS_SHOWN = 1000, 6500
 COLOURS = ["#" + bytes(round(215 * channel) for channel in rgb).hex() for rgb in PALETTE]
 
 _TEMPLATES = jinja2.Environment(
@@ -66,17 +66,15 @@ def _causes(runs: Sequence[Run]) -> dict[str, Any]:
 
 
 def write_report(results: Results, summary: dict[str, Any]) -> Path:
-    folder, campaign, by_policy = results.folder, results.campaign, results.by_policy()
-    cases = results.cases[:MAX_CASES_SHOWN]
-    fell_s = [
-        run.survival_s for run in results.runs if run.outcome == "fell" or run.case.repeat is None
-    ]
-    end_s = max([*fell_s, 1])
+    folder, campaign = results.folder, results.campaign
+    cases = results.cases[: min(MAX_CASES_SHOWN, MAX_RUNS_SHOWN // (len(results.labels) or 1))]
+    fell_s = (run.survival_s for run in results if run.outcome == "fell" or run.case.by_seed)
+    end_s = max(max(fell_s, default=0), 1)
     step_s = _round_step(end_s, 8)
-    videos = set(folder.path.glob("videos/*.mp4"))
+    videos = {path.stem for path in folder.path.glob("videos/*.mp4")}
     policies = []
     for number, totals in enumerate(summary["policies"]):
-        runs = by_policy[label := totals["policy"]]
+        runs = results.runs_of(label := totals["policy"])
         policies.append(
             {
                 **totals,
@@ -84,8 +82,8 @@ def write_report(results: Results, summary: dict[str, Any]) -> Path:
                 "colour": COLOURS[number % len(COLOURS)],
                 "curve": _survival_curve(runs, end_s),
                 "causes": _causes(runs),
-                "shown": {case: run for case in cases if (run := results.get(label, case))},
-                "videos": [run for run in runs if videos and folder.video(run) in videos],
+                "shown": {run.case: run for run in results.runs_of(label, cases)},
+                "videos": [run for run in runs if videos and run.stem in videos],
             }
         )
     by_test: dict[str, list[Any]] = {}

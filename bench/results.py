@@ -5,11 +5,10 @@ they end. Everything else can be written again from those two.
 """
 
 import csv
-import io
-import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +17,11 @@ import pydantic
 
 from ..recordings.export import spreadsheet_text
 from ..recordings.storage import SUFFIX
-from ..sim.documents import naming, validate
+from ..sim.documents import naming, read_json, validate
 from ..sim.errors import InputError
-from ..sim.files import write_json, write_text
+from ..sim.files import replacing, write_json
 from .campaign import Campaign
+from .request import Request
 from .suite import Case, Run, run_stem
 
 
@@ -34,12 +34,10 @@ class Folder:
         self.journal = path / "runs.jsonl"
         self.table = path / "runs.csv"
         self.inputs = path / "inputs"
+        self.recordings = path / "recordings"
 
     def recording(self, policy: str, case: Case) -> Path:
-        return self.path / "recordings" / f"{run_stem(policy, case)}{SUFFIX}"
-
-    def diagnostics(self, policy: str, case: Case) -> Path:
-        return self.path / "diagnostics" / f"{run_stem(policy, case)}.json"
+        return self.recordings / f"{run_stem(policy, case)}{SUFFIX}"
 
     def video(self, run: Run) -> Path:
         return self.path / "videos" / f"{run.stem}.mp4"
@@ -48,11 +46,13 @@ class Folder:
         if not self.manifest.is_file():
             reason = "it has no campaign.json" if self.path.is_dir() else "there is no such folder"
             raise InputError(f"{self.path} is not a result folder: {reason}")
+        document = read_json(self.manifest, max_bytes=200_000_000)
         with naming(self.manifest):
-            try:
-                return validate(Campaign, json.loads(self.manifest.read_bytes()))
-            except ValueError as error:
-                raise InputError(f"not valid JSON: {error}") from None
+            return validate(Campaign, document)
+
+    def require_room_for(self, campaign: Campaign) -> None:
+        if conflict := self.conflict_with(campaign):
+            raise InputError(f"cannot add to {self.path}: {conflict}; choose another --out")
 
     def conflict_with(self, campaign: Campaign) -> str | None:
         """Why this campaign's runs cannot join what is here."""
@@ -73,22 +73,31 @@ class Folder:
 
 
 class Results:
+    """It remembers only where each run's line begins, and reads the runs when they are wanted."""
+
     def __init__(self, path: Path) -> None:
         self.folder = Folder(path)
         self.campaign = self.folder.read_campaign()
-        self._runs: dict[tuple[str, Case], Run] = {}
-        journal = self.folder.journal
-        content = journal.read_bytes() if journal.exists() else b""
-        # What follows the last newline is a run that was cut off while it was being written.
-        self._whole_bytes = content.rfind(b"\n") + 1
-        for number, line in enumerate(content.split(b"\n")[:-1], 1):
-            try:
-                run = Run.model_validate_json(line)
-            except pydantic.ValidationError:
-                raise InputError(
-                    f"{journal}:{number} is damaged; delete that line to run it again"
-                ) from None
-            self._runs[run.policy, run.case] = run
+        self._offsets: dict[str, dict[Case, int]] = {p.label: {} for p in self.campaign.policies}
+        self._cases: dict[Case, Case] = {}
+        self._whole_bytes = 0
+        if not (journal := self.folder.journal).exists():
+            return
+        with journal.open("rb") as file:
+            # A last line with no newline is a run that was cut off while it was being written.
+            for number, line in enumerate(takewhile(lambda line: line.endswith(b"\n"), file), 1):
+                try:
+                    self._note(Run.model_validate_json(line), len(line))
+                except (pydantic.ValidationError, KeyError):
+                    raise InputError(
+                        f"{journal}:{number} is damaged; delete that line to run it again"
+                    ) from None
+
+    def _note(self, run: Run, size: int) -> None:
+        """A later line takes the place of an earlier one for the same run."""
+        case = self._cases.setdefault(run.case, run.case)
+        self._offsets[run.policy][case] = self._whole_bytes
+        self._whole_bytes += size
 
     @classmethod
     @contextmanager
@@ -96,8 +105,7 @@ class Results:
         """Create the folder, or add to it. Earlier results are never overwritten."""
         folder = Folder(path)
         try:
-            if conflict := folder.conflict_with(campaign):
-                raise InputError(f"cannot add to {path}: {conflict}; choose another --out")
+            folder.require_room_for(campaign)
             path.mkdir(parents=True, exist_ok=True)
             lock = filelock.FileLock(path / ".lock", timeout=0).acquire()
         except filelock.Timeout:
@@ -109,6 +117,7 @@ class Results:
                 f"cannot write to {path}: {error.strerror}; choose another --out"
             ) from None
         with lock:
+            folder.require_room_for(campaign)  # Another may have come and gone meanwhile.
             with naming(path):
                 merged = (
                     folder.read_campaign().joined(campaign)
@@ -116,71 +125,90 @@ class Results:
                     else campaign
                 )
                 write_json(folder.manifest, merged.model_dump(mode="json"))
-                for source in (campaign.robot, *campaign.policies):
-                    if source.own:
-                        source.own.keep_in(folder.inputs)
                 results = cls(path)
-                results._rewrite_runs()
+                for own in campaign.own_files:
+                    own.keep_in(folder.inputs)
+                with folder.journal.open("ab") as file:
+                    if results._whole_bytes < file.tell():
+                        file.truncate(results._whole_bytes)
+                results._write_table()
             yield results
 
+    def review(self, request: Request) -> None:
+        """Forget the runs that the request wants made again."""
+        damaged = self.campaign.suite.rescore(self) if request.skip_existing else []
+        errors = [run for run in self if run.outcome == "error"] if request.retry_errors else []
+        for run in damaged + errors:
+            self._offsets[run.policy].pop(run.case, None)
+
     @property
-    def runs(self) -> list[Run]:
-        """In an order that does not depend on which finished first."""
-        return sorted(self._runs.values(), key=lambda run: (run.policy, run.case.order))
+    def count(self) -> int:
+        return sum(map(len, self._offsets.values()))
+
+    @property
+    def labels(self) -> list[str]:
+        """Of the policies that have runs."""
+        return [label for label, offsets in self._offsets.items() if offsets]
 
     @property
     def cases(self) -> list[Case]:
-        return sorted({case for _, case in self._runs}, key=lambda case: case.order)
+        return sorted(self._cases, key=lambda case: case.order)
 
-    def get(self, policy: str, case: Case) -> Run | None:
-        return self._runs.get((policy, case))
+    def __iter__(self) -> Iterator[Run]:
+        """In an order that does not depend on which finished first."""
+        for label in sorted(self.labels):
+            yield from self.runs_of(label)
 
-    def by_policy(self) -> dict[str, list[Run]]:
-        grouped: dict[str, list[Run]] = {policy.label: [] for policy in self.campaign.policies}
-        for run in self.runs:
-            grouped[run.policy].append(run)
-        return {label: runs for label, runs in grouped.items() if runs}
+    def has(self, policy: str, case: Case) -> bool:
+        return case in self._offsets.get(policy, ())
+
+    def runs_of(self, policy: str, cases: Iterable[Case] | None = None) -> list[Run]:
+        offsets, runs = self._offsets.get(policy, {}), []
+        cases = sorted(offsets, key=lambda case: case.order) if cases is None else cases
+        if wanted := [offsets[case] for case in cases if case in offsets]:
+            with self.folder.journal.open("rb") as file:
+                for offset in wanted:
+                    file.seek(offset)
+                    runs.append(Run.model_validate_json(file.readline()))
+        return runs
 
     def add(self, run: Run) -> None:
-        self._runs[run.policy, run.case] = run
-        for path, text in (
-            (self.folder.journal, run.model_dump_json() + "\n"),
-            (self.folder.table, self._csv([run], header=False)),
-        ):
-            with naming(path), path.open("a", encoding="utf-8", newline="") as file:
-                file.write(text)
+        line = run.model_dump_json().encode() + b"\n"
+        with naming(self.folder.journal), self.folder.journal.open("ab") as file:
+            file.truncate(self._whole_bytes)
+            file.write(line)
+        self._note(run, len(line))
+        with naming(self.folder.table):
+            self._write_rows(self.folder.table, [run])
 
-    def _csv(self, runs: Sequence[Run], *, header: bool) -> str:
+    def _write_rows(self, path: Path, runs: Iterable[Run]) -> None:
         columns = ["policy", "test", "seed", "outcome", "survival_s"]
         columns += [*self.campaign.suite.score_columns, "felled_by", "detail"]
-        text = io.StringIO()
-        writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
-        if header:
-            writer.writeheader()
-        for run in runs:
-            row = {
-                **dict(run),
-                **run.case._asdict(),
-                **run.scores,
-                "survival_s": f"{run.survival_s:.3f}",
-            }
-            row["felled_by"] = run.felled_by and run.felled_by.describe()
-            writer.writerow({key: spreadsheet_text(value) for key, value in row.items()})
-        return text.getvalue()
+        with path.open("a", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file, lineterminator="\n")
+            if not file.tell():
+                writer.writerow(columns)
+            for run in runs:
+                row = vars(run) | run.case._asdict() | run.scores
+                row["survival_s"] = f"{run.survival_s:.3f}"
+                row["felled_by"] = run.felled_by and run.felled_by.describe()
+                writer.writerow([spreadsheet_text(row.get(column)) for column in columns])
 
-    def _rewrite_runs(self) -> None:
-        """Drops a line that a crash tore, so that the next can follow."""
-        with self.folder.journal.open("ab") as file:
-            if self._whole_bytes < file.tell():
-                file.truncate(self._whole_bytes)
-        write_text(self.folder.table, self._csv(self.runs, header=True))
+    def _write_table(self) -> None:
+        with replacing(self.folder.table) as scratch:
+            self._write_rows(scratch, self)
 
     def write_summary(self) -> dict[str, Any]:
         """Sort `runs.csv`, and write `summary.json` and the suite's own files."""
         campaign = self.campaign
-        policies = []
-        for label, runs in self.by_policy().items():
-            source = campaign.policy(label)
+        policies, breakages = [], []
+        for label in self.labels:
+            source, runs = campaign.policy(label), self.runs_of(label)
+            if broken := [run for run in runs if run.broke]:
+                breakages.append(
+                    f"{label}: {len(broken)} of {len(runs)} runs broke and score nothing; "
+                    f"the first ({broken[0].case}): {broken[0].detail}"
+                )
             policies.append(
                 {
                     "policy": label,
@@ -204,11 +232,11 @@ class Results:
             "physics": campaign.physics.model_dump(),
             "versions": campaign.versions,
             "policies": policies,
-            "warnings": self._warnings(policies),
+            "warnings": self._warnings(policies) + breakages,
         }
         with naming(self.folder.path):
             campaign.suite.finish(self, summary)
-            write_text(self.folder.table, self._csv(self.runs, header=True))
+            self._write_table()
             write_json(self.folder.path / "summary.json", summary)
         return summary
 
@@ -217,12 +245,6 @@ class Results:
         warnings += [
             f"{p['policy']} is unverified: {p['unverified']}." for p in policies if p["unverified"]
         ]
-        for label, runs in self.by_policy().items():
-            if broken := [run for run in runs if run.broke]:
-                warnings.append(
-                    f"{label}: {len(broken)} of {len(runs)} runs broke and count as no survival; "
-                    f"the first ({broken[0].case}): {broken[0].detail}"
-                )
         if len({policy["runs"] for policy in policies}) > 1:
             warnings.append(
                 "The policies have not all met the same cases; "

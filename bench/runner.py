@@ -1,38 +1,71 @@
 """The one runner: it makes the runs that a result folder lacks."""
 
-import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
-from ..policies.policy import LoadedPolicy, load_policy
+from pydantic import Field
+
+from ..policies.policy import load_policy
 from ..recordings.recorder import Recorder
 from ..recordings.recording import Recording
-from ..recordings.storage import save_recording
+from ..recordings.storage import recording_bytes
+from ..sim.documents import Schema, naming
 from ..sim.episode import Episode, PolicyLoader
-from ..sim.files import write_text
+from ..sim.errors import InputError, UnavailableError, needing_extra
+from ..sim.files import digest_of, replacing
 from ..sim.pushes import side_in_words
-from ..sim.robot import load_robot
 from ..sim.tasks.task import Ending
 from .campaign import Campaign
 from .results import Folder, Results
-from .suite import Blow, Case, Run
-from .workers import results_as_they_come
+from .suite import Blow, Case, Finished, Run
+from .workers import default_jobs, expect_progress_within, results_as_they_come
+
+Job = tuple[str, Case]
+"""A policy's label, and a case."""
+
+_LOADING_S = 600  # A run's first load may have to download.
+
+
+class Means(Schema):
+    """How the runs are made. None of it changes a score."""
+
+    jobs: int | None = Field(default=None, ge=1, le=1024)
+    scheduler: str | None = None
+    hang_timeout: float = Field(default=60, gt=0, le=86_400)
+    recordings_gb: float = Field(default=2, ge=0)
+
+
+class Made(NamedTuple):
+    """A worker writes nothing itself, since it may be on another machine."""
+
+    run: Run
+    recording: bytes = b""
+    files: tuple[tuple[str, bytes], ...] = ()
 
 
 def simulate(
-    campaign: Campaign, folder: Folder, label: str, case: Case, loader: PolicyLoader
+    campaign: Campaign,
+    store: Path,
+    job: Job,
+    loader: PolicyLoader,
+    still_going: Callable[[], object] = lambda: None,
 ) -> Recorder:
-    setup = campaign.setup(label, case, load_robot(campaign.robot, folder.inputs))
-    recorder = Recorder(Episode(setup, loader, folder.inputs), title=str(case))
-    recording, episode = recorder.recording, recorder.episode
-    recording.store = folder.inputs
+    label, case = job
+    episode = Episode(campaign.setup(label, case, store), loader, store)
+    recorder = Recorder(episode, title=str(case))
+    recorder.recording.store = store
     timeout_s = campaign.suite.timeout_s(case)
-    deadline = time.monotonic() + timeout_s
+    began = next_sign = time.monotonic()
     while not episode.ending:
+        if (now := time.monotonic()) >= next_sign:
+            next_sign = now + 0.5
+            still_going()
         recorder.tick()
-        if time.monotonic() > deadline:
-            recording.ending = episode.ending = Ending(
+        if now - began > timeout_s:
+            recorder.recording.ending = episode.ending = Ending(
                 "error", episode.task.clock_s, f"it took longer than {timeout_s:g} s"
             )
     return recorder
@@ -54,56 +87,101 @@ def _last_blow(recording: Recording) -> Blow | None:
     )
 
 
-def _make_run(campaign: Campaign, folder: Folder, job: tuple[str, Case]) -> Run:
-    label, case = job
-    began = time.monotonic()
-    finished = simulate(campaign, folder, label, case, load_policy)
-    recording = finished.recording
+def _broken(job: Job, cause: str) -> Made:
+    return Made(Run(policy=job[0], case=job[1], outcome="error", survival_s=0, detail=cause))
+
+
+def _make(campaign: Campaign, hang_timeout_s: float, store: Path, job: Job) -> Made:
+    (label, case), began = job, time.monotonic()
+    file = campaign.policy(label).file
+    patience_s = hang_timeout_s + 0.5 + (file.server.timeout_s if file.server else 0)
+    expect_progress_within(_LOADING_S)
+    try:
+        recorder = simulate(
+            campaign, store, job, load_policy, partial(expect_progress_within, patience_s)
+        )
+    except UnavailableError:
+        raise  # No fault of the policy's, and every other run would meet it too.
+    except InputError as error:
+        return _broken(job, str(error))
+    expect_progress_within(_LOADING_S)
+    recording = recorder.recording
     assert recording.ending
     outcome, survival_s, detail = recording.ending
-    if outcome != "complete":
-        save_recording(recording, folder.recording(label, case))
     broke = outcome in ("error", "diverged")
-    if not broke and (diagnostics := campaign.suite.diagnose(case, finished)):
-        diagnostics["wallMs"] = round(1000 * (time.monotonic() - began))
-        write_text(folder.diagnostics(label, case), json.dumps(diagnostics, separators=(",", ":")))
-    return Run(
+    scores, files = (
+        ({}, {})
+        if broke
+        else campaign.suite.score(Finished(label, case, recorder, time.monotonic() - began))
+    )
+    run = Run(
         policy=label,
         case=case,
         outcome=outcome,
         survival_s=0.0 if broke else round(survival_s, 3),
-        scores={} if broke else campaign.suite.score(finished),
+        scores=scores,
         detail=f"at {survival_s:.2f} s: {detail}" if broke else detail,
         felled_by=_last_blow(recording) if outcome == "fell" else None,
         final_hash=final_hash(recording),
     )
+    # Any other run can be made again from its seed.
+    kept = outcome != "complete" or file.server
+    return Made(run, recording_bytes(recording) if kept else b"", tuple(files.items()))
 
 
-def checked(campaign: Campaign, cases: Sequence[Case]) -> Campaign:
-    """Download and load everything once, so that bad input is refused before anything is
-    written."""
-    robot = load_robot(campaign.robot)
-    warnings = campaign.suite.check(robot, cases)
-    for policy in campaign.policies:
-        episode = Episode(campaign.setup(policy.label, cases[0], robot), load_policy)
-        assert isinstance(episode.policy, LoadedPolicy)
-        wiring = episode.policy.wiring
-        if chatter := episode.world.chatter_warning(
-            wiring.kp * wiring.owned, wiring.kd * wiring.owned
-        ):
-            warnings.append(f"{policy.label}: {chatter}")
-    return campaign.model_copy(update={"warnings": warnings})
+def _maker(campaign: Campaign, hang_timeout_s: float, store: Path) -> Callable[[Job], Made]:
+    return partial(_make, campaign, hang_timeout_s, store)
 
 
 def missing_runs(
-    results: Results, labels: Sequence[str], cases: Sequence[Case]
-) -> list[tuple[str, Case]]:
+    campaign: Campaign, cases: Sequence[Case], results: Results | None
+) -> Iterator[Job]:
     """Case by case, so that an interrupted campaign is still a fair comparison."""
-    return [(label, case) for case in cases for label in labels if not results.get(label, case)]
+    for case in cases:
+        for label in (policy.label for policy in campaign.policies):
+            if campaign.suite.runs_on(label, case) and not (results and results.has(label, case)):
+                yield label, case
 
 
-def make_runs(results: Results, jobs: Sequence[tuple[str, Case]], processes: int) -> Iterator[Run]:
-    work = partial(_make_run, results.campaign, results.folder)
-    for run in results_as_they_come(work, jobs, min(processes, len(jobs))):
+def make_runs(
+    results: Results, jobs: Iterator[Job], means: Means, say: Callable[[str], object]
+) -> Iterator[Run]:
+    """A run's row is written after its files, so a run that has a row is whole."""
+    campaign, folder = results.campaign, results.folder
+    maker = partial(_maker, campaign, means.hang_timeout)
+    if means.scheduler:
+        with needing_extra("cluster", "--scheduler"):
+            from .cluster import results_from_cluster
+        files = {
+            f"{digest_of(own.hashes)}/{name}": (own.locate(folder.inputs) / name).read_bytes()
+            for own in campaign.own_files
+            for name in own.hashes
+        }
+        coming = results_from_cluster(means.scheduler, maker, files, jobs, _broken, say)
+    else:
+        work = maker(folder.inputs.absolute())
+        coming = results_as_they_come(work, jobs, means.jobs or default_jobs(), _broken)
+    room = 1e9 * means.recordings_gb - sum(p.stat().st_size for p in folder.recordings.glob("*"))
+    said_full = False
+    for run, recording, files in coming:
+        for name, content in files:
+            _write(folder, folder.path / name, content)
+        path = folder.recording(run.policy, run.case)
+        if recording and len(recording) <= room:
+            room -= len(recording)
+            _write(folder, path, recording)
+        else:
+            path.unlink(missing_ok=True)  # Of an earlier try.
+            if recording and not said_full:
+                said_full = True
+                say(
+                    f"The recordings have reached --recordings-gb {means.recordings_gb:g}. "
+                    "Further failures are simulated again when you open them."
+                )
         results.add(run)
         yield run
+
+
+def _write(folder: Folder, path: Path, content: bytes) -> None:
+    with naming(folder.path), replacing(path) as scratch:
+        scratch.write_bytes(content)

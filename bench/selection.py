@@ -23,16 +23,20 @@ class Selection:
 
     def runs_in(self, results: Results) -> list[Run]:
         """Case by case. With `failed`, every policy's run on the cases that some policy failed."""
-        labels = list(self.policies) or list(results.by_policy())
-        tests = list(dict.fromkeys(case.test for case in results.cases))
+        cases = results.cases
+        tests = list(dict.fromkeys(case.test for case in cases))
         if self.test is not None and self.test not in tests:
             raise unknown("test", self.test, tests)
-        runs = []
-        for case in filter(self._covers, results.cases):
-            on_case = [run for label in labels if (run := results.get(label, case))]
-            if not (self.failed and all(run.completed for run in on_case)):
-                runs += on_case
-        return runs
+        by_case: dict[Case, list[Run]] = {case: [] for case in cases if self._covers(case)}
+        for label in self.policies or results.labels:
+            for run in results.runs_of(label, by_case):
+                by_case[run.case].append(run)
+        return [
+            run
+            for runs in by_case.values()
+            if not (self.failed and all(run.completed for run in runs))
+            for run in runs
+        ]
 
     def _covers(self, case: Case) -> bool:
         asked = zip((self.test, self.seed, self.repeat), case, strict=True)
@@ -40,7 +44,7 @@ class Selection:
 
 
 def selected_runs(folders: Sequence[Results], selection: Selection) -> list[tuple[Results, Run]]:
-    labels = [label for results in folders for label in results.by_policy()]
+    labels = [label for results in folders for label in results.labels]
     for label in selection.policies:
         if label not in labels:
             raise unknown("policy", label, dict.fromkeys(labels))
@@ -72,7 +76,7 @@ def recording_of(
     if (path := results.folder.recording(run.policy, run.case)).is_file():
         return load_recording(path)
     recording = simulate(
-        results.campaign, results.folder, run.policy, run.case, load_policy
+        results.campaign, results.folder.inputs, (run.policy, run.case), load_policy
     ).recording
     if final_hash(recording) != run.final_hash:
         warn(

@@ -8,6 +8,7 @@ import numpy as np
 Z_95 = 1.96
 ALPHA = 0.05
 _Z_POWER_80 = 0.8416
+_ENOUGH_FOR_STUDENT = 500
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
@@ -46,12 +47,19 @@ def paired_bootstrap(
     """The 95% interval of the mean difference, and the two-sided p-value of its being zero.
 
     The resampled means are studentised: plain percentiles call too many small samples different.
+    From 500 pairs on, Student's t gives the same answer for a thousandth of the work.
     """
+    from scipy.special import stdtr, stdtrit
+
     count, mean = len(differences), float(differences.mean())
     error = float(differences.std(ddof=1)) / math.sqrt(count) if count > 1 else 0.0
     if error < 1e-12:
         # Nothing to resample. All that is known is that every pair leans the same way.
         return mean, mean, 1.0 if mean == 0 else min(1.0, 2 * 0.5**count)
+    if count >= _ENOUGH_FOR_STUDENT:
+        t = abs(mean) / error
+        margin = float(stdtrit(count - 1, 1 - ALPHA / 2)) * error
+        return mean - margin, mean + margin, 2 * float(stdtr(count - 1, -t))
     generator = np.random.default_rng(0)  # The same results always give the same verdict.
     batch = max(1, min(resamples, 2_000_000 // count))
     sizes = []
@@ -65,8 +73,6 @@ def paired_bootstrap(
     p_value = (1 + as_extreme) / (1 + len(size))
     if not as_extreme:
         # Beyond what resampling can resolve, yet Holm over a large field needs smaller values.
-        from scipy.special import stdtr
-
         p_value = min(p_value, 2 * float(stdtr(count - 1, -abs(mean) / error)))
     return mean - margin, mean + margin, p_value
 

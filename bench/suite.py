@@ -1,50 +1,61 @@
 """What the runner, the result folder and the report need from any suite."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
+from ..policies.policy import PolicySource
 from ..recordings.recorder import Recorder
+from ..recordings.recording import Recording
+from ..sim.control import Role
 from ..sim.documents import Schema
-from ..sim.files import file_stem
+from ..sim.files import OwnFiles, file_stem
 from ..sim.model import Physics
 from ..sim.pushes import body_in_words
-from ..sim.robot import Robot
+from ..sim.robot import Robot, RobotSource
 from ..sim.tasks import TaskPlan
 from ..sim.tasks.task import Outcome
 from ..sim.terrain import Floor
+from .request import Request
 
 if TYPE_CHECKING:
     from .results import Results
 
 
 class Case(NamedTuple):
-    """One task of a suite. Every policy meets the same cases."""
+    """One task of a suite, which is known by its seed, its repeat, or its test alone."""
 
     test: str
-    seed: int
+    seed: int | None = None
     repeat: int | None = None
 
+    @property
+    def by_seed(self) -> bool:
+        return self.repeat is None and self.seed is not None
+
     def __str__(self) -> str:
-        if self.repeat is None:
+        if self.by_seed:
             return f"{self.test}, seed {self.seed}"
-        return f"{self.test}, repeat {self.repeat}"
+        return self.test if self.repeat is None else f"{self.test}, repeat {self.repeat}"
 
     @property
     def short(self) -> str:
-        return str(self.seed) if self.repeat is None else f"{self.test}#{self.repeat}"
+        if self.by_seed:
+            return str(self.seed)
+        return self.test if self.repeat is None else f"{self.test}#{self.repeat}"
 
     @property
     def flags(self) -> list[str]:
         """The options that select it on the command line."""
-        if self.repeat is None:
+        if self.by_seed:
             return ["--seed", str(self.seed)]
-        return ["--test", self.test, "--repeat", str(self.repeat)]
+        return ["--test", self.test, *["--repeat", str(self.repeat)] * (self.repeat is not None)]
 
     @property
     def order(self) -> tuple[str, int]:
-        return self.test, self.seed if self.repeat is None else self.repeat
+        return self.test, (self.seed if self.repeat is None else self.repeat) or 0
 
 
 class Blow(Schema):
@@ -64,7 +75,7 @@ class Run(Schema):
     case: Case
     outcome: Outcome
     survival_s: float
-    scores: dict[str, int | float | None] = {}
+    scores: dict[str, Any] = {}
     detail: str = ""
     felled_by: Blow | None = None
     final_hash: str = ""
@@ -85,8 +96,31 @@ class Run(Schema):
 
 def run_stem(policy: str, case: Case) -> str:
     """Names a run's files. No label or test id can make it leave its folder."""
-    which = f"seed{case.seed}" if case.repeat is None else f"{file_stem(case.test)}-r{case.repeat}"
+    repeat = "" if case.repeat is None else f"-r{case.repeat}"
+    which = f"seed{case.seed}" if case.by_seed else file_stem(case.test) + repeat
     return f"{file_stem(policy)}-{which}"
+
+
+class Finished(NamedTuple):
+    policy: str
+    case: Case
+    recorder: Recorder
+    wall_s: float
+
+
+class Scored(NamedTuple):
+    scores: dict[str, Any]
+    files: dict[str, bytes]
+    """What is too bulky for a row, by its path in the result folder."""
+
+
+class Cast(NamedTuple):
+    policies: list[PolicySource]
+    robot: RobotSource
+
+
+Casting = Callable[[str | None], Cast]
+"""Finds the policies and the robot that the user named, given the suite's default robot."""
 
 
 @dataclass
@@ -102,14 +136,31 @@ class Table:
 class Suite(Schema):
     """A suite is data, which the result folder keeps, so any of its runs can be made again."""
 
+    role: ClassVar[Role] = "walker"
+    options: ClassVar[tuple[str, ...]]
+    """The fields of a request that it takes, beyond those that every suite does."""
+    merit_name: ClassVar[str] = "survival s"
+
+    @classmethod
+    def open(cls, word: str, request: Request, cast: Casting) -> tuple["Suite", list[Case], Cast]:
+        raise NotImplementedError
+
     @property
     def name(self) -> str:
         raise NotImplementedError
 
     @property
-    def identity(self) -> object:
-        """Equal for two suites whose runs may be pooled."""
-        return self.name
+    def own_files(self) -> list[OwnFiles]:
+        """What it reads beyond its own fields. The result folder keeps copies."""
+        return []
+
+    def difference_from(self, other: Self) -> str | None:
+        """Why its runs cannot be pooled with those of a suite of the same name."""
+        return None
+
+    def joined(self, later: Self) -> Self:
+        """One that can make the runs of both."""
+        return later
 
     @property
     def score_columns(self) -> list[str]:
@@ -118,7 +169,10 @@ class Suite(Schema):
     def physics(self, *, published: bool) -> Physics:
         raise NotImplementedError
 
-    def plan(self, case: Case, robot: Robot) -> tuple[TaskPlan, Floor]:
+    def runs_on(self, policy: str, case: Case) -> bool:
+        return True
+
+    def plan(self, case: Case, robot: Robot, store: Path | None = None) -> tuple[TaskPlan, Floor]:
         raise NotImplementedError
 
     def check(self, robot: Robot, cases: Sequence[Case]) -> list[str]:
@@ -129,12 +183,23 @@ class Suite(Schema):
         """Of wall-clock time for one run."""
         return math.inf
 
-    def score(self, finished: Recorder) -> dict[str, Any]:
+    def score(self, finished: Finished) -> Scored:
         raise NotImplementedError
 
-    def diagnose(self, case: Case, finished: Recorder) -> dict[str, Any] | None:
-        """Anything too bulky for a row. It is kept in a file of its own."""
-        return None
+    def merit(self, run: Run) -> float:
+        """What `compare` tests beside completion. More is better."""
+        return run.survival_s
+
+    def worth_filming(self, recording: Recording) -> tuple[float, float]:
+        """From when to when, in a run that failed."""
+        falls = recording.falls() if recording.ending and recording.ending.outcome == "fell" else []
+        moment_s = falls[-1].time_s if falls else recording.end_s
+        push_s = falls[-1].push.start_s if falls and falls[-1].push else math.inf
+        return max(min(moment_s - 3.0, push_s - 0.5), 0), moment_s + 1.2
+
+    def rescore(self, results: "Results") -> list[Run]:
+        """Score the runs again from their files. Returns those whose files cannot be read."""
+        return []
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
         """One policy's totals. They include `score` (0 to 1), its `ci95`, and `rank_by`."""

@@ -3,18 +3,20 @@
 import re
 import statistics
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..recordings.recorder import Recorder
 from ..sim.errors import InputError
 from ..sim.model import Physics
 from ..sim.robot import Robot
-from ..sim.tasks import TaskPlan, Tour90Plan, TourPlan, tour90
-from ..sim.tasks.tour import WaypointTask
+from ..sim.tasks import TaskPlan, tour90
+from ..sim.tasks.tour import TourPlan, WaypointTask
+from ..sim.tasks.tour90 import Tour90Plan
 from ..sim.terrain import Floor
 from . import published
+from .request import Request
 from .statistics import wilson_interval
-from .suite import Case, Run, Suite, Table
+from .suite import Case, Cast, Casting, Finished, Run, Scored, Suite, Table
 
 if TYPE_CHECKING:
     from .results import Results
@@ -43,6 +45,13 @@ def parse_seeds(text: str) -> list[int]:
 
 class TourSuite(Suite):
     kind: Literal["tour", "tour90"]
+    options = ("seeds", "published", "friction", "payload")
+
+    @classmethod
+    def open(cls, word: str, request: Request, cast: Casting) -> tuple[Suite, list[Case], Cast]:
+        suite = cls(kind="tour" if word.lower() == "tour" else "tour90")
+        cases = suite.cases(DEFAULT_SEEDS if request.seeds is None else request.seeds)
+        return suite, cases, cast(PUBLISHED_ROBOT if request.published else None)
 
     @property
     def name(self) -> str:
@@ -68,13 +77,13 @@ class TourSuite(Suite):
             return Physics(imu_lags=True, step_s=0.001, steadies_gains=False)
         return Physics(imu_lags=True, hull_vertices=8, islands=False, steadies_gains=False)
 
-    def plan(self, case: Case, robot: Robot) -> tuple[TaskPlan, Floor]:
-        return (TourPlan if self.kind == "tour" else Tour90Plan)(seed=case.seed), Floor()
+    def plan(self, case: Case, robot: Robot, store: Path | None = None) -> tuple[TaskPlan, Floor]:
+        return (TourPlan if self.kind == "tour" else Tour90Plan)(seed=case.seed or 0), Floor()
 
-    def score(self, finished: Recorder) -> dict[str, Any]:
-        task = finished.episode.task
+    def score(self, finished: Finished) -> Scored:
+        task = finished.recorder.episode.task
         assert isinstance(task, WaypointTask)
-        return task.scores()
+        return Scored(task.scores(), {})
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
         completed = [run for run in runs if run.completed]
@@ -155,5 +164,5 @@ class TourSuite(Suite):
         as_published = campaign.published and campaign.robot.file.name == PUBLISHED_ROBOT
         if as_published and not campaign.robot.own and not campaign.conditions.describe():
             summary["published_rows"] = published.agreement(
-                self.kind, campaign.policies, results.runs
+                self.kind, campaign.policies, list(results)
             )

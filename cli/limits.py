@@ -2,6 +2,7 @@ from pathlib import Path
 
 from ..bench import limits as measuring
 from ..bench.report import write_envelope
+from ..policies.finding import policies_and_robot
 from ..policies.policy import LoadedPolicy
 from ..recordings.recording import versions
 from ..sim.documents import naming
@@ -30,7 +31,9 @@ def limits(
     out
         A folder for limits.json and envelope.svg. Default: runs/limits.
     """
-    sources, robot_source = options.policies_and_robot(policies, robot, trust_code=trust_code)
+    sources, robot_source = policies_and_robot(
+        policies, robot, say, role="walker", trust_code=trust_code
+    )
     options.warn_of_assumptions(sources)
     for source in sources:
         LoadedPolicy(source, load_robot(robot_source))

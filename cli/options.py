@@ -10,22 +10,17 @@ from cyclopts import Parameter
 
 from ..bench.selection import Selection, first_case, recording_of, selected_runs, split_paths
 from ..bench.workers import default_jobs
-from ..policies.finding import PolicyFinder, robot_for
-from ..policies.importers.export import Answers
 from ..policies.policy import PolicySource, load_policy, load_stored_policy
 from ..recordings.recording import Recording
 from ..recordings.storage import load_recording
 from ..sim.episode import PolicyLoader
 from ..sim.errors import InputError
-from ..sim.robot import RobotSource, find_robot
 from .output import say, warn
 
 Json = Annotated[bool, Parameter(name="--json", help="Print only JSON on stdout.")]
 Robot = Annotated[
     str | None,
-    Parameter(
-        help="g1, g1_unitree, t1, asimov-1, or a robot's YAML file. Default: the policy's own."
-    ),
+    Parameter(help="A built-in robot, or a robot's YAML file. Default: the policy's own."),
 ]
 Jobs = Annotated[
     int | None, Parameter(help="How many processes to use. Default: one for each core.")
@@ -43,27 +38,6 @@ def processes(jobs: int | None) -> int:
     if jobs is not None and not 1 <= jobs <= 1024:
         raise InputError("--jobs should be between 1 and 1024")
     return jobs or default_jobs()
-
-
-def listed(text: str | None) -> list[str]:
-    return [word.strip() for word in (text or "").split(",") if word.strip()]
-
-
-def policies_and_robot(
-    words: Sequence[str], robot: str | None, *, published: bool = False, trust_code: bool = False
-) -> tuple[list[PolicySource], RobotSource]:
-    if not words:
-        raise InputError(
-            "name at least one policy; `surefoot policies list` shows those that are built in"
-        )
-    source = find_robot(robot) if robot else None
-    finder = PolicyFinder(Answers(robot=source), published=published, trust_code=trust_code)
-    policies = finder.find_all(words)
-    if finder.left_out:
-        say(f"Left out, since they cannot be downloaded: {', '.join(finder.left_out)}.")
-    if not policies:
-        raise InputError("no policy is available for this robot")
-    return policies, source or robot_for(policies)
 
 
 def warn_of_assumptions(policies: Sequence[PolicySource]) -> None:
@@ -99,7 +73,7 @@ class Which:
     seed: int | None = None
     """The tour's seed."""
     test: str | None = None
-    """A scenario test's id."""
+    """A test's id, a clip or a task."""
     repeat: int | None = None
     """That test's repeat, counted from 0."""
     policy: list[str] = field(default_factory=list)

@@ -47,7 +47,7 @@ def print_tables(tables: Iterable[Table], *, text_columns: int = 1) -> None:
             box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True
         )
         for i, column in enumerate(table.columns):
-            is_text = i < text_columns or column in ("licence", "verdict")
+            is_text = i < text_columns or column in ("licence", "verdict", "over", "split")
             drawn.add_column(Text(column), justify="left" if is_text else "right", overflow="fold")
         for row in table.rows:
             drawn.add_row(*map(Text, row))

@@ -3,10 +3,11 @@ from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
+from ..bench.request import listed
 from ..bench.suite import Table
 from ..policies import catalogue
 from ..policies.check import check as run_check
-from ..policies.finding import PolicyFinder, robot_for
+from ..policies.finding import PolicyFinder, policies_and_robot, robot_for
 from ..policies.importers.export import Answers
 from ..policies.policy import LoadedPolicy, PolicySource
 from ..policies.writing import write_policy
@@ -112,7 +113,7 @@ def import_(
     if not all("=" in pair for pair in term):
         raise InputError("--term should look like their_name=base_ang_vel")
     terms = {theirs: ours for theirs, _, ours in (pair.partition("=") for pair in term)}
-    answers = Answers(find_robot(robot) if robot else None, options.listed(joints), terms)
+    answers = Answers(find_robot(robot) if robot else None, listed(joints), terms)
     source = _just_one(PolicyFinder(answers, trust_code=trust_code).find(path), path)
     written = write_policy(source, output)
     say(
@@ -147,7 +148,7 @@ def check(
     policy
         A catalogue name, a file or folder, or a Hub id.
     """
-    sources, robot_source = options.policies_and_robot([policy], robot, trust_code=trust_code)
+    sources, robot_source = policies_and_robot([policy], robot, say, trust_code=trust_code)
     findings = run_check(_just_one(sources, policy), robot_source)
     if json:
         print_json(findings)

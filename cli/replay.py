@@ -70,7 +70,7 @@ def _checks(
         else:
             # No recording was kept, but the last tick's state depends on every tick before it.
             again = simulate(
-                results.campaign, results.folder, run.policy, run.case, loader
+                results.campaign, results.folder.inputs, (run.policy, run.case), loader
             ).recording
             difference = f"its final state differs{changed_versions(results.campaign.versions)}"
             yield {

@@ -3,9 +3,10 @@ from pathlib import Path
 
 from ..bench import failure_videos
 from ..bench.report import write_report
-from ..bench.results import Results
+from ..bench.results import Folder, Results
 from ..bench.suite import Run
-from ..sim.errors import InputError, UnavailableError
+from ..bench.tracking import totals, upstream_files
+from ..sim.errors import InputError
 from . import options
 from .output import print_json, print_tables, say, warn, with_progress
 
@@ -16,11 +17,32 @@ def report(folder: Path, /, *, videos: str = "none", json: options.Json = False)
     Parameters
     ----------
     folder
-        A result folder.
+        A result folder, or one that MotionDecode's evaluator wrote.
     videos
         How many failures of each policy to film: a number, all or none.
     """
-    publish(Results(folder), clips_per_policy(videos), json)
+    clips = clips_per_policy(videos)
+    if not Folder(folder).manifest.exists() and upstream_files.trajectories_in(folder):
+        return _rescore_foreign(folder, json)
+    with Results.extending(folder, Folder(folder).read_campaign()) as results:
+        if lost := results.campaign.suite.rescore(results):
+            warn(
+                f"{len(lost)} runs, such as {lost[0].policy} on {lost[0].case}, keep their old "
+                "scores, since their trajectories are missing or damaged; "
+                "`bench --skip-existing` makes them again"
+            )
+        return publish(results, clips, json)
+
+
+def _rescore_foreign(folder: Path, json: bool) -> None:
+    """Its own files are left as they are."""
+    by_split = upstream_files.rescore_foreign(folder, out := folder / "rescored", warn)
+    policies = totals.ranked(by_split)
+    if json:
+        print_json({"policies": policies, "out": str(out)})
+    else:
+        print_tables(totals.tables(f"{folder}, rescored", policies, []))
+    say(f"Wrote {out}")
 
 
 def clips_per_policy(videos: str) -> int | None:
@@ -61,8 +83,8 @@ def _film_failures(results: Results, per_policy: int | None) -> None:
             failure_videos.cut_videos(results, wanted), len(wanted), "Filming failures"
         ):
             pass
-    except UnavailableError as error:
-        return warn(f"the scores are saved, but there are no videos: {error}")
+    except InputError as error:
+        return warn(f"the scores are saved, but a video failed: {error}")
     if per_policy and (rest := unfilmed(None)):
         say(
             f"Film the other {len(rest)} failures: "

@@ -8,6 +8,7 @@ from ..bench.scenarios import built_in, calibration, publishing
 from ..bench.scenarios.folders import read_suite, write_benchmark, write_rows
 from ..bench.scenarios.sources import copy_suite, open_suite, suite_folder
 from ..bench.suite import Table
+from ..policies.finding import policies_and_robot
 from ..policies.policy import LoadedPolicy
 from ..sim import hub
 from ..sim.errors import InputError
@@ -142,8 +143,8 @@ def calibrate(
     whole
         Run every trial to its end, for a policy that can get up after a fall.
     """
-    (reference, *others), robot_source = options.policies_and_robot(
-        [policy], robot, trust_code=trust_code
+    (reference, *others), robot_source = policies_and_robot(
+        [policy], robot, say, role="walker", trust_code=trust_code
     )
     if others:
         raise InputError(f"{policy} holds several policies; name one as the reference")

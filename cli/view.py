@@ -1,10 +1,12 @@
 from pathlib import Path
 
 from ..policies import catalogue
+from ..policies.finding import policies_and_robot
 from ..sim.errors import InputError, unknown
 from ..sim.robot import find_robot
 from ..sim.terrain import FLOORS
 from . import options
+from .output import say
 
 
 def view(
@@ -37,7 +39,7 @@ def view(
     if terrain.lower() not in FLOORS:
         raise unknown("terrain", terrain, FLOORS)
     if policies:
-        sources, robot_source = options.policies_and_robot(policies, robot, trust_code=trust_code)
+        sources, robot_source = policies_and_robot(policies, robot, say, trust_code=trust_code)
         options.warn_of_assumptions(sources)
     else:
         sources, robot_source = [], find_robot(robot or "g1")

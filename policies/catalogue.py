@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..sim import assets
+from ..sim.control import Role
 from ..sim.documents import overridden, read_yaml, validate
 from ..sim.errors import unknown
 from .policy import PolicySource
@@ -31,6 +32,11 @@ NAMES = (
     "clobot",
     "holosoma_t1",
     "holosoma_t1_ppo",
+    "wbc",
+    "twist2",
+    "holosoma_dance",
+    "dance_102",
+    "gangnam_style",
 )
 
 
@@ -49,7 +55,7 @@ def with_parent(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def wired(document: dict[str, Any], *, published: bool) -> PolicyFile:
-    """One wiring of a policy file: its makers', or that of the published tour."""
+    """One wiring of a policy file: its makers', or that of the published benchmark."""
     file = validate(PolicyFile, document)
     changes = (file.published or {}) if published else {}
     return validate(PolicyFile, overridden(document, changes | {"published": None}))
@@ -60,13 +66,13 @@ def from_catalogue(name: str, *, published: bool = False) -> PolicySource:
     return PolicySource(label=name, file=wired(document_of(name), published=published))
 
 
-def first_at_hand(family: str) -> PolicySource:
+def first_at_hand(family: str, role: Role = "walker") -> PolicySource:
     """The best that needs no download, or else the best that a package index alone can supply."""
-    sources = [source for source in for_robot(family) if not source.file.unverified]
+    sources = [source for source in for_robot(family, role) if not source.file.unverified]
     at_hand = (source for source in sources if assets.is_at_hand(source.file.downloads))
     return next(at_hand, None) or next(s for s in sources if s.file.downloads[0].wheel)
 
 
-def for_robot(family: str, *, published: bool = False) -> list[PolicySource]:
+def for_robot(family: str, role: Role = "walker", *, published: bool = False) -> list[PolicySource]:
     sources = [from_catalogue(name, published=published) for name in NAMES]
-    return [source for source in sources if source.file.robot == family]
+    return [source for source in sources if (source.file.robot, source.file.role) == (family, role)]

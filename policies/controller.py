@@ -15,6 +15,7 @@ from .clock import GaitClock, is_standing
 from .generator import MotionGenerator
 from .network import Network
 from .observation import Observation, Signal, SignalTable
+from .reference_terms import ReferenceTerms
 from .schema import Helper, PolicyFile, Statistics
 from .wiring import JointWiring
 
@@ -45,9 +46,10 @@ class NetworkController:
             self._generator = file.generator and MotionGenerator(
                 file.generator, folder, robot.joint_names
             )
+        self._reference = file.tracker and ReferenceTerms(file.tracker, robot, wiring.listed)
         self._table = table = SignalTable(self._signals(), robot.joint_names)
         self._networks = [
-            Network(folder / name, list(file.inputs), file.recurrent)
+            Network(folder / name, list(file.inputs), file.recurrent, file.output, file.flags_start)
             for name in (file.network, file.standing_network)
             if name
         ]
@@ -122,7 +124,7 @@ class NetworkController:
             signals["clock"] = Signal(2 * feet, lambda: self._phases)
             signals["clock_sin"] = Signal(feet, lambda: self._phases[:feet])
             signals["clock_cos"] = Signal(feet, lambda: self._phases[feet:])
-        return signals
+        return signals | (self._reference.signals() if self._reference else {})
 
     def _roll_pitch(self) -> tuple[float, float]:
         x, y, z = self._state.gravity
@@ -166,6 +168,13 @@ class NetworkController:
         self._offset = (
             self._generator.next_pose(state, goal.velocity) if self._generator else wiring.offset
         )
+        if self._reference and file.tracker and (cue := goal.cue):
+            if self._rule.offset == "reference":
+                self._offset = cue.reference.qpos[cue.frame, 7:]
+            if file.tracker.primes_history and self._table.tick < 0:
+                self._reference.look_at(state, cue._replace(frame=cue.frame - 1))
+                self._table.record()
+            self._reference.look_at(state, cue)
         self._table.record()
         self._was_standing = self._is_standing
 

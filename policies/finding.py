@@ -3,18 +3,21 @@
 import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..sim import assets, hub
+from ..sim.control import Role
 from ..sim.documents import naming, read_yaml
+from ..sim.episode import require_role
 from ..sim.errors import InputError, UnavailableError, unknown
 from ..sim.files import OwnFiles
 from ..sim.robot import RobotSource, find_robot, robot_names
 from . import catalogue, importers
 from .adapter import adapter_file, installed_adapters
 from .importers.export import Answers, Export
+from .motion_files import MOTION_SUFFIXES
 from .network import sidecar_files
 from .policy import PolicySource
 from .schema import PolicyFile
@@ -26,11 +29,27 @@ _GENERIC_NAMES = {"policy", "exported", "params", "deploy", "env", "model"}
 
 
 class PolicyFinder:
-    HUB_FILES = ("*.onnx", "*.data", "*.yaml", "*.yml", "*.py", "*policy*.pt")
+    HUB_FILES = (
+        "*.onnx",
+        "*.data",
+        "*.yaml",
+        "*.yml",
+        "*.json",
+        "*params/*.csv",
+        "*.py",
+        "*policy*.pt",
+    )
 
     def __init__(
-        self, answers: Answers | None = None, *, published: bool = False, trust_code: bool = False
+        self,
+        answers: Answers | None = None,
+        *,
+        published: bool = False,
+        trust_code: bool = False,
+        role: Role = "walker",
     ) -> None:
+        self._role: Role = role
+        """The kind of policy that `all` stands for."""
         self._answers = answers or Answers()
         self._published = published
         self._trust_code = trust_code
@@ -66,6 +85,7 @@ class PolicyFinder:
         if adapter_file(word) or word in installed_adapters():
             robot = self._answers.robot.family if self._answers.robot else "g1"
             document = {"name": word.rpartition(":")[2], "adapter": word, "robot": robot}
+            document |= {"tracker": {}} if self._role == "tracker" else {}
             return [self._from_document(document, Path.cwd())]
         if matches := glob.glob(word):  # noqa: PTH207  Windows shells leave patterns to the program.
             return [
@@ -83,7 +103,7 @@ class PolicyFinder:
     def _available(self) -> list[PolicySource]:
         family = self._answers.robot.family if self._answers.robot else "g1"
         sources = []
-        for source in catalogue.for_robot(family, published=self._published):
+        for source in catalogue.for_robot(family, self._role, published=self._published):
             try:
                 assets.fetch(source.file.downloads)
                 sources.append(source)
@@ -134,6 +154,8 @@ class PolicyFinder:
                 return [self._from_document({"name": _name_for(path)} | config, path.parent)]
             if reader is importers.legged_gym.read:
                 networks = [importers.legged_gym.network_of(path, config)]
+            elif path.with_suffix(".onnx").is_file():
+                networks = [path.with_suffix(".onnx")]
             else:
                 folder = path.absolute().parent
                 networks = _networks_in(folder.parent if folder.name == "params" else folder)
@@ -146,6 +168,8 @@ class PolicyFinder:
         sidecar_files(network)  # Names what is wrong with the file before anything reads it.
         export = Export(network, self._answers)
         has_metadata = importers.metadata_reader(export.metadata) is not None
+        beside = network.with_suffix(".yaml")
+        config_path = beside if beside.is_file() and not config_path else config_path
         config_path = config_path or _config_in(network.parent)
         if not config_path and (not has_metadata or network.parent.name == "exported"):
             config_path = _config_in(network.parent.parent, ours=False)
@@ -164,10 +188,12 @@ class PolicyFinder:
     ) -> PolicySource:
         file = catalogue.wired(catalogue.with_parent(document), published=self._published)
         downloaded = {name for download in file.downloads for name in download.files}
-        local = [name for name in file.network_files if name not in downloaded]
-        if local and len(local) < len(file.network_files):
-            raise InputError("its networks must be all downloads or all files of your own")
-        paths = [path for name in local for path in (folder / name, *sidecar_files(folder / name))]
+        local = [name for name in file.data_files if name not in downloaded]
+        if local and len(local) < len(file.data_files):
+            raise InputError("its files must be all downloads or all your own")
+        paths = [folder / name for name in local]
+        networks = [p for p in paths if p.suffix.lower() not in MOTION_SUFFIXES]
+        paths += [sidecar for network in networks for sidecar in sidecar_files(network)]
         if code := file.adapter and adapter_file(file.adapter):
             paths.append(folder / code)
         if not paths:
@@ -186,6 +212,8 @@ def _with_names(file: PolicyFile, names: dict[str, str]) -> PolicyFile:
     for holder in (document, document.get("generator", {}), *document.get("helpers", {}).values()):
         for key in holder.keys() & {"network", "standing_network"}:
             holder[key] = names[holder[key]]
+    if motion := document.get("tracker", {}).get("motion"):
+        motion["file"] = names[motion["file"]]
     if code := file.adapter and adapter_file(file.adapter):
         document["adapter"] = names[code] + document["adapter"].removeprefix(code)
     return PolicyFile.model_validate(document)
@@ -248,3 +276,31 @@ def robot_for(policies: Sequence[PolicySource]) -> RobotSource:
             "pass its YAML file as --robot"
         )
     return find_robot(family)
+
+
+def policies_and_robot(
+    words: Sequence[str],
+    robot: str | None,
+    say: Callable[[str], object],
+    *,
+    role: Role | None = None,
+    published: bool = False,
+    trust_code: bool = False,
+) -> tuple[list[PolicySource], RobotSource]:
+    """With a `role`, any other kind of policy is refused."""
+    if not words:
+        raise InputError(
+            "name at least one policy; `surefoot policies list` shows those that are built in"
+        )
+    source = find_robot(robot) if robot else None
+    finder = PolicyFinder(
+        Answers(robot=source), published=published, trust_code=trust_code, role=role or "walker"
+    )
+    policies = finder.find_all(words)
+    if finder.left_out:
+        say(f"Left out, since they cannot be downloaded: {', '.join(finder.left_out)}.")
+    if not policies:
+        raise InputError("no policy is available for this robot")
+    for policy in policies:
+        require_role(policy.label, policy.file.role, role or policies[0].file.role)
+    return policies, source or robot_for(policies)

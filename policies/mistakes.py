@@ -49,13 +49,7 @@ def _all_terms(document: Document) -> list[Document]:
 
 
 def _joint_orders(file: PolicyFile, robot: Robot, document: Document) -> Iterator[Change]:
-    wiring, model, names = JointWiring(file, robot), robot.model, robot.joint_names
-
-    def depth(joint: int) -> int:
-        body, steps = model.jnt_bodyid[joint + 1], 0
-        while body:
-            body, steps = model.body_parentid[body], steps + model.body_jntnum[body]
-        return steps
+    wiring, names = JointWiring(file, robot), robot.joint_names
 
     def by_name(values: np.ndarray, joints: Any) -> dict[str, float]:
         return {names[joint]: float(values[joint]) for joint in joints}
@@ -64,16 +58,14 @@ def _joint_orders(file: PolicyFile, robot: Robot, document: Document) -> Iterato
     gains = {"kp": by_name(wiring.kp, everyone), "kd": by_name(wiring.kd, everyone)}
     pose = {
         "default_pose": by_name(wiring.default_pose, everyone),
-        "action": document["action"]
-        | {
-            "scale": by_name(wiring.scale, wiring.driven),
-            "offset": by_name(wiring.offset, wiring.driven),
-        },
+        "action": document["action"] | {"scale": by_name(wiring.scale, wiring.driven)},
     }
+    if document["action"].get("offset") != "reference":
+        pose["action"]["offset"] = by_name(wiring.offset, wiring.driven)
     in_mujoco = sorted(wiring.listed.tolist())
     for words, order in (
         ("MuJoCo's order (depth first)", in_mujoco),
-        ("Isaac Lab's order (breadth first)", sorted(in_mujoco, key=depth)),
+        ("Isaac Lab's order (breadth first)", sorted(in_mujoco, key=robot.joints_by_depth.index)),
     ):
         if order != wiring.listed.tolist():
             reordered = document | {"joints": [names[joint] for joint in order]}

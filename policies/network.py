@@ -88,14 +88,19 @@ class Network:
     """Takes the first input and the `named` ones. Any other input must be recurrent state."""
 
     def __init__(
-        self, path: Path, named: Sequence[str] = (), recurrent: Mapping[str, str] | None = None
+        self,
+        path: Path,
+        named: Sequence[str] = (),
+        recurrent: Mapping[str, str] | None = None,
+        output: str | None = None,
+        flags_start: bool = True,
     ) -> None:
         self.path = path
         self._session = session = open_session(path)
         inputs = {tensor.name: tensor for tensor in session.get_inputs()}
         outputs = {tensor.name: tensor for tensor in session.get_outputs()}
         with naming(path.name):
-            feeds = self._pair_state(list(inputs)[1:], list(outputs), named, recurrent or {})
+            feeds = self._pair_state(list(inputs), list(outputs), named, recurrent or {})
             self._flags_start = "is_init" in inputs
             fed = [name for name in inputs if name not in {*feeds, *named, "is_init"}]
             if len(fed) != 1:
@@ -108,6 +113,10 @@ class Network:
                 if inputs[name].type not in _TYPES:
                     raise InputError(f"its input {name!r} is a {inputs[name].type}, not floats")
             results = [name for name in outputs if name not in feeds.values()]
+            if output is not None:
+                if output not in results:
+                    raise unknown("output", output, results)
+                results = [output]
             if not results:
                 raise InputError("it has no output besides its state")
 
@@ -118,7 +127,7 @@ class Network:
         self._buffers = [buffer.reshape(-1) for buffer in self._feed.values()]
         self._initial_state = {name: zeros(name) for name in feeds}
         if self._flags_start:
-            self._initial_state["is_init"] = np.ones(_shape(inputs["is_init"]), bool)
+            self._initial_state["is_init"] = np.full(_shape(inputs["is_init"]), flags_start)
         self._state_inputs = list(feeds)
         self._outputs = [results[0], *feeds.values()]
         self.input_widths = [buffer.size for buffer in self._buffers]
@@ -134,7 +143,7 @@ class Network:
                 if name not in known:
                     raise unknown("tensor", name, known)
         by_stem = {_STATE_AFFIX.sub("", name): name for name in outputs}
-        stems = {name: _STATE_AFFIX.sub("", name) for name in inputs if name not in named}
+        stems = {name: _STATE_AFFIX.sub("", name) for name in inputs[1:] if name not in named}
         return {name: by_stem[stem] for name, stem in stems.items() if stem in by_stem} | dict(
             given
         )
@@ -150,5 +159,5 @@ class Network:
         if self.state:
             self.state = dict(zip(self._state_inputs, map(np.asarray, state), strict=True))
             if self._flags_start:
-                self.state["is_init"] = ~self._initial_state["is_init"]
+                self.state["is_init"] = np.zeros_like(self._initial_state["is_init"])
         return np.asarray(result, dtype=float).reshape(-1)

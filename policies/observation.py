@@ -25,6 +25,8 @@ class Signal:
     joints: np.ndarray | None = None
     """For a signal with a value for each of the robot's joints: those that a term takes by
     default."""
+    variant: "Callable[[str | None, int], Signal] | None" = None
+    """For a signal of the reference: the same of another body, and some frames ahead."""
 
 
 class SignalTable:
@@ -37,10 +39,19 @@ class SignalTable:
         self.rows = np.zeros((1, 0))
         self.tick = -1
 
-    def columns_of(self, name: str, depth: int) -> np.ndarray:
-        """Make room for `depth` ticks of a signal."""
+    def name_of(self, term: Term) -> str:
+        name = term.term or ""
         if name not in self.signals:
             raise unknown("observation term", name, self.signals)
+        if term.body is None and not term.ahead:
+            return name
+        if not (variant := self.signals[name].variant):
+            raise InputError(f"{name} is no reference term, so it takes neither body nor ahead")
+        self.signals[key := f"{name} {term.body} {term.ahead}"] = variant(term.body, term.ahead)
+        return key
+
+    def columns_of(self, name: str, depth: int) -> np.ndarray:
+        """Make room for `depth` ticks of a signal."""
         ages, width = self.rows.shape
         if name not in self._columns:
             self._columns[name] = slice(width, width := width + self.signals[name].size)
@@ -115,7 +126,7 @@ class Observation:
 
     def _resolve(self, term: Term, depth: int) -> tuple[np.ndarray, np.ndarray]:
         """A term's columns in the table, and their scales."""
-        table, name = self._table, term.term or ""
+        table, name = self._table, self._table.name_of(term)
         columns = table.columns_of(name, depth + term.lag)
         shown = np.ones(len(columns))
         if term.value is not None:

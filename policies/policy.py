@@ -42,6 +42,10 @@ class PolicySource(Schema):
         wiring = self.file.model_dump(mode="json", exclude_defaults=True, exclude=described)
         return digest_of([wiring, self.own and sorted(self.own.hashes.values())])
 
+    def folder(self, store: Path | None = None) -> Path:
+        """Where its files are, once any have been downloaded."""
+        return self.own.locate(store) if self.own else assets.fetch(self.file.downloads)
+
     def relabelled(self, label: str, hub: str | None = None) -> "PolicySource":
         return self.model_copy(update={"label": label, "hub": hub or self.hub})
 
@@ -60,7 +64,7 @@ class LoadedPolicy:
                     f"use --robot {file.robot}"
                 )
             self.wiring = wiring = JointWiring(file, robot)
-            folder = source.own.locate(store) if source.own else assets.fetch(file.downloads)
+            folder = source.folder(store)
             self.controller: Adapter | NetworkController = (
                 load_adapter(file.adapter, folder, robot)
                 if file.adapter
@@ -69,6 +73,7 @@ class LoadedPolicy:
         self._steering = Steering(file.steering, file.commands)
         start_pose = np.where(wiring.held, wiring.hold_pose, wiring.default_pose)
         self.traits = Traits(
+            role=file.role,
             period_s=file.period_s,
             command_range=np.array([file.commands.vx, file.commands.vy, file.commands.wz]),
             default_pose=np.where(wiring.released | (not file.action), robot.stance, start_pose),
@@ -87,7 +92,7 @@ class LoadedPolicy:
             velocity = self._steering.steer(goal.waypoint)
         elif band := self.file.dead_band:
             velocity = [part if abs(part) >= band else 0.0 for part in velocity]
-        goal = Goal(goal.hold_pose, velocity, goal.waypoint, goal.taken)
+        goal.velocity = velocity
         if isinstance(self.controller, NetworkController):
             told_to_walk = goal.waypoint is not None and self._steering.told_to_walk
             return self.controller.act(state, goal, told_to_walk)

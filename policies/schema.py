@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from ..sim.assets import Download
+from ..sim.control import Role
 from ..sim.documents import Schema
 from ..sim.joints import PerJoint
 
@@ -53,6 +54,10 @@ class Term(Schema):
     """The value of this many ticks ago, and 0 before that."""
     value: list[float] | None = None
     """Of a `constant`."""
+    body: str | None = None
+    """The body that a reference term describes. Default: the tracker's anchor."""
+    ahead: int = Field(default=0, ge=-1000, le=1000)
+    """A reference term describes the motion this many frames later."""
 
     @model_validator(mode="before")
     @classmethod
@@ -110,8 +115,8 @@ class ActionRule(Schema):
 
     joints: list[str] | None = None
     scale: PerJoint
-    offset: PerJoint | None = None
-    """Default: the default pose."""
+    offset: PerJoint | Literal["reference"] | None = None
+    """Default: the default pose. `reference` is the motion's pose."""
     clip: PositiveFloat | None = None
     observed: Literal["clipped", "raw"] = "clipped"
     """Which of the two `last_action` holds."""
@@ -214,6 +219,36 @@ class Training(Schema):
     delay_steps: tuple[int, int] | None = None
 
 
+class OwnMotion(Schema):
+    file: str
+    """A motion file, or the network if the motion is inside it."""
+    name: str = ""
+    fps: PositiveFloat | None = None
+    quaternion: Literal["wxyz", "xyzw"] | None = None
+
+
+class Tracker(Schema):
+    """Marks a policy that follows a motion instead of a velocity."""
+
+    anchor: str | None = None
+    """Default: the base."""
+    motion: OwnMotion | None = None
+    """For a tracker that knows only one."""
+    primes_history: bool = False
+    """Its history starts out filled with the frame before the first that it is told to reach."""
+    phase_frames: int = Field(default=1, ge=1)
+    """The period of `ref_phase`."""
+
+
+class Server(Schema):
+    """A policy that answers over openpi's wire protocol."""
+
+    url: str = Field(pattern=r"^wss?://\S+$")
+    convention: Literal["axis", "libero"] | None = None
+    """Default: axis if the server's metadata asks for its noise, or else libero."""
+    timeout_s: float = Field(default=300, gt=0, le=3600)
+
+
 class PolicyFile(Schema):
     format: Literal[1] = 1
     name: str = Field(min_length=1)
@@ -230,6 +265,10 @@ class PolicyFile(Schema):
     """Each part of a velocity command that is smaller than this is zeroed."""
     steering: SteeringRule = SteeringRule()
     training: Training = Training()
+    tracker: Tracker | None = None
+    manipulator: Literal["expert", "pixels", "server", "adapter"] | None = None
+    """Marks a policy for an arm, and says what drives it. `pixels` needs only a `network`."""
+    server: Server | None = None
 
     adapter: str | None = None
     """`file.py:Class` or an entry point, which then does all that the keys below describe."""
@@ -238,6 +277,10 @@ class PolicyFile(Schema):
     standing_network: str | None = None
     recurrent: dict[str, str] = {}
     """State input to the output that feeds it, where their names do not say."""
+    output: str | None = None
+    """The output that holds the actions. Default: the first."""
+    flags_start: bool = True
+    """An input named `is_init` is true on the first tick. Otherwise it never is."""
     helpers: dict[str, Helper] = {}
     generator: Generator | None = None
 
@@ -264,18 +307,39 @@ class PolicyFile(Schema):
     standing: Standing = Standing()
 
     published: dict[str, Any] | None = None
-    """Changes that give the wiring of the published tour."""
+    """Changes that give the wiring of the published benchmark."""
 
     @model_validator(mode="after")
     def _network_or_adapter(self) -> Self:
         needed = () if self.adapter else ("network", "kp", "kd", "action", "observation")
+        if self.manipulator:
+            needed = {"expert": (), "pixels": ("network",)}.get(
+                self.manipulator, (self.manipulator,)
+            )
         if missing := [key for key in needed if getattr(self, key) in (None, [])]:
             raise ValueError(f"{missing[0]} is required")
         if self.history and any(term.terms or term.history for term in self.observation):
             raise ValueError("history covers the whole observation, so no term can have its own")
+        if self.action and self.action.offset == "reference" and not self.tracker:
+            raise ValueError("only a tracker has a reference to offset its actions from")
         return self
 
+    @field_validator("robot")
+    @classmethod
+    def _lower_case(cls, family: str) -> str:
+        return family.lower()
+
     @property
-    def network_files(self) -> list[str]:
+    def role(self) -> Role:
+        return "manipulator" if self.manipulator else "tracker" if self.tracker else "walker"
+
+    @property
+    def own_motion(self) -> OwnMotion | None:
+        return self.tracker and self.tracker.motion
+
+    @property
+    def data_files(self) -> list[str]:
         names = [self.network, self.standing_network, self.generator and self.generator.network]
-        return [name for name in (*names, *(h.network for h in self.helpers.values())) if name]
+        names += [helper.network for helper in self.helpers.values()]
+        names.append(self.own_motion and self.own_motion.file)
+        return [name for name in dict.fromkeys(names) if name]

@@ -50,7 +50,8 @@ class JointWiring:
                 )
             scale = resolve("action.scale", action.scale, self.driven, zeros + np.nan)
             self.scale = self._complete("action.scale", scale, self.driven, names, zeros)
-            self.offset = resolve("action.offset", action.offset, self.driven, self.default_pose)
+            offset = None if isinstance(action.offset, str) else action.offset
+            self.offset = resolve("action.offset", offset, self.driven, self.default_pose)
             if action.target_range == "joint_limits":
                 self.target_range = robot.joint_range.T
             elif ranges := action.target_range:

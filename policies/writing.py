@@ -20,6 +20,7 @@ _COMMENTS = {
     "period_s": "Time between two calls of the network.",
     "commands": "The range of each axis: forward and left in m/s, turning in rad/s.",
     "training": "The start state and actuator delay that scenario suites use.",
+    "tracker": "It follows a motion. Reference terms describe the anchor unless they name a body.",
     "network": "ONNX, or a plain or LSTM TorchScript export.",
     "joints": "The network's joint order. Every list below follows it.",
     "default_pose": "In rad. joint_pos_rel subtracts it, and actions add to it.",
@@ -72,7 +73,7 @@ def write_policy(source: PolicySource, folder: Path) -> Path:
     if source.own:
         origin, names = source.own.locate(None), list(source.own.hashes)
     else:
-        origin, names = assets.fetch(source.file.downloads), source.file.network_files
+        origin, names = assets.fetch(source.file.downloads), source.file.data_files
         source = source.with_file(source.file.model_copy(update={"downloads": []}))
     with naming(folder):
         copies = {origin / name: folder / name for name in names}

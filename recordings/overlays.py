@@ -12,7 +12,7 @@ import numpy as np
 from ..sim.model import build_model
 from ..sim.pushes import Push
 from ..sim.robot import Robot
-from ..sim.tasks import ScriptPlan
+from ..sim.tasks.script import ScriptPlan
 from ..sim.terrain import Floor, Ground
 from .recording import Recording
 from .stage import Rgb, Shape

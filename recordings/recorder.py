@@ -99,7 +99,7 @@ class Recorder:
                 episode.task.target,
                 world.push_n,
                 world.feet_touching,
-                world.is_down,
+                episode.task.is_down,
                 int.from_bytes(digest, "little"),
             )
         )

@@ -78,11 +78,10 @@ class Fall(NamedTuple):
     time_s: float
     push: Push | None
     """The push that came just before."""
+    words: str
 
     def describe(self) -> str:
-        return f"fell at {self.time_s:.1f} s" + (
-            f" after a {self.push.describe()}" if self.push else ""
-        )
+        return self.words + (f" after a {self.push.describe()}" if self.push else "")
 
 
 class Recording:
@@ -172,7 +171,8 @@ class Recording:
         falls = []
         for time_s in (steps[fresh] * self.step_s).tolist():
             recent = [push for push in self.pushes if 0 <= time_s - push.start_s < BLAME_WINDOW_S]
-            falls.append(Fall(time_s, recent[-1] if recent else None))
+            words = self.header.setup.task.describe_fall(time_s)
+            falls.append(Fall(time_s, recent[-1] if recent else None, words))
         return falls
 
     def heading_at(self, time_s: float) -> float:

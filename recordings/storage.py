@@ -5,6 +5,7 @@ byte column, which compresses far better than row by row.
 """
 
 import base64
+import io
 import json
 import math
 import struct
@@ -95,16 +96,25 @@ class RecordingWriter:
         self._file.flush()
 
     def close(self) -> None:
+        self.finish()
+        self._file.close()
+
+    def finish(self) -> None:
         self.catch_up(closing=True)
         if self._recording.ending:
             self._add("ending", self._written_step, self._recording.ending)
         self._writer.finish()
-        self._file.close()
+
+
+def recording_bytes(recording: Recording) -> bytes:
+    file = io.BytesIO()
+    RecordingWriter(file, recording, int(recording.ticks["step"][0])).finish()
+    return file.getvalue()
 
 
 def save_recording(recording: Recording, path: Path) -> None:
-    with naming(path), replacing(path) as scratch, scratch.open("wb") as file:
-        RecordingWriter(file, recording, int(recording.ticks["step"][0])).close()
+    with naming(path), replacing(path) as scratch:
+        scratch.write_bytes(recording_bytes(recording))
 
 
 def _read_topics(path: Path) -> tuple[dict[str, list[bytes]], bool]:

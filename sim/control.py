@@ -5,10 +5,16 @@ Per-joint arrays follow the robot's `joint_names`. Units are m, rad, s and N·m.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from .motion import Reference
+
+Role = Literal["walker", "tracker", "manipulator"]
+"""What kind of goal a policy follows."""
 
 Snapshot = dict[str, Any]
 """JSON data, except that NumPy arrays may stand anywhere."""
@@ -24,7 +30,8 @@ class State:
     base_ang_vel: np.ndarray
     """In the base's frame."""
     base_lin_vel_world: np.ndarray
-    """No real robot can measure this."""
+    """No real robot can measure this, nor the position."""
+    base_pos_world: np.ndarray = field(default_factory=lambda: np.zeros(3))
 
     @property
     def base_rotation(self) -> np.ndarray:
@@ -59,9 +66,16 @@ class Waypoint:
         return math.hypot(self.forward_m, self.left_m)
 
 
+class Cue(NamedTuple):
+    """The frame of a motion that a tracker should reach. `reference.qpos[frame]` is its pose."""
+
+    reference: "Reference"
+    frame: int
+
+
 @dataclass(slots=True)
 class Goal:
-    """What the task asks for: a waypoint if there is one, else the velocity."""
+    """What the task asks for: a cue or a waypoint if there is one, else the velocity."""
 
     hold_pose: np.ndarray
     """Where the joints that the policy does not own are held."""
@@ -70,6 +84,7 @@ class Goal:
     waypoint: Waypoint | None = None
     taken: np.ndarray | None = None
     """A mask of joints that follow `hold_pose` even if the policy would own them."""
+    cue: Cue | None = None
 
 
 @dataclass(slots=True)
@@ -91,6 +106,7 @@ class Action:
 class Traits:
     """What a task may know about a policy."""
 
+    role: Role
     period_s: float
     command_range: np.ndarray
     """Low and high for each axis of the velocity: shape (3, 2)."""

@@ -1,19 +1,28 @@
 """Reading YAML as plain data, and validating it with errors that name the file and field."""
 
+import json
+import pkgutil
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pydantic
 import yaml
 
-from .errors import InputError
+from .errors import InputError, unknown
 
 MAX_BYTES = 4_000_000
 MAX_DEPTH = 50
 MAX_VALUES = 500_000  # Counted with aliases expanded.
+
+_PASTING_HINTS = {
+    b"```": " (remove the ``` lines)",
+    "\N{NO-BREAK SPACE}".encode(): " (it has non-breaking spaces; retype them)",
+    b"\t": " (indent with spaces, not tabs)",
+}
 
 Vector3 = tuple[float, float, float]
 
@@ -26,7 +35,21 @@ class Schema(pydantic.BaseModel):
     )
 
 
-ModelT = TypeVar("ModelT", bound=pydantic.BaseModel)
+ModelT = TypeVar("ModelT")
+
+
+def by_kind(classes: Mapping[str, str]) -> pydantic.BeforeValidator:
+    """Validates a mapping as the `module:Class` that its `kind` names. Only that module is
+    imported, so no suite pays for another's dependencies."""
+
+    def chosen(value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        if (kind := str(value.get("kind"))) not in classes:
+            raise ValueError(f"{unknown('kind', kind, classes)}, or update Surefoot")
+        return pkgutil.resolve_name(classes[kind]).model_validate(value)
+
+    return pydantic.BeforeValidator(chosen)
 
 
 class _PlainLoader(yaml.CSafeLoader):
@@ -97,11 +120,39 @@ def read_yaml_value(path: Path) -> Any:
             return yaml.load(content, _PlainLoader)
         except yaml.MarkedYAMLError as error:
             line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-            hint = " (indent with spaces, not tabs)" if b"\t" in content else ""
+            hint = next((hint for mark, hint in _PASTING_HINTS.items() if mark in content), "")
             raise InputError(f"{line}not valid YAML: {error.problem}{hint}") from None
         except (yaml.YAMLError, ValueError) as error:
             reason = str(error).splitlines()[0]
             raise InputError(f"not valid YAML: {reason}; save it as UTF-8 text") from None
+
+
+def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:
+    with naming(path):
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"larger than the limit of {max_bytes // 10**6} MB")
+        return parse_json(path.read_bytes())
+
+
+def read_lines(path: Path, max_bytes: int = MAX_BYTES) -> list[tuple[int, str]]:
+    """Those that are not blank, stripped, with their numbers."""
+    with naming(path):
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"larger than the limit of {max_bytes // 10**6} MB")
+        try:
+            lines = path.read_text(encoding="utf-8-sig").split("\n")
+        except UnicodeDecodeError:
+            raise InputError("not UTF-8 text; save it as that") from None
+    return [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
+
+
+def parse_json(content: bytes | str) -> Any:
+    try:
+        return json.loads(content)
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}") from None
+    except RecursionError:
+        raise InputError("nested too deeply") from None
 
 
 def line_of(path: Path, field: str) -> int:
@@ -149,9 +200,12 @@ def problems_by_field(error: pydantic.ValidationError) -> dict[str, str]:
     }
 
 
+_validator = cache(pydantic.TypeAdapter)
+
+
 def validate(model: type[ModelT], document: Any) -> ModelT:
     try:
-        return model.model_validate(document)
+        return _validator(model).validate_python(document)
     except pydantic.ValidationError as error:
         problems = [": ".join(filter(None, item)) for item in problems_by_field(error).items()]
         raise InputError("; ".join(problems[:5])) from None

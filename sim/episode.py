@@ -9,14 +9,14 @@ import mujoco
 import numpy as np
 from pydantic import Field
 
-from .control import Action, Goal, Policy, Snapshot
+from .control import Action, Goal, Policy, Role, Snapshot
 from .documents import Schema
 from .errors import InputError
 from .events import Drive, Event, ScalePush, SetDelay, SetFloor, Shove, StandUp, Swap
 from .model import Physics
 from .robot import Robot, RobotSource, load_robot
-from .tasks import FreeDrive, TaskPlan
-from .tasks.task import Ending
+from .tasks import TaskPlan
+from .tasks.task import Ending, FreeDrive
 from .terrain import Floor
 from .world import World
 
@@ -33,6 +33,20 @@ class Setup(Schema):
     physics: Physics = Physics()
     floor: Floor = Floor()
     delay_s: float = Field(default=0, ge=0, le=1)
+
+
+_SUITES_FOR = {
+    "walker": "tour, tour90 or scenarios",
+    "tracker": "tracking",
+    "manipulator": "manipulation",
+}
+
+
+def require_role(label: str, role: Role, needed: Role) -> None:
+    if role != needed:
+        raise InputError(
+            f"{label} is a {role}, and this needs a {needed}; its suite is {_SUITES_FOR[role]}"
+        )
 
 
 def steps_per_tick(period_s: float, step_s: float) -> int:
@@ -61,10 +75,11 @@ class Episode:
         """The velocity that a person commands, in place of the task's goal."""
         self.velocity = (0.0, 0.0, 0.0)
         """The command that the policy followed on the last tick."""
-        self.targets = self.world.qpos[7:].astype(np.float32)
+        self.targets = self.world.joint_pos.astype(np.float32)
         self._hold_gains = np.array([robot.kp, robot.kd, robot.torque_limit], dtype=np.float32)
 
     def _use(self, policy: Policy) -> None:
+        require_role(policy.source["label"], policy.traits.role, self.setup.task.role)
         self._tick_steps = steps_per_tick(policy.traits.period_s, self.setup.physics.step_s)
         self.policy = policy
 

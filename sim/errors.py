@@ -1,7 +1,8 @@
 """Errors that are the user's to fix. The command line prints them as one sentence."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(Exception):
@@ -21,3 +22,14 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
         return InputError(f"unknown {kind} {name!r}; did you mean {by_lower_case[close[0]]!r}?")
     listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
     return InputError(f"unknown {kind} {name!r}; choose from {listed or 'none'}")
+
+
+@contextmanager
+def needing_extra(extra: str, what: str) -> Iterator[None]:
+    """Around the imports of an optional part."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UnavailableError(
+            f"{what} needs {error.name}; in Surefoot's checkout, run: pip install '.[{extra}]'"
+        ) from None

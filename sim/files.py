@@ -9,6 +9,7 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
 
@@ -19,14 +20,18 @@ from .documents import Schema
 from .errors import UnavailableError
 
 
-def _stays_inside(name: str) -> str:
+def stays_inside(name: str) -> bool:
     path = PureWindowsPath(name)  # Splits at both kinds of slash, and knows drives.
-    if path.anchor or ".." in path.parts or not path.parts:
+    return bool(path.parts) and not (path.anchor or ".." in path.parts or "\0" in name)
+
+
+def _inner(name: str) -> str:
+    if not stays_inside(name):
         raise ValueError("should be a path that stays inside its folder")
     return name
 
 
-InnerPath = Annotated[str, AfterValidator(_stays_inside)]
+InnerPath = Annotated[str, AfterValidator(_inner)]
 
 
 def cache_folder() -> Path:
@@ -43,6 +48,7 @@ def digest_of(value: Any) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
+@lru_cache(maxsize=4096)
 def file_stem(text: str) -> str:
     """A file name for any text. Different texts get different names, even ignoring case."""
     plain = re.sub(r"[^a-z0-9_-]+", "_", text.lower()).strip("_-")[:60]

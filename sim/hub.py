@@ -82,3 +82,12 @@ def download(
             root.mkdir(parents=True, exist_ok=True)
             done.touch()
     return root / commit, repo._replace(revision=commit)
+
+
+def download_into(repo: HubRepo, folder: Path) -> None:
+    import huggingface_hub
+
+    with hub_errors(repo):
+        huggingface_hub.snapshot_download(
+            repo.id, repo_type=repo.type, revision=repo.revision, local_dir=folder
+        )

@@ -20,10 +20,10 @@ BUILT_IN = Path(__file__).parent / "robots"
 HUMANOID_HEIGHT_M = 0.6
 
 
-class HeadCamera(Schema):
+class Point(Schema):
     body: str
     position_m: Vector3
-    """In the body's frame. The camera looks along the body's x axis."""
+    """In the body's frame."""
 
 
 class Landmarks(Schema):
@@ -35,7 +35,10 @@ class Landmarks(Schema):
     right_shoulder: str | None = None
     imu_position_m: Vector3 = (0, 0, 0)
     """In the base's frame."""
-    head_camera: HeadCamera | None = None
+    head_camera: Point | None = None
+    """It looks along its body's x axis."""
+    markers: dict[str, Point] = {}
+    """Points that motion tracking treats as bodies."""
 
 
 class MeshEdit(Schema):
@@ -69,6 +72,8 @@ class RobotFile(Schema):
     motor_order: list[str] | None = None
     """The joints as the maker's SDK numbers them. Unitree's deploy files refer to this."""
     mesh_edits: dict[str, MeshEdit] = {}
+    body_positions_m: dict[str, Vector3] = {}
+    """Bodies to move, each within its parent's frame."""
     punch_reach_m: dict[str, PositiveFloat] = {}
     """The bodies that the tour punches, in order. Default: worked out from the model."""
 
@@ -81,7 +86,7 @@ class RobotSource(Schema):
 
     @property
     def family(self) -> str:
-        return self.file.family or self.file.name
+        return (self.file.family or self.file.name).lower()
 
     @cached_property
     def digest(self) -> str:
@@ -177,6 +182,7 @@ class Robot:
                 raise InputError("the MJCF needs one free joint, followed by hinges or slides")
             self.joint_names = [model.joint(i).name for i in range(1, model.njnt)]
             self.body_names = [model.body(i).name for i in range(model.nbody)]
+            self.frame_names = [*self.body_names, *file.landmarks.markers]
             if not all(self.joint_names):
                 raise InputError("every hinge in the MJCF needs a name")
             self.base = int(model.jnt_bodyid[0])
@@ -200,10 +206,28 @@ class Robot:
         """Scales the protocols' fall heights, which were chosen for humanoids, to small robots."""
         return min(1.0, self.file.start_height_m / HUMANOID_HEIGHT_M)
 
+    @cached_property
+    def joints_by_depth(self) -> list[int]:
+        """Breadth first, as Isaac Lab orders them."""
+        model = self.model
+
+        def depth(joint: int) -> int:
+            body, steps = model.jnt_bodyid[joint + 1], 0
+            while body:
+                body, steps = model.body_parentid[body], steps + model.body_jntnum[body]
+            return steps
+
+        return sorted(range(len(self.joint_names)), key=depth)
+
     def body_id(self, name: str) -> int:
         if name not in self.body_names[1:]:
             raise unknown("body", name, self.body_names[1:])
         return self.body_names.index(name)
+
+    def frame_id(self, name: str) -> int:
+        if name not in self.frame_names[1:]:
+            raise unknown("body", name, self.frame_names[1:])
+        return self.frame_names.index(name)
 
     def physical_spec(self) -> Any:
         """The robot without anything that is only drawn, which compiles in milliseconds."""
@@ -252,6 +276,10 @@ class Robot:
                 spec.delete(pair)
         for element in [*spec.sensors, *spec.keys, *spec.lights, *spec.worldbody.geoms]:
             spec.delete(element)
+        for name, position_m in self.file.body_positions_m.items():
+            if spec.body(name) is None:
+                raise unknown("body", name, [body.name for body in spec.bodies])
+            spec.body(name).pos = position_m
         for name, edit in self.file.mesh_edits.items():
             if spec.mesh(name) is None:
                 raise unknown("mesh", name, [mesh.name for mesh in spec.meshes])

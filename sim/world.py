@@ -63,6 +63,8 @@ class World:
         self.model = build_model(self.robot, self.physics, floor)
         self.data = mujoco.MjData(self.model)
         self.qpos, self.qvel = self.data.qpos, self.data.qvel
+        self._dofs = slice(6, 6 + len(self.robot.joint_names))  # Any props follow.
+        self.joint_pos, self.joint_vel = self.qpos[1:][self._dofs], self.qvel[self._dofs]
         self._warnings = self.data.warning.number
         self._foot_bit = np.zeros(self.model.ngeom, dtype=np.uint8)
         for i, foot in enumerate(self.robot.feet):
@@ -81,12 +83,16 @@ class World:
     def stand(self, pose: np.ndarray, place: Sequence[float] = (0.0, 0.0, 0.0)) -> None:
         """Put the robot upright and at rest at world x, y and yaw. The clock runs on."""
         x, y, yaw = place
-        mujoco.mj_resetData(self.model, self.data)
         around = (-0.2, 0.0, 0.2)
         ground = max(self.ground.height_m(x + dx, y + dy) for dx in around for dy in around)
-        self.qpos[:3] = x, y, ground + self.robot.file.start_height_m
-        self.qpos[3:7] = math.cos(yaw / 2), 0, 0, math.sin(yaw / 2)
-        self.qpos[7:] = self.data.ctrl[:] = pose
+        height_m = ground + self.robot.file.start_height_m
+        self.put(np.r_[x, y, height_m, math.cos(yaw / 2), 0, 0, math.sin(yaw / 2), pose])
+
+    def put(self, qpos: np.ndarray) -> None:
+        """At rest in this pose. Props that it does not cover go back to where they began."""
+        mujoco.mj_resetData(self.model, self.data)
+        self.qpos[: len(qpos)] = qpos
+        self.data.ctrl[:] = self.joint_pos
         self._active, self._delayed, self._filtered = [], [], None
         mujoco.mj_forward(self.model, self.data)
 
@@ -95,7 +101,7 @@ class World:
         gains = self._gains
         self._write_gains(gains * np.array([[0], [0], [1]], dtype=np.float32))
         for _ in range(self.steps_in(duration_s)):
-            self.data.qfrc_applied[6:] = -damping * self.qvel[6:]
+            self.data.qfrc_applied[self._dofs] = -damping * self.joint_vel
             mujoco.mj_step(self.model, self.data)
         self.data.qfrc_applied[:] = self.qvel[:] = 0
         self._write_gains(gains)
@@ -107,7 +113,7 @@ class World:
             attitude, gyro = self.data.xquat[self.robot.base].copy(), self.data.sensordata.copy()
         else:
             attitude, gyro = qpos[3:7], qvel[3:6]
-        return State(qpos[7:], qvel[6:], attitude, gyro, qvel[:3])
+        return State(qpos[1:][self._dofs], qvel[self._dofs], attitude, gyro, qvel[:3], qpos[:3])
 
     @property
     def place(self) -> tuple[float, float, float]:
@@ -132,13 +138,15 @@ class World:
 
     @property
     def torque(self) -> np.ndarray:
-        applied = self.data.qfrc_actuator[6:]
-        return applied if self._excess_kd is None else applied - self._excess_kd * self.qvel[6:]
+        applied = self.data.qfrc_actuator[self._dofs]
+        return applied if self._excess_kd is None else applied - self._excess_kd * self.joint_vel
 
     def _would_chatter(self, kp: np.ndarray, kd: np.ndarray) -> np.ndarray:
         """One joint's PD loop is stable while kp·h² + 2·kd·h < 4·inertia, for a physics step h."""
         step_s = self.physics.step_s
-        return (kp * step_s**2 + 2 * kd * step_s) * self.model.dof_invweight0[6:] >= _STABLE_BELOW
+        return (kp * step_s**2 + 2 * kd * step_s) * self.model.dof_invweight0[
+            self._dofs
+        ] >= _STABLE_BELOW
 
     def chatter_warning(self, kp: np.ndarray, kd: np.ndarray) -> str | None:
         kd = np.minimum(kd, self.robot.file.kd_limit or np.inf)
@@ -171,14 +179,14 @@ class World:
         kp, kd, torque_limit = gains
         kd = np.minimum(kd, self.robot.file.kd_limit or np.inf)
         chatters = self._would_chatter(kp, kd) & self.physics.steadies_gains
-        safe_kd = 0.5 / (self.model.dof_invweight0[6:] * self.physics.step_s)
+        safe_kd = 0.5 / (self.model.dof_invweight0[self._dofs] * self.physics.step_s)
         excess_kd = chatters * np.maximum(kd - safe_kd, 0)
         self._excess_kd = excess_kd if excess_kd.any() else None
-        self.model.dof_damping[6:] = self.robot.damping + excess_kd
+        self.model.dof_damping[self._dofs] = self.robot.damping + excess_kd
         self.model.actuator_gainprm[:, 0] = kp
         self.model.actuator_biasprm[:, 1] = -kp
         self.model.actuator_biasprm[:, 2] = excess_kd - kd
-        self.model.jnt_actfrcrange[1:] = np.c_[-torque_limit, torque_limit]
+        self.model.jnt_actfrcrange[1 : 1 + len(kp)] = np.c_[-torque_limit, torque_limit]
 
     def advance(self, steps: int) -> None:
         """Step the physics, in as few calls as the targets and pushes that fall due allow."""

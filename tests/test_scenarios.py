@@ -20,7 +20,7 @@ from surefoot.bench.scenarios.suite import PHYSICS
 from surefoot.sim.draws import Mulberry32, fnv1a
 from surefoot.sim.events import Drive, SetFloor, Shove, StandUp
 from surefoot.sim.pushes import Push
-from surefoot.sim.tasks import ScriptPlan
+from surefoot.sim.tasks.script import ScriptPlan
 from surefoot.sim.terrain import FLOORS, Rough, Stairs
 
 WALK = [{"t": 0, "vx": 0, "vy": 0, "wz": 0}, {"t": 0.3, "vx": 0.5, "vy": 0, "wz": 0}]

@@ -10,7 +10,9 @@ from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.policy import LoadedPolicy
 from surefoot.sim.draws import Twister
 from surefoot.sim.robot import find_robot, load_robot
-from surefoot.sim.tasks import Tour90Plan, TourPlan, tour, tour90
+from surefoot.sim.tasks import tour, tour90
+from surefoot.sim.tasks.tour import TourPlan
+from surefoot.sim.tasks.tour90 import Tour90Plan
 
 
 def close(values, expected, tolerance=1e-6):

@@ -60,7 +60,7 @@ def tour(scratch: Path) -> None:
     from surefoot.recordings.storage import save_recording
     from surefoot.sim.episode import Episode, Setup
     from surefoot.sim.robot import find_robot
-    from surefoot.sim.tasks import TourPlan
+    from surefoot.sim.tasks.tour import TourPlan
 
     physics, policy = (
         TourSuite(kind="tour").physics(published=False),

@@ -22,7 +22,7 @@ from ..sim.episode import PolicyLoader
 from ..sim.errors import InputError
 from ..sim.events import Drive, Event, ScalePush, SetDelay, SetFloor, Shove, StandUp, Swap
 from ..sim.pushes import Push
-from ..sim.tasks import FreeDrive
+from ..sim.tasks.task import FreeDrive
 from ..sim.terrain import Floor
 
 HISTORY_S = 300

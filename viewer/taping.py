@@ -10,7 +10,7 @@ from ..recordings.recording import Recording
 from ..recordings.storage import SUFFIX, RecordingWriter
 from ..sim.documents import naming
 from ..sim.files import unused_path
-from ..sim.tasks import FreeDrive
+from ..sim.tasks.task import FreeDrive
 from .session import Lane
 
 _FLUSH_EVERY_S = 0.5

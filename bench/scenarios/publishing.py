@@ -180,7 +180,7 @@ def prepare_scores(results: Results) -> list[Upload]:
     campaign, what = results.campaign, f"cannot submit {results.folder.path}"
     if not isinstance(suite := campaign.suite, ScenarioSuite):
         raise RefusedError(what, [f"{suite.name} has no leaderboard on the Hub"])
-    by_policy = results.by_policy()
+    by_policy = {label: results.runs_of(label) for label in results.labels}
     tasks = {
         label: [suite.leaderboard(runs, task) for task in suite.benchmark.tasks]
         for label, runs in by_policy.items()
@@ -229,7 +229,7 @@ def _local_reasons(
     if family not in robot_names() or campaign.robot.digest != find_robot(family).digest:
         yield "it was not run on the standard model of a built-in robot"
     for policy in campaign.policies:
-        runs = results.by_policy().get(policy.label, [])
+        runs = results.runs_of(policy.label)
         if not policy.hub:
             yield (
                 f"{policy.label} did not come from the Hub, so it has no repository for its scores"
@@ -264,7 +264,7 @@ def _hub_reasons(results: Results, suite: ScenarioSuite) -> Iterator[str]:
         yield f"{repo} is not in the history of its main branch"
         return
     folder, _ = hub.download(repo, again=True)
-    if open_suite(str(folder)).identity != suite.identity:
+    if open_suite(str(folder)).difference_from(suite):
         yield f"the tests that were run differ from those of {repo}"
     evaluation = read_yaml(folder / "eval.yaml") if (folder / "eval.yaml").is_file() else {}
     if (framework := evaluation.get("evaluation_framework")) != HARNESS:

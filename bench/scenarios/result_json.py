@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...policies.policy import PolicySource
 from ...sim.files import replacing
-from ..suite import Run
+from ..suite import Case, Run, run_stem
 from .schema import PROTOCOL
 from .scoring import COLUMNS
 
@@ -33,22 +33,27 @@ def _policy(key: str, source: PolicySource) -> dict[str, Any]:
         "sha": commit or None,
         "files": source.own.hashes
         if source.own
-        else {name: downloaded[name] for name in source.file.network_files},
+        else {name: downloaded[name] for name in source.file.data_files},
     }
 
 
-def _cell(results: "Results", key: str, run: Run) -> dict[str, Any]:
-    path = results.folder.diagnostics(run.policy, run.case)
-    return {
+def cell_file(policy: str, case: Case) -> str:
+    return f"diagnostics/{run_stem(policy, case)}.json"
+
+
+def _cell(results: "Results", key: str, run: Run) -> bytes:
+    """Its diagnostics are spliced in unparsed, which is most of the time for a large campaign."""
+    head = {
         "policyKey": key,
         "cellId": run.case.short,
         "testId": run.case.test,
         "repeat": run.case.repeat,
         "seed": run.case.seed,
         "error": run.detail if run.broke else None,
-        "metrics": None,
-        **(json.loads(path.read_bytes()) if path.is_file() else {}),
     }
+    path = results.folder.path / cell_file(run.policy, run.case)
+    rest = path.read_bytes() if not run.broke and path.is_file() else b'{"metrics":null}'
+    return json.dumps(head, separators=(",", ":")).encode()[:-1] + b"," + rest[1:]
 
 
 def _per_test(suite: "ScenarioSuite", runs: Sequence[Run]) -> list[dict[str, Any]]:
@@ -72,8 +77,13 @@ def _per_test(suite: "ScenarioSuite", runs: Sequence[Run]) -> list[dict[str, Any
 
 
 def write(suite: "ScenarioSuite", results: "Results") -> None:
-    campaign, by_policy = results.campaign, results.by_policy()
-    keys = {label: f"m{i}" for i, label in enumerate(by_policy)}
+    campaign = results.campaign
+    keys = {label: f"m{i}" for i, label in enumerate(results.labels)}
+    per_test, tasks = {}, {}
+    for label, key in keys.items():
+        runs = results.runs_of(label)
+        per_test[key] = _per_test(suite, runs)
+        tasks[key] = [suite.leaderboard(runs, task) for task in suite.benchmark.tasks]
     ran = list(dict.fromkeys(case.test for case in results.cases))
     as_written = set(results.cases) == set(suite.cases(ran))
     finished = datetime.fromtimestamp(results.folder.journal.stat().st_mtime, UTC)
@@ -104,23 +114,17 @@ def write(suite: "ScenarioSuite", results: "Results") -> None:
         },
         "shard": None,
         "expectedCells": len(keys) * len(results.cases),
-        "perTest": {key: _per_test(suite, by_policy[label]) for label, key in keys.items()},
-        "tasks": {
-            key: [suite.leaderboard(by_policy[label], task) for task in suite.benchmark.tasks]
-            for label, key in keys.items()
-        },
+        "perTest": per_test,
+        "tasks": tasks,
     }
     # The cells come to 15 MB a policy, so they pass through one at a time.
-    with (
-        replacing(results.folder.path / FILE_NAME) as scratch,
-        scratch.open("w", encoding="utf-8") as file,
-    ):
-        file.write(json.dumps(document).removesuffix("}") + ', "cells": [')
+    with replacing(results.folder.path / FILE_NAME) as scratch, scratch.open("wb") as file:
+        file.write(json.dumps(document).removesuffix("}").encode() + b', "cells": [')
         cells = (
             _cell(results, key, run)
             for label, key in keys.items()
-            for run in sorted(by_policy[label], key=lambda run: run.case.short)
+            for run in sorted(results.runs_of(label), key=lambda run: run.case.short)
         )
         for i, cell in enumerate(cells):
-            file.write(",\n" * bool(i) + json.dumps(cell, separators=(",", ":")))
-        file.write("]}\n")
+            file.write(b",\n" * bool(i) + cell)
+        file.write(b"]}\n")

@@ -7,11 +7,12 @@ from ...sim import hub
 from ...sim.documents import naming
 from ...sim.errors import InputError, unknown
 from ...sim.files import write_json
+from ..campaign import SUITES
 from . import built_in
 from .folders import read_suite, write_benchmark, write_rows
 from .suite import Origin, ScenarioSuite
 
-BUILT_IN_NAMES = ("tour", "tour90", built_in.NAME)
+BUILT_IN_NAMES = tuple(SUITES)
 
 
 def suite_folder(word: str) -> tuple[Path, Origin]:

@@ -1,14 +1,15 @@
 """A scenario suite, as the runner sees it."""
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from ...recordings.recorder import Recorder
 from ...sim.documents import Schema, Vector3, naming
 from ...sim.draws import fnv1a
 from ...sim.errors import InputError, unknown
@@ -17,7 +18,8 @@ from ...sim.pushes import Push
 from ...sim.robot import Robot, find_robot, robot_names
 from ...sim.tasks.script import DELAY_STEP_S, TICK_S, Script, ScriptPlan, Start, by_regex, ticks_in
 from ...sim.terrain import Floor
-from ..suite import Case, Run, Suite, Table
+from ..request import Request, listed
+from ..suite import Case, Cast, Casting, Finished, Run, Scored, Suite, Table
 from . import diagnostics, result_json
 from .schema import (
     ANY_ROBOT,
@@ -60,6 +62,23 @@ class ScenarioSuite(Suite):
     forced: bool = False
     """It was run although it asks for another robot, protocol or interface."""
     warnings: list[str] = []
+    options = ("tests", "repeats", "force", "friction", "payload")
+
+    @classmethod
+    def open(cls, word: str, request: Request, cast: Casting) -> tuple[Suite, list[Case], Cast]:
+        from .sources import open_suite  # It makes suites of this class.
+
+        suite = open_suite(word)
+        wanted = suite.benchmark.requires.robot
+        chosen = cast(wanted if wanted in robot_names() else None)
+        if suite.origin.source == "built-in":
+            suite = open_suite(word, chosen.robot.family)
+        if mismatch := suite.incompatibility(chosen.robot.family):
+            if not request.force:
+                raise InputError(f"{word} does not fit: {mismatch}; add --force to run it anyway")
+            warnings = [*suite.warnings, f"The suite was forced: {mismatch}."]
+            suite = suite.model_copy(update={"forced": True, "warnings": warnings})
+        return suite, suite.cases(listed(request.tests), request.repeats), chosen
 
     @cached_property
     def benchmark(self) -> Benchmark:
@@ -77,9 +96,9 @@ class ScenarioSuite(Suite):
     def name(self) -> str:
         return self.benchmark.name
 
-    @property
-    def identity(self) -> object:
-        return self.raw_benchmark, self.raw_rows
+    def difference_from(self, other: Self) -> str | None:
+        same = (self.raw_benchmark, self.raw_rows) == (other.raw_benchmark, other.raw_rows)
+        return None if same else f"the tests or settings of the suite {self.name} differ"
 
     @property
     def score_columns(self) -> list[str]:
@@ -158,7 +177,7 @@ class ScenarioSuite(Suite):
             torque_nm=_unit(event.torqueAxis or (1, 0, 0), round(event.torqueMag or 0, 3)),
         )
 
-    def plan(self, case: Case, robot: Robot) -> tuple[ScriptPlan, Floor]:
+    def plan(self, case: Case, robot: Robot, store: Path | None = None) -> tuple[ScriptPlan, Floor]:
         row, randomize = self.rows[case.test], self.settings[case.test].randomize
         keyframes = {
             round(c.t, 3): (round(c.vx, 3), round(c.vy, 3), round(c.wz, 3)) for c in row.commands
@@ -178,14 +197,14 @@ class ScenarioSuite(Suite):
             end_zone=row.goal,
             start_state=row.start or Start(),
             settle_s=row.drop_settle_s,
-            seed=case.seed,
+            seed=case.seed or 0,
             joint_noise_rad=randomize.initial_joint_noise_rad,
             delay=randomize.action_delay,
         )
         return plan, Floor(friction=row.foot_friction, course=row.terrain)
 
-    def score(self, finished: Recorder) -> dict[str, Any]:
-        samples = diagnostics.Samples(finished)
+    def score(self, finished: Finished) -> Scored:
+        samples = diagnostics.Samples(finished.recorder)
         task = samples.task
         errors = zip(
             ("vx_rmse", "vy_rmse", "wz_rmse"),
@@ -193,15 +212,15 @@ class ScenarioSuite(Suite):
             strict=True,
         )
         scores = {name: round(value, 6) for name, value in metrics_of(task).items()}
-        return scores | {
-            "lag_steps": task.lag_steps,
-            "miss_m": round(task.miss_m, 3),
-            **dict(errors),
-        }
+        scores |= {"lag_steps": task.lag_steps, "miss_m": round(task.miss_m, 3), **dict(errors)}
+        cell = json.dumps(self._diagnose(finished, samples), separators=(",", ":"))
+        return Scored(
+            scores, {result_json.cell_file(finished.policy, finished.case): cell.encode()}
+        )
 
-    def diagnose(self, case: Case, finished: Recorder) -> dict[str, Any]:
+    def _diagnose(self, finished: Finished, samples: diagnostics.Samples) -> dict[str, Any]:
         """What `result.json` says of a cell beyond its row."""
-        row, episode = self.rows[case.test], finished.episode
+        row, episode = self.rows[finished.case.test], finished.recorder.episode
         task = episode.task
         assert isinstance(task, Script)
         asked = np.array(task.plan.commands)
@@ -216,7 +235,7 @@ class ScenarioSuite(Suite):
             if not self.body_for(push.targetBody, episode.robot)
         ]
         return {
-            "frames": len(finished.recording.ticks) - 1,
+            "frames": len(finished.recorder.recording.ticks) - 1,
             "expectedFrames": ticks_in(row.duration),
             "warning": f"unknown targetBody {unknown_bodies[0]!r}: pushed the base"
             if unknown_bodies
@@ -227,9 +246,10 @@ class ScenarioSuite(Suite):
             ]
             if clamped
             else None,
+            "wallMs": round(1000 * finished.wall_s),
             "actionDelayLag": task.lag_steps,
             "metrics": diagnostics.diagnose(
-                diagnostics.Samples(finished), gait_symmetry="gait_symmetry" in row.metrics_opt_in
+                samples, gait_symmetry="gait_symmetry" in row.metrics_opt_in
             ),
         }
 

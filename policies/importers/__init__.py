@@ -6,7 +6,7 @@ from typing import Any
 
 from ...sim.documents import naming
 from ...sim.errors import InputError
-from . import holosoma, isaac_lab, legged_gym, mjlab, unitree
+from . import holosoma, isaac_lab, legged_gym, mjlab, motion_decode, unitree
 from .export import Export
 
 Reader = Callable[[Export], dict[str, Any]]
@@ -16,6 +16,8 @@ def config_reader(config: dict[str, Any]) -> Reader | None:
     keys = {str(key).lower() for key in config}
     if "joint_ids_map" in keys:
         return unitree.read
+    if "policy_joint_names" in keys:
+        return motion_decode.read
     if {"kps", "default_angles"} <= keys:
         return legged_gym.read
     return isaac_lab.read if {"scene", "decimation"} <= keys else None
@@ -28,11 +30,12 @@ def metadata_reader(metadata: dict[str, str]) -> Reader | None:
 
 
 def convert(export: Export) -> dict[str, Any]:
-    reader = config_reader(export.config) or metadata_reader(export.metadata)
-    is_tracker = "time_step" in export.input_names
+    readers = config_reader(export.config), metadata_reader(export.metadata)
+    # A tracker's metadata says more than the training settings that lie beside it.
+    if export.holds_motion and readers[0] is isaac_lab.read:
+        readers = readers[::-1]
+    reader = readers[0] or readers[1]
     with naming(export.config_path or export.network):
-        if is_tracker:
-            raise InputError("it is a motion tracker, not a walking policy")
         if reader is None:
             raise InputError(
                 "nothing says how this network is wired: it has no known metadata, and no "

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...sim.errors import InputError, UnavailableError
 from ...sim.robot import Robot, RobotSource, find_robot, load_robot
 from ..network import open_session
@@ -39,6 +41,20 @@ class Export:
     @property
     def input_names(self) -> list[str]:
         return [tensor.name for tensor in open_session(self.network).get_inputs()]
+
+    @property
+    def holds_motion(self) -> bool:
+        return "time_step" in self.input_names
+
+    def as_tracker(self, anchor: str | None) -> dict[str, Any]:
+        """The keys for a tracker, with the motion that its network holds, if any."""
+        if anchor is None:
+            self.assume("tracker", "its anchor is torso_link, as in the stock tasks")
+        keys: dict[str, Any] = {"tracker": {"anchor": anchor or "torso_link"}}
+        if self.holds_motion:
+            keys["tracker"]["motion"] = {"file": str(self.network)}
+            keys["inputs"] = {"time_step": ["ref_frame"]}
+        return keys
 
     def assume(self, key: str, what: str) -> None:
         self.assumed[key] = f"{self.assumed[key]}; {what}" if key in self.assumed else what
@@ -80,8 +96,6 @@ class Export:
             return self.answers.terms[name]
         if name in known:
             return known[name]
-        if name.startswith("motion_"):
-            raise InputError(f"it is a motion tracker (it observes {name}), not a walking policy")
         raise InputError(
             f"unknown observation term {name!r}; if it is one of Surefoot's terms under another "
             f"name, say so with `surefoot policies import --term {name}=TERM`"
@@ -110,6 +124,35 @@ def entry(name: str, *, history: int = 1, **settings: Any) -> Any:
     if history > 1:
         settings["history"] = {"length": history}
     return {"term": name, **settings} if settings else name
+
+
+FIRST_TWO_COLUMNS, FIRST_TWO_ROWS = [0, 1, 3, 4, 6, 7], [0, 1, 2, 3, 4, 5]
+MOTION_TERMS = {
+    "motion_command": "ref_command",
+    "motion_anchor_pos_b": "ref_position_error",
+    "motion_ref_pos_b": "ref_position_error",
+    "motion_anchor_ori_b": "ref_rotation_error",
+    "motion_ref_ori_b": "ref_rotation_error",
+}
+"""BeyondMimic's names, which the stacks that followed it have kept."""
+
+
+def entries(name: str, **settings: Any) -> list[Any]:
+    """As `entry`, with BeyondMimic's terms spelt out. Its command is two of ours."""
+    if name == "ref_rotation_error":
+        settings["pick"] = FIRST_TWO_COLUMNS
+    if name != "ref_command":
+        return [entry(name, **settings)]
+    scale = settings.pop("scale", None)
+    halves = np.split(np.array(scale), 2) if np.size(scale) > 1 else (np.array(scale),) * 2
+    history = settings.pop("history", 1)
+    terms = [
+        entry(term, scale=half.tolist(), **settings)
+        for term, half in zip(("ref_joint_pos", "ref_joint_vel"), halves, strict=True)
+    ]
+    if history > 1:
+        return [{"terms": terms, "history": {"length": history, "layout": "by_frame"}}]
+    return terms
 
 
 def without_repeats(values: list[float]) -> float | list[float]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...sim.errors import InputError
 from ..catalogue import document_of
-from .export import Export, at, command_ranges, entry, without_repeats
+from .export import MOTION_TERMS, Export, at, command_ranges, entries, without_repeats
 
 _TERMS = {
     "actions": "last_action",
@@ -18,7 +18,7 @@ _TERMS = {
     "dof_vel": "joint_vel",
     "projected_gravity": "gravity",
     "sin_phase": "clock_sin",
-}
+} | MOTION_TERMS
 _PICKS = {"command_ang_vel": [2], "command_lin_vel": [0, 1]}
 _STOCK_WALKERS = {"g1": "holosoma", "t1": "holosoma_t1"}
 
@@ -33,10 +33,19 @@ def read(export: Export) -> dict[str, Any]:
 
     stock = document_of(_STOCK_WALKERS.get(family, "holosoma"))
     document["standing"] = stock["standing"]
-    if "experiment_config" in metadata:
-        document |= _from_config(
-            export, json.loads(metadata["experiment_config"]), document, stock["clock"]
-        )
+    config = json.loads(metadata.get("experiment_config", "null"))
+    if export.holds_motion:
+        anchor = "command.setup_terms.motion_command.params.motion_config.body_name_ref"
+        document |= export.as_tracker(at(config, anchor, [None])[0])
+    if config:
+        document |= _from_config(export, config, document, stock["clock"])
+    elif export.holds_motion and family == "g1":
+        dancer = document_of("holosoma_dance")
+        for key in ("default_pose", "observation"):
+            document[key] = dancer[key]
+            export.assume(key, "as in holosoma's stock tracker")
+        document["action"] = {"scale": 1, "clip": 100}
+        export.assume("action", "a scale of 1, as for FastSAC, which scales inside its network")
     elif family in _STOCK_WALKERS:
         for key in ("default_pose", "action", "observation", "clock"):
             document[key] = stock[key]
@@ -67,8 +76,8 @@ def _from_config(
     for name, term in sorted(at(group, "terms").items()):  # holosoma sorts them by name.
         term_scale, clip = at(term, "scale", 1), term.get("clip")
         clip = clip and sorted(bound / term_scale for bound in clip)  # It clips after scaling.
-        observation.append(
-            entry(export.term(name, _TERMS), scale=term_scale, clip=clip, pick=_PICKS.get(name))
+        observation.extend(
+            entries(export.term(name, _TERMS), scale=term_scale, clip=clip, pick=_PICKS.get(name))
         )
     document = {
         "period_s": period_s,

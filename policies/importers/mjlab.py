@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from ...sim.errors import InputError
-from .export import Export, at, entry, without_repeats
+from .export import MOTION_TERMS, Export, at, entries, without_repeats
 
 _TERMS = {
     "base_lin_vel": "imu_lin_vel",
@@ -37,7 +37,14 @@ def read(export: Export) -> dict[str, Any]:
             "kp", "the metadata is right, though kp = 1 with kd = 0 is a known export bug"
         )
     export.assume("period_s", "0.02, as in the stock tasks")
-    export.assume("commands", "the stock starting ranges")
+    if export.holds_motion or metadata.get("command_names") == "motion":
+        goals = export.as_tracker(metadata.get("anchor_body_name"))
+        terms = _TERMS | MOTION_TERMS | {"command": "ref_command"}
+        if joints != sorted(joints, key=robot.joint_names.index):  # BeyondMimic has no IMU site.
+            terms["base_lin_vel"] = "base_lin_vel"
+    else:
+        export.assume("commands", "the stock starting ranges")
+        goals, terms = {"commands": {"vx": [-1, 1], "vy": [-1, 1], "wz": [-0.5, 0.5]}}, _TERMS
     by_name = dict(
         zip(
             metadata["joint_names"].split(","),
@@ -53,12 +60,12 @@ def read(export: Export) -> dict[str, Any]:
         "kp": kp,
         "kd": kd,
         "action": {"scale": without_repeats(_numbers(at(metadata, "action_scale")))},
-        "commands": {"vx": [-1, 1], "vy": [-1, 1], "wz": [-0.5, 0.5]},
-        **_observation(export),
+        **goals,
+        **_observation(export, terms),
     }
 
 
-def _observation(export: Export) -> dict[str, Any]:
+def _observation(export: Export, terms: dict[str, str]) -> dict[str, Any]:
     metadata = export.metadata
     names = metadata["observation_names"].split(",")
 
@@ -82,14 +89,14 @@ def _observation(export: Export) -> dict[str, Any]:
         per_term(history_key, "1"),
         strict=True,
     ):
-        ours, bounds = export.term(name, _TERMS), _numbers(clip, ";")
+        ours, bounds = export.term(name, terms), _numbers(clip, ";")
         finite = (
             [min(max(bound, -1e9), 1e9) for bound in bounds]
             if any(map(math.isfinite, bounds))
             else None
         )
-        document["observation"].append(
-            entry(ours, scale=_numbers(scale, ";"), clip=finite, history=int(float(history)))
+        document["observation"].extend(
+            entries(ours, scale=_numbers(scale, ";"), clip=finite, history=int(float(history)))
         )
         if ours == "clock":
             export.assume(

@@ -1,5 +1,6 @@
 """The `deploy.yaml` of unitree_rl_lab and unitree_rl_mjlab."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ...sim.errors import InputError, unknown
 from ...sim.joints import ordered
 from ...sim.robot import Robot, find_robot, load_robot
-from .export import Export, at, command_ranges, entry, without_repeats
+from .export import MOTION_TERMS, Export, at, command_ranges, entries, without_repeats
 
 _KEYS = (
     "joint_ids_map",
@@ -29,7 +30,7 @@ _TERMS = {
     "joint_vel_rel": "joint_vel",
     "last_action": "last_action",
     "gait_phase": "clock",
-}
+} | MOTION_TERMS
 _G1_MOTORS = (set(range(29)), {*range(13), *range(15, 20), *range(22, 27)})
 
 
@@ -119,7 +120,7 @@ def _observations(export: Export, joints: list[str], *, is_mjlab: bool) -> dict[
     groups = {main_input: observations} if "params" in first else observations
     document: dict[str, Any] = {"inputs": {}}
     for input_name, group in groups.items():
-        entries, lengths, scale_first = [], [], False
+        terms, lengths, scale_first = [], [], False
         by_frame = group.get("use_gym_history", False)
         for name, term in group.items():
             if name in ("scale_first", "use_gym_history"):
@@ -137,14 +138,26 @@ def _observations(export: Export, joints: list[str], *, is_mjlab: bool) -> dict[
             lengths.append(at(term, "history_length", 1))
             picked = _slots(at(term, "params.asset_cfg.joint_ids", None), joints)
             history = 1 if by_frame else lengths[-1]
-            entries.append(entry(ours, scale=scale, clip=clip, joints=picked, history=history))
+            terms += entries(ours, scale=scale, clip=clip, joints=picked, history=history)
+            if name in MOTION_TERMS and "tracker" not in document:
+                document["tracker"] = _tracker(export)
         if by_frame:
-            entries = [{"terms": entries, "history": {"length": lengths[0], "layout": "by_frame"}}]
-        document["inputs"][input_name] = entries
+            terms = [{"terms": terms, "history": {"length": lengths[0], "layout": "by_frame"}}]
+        document["inputs"][input_name] = terms
     if main_input not in groups:
         raise InputError(f"observations has no group for the network's input {main_input!r}")
     document["observation"] = document["inputs"].pop(main_input)
     return {key: value for key, value in document.items() if value}
+
+
+def _tracker(export: Export) -> dict[str, Any]:
+    """The file does not name its motion. Without one it runs on whatever it is given."""
+    tracker: dict[str, Any] = {"anchor": "torso_link"}
+    beside = list((export.config_path or export.network).absolute().parent.glob("*.csv"))
+    if len(beside) == 1 and (rate := re.search(r"(\d+)hz", beside[0].stem.lower())):
+        export.assume("tracker", f"its motion is {beside[0].name}, at {rate[1]} frames/s")
+        tracker["motion"] = {"file": str(beside[0]), "fps": int(rate[1]), "quaternion": "xyzw"}
+    return tracker
 
 
 def _clock(export: Export, period_s: float, is_mjlab: bool) -> dict[str, Any]:

@@ -13,6 +13,9 @@ landmarks:
   right_shoulder: right_shoulder_pitch_link
   imu_position_m: [0.04525, 0, -0.08339]
   head_camera: {body: torso_link, position_m: [0.085, 0, 0.43]}
+  markers:
+    left_toe_link: {body: left_ankle_roll_link, position_m: [0.1, 0, -0.02]}
+    right_toe_link: {body: right_ankle_roll_link, position_m: [0.1, 0, -0.02]}
 stance:
   "*_hip_pitch_*": -0.312
   "*_knee_*": 0.669

@@ -2,11 +2,21 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import SerializeAsAny
 
-from .script import ScriptPlan
-from .task import FreeDrive
-from .tour import TourPlan
-from .tour90 import Tour90Plan
+from ..documents import by_kind
+from .task import Plan
 
-TaskPlan = Annotated[FreeDrive | TourPlan | Tour90Plan | ScriptPlan, Field(discriminator="kind")]
+TaskPlan = Annotated[
+    SerializeAsAny[Plan],
+    by_kind(
+        {
+            "free": "surefoot.sim.tasks.task:FreeDrive",
+            "tour": "surefoot.sim.tasks.tour:TourPlan",
+            "tour90": "surefoot.sim.tasks.tour90:Tour90Plan",
+            "script": "surefoot.sim.tasks.script:ScriptPlan",
+            "tracking": "surefoot.sim.tasks.tracking:TrackingPlan",
+            "manipulation": "surefoot.manipulation.task:ManipulationPlan",
+        }
+    ),
+]

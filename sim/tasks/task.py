@@ -3,10 +3,13 @@
 import copy
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-from ..control import Goal, Snapshot, Traits
+import numpy as np
+
+from ..control import Goal, Role, Snapshot, Traits
 from ..documents import Schema
+from ..robot import Robot
 from ..world import World
 
 Outcome = Literal["complete", "fell", "failed", "diverged", "error"]
@@ -41,6 +44,10 @@ class Task:
     def policy_is_on(self) -> bool:
         return not self.world.pinned
 
+    @property
+    def is_down(self) -> bool:
+        return self.world.is_down
+
     def goal(self, traits: Traits) -> Goal:
         return Goal(self.world.robot.stance)
 
@@ -58,6 +65,18 @@ class Task:
 
 
 class Plan(Schema):
+    role: ClassVar[Role] = "walker"
+
+    def start(self, world: World, traits: Traits) -> Task:
+        raise NotImplementedError
+
+    def ghost(self, robot: Robot, time_s: float) -> np.ndarray | None:
+        """The pose that the robot should have, if the task asks for one."""
+        return None
+
+    def describe_fall(self, time_s: float) -> str:
+        return f"fell at {time_s:.1f} s"
+
     def later_starts(self, until_s: float) -> Sequence[Self]:
         """The same task with its beginning cut, but not past `until_s`.
 

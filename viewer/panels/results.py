@@ -28,7 +28,7 @@ def filtered(runs: Sequence[Run], which: str, words: str) -> list[Run]:
         cause = run.felled_by.describe() if run.felled_by else run.detail
         return (
             word == run.case.short
-            if word.isdecimal() and run.case.repeat is None
+            if word.isdecimal() and run.case.by_seed
             else word in f"{run.policy} {run.case.short} {run.outcome} {cause}".lower()
         )
 
@@ -61,7 +61,7 @@ class ResultsPanel:
         flags = imgui.TableFlags_.sortable | imgui.TableFlags_.scroll_y | imgui.TableFlags_.row_bg
         if not imgui.begin_table("runs", 3, flags):
             return
-        by_seed = results.campaign.suite.kind != "scenarios"
+        by_seed = "seeds" in results.campaign.suite.options
         imgui.table_setup_scroll_freeze(0, 1)
         stretch = imgui.TableColumnFlags_.width_stretch
         imgui.table_setup_column("seed" if by_seed else "test", stretch, 0.5 if by_seed else 1.6)
@@ -79,7 +79,7 @@ class ResultsPanel:
         if listing != self._listing:
             self._listing = listing
             self._runs = sorted(
-                filtered(results.runs, FILTERS[self._which], self._words),
+                filtered(list(results), FILTERS[self._which], self._words),
                 key=_SORT_KEYS[listing[3]],
                 reverse=listing[4],
             )

@@ -1,0 +1,1 @@
+"""Motion tracking, by the MotionDecode protocol."""

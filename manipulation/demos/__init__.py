@@ -1,0 +1,1 @@
+"""Demonstrations: recording, exporting and auditing them."""

@@ -1,0 +1,1 @@
+"""The small pixel policy: pretraining it, and adapting it with LoRA. It needs torch."""
