@@ -55,7 +55,7 @@ class Campaign(Schema):
     def title(self) -> str:
         wiring = "published settings" if self.published else "makers' wiring"
         parts = [
-            f"{self.suite.name} on {self.robot.file.name}",
+            f"{self.suite.title} on {self.robot.file.name}",
             *[wiring] * ("published" in self.suite.options),
             *self.conditions.describe(),
         ]

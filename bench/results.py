@@ -245,7 +245,12 @@ class Results:
         warnings += [
             f"{p['policy']} is unverified: {p['unverified']}." for p in policies if p["unverified"]
         ]
-        if len({policy["runs"] for policy in policies}) > 1:
+        runs_on = self.campaign.suite.runs_on
+        if any(
+            case not in self._offsets[label] and runs_on(label, case)
+            for label in self.labels
+            for case in self._cases
+        ):
             warnings.append(
                 "The policies have not all met the same cases; "
                 "`surefoot compare` pairs those that they share."

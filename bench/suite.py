@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from ..policies.policy import PolicySource
 from ..recordings.recorder import Recorder
@@ -150,15 +150,19 @@ class Suite(Schema):
         raise NotImplementedError
 
     @property
+    def title(self) -> str:
+        return self.name
+
+    @property
     def own_files(self) -> list[OwnFiles]:
         """What it reads beyond its own fields. The result folder keeps copies."""
         return []
 
-    def difference_from(self, other: Self) -> str | None:
-        """Why its runs cannot be pooled with those of a suite of the same name."""
+    def difference_from(self, other: "Suite") -> str | None:
+        """Why its runs cannot be pooled with those of a suite of the same name and class."""
         return None
 
-    def joined(self, later: Self) -> Self:
+    def joined(self, later: "Suite") -> "Suite":
         """One that can make the runs of both."""
         return later
 

@@ -52,8 +52,13 @@ class Worker(Generic[JobT, ResultT]):
     """One process that applies `work` to one job after another. It restarts when it is lost."""
 
     def __init__(
-        self, work: Callable[[JobT], ResultT], environment: Mapping[str, str] | None = None
+        self,
+        work: Callable[[JobT], ResultT],
+        environment: Mapping[str, str] | None = None,
+        *,
+        quiet: bool = False,
     ) -> None:
+        self._stderr = subprocess.DEVNULL if quiet else None
         self._work, self._process = work, None
         self._environment = {
             **{key: value for key, value in os.environ.items() if key != "PYOPENGL_PLATFORM"},
@@ -73,6 +78,7 @@ class Worker(Generic[JobT, ResultT]):
                 [sys.executable, "-P", "-c", f"import {__name__} as w; w._serve()", self._log],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                stderr=self._stderr,
                 env=self._environment,
                 start_new_session=True,  # The parent decides what Ctrl-C means.
             )

@@ -19,6 +19,8 @@ COMMANDS = {
     "limits": "Find the hardest push, floor, step and delay that policies survive.",
     "policies": "List, fetch, import and check policies.",
     "suites": "List, pull, validate, calibrate and publish suites; submit scores.",
+    "demos": "Record, export and audit an arm's demonstrations.",
+    "adapt": "Adapt a small pixel policy to an arm's tasks by LoRA.",
     "doctor": "Report on GL, the display, the cache and versions.",
 }
 

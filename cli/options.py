@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -38,6 +39,12 @@ def processes(jobs: int | None) -> int:
     if jobs is not None and not 1 <= jobs <= 1024:
         raise InputError("--jobs should be between 1 and 1024")
     return jobs or default_jobs()
+
+
+def size_px(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"\s*([1-9][0-9]{0,5})\s*[xX×]\s*([1-9][0-9]{0,5})\s*", text)):
+        raise InputError(f"--size should look like 1280x720, not {text!r}")
+    return int(found[1]), int(found[2])
 
 
 def warn_of_assumptions(policies: Sequence[PolicySource]) -> None:

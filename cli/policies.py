@@ -28,20 +28,21 @@ def list_(*, json: options.Json = False) -> None:
             "name": source.label,
             "title": source.file.title,
             "robot": source.file.robot,
+            "role": source.file.role,
             "licence": source.file.licence.describe(),
             "commercial": not source.file.licence.restrictions,
             "downloaded": assets.is_at_hand(source.file.downloads),
             "unverified": source.file.unverified,
             "homepage": source.file.homepage,
         }
-        for source in map(catalogue.from_catalogue, catalogue.NAMES)
+        for source in PolicyFinder().find_all([*catalogue.NAMES, *catalogue.FOR_ARMS])
     ]
     if json:
         return print_json(rows)
     cells = [
         [
             r["name"],
-            r["robot"],
+            f"{r['robot']} {r['role']}",
             r["licence"],
             ("ready" if r["downloaded"] else "not fetched")
             + ", unverified" * bool(r["unverified"]),
@@ -54,7 +55,7 @@ def list_(*, json: options.Json = False) -> None:
         "the wiring has never been run on the real weights."
     ]
     return print_tables(
-        [Table("Policies", ["name", "robot", "licence", "weights", "what it is"], cells, notes)],
+        [Table("Policies", ["name", "kind", "licence", "weights", "what it is"], cells, notes)],
         text_columns=5,
     )
 
@@ -141,7 +142,7 @@ def check(
     trust_code: options.TrustCode = False,
     json: options.Json = False,
 ) -> int:
-    """Is it my policy or my wiring? Exits with 1 if the policy cannot stand and walk.
+    """Is it my policy or my wiring? Exits with 1 if the policy cannot stand and walk, or track.
 
     Parameters
     ----------
@@ -154,7 +155,9 @@ def check(
         print_json(findings)
     else:
         print_tables(_wiring_tables(findings), text_columns=2)
-        print_tables([_trial_table(findings)])
+        print_tables(
+            [(_tracking_table if findings["role"] == "tracker" else _trial_table)(findings)]
+        )
         options.warn_of_assumptions(sources)
         for warning in findings["warnings"]:
             warn(warning)
@@ -216,14 +219,27 @@ def _trial_table(findings: dict[str, Any]) -> Table:
     )
 
 
-def _verdict(findings: dict[str, Any]) -> str:
-    lines = [
-        f"{findings['policy']} {'stands and walks' if findings['ok'] else 'cannot stand and walk'}."
+def _tracking_table(findings: dict[str, Any]) -> Table:
+    rows = [
+        [
+            t["name"],
+            "" if t["problem"] else f"{t['joint_error_rad']:.3f}",
+            t["problem"] or ("ok" if t["follows"] else "upright, but hardly follows"),
+        ]
+        for t in findings["trials"]
     ]
+    return Table(f"Trials on {findings['robot']}", ["trial", "joint error rad", "verdict"], rows)
+
+
+def _verdict(findings: dict[str, Any]) -> str:
+    does, cannot, works = ("stands and walks", "cannot stand and walk", "walks")
+    if findings["role"] == "tracker":
+        does, cannot, works = "follows a motion", "cannot follow a motion", "tracks"
+    lines = [f"{findings['policy']} {does if findings['ok'] else cannot}."]
     if fixes := [fix["change"] for fix in findings["fixes"]]:
-        lines.append(f"It looks like the wiring. It walks steadily if you {fixes[0]}.")
+        lines.append(f"It looks like the wiring. It {works} steadily if you {fixes[0]}.")
         if fixes[1:]:
-            lines.append(f"It also walks, less steadily, if you {'; or '.join(fixes[1:4])}.")
+            lines.append(f"It also {works}, less steadily, if you {'; or '.join(fixes[1:4])}.")
     elif not findings["ok"]:
         lines.append(
             "No single one of the usual wiring mistakes explains it. Check the default pose, "

@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -7,7 +6,6 @@ from cyclopts import Parameter
 from ..recordings.scene import PALETTE, Track
 from ..recordings.video import VideoOptions, export_video
 from ..sim.documents import validate
-from ..sim.errors import InputError
 from . import options
 from .output import say, share_done
 
@@ -49,12 +47,7 @@ def video(
         Default: 30, and 20 for a GIF.
     """
     is_gif = output.suffix.lower() == ".gif"
-    if not (
-        pixels := re.fullmatch(
-            r"(\d+)\s*[xX×]\s*(\d+)", size or ("640x360" if is_gif else "1280x720")
-        )
-    ):
-        raise InputError(f"--size should look like 1280x720, not {size!r}")
+    width, height = options.size_px(size or ("640x360" if is_gif else "1280x720"))
     settings = {
         "layout": layout,
         "title": title,
@@ -63,8 +56,8 @@ def video(
         "slow_motion": slow_motion,
     }
     frames = {
-        "width": pixels[1],
-        "height": pixels[2],
+        "width": width,
+        "height": height,
         "fps": (20 if is_gif else 30) if fps is None else fps,
     }
     chosen = validate(VideoOptions, settings | frames)

@@ -1,7 +1,11 @@
 from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from ..policies import catalogue
 from ..policies.finding import policies_and_robot
+from ..policies.motion_files import MotionHints
 from ..sim.errors import InputError, unknown
 from ..sim.robot import find_robot
 from ..sim.terrain import FLOORS
@@ -13,6 +17,9 @@ def view(
     *policies: str,
     robot: options.Robot = None,
     terrain: str = "flat",
+    motion: Annotated[tuple[Path, ...], Parameter(consume_multiple=False)] = (),
+    motion_fps: float | None = None,
+    motion_quat: Literal["wxyz", "xyzw"] | None = None,
     together: bool = False,
     record: Path | None = None,
     seconds: float | None = None,
@@ -27,6 +34,12 @@ def view(
         Catalogue names, files, folders or Hub ids. Default: the whole catalogue, best first.
     terrain
         flat, wet, icy, stairs, ramp, boxes or rough.
+    motion
+        For trackers: a motion file, or a folder of them. Can be repeated. Default: the samples.
+    motion_fps
+        The rate of motion files that do not state it.
+    motion_quat
+        The quaternion order of motion files that do not state it.
     together
         Run the named policies side by side, driven by the same keys and hit by the same click.
     record
@@ -35,11 +48,18 @@ def view(
         Close the window after this much simulated time.
     """
     from ..viewer import launch
+    from ..viewer.playlist import Playlist
 
     if terrain.lower() not in FLOORS:
         raise unknown("terrain", terrain, FLOORS)
-    if policies:
-        sources, robot_source = policies_and_robot(policies, robot, say, trust_code=trust_code)
+    if policies or motion:
+        sources, robot_source = policies_and_robot(
+            policies or ["wbc"],
+            robot,
+            say,
+            role="tracker" if motion else None,
+            trust_code=trust_code,
+        )
         options.warn_of_assumptions(sources)
     else:
         sources, robot_source = [], find_robot(robot or "g1")
@@ -49,6 +69,13 @@ def view(
                 if together
                 else f"name a policy for {robot}; the catalogue has none"
             )
+    playlist = None
+    if sources and sources[0].file.role == "manipulator":
+        raise InputError(
+            "an arm is not driven live; run `surefoot bench manipulation`, and replay its results"
+        )
+    if sources and sources[0].file.role == "tracker":
+        playlist = Playlist(motion, MotionHints(motion_fps, motion_quat))
     loader = options.stored_policy_loader(trust_code)
     floor = FLOORS[terrain.lower()]
     launch.drive(
@@ -56,6 +83,7 @@ def view(
         robot_source,
         floor,
         loader,
+        playlist=playlist,
         together=together,
         record=record,
         seconds=seconds,

@@ -38,6 +38,8 @@ NAMES = (
     "dance_102",
     "gangnam_style",
 )
+FOR_ARMS = ("expert", "small")
+"""These are our own, and come with Surefoot."""
 
 
 def document_of(name: str) -> dict[str, Any]:

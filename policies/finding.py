@@ -13,7 +13,7 @@ from ..sim.documents import naming, read_yaml
 from ..sim.episode import require_role
 from ..sim.errors import InputError, UnavailableError, unknown
 from ..sim.files import OwnFiles
-from ..sim.robot import RobotSource, find_robot, robot_names
+from ..sim.robot import RobotSource, built_in_of, find_robot, robot_names
 from . import catalogue, importers
 from .adapter import adapter_file, installed_adapters
 from .importers.export import Answers, Export
@@ -71,7 +71,7 @@ class PolicyFinder:
 
     def find(self, word: str) -> list[PolicySource]:
         label, _, rest = word.partition("=")
-        if rest and not os.path.lexists(word):
+        if rest and not os.path.lexists(word) and "://" not in label:
             sources = self.find(rest)
             if not label.strip() or len(sources) != 1:
                 raise InputError(f"{word!r}: a label needs some text and exactly one policy")
@@ -80,12 +80,21 @@ class PolicyFinder:
             return [catalogue.from_catalogue(word.lower(), published=self._published)]
         if word.lower() == "all":
             return self._available()
+        if word.lower() in catalogue.FOR_ARMS:
+            return self._from_config(catalogue.FOLDER / f"{word.lower()}.yaml")
+        if re.match("wss?://", word):
+            document = {"name": word.partition("//")[2] or word, "manipulator": "server"}
+            return [self._from_document(document | {"server": {"url": word}}, Path.cwd())]
         if os.path.lexists(path := Path(word).expanduser()):
             return self._from_path(path)
         if adapter_file(word) or word in installed_adapters():
             robot = self._answers.robot.family if self._answers.robot else "g1"
-            document = {"name": word.rpartition(":")[2], "adapter": word, "robot": robot}
-            document |= {"tracker": {}} if self._role == "tracker" else {}
+            document: dict[str, Any] = {"adapter": word, "robot": robot}
+            document["name"] = word.rpartition(":")[2]
+            if self._role == "tracker":
+                document["tracker"] = {}
+            elif self._role == "manipulator":
+                document |= {"manipulator": "adapter", "robot": "arm"}
             return [self._from_document(document, Path.cwd())]
         if matches := glob.glob(word):  # noqa: PTH207  Windows shells leave patterns to the program.
             return [
@@ -98,9 +107,12 @@ class PolicyFinder:
             return self._from_hub(repo)
         if looks_like_a_path or len(path.parts) > 1:
             raise InputError(f"there is no file or folder {word}")
-        raise unknown("policy", word, catalogue.NAMES)
+        for_arms = self._role == "manipulator"
+        raise unknown("policy", word, catalogue.FOR_ARMS if for_arms else catalogue.NAMES)
 
     def _available(self) -> list[PolicySource]:
+        if self._role == "manipulator":
+            return self.find_all(catalogue.FOR_ARMS)
         family = self._answers.robot.family if self._answers.robot else "g1"
         sources = []
         for source in catalogue.for_robot(family, self._role, published=self._published):
@@ -117,10 +129,9 @@ class PolicyFinder:
         for source in sources:
             if source.own and not Path(source.own.folder).is_relative_to(folder.absolute()):
                 raise InputError(f"{repo} names a file outside its own repository")
-            if source.file.adapter and not self._trust_code:
-                raise InputError(
-                    f"{repo} is Python code; add --trust-code if you trust its authors"
-                )
+            if (source.file.adapter or source.file.server) and not self._trust_code:
+                what = "is Python code" if source.file.adapter else "names a server"
+                raise InputError(f"{repo} {what}; add --trust-code if you trust its authors")
         name = repo.id.partition("/")[2]
         return [
             source.relabelled(
@@ -178,6 +189,8 @@ class PolicyFinder:
         naming_keys = {"name": _name_for(network), "network": str(network)}
         if config_path and importers.config_reader(export.config) is None:
             document = export.config | naming_keys  # One policy.yaml wires a folder of checkpoints.
+        elif self._role == "manipulator":
+            document = naming_keys | {"manipulator": "pixels"}
         else:
             document = naming_keys | importers.convert(export)
         with naming(config_path or network):
@@ -212,6 +225,8 @@ def _with_names(file: PolicyFile, names: dict[str, str]) -> PolicyFile:
     for holder in (document, document.get("generator", {}), *document.get("helpers", {}).values()):
         for key in holder.keys() & {"network", "standing_network"}:
             holder[key] = names[holder[key]]
+    if by_task := document.get("task_networks"):
+        document["task_networks"] = {task: names[name] for task, name in by_task.items()}
     if motion := document.get("tracker", {}).get("motion"):
         motion["file"] = names[motion["file"]]
     if code := file.adapter and adapter_file(file.adapter):
@@ -269,7 +284,7 @@ def _free_label(source: PolicySource, taken: dict[str, PolicySource]) -> str:
 
 def robot_for(policies: Sequence[PolicySource]) -> RobotSource:
     """The built-in robot that the first policy names."""
-    family = policies[0].file.robot
+    family = built_in_of(policies[0].file.robot)
     if family not in robot_names():
         raise InputError(
             f"{policies[0].label} is a policy for the robot {family!r}; "

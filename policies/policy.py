@@ -1,6 +1,7 @@
 """A loaded policy: steering in front of either a network controller or a Python adapter."""
 
 import dataclasses
+import pkgutil
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,14 @@ from ..sim.control import Action, Goal, Snapshot, State, Traits
 from ..sim.documents import Schema, naming, validate
 from ..sim.errors import InputError
 from ..sim.files import OwnFiles, digest_of
-from ..sim.robot import Robot
+from ..sim.robot import Robot, built_in_of
 from .adapter import Adapter, load_adapter
 from .controller import NetworkController
 from .schema import PolicyFile
 from .steering import Steering
 from .wiring import JointWiring
+
+_ARM_CONTROLLERS = "surefoot.manipulation.controllers:controller_for"
 
 
 class PolicySource(Schema):
@@ -61,15 +64,17 @@ class LoadedPolicy:
             if file.robot != robot.source.family:
                 raise InputError(
                     f"it is a policy for the robot {file.robot}, not {robot.name}; "
-                    f"use --robot {file.robot}"
+                    f"use --robot {built_in_of(file.robot)}"
                 )
             self.wiring = wiring = JointWiring(file, robot)
             folder = source.folder(store)
-            self.controller: Adapter | NetworkController = (
-                load_adapter(file.adapter, folder, robot)
-                if file.adapter
-                else NetworkController(file, folder, robot, wiring)
-            )
+            self.controller: Adapter | NetworkController
+            if file.adapter:
+                self.controller = load_adapter(file.adapter, folder, robot)
+            elif file.manipulator:  # By name, so that nothing else pays for importing it.
+                self.controller = pkgutil.resolve_name(_ARM_CONTROLLERS)(file, folder, robot)
+            else:
+                self.controller = NetworkController(file, folder, robot, wiring)
         self._steering = Steering(file.steering, file.commands)
         start_pose = np.where(wiring.held, wiring.hold_pose, wiring.default_pose)
         self.traits = Traits(
@@ -117,11 +122,17 @@ def load_policy(source: dict[str, Any], robot: Robot, store: Path | None = None)
 def load_stored_policy(
     source: dict[str, Any], robot: Robot, store: Path | None = None
 ) -> LoadedPolicy:
-    """The loader for policies that a recording or a result folder names: it never runs code."""
+    """The loader for policies that a recording or a result folder names: it never runs code, and
+    connects to no server."""
     parsed = validate(PolicySource, source)
     if parsed.file.adapter:
         raise InputError(
             f"policy {parsed.label} is Python code ({parsed.file.adapter}); "
             "add --trust-code if you trust where it came from"
+        )
+    if parsed.file.server:
+        raise InputError(
+            f"policy {parsed.label} is the server at {parsed.file.server.url}; "
+            "add --trust-code to connect to it"
         )
     return LoadedPolicy(parsed, robot, store)

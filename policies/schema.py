@@ -269,6 +269,8 @@ class PolicyFile(Schema):
     manipulator: Literal["expert", "pixels", "server", "adapter"] | None = None
     """Marks a policy for an arm, and says what drives it. `pixels` needs only a `network`."""
     server: Server | None = None
+    task_networks: dict[str, str] = {}
+    """For `pixels`: a network for each task by name, in place of `network`."""
 
     adapter: str | None = None
     """`file.py:Class` or an entry point, which then does all that the keys below describe."""
@@ -313,9 +315,8 @@ class PolicyFile(Schema):
     def _network_or_adapter(self) -> Self:
         needed = () if self.adapter else ("network", "kp", "kd", "action", "observation")
         if self.manipulator:
-            needed = {"expert": (), "pixels": ("network",)}.get(
-                self.manipulator, (self.manipulator,)
-            )
+            pixels = () if self.task_networks else ("network",)
+            needed = {"expert": (), "pixels": pixels}.get(self.manipulator, (self.manipulator,))
         if missing := [key for key in needed if getattr(self, key) in (None, [])]:
             raise ValueError(f"{missing[0]} is required")
         if self.history and any(term.terms or term.history for term in self.observation):
@@ -323,6 +324,12 @@ class PolicyFile(Schema):
         if self.action and self.action.offset == "reference" and not self.tracker:
             raise ValueError("only a tracker has a reference to offset its actions from")
         return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_for_an_arm(cls, data: Any) -> Any:
+        is_for_an_arm = isinstance(data, dict) and data.get("manipulator")
+        return {"robot": "arm", "period_s": 1 / 15} | data if is_for_an_arm else data
 
     @field_validator("robot")
     @classmethod
@@ -341,5 +348,6 @@ class PolicyFile(Schema):
     def data_files(self) -> list[str]:
         names = [self.network, self.standing_network, self.generator and self.generator.network]
         names += [helper.network for helper in self.helpers.values()]
+        names += self.task_networks.values()
         names.append(self.own_motion and self.own_motion.file)
         return [name for name in dict.fromkeys(names) if name]

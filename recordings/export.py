@@ -20,6 +20,7 @@ def spreadsheet_text(value: object) -> object:
 
 def columns_of(recording: Recording) -> dict[str, np.ndarray]:
     ticks, header = recording.ticks, recording.header
+    joints = len(header.joint_names)
     policy = np.full(len(ticks), recording.conditions_at(0).policy["label"], dtype=object)
     for step, event in recording.events:
         if isinstance(event, Swap):
@@ -46,7 +47,10 @@ def columns_of(recording: Recording) -> dict[str, np.ndarray]:
         ("target", ticks["targets"]),
         ("torque", ticks["torque"]),
     ):
-        add([f"{what}.{joint}" for joint in header.joint_names], values)
+        add([f"{what}.{joint}" for joint in header.joint_names], values[:, :joints])
+    for i, prop in enumerate(header.setup.floor.props):
+        names = [f"{prop.name}.{axis}" for axis in ("x", "y", "z", "qw", "qx", "qy", "qz")]
+        add(names, ticks["qpos"][:, 7 + joints + 7 * i :][:, :7])
     return columns
 
 

@@ -10,10 +10,9 @@ import imageio_ffmpeg
 import mujoco
 from PIL import Image, ImageDraw, ImageFont
 
-from ..sim.robot import load_robot
 from .camera import Rect
-from .scene import WHITE, Caption, Scene, Track, wrapped
-from .stage import Rgb, Stage, has_gpu, renderer_name
+from .scene import WHITE, Caption, Scene, Track, default_camera, wrapped
+from .stage import Rgb, has_gpu, renderer_name
 from .storage import load_recording
 from .video import Job, VideoOptions, font_path
 
@@ -99,13 +98,14 @@ def film(job: Job) -> None:
     tracks = []
     for reel in job.reels:
         recording, *ghosts = map(load_recording, reel.recordings)
+        recording.store = reel.store
         tracks.append(Track(recording, reel.colour, ghosts))
-    robot = load_robot(tracks[0].recording.header.setup.robot, job.reels[0].store)
-    scene = Scene(Stage(robot, on_gpu=has_gpu(), offscreen=size))
+    scene, header = Scene(on_gpu=has_gpu(), offscreen=size), tracks[0].recording.header
+    camera = options.camera or default_camera(tracks[0].recording)
     text_px = max(13, options.height / 32)
     bar_px = round(2 * text_px)
     area = Rect(0, bar_px, options.width, options.height - bar_px)
-    title = options.title or tracks[0].recording.header.title or robot.file.title
+    title = options.title or header.title or header.setup.robot.file.title
 
     times = list(frame_times(tracks, options))
     encoder = imageio_ffmpeg.write_frames(
@@ -117,7 +117,6 @@ def film(job: Job) -> None:
         **_encoder_settings(job.output),
     )
     encoder.send(None)
-    scene.stage.fill(*size, BAR_RGB)
     for number, (time_s, slow) in enumerate(times):
         clock = (f"{options.slow_motion:g}× slower    " if slow else "") + f"{time_s:.2f} s"
         captions = [
@@ -132,17 +131,18 @@ def film(job: Job) -> None:
             ),
             Caption(options.width - text_px / 4, bar_px / 2, clock, text_px, WHITE, (1, 0.5)),
         ]
-        for tile in scene.tiles(area, tracks, time_s, options.camera, options.layout):
+        image = Image.new("RGB", size, tuple(round(255 * channel) for channel in BAR_RGB))
+        for tile in scene.tiles(area, tracks, time_s, camera, options.layout):
             captions += scene.draw(tile, options.height, time_s, options.overlays, text_px)
-        image = Image.frombuffer(
-            "RGB", size, scene.stage.pixels_bottom_up(*size), "raw", "RGB", 0, -1
-        )
+            stage, rect = scene.stage_of(tile.tracks[0].recording), tile.rect
+            pixels = stage.pixels_bottom_up(rect, options.height)
+            image.paste(Image.frombuffer("RGB", rect[2:], pixels, "raw", "RGB", 0, -1), rect[:2])
         for caption in captions:
             _paint(image, caption)
         encoder.send(image.tobytes())
         print((number + 1) / len(times), flush=True)
     encoder.close()
-    scene.stage.close()
+    scene.close()
     if not job.output.stat().st_size:
         sys.exit("ffmpeg wrote nothing")
 

@@ -25,7 +25,7 @@ HEAD_CAMERAS = {"head": 0.0, "left eye": 0.03, "right eye": -0.03}
 """Each one's offset to the left, in m."""
 
 _TRIANGLES = {FINE: 22_000, COARSE: 7_000}
-_REVISION = 1  # Raise it when the looks change, to pass over cached models.
+_REVISION = 2  # Raise it when the looks change, to pass over cached models.
 
 
 def display_model(robot: Robot, *, on_gpu: bool) -> Any:
@@ -100,7 +100,9 @@ def _decimated(robot: Robot) -> Any:
 def _surface(model: Any, mesh: int) -> tuple[np.ndarray, np.ndarray]:
     points = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
     faces = model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]]
-    return points.astype(float), faces.copy()
+    # OBJ files repeat a point for each face that meets there, and would decimate into confetti.
+    points, merged = np.unique(points, axis=0, return_inverse=True)
+    return points.astype(float), merged[faces]
 
 
 def _simplified(

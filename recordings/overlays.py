@@ -30,6 +30,8 @@ class Overlays:
     centre_of_mass: bool = False
     support_polygon: bool = False
     trail: bool = False
+    reference_unaligned: bool = False
+    """A motion's ghost goes its own way, instead of standing where the robot stands."""
 
 
 def push_arrow(push: Push, posed: Any, opacity: float = 1.0) -> Shape:
@@ -95,7 +97,8 @@ class Forces:
     def ground_contacts(self, row: Any) -> list[tuple[int, np.ndarray, np.ndarray]]:
         """Each one's body, point, and force on the robot."""
         model, data = self._model, self._data
-        data.qpos[:], data.qvel[:], data.qfrc_applied[6:] = row["qpos"], row["qvel"], row["torque"]
+        data.qpos[:], data.qvel[:] = row["qpos"], row["qvel"]
+        data.qfrc_applied[6 : 6 + model.nu] = row["torque"]
         mujoco.mj_forward(model, data)
         contacts, wrench = [], np.zeros(6)
         for i, contact in enumerate(data.contact):

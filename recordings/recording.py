@@ -47,12 +47,13 @@ class Header(Schema):
     """Otherwise it begins in mid-run, with a snapshot."""
 
 
-def tick_dtype(joints: int) -> np.dtype:
+def tick_dtype(header: Header) -> np.dtype:
+    joints, props = len(header.joint_names), len(header.setup.floor.props)
     return np.dtype(
         [
             ("step", "<u4"),
-            ("qpos", "<f4", 7 + joints),
-            ("qvel", "<f4", 6 + joints),
+            ("qpos", "<f4", 7 + joints + 7 * props),
+            ("qvel", "<f4", 6 + joints + 6 * props),
             ("targets", "<f4", joints),
             ("torque", "<f4", joints),
             ("command", "<f4", 3),
@@ -88,7 +89,7 @@ class Recording:
     def __init__(self, header: Header, ticks: np.ndarray | None = None) -> None:
         self.header = header
         self.step_s = header.setup.physics.step_s
-        self._rows = np.zeros(0, tick_dtype(len(header.joint_names))) if ticks is None else ticks
+        self._rows = np.zeros(0, tick_dtype(header)) if ticks is None else ticks
         self._count = len(self._rows)
         self.events: list[tuple[int, Event]] = []
         self.pushes: list[Push] = []

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import mujoco
 import numpy as np
 
+from ..sim.props import Part, Prop
 from ..sim.robot import Robot
 from ..sim.terrain import Floor, Ground
 from . import looks
@@ -51,6 +52,10 @@ def has_gpu() -> bool:
     return not any(word in renderer_name().lower() for word in _SOFTWARE_RENDERERS)
 
 
+def _viewport(rect: Rect, canvas_height: int) -> Any:
+    return mujoco.MjrRect(rect.x, canvas_height - rect.y - rect.height, rect.width, rect.height)
+
+
 class Stage:
     def __init__(
         self, robot: Robot, *, on_gpu: bool, offscreen: tuple[int, int] | None = None
@@ -63,9 +68,7 @@ class Stage:
         self._scene = scene = mujoco.MjvScene(model, maxgeom=8000)
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         buffers = mujoco.mjtFramebuffer
-        mujoco.mjr_setBuffer(
-            buffers.mjFB_OFFSCREEN if offscreen else buffers.mjFB_WINDOW, self._context
-        )
+        self._buffer = buffers.mjFB_OFFSCREEN if offscreen else buffers.mjFB_WINDOW
         flags = mujoco.mjtRndFlag
         scene.flags[flags.mjRND_SKYBOX] = scene.flags[flags.mjRND_REFLECTION] = False
         scene.flags[flags.mjRND_SHADOW], scene.flags[flags.mjRND_FOG] = on_gpu, True
@@ -88,7 +91,7 @@ class Stage:
 
     def pose(self, qpos: np.ndarray) -> Any:
         """MuJoCo data in which the bodies stand at this pose, until the next call."""
-        self._data.qpos[:] = qpos
+        self._data.qpos[:] = qpos[: self.model.nq]
         mujoco.mj_kinematics(self.model, self._data)
         return self._data
 
@@ -121,7 +124,7 @@ class Stage:
         floor: Floor,
         shapes: Sequence[Shape] = (),
     ) -> None:
-        """`camera` may name a head camera, which then sits on the first figure."""
+        """`camera` may name one of the first figure's own."""
         from OpenGL import GL
 
         view = mujoco.MjvCamera()
@@ -131,7 +134,8 @@ class Stage:
                 mujoco.mjtCamera.mjCAMERA_FIXED,
                 self.model.camera(camera).id,
             )
-            centre, figures = figures[0].qpos[:3], figures[1:]
+            centre = figures[0].qpos[:3]
+            figures = figures[1:] if camera in looks.HEAD_CAMERAS else figures
         else:
             view.lookat[:], view.distance = camera.look_at_m, camera.distance_m
             view.azimuth, view.elevation = camera.azimuth_deg, camera.elevation_deg
@@ -154,19 +158,18 @@ class Stage:
         for figure in figures:
             coarse = not self._on_gpu and (small or (figure.opacity < 1 and len(figures) > 2))
             self._add_figure(figure, looks.COARSE if coarse else looks.FINE, ground, floor_rgb)
+            self._add_props(figure, floor.props)
         for shape in shapes:
             self._add_shape(shape)
-        viewport = mujoco.MjrRect(
-            rect.x, canvas_height - rect.y - rect.height, rect.width, rect.height
-        )
-        mujoco.mjr_render(viewport, self._scene, self._context)
+        mujoco.mjr_setBuffer(self._buffer, self._context)
+        mujoco.mjr_render(_viewport(rect, canvas_height), self._scene, self._context)
 
     def fill(self, width: int, height: int, rgb: Rgb) -> None:
         mujoco.mjr_rectangle(mujoco.MjrRect(0, 0, width, height), *rgb, 1)
 
-    def pixels_bottom_up(self, width: int, height: int) -> np.ndarray:
-        image = np.empty((height, width, 3), np.uint8)
-        mujoco.mjr_readPixels(image, None, mujoco.MjrRect(0, 0, width, height), self._context)
+    def pixels_bottom_up(self, rect: Rect, canvas_height: int) -> np.ndarray:
+        image = np.empty((rect.height, rect.width, 3), np.uint8)
+        mujoco.mjr_readPixels(image, None, _viewport(rect, canvas_height), self._context)
         return image
 
     def _new_geom(self, kind: Any, size: Any, position: Any, rotation: Any, rgba: Any) -> Any:
@@ -226,6 +229,17 @@ class Stage:
             )
         model.geom_rgba[:] = rgba
         self._add_model_geoms(mujoco.mjtCatBit.mjCAT_DYNAMIC, *groups)
+
+    def _add_props(self, figure: Figure, props: Sequence[Prop]) -> None:
+        position, quat, rotation = np.empty(3), np.empty(4), np.empty(9)
+        for prop, pose in zip(props, figure.qpos[self.model.nq :].reshape(-1, 7), strict=True):
+            for part in map(Part.geom, prop.parts):
+                mujoco.mju_mulPose(position, quat, pose[:3], pose[3:], part["pos"], part["quat"])
+                mujoco.mju_quat2Mat(rotation, quat)
+                rgb = np.mean([part["rgba"][:3], figure.tint or part["rgba"][:3]], axis=0)
+                rgba = (*rgb, figure.opacity)
+                geom = self._new_geom(part["type"], part["size"], position, rotation, rgba)
+                geom.category = mujoco.mjtCatBit.mjCAT_DYNAMIC
 
     def _add_model_geoms(self, category: Any, *groups: int) -> None:
         self._options.geomgroup[:] = [group in groups for group in range(6)]

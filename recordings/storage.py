@@ -164,7 +164,7 @@ def _assemble(messages: dict[str, list[bytes]]) -> Recording:
     if document["format"] != 1:
         raise InputError(f"it has format {document['format']}; update Surefoot to open it")
     header = validate(Header, document)
-    dtype = tick_dtype(len(header.joint_names))
+    dtype = tick_dtype(header)
     blocks = [
         np.frombuffer(data, np.uint8).reshape(dtype.itemsize, -1).T for data in messages["ticks"]
     ]

@@ -40,7 +40,7 @@ class VideoOptions(Schema):
     fps: int = Field(default=30, ge=1, le=120)
     slow_motion: float = Field(default=1, ge=1, le=20)
     """How many times slower the moment of each fall plays."""
-    camera: Camera = Field(default_factory=Camera)
+    camera: Camera | None = None
     overlays: Overlays = Field(default_factory=Overlays)
 
     @model_validator(mode="after")
@@ -71,16 +71,14 @@ def font_path(name: str = "Roboto/Roboto-Regular.ttf") -> Path:
     return Path(package.origin).parent / "assets" / "fonts" / name
 
 
-def check_one_robot(tracks: Sequence[Track]) -> None:
+def check_room_for(tracks: Sequence[Track]) -> None:
     if len(tracks) > MAX_ROBOTS:
         raise InputError(
             f"that is {len(tracks)} runs, and at most {MAX_ROBOTS} fit; choose some with --policy"
         )
-    if len({tuple(track.recording.header.joint_names) for track in tracks}) > 1:
-        raise InputError("these recordings are of different robots; open them one robot at a time")
 
 
-def _backends() -> list[str]:
+def gl_backends() -> list[str]:
     if sys.platform != "linux":
         return ["cgl" if sys.platform == "darwin" else "glfw"]
     return ["egl", "osmesa", "glfw"]
@@ -88,7 +86,7 @@ def _backends() -> list[str]:
 
 def _draw(arguments: list[str], on_progress: Callable[[float], object]) -> str:
     """Returns the backend that worked."""
-    for backend in _backends():
+    for backend in gl_backends():
         environment = {k: v for k, v in os.environ.items() if k != "PYOPENGL_PLATFORM"} | {
             "MUJOCO_GL": backend
         }
@@ -129,7 +127,7 @@ def export_video(
     """H.264 in yuv420p, which every player takes, or a GIF."""
     if output.suffix.lower() not in (".mp4", ".gif"):
         raise InputError(f"{output}: a video should end in .mp4 or .gif")
-    check_one_robot(tracks)
+    check_room_for(tracks)
     end_s = max(track.recording.end_s for track in tracks)
     if (options.from_s or 0) >= end_s > 0:
         raise InputError(f"--from {options.from_s:g} is past the end, which is at {end_s:.1f} s")

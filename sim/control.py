@@ -73,9 +73,20 @@ class Cue(NamedTuple):
     frame: int
 
 
+class Errand(Protocol):
+    """What an arm is asked to do, and its cameras."""
+
+    @property
+    def prompt(self) -> str: ...
+
+    def look(self, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
+        """The front and wrist cameras' RGB images, top row first. Only this call draws them."""
+        ...
+
+
 @dataclass(slots=True)
 class Goal:
-    """What the task asks for: a cue or a waypoint if there is one, else the velocity."""
+    """What the task asks for: an errand, a cue or a waypoint if there is one, else the velocity."""
 
     hold_pose: np.ndarray
     """Where the joints that the policy does not own are held."""
@@ -85,6 +96,7 @@ class Goal:
     taken: np.ndarray | None = None
     """A mask of joints that follow `hold_pose` even if the policy would own them."""
     cue: Cue | None = None
+    errand: Errand | None = None
 
 
 @dataclass(slots=True)

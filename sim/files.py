@@ -16,8 +16,8 @@ from typing import Annotated, Any
 import platformdirs
 from pydantic import AfterValidator
 
-from .documents import Schema
-from .errors import UnavailableError
+from .documents import Schema, naming
+from .errors import InputError, UnavailableError
 
 
 def stays_inside(name: str) -> bool:
@@ -71,6 +71,23 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a scratch folder that becomes `path`, which must hold nothing yet."""
+    with naming(path):
+        if path.exists() and (path.is_file() or any(path.iterdir())):
+            raise InputError("it exists already; choose another --output")
+        path = path.absolute()
+        (scratch := path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")).mkdir(parents=True)
+    try:
+        yield scratch
+        if path.exists():
+            path.rmdir()
+        scratch.rename(path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from .documents import Schema
+from .props import add_props
 from .robot import Robot, compile_spec
 from .terrain import Floor
 
@@ -33,6 +34,8 @@ class Physics(Schema):
     physics step, so that chatter would be ours and not the policy's."""
     hull_vertices: int | None = Field(default=None, ge=4)
     islands: bool = True
+    grasps: bool = False
+    """Elliptic friction that does not creep, and implicit damping for an arm's stiff servos."""
 
 
 def build_model(robot: Robot, physics: Physics, floor: Floor) -> Any:
@@ -53,6 +56,9 @@ def _compiled(robot: Robot, physics_json: str, floor_json: str) -> Any:
     # Under Euler, MuJoCo's position actuators give the same motion as the PD loop that
     # protocols run outside it. Under implicitfast they would not: their damping turns implicit.
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_EULER
+    if physics.grasps:
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
     spec.option.timestep = physics.step_s
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
     if not physics.islands:
@@ -109,3 +115,4 @@ def _add_floor(spec: Any, floor: Floor) -> None:
             friction=(1.0, 0.5, 0.1),
             **solid,
         )
+    add_props(spec, floor.props)

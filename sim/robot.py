@@ -4,13 +4,14 @@ import contextlib
 import xml.etree.ElementTree as ElementTree
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import mujoco
 import numpy as np
-from pydantic import Field, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from . import assets
+from .arms import Arm, assemble
 from .documents import Schema, Vector3, naming, overridden, read_yaml, validate
 from .errors import InputError, UnavailableError, unknown
 from .files import OwnFiles, digest_of
@@ -27,7 +28,7 @@ class Point(Schema):
 
 
 class Landmarks(Schema):
-    feet: list[str] = Field(min_length=1, max_length=8)
+    feet: list[str] = Field(default=[], max_length=8)
     base: str | None = None
     """Where a push on the pelvis lands. Default: the body with the free joint."""
     chest: str | None = None
@@ -59,7 +60,8 @@ class RobotFile(Schema):
     licence: str = ""
     mjcf: str
     downloads: list[assets.Download] = []
-    start_height_m: PositiveFloat
+    arm: Arm | None = None
+    start_height_m: NonNegativeFloat = 0
     stance: PerJoint = 0.0
     kp: PerJoint
     kd: PerJoint
@@ -68,7 +70,7 @@ class RobotFile(Schema):
     damping: PerJoint | None = None
     friction_loss: PerJoint | None = None
     torque_limit: PerJoint | None = None
-    landmarks: Landmarks
+    landmarks: Landmarks = Landmarks()
     motor_order: list[str] | None = None
     """The joints as the maker's SDK numbers them. Unitree's deploy files refer to this."""
     mesh_edits: dict[str, MeshEdit] = {}
@@ -76,6 +78,13 @@ class RobotFile(Schema):
     """Bodies to move, each within its parent's frame."""
     punch_reach_m: dict[str, PositiveFloat] = {}
     """The bodies that the tour punches, in order. Default: worked out from the model."""
+
+    @model_validator(mode="after")
+    def _stands_or_is_an_arm(self) -> Self:
+        if not (self.arm or (self.start_height_m and self.landmarks.feet)):
+            missing = "landmarks.feet" if self.start_height_m else "start_height_m"
+            raise ValueError(f"{missing} is required, unless the robot is an arm")
+        return self
 
 
 class RobotSource(Schema):
@@ -97,6 +106,11 @@ class RobotSource(Schema):
 
 def robot_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
+
+
+def built_in_of(family: str) -> str:
+    """The name of the robot that stands for a family."""
+    return "franka" if family == "arm" else family
 
 
 def find_robot(word: str | Path) -> RobotSource:
@@ -123,8 +137,12 @@ def find_robot(word: str | Path) -> RobotSource:
         if file.downloads:
             return RobotSource(file=file)
         mjcf = path.parent / file.mjcf
-        own = OwnFiles.of(_files_of(mjcf))
-        return RobotSource(file=file.model_copy(update={"mjcf": own.name_of(mjcf)}), own=own)
+        gripper = file.arm and file.arm.gripper_mjcf and path.parent / file.arm.gripper_mjcf
+        own = OwnFiles.of([*_files_of(mjcf), *(_files_of(gripper) if gripper else [])])
+        names: dict[str, Any] = {"mjcf": own.name_of(mjcf)}
+        if file.arm and gripper:
+            names["arm"] = file.arm.model_copy(update={"gripper_mjcf": own.name_of(gripper)})
+        return RobotSource(file=file.model_copy(update=names), own=own)
 
 
 def _parse(mjcf: Path) -> Any:
@@ -170,7 +188,7 @@ class Robot:
     """A loaded robot. Every per-joint array follows `joint_names`, the MJCF's order."""
 
     def __init__(self, source: RobotSource, store: Path | None = None) -> None:
-        self.source = source
+        self.source, self.store = source, store
         self.file = file = source.file
         self.name = file.name
         with naming(f"robot {file.name}"):
@@ -200,6 +218,7 @@ class Robot:
             with naming("landmarks"):
                 self.feet = matching(file.landmarks.feet, self.body_names, "body")
                 self.landmarks = self._landmark_bodies()
+            self.fingers = matching(file.arm.fingers if file.arm else (), self.joint_names)
 
     @property
     def size_ratio(self) -> float:
@@ -266,6 +285,8 @@ class Robot:
         spec = _parse(self._folder / self.file.mjcf)
         for mesh in spec.meshes:
             mesh.name = mesh.name or Path(mesh.file).stem
+        if arm := self.file.arm:
+            assemble(spec, arm, self._gripper(arm.gripper_mjcf) if arm.gripper_mjcf else None)
         floors = {geom.name for geom in spec.worldbody.geoms}
         for pair in list(spec.pairs):
             if floors & {pair.geomname1, pair.geomname2}:
@@ -291,6 +312,12 @@ class Robot:
                 if edit.collides:
                     geom.parent.add_geom(type=geom.type, meshname=name, pos=geom.pos, density=0)
         return spec
+
+    def _gripper(self, mjcf: str) -> Any:
+        gripper = _parse(path := self._folder / mjcf)
+        for mesh in gripper.meshes:  # Or they would be looked for beside the arm's file.
+            mesh.file = mesh.file and str(path.absolute().parent / gripper.meshdir / mesh.file)
+        return gripper
 
     def _per_joint(self, field: str, base: np.ndarray) -> np.ndarray:
         with naming(field):

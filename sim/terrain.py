@@ -9,6 +9,7 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from .documents import Schema, Vector3
 from .draws import Mulberry32, fnv1a
+from .props import MAX_PROPS, TABLE_TOP_M, Prop
 
 MAX_TILES = 2500
 
@@ -138,19 +139,27 @@ class Rough(_Course):
 Course = Annotated[Stairs | Slope | Boxes | Rough, Field(discriminator="type")]
 
 
+_TABLE = [
+    Box((0.35, 0, TABLE_TOP_M - 0.025), (0.7, 0.6, 0.025)),
+    Box((0.35, 0, TABLE_TOP_M / 2 - 0.025), (0.5, 0.4, TABLE_TOP_M / 2 - 0.025)),
+]
+
+
 class Floor(Schema):
     friction: PositiveFloat | None = None
     """Of the feet on everything. Default: the robot's own."""
     course: Course | None = None
     origin: Vector3 = (0, 0, 0)
     """Where the course is laid out from: world x, y and yaw."""
+    props: list[Prop] = Field(default=[], max_length=MAX_PROPS)
+    """Any props come with a table."""
 
     @cached_property
     def boxes(self) -> list[Box]:
         """In the world frame, rounded as the scenario format prescribes."""
         x0, y0, turn = self.origin
         cos, sin = math.cos(turn), math.sin(turn)
-        placed = []
+        placed = _TABLE * bool(self.props)
         for (x, y, z), half, pitch, yaw in self.course.boxes() if self.course else []:
             centre = round(x0 + cos * x - sin * y, 4), round(y0 + sin * x + cos * y, 4), round(z, 4)
             half = round(half[0], 4), round(half[1], 4), round(half[2], 4)
@@ -197,6 +206,8 @@ FLOORS = {
 
 
 def floor_name(floor: Floor) -> str:
+    if floor.props:
+        return "table"
     for name, known in FLOORS.items():
         if (known.friction, known.course) == (floor.friction, floor.course):
             return name

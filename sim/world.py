@@ -7,6 +7,7 @@ import mujoco
 import numpy as np
 
 from .control import Snapshot, State, heading_of
+from .errors import InputError
 from .model import Physics, build_model
 from .pushes import ActivePush, Push
 from .robot import Robot
@@ -73,6 +74,8 @@ class World:
 
     def set_floor(self, floor: Floor) -> None:
         """Swap the floor under a moving robot, which keeps its height above the ground."""
+        if floor.props or self.floor.props:
+            raise InputError("the floor cannot change under a table")
         x, y = self.qpos[:2]
         state, old_height = self._physics_state(), self.ground.height_m(x, y)
         self._build(floor)
@@ -150,7 +153,7 @@ class World:
 
     def chatter_warning(self, kp: np.ndarray, kd: np.ndarray) -> str | None:
         kd = np.minimum(kd, self.robot.file.kd_limit or np.inf)
-        if not len(joints := np.flatnonzero(self._would_chatter(kp, kd))):
+        if self.physics.grasps or not len(joints := np.flatnonzero(self._would_chatter(kp, kd))):
             return None
         steadied = "part of their damping is integrated implicitly, outside the torque limit"
         return (

@@ -7,7 +7,6 @@ from imgui_bundle import imgui
 
 from ..recordings.camera import Rect
 from ..recordings.scene import Caption, Scene, Tile, status_at, wrapped
-from ..recordings.stage import Stage
 from . import theme
 from .keys import Keys
 from .layout import Layout
@@ -23,6 +22,10 @@ _LIVE_HINT = (
     "WASD and QE drive   ·   arrow keys swap policy   ·   click the robot to push it   ·   F1 "
     "for more"
 )
+_TRACKING_HINT = (
+    "Arrow keys swap tracker   ·   N plays the next clip   ·   click the robot to push it   ·   "
+    "F1 for more"
+)
 _REPLAY_HINT = (
     "Space pauses   ·   J jumps to a fall   ·   arrow keys hand over to another policy   ·   F1 "
     "for more"
@@ -33,12 +36,12 @@ class App:
     def __init__(self, work: Workspace, window: Window) -> None:
         self.work, self.window = work, window
         self._layout, self._keys, self._pointer = Layout(work), Keys(), Pointer(window)
-        self.scene = Scene(Stage(work.roster.robot, on_gpu=window.on_gpu))
+        self.scene = Scene(on_gpu=window.on_gpu)
         self.tiles: list[Tile] = []
         self._opened_at = self._last_frame_at = self._active_at = time.monotonic()
 
     def close(self) -> None:
-        self.scene.stage.close()
+        self.scene.close()
         self.window.close()
 
     def frame(self) -> None:
@@ -59,13 +62,10 @@ class App:
                     window.dropped = []
                     work.open_dropped(dropped)
                 self._keys.handle(work)
-                self._pointer.handle(work, self.scene.stage, self.tiles)
+                self._pointer.handle(work, self.scene, self.tiles)
             with work.telling_errors():
                 work.session.advance(elapsed_s)
             work.between_frames()
-            if self.scene.stage.robot is not work.roster.robot:
-                self.scene.stage.close()
-                self.scene = Scene(Stage(work.roster.robot, on_gpu=window.on_gpu))
             area = window.rect_in_pixels(*self._layout.draw(exporting="e" in window.chords))
             if min(area.width, area.height) > 32:
                 self._draw_stage(area)
@@ -78,7 +78,7 @@ class App:
         )
         self.tiles = self.scene.tiles(area, tracks, session.time_s, view.camera, view.layout)
         if len(self.tiles) > 1:
-            self.scene.stage.fill(*self.window.size_px, theme.BAR)
+            self.scene.stage_of(session.lane.recording).fill(*self.window.size_px, theme.BAR)
         captions = []
         for tile in self.tiles:
             aim = [
@@ -97,7 +97,7 @@ class App:
 
     def _draw_head_views(self, area: Rect, text_px: float) -> list[Caption]:
         session, view = self.work.session, self.work.view
-        if not (view.head_eyes and self.work.roster.robot.file.landmarks.head_camera):
+        if not (view.head_eyes and session.lane.robot.file.landmarks.head_camera):
             return []
         cameras = ["head"] if view.head_eyes == 1 else ["left eye", "right eye"]
         width, margin = area.width // (3 if view.head_eyes == 1 else 4), round(text_px / 2)
@@ -109,7 +109,7 @@ class App:
                 width,
                 width * 3 // 4,
             )
-            self.scene.draw_head_view(
+            self.scene.draw_camera_view(
                 rect,
                 self.window.size_px[1],
                 camera,
@@ -146,7 +146,8 @@ class App:
                 theme.WARNING,
             )
         elif time.monotonic() - self._opened_at < _HINT_S:
-            message, rgb = _LIVE_HINT if live else _REPLAY_HINT, theme.TEXT
+            message = _TRACKING_HINT if self.work.playlist else _LIVE_HINT if live else _REPLAY_HINT
+            rgb = theme.TEXT
         else:
             return []
         # Clear of where a tile says how its robot fell.

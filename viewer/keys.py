@@ -21,6 +21,7 @@ LEGEND = (
     ("J", "jump to just before the next fall"),
     ("L", "loop the seconds around now"),
     ("Backspace", "reset"),
+    ("N", "next clip, for a tracker"),
     ("T  G", "control latency up, down"),
     ("R  F", "camera latency up, down"),
     ("Y", "next floor"),
@@ -85,7 +86,7 @@ class Keys:
         session = work.session
         if swap:
             if entry := work.roster.neighbour(session.policy_of(session.lane)["label"], swap):
-                session.swap(entry.source.as_data())
+                work.swap(entry.source)
             else:
                 work.tell("No other policy is ready")
         if any(axes):
@@ -128,7 +129,9 @@ def _shortcuts(work: Workspace) -> None:
     if ticks := _direction(_KEY.period, _KEY.comma):
         session.step(ticks)
     if _pressed(_KEY.backspace):
-        session.reset()
+        work.reset()
+    if _pressed(_KEY.n) and work.playlist:
+        work.play((work.playlist.index + 1) % len(work.playlist.clips))
     if _pressed(_KEY.j):
         jump_to_fall(work)
     if _pressed(_KEY.l):

@@ -14,6 +14,7 @@ from ..sim.errors import InputError
 from ..sim.robot import RobotSource
 from ..sim.terrain import Floor
 from .app import App
+from .playlist import Playlist
 from .taping import Taping
 from .window import Window, require_display
 from .workspace import Workspace
@@ -25,6 +26,7 @@ def drive(
     floor: Floor,
     stored_loader: PolicyLoader,
     *,
+    playlist: Playlist | None,
     together: bool,
     record: Path | None,
     seconds: float | None,
@@ -34,7 +36,10 @@ def drive(
         raise InputError(f"{record} exists already; choose another file to --record to")
     require_display()
     work = Workspace(stored_loader)
-    work.drive(policies, robot, floor, together=together)
+    if playlist:
+        work.track(policies, robot, floor, playlist, together=together)
+    else:
+        work.drive(policies, robot, floor, together=together)
     _run(work, seconds, scale, record)
 
 
@@ -69,7 +74,7 @@ def _run(
         opened_at = time.monotonic()
         while not app.window.closing:
             app.frame()
-            is_live = work.session.is_free and work.session.lane.is_running
+            is_live = work.session.is_staged and work.session.lane.is_running
             if (
                 seconds is not None
                 and (work.session.end_s if is_live else time.monotonic() - opened_at) >= seconds

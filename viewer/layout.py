@@ -11,6 +11,7 @@ from . import theme
 from .panels import dialogs, timeline, view
 from .panels.drive import DrivePanel
 from .panels.instruments import Instruments
+from .panels.motion import MotionPanel
 from .panels.results import ResultsPanel
 from .panels.what_if import WhatIfPanel
 from .theme import em
@@ -46,6 +47,7 @@ class Layout:
         self._side_panels = {
             "Results": ResultsPanel(failures_only=work.failures_only).draw,
             "Drive": DrivePanel().draw,
+            "Motion": MotionPanel().draw,
             "What if": WhatIfPanel().draw,
             "View": view.draw,
         }
@@ -75,7 +77,8 @@ class Layout:
             )
             imgui.dock_space(docks, imgui.ImVec2(0, 0), flags)
 
-        shown = [name for name in self._side_panels if name != "Results" or work.results]
+        absent = {"Results": not work.results, "Motion": work.session.role != "tracker"}
+        shown = [name for name in self._side_panels if not absent.get(name)]
         for name in shown:
             if imgui.begin(name, None, imgui.WindowFlags_.no_focus_on_appearing)[0]:
                 self._side_panels[name](work)
@@ -136,7 +139,7 @@ class Layout:
         words = filter(
             None,
             (
-                work.roster.robot.file.title or work.roster.robot.name,
+                session.lane.robot.file.title or session.lane.robot.name,
                 session.lane.recording.header.title,
             ),
         )
@@ -163,7 +166,10 @@ class Layout:
             self._video.open(work)
         imgui.same_line()
         if theme.button(
-            f"{icons.ICON_FA_FLASK}  Save as test", "Turn what you drove into a test", width=em(7.8)
+            f"{icons.ICON_FA_FLASK}  Save as test",
+            "Turn what you drove into a test",
+            width=em(7.8),
+            enabled=session.role == "walker",
         ):
             self._test.open(work)
         imgui.same_line()

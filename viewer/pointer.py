@@ -8,8 +8,8 @@ import numpy as np
 from imgui_bundle import imgui
 
 from ..recordings.overlays import push_arrow
-from ..recordings.scene import Tile, pose_at
-from ..recordings.stage import Shape, Stage
+from ..recordings.scene import Scene, Tile, pose_at
+from ..recordings.stage import Shape
 from ..sim.pushes import Push
 from .session import Lane
 from .window import Window
@@ -49,8 +49,8 @@ class Grab:
             duration_s=PUSH_S,
             body=self.body,
             force_n=force_n,
-            direction=direction.tolist(),
-            point_m=self.point_m.tolist(),
+            direction=tuple(direction.tolist()),
+            point_m=tuple(self.point_m.tolist()),
         )
 
 
@@ -62,7 +62,7 @@ class Pointer:
         self.aim: tuple[Tile, Shape] | None = None
         """The arrow of the push that is being aimed."""
 
-    def handle(self, work: Workspace, stage: Stage, tiles: Sequence[Tile]) -> None:
+    def handle(self, work: Workspace, scene: Scene, tiles: Sequence[Tile]) -> None:
         io, camera = imgui.get_io(), work.view.camera
         pixel = self._window.to_pixels(io.mouse_pos)
         tile = (
@@ -72,7 +72,7 @@ class Pointer:
         )
         if tile and any(map(imgui.is_mouse_clicked, range(3))):
             self._grab = (
-                self._press(work, stage, tile, pixel) if imgui.is_mouse_clicked(0) else None
+                self._press(work, scene, tile, pixel) if imgui.is_mouse_clicked(0) else None
             )
             self._moving_camera = self._grab is None
         if tile and io.mouse_wheel:
@@ -82,12 +82,9 @@ class Pointer:
         if grab := self._grab:
             push = grab.push(pixel, work.push_n)
             if imgui.is_mouse_down(0):
-                self.aim = (
-                    grab.tile,
-                    push_arrow(
-                        push, stage.pose(pose_at(grab.lane.recording, work.session.time_s)), 0.6
-                    ),
-                )
+                qpos = pose_at(grab.lane.recording, work.session.time_s)
+                posed = scene.stage_of(grab.lane.recording).pose(qpos)
+                self.aim = grab.tile, push_arrow(push, posed, 0.6)
                 imgui.set_tooltip(f"{push.force_n:.0f} N")
             else:
                 self._grab = None
@@ -104,17 +101,20 @@ class Pointer:
 
     @staticmethod
     def _press(
-        work: Workspace, stage: Stage, tile: Tile, pixel: tuple[float, float]
+        work: Workspace, scene: Scene, tile: Tile, pixel: tuple[float, float]
     ) -> Grab | None:
         session, ray = work.session, tile.camera.ray(tile.rect, *pixel)
         lanes = [lane for lane in session.lanes if any(lane is track for track in tile.tracks)]
         was_chosen = session.lane
         session.lane = lanes[0] if len(lanes) == 1 else was_chosen
         for lane in sorted(lanes, key=lambda lane: lane is not was_chosen):
+            stage = scene.stage_of(lane.recording)
             if hit := stage.pick(pose_at(lane.recording, session.time_s), tile.camera.eye_m, ray):
                 session.lane = lane
                 # In a replay the first click only chooses a run: pushing it would branch it.
                 return (
-                    Grab(tile, lane, pixel, *hit) if session.is_free or lane is was_chosen else None
+                    Grab(tile, lane, pixel, *hit)
+                    if session.is_staged or lane is was_chosen
+                    else None
                 )
         return None

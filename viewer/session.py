@@ -22,6 +22,7 @@ from ..sim.episode import PolicyLoader
 from ..sim.errors import InputError
 from ..sim.events import Drive, Event, ScalePush, SetDelay, SetFloor, Shove, StandUp, Swap
 from ..sim.pushes import Push
+from ..sim.robot import Robot, load_robot
 from ..sim.tasks.task import FreeDrive
 from ..sim.terrain import Floor
 
@@ -37,6 +38,10 @@ class Lane(Track):
     """The keys and sliders command it, instead of its task or its recorded commands."""
     next_policy: dict[str, Any] | None = None
     """A swap that the next tick will make."""
+
+    @property
+    def robot(self) -> Robot:
+        return load_robot(self.recording.header.setup.robot, self.recording.store)
 
     @property
     def is_running(self) -> bool:
@@ -56,6 +61,9 @@ class Session:
         self.speed = 1.0
         self.loop: tuple[float, float] | None = None
         self.is_free = isinstance(self.lane.recording.header.setup.task, FreeDrive)
+        self.is_staged = self.is_free or self.lane.recorder is not None
+        """It began live, not as a replay."""
+        self.role = self.lane.recording.header.setup.task.role
         self._pace: deque[tuple[float, float]] = deque(maxlen=60)
         self._parsed: tuple[object, Any] = (None, None)
 
@@ -199,6 +207,7 @@ class Session:
             changes.append(ScalePush(key=push.key, factor=push_factor))
         if policy and policy != self.policy_of(self.lane):
             changes.append(Swap(policy=policy))
+        keyboard &= self.role == "walker"
         self._branch(self.lane, changes, dropping=(Swap,) * bool(policy) + (Drive,) * keyboard)
         self.lane.keyboard = keyboard
         self.playing = True
@@ -248,9 +257,11 @@ class Session:
 
         In a replay only the chosen one branches.
         """
-        return self.lanes if self.is_free else [self.lane]
+        return self.lanes if self.is_staged else [self.lane]
 
     def take_keyboard(self) -> None:
+        if self.role != "walker":
+            raise InputError(f"a {self.role} takes no velocity commands")
         for lane in self._affected:
             if not (lane.keyboard and self.is_live(lane)):
                 self._send(lane, dropping=(Drive,))
@@ -296,6 +307,8 @@ class Session:
 
     def set_floor(self, floor: Floor) -> None:
         """A course is laid out ahead of the robot."""
+        if self.role == "manipulator":
+            raise InputError("an arm keeps its table")
         for lane in self._affected:
             self._send(lane)
             assert lane.recorder

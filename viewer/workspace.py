@@ -16,19 +16,22 @@ from ..bench.suite import Case
 from ..policies import catalogue
 from ..policies.finding import PolicyFinder, robot_for
 from ..policies.importers.export import Answers
+from ..policies.motion_files import MOTION_SUFFIXES
 from ..policies.policy import PolicySource
 from ..recordings.camera import Camera
 from ..recordings.overlays import Overlays
 from ..recordings.recorder import Recorder
 from ..recordings.recording import Recording
-from ..recordings.scene import MAX_ROBOTS, Layout, Track
+from ..recordings.scene import MAX_ROBOTS, Layout, Track, default_camera
 from ..recordings.storage import SUFFIX, load_recording
-from ..recordings.video import VideoOptions, check_one_robot, export_video
+from ..recordings.video import VideoOptions, check_room_for, export_video
 from ..sim.documents import validate
 from ..sim.episode import Episode, PolicyLoader, Setup
 from ..sim.errors import InputError
 from ..sim.robot import RobotSource, load_robot
+from ..sim.tasks.tracking import TrackingPlan
 from ..sim.terrain import Floor
+from .playlist import Playlist
 from .roster import Roster
 from .session import Lane, Session
 from .taping import Taping
@@ -61,12 +64,13 @@ class Workspace:
 
     def __init__(self, stored_loader: PolicyLoader) -> None:
         self._stored_loader = stored_loader
-        self.view = View()
+        self.view, self._default_camera = View(), Camera()
         self.held_command = [0.0, 0.0, 0.0]
         self.push_n = 200.0
         self.results: Results | None = None
         self.failures_only = False
         self.case: Case | None = None
+        self.playlist: Playlist | None = None
         self.taping: Taping | None = None
         self.jobs: list[Job] = []
         self.notice = ("", False, 0.0)
@@ -112,6 +116,87 @@ class Workspace:
             lanes.append(Lane(recorder.recording, recorder=recorder, keyboard=True))
         self._show(lanes, roster)
 
+    def track(
+        self,
+        named: Sequence[PolicySource],
+        robot: RobotSource,
+        floor: Floor,
+        playlist: Playlist,
+        *,
+        together: bool = False,
+    ) -> None:
+        self.roster = Roster(load_robot(robot), self._stored_loader)
+        self.roster.add(named, trusted=True)
+        if len(named) < 2:
+            self.roster.add(catalogue.for_robot(robot.family, "tracker"), trusted=True)
+        self._play(
+            playlist, playlist.first_for(named[0]), 0, named if together else named[:1], floor
+        )
+
+    def play(self, index: int, start_frame: int = 0) -> None:
+        """A clip of the playlist, with those on the stage that can follow it."""
+        session, playlist = self.session, self.playlist
+        assert playlist
+        on_stage = [validate(PolicySource, session.policy_of(lane)) for lane in session.lanes]
+        able = [source for source in on_stage if playlist.suits(index, source)]
+        others = [e.source for e in self.roster.entries if playlist.suits(index, e.source)]
+        if not (able or others):
+            raise InputError("no tracker in the list can follow that clip")
+        self._play(playlist, index, start_frame, able or others[:1], session.conditions().floor)
+
+    def _play(
+        self,
+        playlist: Playlist,
+        index: int,
+        start_frame: int,
+        trackers: Sequence[PolicySource],
+        floor: Floor,
+    ) -> None:
+        roster, lanes = self.roster, []
+        plan = TrackingPlan(
+            motion=playlist.clips[index].motion(roster.robot), start_frame=start_frame
+        )
+        for source in trackers:
+            setup = Setup(
+                robot=roster.robot.source, policy=source.as_data(), task=plan, floor=floor
+            )
+            recorder = Recorder(Episode(setup, roster.load), title=plan.motion.name)
+            lanes.append(Lane(recorder.recording, recorder=recorder))
+        self._show(lanes, roster)
+        self.playlist, playlist.index, playlist.start_frame = playlist, index, start_frame
+
+    def reset(self) -> None:
+        if self.playlist:
+            self.play(self.playlist.index, self.playlist.start_frame)
+        else:
+            self.session.reset()
+
+    def swap(self, source: PolicySource) -> None:
+        """A tracker starts afresh if the run has failed or ended, or needs another clip."""
+        session, playlist = self.session, self.playlist
+        is_over = session.is_down(session.lane) or (
+            session.lane.recording.ending and session.time_s >= session.lane.recording.end_s
+        )
+        if not playlist or (playlist.suits(playlist.index, source) and not is_over):
+            return session.swap(source.as_data())
+        if playlist.suits(playlist.index, source):
+            index, start_frame = playlist.index, playlist.start_frame
+        else:
+            index, start_frame = playlist.first_for(source), 0
+        trackers = [
+            source if lane is session.lane else validate(PolicySource, session.policy_of(lane))
+            for lane in session.lanes
+        ]
+        able = [tracker for tracker in trackers if playlist.suits(index, tracker)]
+        self._play(playlist, index, start_frame, able, session.conditions().floor)
+        self.session.lane = self.session.lanes[able.index(source)]
+        return None
+
+    def add_lane(self, source: PolicySource) -> None:
+        if self.playlist and not self.playlist.suits(self.playlist.index, source):
+            raise InputError(f"{source.label} cannot follow this clip")
+        self.session.add_lane(source.as_data())
+
     def replay(self, recordings: Sequence[Recording]) -> None:
         setup, store = recordings[0].header.setup, recordings[0].store
         roster = Roster(load_robot(setup.robot, store), self._stored_loader, store)
@@ -121,14 +206,18 @@ class Workspace:
             [validate(PolicySource, recording.header.setup.policy) for recording in recordings],
             trusted=False,
         )
-        roster.add(catalogue.for_robot(setup.robot.family, published=published), trusted=True)
+        others = catalogue.for_robot(setup.robot.family, setup.task.role, published=published)
+        roster.add([source for source in others if not source.file.own_motion], trusted=True)
         self._show([Lane(recording) for recording in recordings], roster)
         cases = self.results.cases if self.results else []
         self.case = next((case for case in cases if str(case) == recordings[0].header.title), None)
 
     def _show(self, lanes: list[Lane], roster: Roster) -> None:
-        check_one_robot(lanes)
+        check_room_for(lanes)
         self.stop_taping()
+        if (camera := default_camera(lanes[0].recording)) != self._default_camera:
+            self._default_camera, self.view.camera = camera, default_camera(lanes[0].recording)
+        self.playlist = None
         self.roster, self.session = roster, Session(lanes, roster.load)
         self.held_command = [0.0, 0.0, 0.0]
 
@@ -160,18 +249,24 @@ class Workspace:
             recordings, self.results = [load_recording(path) for path in paths], None
             self.replay(recordings)
             self.roster.start_loading()
+        elif self.playlist and all(path.suffix.lower() in MOTION_SUFFIXES for path in paths):
+            self.play(self.playlist.add(paths))
         else:
             robot, words = self.roster.robot.source, [str(path) for path in paths]
-            finder = PolicyFinder(Answers(robot=robot if robot.own else None))
+            finder = PolicyFinder(
+                Answers(robot=robot if robot.own else None), role=self.session.role
+            )
             self.start("Loading", lambda: finder.find_all(words), self._take_policies)
 
     def _take_policies(self, sources: list[PolicySource]) -> None:
         if code := next((source for source in sources if source.file.adapter), None):
             raise InputError(f"{code.label} is Python code; to run it, name it on the command line")
-        if sources[0].file.robot == self.roster.robot.source.family:
+        if (role := sources[0].file.role) not in ("walker", self.session.role):
+            raise InputError(f"{sources[0].label} is a {role}; name it on the command line")
+        if (sources[0].file.robot, role) == (self.roster.robot.source.family, self.session.role):
             for source in reversed(sources):
                 self.roster.add_and_load(source)
-            self.session.swap(sources[0].as_data())
+            self.swap(sources[0])
         else:
             self.drive(sources, robot_for(sources), Floor())
             self.results = None

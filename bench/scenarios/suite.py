@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -96,7 +96,8 @@ class ScenarioSuite(Suite):
     def name(self) -> str:
         return self.benchmark.name
 
-    def difference_from(self, other: Self) -> str | None:
+    def difference_from(self, other: Suite) -> str | None:
+        assert isinstance(other, ScenarioSuite)
         same = (self.raw_benchmark, self.raw_rows) == (other.raw_benchmark, other.raw_rows)
         return None if same else f"the tests or settings of the suite {self.name} differ"
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
 from ...policies.motion_files import MotionHints
 from ...sim.documents import naming
@@ -119,7 +119,8 @@ class TrackingSuite(Suite):
     def own_files(self) -> list[OwnFiles]:
         return [clip.own for clip in self.clips]
 
-    def difference_from(self, other: Self) -> str | None:
+    def difference_from(self, other: Suite) -> str | None:
+        assert isinstance(other, TrackingSuite)
         if self.source != other.source:
             return f"the clips come from different places ({self.source} and {other.source})"
         for clip in self.clips:
@@ -128,8 +129,9 @@ class TrackingSuite(Suite):
                 return f"the clip {clip.test} changed"
         return None
 
-    def joined(self, later: Self) -> Self:
+    def joined(self, later: Suite) -> Suite:
         """A clip keeps the index that its trajectories are named by."""
+        assert isinstance(later, TrackingSuite)
         added = [clip for clip in later.clips if clip.test not in self._by_test]
         return type(self)(source=self.source, clips=self.clips + added)
 

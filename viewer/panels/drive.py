@@ -11,9 +11,10 @@ from ..roster import Entry
 from ..session import Lane
 from ..theme import em
 from ..workspace import Workspace
+from . import motion
 
 _AXES = (("Forward", "vx", "m/s"), ("Left", "vy", "m/s"), ("Turn", "wz", "rad/s"))
-_BELOW_THE_LIST_EM = 17.6
+_BELOW_THE_LIST_EM = {"walker": 17.6, "tracker": 23.4, "manipulator": 8.4}
 _AVERAGE_OVER_S = 0.6
 
 
@@ -23,15 +24,21 @@ class DrivePanel:
 
     def draw(self, work: Workspace) -> None:
         self._policies(work)
-        imgui.separator_text("Command")
-        _command(work)
+        if work.session.role == "walker":
+            imgui.separator_text("Command")
+            _command(work)
+        elif work.session.role == "tracker":
+            imgui.separator_text("Error by body")
+            motion.body_errors(work)
         imgui.separator_text("World")
         _world(work)
 
     def _policies(self, work: Workspace) -> None:
         session = work.session
         label = session.policy_of(session.lane)["label"]
-        height = max(imgui.get_content_region_avail().y - em(_BELOW_THE_LIST_EM), em(6))
+        height = max(
+            imgui.get_content_region_avail().y - em(_BELOW_THE_LIST_EM[session.role]), em(6)
+        )
         if imgui.begin_child("policies", imgui.ImVec2(0, height)):
             lanes = {session.policy_of(lane)["label"]: lane for lane in session.lanes}
             for number, entry in enumerate(work.roster.entries):
@@ -57,7 +64,7 @@ def _policy_row(work: Workspace, entry: Entry, lane: Lane | None, *, chosen: boo
             if lane:
                 session.lane = lane
             elif entry.ready:
-                session.swap(entry.source.as_data())
+                work.swap(entry.source)
     facts = [
         file.title,
         f"Licence: {file.licence.describe()}",
@@ -98,7 +105,7 @@ def _policy_row(work: Workspace, entry: Entry, lane: Lane | None, *, chosen: boo
         if clicked and lane:
             session.remove_lane(lane)
         elif clicked and entry.ready:
-            session.add_lane(entry.source.as_data())
+            work.add_lane(entry.source)
 
 
 def _command(work: Workspace) -> None:

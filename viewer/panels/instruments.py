@@ -116,11 +116,9 @@ class Instruments:
 
     def _torque_limit(self) -> float:
         source = self._work.session.source_of(self._work.session.lane)
-        if self._limits[0] != source.digest:
-            self._limits = (
-                source.digest,
-                JointWiring(source.file, self._work.roster.robot).torque_limit,
-            )
+        robot = self._work.session.lane.robot
+        if self._limits[0] != (key := source.digest + robot.source.digest):
+            self._limits = key, JointWiring(source.file, robot).torque_limit
         return float(self._limits[1][self._joint])
 
     def _joints(self) -> None:
@@ -147,7 +145,7 @@ class Instruments:
 
     def _feet(self) -> None:
         feet = self._recording.header.feet
-        with self._plot("feet", 0, len(feet), labelled=False) as shown:
+        with self._plot("feet", 0, len(feet) or 1, labelled=False) as shown:
             for i, foot in enumerate(feet if shown else ()):
                 floor = np.full(len(self._times), len(feet) - i - 0.9)
                 touching = floor + 0.8 * (self._ticks["feet"] >> i & 1)

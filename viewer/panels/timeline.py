@@ -60,7 +60,7 @@ class Timeline:
     def _buttons(work: Workspace) -> None:
         session = work.session
         for icon, hint, lit, action in (
-            (icons.ICON_FA_ROTATE_LEFT, "Reset (Backspace)", None, session.reset),
+            (icons.ICON_FA_ROTATE_LEFT, "Reset (Backspace)", None, work.reset),
             (icons.ICON_FA_BACKWARD_STEP, "Step back (,)", None, lambda: session.step(-1)),
             (
                 icons.ICON_FA_PAUSE if session.playing else icons.ICON_FA_PLAY,

@@ -4,7 +4,7 @@ from dataclasses import fields
 
 from imgui_bundle import imgui
 
-from ...recordings.camera import Camera
+from ...recordings.scene import default_camera
 from .. import theme
 from ..keys import MAX_CAMERA_DELAY_S
 from ..workspace import Workspace
@@ -17,10 +17,12 @@ def draw(work: Workspace) -> None:
     )
     view.layout = "ghost" if as_ghosts else "grid"
     if theme.button("Reset the camera", width=-1):
-        view.camera = Camera()
+        view.camera = default_camera(work.session.lane.recording)
 
     imgui.separator_text("Overlays")
     for name in (overlay.name for overlay in fields(view.overlays)):
+        if name == "reference_unaligned" and work.session.role != "tracker":
+            continue
         setattr(
             view.overlays,
             name,
@@ -28,7 +30,7 @@ def draw(work: Workspace) -> None:
         )
 
     imgui.separator_text("Head camera")
-    if work.roster.robot.file.landmarks.head_camera is None:
+    if work.session.lane.robot.file.landmarks.head_camera is None:
         return theme.text("This robot's file names none.", theme.SOFT, wrap=True)
     _, view.head_eyes = imgui.combo(
         theme.labelled("Eyes"), view.head_eyes, ["off", "single", "stereo"]

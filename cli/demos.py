@@ -1,0 +1,185 @@
+import shlex
+from pathlib import Path
+from typing import Any, Literal
+
+from cyclopts import App
+
+from ..bench.request import listed
+from ..bench.suite import Table
+from ..manipulation.demos import collection, index
+from ..manipulation.demos.audit import audit as run_audit
+from ..manipulation.demos.demo import DEFAULT_TREMOR
+from ..sim.documents import naming
+from ..sim.errors import InputError
+from ..sim.files import write_json
+from ..sim.robot import find_robot
+from . import options
+from .output import print_json, print_tables, say, with_progress
+
+demos = App(name="demos", help="Record, export and audit an arm's demonstrations.")
+
+_PROBLEMS_SHOWN = 50
+
+
+@demos.command
+def record(
+    folder: Path,
+    /,
+    *,
+    robot: str = "franka",
+    tests: str | None = None,
+    spec: Path | None = None,
+    spare: int = 0,
+    tremor: float = DEFAULT_TREMOR,
+    jobs: options.Jobs = None,
+) -> None:
+    """Have the expert show each task 20 times. Running it again adds the tasks that are missing.
+
+    Parameters
+    ----------
+    folder
+        It gets spec/, and the arm's index and demonstrations.
+    robot
+        franka, ur5e, or an arm's YAML file.
+    tests
+        Only these tasks, by name or id, separated by commas.
+    spec
+        A folder with the tasks and seeds. Default: the built-in ones.
+    spare
+        Record this many more of each task, which adaptation does not use.
+    tremor
+        Noise on the expert's actions, from 0 to 1, so that it shows how to recover.
+    """
+    chosen = collection.spec_for(folder, spec)
+    tasks, processes = chosen.chosen(listed(tests)), options.processes(jobs)
+    made = collection.record(
+        folder, chosen, tasks, find_robot(robot), spare=spare, tremor=tremor, processes=processes
+    )
+    count = len(list(with_progress(made, len(tasks), "Recording")))
+    say(f"{folder} has the demonstrations of {count} {'task' if count == 1 else 'tasks'}.")
+    say(f"Next: surefoot adapt {shlex.quote(str(folder))} -o lora")
+
+
+@demos.command
+def export(
+    folder: Path,
+    /,
+    *,
+    output: options.Output,
+    robot: str | None = None,
+    tests: str | None = None,
+    format: Literal["v3.0", "v2.1"] = "v3.0",
+    convention: Literal["libero", "axis"] = "libero",
+) -> None:
+    """Write the adapt demonstrations as a LeRobot dataset, for fine-tuning pi0.5.
+
+    Parameters
+    ----------
+    folder
+        One that `surefoot demos record` wrote.
+    output
+        The dataset's folder to write.
+    robot
+        Whose demonstrations, if the folder has several arms'.
+    tests
+        Only these tasks, by name or id, separated by commas.
+    format
+        LeRobot's. Stock openpi reads only v2.1.
+    convention
+        Of images, states and actions. Serve the trained policy with the same.
+    """
+    from ..manipulation.demos import lerobot
+
+    chosen = collection.Collection.open(folder, robot, listed(tests))
+    count = sum(map(len, chosen.keys.values()))
+    for _ in with_progress(lerobot.export(chosen, output, format, convention), count, "Exporting"):
+        pass
+    say(f"Wrote {count} episodes to {output}")
+
+
+@demos.command
+def audit(
+    folder: Path,
+    /,
+    *,
+    robot: str | None = None,
+    size: str = "224x224",
+    episodes: Path | None = None,
+    write_manifest: Path | None = None,
+    json: options.Json = False,
+) -> int:
+    """Check an index and its cameras against the protocol. Exits with 1 if anything is wrong.
+
+    Parameters
+    ----------
+    folder
+        A benchmark's folder, or one embodiment's within it.
+    robot
+        The arm's YAML file, for an index of an arm that is not built in.
+    size
+        Give the cameras' intrinsics for images of this size.
+    episodes
+        A LeRobot dataset, whose episodes to join to the index by their trajectories.
+    write_manifest
+        Write that join to this new file.
+    """
+    embodiments, size_px = index.embodiments_in(folder), options.size_px(size)
+    if episodes and len(embodiments) > 1:
+        raise InputError(f"--episodes goes with one embodiment, such as {embodiments[0]}")
+    if write_manifest and (not episodes or write_manifest.exists()):
+        raise InputError("--write-manifest needs --episodes, and a file that does not exist yet")
+    findings = [run_audit(embodiment, robot, episodes, size_px) for embodiment in embodiments]
+    if write_manifest:
+        with naming(write_manifest):
+            write_json(write_manifest, {"records": findings[0]["join"]["records"]})
+        say(f"Wrote {write_manifest}")
+    if json:
+        print_json(findings)
+    for finding in [] if json else findings:
+        print_tables(_camera_tables(finding, size), text_columns=2)
+        print(_verdict(finding))
+    return 0 if all(finding["ok"] for finding in findings) else 1
+
+
+def _camera_tables(finding: dict[str, Any], size: str) -> list[Table]:
+    rig = [
+        [
+            camera["camera"],
+            " ".join(f"{round(row[3], 4) + 0:.4f}" for row in camera["transform"][:3]),
+            f"{camera['fovy_deg']:.2f}",
+            str(camera["samples"]),
+            f"{camera['spread']:.1e}",
+            ("rigid" if camera["rigid"] else "loose")
+            + (", complies" if camera["complies"] else ", does not comply"),
+        ]
+        for camera in finding["cameras"]
+    ]
+    intrinsics = [
+        [camera["camera"], how, *(f"{v:.2f}" for v in (k[0][0], k[1][1], k[0][2], k[1][2]))]
+        for camera in finding["cameras"]
+        for how, k in camera["K"].items()
+    ]
+    notes = ["The wrist camera's position is in the hand's frame, and the other's in the world."]
+    if not finding["demos"]:
+        notes.append(
+            "With no demonstrations, every row is taken to be at the start pose, so "
+            "rigidity under motion is unverified."
+        )
+    title = f"{finding['embodiment']}: {finding['rows']} sound rows of {finding['tasks']} tasks"
+    columns = ["camera", "position m", "fovy °", "samples", "spread", "verdict"]
+    return [
+        Table(title, columns, rig, notes),
+        Table(f"Intrinsics at {size}", ["camera", "by", "fx", "fy", "cx", "cy"], intrinsics),
+    ][: 2 * bool(rig)]
+
+
+def _verdict(finding: dict[str, Any]) -> str:
+    lines, problems = [], finding["problems"]
+    if join := finding["join"]:
+        lines.append(f"Matched {join['matched']} of {join['episodes']} episodes by trajectory.")
+        if "stated" in join:
+            lines[-1] += f" By the manifest, {join['right']} are right and {join['wrong']} wrong."
+    lines += [f"Problem: {problem}" for problem in problems[:_PROBLEMS_SHOWN]]
+    if len(problems) > _PROBLEMS_SHOWN:
+        lines.append(f"... and {len(problems) - _PROBLEMS_SHOWN} more, which --json lists.")
+    return "\n".join([*lines, f"{finding['embodiment']} {'fails' if problems else 'passes'}."])

@@ -1,0 +1,164 @@
+"""How openpi's policies see an arm and command it.
+
+A server and an exported dataset both go through here, so that training and evaluation agree.
+"""
+
+import math
+from typing import Any, ClassVar
+
+import mujoco
+import numpy as np
+from PIL import Image
+
+from ..sim.control import Action
+from ..sim.errors import InputError
+from .hand import Hand
+from .task import RATE_HZ
+
+
+class Convention:
+    name: ClassVar[str]
+    render_px: ClassVar[tuple[int, int]]
+    executed: ClassVar[int]
+    """How many rows of a reply are carried out before the next request."""
+    keys: ClassVar[tuple[str, str, str]]
+    """Of the front image, the wrist image and the state, in a request."""
+
+    def __init__(self, hand: Hand) -> None:
+        self.hand = hand
+
+    @property
+    def action_size(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def opening_rows(self) -> np.ndarray:
+        """What is carried out before the first request."""
+        return np.zeros((0, self.action_size))
+
+    def image(self, rendered: np.ndarray) -> np.ndarray:
+        return rendered
+
+    def state(self, joint_pos: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def decoded(self, row: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray) -> Action:
+        raise NotImplementedError
+
+    def encoded(
+        self, targets: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray
+    ) -> np.ndarray:
+        """The row that `decoded` turns into these targets."""
+        raise NotImplementedError
+
+    def extras(
+        self, metadata: dict[str, Any], task_id: int, seed: int, call: int
+    ) -> dict[str, Any]:
+        return {}
+
+
+def _quat(rotation: np.ndarray) -> np.ndarray:
+    mujoco.mju_mat2Quat(quat := np.empty(4), rotation.ravel())
+    return quat
+
+
+def _rotation_vector(quat: np.ndarray) -> np.ndarray:
+    """With the quaternion's sign as it is."""
+    sine = float(np.linalg.norm(quat[1:]))
+    return quat[1:] * (2 * math.atan2(sine, quat[0]) / sine if sine else 0)
+
+
+class Libero(Convention):
+    """Steps of the hand's pose. Position servos follow them, not LIBERO's torque controller."""
+
+    name, render_px, executed = "libero", (256, 256), 5
+    keys = "observation/image", "observation/wrist_image", "observation/state"
+    _STEP_M, _STEP_RAD = 0.05, 0.5
+
+    @property
+    def action_size(self) -> int:
+        return 7
+
+    @property
+    def opening_rows(self) -> np.ndarray:
+        return np.tile([0.0, 0, 0, 0, 0, 0, -1], (10, 1))
+
+    def image(self, rendered: np.ndarray) -> np.ndarray:
+        # openpi turns a bottom-up frame by half a turn, which mirrors an upright one.
+        mirrored = Image.fromarray(rendered[:, ::-1])
+        return np.asarray(mirrored.resize((224, 224), Image.Resampling.BILINEAR))
+
+    def state(self, joint_pos: np.ndarray) -> np.ndarray:
+        position_m, rotation = self.hand.pose(joint_pos)
+        quat = _quat(rotation)
+        # A hand that points down is near half a turn about x. This sign keeps that continuous.
+        turn = _rotation_vector(quat * math.copysign(1, quat[1]))
+        fingers_m = abs(joint_pos[self.hand.robot.fingers]) * (1, -1)
+        return np.concatenate([position_m, turn, fingers_m], dtype=np.float32)
+
+    def decoded(self, row: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray) -> Action:
+        row, (position_m, rotation) = np.clip(row, -1, 1), self.hand.pose(joint_pos)
+        if row[3:6].any():
+            quat, turn = np.array([1.0, 0, 0, 0]), np.empty(9)
+            mujoco.mju_quatIntegrate(quat, row[3:6], self._STEP_RAD)
+            mujoco.mju_quat2Mat(turn, quat)
+            rotation = turn.reshape(3, 3) @ rotation
+        else:
+            rotation = self.hand.pose(last_targets)[1]
+        targets = self.hand.reaching(joint_pos, position_m + self._STEP_M * row[:3], rotation)
+        return self.hand.action(targets, grips=row[6] > 0)
+
+    def encoded(
+        self, targets: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray
+    ) -> np.ndarray:
+        (goal_m, goal), (position_m, rotation) = map(self.hand.pose, (targets, joint_pos))
+        quat = _quat(goal @ rotation.T)
+        turn = _rotation_vector(quat * math.copysign(1, quat[0])) / self._STEP_RAD
+        grip = 1 if self.hand.openness(targets) < 0.5 else -1
+        return np.clip([*(goal_m - position_m) / self._STEP_M, *turn, grip], -1, 1)
+
+
+class Axis(Convention):
+    """Joint velocities that add up in the command, by `qvla.policy_server/1`."""
+
+    name, render_px, executed = "axis", (640, 360), 8
+    keys = "base_0_rgb", "left_wrist_0_rgb", "state"
+    _NOISE_TAG = 0x41584953
+    _MAX_NOISE_SIDE = 1024
+
+    @property
+    def action_size(self) -> int:
+        return len(self.hand.arm_joints) + 1
+
+    def state(self, joint_pos: np.ndarray) -> np.ndarray:
+        closedness = min(max(1 - self.hand.openness(joint_pos), 0), 1)
+        return np.array([*joint_pos[self.hand.arm_joints], closedness], np.float32)
+
+    def decoded(self, row: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray) -> Action:
+        targets = last_targets.copy()
+        targets[self.hand.arm_joints] += row[:-1] / RATE_HZ
+        return self.hand.action(targets, grips=row[-1] >= 0.5)
+
+    def encoded(
+        self, targets: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray
+    ) -> np.ndarray:
+        velocity = (targets - last_targets)[self.hand.arm_joints] * RATE_HZ
+        return np.append(velocity, self.hand.openness(targets) < 0.5)
+
+    def extras(
+        self, metadata: dict[str, Any], task_id: int, seed: int, call: int
+    ) -> dict[str, Any]:
+        shape = [metadata.get(key) for key in ("action_horizon", "action_dim")]
+        if not metadata.get("supports_client_noise"):
+            return {}
+        sides = [
+            side for side in shape if isinstance(side, int) and 0 < side <= self._MAX_NOISE_SIDE
+        ]
+        if sides != shape:
+            raise InputError(f"its action_horizon and action_dim are no usable shape: {shape}")
+        sequence = np.random.SeedSequence([self._NOISE_TAG, task_id, seed, call])
+        generator = np.random.Generator(np.random.Philox(sequence))
+        return {"__noise__": generator.standard_normal(sides, np.float32)}
+
+
+CONVENTIONS = {kind.name: kind for kind in (Libero, Axis)}

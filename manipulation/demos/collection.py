@@ -1,0 +1,163 @@
+"""A benchmark's folder of demonstrations: recording into it, and finding them again."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock
+
+from ...bench.workers import results_as_they_come
+from ...sim.documents import naming, read_lines
+from ...sim.errors import InputError, unknown
+from ...sim.files import file_stem, replacing, write_text
+from ...sim.robot import RobotSource, load_robot
+from .. import eyes, rig
+from ..hand import Hand
+from ..scenes import Scenery
+from ..spec import ADAPT_DEMOS, DEMO_SEEDS_FROM, Spec, built_in_spec, read_spec, write_spec
+from ..task import RATE_HZ
+from . import index
+from .demo import Demo, demonstrate, read_demo
+from .index import Key
+
+MAX_SPARE = 100
+_MAX_ATTEMPTS = 1000 - DEMO_SEEDS_FROM
+
+
+def spec_for(root: Path, given: Path | None) -> Spec:
+    """The folder's own. A new folder gets a copy of the one that is given, or of ours."""
+    wanted = read_spec(given) if given else built_in_spec()
+    if not (root / "spec").is_dir():
+        return wanted
+    if (kept := read_spec(root)) != wanted and given:
+        raise InputError(f"{root} already has another spec; choose another folder")
+    return kept
+
+
+def _row(demo: Demo, attempt_id: int, number: int) -> dict[str, Any]:
+    plan, arm = demo.plan, demo.setup.robot.file.arm
+    assert arm
+    cameras = {
+        name: {
+            "intrinsics": rig.intrinsics(arm.cameras[name].fovy_deg, *rig.INDEX_PX).tolist(),
+            "camera_to_world": matrix.tolist(),
+        }
+        for name, matrix in zip(eyes.CAMERAS, demo.camera_to_world[0], strict=True)
+    }
+    adapts = number < ADAPT_DEMOS
+    return {
+        **Key(plan.scenery.task_id, attempt_id)._asdict(),
+        "split": "adapt" if adapts else "spare",
+        "source_episode_index": number,
+        "n_frames": len(demo.qpos),
+        "fps": RATE_HZ,
+        **({"cameras": cameras} if adapts else {}),
+        "camera_names": eyes.CAMERAS,
+        "join_origin": "published",
+        "variant_id": plan.scenery.layout(plan.seed).variant,
+        "seed": plan.seed,
+        "model_id": demo.setup.robot.digest,
+    }
+
+
+def _record_task(
+    robot: RobotSource, count: int, tremor: float, job: tuple[Scenery, list[int]]
+) -> list[tuple[dict[str, Any], bytes]]:
+    """Attempts that fail are dropped, and none meets a layout of the test."""
+    task, test_seeds = job
+    first = 1000 * task.task_id + DEMO_SEEDS_FROM
+    seeds = [seed for seed in range(first, first + _MAX_ATTEMPTS) if seed not in test_seeds]
+    demos = filter(None, (demonstrate(robot, task, seed, tremor) for seed in seeds[: 3 * count]))
+    kept = [
+        (_row(demo, demo.plan.seed - first, number), demo.to_bytes())
+        for number, demo in enumerate(islice(demos, count))
+    ]
+    if len(kept) < count:
+        raise InputError(
+            f"the expert solved {task.name} in only {len(kept)} of {3 * count} attempts; "
+            "lower --tremor, or change the task's moves"
+        )
+    return kept
+
+
+def record(
+    root: Path,
+    spec: Spec,
+    tasks: Sequence[Scenery],
+    robot: RobotSource,
+    *,
+    spare: int,
+    tremor: float,
+    processes: int,
+) -> Iterator[Scenery]:
+    """Yields each task once it is whole. One that the index has already is left as it is."""
+    if not (0 <= spare <= MAX_SPARE and 0 <= tremor <= 1):
+        raise InputError(f"--spare should be from 0 to {MAX_SPARE}, and --tremor from 0 to 1")
+    Hand(load_robot(robot))
+    embodiment = root / file_stem(robot.file.name)
+    with naming(root):
+        embodiment.mkdir(parents=True, exist_ok=True)
+    with FileLock(embodiment / ".lock"):
+        if not (root / "spec").is_dir():
+            write_spec(spec, root)
+        known = {row.task_id for row in index.read_index(embodiment).sound_rows()}
+        yield from (task for task in tasks if task.task_id in known)
+        wanted = {task.task_id: task for task in tasks if task.task_id not in known}
+        jobs = [(task, spec.seeds[task.task_id]) for task in wanted.values()]
+        work = partial(_record_task, robot, ADAPT_DEMOS + spare, tremor)
+        for made in results_as_they_come(work, jobs, processes):
+            with naming(embodiment):
+                _add(embodiment, made)
+            yield wanted[made[0][0]["task_id"]]
+
+
+def _add(embodiment: Path, made: Sequence[tuple[dict[str, Any], bytes]]) -> None:
+    for row, content in made:
+        with replacing(index.demo_path(embodiment, Key(row["task_id"], row["attempt_id"]))) as new:
+            new.write_bytes(content)
+    path = embodiment / "index" / index.FILE_NAME
+    rows = (
+        [json.loads(line) for _, line in read_lines(path, index.MAX_BYTES)] if path.exists() else []
+    )
+    rows = sorted([*rows, *(row for row, _ in made)], key=lambda row: int(row["task_id"]))
+    write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
+
+
+class Collection(NamedTuple):
+    """One embodiment's `adapt` demonstrations of some tasks."""
+
+    folder: Path
+    keys: dict[str, list[Key]]
+    """By the task's name."""
+
+    @staticmethod
+    def open(root: Path, robot: str | None, task_words: Sequence[str]) -> "Collection":
+        folder = one_embodiment(root, robot)
+        rows = [row for row in index.read_index(folder).sound_rows() if row.split == "adapt"]
+        keys = {}
+        for task in spec_for(folder.absolute().parent, None).chosen(task_words):
+            if own := [row.key for row in rows if row.task_id == task.task_id]:
+                keys[task.name] = own
+            elif task_words:
+                raise InputError(f"{folder} has no demonstrations of {task.name}; record some")
+        if not keys:
+            raise InputError(f"{folder} has no demonstrations of any task in its spec")
+        for key in (key for own in keys.values() for key in own):
+            if not (path := index.demo_path(folder, key)).is_file():
+                raise InputError(f"the index lists {key}, but there is no {path}")
+        return Collection(folder, keys)
+
+    def demo(self, key: Key) -> Demo:
+        return read_demo(index.demo_path(self.folder, key))
+
+
+def one_embodiment(root: Path, robot: str | None) -> Path:
+    folders = {folder.absolute().name: folder for folder in index.embodiments_in(root)}
+    if robot is None and len(folders) > 1:
+        raise InputError(f"{root} has {' and '.join(folders)}; choose one with --robot")
+    if robot is not None and robot.lower() not in folders:
+        raise unknown("embodiment", robot, folders)
+    return folders[robot.lower()] if robot else next(iter(folders.values()))

@@ -1,0 +1,117 @@
+"""One demonstration. It keeps poses and not images, which can be drawn from them at any size."""
+
+import io
+from pathlib import Path
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from ...policies.finding import PolicyFinder
+from ...policies.policy import LoadedPolicy, load_policy
+from ...sim.arrays import read_arrays
+from ...sim.documents import naming, parse_json, validate
+from ...sim.episode import Episode, Setup
+from ...sim.errors import InputError
+from ...sim.robot import Robot, RobotSource, load_robot
+from .. import eyes
+from ..expert import Expert
+from ..hand import NUDGE_SIZE
+from ..scenes import Scenery
+from ..task import PHYSICS, ManipulationPlan
+
+DEFAULT_TREMOR = 0.25
+
+
+class Demo(NamedTuple):
+    """Each array has a row for each frame: the state, and then what was done in it."""
+
+    setup: Setup
+    qpos: np.ndarray
+    targets: np.ndarray
+    """The joint targets that were sent, tremor included."""
+    nudges: np.ndarray
+    """What the expert meant to do."""
+    camera_to_world: np.ndarray
+    """By frame and camera."""
+
+    @property
+    def plan(self) -> ManipulationPlan:
+        assert isinstance(self.setup.task, ManipulationPlan)
+        return self.setup.task
+
+    @property
+    def robot(self) -> Robot:
+        return load_robot(self.setup.robot)
+
+    @property
+    def joint_pos(self) -> np.ndarray:
+        return self.qpos[:, 7 : 7 + self.targets.shape[1]].astype(float)
+
+    def images(self, width: int, height: int, frames: slice = slice(None)) -> np.ndarray:
+        return eyes.look(self.robot, self.setup.floor, self.qpos[frames], width, height)
+
+    def to_bytes(self) -> bytes:
+        file = io.BytesIO()
+        arrays = self._asdict() | {"setup": np.array(self.setup.model_dump_json().encode())}
+        np.savez_compressed(file, allow_pickle=False, format=1, **arrays)
+        return file.getvalue()
+
+
+def read_demo(path: Path) -> Demo:
+    with naming(path):
+        arrays = read_arrays(path, ("format", *Demo._fields))
+        if len(arrays) <= len(Demo._fields) or arrays["format"].tolist() != 1:
+            raise InputError("not a demonstration of format 1")
+        setup = validate(Setup, parse_json(arrays["setup"].tobytes()))
+        if not isinstance(setup.task, ManipulationPlan):
+            raise InputError("not a demonstration for an arm")
+        joints, frames = (
+            len(load_robot(setup.robot).joint_names),
+            len(arrays["qpos"].reshape(-1, 1)),
+        )
+        frames //= (width := 7 + joints + 7 * len(setup.floor.props))
+        shapes = (width,), (joints,), (NUDGE_SIZE,), (len(eyes.CAMERAS), 4, 4)
+        for name, shape in zip(Demo._fields[1:], shapes, strict=True):
+            values = arrays[name]
+            if not (frames and values.shape == (frames, *shape) and values.dtype.kind == "f"):
+                raise InputError(f"{name} should be floats of shape {(frames, *shape)}")
+            if not np.isfinite(values).all():
+                raise InputError(f"{name} holds NaN or infinity")
+        return Demo(setup, *(arrays[name] for name in Demo._fields[1:]))
+
+
+def cameras_to_world(robot: Robot, qpos: np.ndarray) -> np.ndarray:
+    model, data = robot.model, mujoco.MjData(robot.model)
+    matrices = np.tile(np.eye(4), (len(qpos), len(eyes.CAMERAS), 1, 1))
+    for row, pair in zip(qpos, matrices, strict=True):
+        data.qpos[:] = row[: model.nq]
+        for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight):
+            stage(model, data)
+        for camera, matrix in zip(map(data.camera, eyes.CAMERAS), pair, strict=True):
+            matrix[:3] = np.c_[camera.xmat.reshape(3, 3), camera.xpos]
+    return matrices
+
+
+def demonstrate(robot: RobotSource, scenery: Scenery, seed: int, tremor: float) -> Demo | None:
+    """None if the expert fails."""
+    plan = ManipulationPlan(scenery=scenery, seed=seed, tremor=tremor)
+    (expert,) = PolicyFinder().find("expert")
+    setup = Setup(
+        robot=robot, policy=expert.as_data(), task=plan, physics=PHYSICS, floor=plan.floor
+    )
+    episode, rows = Episode(setup, load_policy), []
+    assert isinstance(episode.policy, LoadedPolicy) and isinstance(
+        episode.policy.controller, Expert
+    )
+    while not episode.ending:
+        qpos = episode.world.qpos.copy()
+        episode.tick()
+        rows.append((qpos, episode.targets, episode.policy.controller.nudge))
+    if episode.ending.outcome == "error":
+        raise InputError(episode.ending.detail.partition(": ")[2])
+    if episode.ending.outcome != "complete":
+        return None
+    qpos, targets, nudges = map(np.array, zip(*rows, strict=True))
+    arrays = qpos, targets, nudges, cameras_to_world(episode.robot, qpos)
+    return Demo(setup, *(values.astype(np.float32) for values in arrays))

@@ -1,0 +1,75 @@
+"""A network for each task, from that task's demonstrations alone."""
+
+import statistics
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import Field
+
+from ...bench.workers import results_as_they_come
+from ...policies import catalogue
+from ...sim.documents import Schema
+from ...sim.errors import needing_extra
+from ...sim.files import new_folder, write_text
+from .. import eyes
+from ..demos.collection import Collection
+from .examples import examples_of, pooled
+
+with needing_extra("train", "adapt"):
+    import torch
+
+    from .network import SmallPolicy, load_weights, save_onnx
+    from .training import train
+
+BASE = catalogue.FOLDER / "small.onnx"
+LEARNING_RATE = 3e-3
+
+
+class Recipe(Schema):
+    base: Path | None = BASE
+    """With none, every weight is trained from scratch."""
+    rank: int = Field(ge=1, le=256)
+    steps: int = Field(ge=20, le=1_000_000)
+    seed: int = Field(ge=0, lt=2**63)
+
+
+def _adapt_to(collection: Collection, recipe: Recipe, out: Path, task: str) -> dict[str, Any]:
+    examples = pooled(examples_of(collection.demo(key)) for key in collection.keys[task])
+    torch.manual_seed(recipe.seed)
+    torch.set_num_threads(1)  # Tasks share out the cores, and weights must not depend on them.
+    policy = load_weights(recipe.base) if recipe.base else SmallPolicy()
+    if recipe.base:
+        policy.add_adapter(recipe.rank)
+    errors = list(train(policy, examples, recipe.steps, LEARNING_RATE))
+    save_onnx(policy, out / f"{task}.onnx")
+    return {
+        "task": task,
+        "frames": len(examples.images),
+        "trained_weights": sum(w.numel() for w in policy.parameters() if w.requires_grad),
+        "error_before": errors[0],
+        "error_after": statistics.fmean(errors[-10:]),
+    }
+
+
+def adapt(
+    collection: Collection, recipe: Recipe, out: Path, processes: int
+) -> Iterator[dict[str, Any]]:
+    """Writes a policy's folder, which appears only once it is whole."""
+    if recipe.base:
+        load_weights(recipe.base)
+    eyes.require_gl()
+    how = f"LoRA of rank {recipe.rank} on {recipe.base.name}" if recipe.base else "From scratch"
+    document = {
+        "format": 1,
+        "name": out.absolute().name,
+        "title": f"{how}: {recipe.steps} steps, seed {recipe.seed}",
+        "manipulator": "pixels",
+        "task_networks": {task: f"{task}.onnx" for task in collection.keys},
+    }
+    with new_folder(out) as folder:
+        work = partial(_adapt_to, collection, recipe, folder)
+        yield from results_as_they_come(work, collection.keys, processes)
+        write_text(folder / "policy.yaml", yaml.safe_dump(document, sort_keys=False))

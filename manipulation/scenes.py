@@ -1,0 +1,169 @@
+"""A task as data, and the layout that a seed gives it."""
+
+import itertools
+import math
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from ..sim.documents import Schema, read_yaml, read_yaml_value, validate
+from ..sim.errors import InputError, unknown
+from ..sim.props import MAX_PROPS, TABLE_TOP_M, Part, Prop
+from .checkers import GRIP, Checker
+
+JITTER_M = 0.05
+APART_M = 0.12
+VARIANTS = ((1.0, 1.0), (0.92, 0.85), (1.08, 1.12))
+"""The size and shade of each version of an object."""
+
+_MAX_DRAWS = 50_000
+_WALL_M = 0.006
+_DATA = Path(__file__).parent / "data"
+
+
+class Thing(Schema):
+    """An object in a task. Its position is the centre of its first part."""
+
+    parts: list[Part] = Field(min_length=1, max_length=16)
+    hollow: bool = False
+    """The first part is an open vessel."""
+    solid: bool = True
+    mass_kg: float = Field(default=0.05, ge=0.001, le=100)
+    grip_above_m: float = 0
+    """Where the expert grasps it, above its position."""
+    at_m: tuple[float, float] = (0, 0)
+    """Ahead of the arm's base and to its left, before jitter."""
+    above_m: NonNegativeFloat = 0
+    yaw_deg: float = 0
+    rests_on: str | None = None
+    """It starts on top of this object, and shares its jitter and size."""
+
+    @property
+    def is_round(self) -> bool:
+        main = self.parts[0]
+        return main.shape != "box" and main.size_m[0] == main.size_m[1]
+
+    @property
+    def height_m(self) -> float:
+        return self.parts[0].size_m[2]
+
+    def prop(self, name: str, size: float, shade: float) -> Prop:
+        parts = [*_walls(self.parts[0]), *self.parts[1:]] if self.hollow else self.parts
+        centre = np.add(self.parts[0].position_m, (0, 0, self.height_m / 2))
+        centred = [
+            part.model_copy(update={"position_m": (part.position_m - centre).tolist()})
+            for part in parts
+        ]
+        scaled = [part.scaled(size, shade) for part in centred]
+        return Prop(name=name, parts=scaled, mass_kg=self.mass_kg, solid=self.solid)
+
+
+def _walls(vessel: Part) -> list[Part]:
+    x, y, z = vessel.size_m
+    if vessel.shape == "box":
+        sides = [(0, x, y), (180, x, y), (90, y, x), (270, y, x)]
+    else:
+        sides = [(45 * i, x, x * math.tan(math.pi / 8)) for i in range(8)]
+    parts = [vessel.model_copy(update={"size_m": (x, y, _WALL_M)})]
+    for yaw_deg, across_m, length_m in sides:
+        out_m, yaw = (across_m - _WALL_M) / 2, math.radians(yaw_deg)
+        place = np.add(vessel.position_m, (out_m * math.cos(yaw), out_m * math.sin(yaw), 0.001))
+        size_m = _WALL_M, length_m, z - 0.001
+        parts.append(
+            Part(size_m=size_m, position_m=place.tolist(), yaw_deg=yaw_deg, rgb=vessel.rgb)
+        )
+    return parts
+
+
+class Move(Schema):
+    """One step of the expert's solution."""
+
+    take: str
+    """An object, or `grip` to go somewhere with an empty hand."""
+    to: str | None = None
+    """The object that the goal is measured from. Default: where it started."""
+    offset_m: tuple[float, float] = (0, 0)
+    above_m: NonNegativeFloat = 0
+    """Of its underside over the table, at the goal."""
+    turn_deg: float = 0
+    lift_m: NonNegativeFloat = 0.07
+    """How far above the goal it travels."""
+    within_m: PositiveFloat = 0.025
+    """Once let go, it stays where it is if that is this near the goal."""
+    keep_hold: bool = False
+
+
+class Layout(NamedTuple):
+    props: list[Prop]
+    poses: dict[str, np.ndarray]
+    sizes: dict[str, float]
+    variant: int
+    """Numbers the combination of the objects' versions."""
+
+
+class Scenery(Schema):
+    """One task: its objects, what counts as success, and how the expert does it."""
+
+    task_id: int = Field(ge=0, lt=1_000_000)
+    name: str = Field(pattern=r"^[a-z][a-z0-9_]{0,59}$")
+    prompt: str = Field(min_length=1, max_length=1000)
+    operation: str
+    objects: dict[str, Thing] = Field(min_length=1, max_length=MAX_PROPS)
+    checker: Checker
+    expert: list[Move] = Field(default=[], max_length=32)
+
+    @model_validator(mode="after")
+    def _names_its_own_objects(self) -> Self:
+        if GRIP in self.objects:
+            raise ValueError(f"an object cannot be called {GRIP}")
+        named = [*self.checker.names(), *(move.take for move in self.expert)]
+        for name in (*named, *(move.to for move in self.expert if move.to)):
+            if name not in (*self.objects, GRIP):
+                raise ValueError(str(unknown("object", name, [*self.objects, GRIP])))
+        for thing in self.objects.values():
+            if thing.rests_on and thing.rests_on not in self._loose:
+                raise ValueError(str(unknown("object to rest on", thing.rests_on, self._loose)))
+        return self
+
+    @property
+    def _loose(self) -> list[str]:
+        return sorted(name for name, thing in self.objects.items() if not thing.rests_on)
+
+    def layout(self, seed: int) -> Layout:
+        """The places follow AXIS's generator. No arm has a say, so all meet the same layouts."""
+        generator, loose = np.random.default_rng((self.task_id << 20) ^ seed), self._loose
+        nominal = np.array([self.objects[name].at_m for name in loose])
+        for _ in range(_MAX_DRAWS):
+            places = (nominal + generator.uniform(-JITTER_M, JITTER_M, nominal.shape)).tolist()
+            if all(math.dist(*pair) >= APART_M for pair in itertools.combinations(places, 2)):
+                break
+        else:
+            raise InputError(f"task {self.name}: its objects cannot be {APART_M} m apart")
+        versions = generator.integers(len(VARIANTS), size=len(loose)).tolist()
+
+        props, poses, sizes = [], {}, {}
+        for name, thing in self.objects.items():
+            index = loose.index(thing.rests_on or name)
+            size, shade = VARIANTS[versions[index]]
+            under_m = self.objects[thing.rests_on].height_m if thing.rests_on else 0
+            z = TABLE_TOP_M + thing.above_m + size * (under_m + thing.height_m / 2)
+            half_turn = math.radians(thing.yaw_deg) / 2
+            props.append(thing.prop(name, size, shade))
+            poses[name] = np.r_[places[index], z, math.cos(half_turn), 0, 0, math.sin(half_turn)]
+            sizes[name] = size
+        variant = sum(version * len(VARIANTS) ** i for i, version in enumerate(versions))
+        return Layout(props, poses, sizes, variant)
+
+
+def _with_shapes(task: dict[str, Any], shapes: dict[str, Any]) -> dict[str, Any]:
+    objects = {name: shapes[name] | placed for name, placed in task["objects"].items()}
+    return task | {"objects": objects}
+
+
+@cache
+def built_in_tasks() -> list[Scenery]:
+    shapes, tasks = read_yaml(_DATA / "objects.yaml"), read_yaml_value(_DATA / "tasks.yaml")
+    return [validate(Scenery, _with_shapes(task, shapes)) for task in tasks]

@@ -1,0 +1,188 @@
+"""The AXIS protocol as a suite: one case for each task and seed."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..bench.request import Request, listed
+from ..bench.suite import Case, Cast, Casting, Finished, Run, Scored, Suite, Table
+from ..policies.policy import PolicySource
+from ..policies.schema import Server
+from ..recordings.recording import Recording
+from ..sim.documents import validate
+from ..sim.errors import InputError
+from ..sim.model import Physics
+from ..sim.robot import Robot
+from ..sim.terrain import Floor
+from . import eyes, totals
+from .scenes import Scenery
+from .spec import EPISODES, LABEL, built_in_spec, read_spec
+from .task import DEFAULT_MAX_STEPS, HOLD_FRAMES, PHYSICS, UPSTREAM_MAX_STEPS, ManipulationPlan
+
+if TYPE_CHECKING:
+    from ..bench.results import Results
+
+_FILMED_S = 10
+
+
+def _with_server_options(policy: PolicySource, request: Request) -> PolicySource:
+    if not policy.file.server:
+        return policy
+    given = {"convention": request.convention, "timeout_s": request.server_timeout}
+    changes = {key: value for key, value in given.items() if value is not None}
+    server = validate(Server, policy.file.server.model_dump() | changes)
+    return policy.with_file(policy.file.model_copy(update={"server": server}))
+
+
+class ManipulationSuite(Suite):
+    kind: Literal["manipulation"] = "manipulation"
+    tasks: list[Scenery]
+    seeds: dict[str, list[int]]
+    max_steps: int
+    adapted_to: dict[str, list[str]] = {}
+    """For the policies that have a network for only some tasks, which."""
+    role = "manipulator"
+    merit_name = "success"
+    options = ("tests", "repeats", "spec", "max_steps", "convention", "server_timeout")
+
+    @classmethod
+    def open(cls, word: str, request: Request, cast: Casting) -> tuple[Suite, list[Case], Cast]:
+        spec = read_spec(request.spec) if request.spec else built_in_spec()
+        policies, robot = cast(None)
+        if any(policy.file.manipulator in ("pixels", "server") for policy in policies):
+            eyes.require_gl()
+        cases = []
+        for task in spec.chosen(listed(request.tests)):
+            seeds = spec.seeds[task.task_id]
+            if request.repeats is not None and not 0 < request.repeats <= len(seeds):
+                raise InputError(
+                    f"--repeats should be from 1 to {len(seeds)}, the seeds that {task.name} has; "
+                    "a --spec can list more"
+                )
+            cases += [Case(task.name, seed, i) for i, seed in enumerate(seeds[: request.repeats])]
+        suite = cls(
+            tasks=spec.tasks,
+            max_steps=DEFAULT_MAX_STEPS if request.max_steps is None else request.max_steps,
+            seeds={task.name: spec.seeds[task.task_id] for task in spec.tasks},
+            adapted_to={p.label: list(p.file.task_networks) for p in policies if _is_partial(p)},
+        )
+        return suite, cases, Cast([_with_server_options(p, request) for p in policies], robot)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Scenery]:
+        return {task.name: task for task in self.tasks}
+
+    @cached_property
+    def _operations(self) -> dict[str, str]:
+        return {task.name: task.operation for task in self.tasks}
+
+    @property
+    def name(self) -> str:
+        return "manipulation"
+
+    @property
+    def title(self) -> str:
+        return f"manipulation ({LABEL})" if self._is_built_in else "manipulation (your own tasks)"
+
+    @property
+    def _is_built_in(self) -> bool:
+        return all(task in built_in_spec().tasks for task in self.tasks)
+
+    def difference_from(self, other: Suite) -> str | None:
+        assert isinstance(other, ManipulationSuite)
+        if self.max_steps != other.max_steps:
+            return f"the episodes' length differs ({self.max_steps} and {other.max_steps} steps)"
+        for name in sorted(self._by_name.keys() & other._by_name.keys()):
+            if self._by_name[name] != other._by_name[name]:
+                return f"the task {name} changed"
+            if any(a != b for a, b in zip(self.seeds[name], other.seeds[name], strict=False)):
+                return f"the seeds of {name} differ"
+        return None
+
+    def joined(self, later: Suite) -> Suite:
+        assert isinstance(later, ManipulationSuite)
+        both = {
+            "tasks": list((self._by_name | later._by_name).values()),
+            "seeds": self.seeds | later.seeds,
+            "adapted_to": self.adapted_to | later.adapted_to,
+        }
+        return ManipulationSuite(max_steps=self.max_steps, **both)
+
+    @property
+    def score_columns(self) -> list[str]:
+        return ["repeat", "task_id", "steps", "longest_hold"]
+
+    def physics(self, *, published: bool) -> Physics:
+        return PHYSICS
+
+    def runs_on(self, policy: str, case: Case) -> bool:
+        return case.test in self.adapted_to.get(policy, [case.test])
+
+    def check(self, robot: Robot, cases: Sequence[Case]) -> list[str]:
+        for name in eyes.CAMERAS:
+            if robot.file.arm and name not in robot.file.arm.cameras:
+                raise InputError(f"robot {robot.name}: arm.cameras lacks {name}")
+        for case in {case.test: case for case in cases}.values():
+            self.plan(case, robot)
+        return []
+
+    def plan(
+        self, case: Case, robot: Robot, store: Path | None = None
+    ) -> tuple[ManipulationPlan, Floor]:
+        fields = {"scenery": self._by_name[case.test], "seed": case.seed}
+        plan = validate(ManipulationPlan, fields | {"max_steps": self.max_steps})
+        return plan, plan.floor
+
+    def score(self, finished: Finished) -> Scored:
+        progress = finished.recorder.episode.task.progress
+        task_id = self._by_name[finished.case.test].task_id
+        scores = {
+            "task_id": task_id,
+            "steps": progress["steps"],
+            "longest_hold": progress["longest"],
+        }
+        return Scored(scores, {})
+
+    def merit(self, run: Run) -> float:
+        return float(run.completed)
+
+    def worth_filming(self, recording: Recording) -> tuple[float, float]:
+        return 0, _FILMED_S
+
+    def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
+        return totals.totals(runs, self._operations)
+
+    def tables(self, summary: dict[str, Any]) -> list[Table]:
+        notes = [
+            "These are not AXIS scores: the scenes are not AXIS's.",
+            f"Success must hold for {HOLD_FRAMES} frames within {self.max_steps} steps "
+            f"(AXIS allows {UPSTREAM_MAX_STEPS:,}).",
+        ]
+        return totals.tables(summary, list(self._by_name), notes)
+
+    def finish(self, results: "Results", summary: dict[str, Any]) -> None:
+        summary |= {"max_steps": self.max_steps, "hold_frames": HOLD_FRAMES}
+        for policy in summary["policies"]:
+            label, tasks = policy["policy"], policy["tasks"]
+            reasons = {
+                f"not {EPISODES} episodes a task": {t["episodes"] for t in tasks.values()}
+                != {EPISODES},
+                "episodes that broke count as failures": policy["outcomes"].keys()
+                - {"complete", "failed"},
+            }
+            policy["off_protocol"] = [reason for reason, applies in reasons.items() if applies]
+            policy["lost_operations"] = totals.lost_operations(tasks, self._operations)
+            if policy["off_protocol"]:
+                summary["warnings"].append(
+                    f"{label} is off protocol: {'; '.join(policy['off_protocol'])}."
+                )
+            is_learnt = results.campaign.policy(label).file.manipulator != "expert"
+            if (lost := policy["lost_operations"]) and is_learnt:
+                summary["warnings"].append(
+                    f"Judged by {label}, the gate leaves no task for: {', '.join(lost)}."
+                )
+
+
+def _is_partial(policy: PolicySource) -> bool:
+    return bool(policy.file.task_networks) and not policy.file.network

@@ -1,0 +1,93 @@
+"""Success by task, the score, and the learnability gate."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..bench.statistics import wilson_interval
+from ..bench.suite import Run, Table
+from .spec import GATE
+
+LIMITS = [
+    "There is one start pose, so robustness to the robot's start is not measured; nor is visual "
+    "robustness, since appearance never varies.",
+    "The protocol has no pick_place, stack, push or pull task.",
+]
+
+
+def verdict(successes: int, episodes: int) -> str:
+    share = successes / episodes
+    return "too hard" if share < GATE[0] else "too easy" if share > GATE[1] else "kept"
+
+
+def totals(runs: Sequence[Run], operations: Mapping[str, str]) -> dict[str, Any]:
+    """Each task weighs the same. The interval comes from resampling seeds within each task."""
+    outcomes: dict[str, list[bool]] = {name: [] for name in operations}
+    for run in runs:
+        outcomes[run.case.test].append(run.completed)
+    counts = {name: (sum(some), len(some)) for name, some in outcomes.items() if some}
+    successes, episodes = np.array(list(counts.values())).T
+    rates = successes / episodes
+    resampled = np.random.default_rng(0).binomial(episodes, rates, (10_000, len(rates))) / episodes
+    return {
+        "score": float(rates.mean()),
+        "standard_error": math.sqrt((rates * (1 - rates) / episodes).sum()) / len(rates),
+        "ci95": np.percentile(resampled.mean(axis=1), (2.5, 97.5)).tolist(),
+        "rank_by": [float(rates.mean())],
+        "tasks": {
+            name: {
+                "operation": operations[name],
+                "successes": count[0],
+                "episodes": count[1],
+                "ci95": wilson_interval(*count),
+                "gate": verdict(*count),
+            }
+            for name, count in counts.items()
+        },
+    }
+
+
+def lost_operations(tasks: Mapping[str, Any], operations: Mapping[str, str]) -> list[str]:
+    """Those of which the gate drops every task."""
+    dropped = {name for name, task in tasks.items() if task["gate"] != "kept"}
+    alive = {operation for name, operation in operations.items() if name not in dropped}
+    return sorted(set(operations.values()) - alive)
+
+
+def _span(interval: Sequence[float]) -> str:
+    return f"{100 * interval[0]:.0f}-{100 * interval[1]:.0f}"
+
+
+def tables(summary: Mapping[str, Any], names: Sequence[str], notes: list[str]) -> list[Table]:
+    policies = summary["policies"]
+    rows = [
+        [
+            p["policy"],
+            f"{p['completed']}/{p['runs']}",
+            f"{p['score']:.1%} ({_span(p['ci95'])})",
+            f"{sum(task['gate'] == 'kept' for task in p['tasks'].values())}/{len(p['tasks'])}",
+        ]
+        for p in policies
+    ]
+    columns = ["policy", "successes", "mean of tasks (95%)", "tasks that the gate keeps"]
+
+    def cell(task: Mapping[str, Any] | None) -> str:
+        if not task:
+            return "-"
+        return f"{task['successes']}/{task['episodes']} ({_span(task['ci95'])}) {task['gate']:8}"
+
+    by_task = [
+        [name, *(cell(policy["tasks"].get(name)) for policy in policies)]
+        for name in names
+        if any(name in policy["tasks"] for policy in policies)
+    ]
+    gate = (
+        f"The gate keeps a task whose success is from {GATE[0]:.0%} to {GATE[1]:.0%}. It is meant "
+        "for the reference policy after adaptation. In brackets: Wilson's 95% interval, in %."
+    )
+    return [
+        Table(summary["title"], columns, rows, notes + LIMITS),
+        Table("By task", ["task", *(policy["policy"] for policy in policies)], by_task, [gate]),
+    ]

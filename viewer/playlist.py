@@ -1,0 +1,34 @@
+"""The clips that trackers can be given in the window."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..bench.tracking.clips import Clip, folder_clips, own_clip, sample_clips
+from ..policies.motion_files import MotionHints
+from ..policies.policy import PolicySource
+
+
+class Playlist:
+    """A tracker's own clip joins it when that tracker is first chosen, and so do the samples when
+    a tracker finds nothing else."""
+
+    def __init__(self, paths: Sequence[Path], hints: MotionHints) -> None:
+        self._hints = hints
+        self.clips: list[Clip] = []
+        self.index = self.start_frame = 0
+        self.add(paths)
+
+    def add(self, paths: Sequence[Path]) -> int:
+        """Returns the index of the first that is new."""
+        first = len(self.clips)
+        self.clips += [clip for path in paths for clip in folder_clips(path, "yours", self._hints)]
+        return first
+
+    def suits(self, index: int, tracker: PolicySource) -> bool:
+        return not tracker.file.own_motion or self.clips[index].tracker == tracker.label
+
+    def first_for(self, tracker: PolicySource) -> int:
+        owner = tracker.label if tracker.file.own_motion else None
+        if all(clip.tracker != owner for clip in self.clips):
+            self.clips += [own_clip(tracker)] if owner else sample_clips()
+        return next(index for index, clip in enumerate(self.clips) if clip.tracker == owner)
