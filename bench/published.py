@@ -42,7 +42,7 @@ def agreement(
             ours = [run for run in runs if run.policy == policy.label]
             if row["suite"] != suite or policy.digest != digest or not ours:
                 continue
-            pairs = [(run, seeds.get((row["policy"], run.case.seed))) for run in ours]
+            pairs = [(run, seeds.get((row["policy"], run.case.seed or 0))) for run in ours]
             pairs = [(run, theirs) for run, theirs in pairs if theirs]
             completed = sum(run.completed for run in ours)
             entries.append(

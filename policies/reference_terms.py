@@ -137,8 +137,8 @@ class ReferenceTerms:
         period = self._tracker.phase_frames
         return signals | {"ref_phase": Signal(1, lambda: (self._cue.frame % period / period,))}
 
-    def _signal(self, name: str, body: str | None, ahead: int) -> Signal:
-        body, variant = body or self._anchor, partial(self._signal, name)
+    def _signal(self, name: str, named_body: str | None, ahead: int) -> Signal:
+        body, variant = named_body or self._anchor, partial(self._signal, name)
         self._robot.frame_id(body)
         row = partial(self._row, body=body, ahead=ahead)
         if name.endswith("_error"):

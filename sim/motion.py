@@ -38,6 +38,9 @@ class Motion(Schema):
             raise ValueError("a motion needs at least two frames, and at most 30 minutes of them")
         return self
 
+    def __hash__(self) -> int:
+        return hash(self.packed_qpos)
+
     @staticmethod
     def of(
         name: str, fps: float, qpos: np.ndarray, joint_vel: np.ndarray | None = None

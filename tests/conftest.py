@@ -1,10 +1,13 @@
+import csv
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from hub_mock import Hub
 
 ROOT = Path(__file__).parent.parent
 MIRROR = Path(os.environ.get("SUREFOOT_MIRROR") or ROOT.parent / "shared" / "mirror").resolve()
@@ -24,6 +27,7 @@ from surefoot.policies.policy import load_policy  # noqa: E402
 from surefoot.recordings.recorder import Recorder  # noqa: E402
 from surefoot.sim import assets  # noqa: E402
 from surefoot.sim.episode import Episode, Setup  # noqa: E402
+from surefoot.sim.files import cache_folder  # noqa: E402
 from surefoot.sim.robot import find_robot, load_robot  # noqa: E402
 
 
@@ -31,9 +35,10 @@ from surefoot.sim.robot import find_robot, load_robot  # noqa: E402
 def wheels():
     """The only downloads of a test run. After them the tests are offline."""
     os.environ.pop("SUREFOOT_OFFLINE", None)
-    for name in ("g1", "t1"):
+    for name in ("g1", "t1", "g1_motiondecode", "franka", "ur5e"):
         load_robot(find_robot(name))
-    assets.fetch(from_catalogue("holosoma_t1").file.downloads)
+    for name in ("holosoma_t1", "holosoma_dance"):
+        assets.fetch(from_catalogue(name).file.downloads)
     os.environ["SUREFOOT_OFFLINE"] = "1"
 
 
@@ -86,6 +91,28 @@ def refused(cli):
 
 def command(*arguments):
     return [sys.executable, "-m", "surefoot.cli.main", *map(str, arguments)]
+
+
+def run(*arguments, expect=0):
+    """In a process of its own. Returns all that it printed."""
+    done = subprocess.run(command(*arguments), capture_output=True, text=True, check=False)
+    assert done.returncode == expect, done.stderr
+    return done.stdout + done.stderr
+
+
+def rows_of(folder):
+    return list(csv.DictReader(Path(folder, "runs.csv").read_text(encoding="utf-8").splitlines()))
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path, wheels):
+    shutil.rmtree(cache_folder() / "hub", ignore_errors=True)
+    with Hub() as server:
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+        monkeypatch.setenv("HF_TOKEN", "hf_test")
+        yield server
+        server.shutdown()
 
 
 def recorder_for(policy="holosoma", robot="g1", **setup):

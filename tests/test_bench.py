@@ -1,4 +1,3 @@
-import csv
 import json
 import os
 import shutil
@@ -8,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import command
+from conftest import command, rows_of
 
 from surefoot.bench.results import Results
 from surefoot.recordings.storage import load_recording
@@ -21,10 +20,6 @@ FEW = (
     "--tests=friction/icy_straight,locomotion/backward_walk",
     "--videos=none",
 )
-
-
-def rows_of(folder):
-    return list(csv.DictReader(Path(folder, "runs.csv").read_text(encoding="utf-8").splitlines()))
 
 
 def test_a_result_folder_holds_scores_recordings_and_videos(tour):
@@ -155,7 +150,7 @@ def test_harder_conditions_reach_the_physics_and_the_result_says_so(cli):
 
 
 def test_shrink_finds_a_smaller_story_that_verifies(tour, cli, refused):
-    fallen = next(run for run in Results(tour).runs if run.felled_by)
+    fallen = next(run for run in Results(tour) if run.felled_by)
     found = json.loads(
         cli(
             "shrink",

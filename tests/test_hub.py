@@ -4,43 +4,17 @@ It reads its address once, so each command is a process.
 """
 
 import json
-import shutil
-import subprocess
 from pathlib import Path
 
-import pytest
 import yaml
-from conftest import command
+from conftest import run
 from exports import asimov_folder
-from hub_mock import Hub
 from test_policy_files import ADAPTER
 from test_scenarios import NOISY, WALK, write_suite
 
 from surefoot.bench.scenarios.folders import new_row
 
 SCORES = ".eval_results/acme__walks.yaml"
-
-
-@pytest.fixture
-def hub(monkeypatch, tmp_path, wheels):
-    from surefoot.sim.files import cache_folder
-
-    shutil.rmtree(cache_folder() / "hub", ignore_errors=True)
-    with Hub() as server:
-        for name, value in {
-            "HF_ENDPOINT": server.url,
-            "HF_HOME": tmp_path / "hf",
-            "HF_TOKEN": "hf_test",
-        }.items():
-            monkeypatch.setenv(name, str(value))
-        yield server
-        server.shutdown()
-
-
-def run(*arguments, expect=0):
-    done = subprocess.run(command(*arguments), capture_output=True, text=True, check=False)
-    assert done.returncode == expect, done.stderr
-    return done.stdout + done.stderr
 
 
 def files_in(folder):

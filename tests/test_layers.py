@@ -5,7 +5,7 @@ import sys
 import pytest
 from conftest import ROOT
 
-LAYERS = ["sim", "policies", "recordings", "bench", "viewer", "cli"]
+LAYERS = ["sim", "policies", "recordings", "bench", "manipulation", "viewer", "cli"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -23,7 +23,7 @@ def test_scoring_loads_no_gl():
 import sys
 from surefoot.cli.main import main
 assert main("bench scenarios holosoma --tests locomotion/backward_walk --repeats 1".split()) == 0
-assert not {"glfw", "OpenGL", "imgui_bundle"} & set(sys.modules)
+assert not {"glfw", "OpenGL", "imgui_bundle", "surefoot.manipulation", "mink"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 

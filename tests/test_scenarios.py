@@ -200,7 +200,7 @@ def test_outcomes_start_states_and_diagnostics(cli):
     assert "b/pushed: g1 has no body 'tail'" in outcome.err and "no body" in Path(
         "out/report.html"
     ).read_text(encoding="utf-8")
-    runs = {run.case.test: run for run in Results(Path("out")).runs}
+    runs = {run.case.test: run for run in Results(Path("out"))}
     assert [runs[row["id"]].outcome for row in rows] == [
         "complete",
         "failed",

@@ -178,7 +178,7 @@ def test_dropping_a_policy_a_recording_and_a_result_folder(tour, cli):
 
 
 def test_the_results_browser_filters(tour):
-    runs = Results(tour).runs
+    runs = Results(tour)
     assert filtered(runs, FILTERS[1], "") == [run for run in runs if not run.completed]
     assert [(run.policy, run.case.seed) for run in filtered(runs, FILTERS[0], "PPO 2")] == [
         ("holosoma_ppo", 2)

@@ -176,7 +176,7 @@ def test_every_panel_and_overlay_draws(open_window):
 
 def test_rewind_a_failing_seed_hand_it_over_and_export_that(open_window, tour, cli):
     fallen = min(
-        (run for run in Results(tour).runs if run.felled_by and run.case.seed),
+        (run for run in Results(tour) if run.felled_by and run.case.seed),
         key=lambda run: (run.case.seed, run.survival_s),
     )
     desk = open_window("replay", tour, "--seed=0", "--policy=holosoma")

@@ -18,6 +18,7 @@ from ..policies.policy import PolicySource
 from ..recordings.recorder import Recorder, branch
 from ..recordings.recording import Conditions, Recording
 from ..recordings.scene import MAX_ROBOTS, PALETTE, Track
+from ..sim.control import Role
 from ..sim.episode import PolicyLoader
 from ..sim.errors import InputError
 from ..sim.events import Drive, Event, ScalePush, SetDelay, SetFloor, Shove, StandUp, Swap
@@ -63,7 +64,7 @@ class Session:
         self.is_free = isinstance(self.lane.recording.header.setup.task, FreeDrive)
         self.is_staged = self.is_free or self.lane.recorder is not None
         """It began live, not as a replay."""
-        self.role = self.lane.recording.header.setup.task.role
+        self.role: Role = self.lane.recording.header.setup.task.role
         self._pace: deque[tuple[float, float]] = deque(maxlen=60)
         self._parsed: tuple[object, Any] = (None, None)
 

@@ -107,7 +107,7 @@ def metrics_of(arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
     span = max(1, length - 1)
 
     def both(bodies: Sequence[str]) -> list[Poses]:
-        chosen = np.ix_(rows, [names.index(body) for body in bodies])
+        chosen = rows[:, None], [names.index(body) for body in bodies]
         return [
             Poses(
                 arrays[f"{who}_body_pos_w"][chosen].astype(float),

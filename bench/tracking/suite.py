@@ -194,7 +194,9 @@ class TrackingSuite(Suite):
         return totals.totals({split: rows for split, rows in by_split.items() if rows})
 
     def tables(self, summary: dict[str, Any]) -> list[Table]:
-        return totals.tables(summary["title"], summary["policies"], [_NOTES[self.source]])
+        tables = totals.tables(summary["title"], summary["policies"], [_NOTES[self.source]])
+        as_published = summary["published"] and self.source == "motiondecode"
+        return [*tables, totals.leaderboard()] if as_published else tables
 
     def finish(self, results: "Results", summary: dict[str, Any]) -> None:
         by_split = defaultdict(list)

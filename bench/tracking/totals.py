@@ -1,8 +1,10 @@
 """One policy's means by split, the primary score, and their tables."""
 
+import csv
 import math
 import statistics
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from ..statistics import Z_95
@@ -77,6 +79,13 @@ def _cells(means: Mapping[str, Any], *, with_root: bool = True) -> list[str]:
         else format(scale * means[metric], style)
         for metric, scale, style in _SHOWN.values()
     ]
+
+
+def leaderboard() -> Table:
+    path = Path(__file__).parent.parent / "upstream" / "motiondecode.csv"
+    columns, *rows = csv.reader(path.read_text(encoding="utf-8").splitlines())
+    note = "As of September 2026. Its TWIST2 is our twist2."
+    return Table("Returns that MotionDecode's leaderboard publishes", columns, rows, [note])
 
 
 def tables(title: str, policies: Sequence[Mapping[str, Any]], notes: Sequence[str]) -> list[Table]:

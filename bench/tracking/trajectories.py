@@ -55,7 +55,7 @@ def trajectory_of(finished: Recorder, policy_config: str, motion_path: str) -> T
 
 
 def trajectory_bytes(trajectory: Trajectory) -> bytes:
-    """Not compressed: poses shrink by only a sixth, at a tenth of the simulation's cost."""
+    """Not compressed, since poses hardly shrink. NumPy reads either kind alike."""
     file = io.BytesIO()
     np.savez(file, allow_pickle=False, **trajectory)
     return file.getvalue()
