@@ -5,6 +5,7 @@ caller's training script again in each of them, and whose pools break when one p
 """
 
 import contextlib
+import ctypes
 import faulthandler
 import os
 import pickle
@@ -26,6 +27,8 @@ from ..sim.errors import InputError
 
 JobT = TypeVar("JobT")
 ResultT = TypeVar("ResultT")
+
+_PR_SET_PDEATHSIG = 1
 
 _last_words: IO[str] | None = None
 """In a worker, where Python writes its stack if it crashes or hangs."""
@@ -117,6 +120,8 @@ def _serve() -> None:
     global _last_words
     _last_words = Path(sys.argv[1]).open("w")  # noqa: SIM115
     faulthandler.enable(_last_words)
+    if sys.platform == "linux":  # `listen` cannot act while a policy holds the interpreter's lock.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     # The pipes are kept out of reach of a policy that prints or reads.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -1,6 +1,7 @@
 """A client of openpi's wire protocol: msgpack over a WebSocket, one reply for each request."""
 
 import os
+from contextlib import ExitStack
 from typing import Any
 
 import msgpack
@@ -48,10 +49,10 @@ def unpacked(content: bytes) -> dict[str, Any]:
 
 class Connection:
     def __init__(self, url: str, timeout_s: float) -> None:
-        self._timeout_s = timeout_s
+        self._timeout_s, self._open = timeout_s, ExitStack()
         key = os.environ.get("SUREFOOT_API_KEY")
         try:
-            self._socket = connect(
+            connecting = connect(
                 url,
                 additional_headers={"Authorization": f"Api-Key {key}"} if key else None,
                 compression=None,
@@ -61,6 +62,7 @@ class Connection:
                 max_size=MAX_REPLY_BYTES,
                 proxy=None,
             )
+            self._socket = self._open.enter_context(connecting)
         except (OSError, ValueError, WebSocketException) as error:
             raise InputError(f"cannot connect ({error}); is the server running?") from None
         self.metadata = self.ask(None)
@@ -85,4 +87,4 @@ class Connection:
         return unpacked(reply)
 
     def close(self) -> None:
-        self._socket.close()
+        self._open.close()

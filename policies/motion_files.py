@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import pickle
 import re
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -18,6 +17,7 @@ from ..sim.joints import ordered
 from ..sim.motion import RATE_HZ, Motion, Poses, body_poses, qpos_from_body, reference_for
 from ..sim.robot import Robot
 from .network import open_session
+from .pickles import DataUnpickler
 
 MOTION_SUFFIXES = (".npz", ".csv", ".pkl")
 MAX_BYTES = 300_000_000
@@ -44,7 +44,7 @@ def read_motion(path: Path, robot: Robot, hints: MotionHints, name: str = "") ->
         try:
             fps, qpos, joint_vel = reader(path, robot, hints)
             motion = Motion.of(name or path.stem, float(fps), _with_width(qpos, robot), joint_vel)
-        except (TypeError, ValueError, LookupError) as error:
+        except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
             raise InputError(f"an array is missing or misshapen ({error})") from None
         reference_for(motion, robot)
         return motion
@@ -229,7 +229,7 @@ class _Array:
         return np.frombuffer(content, kind.state[1] + code).reshape(shape, order=order)
 
 
-class _ArraysOnly(pickle.Unpickler):
+class _ArraysOnly(DataUnpickler):
     _ALLOWED = re.compile(
         r"numpy\.(ndarray|dtype|_?core\.(multiarray\.(_reconstruct|scalar)|numeric\._frombuffer))"
     )
@@ -240,16 +240,23 @@ class _ArraysOnly(pickle.Unpickler):
         return type("Array", (_Array,), {})  # Its own class, since a pickle can alter one.
 
 
+def _array_of(value: Any) -> np.ndarray:
+    if isinstance(value, _Array):
+        return value.values()
+    if not isinstance(value, list | tuple):
+        return np.array(float(value))
+    # A few bytes of pickle can repeat one list a billion times.
+    if sum(map(len, value)) > MAX_BYTES // 8:
+        raise InputError(f"it unpacks to more than the limit of {MAX_BYTES // 10**6} MB")
+    return np.array([[float(number) for number in row] for row in value])
+
+
 def _pickle(path: Path, robot: Robot, hints: MotionHints) -> Frames:
     """As TWIST2 and GMR write it."""
-    try:
-        content = _ArraysOnly(io.BytesIO(path.read_bytes())).load()
-        fps, position, quat_xyzw, joints = (
-            value.values() if isinstance(value := content[key], _Array) else np.array(value, float)
-            for key in ("fps", "root_pos", "root_rot", "dof_pos")
-        )
-    except (pickle.PickleError, EOFError, AttributeError, OverflowError, MemoryError) as error:
-        raise InputError(f"not a readable pickle ({error})") from None
+    content = _ArraysOnly(path.read_bytes()).load()
+    fps, position, quat_xyzw, joints = (
+        _array_of(content[key]) for key in ("fps", "root_pos", "root_rot", "dof_pos")
+    )
     return fps.item(), np.c_[position, quat_xyzw[:, _W_FIRST], _with_width(joints, robot, 0)], None
 
 

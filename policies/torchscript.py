@@ -6,7 +6,6 @@ legged_gym, rsl_rl and Isaac Lab export is accepted: normaliser, LSTM and MLP, t
 optional.
 """
 
-import pickle
 import re
 import zipfile
 from collections import OrderedDict
@@ -17,6 +16,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from ..sim.errors import InputError
+from .pickles import DataUnpickler
 
 MAX_UNPACKED_BYTES = 500_000_000
 _STORAGE_TYPES = {"FloatStorage": "<f4", "DoubleStorage": "<f8", "LongStorage": "<i8"}
@@ -52,9 +52,9 @@ def _tensor(storage: np.ndarray, offset: int, shape: Any, strides: Any, *_: Any)
     return np.asarray(storage[index])
 
 
-class _Unpickler(pickle.Unpickler):
+class _Unpickler(DataUnpickler):
     def __init__(self, archive: zipfile.ZipFile, root: str) -> None:
-        super().__init__(archive.open(f"{root}/data.pkl"))
+        super().__init__(archive.read(f"{root}/data.pkl"))
         self._archive, self._root = archive, root
 
     def find_class(self, module: str, name: str, /) -> Any:

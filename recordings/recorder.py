@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..sim.episode import Episode, PolicyLoader
+from ..sim.errors import InputError
 from ..sim.events import Event, StandUp
 from .recording import Header, Recording, versions
 
@@ -110,9 +111,17 @@ def resume(recording: Recording, time_s: float, load_policy: PolicyLoader) -> Re
     step = recording.step_at(time_s)
     taken = recording.snapshot_step_before(step)
     episode = Episode(recording.header.setup, load_policy, recording.store)
-    episode.restore(recording.snapshots[taken])
     recorder = Recorder(episode, recording.excerpt(end_s=taken * recording.step_s))
-    recorder.follow(recording.events_between(taken, step)).run(step * recording.step_s)
+    try:
+        episode.restore(recording.snapshots[taken])
+        if episode.world.step != taken:
+            raise ValueError("it is of another step")
+        recorder.follow(recording.events_between(taken, step)).run(step * recording.step_s)
+    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
+        raise InputError(
+            f"the recording's snapshot at {taken * recording.step_s:g} s is damaged "
+            f"({type(error).__name__}); it can only be watched"
+        ) from error
     return recorder
 
 

@@ -9,20 +9,21 @@ import io
 import json
 import math
 import struct
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Annotated, Any, BinaryIO
 
 import numpy as np
 import pydantic
 import zstandard
 from mcap.exceptions import McapError
-from mcap.records import Channel, Footer, Message
-from mcap.stream_reader import CRCValidationError, StreamReader
+from mcap.records import Channel, Chunk, Footer, Message
+from mcap.stream_reader import CRCValidationError, StreamReader, breakup_chunk
 from mcap.writer import IndexType, Writer
 
 from ..sim.documents import naming, validate
 from ..sim.errors import InputError
-from ..sim.events import Event
+from ..sim.events import Event, Swap
 from ..sim.files import replacing
 from ..sim.pushes import Push
 from ..sim.tasks.task import Ending
@@ -32,7 +33,10 @@ SUFFIX = ".mcap"
 MAX_BYTES = 2_000_000_000
 _BLOCK_ROWS = 500
 _TOPICS = ("header", "snapshots", "events", "pushes", "ticks", "ending")
-_EVENT = pydantic.TypeAdapter(Event)
+_Step = Annotated[pydantic.StrictInt, pydantic.Field(ge=0, lt=2**32)]
+_EVENTS = pydantic.TypeAdapter(list[tuple[_Step, Event]])
+_SNAPSHOTS = pydantic.TypeAdapter(list[tuple[_Step, dict[str, Any]]])
+_ENDINGS = pydantic.TypeAdapter(list[Ending])
 
 
 def _encode_array(value: Any) -> Any:
@@ -117,29 +121,54 @@ def save_recording(recording: Recording, path: Path) -> None:
         scratch.write_bytes(recording_bytes(recording))
 
 
-def _read_topics(path: Path) -> tuple[dict[str, list[bytes]], bool]:
-    """Each topic's messages, and whether the file was closed properly."""
-    topics: dict[int, str] = {}
-    messages: dict[str, list[bytes]] = {topic: [] for topic in _TOPICS}
-    size = 0
+def _read_chunks(path: Path) -> tuple[list[Chunk], bool]:
+    """Still packed, and whether the file was closed properly."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError("larger than the limit of 2 GB")
+    chunks = []
     with path.open("rb") as file:
         try:
-            for record in StreamReader(
-                file, validate_crcs=True, record_size_limit=MAX_BYTES
-            ).records:
+            for record in StreamReader(file, emit_chunks=True, record_size_limit=MAX_BYTES).records:
+                if isinstance(record, Chunk):
+                    chunks.append(record)
+                elif isinstance(record, Footer):
+                    return chunks, True
+        except (McapError, struct.error, ValueError, OverflowError, MemoryError):
+            # A crash tears the end of a file. An error anywhere else is damage.
+            if chunks and file.read(1):
+                raise InputError("the recording is damaged in the middle") from None
+    return chunks, False
+
+
+def _unpacked_size(chunk: Chunk) -> int:
+    if chunk.compression != "zstd":
+        raise InputError("not a Surefoot recording, since it is not packed with zstd")
+    # zstandard believes the frame's own size, whatever limit it is given.
+    with suppress(zstandard.ZstdError):  # Unpacking will find that, too.
+        return max(chunk.uncompressed_size, zstandard.frame_content_size(chunk.data))
+    return 0
+
+
+def _read_topics(path: Path) -> tuple[dict[str, list[bytes]], bool]:
+    """Each topic's messages, and whether the file was closed properly."""
+    chunks, closed = _read_chunks(path)
+    if sum(map(_unpacked_size, chunks)) > MAX_BYTES:
+        raise InputError("it unpacks to more than the limit of 2 GB")
+    topics: dict[int, str] = {}
+    messages: dict[str, list[bytes]] = {topic: [] for topic in _TOPICS}
+    unpacked = 0
+    try:
+        for chunk in chunks:
+            for record in breakup_chunk(chunk, validate_crc=True):
                 if isinstance(record, Channel):
                     topics[record.id] = record.topic
                 elif isinstance(record, Message) and topics.get(record.channel_id) in messages:
                     messages[topics[record.channel_id]].append(record.data)
-                    if (size := size + len(record.data)) > MAX_BYTES:
-                        raise InputError("it unpacks to more than the limit of 2 GB")
-                elif isinstance(record, Footer):
-                    return messages, True
-        except (McapError, CRCValidationError, struct.error, zstandard.ZstdError, ValueError):
-            # A crash tears the end of a file. An error anywhere else is damage.
-            if file.read(1) and messages["header"]:
-                raise InputError("the recording is damaged in the middle") from None
-    return messages, False
+            unpacked += 1
+    except (McapError, CRCValidationError, struct.error, zstandard.ZstdError, ValueError):
+        if closed or unpacked < len(chunks) - 1:
+            raise InputError("the recording is damaged in the middle") from None
+    return messages, closed
 
 
 def load_recording(path: Path) -> Recording:
@@ -169,10 +198,16 @@ def _assemble(messages: dict[str, list[bytes]]) -> Recording:
         np.frombuffer(data, np.uint8).reshape(dtype.itemsize, -1).T for data in messages["ticks"]
     ]
     recording = Recording(header, np.frombuffer(np.concatenate(blocks).tobytes(), dtype).copy())
-    recording.snapshots = dict(documents("snapshots"))
-    recording.events = [
-        (step, _EVENT.validate_python(event)) for step, event in documents("events")
-    ]
+    recording.snapshots = dict(_SNAPSHOTS.validate_python(documents("snapshots")))
+    recording.events = _EVENTS.validate_python(documents("events"))
     recording.pushes = [Push.model_validate(push) for push in documents("pushes")]
-    recording.ending = next((Ending(*ending) for ending in documents("ending")), None)
+    recording.ending = next(iter(_ENDINGS.validate_python(documents("ending"))), None)
+    # All that watching needs is checked now. The rest of a snapshot is checked when it is restored.
+    moments = [
+        recording.conditions_at(step * recording.step_s) for step in (0, *recording.snapshots)
+    ]
+    sources = [header.setup.policy, *(moment.policy for moment in moments)]
+    sources += [event.policy for _, event in recording.events if isinstance(event, Swap)]
+    if not all(isinstance(source["label"], str) for source in sources):
+        raise ValueError("a policy has no label")
     return recording

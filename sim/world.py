@@ -163,7 +163,9 @@ class World:
         )
 
     def schedule(self, push: Push) -> None:
-        self.robot.body_id(push.body)
+        for body in (push.body, push.turns_with):
+            if body is not None:
+                self.robot.body_id(body)
         self.coming = sorted([*self.coming, push], key=lambda push: push.start_s)
 
     def command(self, targets: np.ndarray, gains: np.ndarray) -> None:

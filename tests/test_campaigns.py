@@ -15,10 +15,11 @@ from pathlib import Path
 import psutil
 import pytest
 from conftest import ROOT, command, rows_of
-from test_scenarios import WALK, write_suite
+from test_scenarios import write_suite
 
 from surefoot.bench import evaluate
 from surefoot.bench.results import Results
+from surefoot.bench.scenarios.folders import new_row
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.sim import InputError
 
@@ -109,8 +110,9 @@ def test_no_worker_outlives_its_parent_even_if_it_hangs():
 def test_a_full_disk_loses_nothing_and_more_runs_extend_a_folder(cli):
     bench = (*ICY, "holosoma", "--recordings-gb=0", "--out=cut")
     cli(*bench, "--repeats=1")
-    for _ in range(30):  # Repeated lines make the journal the folder's largest file.
-        (results := Results(Path("cut"))).add(next(iter(results)))
+    (run,) = results = Results(Path("cut"))
+    for _ in range(400):  # Repeated lines make the journal the folder's largest file.
+        results.add(run)
     limit = Path("cut/runs.jsonl").stat().st_size + 100
     assert limit > Path("cut/campaign.json").stat().st_size
 
@@ -129,7 +131,7 @@ def test_a_full_disk_loses_nothing_and_more_runs_extend_a_folder(cli):
 
 
 def test_another_mujoco_or_suite_is_refused_by_name(cli, refused):
-    write_suite([WALK], "suite")
+    write_suite([new_row("a/one", "x", 1)])
     bench = ("bench", "suite", "holosoma", "--repeats=1", "--videos=none", "--out=out")
     cli(*bench)
     manifest = json.loads((path := Path("out/campaign.json")).read_bytes())
@@ -137,7 +139,7 @@ def test_another_mujoco_or_suite_is_refused_by_name(cli, refused):
         json.dumps(manifest | {"versions": manifest["versions"] | {"mujoco": "3.11.0"}})
     )
     assert "MuJoCo 3.11.0 and 4.2.0" in refused(*bench)
-    write_suite([WALK | {"duration": 2.5}], "suite")
+    write_suite([new_row("a/one", "x", 2)])
     assert "the tests or settings of the suite" in refused(*bench)
 
 

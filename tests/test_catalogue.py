@@ -18,7 +18,8 @@ from surefoot.sim.control import Waypoint
 from surefoot.sim.events import Drive, Swap
 from surefoot.sim.files import OwnFiles
 
-VERIFIED = [name for name in NAMES if not from_catalogue(name).file.unverified]
+WALKERS = [name for name in NAMES if from_catalogue(name).file.role == "walker"]
+VERIFIED = [name for name in WALKERS if not from_catalogue(name).file.unverified]
 ISAAC_ORDER = [
     0,
     6,

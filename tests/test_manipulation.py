@@ -206,7 +206,8 @@ def test_a_spec_of_ones_own(cli, refused):
 
 
 def test_arrays_travel_as_openpi_packs_them():
-    wire = "84c40b5f5f6e6461727261795f5fc3c40464617461c4080000803f00000040c4056474797065a33c6634c40573686170659102"
+    wire = "84c40b5f5f6e6461727261795f5fc3c40464617461c4080000803f00000040"
+    wire += "c4056474797065a33c6634c40573686170659102"
     assert packed(np.array([1, 2], "<f4")).hex() == wire
     assert unpacked(bytes.fromhex(f"81a161{wire}"))["a"].tolist() == [1, 2]
 

@@ -284,12 +284,12 @@ def test_every_problem_is_reported_at_once_with_its_line(cli):
 
 def test_a_suite_saved_on_windows_is_the_same_suite():
     folder = write_suite([new_row("a/one", "é", 1), new_row("a/two", "x", 1)])
-    clean = open_suite("suite").identity
+    clean = open_suite("suite")
     for path in (folder / "benchmark.yaml", folder / "data/a/test.jsonl"):
         path.write_text(
             "\n" + path.read_text("utf-8").replace("\n", "\n  \n"), "utf-8-sig", newline="\r\n"
         )
-    assert open_suite("suite").identity == clean
+    assert open_suite("suite").difference_from(clean) is None
 
 
 def test_a_suite_for_another_robot_needs_force_and_maps_its_bodies(cli, refused, g1):

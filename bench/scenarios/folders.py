@@ -60,7 +60,7 @@ def read_suite(folder: Path) -> SuiteFiles:
 
     errors_before, rows = len(suite.errors), dict[str, Row]()
     first_seen: dict[str, str] = {}
-    for where, category, document in _documents(folder, suite.errors):
+    for where, category, document in _documents(folder, suite):
         try:
             row = Row.model_validate(document)
         except pydantic.ValidationError as error:
@@ -82,8 +82,9 @@ def read_suite(folder: Path) -> SuiteFiles:
     return suite
 
 
-def _documents(folder: Path, errors: list[str]) -> Iterator[tuple[str, str, Any]]:
+def _documents(folder: Path, suite: SuiteFiles) -> Iterator[tuple[str, str, Any]]:
     """Each row's `file:line`, category and content."""
+    errors = suite.errors
     categories = sorted(
         path for path in folder.glob("data/*") if path.is_dir() and path.name[0] not in "._"
     )
@@ -102,7 +103,9 @@ def _documents(folder: Path, errors: list[str]) -> Iterator[tuple[str, str, Any]
         except UnicodeDecodeError:
             errors.append(f"{path}: not UTF-8 text; save it as UTF-8")
             continue
-        if (count := count + sum(bool(line.strip()) for line in lines)) > MAX_ROWS:
+        if not (filled := sum(bool(line.strip()) for line in lines)):
+            suite.warnings.append(f"{path}: it has no tests, so its category is left out")
+        if (count := count + filled) > MAX_ROWS:
             errors.append(f"{path}: the suite has more than the limit of {MAX_ROWS:,} rows")
             return
         for number, line in enumerate(lines, 1):
