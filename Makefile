@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PUBLISHED := gr00t_wbc homie robomimic asap rl_mjlab holosoma rl_lab falcon openwbt rl_gym
 
-.PHONY: run test lint format speed reproduce scores wheel-check
+.PHONY: run test lint format speed reproduce scores tracking manipulation pretrain wheel-check
 
 run: .venv/ready ## Open the viewer, or without a display run a short comparison.
 	@tools/system-packages.sh run
@@ -26,7 +26,7 @@ format: .venv/ready
 
 speed: .venv/ready ## The figures in docs/performance.md.
 	@tools/system-packages.sh test
-	xvfb-run -a -s "-screen 0 1920x1080x24" $(BIN)/python tools/speed.py
+	xvfb-run -a -s "-screen 0 1920x1080x24" $(BIN)/python tools/speed
 
 reproduce: .venv/ready ## The published tables in docs/tour.md.
 	$(BIN)/surefoot bench tour $(PUBLISHED) --published --seeds 0-49 --out runs/published
@@ -35,6 +35,22 @@ reproduce: .venv/ready ## The published tables in docs/tour.md.
 scores: .venv/ready ## The whole field, as in docs/tour.md and docs/scenarios.md.
 	$(BIN)/surefoot bench tour all --out runs/field
 	$(BIN)/surefoot bench scenarios all --out runs/scenarios
+
+tracking: .venv/ready ## The table in docs/tracking.md.
+	$(BIN)/surefoot bench tracking all --published --out runs/tracking-published
+	$(BIN)/surefoot bench tracking twist2 --out runs/tracking-defaults
+
+manipulation: .venv/ready ## The table in docs/manipulation.md.
+	@tools/system-packages.sh run
+	$(BIN)/surefoot demos record runs/demos
+	[ -d runs/lora ] || $(BIN)/surefoot adapt runs/demos -o runs/lora
+	[ -d runs/scratch ] || $(BIN)/surefoot adapt runs/demos --scratch -o runs/scratch
+	$(BIN)/surefoot bench manipulation expert small runs/lora runs/scratch --out runs/franka
+	$(BIN)/surefoot bench manipulation expert --robot ur5e --out runs/ur5e
+
+pretrain: .venv/ready
+	@tools/system-packages.sh run
+	$(BIN)/python tools/pretrain.py policies/builtin/small.onnx
 
 wheel-check: .venv/ready ## Install the built wheel elsewhere, and use it with an empty cache.
 	@tools/system-packages.sh test

@@ -220,7 +220,7 @@ class Robot:
                 self.landmarks = self._landmark_bodies()
             self.fingers = matching(file.arm.fingers if file.arm else (), self.joint_names)
 
-    @property
+    @cached_property
     def size_ratio(self) -> float:
         """Scales the protocols' fall heights, which were chosen for humanoids, to small robots."""
         return min(1.0, self.file.start_height_m / HUMANOID_HEIGHT_M)

@@ -28,9 +28,10 @@ def plain_model(robot):
     return model
 
 
-def plain_tour(robot, policy, seed, until_s=130.0):
+def plain_tour(robot, policy, seed, until_s=130.0, model=None):
     """Returns the final time and qpos."""
-    model = plain_model(robot)
+    model = model or plain_model(robot)
+    steps_per_tick = round(0.02 / model.opt.timestep)
     data = mujoco.MjData(model)
     data.qpos[7:] = robot.stance
     mujoco.mj_forward(model, data)
@@ -40,7 +41,7 @@ def plain_tour(robot, policy, seed, until_s=130.0):
     released_at, leg, step = None, -1, 0
     while data.time < until_s - 1e-6:
         t = data.time
-        if step % 20 == 0:
+        if step % steps_per_tick == 0:
             wanted, kp, kd = (1 - t / 3) * data.qpos[7:] + t / 3 * robot.stance, robot.kp, robot.kd
             if t >= 3:
                 released_at = released_at or t

@@ -62,3 +62,25 @@ def test_policy_and_robot_files_of_format_1(cli):
         "weak_g1",
         90,
     )
+
+
+@pytest.mark.parametrize("kind", ["scenario", "tracking", "manipulation"])
+def test_result_folders_of_the_other_suites_in_format_1(mirror, cli, kind):
+    folder = shutil.copytree(FORMATS / f"{kind}-results-1", "results")
+    outcome = cli("report", folder, "--json")
+    (policy,) = json.loads(outcome.out)["policies"]
+    assert policy["outcomes"] == {"complete": 1} and policy["score"] > 0.9
+    assert "damaged" not in outcome.err
+    cli("export", folder, "-o", "run.npz")  # It is simulated again from what the folder holds.
+
+
+def test_a_suite_of_format_1_gives_the_runs_that_it_gave(cli):
+    folder = shutil.copytree(FORMATS / "scenario-results-1", "results")
+    assert "0 runs to make" in cli("bench", FORMATS / "suite-1", "holosoma", "--out", folder).err
+
+
+def test_demonstrations_and_a_spec_of_format_1(cli):
+    (found,) = json.loads(cli("demos", "audit", FORMATS / "demos-1", "--json").out)
+    assert (found["ok"], found["rows"], found["demos"]) == (True, 20, 20)
+    bench = ("bench", "manipulation", "expert", "--spec", FORMATS / "demos-1", "--repeats=1")
+    assert json.loads(cli(*bench, "--json").out)["policies"][0]["completed"] == 1

@@ -6,6 +6,7 @@ import pytest
 
 from surefoot.bench.results import Results
 from surefoot.policies.catalogue import from_catalogue
+from surefoot.policies.motion_files import MotionHints
 from surefoot.policies.policy import load_policy, load_stored_policy
 from surefoot.recordings.recorder import first_difference
 from surefoot.recordings.storage import load_recording, save_recording
@@ -15,7 +16,9 @@ from surefoot.sim.robot import find_robot
 from surefoot.sim.terrain import FLOORS, Floor
 from surefoot.viewer import session as sessions
 from surefoot.viewer.keys import stick_axes
+from surefoot.viewer.panels.motion import errors_m
 from surefoot.viewer.panels.results import FILTERS, filtered
+from surefoot.viewer.playlist import Playlist
 from surefoot.viewer.workspace import Workspace
 
 KNOCK = Push(start_s=0, duration_s=0.1, body="torso_link", force_n=900, direction=(0, 1, 0))
@@ -187,3 +190,25 @@ def test_the_results_browser_filters(tour):
 
 def test_sticks_have_a_dead_zone_and_point_the_robots_way():
     assert stick_axes([0.1, -1, 1, 0, 0, 0]) == [1, 0, -1]
+
+
+def test_trackers_start_anywhere_swap_take_a_push_and_rewind(mirror):
+    work, wbc, twist2 = Workspace(load_policy), from_catalogue("wbc"), from_catalogue("twist2")
+    work.track([wbc], find_robot("g1"), Floor(), Playlist([], MotionHints()))
+    work.play([clip.name for clip in work.playlist.clips].index("walk"), start_frame=40)
+    play_until(work, 1)
+    work.swap(twist2)
+    play_until(work, 2)
+    assert 0.001 < max(errors_m(work).values()) < 0.2
+    work.session.push(KNOCK)
+    play_until(work, 4)
+    recording = work.session.lane.recording
+    (fall,) = recording.falls()
+    assert fall.push.force_n == 900 and "frame" in fall.words and recording.label == "twist2"
+    assert first_difference(recording, load_policy) is None
+
+    work.session.seek(1.5)
+    work.swap(wbc)
+    assert work.session.lane.ghosts and work.session.lane.recording is not recording
+    work.swap(from_catalogue("holosoma_dance"))  # It knows one clip, so that one starts.
+    assert work.playlist.clips[work.playlist.index].tracker == "holosoma_dance"

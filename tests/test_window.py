@@ -219,6 +219,31 @@ def test_rewind_a_failing_seed_hand_it_over_and_export_that(open_window, tour, c
     cli("replay", *path.parent.glob("*.mcap"), "--verify")
 
 
+def test_trackers_follow_a_clip_and_swap(open_window, mirror, cli):
+    clip = mirror / "amazon-far/TWIST2/assets/example_motions/0807_yanjie_walk_001.pkl"
+    desk = open_window("wbc", "twist2", "--motion", clip, "--record=live.mcap")
+    desk.let_run(0.5)
+    desk.do("key", "Right")
+    desk.wait_for(lambda: desk.recorded().label == "twist2")
+    desk.quit()
+    cli("replay", "live.mcap", "--verify")
+
+
+def test_two_arms_replay_side_by_side_with_their_cameras(open_window, cli):
+    for robot in ("franka", "ur5e"):
+        bench = ("bench", "manipulation", "expert", "--tests=pick", "--repeats=1")
+        cli(*bench, "--robot", robot, "--out", robot)
+    desk = open_window("replay", "franka", "ur5e", "--test=pick", "--repeat=0")
+    desk.do("key", "space", "key", "BackSpace")
+
+    def wrist_sees_the_red_cube(left):
+        red, green, _ = desk.screen()[510:650, left : left + 140].T
+        return (red > 3 * green + 60).sum() > 100
+
+    desk.wait_for(lambda: wrist_sees_the_red_cube(642) and wrist_sees_the_red_cube(1129))
+    desk.quit()
+
+
 def test_doctor_and_the_window_say_what_is_missing(display, cli, refused, monkeypatch):
     assert "no display" in refused("holosoma")
     findings = json.loads(cli("doctor", "--json").out)

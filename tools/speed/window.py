@@ -1,0 +1,129 @@
+"""The window, videos and shrinking."""
+
+import itertools
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import psutil
+from measuring import report, surefoot, tour_results
+
+
+def video(scratch: Path) -> None:
+    recording = min(tour_results(scratch).glob("recordings/*"))
+    surefoot("video", recording, "-o", scratch / "warm.mp4", "--to=0.1")
+    spent_s, _ = surefoot("video", recording, "-o", scratch / "one.mp4", "--to=60")
+    report("video, one robot at 720p and 30 frames/s", 60 / spent_s, "× real time", "≥ 1")
+
+
+def shrinking(scratch: Path) -> None:
+    recordings = sorted(tour_results(scratch).glob("recordings/*"))
+    slowest_s = max(
+        surefoot("shrink", path, "-o", scratch / "story.mcap")[0] for path in recordings
+    )
+    report(f"shrink, the slowest of {len(recordings)} tour failures", slowest_s, "s", "< 120")
+
+
+def _open(fill: Callable[[Any], object]) -> Any:
+    from surefoot.viewer.app import App  # First: it settles which GLFW is loaded.
+
+    # isort: split
+    from surefoot.policies.policy import load_policy
+    from surefoot.viewer.window import Window
+    from surefoot.viewer.workspace import Workspace
+
+    fill(work := Workspace(load_policy))
+    app = App(work, Window(scale=1))
+    app.frame()
+    return app
+
+
+def _live(work: Any) -> None:
+    from surefoot.sim.robot import find_robot
+    from surefoot.sim.terrain import Floor
+
+    work.drive([], find_robot("g1"), Floor())
+    work.held_command = [0.3, 0.0, 0.2]
+
+
+def _pace(app: Any, what: str, fps_target: str) -> None:
+    began, start_s, frames = time.perf_counter(), app.work.session.time_s, 0
+    while (spent_s := time.perf_counter() - began) < 10:
+        app.frame()
+        frames += 1
+    report(f"{what}, frame rate", frames / spent_s, "frames/s", fps_target)
+    report(f"{what}, real-time factor", (app.work.session.time_s - start_s) / spent_s, "", "≥ 0.98")
+
+
+def _ms_until_shown(app: Any, action: Callable[..., object], *arguments: Any) -> float:
+    began = time.perf_counter()
+    action(*arguments)
+    app.frame()
+    return 1000 * (time.perf_counter() - began)
+
+
+def window(scratch: Path) -> None:
+    surefoot("--seconds=0")
+    report(
+        "window, start to first frame and exit",
+        statistics.median(surefoot("--seconds=0")[0] for _ in range(3)),
+        "s",
+        "≤ 3",
+    )
+    app = _open(_live)
+    app.work.roster.start_loading().join()
+    app.frame()
+    _pace(app, "window at 1280×720", "≥ 20")
+    sources = [entry.source.as_data() for entry in app.work.roster.entries if entry.ready]
+    report(
+        "window, the slowest swap",
+        max(_ms_until_shown(app, app.work.session.swap, s) for s in sources),
+        "ms",
+        "≤ 100",
+    )
+    app.close()
+
+
+def replay(scratch: Path) -> None:
+    from surefoot.recordings.storage import load_recording
+
+    recordings = [
+        load_recording(path) for path in sorted(tour_results(scratch).glob("recordings/*"))
+    ]
+    app = _open(lambda work: work.replay(list(itertools.islice(itertools.cycle(recordings), 13))))
+    app.work.session.seek(20)
+    _pace(app, "thirteen tiles", "≥ 10")
+    app.work.replay([max(recordings, key=lambda recording: recording.end_s)])
+    session = app.work.session
+    moments_s = [time_s for time_s in (104.9, 84.9, 59.9, 34.9, 9.9) if time_s < session.end_s]
+    report(
+        "replay, the slowest scrub",
+        max(_ms_until_shown(app, session.seek, t) for t in moments_s),
+        "ms",
+        "≤ 100",
+    )
+    branches_ms = []
+    for time_s in moments_s:  # Each is as far from a snapshot as can be.
+        session.seek(time_s)
+        branches_ms.append(_ms_until_shown(app, session.what_if))
+        session.undo_branch()
+    report("replay, the slowest branch", max(branches_ms), "ms", "≤ 1000")
+    app.close()
+
+
+def memory(scratch: Path) -> None:
+    """Thirty simulated minutes, played at 30 times the speed."""
+    app = _open(_live)
+    app.work.roster.start_loading().join()
+    session, sizes_mb = app.work.session, []
+    for minutes in (10, 30):
+        while session.end_s < 60 * minutes:
+            for _ in range(10):
+                session.advance(0.25)
+            app.frame()
+        sizes_mb.append(psutil.Process().memory_info().rss / 1e6)
+    report("live run, memory after 10 minutes", sizes_mb[0], "MB")
+    report("live run, memory after 30 minutes", sizes_mb[1], "MB", "flat")
+    app.close()
