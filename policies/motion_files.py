@@ -153,8 +153,8 @@ def _csv(path: Path, robot: Robot, hints: MotionHints) -> Frames:
     """Position, quaternion and joints. A header that names the joints may have any order."""
     try:
         text = path.read_text(encoding="utf-8-sig")
-        last_line = text.rstrip(",;\t \n").rpartition("\n")[2]
-        separator = next((mark for mark in "\t;|," if mark in last_line), " ")
+        last_row = "".join(re.findall(r"(?m)^[^\w#\n]*\d.*", text[-20_000:])[-1:]).strip()
+        separator = next((mark for mark in "\t;|," if mark in last_row), " ")
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except (UnicodeDecodeError, csv.Error):
