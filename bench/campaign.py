@@ -85,13 +85,19 @@ class Campaign(Schema):
         )
 
     def joined(self, later: "Campaign") -> "Campaign":
-        labels = {policy.label for policy in self.policies}
-        policies = self.policies + [
-            policy for policy in later.policies if policy.label not in labels
+        by_label = {policy.label: policy for policy in self.policies + later.policies}
+        changed = [
+            f"Runs added later were made with {name} {version}, not {self.versions.get(name)}."
+            for name, version in later.versions.items()
+            if version != self.versions.get(name)
         ]
-        warnings = list(dict.fromkeys(self.warnings + later.warnings))
-        suite = self.suite.joined(later.suite)
-        return later.model_copy(update={"suite": suite, "policies": policies, "warnings": warnings})
+        both = {
+            "suite": self.suite.joined(later.suite),
+            "policies": list(by_label.values()),
+            "warnings": list(dict.fromkeys(self.warnings + later.warnings + changed)),
+            "versions": self.versions,
+        }
+        return later.model_copy(update=both)
 
     def difference_from(self, other: "Campaign") -> str | None:
         """Why the runs of the two cannot be pooled or paired, if they cannot."""

@@ -1,6 +1,7 @@
 """Paired comparisons. Policies meet the same cases, so they are tested case by case."""
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -36,13 +37,16 @@ def _pair(first: str, second: str, runs: dict[str, Runs]) -> dict[str, Any]:
     only_second = [case.short for case, a, b in shared if b.completed and not a.completed]
     gaps = np.array([a.merit - b.merit for _, a, b in shared])
     low, high, merit_p = paired_bootstrap(gaps)
+    completion_p = mcnemar_p(len(only_first), len(only_second))
+    if all(run.merit == run.completed for _, *both in shared for run in both):
+        merit_p = completion_p  # It is the same question, and this test is exact.
     return {
         "first": first,
         "second": second,
         "cases": len(shared),
         "only_first": only_first,
         "only_second": only_second,
-        "completion_p": mcnemar_p(len(only_first), len(only_second)),
+        "completion_p": completion_p,
         "merit_gap": round(float(gaps.mean()), 3),
         "merit_gap_ci95": [round(low, 3), round(high, 3)],
         "merit_p": merit_p,
@@ -54,7 +58,7 @@ def _tested(names: Sequence[tuple[str, str]], runs: dict[str, Runs]) -> list[dic
     5% of the time."""
     pairs = [_pair(a, b, runs) for a, b in names if not runs[a].keys().isdisjoint(runs[b])]
     if not pairs:
-        raise InputError("the policies have no seed or test in common; run them on the same ones")
+        raise InputError("the policies have no seed or test in common, so nothing can be paired")
     adjusted = iter(holm([pair[key] for pair in pairs for key in ("completion_p", "merit_p")]))
     for pair in pairs:
         pair["completion_p_holm"], pair["merit_p_holm"] = next(adjusted), next(adjusted)
@@ -81,7 +85,10 @@ def _ranked(runs: dict[str, Runs]) -> dict[str, Any]:
             "there is only one policy to compare; name a second result folder, "
             "or add a policy to this one"
         )
-    shared = set.intersection(*map(set, runs.values()))
+    met_by = Counter(case for own in runs.values() for case in own)
+    apart = [name for name, own in runs.items() if all(met_by[case] == 1 for case in own)]
+    runs = {name: own for name, own in runs.items() if name not in apart}
+    shared = {case for case, count in met_by.items() if count == len(runs) > 1}
 
     def standing(name: str) -> tuple[float, float]:
         counted = [runs[name][case] for case in shared or runs[name]]
@@ -102,7 +109,7 @@ def _ranked(runs: dict[str, Runs]) -> dict[str, Any]:
         {"policy": name, "completed": standing(name)[0], "merit_mean": standing(name)[1]}
         for name in order
     ]
-    return {"ranking": ranking, "ties": ties, "pairs": pairs}
+    return {"ranking": ranking, "ties": ties, "pairs": pairs, "unranked": apart}
 
 
 def compare_within(results: Results) -> dict[str, Any]:
@@ -114,18 +121,16 @@ def _heading(results: Results) -> dict[str, Any]:
 
 
 def compare_between(old: Results, new: Results) -> dict[str, Any]:
-    """Policies of the same label are paired.
-
-    With no label in common, each new one meets each old one.
-    """
+    """Policies of the same label are paired. Any other new one meets each old one that has no
+    partner, or failing that, every old one."""
     if difference := old.campaign.difference_from(new.campaign):
         raise InputError(f"cannot compare {old.folder.path} with {new.folder.path}: {difference}")
     olds, news = old.labels, new.labels
     if not (olds and news):
         raise InputError(f"{(new if olds else old).folder.path} has no runs yet")
-    labels = [(label, label) for label in olds if label in news] or list(
-        itertools.product(olds, news)
-    )
+    labels = [(label, label) for label in olds if label in news]
+    rivals = [label for label in olds if label not in news] or olds
+    labels += itertools.product(rivals, [label for label in news if label not in olds])
     pairs = _tested(
         [(f"old {a}", f"new {b}") for a, b in labels], _by_case(old, "old ") | _by_case(new, "new ")
     )
@@ -152,9 +157,9 @@ def tables(comparison: dict[str, Any]) -> list[Table]:
             for row in comparison["ranking"]
         ]
         note = "= marks a tie: the first of that group is not shown to be better than the others."
-        result.append(
-            Table(comparison["title"], ["policy", "place", "completed", merit], rows, [note])
-        )
+        notes = [note, *(f"{name} shares no case with another." for name in comparison["unranked"])]
+        columns = ["policy", "place", "completed", merit]
+        result.append(Table(comparison["title"], columns, rows, notes))
         if len(pairs) > 10:
             neighbours = set(itertools.pairwise(row["policy"] for row in comparison["ranking"]))
             pairs = [pair for pair in pairs if (pair["first"], pair["second"]) in neighbours]
@@ -166,7 +171,7 @@ def tables(comparison: dict[str, Any]) -> list[Table]:
         verdict = (
             f"{pair['better']} is better"
             if pair["better"]
-            else f"tie; about {needed} would settle it"
+            else f"tie; about {needed} cases would settle it"
             if needed
             else "tie"
         )
@@ -176,7 +181,8 @@ def tables(comparison: dict[str, Any]) -> list[Table]:
                 str(pair["cases"]),
                 f"{len(pair['only_first'])} : {len(pair['only_second'])}",
                 f"{pair['completion_p_holm']:.3f}",
-                f"{pair['merit_gap']:+.{digits}f} ({low:+.{digits}f} to {high:+.{digits}f})",
+                f"{pair['merit_gap']:+.{digits}f}"
+                + f" ({low:+.{digits}f} to {high:+.{digits}f})" * (low < high),
                 f"{pair['merit_p_holm']:.3f}",
                 verdict,
             ]

@@ -79,7 +79,9 @@ def _checked(campaign: Campaign, cases: Sequence[Case]) -> list[str]:
     warnings = campaign.suite.check(robot, cases)
     for label in (policy.label for policy in campaign.policies):
         if not (case := next((c for c in cases if campaign.suite.runs_on(label, c)), None)):
-            raise InputError(f"nothing that was chosen is for {label}")
+            raise InputError(
+                f"{label} knows only its own clip or tasks, and none of them was chosen"
+            )
         episode = Episode(campaign.setup(label, case), load_policy)
         assert isinstance(episode.policy, LoadedPolicy)
         wiring = episode.policy.wiring

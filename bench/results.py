@@ -134,12 +134,14 @@ class Results:
                 results._write_table()
             yield results
 
-    def review(self, request: Request) -> None:
-        """Forget the runs that the request wants made again."""
+    def review(self, request: Request, campaign: Campaign, cases: Iterable[Case]) -> None:
+        """Forget the runs that the request wants made again, of those that it will make."""
         damaged = self.campaign.suite.rescore(self) if request.skip_existing else []
         errors = [run for run in self if run.outcome == "error"] if request.retry_errors else []
+        labels, wanted = {policy.label for policy in campaign.policies}, set(cases)
         for run in damaged + errors:
-            self._offsets[run.policy].pop(run.case, None)
+            if run.policy in labels and run.case in wanted:
+                self._offsets[run.policy].pop(run.case, None)
 
     @property
     def count(self) -> int:

@@ -6,7 +6,7 @@ The search is greedy: no story one step smaller was found, which does not mean t
 """
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from ..recordings.recorder import Recorder, branch
 from ..recordings.recording import Recording
@@ -34,10 +34,8 @@ def describe(story: Recording) -> str:
 
 
 class _Search:
-    def __init__(
-        self, original: Recording, load_policy: PolicyLoader, on_trial: Callable[[], object]
-    ) -> None:
-        self._original, self._load_policy, self._on_trial = original, load_policy, on_trial
+    def __init__(self, original: Recording, load_policy: PolicyLoader) -> None:
+        self._original, self._load_policy = original, load_policy
         self._deadline = time.monotonic() + BUDGET_S
         fall = original.falls()[-1]
         self._fall_s = fall.time_s
@@ -67,7 +65,6 @@ class _Search:
         ]
 
     def _ends_in_a_fall(self, recorder: Recorder, until_s: float) -> Recording | None:
-        self._on_trial()
         recording, world = recorder.recording, recorder.episode.world
         last_up_s = world.time_s
         while recorder.can_tick and (world.time_s < until_s or world.is_down):
@@ -131,15 +128,15 @@ class _Search:
         return story
 
 
-def shrink(
-    recording: Recording, load_policy: PolicyLoader, on_trial: Callable[[], object] = lambda: None
-) -> Recording:
+def shrink(recording: Recording, load_policy: PolicyLoader) -> Recording:
+    if recording.header.setup.task.role != "walker" and not recording.pushes:
+        raise InputError("shrinking takes pushes away, and this run has none")
     ended_otherwise = recording.ending and recording.ending.outcome != "fell"
     if ended_otherwise or not recording.falls():
         raise InputError(
             f"{recording.label} does not fall in this run, so there is nothing to shrink"
         )
-    search = _Search(recording, load_policy, on_trial)
+    search = _Search(recording, load_policy)
     story = search.fewest_and_latest()
     for push in list(story.pushes):
         story = search.weakened(story, push.key)

@@ -5,6 +5,7 @@ from ..bench.request import listed
 from ..bench.suite import Table
 from ..sim.documents import validate
 from ..sim.errors import InputError
+from ..sim.robot import robot_names
 from . import options
 from .output import print_json, print_tables, say, with_progress
 
@@ -68,5 +69,6 @@ def adapt(
         ]
         note = "The errors are on the demonstrations themselves, so they are no score."
         print_tables([Table(f"Wrote {output}", columns, rows, [note])])
-    arm = collection.folder.absolute().name
+    name = collection.folder.absolute().name
+    arm = name if name in robot_names() else "YOUR_ARM.yaml"
     say(f"Next: surefoot bench manipulation {shlex.join([str(output), '--robot', arm])}")

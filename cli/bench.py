@@ -12,7 +12,7 @@ from ..bench.suite import Case
 from ..sim.documents import validate
 from ..sim.errors import InputError
 from . import options
-from .output import print_json, say, warn, with_progress
+from .output import counted, print_json, say, warn, with_progress
 from .report import clips_per_policy, publish
 
 _MEANS = runner.Means()
@@ -71,16 +71,22 @@ def bench(
         return _describe(campaign, cases, out, json)
 
     with Results.extending(out, campaign) as results:
-        results.review(request)
+        results.review(request, campaign, cases)
+        for source in campaign.policies:
+            if source.file.needs_trust and source.label in results.labels:
+                warn(
+                    f"the earlier runs of {source.label} are kept, though its weights cannot be "
+                    "checked; if they have changed, give it a new LABEL="
+                )
         count = sum(1 for _ in runner.missing_runs(campaign, cases, results))
         earlier = f", {results.count} already in {out}" * bool(results.count)
-        say(f"{campaign.title}: {count} runs to make{earlier}")
+        say(f"{campaign.title}: {counted(count, 'run')} to make{earlier}")
         made = runner.make_runs(results, runner.missing_runs(campaign, cases, results), means, say)
         try:
             for _ in with_progress(made, count, "Running"):
                 pass
         except (KeyboardInterrupt, InputError):
-            say(f"{results.count} runs are kept in {out}. The same command finishes the rest.")
+            say(f"{out} keeps {counted(results.count, 'run')}. The same command finishes the rest.")
             raise
         publish(results, clips, json)
         if failed := next((run for run in results if not run.completed), None):
@@ -99,4 +105,6 @@ def _describe(campaign: Campaign, cases: list[Case], out: Path, json: bool) -> N
         facts = {"title": campaign.title, "policies": labels, "cases": len(cases), "runs": runs}
         print_json(facts | {"out": str(out)})
     else:
-        print(f"{campaign.title}: would make {runs} runs of {', '.join(labels)} in {out}")
+        print(
+            f"{campaign.title}: would make {counted(runs, 'run')} of {', '.join(labels)} in {out}"
+        )

@@ -14,7 +14,7 @@ from ..sim.errors import InputError
 from ..sim.files import write_json
 from ..sim.robot import find_robot
 from . import options
-from .output import print_json, print_tables, say, with_progress
+from .output import counted, print_json, print_tables, say, with_progress
 
 demos = App(name="demos", help="Record, export and audit an arm's demonstrations.")
 
@@ -56,8 +56,8 @@ def record(
         folder, chosen, tasks, find_robot(robot), spare=spare, tremor=tremor, processes=processes
     )
     count = len(list(with_progress(made, len(tasks), "Recording")))
-    say(f"{folder} has the demonstrations of {count} {'task' if count == 1 else 'tasks'}.")
-    say(f"Next: surefoot adapt {shlex.quote(str(folder))} -o lora")
+    say(f"{folder} has the demonstrations of {counted(count, 'task')}.")
+    say(f"Next: surefoot adapt {shlex.join([str(folder), '-o', str(folder.parent / 'lora')])}")
 
 
 @demos.command
@@ -165,7 +165,7 @@ def _camera_tables(finding: dict[str, Any], size: str) -> list[Table]:
             "With no demonstrations, every row is taken to be at the start pose, so "
             "rigidity under motion is unverified."
         )
-    title = f"{finding['embodiment']}: {finding['rows']} sound rows of {finding['tasks']} tasks"
+    title = f"{finding['embodiment']}: {finding['rows']} sound rows of {counted(finding['tasks'], 'task')}"
     columns = ["camera", "position m", "fovy °", "samples", "spread", "verdict"]
     return [
         Table(title, columns, rig, notes),

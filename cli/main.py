@@ -70,7 +70,7 @@ def main(arguments: list[str] | None = None) -> int:
         print("Interrupted.", file=sys.stderr)
         return 130
     except BrokenPipeError:
-        return 0
+        return 141  # As a shell reports SIGPIPE. Not 0, or a failed gate could pass.
     except Exception as error:
         from ..sim.errors import InputError
 

@@ -32,7 +32,7 @@ TrustCode = Annotated[
 Scale = Annotated[
     float | None, Parameter(help="The size of text and panels. Default: what the screen asks for.")
 ]
-Output = Annotated[Path, Parameter(name=["--output", "-o"])]
+Output = Annotated[Path, Parameter(name=["--output", "-o", "--out"])]
 
 
 def processes(jobs: int | None) -> int:

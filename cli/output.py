@@ -37,6 +37,10 @@ def warn(message: str) -> None:
     _console(stderr=True).print(f"Warning: {message}", style="yellow", soft_wrap=True)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=1))
 

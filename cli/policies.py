@@ -121,9 +121,9 @@ def import_(
         f"Wrote {written}"
         + (f", with {len(source.assumed)} values marked ASSUMED" if source.assumed else "")
     )
+    step = "bench manipulation" if source.file.manipulator else "policies check"
     say(
-        "Next: surefoot policies check "
-        f"{shlex.join([str(output), *(['--robot', robot] if robot else [])])}"
+        f"Next: surefoot {step} {shlex.join([str(output), *(['--robot', robot] if robot else [])])}"
     )
 
 

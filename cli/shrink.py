@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 from ..bench import shrink as shrinking
 from ..recordings.storage import SUFFIX, save_recording
+from ..sim.errors import InputError
 from ..sim.files import file_stem, unused_path
 from . import options
 from .output import print_json, say
@@ -16,7 +17,7 @@ def shrink(
     /,
     *,
     which: options.Which | None = None,
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o", "--out"])] = None,
     trust_code: options.TrustCode = False,
     json: options.Json = False,
 ) -> None:
@@ -30,6 +31,8 @@ def shrink(
         Where to write the recording. Default: under shrunk/ in the result folder, or beside the
         recording.
     """
+    if output and output.exists():
+        raise InputError(f"{output} exists already; choose another file")
     loader = options.stored_policy_loader(trust_code)
     recording = (which or options.Which()).one_recording(path, loader, fallen=True)
     say(f"Shrinking {recording.label} ({recording.header.title or path}) ...")

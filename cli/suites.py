@@ -25,6 +25,8 @@ _BUILT_IN = {
     "tour": "24 waypoints in 125 s, under punches that grow to 600 N",
     "tour90": "18 waypoints in 90 s with wandering arms; measures energy and vibration (G1 only)",
     "scenarios": "65 tests of walking, pushes, friction, distance and terrain",
+    "tracking": "following motion clips, by MotionDecode's protocol",
+    "manipulation": "20 few-shot tasks for an arm, by the AXIS protocol on scenes of our own",
 }
 
 

@@ -41,6 +41,12 @@ class Thing(Schema):
     rests_on: str | None = None
     """It starts on top of this object, and shares its jitter and size."""
 
+    @model_validator(mode="after")
+    def _has_room_for_walls(self) -> Self:
+        if self.hollow and min(self.parts[0].size_m) <= _WALL_M:
+            raise ValueError(f"a hollow object must be larger than its walls of {_WALL_M:g} m")
+        return self
+
     @property
     def is_round(self) -> bool:
         main = self.parts[0]

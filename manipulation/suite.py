@@ -49,6 +49,10 @@ class ManipulationSuite(Suite):
     @classmethod
     def open(cls, word: str, request: Request, cast: Casting) -> tuple[Suite, list[Case], Cast]:
         spec = read_spec(request.spec) if request.spec else built_in_spec()
+        if request.max_steps is not None and request.max_steps < HOLD_FRAMES:
+            raise InputError(
+                f"--max-steps should be at least {HOLD_FRAMES}, which success must last"
+            )
         policies, robot = cast(None)
         if any(policy.file.manipulator in ("pixels", "server") for policy in policies):
             eyes.require_gl()
@@ -166,6 +170,7 @@ class ManipulationSuite(Suite):
         for policy in summary["policies"]:
             label, tasks = policy["policy"], policy["tasks"]
             reasons = {
+                f"only {len(tasks)} of {len(self.tasks)} tasks": len(tasks) < len(self.tasks),
                 f"not {EPISODES} episodes a task": {t["episodes"] for t in tasks.values()}
                 != {EPISODES},
                 "episodes that broke count as failures": policy["outcomes"].keys()

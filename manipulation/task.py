@@ -36,6 +36,10 @@ class ManipulationPlan(Plan):
     """Noise on the expert's actions, so that a demonstration shows how to recover."""
 
     @property
+    def prompt(self) -> str:
+        return self.scenery.prompt
+
+    @property
     def floor(self) -> Floor:
         return Floor(props=self.scenery.layout(self.seed).props)
 
@@ -50,7 +54,7 @@ class Manipulation(Task):
 
     def __init__(self, world: World, plan: ManipulationPlan) -> None:
         super().__init__(world)
-        self.plan, self.prompt = plan, plan.scenery.prompt
+        self.plan, self.prompt = plan, plan.prompt
         self.layout = plan.scenery.layout(plan.seed)
         self.progress = {"steps": 0, "held": 0, "longest": 0}
         self._hand = Hand(world.robot)

@@ -31,11 +31,14 @@ def totals(runs: Sequence[Run], operations: Mapping[str, str]) -> dict[str, Any]
     successes, episodes = np.array(list(counts.values())).T
     rates = successes / episodes
     resampled = np.random.default_rng(0).binomial(episodes, rates, (10_000, len(rates))) / episodes
+    low, high = np.percentile(resampled.mean(axis=1), (2.5, 97.5)).tolist()
+    if low == high:  # No task has both outcomes, so resampling sees no doubt.
+        low, high = wilson_interval(int(successes.sum()), int(episodes.sum()))
     return {
         "score": float(rates.mean()),
         "standard_error": math.sqrt((rates * (1 - rates) / episodes).sum()) / len(rates),
-        "ci95": np.percentile(resampled.mean(axis=1), (2.5, 97.5)).tolist(),
-        "rank_by": [float(rates.mean())],
+        "ci95": [low, high],
+        "rank_by": [len(rates), float(rates.mean())],
         "tasks": {
             name: {
                 "operation": operations[name],

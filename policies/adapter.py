@@ -38,17 +38,17 @@ class Adapter:
 
         Default: every attribute that is plain data or an array.
         """
-        return {name: copy.deepcopy(value) for name, value in vars(self).items() if _is_data(value)}
+        return {name: copy.deepcopy(value) for name, value in vars(self).items() if is_data(value)}
 
     def restore(self, snapshot: Snapshot) -> None:
         vars(self).update(copy.deepcopy(snapshot))
 
 
-def _is_data(value: Any) -> bool:
+def is_data(value: Any) -> bool:
     if isinstance(value, list | tuple):
-        return all(map(_is_data, value))
+        return all(map(is_data, value))
     if isinstance(value, dict):
-        return all(isinstance(key, str) and _is_data(item) for key, item in value.items())
+        return all(isinstance(key, str) and is_data(item) for key, item in value.items())
     if isinstance(value, np.ndarray | np.generic):
         return value.dtype.kind in "biuf"
     return value is None or isinstance(value, bool | int | float | str)

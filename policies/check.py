@@ -144,7 +144,9 @@ def _warnings(policy: LoadedPolicy, world: World) -> list[str]:
     if chatter := world.chatter_warning(wiring.kp * wiring.owned, wiring.kd * wiring.owned):
         warnings.append(chatter[0].upper() + chatter[1:])
     if isinstance(policy.controller, NetworkController) and not wiring.kd[wiring.driven].any():
-        warnings.append("No joint has any damping. Some exports state kp = 1 and kd = 0 by mistake.")
+        warnings.append(
+            "No joint has any damping. Some exports state kp = 1 and kd = 0 by mistake."
+        )
     world.stand(policy.traits.default_pose)
     on_floor = (world.model.geom_bodyid[world.data.contact.geom] == 0).any(axis=1)
     if (depth_m := -world.data.contact.dist[on_floor].min(initial=0)) > 0.01:

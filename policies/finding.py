@@ -129,7 +129,7 @@ class PolicyFinder:
         for source in sources:
             if source.own and not Path(source.own.folder).is_relative_to(folder.absolute()):
                 raise InputError(f"{repo} names a file outside its own repository")
-            if (source.file.adapter or source.file.server) and not self._trust_code:
+            if source.file.needs_trust and not self._trust_code:
                 what = "is Python code" if source.file.adapter else "names a server"
                 raise InputError(f"{repo} {what}; add --trust-code if you trust its authors")
         name = repo.id.partition("/")[2]
@@ -305,7 +305,7 @@ def policies_and_robot(
     """With a `role`, any other kind of policy is refused."""
     if not words:
         raise InputError(
-            "name at least one policy; `surefoot policies list` shows those that are built in"
+            "name at least one policy, ahead of any options; `surefoot policies list` shows some"
         )
     source = find_robot(robot) if robot else None
     finder = PolicyFinder(

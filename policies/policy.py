@@ -2,6 +2,8 @@
 
 import dataclasses
 import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,10 +13,10 @@ import numpy as np
 from ..sim import assets
 from ..sim.control import Action, Goal, Snapshot, State, Traits
 from ..sim.documents import Schema, naming, validate
-from ..sim.errors import InputError
+from ..sim.errors import InputError, UnavailableError
 from ..sim.files import OwnFiles, digest_of
 from ..sim.robot import Robot, built_in_of
-from .adapter import Adapter, load_adapter
+from .adapter import Adapter, is_data, load_adapter
 from .controller import NetworkController
 from .schema import PolicyFile
 from .steering import Steering
@@ -43,10 +45,14 @@ class PolicySource(Schema):
         """Changes with the weights or the wiring, but not with names or folders."""
         described = {"name", "title", "homepage", "licence", "unverified"}
         wiring = self.file.model_dump(mode="json", exclude_defaults=True, exclude=described)
+        wiring.get("server", {}).pop("timeout_s", None)
         return digest_of([wiring, self.own and sorted(self.own.hashes.values())])
 
     def folder(self, store: Path | None = None) -> Path:
         """Where its files are, once any have been downloaded."""
+        if self.own and self.file.adapter:
+            with suppress(UnavailableError):  # The original, since it may read files beside it.
+                return self.own.locate(None)
         return self.own.locate(store) if self.own else assets.fetch(self.file.downloads)
 
     def relabelled(self, label: str, hub: str | None = None) -> "PolicySource":
@@ -87,9 +93,20 @@ class LoadedPolicy:
         )
         self.reset()
 
+    @contextmanager
+    def _blaming_an_adapter(self, method: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # The user's code can fail in any way.
+            if not self.file.adapter:
+                raise
+            label, kind = self.source["label"], type(error).__name__
+            raise InputError(f"policy {label}: its {method} failed: {kind}: {error}") from None
+
     def reset(self) -> None:
         self._steering.reset()
-        self.controller.reset()
+        with self._blaming_an_adapter("reset"):
+            self.controller.reset()
 
     def act(self, state: State, goal: Goal) -> Action:
         velocity = goal.velocity
@@ -107,11 +124,16 @@ class LoadedPolicy:
         return dataclasses.replace(action, velocity=(vx, vy, wz))
 
     def snapshot(self) -> Snapshot:
-        return {"steering": self._steering.snapshot(), "controller": self.controller.snapshot()}
+        with self._blaming_an_adapter("snapshot"):
+            kept = self.controller.snapshot()
+            if self.file.adapter and not is_data(kept):
+                raise TypeError("it may hold only numbers, text, arrays, lists and dicts")
+        return {"steering": self._steering.snapshot(), "controller": kept}
 
     def restore(self, snapshot: Snapshot) -> None:
         self._steering.restore(snapshot["steering"])
-        self.controller.restore(snapshot["controller"])
+        with self._blaming_an_adapter("restore"):
+            self.controller.restore(snapshot["controller"])
 
 
 def load_policy(source: dict[str, Any], robot: Robot, store: Path | None = None) -> LoadedPolicy:

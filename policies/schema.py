@@ -341,6 +341,11 @@ class PolicyFile(Schema):
         return "manipulator" if self.manipulator else "tracker" if self.tracker else "walker"
 
     @property
+    def needs_trust(self) -> bool:
+        """It runs code or connects somewhere, so a file that only names it must not start it."""
+        return bool(self.adapter or self.server)
+
+    @property
     def own_motion(self) -> OwnMotion | None:
         return self.tracker and self.tracker.motion
 

@@ -206,6 +206,8 @@ def to_onnx(path: Path) -> bytes:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError("it unpacks to more than the limit of 500 MB")
             root = names[0].partition("/")[0]
+            if names[0].endswith(".npy"):
+                raise InputError("this holds arrays, not a policy; a clip goes after --motion")
             if not any(name.startswith(f"{root}/code/") for name in names):
                 raise InputError(
                     "this is a training checkpoint, not an exported policy; "

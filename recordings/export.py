@@ -32,13 +32,14 @@ def columns_of(recording: Recording) -> dict[str, np.ndarray]:
             zip(names.split() if isinstance(names, str) else names, values.T, strict=True)
         )
 
-    add("base_x base_y base_z", ticks["qpos"][:, :3])
-    add("cmd_vx cmd_vy cmd_wz", ticks["command"])
-    columns["push_n"] = ticks["push_n"]
-    add("vx vy wz", recording.measured_velocity().astype(np.float32))
-    add("base_qw base_qx base_qy base_qz", ticks["qpos"][:, 3:7])
-    add("target_x target_y target_yaw", ticks["waypoint"])
-    columns["down"] = ticks["down"]
+    if not header.setup.robot.file.arm:
+        add("base_x base_y base_z", ticks["qpos"][:, :3])
+        add("cmd_vx cmd_vy cmd_wz", ticks["command"])
+        columns["push_n"] = ticks["push_n"]
+        add("vx vy wz", recording.measured_velocity().astype(np.float32))
+        add("base_qw base_qx base_qy base_qz", ticks["qpos"][:, 3:7])
+        add("target_x target_y target_yaw", ticks["waypoint"])
+        columns["down"] = ticks["down"]
     for i, foot in enumerate(header.feet):
         columns[f"contact.{foot}"] = ticks["feet"] >> i & 1
     for what, values in (
@@ -49,7 +50,7 @@ def columns_of(recording: Recording) -> dict[str, np.ndarray]:
     ):
         add([f"{what}.{joint}" for joint in header.joint_names], values[:, :joints])
     for i, prop in enumerate(header.setup.floor.props):
-        names = [f"{prop.name}.{axis}" for axis in ("x", "y", "z", "qw", "qx", "qy", "qz")]
+        names = [f"object.{prop.name}.{axis}" for axis in ("x", "y", "z", "qw", "qx", "qy", "qz")]
         add(names, ticks["qpos"][:, 7 + joints + 7 * i :][:, :7])
     return columns
 
@@ -71,7 +72,7 @@ def export_table(recording: Recording, path: Path) -> None:
             )
             with scratch.open("w", newline="", encoding="utf-8") as file:
                 writer = csv.writer(file)
-                writer.writerow(columns)
+                writer.writerow(map(spreadsheet_text, columns))
                 texts = (
                     np.where(values != values, "", values.astype(str))
                     for values in columns.values()

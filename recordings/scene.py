@@ -92,7 +92,8 @@ def default_camera(recording: Recording) -> Camera:
 
 def aligned(reference: np.ndarray, qpos: np.ndarray) -> np.ndarray:
     """A reference pose, moved over the ground and turned to where the robot is."""
-    turn = rotations.heading_rad(qpos[3:7]) - rotations.heading_rad(reference[3:7])
+    # Not the difference of two headings, since a robot that lies down has none.
+    turn = rotations.heading_rad(rotations.product(qpos[3:7], rotations.inverse(reference[3:7])))
     quat = rotations.product(rotations.about_z(turn), reference[3:7])
     return np.r_[qpos[:2], reference[2], quat, reference[7:]]
 
@@ -156,6 +157,8 @@ def _labels(tile: Tile, time_s: float, text_px: float) -> list[Caption]:
         if status := status_at(track.recording, time_s):
             bottom = rect.x + rect.width / 2, rect.y + rect.height - margin
             captions.append(Caption(*bottom, status[0], 0.9 * text_px, status[1], (0.5, 1), room))
+    if prompt := track.recording.header.setup.task.prompt:
+        lines.append((prompt, 0.8 * text_px, WHITE))
     y = rect.y + margin
     for text, size, rgb in lines:
         captions.append(Caption(rect.x + margin, y, text, size, rgb, max_width_px=room))

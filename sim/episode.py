@@ -11,7 +11,7 @@ from pydantic import Field
 
 from .control import Action, Goal, Policy, Role, Snapshot
 from .documents import Schema
-from .errors import InputError
+from .errors import InputError, UnavailableError
 from .events import Drive, Event, ScalePush, SetDelay, SetFloor, Shove, StandUp, Swap
 from .model import Physics
 from .robot import Robot, RobotSource, load_robot
@@ -22,6 +22,10 @@ from .world import World
 
 PolicyLoader = Callable[[dict[str, Any], Robot, Path | None], Policy]
 """Makes a policy from its `source`, for a robot, with own files kept in a store."""
+
+# A fallen policy that is fed its own actions can run away. Its motors saturate long before this,
+# and past 1e10 MuJoCo would call the run a blow-up.
+_FARTHEST_TARGET = 1e6
 
 
 class Setup(Schema):
@@ -93,6 +97,8 @@ class Episode:
         if task.policy_is_on:
             try:
                 self._send(self.policy.act(world.sense(), goal), goal)
+            except UnavailableError:
+                raise  # Such as missing GL, which is no fault of the policy's.
             except Exception as error:  # A broken policy costs its run, never the campaign.
                 self.ending = Ending("error", task.clock_s, f"{type(error).__name__}: {error}")
                 return
@@ -118,9 +124,11 @@ class Episode:
         if owned is not None and not owned.all():
             command[0] = np.where(owned, command[0], goal.hold_pose)
             command[1:] = np.where(owned, command[1:], self._hold_gains)
-        # MuJoCo would treat one NaN as all controls zero, and the robot would simply fall.
-        if not np.isfinite(command[:3]).all():
-            raise ValueError("the policy returned NaN or infinity")
+        if not abs(command[:3]).max() < _FARTHEST_TARGET:
+            # MuJoCo would treat one NaN as all controls zero, and the robot would simply fall.
+            if not np.isfinite(command[:3]).all():
+                raise ValueError("the policy returned NaN or infinity")
+            command[0] = np.clip(command[0], -_FARTHEST_TARGET, _FARTHEST_TARGET)
         self.targets = command[0]
         self.velocity = goal.velocity if action.velocity is None else action.velocity
         self.world.command(self.targets, command[1:])

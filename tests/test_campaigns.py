@@ -87,7 +87,7 @@ def test_a_faulty_policy_costs_its_own_run_alone(cli):
         assert rows[name]["outcome"] == "error" and words in rows[name]["detail"]
     again = (*ICY, "faulty.py:Throws", "--repeats=1", "--out=out")
     assert "0 runs to make" in cli(*again).err
-    assert "1 runs to make" in cli(*again, "--retry-errors").err
+    assert "1 run to make" in cli(*again, "--retry-errors").err
 
 
 def test_no_worker_outlives_its_parent_even_if_it_hangs():
@@ -188,3 +188,49 @@ def test_the_documented_training_loop_runs():
     assert re.fullmatch(r"(step \d+: score 0\.\d+.*\n){2}", done.stdout)
     with pytest.raises(InputError, match="sedes"):
         evaluate("tour", "holosoma", out="out", sedes="1")
+
+
+def test_retrying_errors_forgets_none_that_it_does_not_make_again(cli):
+    Path("faulty.py").write_text(FAULTY)
+    bench = ("bench", "tour", "faulty.py:Throws", "--videos=none", "--out=out")
+    cli(*bench, "--seeds=0-1")
+    assert "weights cannot be checked" in cli(*bench, "--seeds=1-2", "--retry-errors").err
+    assert [row["seed"] for row in rows_of("out")] == ["0", "1", "2"]
+
+
+def test_an_adapter_may_read_beside_itself_and_is_blamed_for_a_bad_snapshot(cli):
+    Path("gain.txt").write_text("1")
+    Path("faulty.py").write_text(
+        FAULTY + "\nGAIN = pathlib.Path(__file__).with_name('gain.txt').read_text()\n"
+        "class Hoards(Stands):\n    def snapshot(self): return {'seen': set()}\n"
+    )
+    cli(*ICY, "faulty.py:Hoards", "faulty.py:Stands", "--repeats=1", "--out=out")
+    hoards, stands = rows_of("out")
+    assert "its snapshot failed" in hoards["detail"] and stands["outcome"] == "fell"
+
+
+def test_a_fallen_policy_whose_actions_run_away_has_fallen_not_diverged(mirror, cli):
+    cli(
+        "bench",
+        "scenarios",
+        "rl_lab",
+        "--tests=friction/icy_floor",
+        "--repeats=1",
+        "--videos=none",
+        "--out=out",
+    )
+    assert rows_of("out")[0]["outcome"] == "fell"
+
+
+def test_the_gate_tests_a_new_label_beside_a_shared_one(cli):
+    Path("faulty.py").write_text(FAULTY)
+    bench = (
+        "bench",
+        "scenarios",
+        "--tests=locomotion/backward_walk",
+        "--repeats=8",
+        "--videos=none",
+    )
+    cli(*bench, "base=faulty.py:Throws", "step1=holosoma", "--out=old")
+    cli(*bench, "base=faulty.py:Throws", "step2=faulty.py:Throws", "--out=new")
+    assert "new step2" in cli("compare", "old", "new", "--fail-if-worse", expect=1).err

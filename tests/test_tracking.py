@@ -149,7 +149,7 @@ def test_the_samples_from_end_to_end(mirror, cli, refused):
     trajectory = Path(rows_of("out/dance")[0]["trajectory_path"])
     trajectory.write_bytes(trajectory.read_bytes()[:1000])
     assert "damaged" in cli("report", "out").err
-    assert "1 runs to make" in cli(*bench, "--skip-existing").err
+    assert "1 run to make" in cli(*bench, "--skip-existing").err
     assert Path("out/runs.csv").read_bytes() == table
     changed = refused(
         "bench", "tracking", "other=wbc", "--published", "--out=out", "--skip-existing"
@@ -241,3 +241,11 @@ def test_a_bad_dataset_is_refused_by_name_before_any_run(mirror, g1, refused, sp
     spoil(dataset(Path("set"), g1, 2))
     assert words in refused("bench", "tracking", "wbc", "--motions=set", "--out=out")
     assert not Path("out").exists()
+
+
+def test_a_one_motion_tracker_never_meets_another_clip(mirror, cli, refused):
+    bench = ("bench", "tracking", "wbc", "twist2", "dance_102", "--videos=none", "--out=out")
+    assert "dance_102 knows only its own clip" in refused(*bench, "--tests=wave")
+    cli(*bench, "--tests=wave,own")
+    found = json.loads(cli("compare", "out", "--json").out)
+    assert found["unranked"] == ["dance_102"] and len(found["ranking"]) == 2

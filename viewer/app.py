@@ -145,7 +145,7 @@ class App:
                 "and J rewinds.",
                 theme.WARNING,
             )
-        elif time.monotonic() - self._opened_at < _HINT_S:
+        elif time.monotonic() - self._opened_at < _HINT_S and session.role != "manipulator":
             message = _TRACKING_HINT if self.work.playlist else _LIVE_HINT if live else _REPLAY_HINT
             rgb = theme.TEXT
         else:

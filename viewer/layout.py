@@ -89,6 +89,8 @@ class Layout:
             self._instruments.look_at(work)
             imgui.push_style_var(imgui.StyleVar_.window_padding, imgui.ImVec2(em(0.4), em(0.15)))
             for name, draw in self._instruments.panels.items():
+                if work.session.role == "manipulator" and name != "Joint":
+                    continue
                 if imgui.begin(
                     name,
                     None,

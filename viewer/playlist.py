@@ -12,6 +12,8 @@ class Playlist:
     """A tracker's own clip joins it when that tracker is first chosen, and so do the samples when
     a tracker finds nothing else."""
 
+    GIVEN = "yours"
+
     def __init__(self, paths: Sequence[Path], hints: MotionHints) -> None:
         self._hints = hints
         self.clips: list[Clip] = []
@@ -21,7 +23,9 @@ class Playlist:
     def add(self, paths: Sequence[Path]) -> int:
         """Returns the index of the first that is new."""
         first = len(self.clips)
-        self.clips += [clip for path in paths for clip in folder_clips(path, "yours", self._hints)]
+        self.clips += [
+            clip for path in paths for clip in folder_clips(path, self.GIVEN, self._hints)
+        ]
         return first
 
     def suits(self, index: int, tracker: PolicySource) -> bool:

@@ -129,9 +129,12 @@ class Workspace:
         self.roster.add(named, trusted=True)
         if len(named) < 2:
             self.roster.add(catalogue.for_robot(robot.family, "tracker"), trusted=True)
-        self._play(
-            playlist, playlist.first_for(named[0]), 0, named if together else named[:1], floor
-        )
+        index, trackers = playlist.first_for(named[0]), named if together else named[:1]
+        if playlist.clips[0].split == Playlist.GIVEN and named[0].file.own_motion:
+            raise InputError(f"{named[0].label} tracks only its own motion; drop --motion")
+        if odd := next((one for one in trackers if not playlist.suits(index, one)), None):
+            raise InputError(f"{odd.label} tracks only its own motion; name it first")
+        self._play(playlist, index, 0, trackers, floor)
 
     def play(self, index: int, start_frame: int = 0) -> None:
         """A clip of the playlist, with those on the stage that can follow it."""
@@ -162,7 +165,7 @@ class Workspace:
             )
             recorder = Recorder(Episode(setup, roster.load), title=plan.motion.name)
             lanes.append(Lane(recorder.recording, recorder=recorder))
-        self._show(lanes, roster)
+        self._show(lanes, roster, keeps_taping=True)
         self.playlist, playlist.index, playlist.start_frame = playlist, index, start_frame
 
     def reset(self) -> None:
@@ -201,7 +204,8 @@ class Workspace:
         setup, store = recordings[0].header.setup, recordings[0].store
         roster = Roster(load_robot(setup.robot, store), self._stored_loader, store)
         published = bool(self.results and self.results.campaign.published)
-        roster.add(self.results.campaign.policies if self.results else [], trusted=False)
+        scored = self.results.campaign.policies if self.results else []
+        roster.add([source for source in scored if not source.file.own_motion], trusted=False)
         roster.add(
             [validate(PolicySource, recording.header.setup.policy) for recording in recordings],
             trusted=False,
@@ -212,9 +216,10 @@ class Workspace:
         cases = self.results.cases if self.results else []
         self.case = next((case for case in cases if str(case) == recordings[0].header.title), None)
 
-    def _show(self, lanes: list[Lane], roster: Roster) -> None:
+    def _show(self, lanes: list[Lane], roster: Roster, *, keeps_taping: bool = False) -> None:
         check_room_for(lanes)
-        self.stop_taping()
+        if not keeps_taping:
+            self.stop_taping()
         if (camera := default_camera(lanes[0].recording)) != self._default_camera:
             self._default_camera, self.view.camera = camera, default_camera(lanes[0].recording)
         self.playlist = None
@@ -259,8 +264,10 @@ class Workspace:
             self.start("Loading", lambda: finder.find_all(words), self._take_policies)
 
     def _take_policies(self, sources: list[PolicySource]) -> None:
-        if code := next((source for source in sources if source.file.adapter), None):
-            raise InputError(f"{code.label} is Python code; to run it, name it on the command line")
+        if code := next((source for source in sources if source.file.needs_trust), None):
+            raise InputError(
+                f"{code.label} is Python code or a server; name it on the command line"
+            )
         if (role := sources[0].file.role) not in ("walker", self.session.role):
             raise InputError(f"{sources[0].label} is a {role}; name it on the command line")
         if (sources[0].file.robot, role) == (self.roster.robot.source.family, self.session.role):

@@ -42,6 +42,8 @@ def _source_of(request: Request) -> Source:
         raise InputError(
             "--motions names its own splits; drop --splits, --download and --datasets-root"
         )
+    if (request.motion_fps or request.motion_quat) and not request.motions:
+        raise InputError("--motion-fps and --motion-quat describe the files of --motions")
     return "folders" if request.motions else "motiondecode" if official else "samples"
 
 
@@ -101,7 +103,9 @@ class TrackingSuite(Suite):
         found = [c for c in found if not tests or {c.split, c.name, c.test} & set(tests)]
         if not found:
             raise InputError("there are no sample clips of that split; name some with --motions")
-        return cls(source=source, clips=found), [Case(clip.test) for clip in found], chosen
+        # The own clips stay even if they are not run, since they tell which trackers know only one.
+        kept = [clip for clip in found if not clip.tracker] + own
+        return cls(source=source, clips=kept), [Case(clip.test) for clip in found], chosen
 
     @cached_property
     def _by_test(self) -> dict[str, Clip]:

@@ -13,6 +13,7 @@ from .clips import OWN
 from .metrics import METRICS, ROOT_CONVENTION, ROOT_METRICS
 
 PRIMARY = ("locomotion", "manipulation")
+_ON_THE_SPOT = ("manipulation", "ground", "dance", OWN)  # The protocol gives them no root error.
 RETURN = "normalized_tracking_return"
 _SHOWN = {
     "return": (RETURN, 1, ".3f"),
@@ -46,10 +47,13 @@ def totals(by_split: Mapping[str, Sequence[Mapping[str, Any]]]) -> dict[str, Any
     }
     basis = [split for split in PRIMARY if split in splits] or list(splits)
     primary = {metric: _mean([splits[split][metric] for split in basis]) for metric in METRICS}
-    primary |= {metric: splits.get("locomotion", {}).get(metric) for metric in ROOT_METRICS}
+    travelling = [splits[split] for split in basis if split not in _ON_THE_SPOT]
+    primary |= {metric: _mean([means[metric] for means in travelling]) for metric in ROOT_METRICS}
     returns = [[row[RETURN] for row in by_split[split]] for split in basis]
     variance = sum(statistics.variance(some) / len(some) for some in returns if len(some) > 1)
     score, margin = (primary[RETURN] or 0) / 2, Z_95 * math.sqrt(variance) / len(basis) / 2
+    if all(len(some) == 1 for some in returns):
+        margin = 1  # Single clips say nothing of the spread.
     return {
         "score": score,
         "ci95": [max(score - margin, 0), min(score + margin, 1)],
@@ -102,13 +106,18 @@ def tables(title: str, policies: Sequence[Mapping[str, Any]], notes: Sequence[st
             for p in policies
         ],
         [
-            "Return is out of 2. Each split that is named weighs the same, and root error is "
-            "locomotion's alone. Completions count every split.",
+            'Return is out of 2. It and the errors cover only the splits under "over", which weigh '
+            "the same; completions count every split.",
             *notes,
         ],
     )
     rows = [
-        [p["policy"], split, str(means["clips"]), *_cells(means, with_root=split == "locomotion")]
+        [
+            p["policy"],
+            split,
+            str(means["clips"]),
+            *_cells(means, with_root=split not in _ON_THE_SPOT),
+        ]
         for p in policies
         for split, means in p["splits"].items()
     ]

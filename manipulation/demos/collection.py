@@ -13,7 +13,7 @@ from ...bench.workers import results_as_they_come
 from ...sim.documents import naming, read_lines
 from ...sim.errors import InputError, unknown
 from ...sim.files import file_stem, replacing, write_text
-from ...sim.robot import RobotSource, load_robot
+from ...sim.robot import RobotSource, find_robot, load_robot
 from .. import eyes, rig
 from ..hand import Hand
 from ..scenes import Scenery
@@ -103,7 +103,13 @@ def record(
     with FileLock(embodiment / ".lock"):
         if not (root / "spec").is_dir():
             write_spec(spec, root)
-        known = {row.task_id for row in index.read_index(embodiment).sound_rows()}
+        if robot.own:
+            robot.own.keep_in(embodiment / "inputs")
+        rows = index.read_index(embodiment).sound_rows()
+        for task in tasks:
+            if kept := [row.key for row in rows if row.task_id == task.task_id]:
+                _require_the_same(embodiment, kept, robot, spare, tremor)
+        known = {row.task_id for row in rows}
         yield from (task for task in tasks if task.task_id in known)
         wanted = {task.task_id: task for task in tasks if task.task_id not in known}
         jobs = [(task, spec.seeds[task.task_id]) for task in wanted.values()]
@@ -112,6 +118,21 @@ def record(
             with naming(embodiment):
                 _add(embodiment, made)
             yield wanted[made[0][0]["task_id"]]
+
+
+def _require_the_same(
+    embodiment: Path, kept: Sequence[Key], robot: RobotSource, spare: int, tremor: float
+) -> None:
+    demo = read_demo(index.demo_path(embodiment, kept[0]))
+    differences = {
+        "another model of the robot": demo.setup.robot.digest != robot.digest,
+        f"--tremor {demo.plan.tremor:g}": demo.plan.tremor != tremor,
+        f"--spare {len(kept) - ADAPT_DEMOS}": len(kept) < ADAPT_DEMOS + spare,
+    }
+    for how, differs in differences.items():
+        if differs:
+            name = demo.plan.scenery.name
+            raise InputError(f"{embodiment} has {name} with {how}; choose another folder")
 
 
 def _add(embodiment: Path, made: Sequence[tuple[dict[str, Any], bytes]]) -> None:
@@ -158,6 +179,11 @@ def one_embodiment(root: Path, robot: str | None) -> Path:
     folders = {folder.absolute().name: folder for folder in index.embodiments_in(root)}
     if robot is None and len(folders) > 1:
         raise InputError(f"{root} has {' and '.join(folders)}; choose one with --robot")
-    if robot is not None and robot.lower() not in folders:
-        raise unknown("embodiment", robot, folders)
-    return folders[robot.lower()] if robot else next(iter(folders.values()))
+    if robot is None:
+        return next(iter(folders.values()))
+    for name in (robot.lower(), file_stem(robot)):
+        if name in folders:
+            return folders[name]
+    if Path(robot).exists() and (name := file_stem(find_robot(robot).file.name)) in folders:
+        return folders[name]
+    raise unknown("embodiment", robot, folders)

@@ -66,6 +66,12 @@ def read_demo(path: Path) -> Demo:
         setup = validate(Setup, parse_json(arrays["setup"].tobytes()))
         if not isinstance(setup.task, ManipulationPlan):
             raise InputError("not a demonstration for an arm")
+        if own := setup.robot.own:  # From the copy beside the index, wherever that has gone.
+            folder = own.locate(path.absolute().parents[2] / "inputs")
+            robot = setup.robot.model_copy(
+                update={"own": own.model_copy(update={"folder": str(folder)})}
+            )
+            setup = setup.model_copy(update={"robot": robot})
         joints, frames = (
             len(load_robot(setup.robot).joint_names),
             len(arrays["qpos"].reshape(-1, 1)),

@@ -1,6 +1,6 @@
 format: 1
 name: small
-title: The pretrained pixel policy that `surefoot adapt` starts from
+title: The pretrained pixel policy that adaptation starts from
 licence: {name: Apache-2.0}
 manipulator: pixels
 network: small.onnx

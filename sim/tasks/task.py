@@ -70,6 +70,11 @@ class Plan(Schema):
     def start(self, world: World, traits: Traits) -> Task:
         raise NotImplementedError
 
+    @property
+    def prompt(self) -> str:
+        """What is asked, if it is asked in words."""
+        return ""
+
     def ghost(self, robot: Robot, time_s: float) -> np.ndarray | None:
         """The pose that the robot should have, if the task asks for one."""
         return None

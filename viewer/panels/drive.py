@@ -158,7 +158,7 @@ def _world(work: Workspace) -> None:
     )
     theme.tip("The force of a click on the robot. It lasts 0.1 s.")
     now = floor_name(conditions.floor)
-    if imgui.begin_combo(theme.labelled("Floor"), now):
+    if not conditions.floor.props and imgui.begin_combo(theme.labelled("Floor"), now):
         for name, floor in FLOORS.items():
             if imgui.selectable(name, name == now)[0]:
                 with work.telling_errors():

@@ -76,6 +76,8 @@ class WhatIfPanel:
         ):
             session.undo_branch()
 
+        if session.role == "manipulator":
+            return
         imgui.separator_text("Shrink")
         theme.text(
             "Search for the fewest and weakest pushes that still make it fall.",
