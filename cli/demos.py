@@ -165,7 +165,8 @@ def _camera_tables(finding: dict[str, Any], size: str) -> list[Table]:
             "With no demonstrations, every row is taken to be at the start pose, so "
             "rigidity under motion is unverified."
         )
-    title = f"{finding['embodiment']}: {finding['rows']} sound rows of {counted(finding['tasks'], 'task')}"
+    tasks = counted(finding["tasks"], "task")
+    title = f"{finding['embodiment']}: {finding['rows']} sound rows of {tasks}"
     columns = ["camera", "position m", "fovy °", "samples", "spread", "verdict"]
     return [
         Table(title, columns, rig, notes),

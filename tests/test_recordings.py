@@ -224,9 +224,7 @@ def test_a_video_that_cannot_be_made(saved, refused, flags, words):
 
 
 def test_without_gl_the_scores_are_kept(cli, monkeypatch):
-    monkeypatch.setattr(
-        video, "_backends", lambda: ["glfw"]
-    )  # It needs a display, and there is none.
+    monkeypatch.setattr(video, "gl_backends", lambda: ["glfw"])  # It needs a display.
     outcome = cli(
         "bench",
         "scenarios",

@@ -17,9 +17,11 @@ from surefoot.bench.scenarios.from_driving import add_to_suite, row_from
 from surefoot.bench.scenarios.scoring import Tally, aggregate, metrics_of
 from surefoot.bench.scenarios.sources import open_suite
 from surefoot.bench.scenarios.suite import PHYSICS
+from surefoot.policies.catalogue import from_catalogue
 from surefoot.sim.draws import Mulberry32, fnv1a
 from surefoot.sim.events import Drive, SetFloor, Shove, StandUp
 from surefoot.sim.pushes import Push
+from surefoot.sim.robot import find_robot
 from surefoot.sim.tasks.script import ScriptPlan
 from surefoot.sim.terrain import FLOORS, Rough, Stairs
 
@@ -332,9 +334,8 @@ def test_calibration_by_branching_finds_the_force_that_whole_runs_find(cli):
 
 
 def test_limits_are_survived_and_the_next_level_is_not(cli, monkeypatch):
-    monkeypatch.setattr(limits, "REPEATS", 1)
-    monkeypatch.setattr(limits, "DIRECTIONS_DEG", (0, 90, 180, 270))
-    (found,) = json.loads(cli("limits", "holosoma", "--jobs=1", "--json").out)["policies"]
+    monkeypatch.setattr(limits, "DIRECTIONS_DEG", (0,))
+    (found,) = json.loads(cli("limits", "holosoma", "--json").out)["policies"]
     assert (
         0.02 < found["friction"]["median"] < 0.4
         and 0 < found["step_m"]["median"] < 0.2
@@ -342,7 +343,10 @@ def test_limits_are_survived_and_the_next_level_is_not(cli, monkeypatch):
     )
     assert Path("runs/limits/envelope.svg").read_text(encoding="utf-8").count("<polygon") == 2
 
-    limit_n = found["push_n"]["standing"][0]["median"]
+    probe = limits.Probe(from_catalogue("holosoma"), "standing")
+    limit_n = limits.FORCES_N[limits._one_repeat(probe, find_robot("g1"), 0)[1]]
+    (ahead,) = found["push_n"]["standing"]
+    assert ahead["worst"] <= limit_n <= ahead["best"]
     for force_n, outcome in (
         (limit_n, "complete"),
         (limits.FORCES_N[limits.FORCES_N.index(limit_n) + 1], "fell"),

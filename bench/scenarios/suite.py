@@ -71,6 +71,8 @@ class ScenarioSuite(Suite):
         suite = open_suite(word)
         wanted = suite.benchmark.requires.robot
         chosen = cast(wanted if wanted in robot_names() else None)
+        if not request.robot and chosen.policies[0].file.robot != chosen.robot.family:
+            chosen = cast(None)  # The policy's own, on which --force would run it.
         if suite.origin.source == "built-in":
             suite = open_suite(word, chosen.robot.family)
         if mismatch := suite.incompatibility(chosen.robot.family):
