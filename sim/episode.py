@@ -121,10 +121,10 @@ class Episode:
         owned = None if action.owned is None else np.asarray(action.owned, bool)
         if goal.taken is not None:
             owned = ~goal.taken if owned is None else owned & ~goal.taken
-        if owned is not None and not owned.all():
+        if owned is not None and not all(owned.tolist()):
             command[0] = np.where(owned, command[0], goal.hold_pose)
             command[1:] = np.where(owned, command[1:], self._hold_gains)
-        if not abs(command[:3]).max() < _FARTHEST_TARGET:
+        if not math.hypot(*command[:3].ravel().tolist()) < _FARTHEST_TARGET:
             # MuJoCo would treat one NaN as all controls zero, and the robot would simply fall.
             if not np.isfinite(command[:3]).all():
                 raise ValueError("the policy returned NaN or infinity")

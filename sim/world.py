@@ -66,10 +66,12 @@ class World:
         self.qpos, self.qvel = self.data.qpos, self.data.qvel
         self._dofs = slice(6, 6 + len(self.robot.joint_names))  # Any props follow.
         self.joint_pos, self.joint_vel = self.qpos[1:][self._dofs], self.qvel[self._dofs]
-        self._warnings = self.data.warning.number
-        self._foot_bit = np.zeros(self.model.ngeom, dtype=np.uint8)
-        for i, foot in enumerate(self.robot.feet):
-            self._foot_bit[self.model.geom_bodyid == foot] = 1 << i
+        # Views that every tick reads, since each look-up through `data` makes a new one.
+        self._warnings, self._contacts = self.data.warning.number, self.data.contact
+        self._ctrl, self._applied = self.data.ctrl, self.data.qfrc_actuator[self._dofs]
+        self._attitude, self._gyro = self.data.xquat[self.robot.base], self.data.sensordata
+        bit_of = {foot: 1 << i for i, foot in enumerate(self.robot.feet)}
+        self._foot_bit = [bit_of.get(body, 0) for body in self.model.geom_bodyid.tolist()]
         self._write_gains(self._gains)
 
     def set_floor(self, floor: Floor) -> None:
@@ -113,7 +115,7 @@ class World:
     def sense(self) -> State:
         qpos, qvel = self.qpos.copy(), self.qvel.copy()
         if self.physics.imu_lags:
-            attitude, gyro = self.data.xquat[self.robot.base].copy(), self.data.sensordata.copy()
+            attitude, gyro = self._attitude.copy(), self._gyro.copy()
         else:
             attitude, gyro = qpos[3:7], qvel[3:6]
         return State(qpos[1:][self._dofs], qvel[self._dofs], attitude, gyro, qvel[:3], qpos[:3])
@@ -132,17 +134,22 @@ class World:
 
     @property
     def has_diverged(self) -> bool:
-        return any(self._warnings.tolist()) or not self.qvel @ self.qvel < MAX_SANE_SPEED**2
+        # Once a tick, with cold caches, Python's reductions beat NumPy's.
+        return any(self._warnings.tolist()) or not math.hypot(*self.qvel.tolist()) < MAX_SANE_SPEED
 
     @property
     def feet_touching(self) -> int:
         """Bit i is set while foot i touches something."""
-        return int(np.bitwise_or.reduce(self._foot_bit[self.data.contact.geom], axis=None))
+        bits = 0
+        for one, other in self._contacts.geom.tolist():
+            bits |= self._foot_bit[one] | self._foot_bit[other]
+        return bits
 
     @property
     def torque(self) -> np.ndarray:
-        applied = self.data.qfrc_actuator[self._dofs]
-        return applied if self._excess_kd is None else applied - self._excess_kd * self.joint_vel
+        if self._excess_kd is None:
+            return self._applied
+        return self._applied - self._excess_kd * self.joint_vel
 
     def _would_chatter(self, kp: np.ndarray, kd: np.ndarray) -> np.ndarray:
         """One joint's PD loop is stable while kp·h² + 2·kd·h < 4·inertia, for a physics step h."""
@@ -211,7 +218,7 @@ class World:
         """Returns the step on which the next target or push falls due."""
         while self._delayed and self._delayed[0][0] <= self.step:
             _, targets, gains = self._delayed.pop(0)
-            self.data.ctrl[:] = targets
+            self._ctrl[:] = targets
             if gains.tobytes() != self._gains.tobytes():
                 self._write_gains(gains)
         next_push = math.inf
