@@ -13,7 +13,7 @@ run: .venv/ready ## Open the viewer, or without a display run a short comparison
 
 test: .venv/ready
 	@tools/system-packages.sh test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/ready
 	$(BIN)/ruff check .

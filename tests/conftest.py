@@ -11,11 +11,12 @@ from hub_mock import Hub
 
 ROOT = Path(__file__).parent.parent
 MIRROR = Path(os.environ.get("SUREFOOT_MIRROR") or ROOT.parent / "shared" / "mirror").resolve()
+WORKER = os.environ.get("PYTEST_XDIST_WORKER", "gw0")  # Tests clear parts of their cache.
 
 os.environ |= {
     "MUJOCO_GL": "disable",
     "OPENBLAS_NUM_THREADS": "1",
-    "SUREFOOT_CACHE": str(ROOT / ".pytest_cache" / "surefoot"),
+    "SUREFOOT_CACHE": str(ROOT / ".pytest_cache" / "surefoot" / WORKER),
     "SUREFOOT_MIRROR": str(MIRROR),
     "HF_ENDPOINT": "http://127.0.0.1:9",  # Tests of the Hub put their own mock here.
 }

@@ -234,7 +234,6 @@ def test_two_arms_replay_side_by_side_with_their_cameras(open_window, cli):
         bench = ("bench", "manipulation", "expert", "--tests=pick", "--repeats=1")
         cli(*bench, "--robot", robot, "--out", robot)
     desk = open_window("replay", "franka", "ur5e", "--test=pick", "--repeat=0")
-    desk.do("key", "space", "key", "BackSpace")
 
     def wrist_sees_the_red_cube(left):
         red, green, _ = desk.screen()[510:650, left : left + 140].T
