@@ -212,3 +212,11 @@ def test_trackers_start_anywhere_swap_take_a_push_and_rewind(mirror):
     assert work.session.lane.ghosts and work.session.lane.recording is not recording
     work.swap(from_catalogue("holosoma_dance"))  # It knows one clip, so that one starts.
     assert work.playlist.clips[work.playlist.index].tracker == "holosoma_dance"
+
+
+def test_live_errors_stay_small_while_a_tracker_lies_where_it_should(mirror):
+    work, clips = Workspace(load_policy), [next(mirror.rglob("liedown_01.npz"))]
+    work.track([from_catalogue("wbc")], find_robot("g1"), Floor(), Playlist(clips, MotionHints()))
+    play_until(work, 2.7)
+    assert work.session.lane.recording.ticks["qpos"][-1, 2] < 0.2
+    assert max(errors_m(work).values()) < 0.15

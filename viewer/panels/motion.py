@@ -3,8 +3,9 @@
 import numpy as np
 from imgui_bundle import imgui
 
-from ...bench.tracking.metrics import ERROR_BODIES, local_errors
-from ...sim.motion import Poses, body_poses, reference_for
+from ...bench.tracking.metrics import ERROR_BODIES
+from ...recordings.scene import aligned
+from ...sim.motion import body_poses, reference_for
 from ...sim.tasks.tracking import TrackingPlan
 from .. import theme
 from ..theme import em
@@ -55,15 +56,14 @@ class MotionPanel:
 
 
 def errors_m(work: Workspace) -> dict[str, float]:
-    """As the protocol measures them: each side in its own pelvis's heading frame."""
+    """To the ghost where the robot stands, since the protocol's errors jump on the ground."""
     recording, robot = work.session.lane.recording, work.session.lane.robot
     row = recording.ticks[recording.index_at(work.session.time_s)]
     wanted = recording.header.setup.task.ghost(robot, row["step"] * recording.step_s)
     names = [name for name in ERROR_BODIES if name in robot.frame_names] or robot.body_names[1:15]
-    position_m, quat = body_poses(robot, np.array([row["qpos"], wanted]))
-    bodies = [robot.frame_id(name) for name in names]
-    ours, theirs = (Poses(position_m[i : i + 1, bodies], quat[i : i + 1, bodies]) for i in (0, 1))
-    return dict(zip(names, local_errors(ours, theirs)[0][0].tolist(), strict=True))
+    assert wanted is not None
+    (ours, theirs), _ = body_poses(robot, np.array([row["qpos"], aligned(wanted, row["qpos"])]))
+    return {name: float(np.linalg.norm((ours - theirs)[robot.frame_id(name)])) for name in names}
 
 
 def body_errors(work: Workspace) -> None:
