@@ -3,7 +3,6 @@
 import difflib
 import os
 import sys
-from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -25,11 +24,19 @@ COMMANDS = {
 }
 
 
-def _app() -> App:
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("surefoot")
+
+
+def _app(*, overview: bool) -> App:
     app = App(
         name="surefoot",
         help="Drive, shove and score robot policies in MuJoCo.",
-        version=lambda: version("surefoot"),
+        version=_version,
+        # Markdown reflows docstrings, but importing it would take a third of the overview's time.
+        help_format="plaintext" if overview else "markdown",
         default_parameter=Parameter(negative=()),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
@@ -57,15 +64,10 @@ def main(arguments: list[str] | None = None) -> int:
     os.environ["MUJOCO_GL"] = "disable"
     # Runs are spread over processes, so threads inside them would only fight for the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    arguments = _with_command(sys.argv[1:] if arguments is None else arguments)
     try:
-        return (
-            _app()(
-                _with_command(sys.argv[1:] if arguments is None else arguments),
-                exit_on_error=False,
-                print_error=False,
-            )
-            or 0
-        )
+        app = _app(overview=arguments[0] not in COMMANDS)
+        return app(arguments, exit_on_error=False, print_error=False) or 0
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import imageio_ffmpeg
 import mujoco
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from .camera import Rect
@@ -76,6 +78,17 @@ def _paint(image: Image.Image, caption: Caption) -> None:
     image.paste(plate, corner, plate)
 
 
+def _frame_bytes(
+    size: tuple[int, int], views: list[tuple[Rect, np.ndarray]], captions: list[Caption]
+) -> bytes:
+    image = Image.new("RGB", size, tuple(round(255 * channel) for channel in BAR_RGB))
+    for rect, bottom_up in views:
+        image.paste(Image.frombuffer("RGB", rect[2:], bottom_up, "raw", "RGB", 0, -1), rect[:2])
+    for caption in captions:
+        _paint(image, caption)
+    return image.tobytes()
+
+
 def _encoder_settings(output: Path) -> dict[str, Any]:
     if output.suffix.lower() == ".gif":
         palette = "split[a][b];[a]palettegen=max_colors=128[p];[b][p]paletteuse=dither=none"
@@ -116,7 +129,9 @@ def film(job: Job) -> None:
         ffmpeg_log_level="error",
         **_encoder_settings(job.output),
     )
-    encoder.send(None)
+    # One frame is captioned and encoded while the next is drawn.
+    helper = ThreadPoolExecutor(1)
+    sent = helper.submit(encoder.send, None)
     for number, (time_s, slow) in enumerate(times):
         clock = (f"{options.slow_motion:g}× slower    " if slow else "") + f"{time_s:.2f} s"
         captions = [
@@ -131,16 +146,17 @@ def film(job: Job) -> None:
             ),
             Caption(options.width - text_px / 4, bar_px / 2, clock, text_px, WHITE, (1, 0.5)),
         ]
-        image = Image.new("RGB", size, tuple(round(255 * channel) for channel in BAR_RGB))
+        views = []
         for tile in scene.tiles(area, tracks, time_s, camera, options.layout):
             captions += scene.draw(tile, options.height, time_s, options.overlays, text_px)
             stage, rect = scene.stage_of(tile.tracks[0].recording), tile.rect
-            pixels = stage.pixels_bottom_up(rect, options.height)
-            image.paste(Image.frombuffer("RGB", rect[2:], pixels, "raw", "RGB", 0, -1), rect[:2])
-        for caption in captions:
-            _paint(image, caption)
-        encoder.send(image.tobytes())
+            views.append((rect, stage.pixels_bottom_up(rect, options.height)))
+        sent.result()
+        sent = helper.submit(
+            lambda *parts: encoder.send(_frame_bytes(*parts)), size, views, captions
+        )
         print((number + 1) / len(times), flush=True)
+    sent.result()
     encoder.close()
     scene.close()
     if not job.output.stat().st_size:

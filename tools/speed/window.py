@@ -20,9 +20,7 @@ def video(scratch: Path) -> None:
 
 def shrinking(scratch: Path) -> None:
     recordings = sorted(tour_results(scratch).glob("recordings/*"))
-    slowest_s = max(
-        surefoot("shrink", path, "-o", scratch / "story.mcap")[0] for path in recordings
-    )
+    slowest_s = max(surefoot("shrink", path, "-o", scratch / path.name)[0] for path in recordings)
     report(f"shrink, the slowest of {len(recordings)} tour failures", slowest_s, "s", "< 120")
 
 
