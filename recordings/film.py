@@ -129,6 +129,10 @@ def film(job: Job) -> None:
         ffmpeg_log_level="error",
         **_encoder_settings(job.output),
     )
+
+    def send(views: list[tuple[Rect, np.ndarray]], captions: list[Caption]) -> None:
+        encoder.send(_frame_bytes(size, views, captions))
+
     # One frame is captioned and encoded while the next is drawn.
     helper = ThreadPoolExecutor(1)
     sent = helper.submit(encoder.send, None)
@@ -152,9 +156,7 @@ def film(job: Job) -> None:
             stage, rect = scene.stage_of(tile.tracks[0].recording), tile.rect
             views.append((rect, stage.pixels_bottom_up(rect, options.height)))
         sent.result()
-        sent = helper.submit(
-            lambda *parts: encoder.send(_frame_bytes(*parts)), size, views, captions
-        )
+        sent = helper.submit(send, views, captions)
         print((number + 1) / len(times), flush=True)
     sent.result()
     encoder.close()
