@@ -71,8 +71,8 @@ def fetch(*names: str) -> int:
     """
     named = [name.lower() for name in names if name.lower() != "all"]
     for name in named:
-        if name not in catalogue.NAMES:
-            raise unknown("policy", name, catalogue.NAMES)
+        if name not in (known := catalogue.NAMES + catalogue.FOR_ARMS):
+            raise unknown("policy", name, known)
     fetched = 0
     for source in map(catalogue.from_catalogue, named or catalogue.NAMES):
         try:

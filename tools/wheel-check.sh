@@ -16,7 +16,7 @@ export SUREFOOT_CACHE="$scratch/cache"
 venv/bin/surefoot bench tour holosoma --seeds 0 --videos 1 --out tour
 venv/bin/surefoot bench scenarios holosoma_ppo --tests terrain/rough --repeats 1 --videos none
 venv/bin/surefoot bench tracking holosoma_dance --dry-run
-venv/bin/surefoot policies fetch small
+test -s venv/lib/*/site-packages/surefoot/policies/builtin/small.onnx
 venv/bin/surefoot replay tour --verify
 SUREFOOT_OFFLINE=1 xvfb-run -a -s "-screen 0 1280x720x24" venv/bin/surefoot --seconds 1 --record live.mcap
 test -s tour/report.html
