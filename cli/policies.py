@@ -74,7 +74,7 @@ def fetch(*names: str) -> int:
         if name not in (known := catalogue.NAMES + catalogue.FOR_ARMS):
             raise unknown("policy", name, known)
     fetched = 0
-    for source in map(catalogue.from_catalogue, named or catalogue.NAMES):
+    for source in PolicyFinder().find_all(named or catalogue.NAMES):
         try:
             LoadedPolicy(source, load_robot(robot_for([source])))
         except UnavailableError as error:

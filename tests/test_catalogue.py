@@ -294,3 +294,4 @@ def test_fetch_says_what_is_unavailable_and_goes_on(cli, refused):
         line.startswith("amo: unavailable") for line in lines
     )
     assert "cannot download" in refused("policies", "fetch", "amo")
+    assert cli("policies", "fetch", "small").out.startswith("small: ready")
