@@ -3,6 +3,8 @@
 import difflib
 import os
 import sys
+import threading
+from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -82,5 +84,15 @@ def main(arguments: list[str] | None = None) -> int:
         return 2
 
 
+def run() -> NoReturn:
+    code = main()
+    # A window may close while it loads or shrinks. Python's shutdown would end that thread
+    # inside MuJoCo or ONNX Runtime, which aborts the process.
+    if any(thread.name.startswith("surefoot ") for thread in threading.enumerate()):
+        sys.stdout.flush()
+        os._exit(code)
+    sys.exit(code)
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

@@ -1,5 +1,7 @@
 """What the window does, without the window."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -220,3 +222,24 @@ def test_live_errors_stay_small_while_a_tracker_lies_where_it_should(mirror):
     play_until(work, 2.7)
     assert work.session.lane.recording.ticks["qpos"][-1, 2] < 0.2
     assert max(errors_m(work).values()) < 0.15
+
+
+def test_leaving_while_a_job_simulates_does_not_abort():
+    script = """
+import mujoco, sys, time
+from surefoot.cli.main import run
+from surefoot.viewer.workspace import Workspace
+
+def simulate():
+    model = mujoco.MjModel.from_xml_string("<mujoco/>")
+    data = mujoco.MjData(model)
+    while True:
+        mujoco.mj_step(model, data, 100)
+
+Workspace(None).start("Shrinking", simulate, print)
+time.sleep(0.3)
+sys.argv[1:] = ["--version"]
+run()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (0, b"") and done.stdout

@@ -53,7 +53,7 @@ class Roster:
         return (load_policy if trusted else self._stored_loader)(source, robot, store or self.store)
 
     def start_loading(self) -> threading.Thread:
-        thread = threading.Thread(target=self._load_all, daemon=True)
+        thread = threading.Thread(target=self._load_all, name="surefoot roster", daemon=True)
         thread.start()
         return thread
 

@@ -336,7 +336,7 @@ class Workspace:
             except Exception as error:  # It is raised again on the main thread.
                 job.future.set_exception(error)
 
-        threading.Thread(target=run, daemon=True).start()
+        threading.Thread(target=run, name="surefoot job", daemon=True).start()
         self.jobs.append(job)
         return job
 
