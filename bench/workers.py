@@ -18,8 +18,6 @@ import tempfile
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import islice
 from pathlib import Path
 from typing import IO, Generic, TypeVar
 
@@ -182,16 +180,39 @@ def results_as_they_come(
     if_lost: Callable[[JobT, str], ResultT] | None = None,
 ) -> Iterator[ResultT]:
     """`work` is sent to each process once. `if_lost` stands in for a job's result, given why."""
-    crew, waiting = Crew(work, if_lost), iter(jobs)
-    threads = ThreadPoolExecutor(processes)
+    crew = Crew(work, if_lost)
+    # Ctrl-C can land anywhere in this thread. It would leave the locks of a Future half taken,
+    # whereas each use of a SimpleQueue is one call into C.
+    asked: queue.SimpleQueue[tuple[JobT] | None] = queue.SimpleQueue()
+    answered: queue.SimpleQueue[tuple[ResultT] | BaseException] = queue.SimpleQueue()
+    wanted, unanswered = True, 0
+
+    def relay() -> None:
+        while (request := asked.get()) and wanted:
+            try:
+                answered.put((crew(*request),))
+            except BaseException as error:  # It is raised again in the caller's thread.
+                answered.put(error)
+
+    def next_result() -> ResultT:
+        if isinstance(answer := answered.get(), BaseException):
+            raise answer
+        return answer[0]
+
     try:
-        running: set[Future[ResultT]] = set()
-        # Some jobs wait their turn, so that no process idles while a result is being written.
-        while running := running | {
-            threads.submit(crew, job) for job in islice(waiting, 2 * processes - len(running))
-        }:
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            yield from (future.result() for future in done)
+        for number, job in enumerate(jobs):
+            if number < processes:
+                threading.Thread(target=relay, daemon=True).start()
+            asked.put((job,))
+            unanswered += 1
+            # Some jobs wait their turn, so that no process idles while a result is being written.
+            if unanswered == 2 * processes:
+                unanswered -= 1
+                yield next_result()
+        for _ in range(unanswered):
+            yield next_result()
     finally:
-        threads.shutdown(wait=False, cancel_futures=True)
+        wanted = False
+        for _ in range(processes):
+            asked.put(None)
         crew.close()

@@ -60,6 +60,12 @@ def _with_command(arguments: list[str]) -> list[str]:
     return arguments if misspelt else ["view", *arguments]
 
 
+def _began_with_ctrl_c(error: BaseException) -> bool:
+    """Inside a lock or an extension's import, Ctrl-C comes out as some other error."""
+    earlier = error.__cause__ or error.__context__
+    return isinstance(error, KeyboardInterrupt) or bool(earlier and _began_with_ctrl_c(earlier))
+
+
 def main(arguments: list[str] | None = None) -> int:
     """Exit codes: 0 done, 1 a check or gate failed, 2 bad input, 130 interrupted."""
     # Scores must not depend on GL. The window and the video process make their own contexts.
@@ -70,12 +76,12 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         app = _app(overview=arguments[0] not in COMMANDS)
         return app(arguments, exit_on_error=False, print_error=False) or 0
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return 130
     except BrokenPipeError:
         return 141  # As a shell reports SIGPIPE. Not 0, or a failed gate could pass.
-    except Exception as error:
+    except (KeyboardInterrupt, Exception) as error:
+        if _began_with_ctrl_c(error):
+            print("Interrupted.", file=sys.stderr)
+            return 130
         from ..sim.errors import InputError
 
         if not isinstance(error, InputError | CycloptsError | OSError):

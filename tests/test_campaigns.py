@@ -1,5 +1,6 @@
 """Whatever goes wrong costs one run at most, here or on a cluster."""
 
+import itertools
 import json
 import os
 import re
@@ -20,6 +21,7 @@ from test_scenarios import write_suite
 from surefoot.bench import evaluate
 from surefoot.bench.results import Results
 from surefoot.bench.scenarios.folders import new_row
+from surefoot.bench.workers import results_as_they_come
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.sim import InputError
 
@@ -105,6 +107,33 @@ def test_no_worker_outlives_its_parent_even_if_it_hangs():
             return True
 
     assert len(workers) == 2 and wait_for(lambda: all(map(is_gone, workers)))
+
+
+def test_ctrl_c_is_clean_wherever_it_lands_in_the_wait_for_results():
+    def interrupt_at(point):
+        points = itertools.count()
+
+        def profile(frame, event, argument):
+            # Python acts on a signal as a function begins, or after a call into C.
+            if event in ("call", "c_return") and next(points) == point:
+                raise KeyboardInterrupt
+
+        return profile
+
+    others = set(psutil.Process().children())
+    for point in itertools.count():
+        results = results_as_they_come(time.sleep, [0.002] * 9, processes=1)
+        next(results)
+        try:
+            sys.setprofile(interrupt_at(point))
+            next(results), next(results)
+            break
+        except KeyboardInterrupt:
+            pass
+        finally:
+            sys.setprofile(None)
+            results.close()
+    assert point > 3 and wait_for(lambda: set(psutil.Process().children()) <= others)
 
 
 def test_a_full_disk_loses_nothing_and_more_runs_extend_a_folder(cli):
