@@ -60,7 +60,7 @@ class Worker(Generic[JobT, ResultT]):
         quiet: bool = False,
     ) -> None:
         self._stderr = subprocess.DEVNULL if quiet else None
-        self._work, self._process = work, None
+        self._work, self._process, self._closed = work, None, False
         self._environment = {
             **{key: value for key, value in os.environ.items() if key != "PYOPENGL_PLATFORM"},
             "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
@@ -74,6 +74,8 @@ class Worker(Generic[JobT, ResultT]):
     def __call__(self, job: JobT) -> ResultT:
         messages: list[object] = [job]
         if (process := self._process) is None or process.poll() is not None:
+            if self._closed:  # By another thread, which is removing the log's folder.
+                raise WorkerLostError("it was stopped")
             self._log.write_bytes(b"")
             process = self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", f"import {__name__} as w; w._serve()", self._log],
@@ -107,6 +109,7 @@ class Worker(Generic[JobT, ResultT]):
         return f"its process died ({how}){where}"
 
     def close(self) -> None:
+        self._closed = True
         if process := self._process:
             process.kill()
             with contextlib.suppress(OSError), process:  # Closes its pipes, and waits for it.
