@@ -142,11 +142,12 @@ def gathered(
 
 def tables(limits: Sequence[dict[str, Any]]) -> list[Table]:
     def cell(found: dict[str, Any], scale: float = 1) -> str:
-        median, worst, best = (
-            "none" if found[k] is None else f"{scale * found[k]:g}"
-            for k in ("median", "worst", "best")
+        ends = [found["worst"], found["best"]]
+        median, low, high = (
+            "none" if level is None else f"{scale * level:g}"
+            for level in (found["median"], *(ends if None in ends else sorted(ends)))
         )
-        return f"{median} ({worst} to {best})"
+        return f"{median} ({low} to {high})"
 
     sides = {0: "forward", 90: "left", 180: "backward", 270: "right"}
     pushes = [
