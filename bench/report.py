@@ -40,15 +40,13 @@ def _round_step(span: float, count: int) -> float:
     return next(step * power for step in (1, 2, 2.5, 5, 10) if step * power * count >= span)
 
 
-def _survival_curve(runs: Sequence[Run], end_s: float) -> str:
+def _survival_curve(losses_s: Sequence[float], runs: int, end_s: float) -> str:
     """An SVG path in a box of 100 by 100."""
-    drops = Counter(
-        round(100 * run.survival_s / end_s, 1) for run in runs if run.outcome == "fell" or run.broke
-    )
+    drops = Counter(round(100 * loss_s / end_s, 1) for loss_s in losses_s)
     path, fallen = "M0 0", 0
     for x, count in sorted(drops.items()):
         fallen += count
-        path += f"H{x}V{100 * fallen / len(runs):.1f}"
+        path += f"H{x}V{100 * fallen / runs:.1f}"
     return path + "H100"
 
 
@@ -68,24 +66,25 @@ def _causes(runs: Sequence[Run]) -> dict[str, Any]:
 def write_report(results: Results, summary: dict[str, Any]) -> Path:
     folder, campaign = results.folder, results.campaign
     cases = results.cases[: min(MAX_CASES_SHOWN, MAX_RUNS_SHOWN // (len(results.labels) or 1))]
-    fell_s = (run.survival_s for run in results if run.outcome == "fell" or run.case.by_seed)
-    end_s = max(max(fell_s, default=0), 1)
-    step_s = _round_step(end_s, 8)
     videos = {path.stem for path in folder.path.glob("videos/*.mp4")}
-    policies = []
+    policies, end_s = [], 1.0
     for number, totals in enumerate(summary["policies"]):
         runs = results.runs_of(label := totals["policy"])
+        end_s = max([end_s, *(r.survival_s for r in runs if r.outcome == "fell" or r.case.by_seed)])
         policies.append(
             {
                 **totals,
                 "source": campaign.policy(label),
                 "colour": COLOURS[number % len(COLOURS)],
-                "curve": _survival_curve(runs, end_s),
+                "losses_s": [run.survival_s for run in runs if run.outcome == "fell" or run.broke],
                 "causes": _causes(runs),
                 "shown": {run.case: run for run in results.runs_of(label, cases)},
                 "videos": [run for run in runs if videos and run.stem in videos],
             }
         )
+    for policy in policies:
+        policy["curve"] = _survival_curve(policy["losses_s"], policy["runs"], end_s)
+    step_s = _round_step(end_s, 8)
     by_test: dict[str, list[Any]] = {}
     for case in cases:
         by_test.setdefault(case.test, []).append(case)

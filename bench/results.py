@@ -81,6 +81,7 @@ class Results:
         self._offsets: dict[str, dict[Case, int]] = {p.label: {} for p in self.campaign.policies}
         self._cases: dict[Case, Case] = {}
         self._whole_bytes = 0
+        self._table_is_whole = False  # An earlier campaign may have been killed in mid-row.
         if not (journal := self.folder.journal).exists():
             return
         with journal.open("rb") as file:
@@ -131,7 +132,6 @@ class Results:
                 with folder.journal.open("ab") as file:
                     if results._whole_bytes < file.tell():
                         file.truncate(results._whole_bytes)
-                results._write_table()
             yield results
 
     def review(self, request: Request, campaign: Campaign, cases: Iterable[Case]) -> None:
@@ -181,7 +181,10 @@ class Results:
             file.write(line)
         self._note(run, len(line))
         with naming(self.folder.table):
-            self._write_rows(self.folder.table, [run])
+            if self._table_is_whole:
+                self._write_rows(self.folder.table, [run])
+            else:
+                self._write_table()
 
     def _write_rows(self, path: Path, runs: Iterable[Run]) -> None:
         columns = ["policy", "test", "seed", "outcome", "survival_s"]
@@ -199,6 +202,7 @@ class Results:
     def _write_table(self) -> None:
         with replacing(self.folder.table) as scratch:
             self._write_rows(scratch, self)
+        self._table_is_whole = True
 
     def write_summary(self) -> dict[str, Any]:
         """Sort `runs.csv`, and write `summary.json` and the suite's own files."""

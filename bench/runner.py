@@ -15,12 +15,12 @@ from ..recordings.storage import recording_bytes
 from ..sim.documents import Schema, naming
 from ..sim.episode import Episode, PolicyLoader
 from ..sim.errors import InputError, UnavailableError, needing_extra
-from ..sim.files import digest_of, replacing
+from ..sim.files import digest_of, write_bytes
 from ..sim.pushes import side_in_words
 from ..sim.tasks.task import Ending
 from .campaign import Campaign
-from .results import Folder, Results
-from .suite import Blow, Case, Finished, Run
+from .results import Results
+from .suite import Blow, Case, Finished, Run, Scored
 from .workers import default_jobs, expect_progress_within, results_as_they_come
 
 Job = tuple[str, Case]
@@ -43,7 +43,7 @@ class Made(NamedTuple):
 
     run: Run
     recording: bytes = b""
-    files: tuple[tuple[str, bytes], ...] = ()
+    bulk: bytes = b""
 
 
 def simulate(
@@ -109,8 +109,8 @@ def _make(campaign: Campaign, hang_timeout_s: float, store: Path, job: Job) -> M
     assert recording.ending
     outcome, survival_s, detail = recording.ending
     broke = outcome in ("error", "diverged")
-    scores, files = (
-        ({}, {})
+    scores, bulk = (
+        Scored({})
         if broke
         else campaign.suite.score(Finished(label, case, recorder, time.monotonic() - began))
     )
@@ -126,7 +126,7 @@ def _make(campaign: Campaign, hang_timeout_s: float, store: Path, job: Job) -> M
     )
     # Any other run can be made again from its seed.
     kept = outcome != "complete" or file.server
-    return Made(run, recording_bytes(recording) if kept else b"", tuple(files.items()))
+    return Made(run, recording_bytes(recording) if kept else b"", bulk)
 
 
 def _maker(campaign: Campaign, hang_timeout_s: float, store: Path) -> Callable[[Job], Made]:
@@ -163,13 +163,15 @@ def make_runs(
         coming = results_as_they_come(work, jobs, means.jobs or default_jobs(), _broken)
     room = 1e9 * means.recordings_gb - sum(p.stat().st_size for p in folder.recordings.glob("*"))
     said_full = False
-    for run, recording, files in coming:
-        for name, content in files:
-            _write(folder, folder.path / name, content)
+    for run, recording, bulk in coming:
+        if bulk:
+            with naming(folder.path):
+                campaign.suite.keep(folder.path, run, bulk)
         path = folder.recording(run.policy, run.case)
         if recording and len(recording) <= room:
             room -= len(recording)
-            _write(folder, path, recording)
+            with naming(folder.path):
+                write_bytes(path, recording)
         else:
             path.unlink(missing_ok=True)  # Of an earlier try.
             if recording and not said_full:
@@ -180,8 +182,3 @@ def make_runs(
                 )
         results.add(run)
         yield run
-
-
-def _write(folder: Folder, path: Path, content: bytes) -> None:
-    with naming(folder.path), replacing(path) as scratch:
-        scratch.write_bytes(content)

@@ -110,8 +110,8 @@ class Finished(NamedTuple):
 
 class Scored(NamedTuple):
     scores: dict[str, Any]
-    files: dict[str, bytes]
-    """What is too bulky for a row, by its path in the result folder."""
+    bulk: bytes = b""
+    """What is too large for a row. The suite keeps it in a file."""
 
 
 class Cast(NamedTuple):
@@ -188,6 +188,10 @@ class Suite(Schema):
         return math.inf
 
     def score(self, finished: Finished) -> Scored:
+        raise NotImplementedError
+
+    def keep(self, folder: Path, run: Run, bulk: bytes) -> None:
+        """Write the bulk that came with a run's scores."""
         raise NotImplementedError
 
     def merit(self, run: Run) -> float:

@@ -83,7 +83,7 @@ class TourSuite(Suite):
     def score(self, finished: Finished) -> Scored:
         task = finished.recorder.episode.task
         assert isinstance(task, WaypointTask)
-        return Scored(task.scores(), {})
+        return Scored(task.scores())
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
         completed = [run for run in runs if run.completed]

@@ -88,8 +88,9 @@ def bench(
         except (KeyboardInterrupt, InputError):
             say(f"{out} keeps {counted(results.count, 'run')}. The same command finishes the rest.")
             raise
-        publish(results, clips, json)
-        if failed := next((run for run in results if not run.completed), None):
+        summary = publish(results, clips, json)
+        if fallible := [p["policy"] for p in summary["policies"] if p["completed"] < p["runs"]]:
+            failed = next(run for run in results.runs_of(min(fallible)) if not run.completed)
             say(f"Watch a failure: {replay_command(out, failed)}")
     return None
 

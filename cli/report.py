@@ -1,5 +1,6 @@
 import shlex
 from pathlib import Path
+from typing import Any
 
 from ..bench import failure_videos
 from ..bench.report import write_report
@@ -31,7 +32,8 @@ def report(folder: Path, /, *, videos: str = "none", json: options.Json = False)
                 "scores, since their trajectories are missing or damaged; "
                 "`bench --skip-existing` makes them again"
             )
-        return publish(results, clips, json)
+        publish(results, clips, json)
+    return None
 
 
 def _rescore_foreign(folder: Path, json: bool) -> None:
@@ -53,8 +55,8 @@ def clips_per_policy(videos: str) -> int | None:
     return int(videos)
 
 
-def publish(results: Results, clips: int | None, json: bool) -> None:
-    """The scores come first, so that nothing that goes wrong with a video can cost them."""
+def publish(results: Results, clips: int | None, json: bool) -> dict[str, Any]:
+    """Returns the summary. It is written first, so that a failed video cannot cost the scores."""
     summary = results.write_summary()
     path = write_report(results, summary)
     if json:
@@ -67,6 +69,7 @@ def publish(results: Results, clips: int | None, json: bool) -> None:
         _film_failures(results, clips)
         write_report(results, summary)
     say(f"Report: {path}")
+    return summary
 
 
 def _film_failures(results: Results, per_policy: int | None) -> None:

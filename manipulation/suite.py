@@ -146,7 +146,7 @@ class ManipulationSuite(Suite):
             "steps": progress["steps"],
             "longest_hold": progress["longest"],
         }
-        return Scored(scores, {})
+        return Scored(scores)
 
     def merit(self, run: Run) -> float:
         return float(run.completed)

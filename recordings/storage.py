@@ -24,7 +24,7 @@ from mcap.writer import IndexType, Writer
 from ..sim.documents import naming, validate
 from ..sim.errors import InputError
 from ..sim.events import Event, Swap
-from ..sim.files import replacing
+from ..sim.files import write_bytes
 from ..sim.pushes import Push
 from ..sim.tasks.task import Ending
 from .recording import Header, Recording, tick_dtype
@@ -117,8 +117,8 @@ def recording_bytes(recording: Recording) -> bytes:
 
 
 def save_recording(recording: Recording, path: Path) -> None:
-    with naming(path), replacing(path) as scratch:
-        scratch.write_bytes(recording_bytes(recording))
+    with naming(path):
+        write_bytes(path, recording_bytes(recording))
 
 
 def _read_chunks(path: Path) -> tuple[list[Chunk], bool]:

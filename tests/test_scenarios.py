@@ -398,3 +398,17 @@ def test_what_was_driven_becomes_a_test_that_does_the_same(cli):
     assert math.hypot(*path[-1]) == pytest.approx(
         math.dist(*driven.ticks["qpos"][[150, -1], :2]), abs=0.3
     )
+
+
+def test_a_large_result_names_its_diagnostics_instead_of_holding_them(cli, monkeypatch):
+    write_suite([new_row("a/one", "x", 1), new_row("a/two", "x", 2)])
+    cli("bench", "suite", "holosoma", "--repeats=1", "--videos=none", "--out=out")
+    whole = json.loads(Path("out/result.json").read_bytes())
+    monkeypatch.setattr("surefoot.bench.scenarios.result_json.MAX_DIAGNOSED_RUNS", 1)
+    assert "diagnostics/" in cli("report", "out").err
+    large = json.loads(Path("out/result.json").read_bytes())
+    for cell, expected in zip(large.pop("cells"), whole.pop("cells"), strict=True):
+        assert cell["metrics"] is None and expected["metrics"]
+        diagnostics = json.loads(Path("out", cell.pop("diagnostics")).read_bytes())
+        assert cell | diagnostics == expected
+    assert large == whole

@@ -11,7 +11,7 @@ import pytest
 from conftest import recorder_for, rows_of, run
 from golden import FOLDER
 
-from surefoot.bench.tracking import clips
+from surefoot.bench.tracking import clips, ledger, suite
 from surefoot.bench.tracking.metrics import BODIES, METRICS, ROOT_CONVENTION, metrics_of
 from surefoot.bench.tracking.totals import counted, totals
 from surefoot.policies.catalogue import from_catalogue
@@ -155,6 +155,30 @@ def test_the_samples_from_end_to_end(mirror, cli, refused):
         "bench", "tracking", "other=wbc", "--published", "--out=out", "--skip-existing"
     )
     assert "other changed" in changed
+
+
+def test_a_report_reads_only_the_trajectories_whose_scores_may_be_stale(mirror, cli, monkeypatch):
+    cli("bench", "tracking", "wbc", "--tests=jumpjack,wave", "--out=out")
+    table, read = Path("out/runs.csv").read_bytes(), []
+    real = suite.read_trajectory
+    monkeypatch.setattr(suite, "read_trajectory", lambda path: read.append(path) or real(path))
+
+    def reads():
+        read.clear()
+        cli("report", "out")
+        assert Path("out/runs.csv").read_bytes() == table
+        return len(read)
+
+    assert reads() == 0
+    next(Path("out").rglob("*wave.npz")).touch()
+    assert (reads(), reads()) == (1, 0)
+    journal = Path("out/runs.jsonl")
+    journal.write_text(journal.read_text().replace('"progress":1.0', '"progress":0.5', 1))
+    assert (reads(), reads()) == (1, 0)
+    monkeypatch.setattr(ledger, "_RULES", "corrected")
+    assert (reads(), reads()) == (2, 0)
+    Path("out/.scored").unlink()
+    assert reads() == 2
 
 
 def test_a_failure_is_scored_filmed_and_verified(mirror, cli, refused):

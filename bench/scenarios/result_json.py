@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 FILE_NAME = "result.json"
 HARNESS = "surefoot"
+MAX_DIAGNOSED_RUNS = 6500
+"""Their diagnostics come to 430 MB, and few tools can open a JSON file much larger."""
 
 
 def _policy(key: str, source: PolicySource) -> dict[str, Any]:
@@ -41,7 +43,7 @@ def cell_file(policy: str, case: Case) -> str:
     return f"diagnostics/{run_stem(policy, case)}.json"
 
 
-def _cell(results: "Results", key: str, run: Run) -> bytes:
+def _cell(results: "Results", key: str, run: Run, *, diagnosed: bool) -> bytes:
     """Its diagnostics are spliced in unparsed, which is most of the time for a large campaign."""
     head = {
         "policyKey": key,
@@ -51,8 +53,12 @@ def _cell(results: "Results", key: str, run: Run) -> bytes:
         "seed": run.case.seed,
         "error": run.detail if run.broke else None,
     }
-    path = results.folder.path / cell_file(run.policy, run.case)
-    rest = path.read_bytes() if not run.broke and path.is_file() else b'{"metrics":null}'
+    file, rest = cell_file(run.policy, run.case), b'{"metrics":null}'
+    if not run.broke:
+        if not diagnosed:
+            head["diagnostics"] = file
+        elif (path := results.folder.path / file).is_file():
+            rest = path.read_bytes()
     return json.dumps(head, separators=(",", ":")).encode()[:-1] + b"," + rest[1:]
 
 
@@ -76,8 +82,9 @@ def _per_test(suite: "ScenarioSuite", runs: Sequence[Run]) -> list[dict[str, Any
     ]
 
 
-def write(suite: "ScenarioSuite", results: "Results") -> None:
-    campaign = results.campaign
+def write(suite: "ScenarioSuite", results: "Results") -> list[str]:
+    """Returns warnings."""
+    campaign, diagnosed = results.campaign, results.count <= MAX_DIAGNOSED_RUNS
     keys = {label: f"m{i}" for i, label in enumerate(results.labels)}
     per_test, tasks = {}, {}
     for label, key in keys.items():
@@ -121,10 +128,15 @@ def write(suite: "ScenarioSuite", results: "Results") -> None:
     with replacing(results.folder.path / FILE_NAME) as scratch, scratch.open("wb") as file:
         file.write(json.dumps(document).removesuffix("}").encode() + b', "cells": [')
         cells = (
-            _cell(results, key, run)
+            _cell(results, key, run, diagnosed=diagnosed)
             for label, key in keys.items()
             for run in sorted(results.runs_of(label), key=lambda run: run.case.short)
         )
         for i, cell in enumerate(cells):
             file.write(b",\n" * bool(i) + cell)
         file.write(b"]}\n")
+    left_out = (
+        f"Above {MAX_DIAGNOSED_RUNS:,} runs, {FILE_NAME} names each run's file in diagnostics/ "
+        "instead of holding it."
+    )
+    return [] if diagnosed else [left_out]

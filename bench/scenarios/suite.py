@@ -13,6 +13,7 @@ import numpy as np
 from ...sim.documents import Schema, Vector3, naming
 from ...sim.draws import fnv1a
 from ...sim.errors import InputError, unknown
+from ...sim.files import write_bytes
 from ...sim.model import Physics
 from ...sim.pushes import Push
 from ...sim.robot import Robot, find_robot, robot_names
@@ -217,9 +218,10 @@ class ScenarioSuite(Suite):
         scores = {name: round(value, 6) for name, value in metrics_of(task).items()}
         scores |= {"lag_steps": task.lag_steps, "miss_m": round(task.miss_m, 3), **dict(errors)}
         cell = json.dumps(self._diagnose(finished, samples), separators=(",", ":"))
-        return Scored(
-            scores, {result_json.cell_file(finished.policy, finished.case): cell.encode()}
-        )
+        return Scored(scores, cell.encode())
+
+    def keep(self, folder: Path, run: Run, bulk: bytes) -> None:
+        write_bytes(folder / result_json.cell_file(run.policy, run.case), bulk)
 
     def _diagnose(self, finished: Finished, samples: diagnostics.Samples) -> dict[str, Any]:
         """What `result.json` says of a cell beyond its row."""
@@ -264,7 +266,8 @@ class ScenarioSuite(Suite):
         return {test: Tally.of(repeats) for test, repeats in values.items()}
 
     def leaderboard(self, runs: Sequence[Run], task: Leaderboard) -> dict[str, Any]:
-        in_scope = [run for run in runs if task.scope.covers(self.rows[run.case.test])]
+        covered = {test for test, row in self.rows.items() if task.scope.covers(row)}
+        in_scope = [run for run in runs if run.case.test in covered]
         head = {
             "taskId": self.benchmark.public_id(task),
             "metric": task.metric,
@@ -327,4 +330,4 @@ class ScenarioSuite(Suite):
         ]
 
     def finish(self, results: "Results", summary: dict[str, Any]) -> None:
-        result_json.write(self, results)
+        summary["warnings"] += result_json.write(self, results)

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from ...policies.motion_files import MotionHints
 from ...sim.documents import naming
 from ...sim.errors import InputError, unknown
-from ...sim.files import OwnFiles, file_stem
+from ...sim.files import OwnFiles, file_stem, write_bytes
 from ...sim.model import Physics
 from ...sim.robot import Robot
 from ...sim.tasks.tracking import TrackingPlan
@@ -18,6 +18,7 @@ from ..request import Request, listed
 from ..suite import Case, Cast, Casting, Finished, Run, Scored, Suite, Table
 from . import clips, totals, upstream_files
 from .clips import MOTION_DECODE, Clip
+from .ledger import Ledger
 from .metrics import BODIES, METRICS, metrics_of
 from .trajectories import read_trajectory, trajectory_bytes, trajectory_of
 
@@ -166,29 +167,33 @@ class TrackingSuite(Suite):
     def _trajectory_file(self, policy: str, case: Case) -> str:
         clip = self._by_test[case.test]
         name = f"{clip.index:02}_{file_stem(clip.name)}.npz"
-        parts = file_stem(clip.split), "trajectories", file_stem(policy), "seed_0", name
-        return str(PurePosixPath(*parts))
+        return f"{file_stem(clip.split)}/trajectories/{file_stem(policy)}/seed_0/{name}"
 
     def score(self, finished: Finished) -> Scored:
         clip = self._by_test[finished.case.test]
         trajectory = trajectory_of(finished.recorder, finished.policy, str(clip.path))
-        file = self._trajectory_file(finished.policy, finished.case)
-        return Scored(metrics_of(trajectory), {file: trajectory_bytes(trajectory)})
+        return Scored(metrics_of(trajectory), trajectory_bytes(trajectory))
+
+    def keep(self, folder: Path, run: Run, bulk: bytes) -> None:
+        write_bytes(folder / (file := self._trajectory_file(run.policy, run.case)), bulk)
+        Ledger(folder).add(file, run.scores)
 
     def merit(self, run: Run) -> float:
         return run.scores.get(totals.RETURN, 0.0)
 
     def rescore(self, results: "Results") -> list[Run]:
-        unreadable = []
+        unreadable, ledger = [], Ledger(results.folder.path)
         for run in (run for run in results if not run.broke):
-            path = results.folder.path / self._trajectory_file(run.policy, run.case)
+            if ledger.has(file := self._trajectory_file(run.policy, run.case), run.scores):
+                continue
             try:
-                scores = metrics_of(read_trajectory(path))
+                scores = metrics_of(read_trajectory(results.folder.path / file))
             except InputError:
                 unreadable.append(run)
             else:
                 if scores != run.scores:
                     results.add(run.model_copy(update={"scores": scores}))
+                ledger.add(file, scores)
         return unreadable
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
@@ -203,17 +208,18 @@ class TrackingSuite(Suite):
         return [*tables, totals.leaderboard()] if as_published else tables
 
     def finish(self, results: "Results", summary: dict[str, Any]) -> None:
-        by_split = defaultdict(list)
+        by_split, folder = defaultdict(list), results.folder.path.absolute()
+        motion_paths = {clip.test: str(clip.path) for clip in self.clips}
         for label in results.labels:
             for run in results.runs_of(label, (Case(clip.test) for clip in self.clips)):
                 clip = self._by_test[run.case.test]
                 row = upstream_files.row_for(
-                    results.folder.path / self._trajectory_file(label, run.case),
+                    f"{folder}/{self._trajectory_file(label, run.case)}",
                     totals.counted(run.scores),
                     policy=label,
                     policy_config=label,
                     motion_index=clip.index,
-                    motion_path=str(clip.path),
+                    motion_path=motion_paths[clip.test],
                     seed=0,
                 )
                 by_split[file_stem(clip.split)].append(row)

@@ -20,31 +20,32 @@ from .trajectories import read_trajectory
 Row = dict[str, Any]
 
 LEGACY_PANELS = {"lafan40", "phuma30", "root90"}
-_RUN_COLUMNS = "policy policy_config motion_index motion_path seed trajectory_path"
-_METRIC_COLUMNS = """path policy_config motion_path seed frames motion_start motion_end
+_RUN_HEADER = "policy policy_config motion_index motion_path seed trajectory_path"
+_METRIC_HEADER = """path policy_config motion_path seed frames motion_start motion_end
 motion_length termination_idx termination_motion_t termination_reason terminated progress
 root_error_convention root_endpoint_scope root_endpoint_motion_t local_body_tracking_error
 local_body_orientation_error wrist_tracking_error wrist_orientation_error mpjpe
 normalized_tracking_return mean_tracking_reward return_terminated return_termination_reason
 return_termination_motion_t root_final_error_z_abs root_final_error_norm root_final_error_xy_norm
 policy motion_index trajectory_path"""
+_RUN_COLUMNS, _METRIC_COLUMNS = _RUN_HEADER.split(), _METRIC_HEADER.split()
 _AGGREGATION = (
     "Clips weigh the same within a split. The primary score is the mean of the locomotion and "
     "manipulation means; root error comes from locomotion alone; ground and dance stay apart."
 )
 
 
-def row_for(path: Path, scores: Mapping[str, Any], **facts: Any) -> Row:
+def row_for(absolute_path: str, scores: Mapping[str, Any], **facts: Any) -> Row:
     repeated = ("terminated", "termination_reason", "termination_motion_t")
     row = {
-        "path": str(path.absolute()),
-        "trajectory_path": str(path.absolute()),
+        "path": absolute_path,
+        "trajectory_path": absolute_path,
         "root_endpoint_scope": "last_valid_same_time_frame",
         **{f"return_{column}": scores.get(column) for column in repeated},
         **scores,
         **facts,
     }
-    return {column: row.get(column) for column in _METRIC_COLUMNS.split()}
+    return {column: row.get(column) for column in _METRIC_COLUMNS}
 
 
 def _spread(rows: Sequence[Row], *, flat: bool = False) -> dict[str, Any]:
@@ -67,8 +68,8 @@ def _write_split(folder: Path, rows: Sequence[Row]) -> dict[str, Any]:
     for name, columns in (("runs.csv", _RUN_COLUMNS), ("tracking_metrics.csv", _METRIC_COLUMNS)):
         with replacing(folder / name) as path, path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(header := columns.split())
-            writer.writerows([spreadsheet_text(row[c]) for c in header] for row in rows)
+            writer.writerow(columns)
+            writer.writerows([spreadsheet_text(row[c]) for c in columns] for row in rows)
     per_policy = {name: _spread(some, flat=True) for name, some in _grouped(rows, "policy").items()}
     per_config = {path: _spread(some) for path, some in _grouped(rows, "policy_config").items()}
     summary = {"global": _spread(rows), "per_policy": per_policy}
@@ -81,6 +82,7 @@ def _write_split(folder: Path, rows: Sequence[Row]) -> dict[str, Any]:
             "rows": rows,
             "per_policy_summary": per_policy,
         },
+        indent=None,  # Indenting takes several times the time and memory.
     )
     return summary
 
@@ -125,7 +127,7 @@ def rescore_foreign(folder: Path, out: Path, warn: Callable[[str], object]) -> d
         assert index and seed
         by_split[split].append(
             row_for(
-                path,
+                str(path.absolute()),
                 scores,
                 policy=policy,
                 policy_config=str(arrays.get("policy_config", policy)),

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from ...policies.network import open_session
 from ...sim.documents import naming
 from ...sim.errors import InputError
-from ...sim.files import replacing
+from ...sim.files import write_bytes
 from ..hand import NUDGE_SIZE
 from ..pixels import STATE_SIZE
 from .examples import CHUNK, IMAGE_PX, PROMPT_SIZE
@@ -138,5 +138,5 @@ def save_onnx(policy: SmallPolicy, path: Path) -> None:
         [numpy_helper.from_array(values, name) for name, values in constants.items()],
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    with naming(path), replacing(path) as scratch:
-        scratch.write_bytes(model.SerializeToString())
+    with naming(path):
+        write_bytes(path, model.SerializeToString())

@@ -15,7 +15,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 MEASUREMENTS = {
     "loops": ("tour", "peers", "options", "scenarios", "tracking"),
-    "campaigns": ("commands", "calibration", "manipulation", "scale"),
+    "campaigns": ("commands", "calibration", "manipulation"),
+    "scale": ("large_tour", "large_scenarios", "large_tracking", "large_manipulation"),
     "window": ("video", "shrinking", "window", "replay", "memory"),
 }
 MODULE_OF = {name: module for module, names in MEASUREMENTS.items() for name in names}
