@@ -12,7 +12,7 @@ from filelock import FileLock
 from ...bench.workers import results_as_they_come
 from ...sim.documents import naming, read_lines
 from ...sim.errors import InputError, unknown
-from ...sim.files import file_stem, replacing, write_text
+from ...sim.files import file_stem, write_bytes, write_text
 from ...sim.robot import RobotSource, find_robot, load_robot
 from .. import eyes, rig
 from ..hand import Hand
@@ -137,8 +137,7 @@ def _require_the_same(
 
 def _add(embodiment: Path, made: Sequence[tuple[dict[str, Any], bytes]]) -> None:
     for row, content in made:
-        with replacing(index.demo_path(embodiment, Key(row["task_id"], row["attempt_id"]))) as new:
-            new.write_bytes(content)
+        write_bytes(index.demo_path(embodiment, Key(row["task_id"], row["attempt_id"])), content)
     path = embodiment / "index" / index.FILE_NAME
     rows = (
         [json.loads(line) for _, line in read_lines(path, index.MAX_BYTES)] if path.exists() else []
