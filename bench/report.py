@@ -67,7 +67,7 @@ def write_report(results: Results, summary: dict[str, Any]) -> Path:
     folder, campaign = results.folder, results.campaign
     cases = results.cases[: min(MAX_CASES_SHOWN, MAX_RUNS_SHOWN // (len(results.labels) or 1))]
     videos = {path.stem for path in folder.path.glob("videos/*.mp4")}
-    policies, end_s = [], 1.0
+    policies, end_s, shown = [], 1.0, set(cases)
     for number, totals in enumerate(summary["policies"]):
         runs = results.runs_of(label := totals["policy"])
         end_s = max([end_s, *(r.survival_s for r in runs if r.outcome == "fell" or r.case.by_seed)])
@@ -78,7 +78,7 @@ def write_report(results: Results, summary: dict[str, Any]) -> Path:
                 "colour": COLOURS[number % len(COLOURS)],
                 "losses_s": [run.survival_s for run in runs if run.outcome == "fell" or run.broke],
                 "causes": _causes(runs),
-                "shown": {run.case: run for run in results.runs_of(label, cases)},
+                "shown": {run.case: run for run in runs if run.case in shown},
                 "videos": [run for run in runs if videos and run.stem in videos],
             }
         )
