@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PUBLISHED := gr00t_wbc homie robomimic asap rl_mjlab holosoma rl_lab falcon openwbt rl_gym
+BASE ?= 100fff7
 
-.PHONY: run test lint format speed reproduce scores tracking manipulation pretrain wheel-check
+.PHONY: run test lint format same-runs speed reproduce scores tracking manipulation pretrain wheel-check
 
 run: .venv/ready ## Open the viewer, or without a display run a short comparison.
 	@tools/system-packages.sh run
@@ -19,6 +20,7 @@ lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
+	$(BIN)/lint-imports --no-cache --no-logo
 
 format: .venv/ready
 	$(BIN)/ruff check --fix .
@@ -27,6 +29,9 @@ format: .venv/ready
 speed: .venv/ready ## The figures in docs/performance.md.
 	@tools/system-packages.sh test
 	xvfb-run -a -s "-screen 0 1920x1080x24" $(BIN)/python tools/speed
+
+same-runs: .venv/ready ## Check that runs still equal those of the commit BASE, bit for bit.
+	$(BIN)/python tools/compare_release.py $(BASE)
 
 reproduce: .venv/ready ## The published tables in docs/tour.md.
 	$(BIN)/surefoot bench tour $(PUBLISHED) --published --seeds 0-49 --out runs/published

@@ -20,21 +20,23 @@ def evaluate(
     Raises `surefoot.sim.InputError` for anything that the command would refuse.
     """
     # Imported here, because every worker process imports this package.
-    from ..sim.documents import validate
-    from ..sim.errors import InputError, unknown
-    from .planning import plan
-    from .report import write_report
-    from .request import Request
-    from .results import Results
-    from .runner import Means, make_runs, missing_runs
+    from ..files.documents import validate
+    from ..files.errors import InputError, unknown_name
+    from .campaign.planning import plan
+    from .campaign.request import Request
+    from .campaign.results import Results
+    from .campaign.runner import RunnerOptions, make_runs, missing_runs
+    from .reports.report import write_report
 
     say = partial(print, file=sys.stderr)
     if not all(isinstance(policy, str | os.PathLike) for policy in policies):
         raise InputError("give each policy as a name or a path of its own; unpack a list with *")
     for name in options:
-        if name not in (known := [*Means.model_fields, *(f.name for f in fields(Request))]):
-            raise unknown("option", name, known)
-    means = validate(Means, {k: options.pop(k) for k in Means.model_fields if k in options})
+        if name not in (known := [*RunnerOptions.model_fields, *(f.name for f in fields(Request))]):
+            raise unknown_name("option", name, known)
+    means = validate(
+        RunnerOptions, {k: options.pop(k) for k in RunnerOptions.model_fields if k in options}
+    )
     for name, value in options.items():  # Either a list or a single value will do for these.
         words = [
             str(word) for word in (value if isinstance(value, list | tuple | range) else [value])

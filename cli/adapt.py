@@ -1,11 +1,10 @@
 import shlex
 from pathlib import Path
 
-from ..bench.request import listed
-from ..bench.suite import Table
-from ..sim.documents import validate
-from ..sim.errors import InputError
-from ..sim.robot import robot_names
+from ..files.documents import split_commas, validate
+from ..files.errors import InputError
+from ..files.tables import Table
+from ..sim.robots import robot_names
 from . import options
 from .output import print_json, print_tables, say, with_progress
 
@@ -53,7 +52,7 @@ def adapt(
 
     if scratch and base:
         raise InputError("--scratch starts from no weights; drop --base")
-    collection = Collection.open(demos, robot, listed(tests))
+    collection = Collection.open(demos, robot, split_commas(tests))
     start = None if scratch else base or adapting.BASE
     recipe = validate(adapting.Recipe, {"base": start, "rank": rank, "steps": steps, "seed": seed})
     adapted = adapting.adapt(collection, recipe, output, options.processes(jobs))

@@ -3,19 +3,20 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..bench import failure_videos, planning, runner
-from ..bench.campaign import Campaign
-from ..bench.report import replay_command
-from ..bench.request import Request
-from ..bench.results import Folder, Results
-from ..bench.suite import Case
-from ..sim.documents import validate
-from ..sim.errors import InputError
+from ..bench.campaign import planning, runner
+from ..bench.campaign.campaign import Campaign
+from ..bench.campaign.request import Request
+from ..bench.campaign.results import ResultFolder, Results
+from ..bench.campaign.suite import Case
+from ..bench.reports import failure_videos
+from ..bench.reports.report import replay_command
+from ..files.documents import validate
+from ..files.errors import InputError
 from . import options
 from .output import counted, print_json, say, warn, with_progress
 from .report import clips_per_policy, publish
 
-_MEANS = runner.Means()
+_MEANS = runner.RunnerOptions()
 
 
 def bench(
@@ -56,7 +57,7 @@ def bench(
     """
     clips, request = clips_per_policy(videos), request or Request()
     means = validate(
-        runner.Means,
+        runner.RunnerOptions,
         {
             "jobs": options.processes(jobs),
             "scheduler": scheduler,
@@ -97,8 +98,8 @@ def bench(
 
 def _describe(campaign: Campaign, cases: list[Case], out: Path, json: bool) -> None:
     labels = [policy.label for policy in campaign.policies]
-    Folder(out).require_room_for(campaign)
-    results = Results(out) if Folder(out).manifest.exists() else None
+    ResultFolder(out).require_room_for(campaign)
+    results = Results(out) if ResultFolder(out).manifest.exists() else None
     runs = sum(1 for _ in runner.missing_runs(campaign, cases, results))
     for warning in campaign.warnings:
         warn(warning)

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from ..bench import comparison
-from ..bench.results import Results
-from ..sim.errors import InputError
+from ..bench.campaign.results import Results
+from ..bench.reports import comparison
+from ..files.errors import InputError
 from . import options
 from .output import print_json, print_tables, say
 

@@ -4,15 +4,14 @@ from typing import Any, Literal
 
 from cyclopts import App
 
-from ..bench.request import listed
-from ..bench.suite import Table
+from ..files.atomic import write_json
+from ..files.documents import split_commas
+from ..files.errors import InputError, error_context
+from ..files.tables import Table
 from ..manipulation.demos import collection, index
 from ..manipulation.demos.audit import audit as run_audit
 from ..manipulation.demos.demo import DEFAULT_TREMOR
-from ..sim.documents import naming
-from ..sim.errors import InputError
-from ..sim.files import write_json
-from ..sim.robot import find_robot
+from ..sim.robots import find_robot
 from . import options
 from .output import counted, print_json, print_tables, say, with_progress
 
@@ -51,7 +50,7 @@ def record(
         Noise on the expert's actions, from 0 to 1, so that it shows how to recover.
     """
     chosen = collection.spec_for(folder, spec)
-    tasks, processes = chosen.chosen(listed(tests)), options.processes(jobs)
+    tasks, processes = chosen.chosen(split_commas(tests)), options.processes(jobs)
     made = collection.record(
         folder, chosen, tasks, find_robot(robot), spare=spare, tremor=tremor, processes=processes
     )
@@ -90,7 +89,7 @@ def export(
     """
     from ..manipulation.demos import lerobot
 
-    chosen = collection.Collection.open(folder, robot, listed(tests))
+    chosen = collection.Collection.open(folder, robot, split_commas(tests))
     count = sum(map(len, chosen.keys.values()))
     for _ in with_progress(lerobot.export(chosen, output, format, convention), count, "Exporting"):
         pass
@@ -130,7 +129,7 @@ def audit(
         raise InputError("--write-manifest needs --episodes, and a file that does not exist yet")
     findings = [run_audit(embodiment, robot, episodes, size_px) for embodiment in embodiments]
     if write_manifest:
-        with naming(write_manifest):
+        with error_context(write_manifest):
             write_json(write_manifest, {"records": findings[0]["join"]["records"]})
         say(f"Wrote {write_manifest}")
     if json:

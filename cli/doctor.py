@@ -4,13 +4,13 @@ import platform
 import subprocess
 import sys
 
-from ..bench.workers import default_jobs
+from ..bench.campaign.workers import default_jobs
+from ..files import assets
+from ..files.errors import UnavailableError
+from ..files.paths import cache_folder
 from ..policies import catalogue
 from ..recordings.recording import versions
-from ..recordings.video import working_backend
-from ..sim import assets
-from ..sim.errors import UnavailableError
-from ..sim.files import cache_folder
+from ..rendering.video import working_backend
 from . import options
 from .output import print_json
 
@@ -26,7 +26,7 @@ def doctor(*, json: options.Json = False) -> None:
     ready = [
         name
         for name in catalogue.NAMES
-        if assets.is_at_hand(catalogue.from_catalogue(name).file.downloads)
+        if assets.is_available_offline(catalogue.from_catalogue(name).file.downloads)
     ]
     findings = {
         **versions(),

@@ -1,14 +1,14 @@
 from pathlib import Path
 
-from ..bench import limits as measuring
-from ..bench.report import write_envelope
-from ..policies.finding import policies_and_robot
+from ..bench.reports.report import write_envelope
+from ..diagnosis import limits as measuring
+from ..files.atomic import write_json
+from ..files.errors import InputError, error_context
+from ..files.paths import unused_path
+from ..policies.lookup import find_policies_and_robot
 from ..policies.policy import LoadedPolicy
 from ..recordings.recording import versions
-from ..sim.documents import naming
-from ..sim.errors import InputError
-from ..sim.files import unused_path, write_json
-from ..sim.robot import load_robot
+from ..sim.robots import load_robot
 from . import options
 from .output import print_json, print_tables, say, with_progress
 
@@ -31,7 +31,7 @@ def limits(
     out
         A folder for limits.json and envelope.svg. Default: runs/limits.
     """
-    sources, robot_source = policies_and_robot(
+    sources, robot_source = find_policies_and_robot(
         policies, robot, say, role="walker", trust_code=trust_code
     )
     options.warn_of_assumptions(sources)
@@ -40,7 +40,7 @@ def limits(
     out = out or unused_path(Path("runs/limits"))
     if (out / "limits.json").exists():
         raise InputError(f"{out} holds earlier limits; choose another --out")
-    with naming(out):
+    with error_context(out):
         out.mkdir(parents=True, exist_ok=True)
     probes = measuring.probes(sources)
     findings = measuring.measure(probes, robot_source, options.processes(jobs))

@@ -82,7 +82,7 @@ def main(arguments: list[str] | None = None) -> int:
         if _began_with_ctrl_c(error):
             print("Interrupted.", file=sys.stderr)
             return 130
-        from ..sim.errors import InputError
+        from ..files.errors import InputError
 
         if not isinstance(error, InputError | CycloptsError | OSError):
             raise

@@ -9,13 +9,19 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..bench.selection import Selection, first_case, recording_of, selected_runs, split_paths
-from ..bench.workers import default_jobs
+from ..bench.campaign.selection import (
+    Selection,
+    first_case,
+    recording_of,
+    selected_runs,
+    split_paths,
+)
+from ..bench.campaign.workers import default_jobs
+from ..files.errors import InputError
 from ..policies.policy import PolicySource, load_policy, load_stored_policy
 from ..recordings.recording import Recording
 from ..recordings.storage import load_recording
 from ..sim.episode import PolicyLoader
-from ..sim.errors import InputError
 from .output import say, warn
 
 Json = Annotated[bool, Parameter(name="--json", help="Print only JSON on stdout.")]

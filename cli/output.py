@@ -19,7 +19,7 @@ from rich.progress import (
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from ..bench.suite import Table
+from ..files.tables import Table
 
 ItemT = TypeVar("ItemT")
 

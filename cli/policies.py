@@ -3,17 +3,17 @@ from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-from ..bench.request import listed
-from ..bench.suite import Table
+from ..diagnosis.check import check as run_check
+from ..files import assets
+from ..files.documents import split_commas
+from ..files.errors import InputError, UnavailableError, unknown_name
+from ..files.tables import Table
 from ..policies import catalogue
-from ..policies.check import check as run_check
-from ..policies.finding import PolicyFinder, policies_and_robot, robot_for
-from ..policies.importers.export import Answers
+from ..policies.importers.export import ImportOptions
+from ..policies.lookup import PolicyFinder, find_policies_and_robot, robot_for
 from ..policies.policy import LoadedPolicy, PolicySource
 from ..policies.writing import write_policy
-from ..sim import assets
-from ..sim.errors import InputError, UnavailableError, unknown
-from ..sim.robot import find_robot, load_robot
+from ..sim.robots import find_robot, load_robot
 from . import options
 from .output import print_json, print_tables, say, warn
 
@@ -31,7 +31,7 @@ def list_(*, json: options.Json = False) -> None:
             "role": source.file.role,
             "licence": source.file.licence.describe(),
             "commercial": not source.file.licence.restrictions,
-            "downloaded": assets.is_at_hand(source.file.downloads),
+            "downloaded": assets.is_available_offline(source.file.downloads),
             "unverified": source.file.unverified,
             "homepage": source.file.homepage,
         }
@@ -72,7 +72,7 @@ def fetch(*names: str) -> int:
     named = [name.lower() for name in names if name.lower() != "all"]
     for name in named:
         if name not in (known := catalogue.NAMES + catalogue.FOR_ARMS):
-            raise unknown("policy", name, known)
+            raise unknown_name("policy", name, known)
     fetched = 0
     for source in PolicyFinder().find_all(named or catalogue.NAMES):
         try:
@@ -114,7 +114,7 @@ def import_(
     if not all("=" in pair for pair in term):
         raise InputError("--term should look like their_name=base_ang_vel")
     terms = {theirs: ours for theirs, _, ours in (pair.partition("=") for pair in term)}
-    answers = Answers(find_robot(robot) if robot else None, listed(joints), terms)
+    answers = ImportOptions(find_robot(robot) if robot else None, split_commas(joints), terms)
     source = _just_one(PolicyFinder(answers, trust_code=trust_code).find(path), path)
     written = write_policy(source, output)
     say(
@@ -149,7 +149,7 @@ def check(
     policy
         A catalogue name, a file or folder, or a Hub id.
     """
-    sources, robot_source = policies_and_robot([policy], robot, say, trust_code=trust_code)
+    sources, robot_source = find_policies_and_robot([policy], robot, say, trust_code=trust_code)
     findings = run_check(_just_one(sources, policy), robot_source)
     if json:
         print_json(findings)

@@ -2,13 +2,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..bench.runner import final_hash, simulate
-from ..bench.selection import changed_versions, first_case, recording_of, selected_runs, split_paths
+from ..bench.campaign.runner import final_hash, simulate
+from ..bench.campaign.selection import (
+    changed_versions,
+    first_case,
+    recording_of,
+    selected_runs,
+    split_paths,
+)
+from ..files.errors import InputError
 from ..recordings.recorder import first_difference
 from ..recordings.recording import Recording
-from ..recordings.scene import MAX_ROBOTS
+from ..rendering.scene import MAX_ROBOTS
 from ..sim.episode import PolicyLoader
-from ..sim.errors import InputError
 from . import options
 from .output import print_json, warn
 

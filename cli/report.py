@@ -2,12 +2,12 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from ..bench import failure_videos
-from ..bench.report import write_report
-from ..bench.results import Folder, Results
-from ..bench.suite import Run
-from ..bench.tracking import totals, upstream_files
-from ..sim.errors import InputError
+from ..bench.campaign.results import ResultFolder, Results
+from ..bench.campaign.suite import Run
+from ..bench.reports import failure_videos
+from ..bench.reports.report import write_report
+from ..bench.suites.tracking import totals, upstream_files
+from ..files.errors import InputError
 from . import options
 from .output import print_json, print_tables, say, warn, with_progress
 
@@ -23,9 +23,9 @@ def report(folder: Path, /, *, videos: str = "none", json: options.Json = False)
         How many failures of each policy to film: a number, all or none.
     """
     clips = clips_per_policy(videos)
-    if not Folder(folder).manifest.exists() and upstream_files.trajectories_in(folder):
+    if not ResultFolder(folder).manifest.exists() and upstream_files.trajectories_in(folder):
         return _rescore_foreign(folder, json)
-    with Results.extending(folder, Folder(folder).read_campaign()) as results:
+    with Results.extending(folder, ResultFolder(folder).read_campaign()) as results:
         if lost := results.campaign.suite.rescore(results):
             warn(
                 f"{len(lost)} runs, such as {lost[0].policy} on {lost[0].case}, keep their old "

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..bench import shrink as shrinking
+from ..diagnosis import shrink as shrinking
+from ..files.errors import InputError
+from ..files.paths import file_stem, unused_path
 from ..recordings.storage import SUFFIX, save_recording
-from ..sim.errors import InputError
-from ..sim.files import file_stem, unused_path
 from . import options
 from .output import print_json, say
 

@@ -3,17 +3,18 @@ from pathlib import Path
 
 from cyclopts import App
 
-from ..bench.results import Results
-from ..bench.scenarios import built_in, calibration, publishing
-from ..bench.scenarios.folders import read_suite, write_benchmark, write_rows
-from ..bench.scenarios.sources import copy_suite, open_suite, suite_folder
-from ..bench.suite import Table
-from ..policies.finding import policies_and_robot
+from ..bench.campaign.results import Results
+from ..bench.suites.scenarios import built_in, calibration, publishing
+from ..bench.suites.scenarios.folders import read_suite, write_benchmark, write_rows
+from ..bench.suites.scenarios.sources import copy_suite, open_suite, suite_folder
+from ..files import hub
+from ..files.atomic import write_json
+from ..files.errors import InputError
+from ..files.paths import file_stem, unused_path
+from ..files.tables import Table
+from ..policies.lookup import find_policies_and_robot
 from ..policies.policy import LoadedPolicy
-from ..sim import hub
-from ..sim.errors import InputError
-from ..sim.files import file_stem, unused_path, write_json
-from ..sim.robot import find_robot, load_robot
+from ..sim.robots import find_robot, load_robot
 from . import options
 from .output import print_json, print_tables, say, warn, with_progress
 
@@ -145,7 +146,7 @@ def calibrate(
     whole
         Run every trial to its end, for a policy that can get up after a fall.
     """
-    (reference, *others), robot_source = policies_and_robot(
+    (reference, *others), robot_source = find_policies_and_robot(
         [policy], robot, say, role="walker", trust_code=trust_code
     )
     if others:

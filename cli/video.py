@@ -3,9 +3,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from ..recordings.scene import PALETTE, Track
-from ..recordings.video import VideoOptions, export_video
-from ..sim.documents import validate
+from ..files.documents import validate
+from ..rendering.scene import PALETTE, Track
+from ..rendering.video import VideoOptions, export_video
 from . import options
 from .output import say, share_done
 

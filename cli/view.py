@@ -3,11 +3,11 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from ..files.errors import InputError, unknown_name
 from ..policies import catalogue
-from ..policies.finding import policies_and_robot
-from ..policies.motion_files import MotionHints
-from ..sim.errors import InputError, unknown
-from ..sim.robot import find_robot
+from ..policies.lookup import find_policies_and_robot
+from ..policies.motions import MotionOptions
+from ..sim.robots import find_robot
 from ..sim.terrain import FLOORS
 from . import options
 from .output import say
@@ -51,9 +51,9 @@ def view(
     from ..viewer.playlist import Playlist
 
     if terrain.lower() not in FLOORS:
-        raise unknown("terrain", terrain, FLOORS)
+        raise unknown_name("terrain", terrain, FLOORS)
     if policies or motion:
-        sources, robot_source = policies_and_robot(
+        sources, robot_source = find_policies_and_robot(
             policies or ["wbc"],
             robot,
             say,
@@ -75,7 +75,7 @@ def view(
             "an arm is not driven live; run `surefoot bench manipulation`, and replay its results"
         )
     if sources and sources[0].file.role == "tracker":
-        playlist = Playlist(motion, MotionHints(motion_fps, motion_quat))
+        playlist = Playlist(motion, MotionOptions(motion_fps, motion_quat))
     loader = options.stored_policy_loader(trust_code)
     floor = FLOORS[terrain.lower()]
     launch.drive(

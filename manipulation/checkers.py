@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from ..sim.control import wrap
-from ..sim.documents import Schema, Vector3
+from ..files.documents import Schema, Vector3
+from ..sim.control import wrap_angle
 
 GRIP = "grip"
 """Names the point between the fingertips, wherever a checker takes an object."""
@@ -111,7 +111,7 @@ class DirectedRotation(_Checker):
 
     def holds(self, moment: Moment) -> bool:
         twist, tilt = moment.twist_and_tilt_deg(self.body_name)
-        miss = math.degrees(wrap(math.radians(twist - self.target_angle_deg)))
+        miss = math.degrees(wrap_angle(math.radians(twist - self.target_angle_deg)))
         return abs(miss) <= self.angle_tolerance_deg and tilt <= self.max_tilt_deg
 
 

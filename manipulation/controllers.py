@@ -2,17 +2,20 @@
 
 from pathlib import Path
 
-from ..policies.adapter import Adapter
+from ..files.errors import requires_extra
+from ..policies.adapter import CONTROLLERS, Adapter
 from ..policies.schema import PolicyFile
-from ..sim.errors import needing_extra
-from ..sim.robot import Robot
+from ..sim.robots import Robot
 from .expert import Expert
 from .pixels import PixelPolicy
 
 
 def controller_for(file: PolicyFile, folder: Path, robot: Robot) -> Adapter:
     if file.manipulator == "server" and file.server:
-        with needing_extra("manipulation", "a policy server"):
+        with requires_extra("manipulation", "a policy server"):
             from .server import ServerPolicy
         return ServerPolicy(robot, file.server)
     return Expert(robot) if file.manipulator == "expert" else PixelPolicy(robot, file, folder)
+
+
+CONTROLLERS.add("manipulator", controller_for)

@@ -10,8 +10,8 @@ import mujoco
 import numpy as np
 from PIL import Image
 
+from ..files.errors import InputError
 from ..sim.control import Action
-from ..sim.errors import InputError
 from .hand import Hand
 from .task import RATE_HZ
 

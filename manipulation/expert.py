@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
+from ..files.errors import InputError
 from ..policies.adapter import Adapter
-from ..sim.control import Action, Goal, State, heading_of, wrap
-from ..sim.errors import InputError
+from ..sim.control import Action, Goal, State, heading_of, wrap_angle
 from ..sim.props import TABLE_TOP_M
-from ..sim.robot import Robot
+from ..sim.robots import Robot
 from .checkers import GRIP
 from .hand import NUDGE_M, NUDGE_RAD, NUDGE_SIZE, Hand
 from .scenes import Move
-from .task import Manipulation, errand_of
+from .task import Manipulation, task_of
 
 _OPEN, _SHUT = -1.0, 1.0
 _GAIN = 1.3  # The servos cover about half of a nudge in one tick.
@@ -45,7 +45,7 @@ class Expert(Adapter):
         """What it last meant to do, before any tremor."""
 
     def act(self, state: State, goal: Goal) -> Action:
-        task = errand_of(goal)
+        task = task_of(goal)
         if not task.plan.scenery.expert:
             raise InputError(f"the task {task.plan.scenery.name} gives the expert no moves")
         self.nudge = self._decide(task, state)
@@ -96,7 +96,9 @@ def _left_to_do(
     """How far the object still has to move, and to turn."""
     now, at_start = poses[move.take], task.at_start[move.take]
     goal_m = (poses[move.to] if move.to else at_start)[:3] + (*move.offset_m, 0)
-    turn_rad = wrap(heading_of(at_start[3:]) + math.radians(move.turn_deg) - heading_of(now[3:]))
+    turn_rad = wrap_angle(
+        heading_of(at_start[3:]) + math.radians(move.turn_deg) - heading_of(now[3:])
+    )
     if move.take == GRIP:
         return goal_m + (0, 0, move.above_m) - now[:3], turn_rad
     thing = task.plan.scenery.objects[move.take]

@@ -7,12 +7,12 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from ..files.errors import InputError, requires_extra
 from ..sim.control import Action
-from ..sim.errors import InputError, needing_extra
 from ..sim.props import TABLE_TOP_M
-from ..sim.robot import Robot, compile_spec
+from ..sim.robots import Robot, compile_spec
 
-with needing_extra("manipulation", "an arm"):
+with requires_extra("manipulation", "an arm"):
     import mink
 
 NUDGE_M = 0.05

@@ -6,15 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ..files.errors import InputError, error_context
 from ..policies.adapter import Adapter
-from ..policies.network import open_session
+from ..policies.networks import open_session
 from ..policies.schema import PolicyFile
 from ..sim.control import Action, Goal, State
-from ..sim.documents import naming
-from ..sim.errors import InputError
-from ..sim.robot import Robot
+from ..sim.robots import Robot
 from .hand import NUDGE_SIZE, Hand, yaw_of
-from .task import errand_of
+from .task import task_of
 
 STATE_SIZE = 5
 MAX_PROMPT_SIZE = 65_536
@@ -34,7 +33,7 @@ class _PixelNetwork:
     def __init__(self, path: Path) -> None:
         self._session = open_session(path)
         shapes = {tensor.name: tensor.shape[1:] for tensor in self._session.get_inputs()}
-        with naming(path.name):
+        with error_context(path.name):
             match shapes:
                 case {"front": [3, int(height), int(width)], "state": [size]} if (
                     shapes.get("wrist") == shapes["front"]
@@ -85,7 +84,7 @@ class PixelPolicy(Adapter):
 
     def act(self, state: State, goal: Goal) -> Action:
         if not len(self.coming):
-            task = errand_of(goal)
+            task = task_of(goal)
             name = task.plan.scenery.name
             if not (network := self._networks.get(name) or self._networks.get(None)):
                 raise InputError(f"it has no network for {name}")

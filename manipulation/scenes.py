@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from ..sim.documents import Schema, read_yaml, read_yaml_value, validate
-from ..sim.errors import InputError, unknown
+from ..files.documents import Schema, read_yaml, read_yaml_value, validate
+from ..files.errors import InputError, unknown_name
 from ..sim.props import MAX_PROPS, TABLE_TOP_M, Part, Prop
 from .checkers import GRIP, Checker
 
@@ -24,7 +24,7 @@ _WALL_M = 0.006
 _DATA = Path(__file__).parent / "data"
 
 
-class Thing(Schema):
+class SceneObject(Schema):
     """An object in a task. Its position is the centre of its first part."""
 
     parts: list[Part] = Field(min_length=1, max_length=16)
@@ -102,7 +102,7 @@ class Move(Schema):
     keep_hold: bool = False
 
 
-class Layout(NamedTuple):
+class Placement(NamedTuple):
     props: list[Prop]
     poses: dict[str, np.ndarray]
     sizes: dict[str, float]
@@ -110,14 +110,14 @@ class Layout(NamedTuple):
     """Numbers the combination of the objects' versions."""
 
 
-class Scenery(Schema):
+class TaskScene(Schema):
     """One task: its objects, what counts as success, and how the expert does it."""
 
     task_id: int = Field(ge=0, lt=1_000_000)
     name: str = Field(pattern=r"^[a-z][a-z0-9_]{0,59}$")
     prompt: str = Field(min_length=1, max_length=1000)
     operation: str
-    objects: dict[str, Thing] = Field(min_length=1, max_length=MAX_PROPS)
+    objects: dict[str, SceneObject] = Field(min_length=1, max_length=MAX_PROPS)
     checker: Checker
     expert: list[Move] = Field(default=[], max_length=32)
 
@@ -128,17 +128,19 @@ class Scenery(Schema):
         named = [*self.checker.names(), *(move.take for move in self.expert)]
         for name in (*named, *(move.to for move in self.expert if move.to)):
             if name not in (*self.objects, GRIP):
-                raise ValueError(str(unknown("object", name, [*self.objects, GRIP])))
+                raise ValueError(str(unknown_name("object", name, [*self.objects, GRIP])))
         for thing in self.objects.values():
             if thing.rests_on and thing.rests_on not in self._loose:
-                raise ValueError(str(unknown("object to rest on", thing.rests_on, self._loose)))
+                raise ValueError(
+                    str(unknown_name("object to rest on", thing.rests_on, self._loose))
+                )
         return self
 
     @property
     def _loose(self) -> list[str]:
         return sorted(name for name, thing in self.objects.items() if not thing.rests_on)
 
-    def layout(self, seed: int) -> Layout:
+    def layout(self, seed: int) -> Placement:
         """The places follow AXIS's generator. No arm has a say, so all meet the same layouts."""
         generator, loose = np.random.default_rng((self.task_id << 20) ^ seed), self._loose
         nominal = np.array([self.objects[name].at_m for name in loose])
@@ -161,7 +163,7 @@ class Scenery(Schema):
             poses[name] = np.r_[places[index], z, math.cos(half_turn), 0, 0, math.sin(half_turn)]
             sizes[name] = size
         variant = sum(version * len(VARIANTS) ** i for i, version in enumerate(versions))
-        return Layout(props, poses, sizes, variant)
+        return Placement(props, poses, sizes, variant)
 
 
 def _with_shapes(task: dict[str, Any], shapes: dict[str, Any]) -> dict[str, Any]:
@@ -170,6 +172,6 @@ def _with_shapes(task: dict[str, Any], shapes: dict[str, Any]) -> dict[str, Any]
 
 
 @cache
-def built_in_tasks() -> list[Scenery]:
+def built_in_tasks() -> list[TaskScene]:
     shapes, tasks = read_yaml(_DATA / "objects.yaml"), read_yaml_value(_DATA / "tasks.yaml")
-    return [validate(Scenery, _with_shapes(task, shapes)) for task in tasks]
+    return [validate(TaskScene, _with_shapes(task, shapes)) for task in tasks]

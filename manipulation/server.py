@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from ..files.errors import InputError, error_context
 from ..policies.adapter import Adapter
 from ..policies.schema import Server
 from ..sim.control import Action, Goal, State
-from ..sim.documents import naming
-from ..sim.errors import InputError
-from ..sim.robot import Robot
+from ..sim.robots import Robot
 from .conventions import CONVENTIONS
 from .hand import Hand
-from .task import Manipulation, errand_of
+from .task import Manipulation, task_of
 from .wire import Connection
 
 
@@ -34,8 +33,8 @@ class ServerPolicy(Adapter):
 
     def act(self, state: State, goal: Goal) -> Action:
         if not len(self.coming):
-            with naming(f"the server at {self._server.url}"):
-                reply = self._connection.ask(self._request(errand_of(goal), state))
+            with error_context(f"the server at {self._server.url}"):
+                reply = self._connection.ask(self._request(task_of(goal), state))
                 self.coming = self._rows_of(reply)
         row, self.coming = self.coming[0], self.coming[1:]
         last_targets = state.joint_pos if self.targets is None else self.targets

@@ -6,11 +6,11 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from ..sim.documents import naming, read_json, validate
-from ..sim.errors import InputError, unknown
-from ..sim.files import write_json
+from ..files.atomic import write_json
+from ..files.documents import read_json, validate
+from ..files.errors import InputError, error_context, unknown_name
 from . import rig
-from .scenes import Scenery, built_in_tasks
+from .scenes import TaskScene, built_in_tasks
 from .task import HOLD_FRAMES, RATE_HZ
 
 LABEL = "AXIS protocol, Surefoot scenes"
@@ -35,21 +35,21 @@ Seeds = Annotated[
 
 
 class Spec(NamedTuple):
-    tasks: list[Scenery]
+    tasks: list[TaskScene]
     seeds: dict[int, list[int]]
     """By task id."""
 
-    def chosen(self, words: Sequence[str]) -> list[Scenery]:
+    def chosen(self, words: Sequence[str]) -> list[TaskScene]:
         """By name or id. With no words, all of them."""
         by_word = {word: task for task in self.tasks for word in (task.name, str(task.task_id))}
         for word in words:
             if word.lower() not in by_word:
-                raise unknown("task", word, [task.name for task in self.tasks])
+                raise unknown_name("task", word, [task.name for task in self.tasks])
         names = {by_word[word.lower()].name for word in words}
         return [task for task in self.tasks if task.name in names or not words]
 
 
-def _usual_seeds(task: Scenery) -> list[int]:
+def _usual_seeds(task: TaskScene) -> list[int]:
     return [1000 * task.task_id + i for i in range(EPISODES)]
 
 
@@ -67,7 +67,7 @@ def write_spec(spec: Spec, root: Path) -> None:
         },
         "eval_seeds": {"seeds": spec.seeds},
     }
-    with naming(root):
+    with error_context(root):
         for name, document in documents.items():
             write_json(root / "spec" / f"{name}.json", document)
 
@@ -76,7 +76,7 @@ def read_spec(root: Path) -> Spec:
     """Of a folder that holds `spec/`, or is that folder."""
     folder = root / "spec" if (root / "spec").is_dir() else root
     document = read_json(path := folder / "benchmark_spec.json", max_bytes=20_000_000)
-    with naming(path):
+    with error_context(path):
         entries = document.get("tasks") if isinstance(document, dict) else None
         if not isinstance(entries, list) or not 0 < len(entries) <= MAX_TASKS:
             raise InputError(f"it needs a list of 1 to {MAX_TASKS} tasks")
@@ -84,19 +84,19 @@ def read_spec(root: Path) -> Spec:
             raise InputError(f"it has format {document['format']}; update Surefoot to open it")
         tasks = []
         for number, entry in enumerate(entries):
-            with naming(f"tasks.{number}"):
+            with error_context(f"tasks.{number}"):
                 tasks.append(task := _task(entry))
                 if any(task.task_id == t.task_id or task.name == t.name for t in tasks[:-1]):
                     raise InputError(f"{task.name} ({task.task_id}) is listed twice")
     document = read_json(path := folder / "eval_seeds.json", max_bytes=20_000_000)
-    with naming(path):
+    with error_context(path):
         return Spec(tasks, {task.task_id: _seeds(document, task) for task in tasks})
 
 
-def _task(entry: Any) -> Scenery:
+def _task(entry: Any) -> TaskScene:
     """An entry with no scene, as in AXIS's own files, gets ours of the same id."""
     if isinstance(entry, dict) and "objects" in entry:
-        return validate(Scenery, entry)
+        return validate(TaskScene, entry)
     task_id = entry.get("task_id", entry.get("id")) if isinstance(entry, dict) else entry
     for task in built_in_tasks():
         if str(task.task_id) == str(task_id):
@@ -104,10 +104,10 @@ def _task(entry: Any) -> Scenery:
     raise InputError(f"it has no objects, and Surefoot has no scene for task {str(task_id)[:40]}")
 
 
-def _seeds(document: Any, task: Scenery) -> list[int]:
+def _seeds(document: Any, task: TaskScene) -> list[int]:
     """One list for every task, or a list for each by id; either may lie under `seeds`."""
     seeds = document.get("seeds", document) if isinstance(document, dict) else document
-    with naming(f"the seeds of task {task.task_id}"):
+    with error_context(f"the seeds of task {task.task_id}"):
         chosen = seeds.get(str(task.task_id)) if isinstance(seeds, dict) else seeds
         found: list[int] = validate(Seeds, chosen)  # pyright: ignore[reportArgumentType]
         if len(set(found)) < len(found):

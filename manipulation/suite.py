@@ -5,23 +5,32 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..bench.request import Request, listed
-from ..bench.suite import Case, Cast, Casting, Finished, Run, Scored, Suite, Table
+from ..bench.campaign.request import Request
+from ..bench.campaign.suite import (
+    Case,
+    FinishedRun,
+    PoliciesAndRobot,
+    PolicyLookup,
+    Run,
+    RunScores,
+    Suite,
+)
+from ..files.documents import split_commas, validate
+from ..files.errors import InputError
+from ..files.tables import Table
 from ..policies.policy import PolicySource
 from ..policies.schema import Server
 from ..recordings.recording import Recording
-from ..sim.documents import validate
-from ..sim.errors import InputError
 from ..sim.model import Physics
-from ..sim.robot import Robot
+from ..sim.robots import Robot
 from ..sim.terrain import Floor
-from . import eyes, totals
-from .scenes import Scenery
+from . import cameras, totals
+from .scenes import TaskScene
 from .spec import EPISODES, LABEL, built_in_spec, read_spec
 from .task import DEFAULT_MAX_STEPS, HOLD_FRAMES, PHYSICS, UPSTREAM_MAX_STEPS, ManipulationPlan
 
 if TYPE_CHECKING:
-    from ..bench.results import Results
+    from ..bench.campaign.results import Results
 
 _FILMED_S = 10
 
@@ -37,7 +46,7 @@ def _with_server_options(policy: PolicySource, request: Request) -> PolicySource
 
 class ManipulationSuite(Suite):
     kind: Literal["manipulation"] = "manipulation"
-    tasks: list[Scenery]
+    tasks: list[TaskScene]
     seeds: dict[str, list[int]]
     max_steps: int
     adapted_to: dict[str, list[str]] = {}
@@ -47,7 +56,9 @@ class ManipulationSuite(Suite):
     options = ("tests", "repeats", "spec", "max_steps", "convention", "server_timeout")
 
     @classmethod
-    def open(cls, word: str, request: Request, cast: Casting) -> tuple[Suite, list[Case], Cast]:
+    def open(
+        cls, word: str, request: Request, cast: PolicyLookup
+    ) -> tuple[Suite, list[Case], PoliciesAndRobot]:
         spec = read_spec(request.spec) if request.spec else built_in_spec()
         if request.max_steps is not None and request.max_steps < HOLD_FRAMES:
             raise InputError(
@@ -55,9 +66,9 @@ class ManipulationSuite(Suite):
             )
         policies, robot = cast(None)
         if any(policy.file.manipulator in ("pixels", "server") for policy in policies):
-            eyes.require_gl()
+            cameras.require_gl()
         cases = []
-        for task in spec.chosen(listed(request.tests)):
+        for task in spec.chosen(split_commas(request.tests)):
             seeds = spec.seeds[task.task_id]
             if request.repeats is not None and not 0 < request.repeats <= len(seeds):
                 raise InputError(
@@ -71,10 +82,14 @@ class ManipulationSuite(Suite):
             seeds={task.name: spec.seeds[task.task_id] for task in spec.tasks},
             adapted_to={p.label: list(p.file.task_networks) for p in policies if _is_partial(p)},
         )
-        return suite, cases, Cast([_with_server_options(p, request) for p in policies], robot)
+        return (
+            suite,
+            cases,
+            PoliciesAndRobot([_with_server_options(p, request) for p in policies], robot),
+        )
 
     @cached_property
-    def _by_name(self) -> dict[str, Scenery]:
+    def _by_name(self) -> dict[str, TaskScene]:
         return {task.name: task for task in self.tasks}
 
     @cached_property
@@ -124,7 +139,7 @@ class ManipulationSuite(Suite):
         return case.test in self.adapted_to.get(policy, [case.test])
 
     def check(self, robot: Robot, cases: Sequence[Case]) -> list[str]:
-        for name in eyes.CAMERAS:
+        for name in cameras.CAMERAS:
             if robot.file.arm and name not in robot.file.arm.cameras:
                 raise InputError(f"robot {robot.name}: arm.cameras lacks {name}")
         for case in {case.test: case for case in cases}.values():
@@ -138,7 +153,7 @@ class ManipulationSuite(Suite):
         plan = validate(ManipulationPlan, fields | {"max_steps": self.max_steps})
         return plan, plan.floor
 
-    def score(self, finished: Finished) -> Scored:
+    def score(self, finished: FinishedRun) -> RunScores:
         progress = finished.recorder.episode.task.progress
         task_id = self._by_name[finished.case.test].task_id
         scores = {
@@ -146,12 +161,12 @@ class ManipulationSuite(Suite):
             "steps": progress["steps"],
             "longest_hold": progress["longest"],
         }
-        return Scored(scores)
+        return RunScores(scores)
 
     def merit(self, run: Run) -> float:
         return float(run.completed)
 
-    def worth_filming(self, recording: Recording) -> tuple[float, float]:
+    def video_range_s(self, recording: Recording) -> tuple[float, float]:
         return 0, _FILMED_S
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:

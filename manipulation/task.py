@@ -7,17 +7,17 @@ import mujoco
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
-from ..sim.control import Goal, Role, Traits
-from ..sim.errors import InputError
+from ..files.errors import InputError
+from ..sim.control import Goal, PolicyInfo, Role
 from ..sim.model import Physics
 from ..sim.props import TABLE_TOP_M
 from ..sim.tasks.task import Ending, Plan, Task
 from ..sim.terrain import Floor
 from ..sim.world import World
-from . import eyes
+from . import cameras
 from .checkers import GRIP, Moment
 from .hand import Hand
-from .scenes import Scenery
+from .scenes import TaskScene
 
 RATE_HZ = 15
 HOLD_FRAMES = 45
@@ -29,7 +29,7 @@ PHYSICS = Physics(step_s=1 / (15 * RATE_HZ), grasps=True, steadies_gains=False)
 class ManipulationPlan(Plan):
     kind: Literal["manipulation"] = "manipulation"
     role: ClassVar[Role] = "manipulator"
-    scenery: Scenery
+    scenery: TaskScene
     seed: NonNegativeInt
     max_steps: int = Field(default=DEFAULT_MAX_STEPS, ge=HOLD_FRAMES, le=10 * UPSTREAM_MAX_STEPS)
     tremor: float = Field(default=0, ge=0, le=1)
@@ -43,8 +43,8 @@ class ManipulationPlan(Plan):
     def floor(self) -> Floor:
         return Floor(props=self.scenery.layout(self.seed).props)
 
-    def start(self, world: World, traits: Traits) -> "Manipulation":
-        if not math.isclose(traits.period_s, 1 / RATE_HZ, rel_tol=1e-4):
+    def start(self, world: World, policy_info: PolicyInfo) -> "Manipulation":
+        if not math.isclose(policy_info.period_s, 1 / RATE_HZ, rel_tol=1e-4):
             raise InputError(f"arms are driven at {RATE_HZ} Hz; set period_s to 0.066667")
         return Manipulation(world, self)
 
@@ -71,15 +71,15 @@ class Manipulation(Task):
 
     def look(self, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
         world = self.world
-        front, wrist = eyes.look(world.robot, world.floor, world.qpos[None], width, height)[0]
+        front, wrist = cameras.look(world.robot, world.floor, world.qpos[None], width, height)[0]
         return front, wrist
 
     @property
     def is_down(self) -> bool:
         return False
 
-    def goal(self, traits: Traits) -> Goal:
-        return Goal(self.world.robot.stance, errand=self)
+    def goal(self, policy_info: PolicyInfo) -> Goal:
+        return Goal(self.world.robot.stance, instruction=self)
 
     def judge(self) -> Ending | None:
         progress, fingers_m = self.progress, self.world.joint_pos[self.world.robot.fingers]
@@ -95,6 +95,6 @@ class Manipulation(Task):
         return Ending("failed", self.clock_s, nearly if progress["longest"] else "never achieved")
 
 
-def errand_of(goal: Goal) -> Manipulation:
-    assert isinstance(goal.errand, Manipulation)
-    return goal.errand
+def task_of(goal: Goal) -> Manipulation:
+    assert isinstance(goal.instruction, Manipulation)
+    return goal.instruction

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..bench.statistics import wilson_interval
-from ..bench.suite import Run, Table
+from ..bench.campaign.statistics import wilson_interval
+from ..bench.campaign.suite import Run
+from ..files.tables import Table
 from .spec import GATE
 
 LIMITS = [

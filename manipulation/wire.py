@@ -10,7 +10,7 @@ from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.frames import CloseCode
 from websockets.sync.client import connect
 
-from ..sim.errors import InputError
+from ..files.errors import InputError
 
 MAX_REPLY_BYTES = 4_000_000
 CONNECT_S = 10

@@ -4,15 +4,18 @@ import copy
 import importlib.metadata
 import importlib.util
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..files.errors import InputError
+from ..files.hashes import digest_of
+from ..files.registry import Registry
 from ..sim.control import Action, Goal, Snapshot, State
-from ..sim.errors import InputError
-from ..sim.files import digest_of
-from ..sim.robot import Robot
+from ..sim.robots import Robot
+from .schema import PolicyFile
 
 ENTRY_POINT_GROUP = "surefoot.policies"
 
@@ -42,6 +45,12 @@ class Adapter:
 
     def restore(self, snapshot: Snapshot) -> None:
         vars(self).update(copy.deepcopy(snapshot))
+
+
+CONTROLLERS: Registry[Callable[[PolicyFile, Path, Robot], Adapter]] = Registry(
+    "controller", "surefoot.controllers"
+)
+"""By a policy's role, what makes its controller from its file, its folder and the robot."""
 
 
 def is_data(value: Any) -> bool:

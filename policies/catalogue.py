@@ -4,10 +4,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..sim import assets
+from ..files import assets
+from ..files.documents import read_yaml, validate, with_overrides
+from ..files.errors import unknown_name
 from ..sim.control import Role
-from ..sim.documents import overridden, read_yaml, validate
-from ..sim.errors import unknown
 from .policy import PolicySource
 from .schema import PolicyFile
 
@@ -52,26 +52,26 @@ def with_parent(document: dict[str, Any]) -> dict[str, Any]:
     if (parent := changes.pop("extends", None)) is None:
         return document
     if parent not in NAMES:
-        raise unknown("policy to extend", str(parent), NAMES)
-    return overridden(document_of(parent), changes)
+        raise unknown_name("policy to extend", str(parent), NAMES)
+    return with_overrides(document_of(parent), changes)
 
 
-def wired(document: dict[str, Any], *, published: bool) -> PolicyFile:
+def select_wiring(document: dict[str, Any], *, published: bool) -> PolicyFile:
     """One wiring of a policy file: its makers', or that of the published benchmark."""
     file = validate(PolicyFile, document)
     changes = (file.published or {}) if published else {}
-    return validate(PolicyFile, overridden(document, changes | {"published": None}))
+    return validate(PolicyFile, with_overrides(document, changes | {"published": None}))
 
 
 @cache
 def from_catalogue(name: str, *, published: bool = False) -> PolicySource:
-    return PolicySource(label=name, file=wired(document_of(name), published=published))
+    return PolicySource(label=name, file=select_wiring(document_of(name), published=published))
 
 
-def first_at_hand(family: str, role: Role = "walker") -> PolicySource:
+def first_available(family: str, role: Role = "walker") -> PolicySource:
     """The best that needs no download, or else the best that a package index alone can supply."""
     sources = [source for source in for_robot(family, role) if not source.file.unverified]
-    at_hand = (source for source in sources if assets.is_at_hand(source.file.downloads))
+    at_hand = (source for source in sources if assets.is_available_offline(source.file.downloads))
     return next(at_hand, None) or next(s for s in sources if s.file.downloads[0].wheel)
 
 

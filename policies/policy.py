@@ -1,7 +1,6 @@
 """A loaded policy: steering in front of either a network controller or a Python adapter."""
 
 import dataclasses
-import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -10,19 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from ..sim import assets
-from ..sim.control import Action, Goal, Snapshot, State, Traits
-from ..sim.documents import Schema, naming, validate
-from ..sim.errors import InputError, UnavailableError
-from ..sim.files import OwnFiles, digest_of
-from ..sim.robot import Robot, built_in_of
-from .adapter import Adapter, is_data, load_adapter
-from .controller import NetworkController
+from ..files import assets
+from ..files.documents import Schema, validate
+from ..files.errors import InputError, UnavailableError, error_context
+from ..files.hashes import digest_of
+from ..files.user_files import UserFiles
+from ..sim.control import Action, Goal, PolicyInfo, Snapshot, State
+from ..sim.robots import Robot, default_robot_of
+from .adapter import CONTROLLERS, Adapter, is_data, load_adapter
+from .runtime.controller import NetworkController
+from .runtime.steering import Steering
+from .runtime.wiring import JointWiring
 from .schema import PolicyFile
-from .steering import Steering
-from .wiring import JointWiring
-
-_ARM_CONTROLLERS = "surefoot.manipulation.controllers:controller_for"
 
 
 class PolicySource(Schema):
@@ -30,7 +28,7 @@ class PolicySource(Schema):
 
     label: str
     file: PolicyFile
-    own: OwnFiles | None = None
+    own: UserFiles | None = None
     hub: str | None = None
     """`org/name@commit`, if it came from the Hub."""
     assumed: dict[str, str] = {}
@@ -66,24 +64,24 @@ class LoadedPolicy:
     def __init__(self, source: PolicySource, robot: Robot, store: Path | None = None) -> None:
         self.source = source.as_data()
         self.file = file = source.file
-        with naming(f"policy {source.label}"):
+        with error_context(f"policy {source.label}"):
             if file.robot != robot.source.family:
                 raise InputError(
                     f"it is a policy for the robot {file.robot}, not {robot.name}; "
-                    f"use --robot {built_in_of(file.robot)}"
+                    f"use --robot {default_robot_of(file.robot)}"
                 )
             self.wiring = wiring = JointWiring(file, robot)
             folder = source.folder(store)
             self.controller: Adapter | NetworkController
             if file.adapter:
                 self.controller = load_adapter(file.adapter, folder, robot)
-            elif file.manipulator:  # By name, so that nothing else pays for importing it.
-                self.controller = pkgutil.resolve_name(_ARM_CONTROLLERS)(file, folder, robot)
+            elif file.manipulator:
+                self.controller = CONTROLLERS[file.role](file, folder, robot)
             else:
                 self.controller = NetworkController(file, folder, robot, wiring)
         self._steering = Steering(file.steering, file.commands)
         start_pose = np.where(wiring.held, wiring.hold_pose, wiring.default_pose)
-        self.traits = Traits(
+        self.info = PolicyInfo(
             role=file.role,
             period_s=file.period_s,
             command_range=np.array([file.commands.vx, file.commands.vy, file.commands.wz]),

@@ -4,10 +4,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
-from ..sim.assets import Download
+from ..files.assets import Download
+from ..files.documents import Schema
 from ..sim.control import Role
-from ..sim.documents import Schema
-from ..sim.joints import PerJoint
+from ..sim.robots.joints import PerJoint
 
 Range = tuple[float, float]
 Numbers = float | list[float]

@@ -7,10 +7,9 @@ from typing import Any
 
 import yaml
 
-from ..sim import assets
-from ..sim.documents import naming
-from ..sim.errors import InputError
-from ..sim.files import write_text
+from ..files import assets
+from ..files.atomic import write_text
+from ..files.errors import InputError, error_context
 from .policy import PolicySource
 
 _COMMENTS = {
@@ -75,7 +74,7 @@ def write_policy(source: PolicySource, folder: Path) -> Path:
     else:
         origin, names = assets.fetch(source.file.downloads), source.file.data_files
         source = source.with_file(source.file.model_copy(update={"downloads": []}))
-    with naming(folder):
+    with error_context(folder):
         copies = {origin / name: folder / name for name in names}
         for original, copy in copies.items():
             if copy.exists() and copy.read_bytes() != original.read_bytes():

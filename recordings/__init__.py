@@ -1,3 +1,3 @@
-"""Recordings, and drawing them: the stage that the window and the video exporter share."""
+"""The recording format, the recorder and export. Nothing here loads GL."""
 
 __all__: list[str] = []

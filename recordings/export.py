@@ -5,17 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..sim.documents import naming
-from ..sim.errors import InputError
+from ..files.atomic import atomic_file
+from ..files.errors import InputError, error_context
+from ..files.tables import spreadsheet_text
 from ..sim.events import Swap
-from ..sim.files import replacing
 from .recording import Recording
-
-
-def spreadsheet_text(value: object) -> object:
-    """Keeps a spreadsheet from running a name such as `=cmd()` as a formula."""
-    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if risky else value
 
 
 def columns_of(recording: Recording) -> dict[str, np.ndarray]:
@@ -60,7 +54,7 @@ def export_table(recording: Recording, path: Path) -> None:
     if path.suffix.lower() not in (".csv", ".npz"):
         raise InputError(f"{path}: the output should end in .csv or .npz")
     columns = columns_of(recording)
-    with naming(path), replacing(path) as scratch:
+    with error_context(path), atomic_file(path) as scratch:
         if path.suffix.lower() == ".npz":
             whole = {name: recording.ticks[name] for name in ("qpos", "qvel")}
             names = np.array(recording.header.joint_names)

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..files.errors import InputError
 from ..sim.episode import Episode, PolicyLoader
-from ..sim.errors import InputError
-from ..sim.events import Event, StandUp
+from ..sim.events import AddPush, Event, StandUp
+from ..sim.pushes import Push
 from .recording import Header, Recording, versions
 
 SNAPSHOT_EVERY_S = 5.0
@@ -43,11 +44,20 @@ class Recorder:
     def send(self, event: Event) -> None:
         """Apply an event before the next tick."""
         now = self.episode.world.step
+        if isinstance(event, AddPush):
+            known = [*self.recording.pushes, *self.coming_pushes]
+            event = AddPush(push=event.push.distinct_from(known))
         self.script.insert(sum(step <= now for step, _ in self.script), (now, event))
 
     def follow(self, events: Iterable[tuple[int, Event]]) -> "Recorder":
         self.script.extend(events)
         return self
+
+    @property
+    def coming_pushes(self) -> list[Push]:
+        """The task's pushes that have not begun, then those that events will add."""
+        added = [event.push for _, event in self.script if isinstance(event, AddPush)]
+        return self.episode.world.coming + added
 
     @property
     def can_tick(self) -> bool:

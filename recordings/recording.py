@@ -15,8 +15,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ..files.documents import Schema
 from ..sim.control import Snapshot, heading_of
-from ..sim.documents import Schema
 from ..sim.episode import Setup
 from ..sim.events import Drive, Event, SetDelay, SetFloor, Swap
 from ..sim.pushes import Push

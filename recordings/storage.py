@@ -21,10 +21,10 @@ from mcap.records import Channel, Chunk, Footer, Message
 from mcap.stream_reader import CRCValidationError, StreamReader, breakup_chunk
 from mcap.writer import IndexType, Writer
 
-from ..sim.documents import naming, validate
-from ..sim.errors import InputError
+from ..files.atomic import write_bytes
+from ..files.documents import validate
+from ..files.errors import InputError, error_context
 from ..sim.events import Event, Swap
-from ..sim.files import write_bytes
 from ..sim.pushes import Push
 from ..sim.tasks.task import Ending
 from .recording import Header, Recording, tick_dtype
@@ -117,7 +117,7 @@ def recording_bytes(recording: Recording) -> bytes:
 
 
 def save_recording(recording: Recording, path: Path) -> None:
-    with naming(path):
+    with error_context(path):
         write_bytes(path, recording_bytes(recording))
 
 
@@ -172,7 +172,7 @@ def _read_topics(path: Path) -> tuple[dict[str, list[bytes]], bool]:
 
 
 def load_recording(path: Path) -> Recording:
-    with naming(path):
+    with error_context(path):
         messages, closed = _read_topics(path)
         if not (messages["header"] and messages["ticks"] and messages["snapshots"]):
             raise InputError("not a Surefoot recording, or one that was cut before its first tick")

@@ -1,8 +1,11 @@
 """Robots, worlds, tasks and the episode loop. Nothing here loads GL or a network."""
 
-from .control import Action, Cue, Errand, Goal, State, Waypoint
-from .errors import InputError, UnavailableError
-from .robot import Robot
+from ..files.errors import InputError, UnavailableError
+from .control import Action, Goal, Instruction, ReferenceFrame, State, Waypoint
+from .robots import Robot
+
+Cue = ReferenceFrame
+Errand = Instruction
 
 __all__ = [
     "Action",
@@ -10,6 +13,8 @@ __all__ = [
     "Errand",
     "Goal",
     "InputError",
+    "Instruction",
+    "ReferenceFrame",
     "Robot",
     "State",
     "UnavailableError",

@@ -6,6 +6,7 @@ Per-joint arrays follow the robot's `joint_names`. Units are m, rad, s and N·m.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -66,14 +67,14 @@ class Waypoint:
         return math.hypot(self.forward_m, self.left_m)
 
 
-class Cue(NamedTuple):
+class ReferenceFrame(NamedTuple):
     """The frame of a motion that a tracker should reach. `reference.qpos[frame]` is its pose."""
 
     reference: "Reference"
     frame: int
 
 
-class Errand(Protocol):
+class Instruction(Protocol):
     """What an arm is asked to do, and its cameras."""
 
     @property
@@ -84,19 +85,42 @@ class Errand(Protocol):
         ...
 
 
-@dataclass(slots=True)
+def _alias(name: str) -> Any:
+    """A property that reads and writes the field `name`, under the name that it once had."""
+    return property(attrgetter(name), lambda self, value: setattr(self, name, value))
+
+
+@dataclass(slots=True, init=False)
 class Goal:
-    """What the task asks for: an errand, a cue or a waypoint if there is one, else the velocity."""
+    """What the task asks for: the instruction, reference frame or waypoint, else the velocity."""
 
     hold_pose: np.ndarray
     """Where the joints that the policy does not own are held."""
-    velocity: Sequence[float] = (0.0, 0.0, 0.0)
+    velocity: Sequence[float]
     """Forward and left in m/s, counter-clockwise in rad/s."""
-    waypoint: Waypoint | None = None
-    taken: np.ndarray | None = None
+    waypoint: Waypoint | None
+    taken: np.ndarray | None
     """A mask of joints that follow `hold_pose` even if the policy would own them."""
-    cue: Cue | None = None
-    errand: Errand | None = None
+    reference_frame: ReferenceFrame | None
+    instruction: Instruction | None
+
+    def __init__(
+        self,
+        hold_pose: np.ndarray,
+        velocity: Sequence[float] = (0.0, 0.0, 0.0),
+        waypoint: Waypoint | None = None,
+        taken: np.ndarray | None = None,
+        reference_frame: ReferenceFrame | None = None,
+        instruction: Instruction | None = None,
+        **earlier_names: Any,
+    ) -> None:
+        self.hold_pose, self.velocity, self.waypoint = hold_pose, velocity, waypoint
+        self.taken, self.reference_frame, self.instruction = taken, reference_frame, instruction
+        for name, value in earlier_names.items():
+            setattr(self, name, value)
+
+    cue = _alias("reference_frame")
+    errand = _alias("instruction")
 
 
 @dataclass(slots=True)
@@ -115,7 +139,7 @@ class Action:
 
 
 @dataclass(frozen=True)
-class Traits:
+class PolicyInfo:
     """What a task may know about a policy."""
 
     role: Role
@@ -132,7 +156,7 @@ class Traits:
 class Policy(Protocol):
     source: dict[str, Any]
     """JSON data from which the same policy can be loaded again, with its `label`."""
-    traits: Traits
+    info: PolicyInfo
 
     def reset(self) -> None: ...
     def act(self, state: State, goal: Goal) -> Action: ...
@@ -146,5 +170,5 @@ def heading_of(quat_wxyz: Sequence[float] | np.ndarray) -> float:
     return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
 
 
-def wrap(angle_rad: float) -> float:
+def wrap_angle(angle_rad: float) -> float:
     return math.remainder(angle_rad, math.tau)

@@ -9,12 +9,12 @@ import mujoco
 import numpy as np
 from pydantic import Field
 
+from ..files.documents import Schema
+from ..files.errors import InputError, UnavailableError
 from .control import Action, Goal, Policy, Role, Snapshot
-from .documents import Schema
-from .errors import InputError, UnavailableError
-from .events import Drive, Event, ScalePush, SetDelay, SetFloor, Shove, StandUp, Swap
+from .events import AddPush, Drive, Event, ScalePush, SetDelay, SetFloor, StandUp, Swap
 from .model import Physics
-from .robot import Robot, RobotSource, load_robot
+from .robots import Robot, RobotSource, load_robot
 from .tasks import TaskPlan
 from .tasks.task import Ending, FreeDrive
 from .terrain import Floor
@@ -73,7 +73,7 @@ class Episode:
         self.world.delay_steps = self.world.steps_in(setup.delay_s)
         self._load_policy = lambda source: load_policy(source, robot, store)
         self._use(self._load_policy(setup.policy))
-        self.task = setup.task.start(self.world, self.policy.traits)
+        self.task = setup.task.start(self.world, self.policy.info)
         self.ending: Ending | None = None
         self.driven: tuple[float, float, float] | None = None
         """The velocity that a person commands, in place of the task's goal."""
@@ -83,15 +83,15 @@ class Episode:
         self._hold_gains = np.array([robot.kp, robot.kd, robot.torque_limit], dtype=np.float32)
 
     def _use(self, policy: Policy) -> None:
-        require_role(policy.source["label"], policy.traits.role, self.setup.task.role)
-        self._tick_steps = steps_per_tick(policy.traits.period_s, self.setup.physics.step_s)
+        require_role(policy.source["label"], policy.info.role, self.setup.task.role)
+        self._tick_steps = steps_per_tick(policy.info.period_s, self.setup.physics.step_s)
         self.policy = policy
 
     def tick(self) -> None:
         """Sense, decide and simulate for one control period. Sets `ending` when it is over."""
         world, task = self.world, self.task
         world.begun, world.push_n = [], 0.0
-        goal = task.goal(self.policy.traits)
+        goal = task.goal(self.policy.info)
         if self.driven is not None:
             goal.velocity, goal.waypoint = self.driven, None
         if task.policy_is_on:
@@ -138,7 +138,7 @@ class Episode:
         match event:
             case Drive():
                 self.driven = event.velocity
-            case Shove():
+            case AddPush():
                 world.schedule(event.push)
             case ScalePush():
                 world.push_factors[event.key] = world.push_factors.get(event.key, 1) * event.factor
@@ -150,7 +150,7 @@ class Episode:
                 world.delay_steps = world.steps_in(event.delay_s)
             case StandUp():
                 in_place = not event.at_origin and self.ending is None
-                world.stand(self.policy.traits.default_pose, world.place if in_place else (0, 0, 0))
+                world.stand(self.policy.info.default_pose, world.place if in_place else (0, 0, 0))
                 self.policy.reset()
                 self.ending = None
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat
 
-from .documents import Schema, Vector3
+from ..files.documents import Schema, Vector3
 from .pushes import Push
 from .terrain import Floor
 
@@ -16,7 +16,7 @@ class Drive(Schema):
     velocity: Vector3
 
 
-class Shove(Schema):
+class AddPush(Schema):
     kind: Literal["shove"] = "shove"
     push: Push
 
@@ -26,6 +26,7 @@ class ScalePush(Schema):
 
     kind: Literal["scale_push"] = "scale_push"
     key: str
+    """The push's id."""
     factor: NonNegativeFloat
 
 
@@ -50,5 +51,5 @@ class StandUp(Schema):
 
 
 Event = Annotated[
-    Drive | Shove | ScalePush | Swap | SetFloor | SetDelay | StandUp, Field(discriminator="kind")
+    Drive | AddPush | ScalePush | Swap | SetFloor | SetDelay | StandUp, Field(discriminator="kind")
 ]

@@ -9,9 +9,9 @@ import mujoco
 import numpy as np
 from pydantic import Field
 
-from .documents import Schema
+from ..files.documents import Schema
 from .props import add_props
-from .robot import Robot, compile_spec
+from .robots import Robot, compile_spec
 from .terrain import Floor
 
 # Without a handler, MuJoCo writes its warnings to MUJOCO_LOG.TXT in the working directory.

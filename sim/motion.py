@@ -9,10 +9,10 @@ import mujoco
 import numpy as np
 from pydantic import Field, model_validator
 
+from ..files.documents import Schema
+from ..files.errors import InputError
 from . import rotations
-from .documents import Schema
-from .errors import InputError
-from .robot import Robot
+from .robots import Robot
 
 RATE_HZ = 50
 MAX_DURATION_S = 1800

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from .documents import Schema, Vector3
+from ..files.documents import Schema, Vector3
 
 TABLE_TOP_M = 0.48
 MAX_PROPS = 12

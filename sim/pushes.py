@@ -1,14 +1,21 @@
 """A push: a force on one body for a stretch of time."""
 
+import itertools
 import math
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import mujoco
 import numpy as np
-from pydantic import NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from .documents import Schema, Vector3
+from ..files.documents import Schema, Vector3
+
+
+def time_and_body(start_s: float, body: str) -> str:
+    """The id of a push that was given none, which is also how older recordings name any push."""
+    return f"{start_s:.4f} {body}"
 
 
 class Push(Schema):
@@ -24,10 +31,14 @@ class Push(Schema):
     where the body's centre of mass was when the push began."""
     torque_nm: Vector3 = (0, 0, 0)
 
-    @property
-    def key(self) -> str:
-        """Names this push within its episode, whatever its strength."""
-        return f"{self.start_s:.4f} {self.body}"
+    id: str = Field(default_factory=lambda push: time_and_body(push["start_s"], push["body"]))
+    """Names this push within its episode, whatever its strength and however it is moved."""
+
+    def distinct_from(self, others: Iterable["Push"]) -> "Push":
+        """Returns this push, with a number added to its id if one of the others has that id."""
+        taken = {other.id for other in others}
+        ids = itertools.chain([self.id], (f"{self.id} ({n})" for n in itertools.count(2)))
+        return self.model_copy(update={"id": next(id_ for id_ in ids if id_ not in taken)})
 
     def scaled(self, factor: float) -> "Push":
         torque = tuple(factor * part for part in self.torque_nm)

@@ -7,9 +7,9 @@ from typing import Annotated, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
-from .documents import Schema, Vector3
-from .draws import Mulberry32, fnv1a
+from ..files.documents import Schema, Vector3
 from .props import MAX_PROPS, TABLE_TOP_M, Prop
+from .random_numbers import Mulberry32, fnv1a
 
 MAX_TILES = 2500
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
+from ..files.errors import InputError
 from .control import Snapshot, State, heading_of
-from .errors import InputError
 from .model import Physics, build_model
-from .pushes import ActivePush, Push
-from .robot import Robot
+from .pushes import ActivePush, Push, time_and_body
+from .robots import Robot
 from .terrain import Floor, Ground
 
 DOWN_HEIGHT_M = 0.35
@@ -227,7 +227,8 @@ class World:
                 break
             next_push = math.inf
             push = self.coming.pop(0)
-            if factor := self.push_factors.pop(push.key, 1.0):
+            names = (push.id, time_and_body(push.start_s, push.body))
+            if factor := math.prod(self.push_factors.pop(name, 1.0) for name in names):
                 push = push.scaled(factor)
                 end_step = self.step + max(1, self.steps_in(push.duration_s))
                 anchor = push.point_in_world(self.data)
@@ -274,7 +275,7 @@ class World:
             "delayed": list(self._delayed),
             "filtered": self._filtered,
             "pinned": self.pinned,
-            "coming": [push.model_dump(exclude_defaults=True) for push in self.coming],
+            "coming": [push.model_dump() for push in self.coming],
             "push_factors": dict(self.push_factors),
             "active": [(a.push.model_dump(), a.end_step, a.anchor_m) for a in self._active],
         }

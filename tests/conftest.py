@@ -22,14 +22,20 @@ os.environ |= {
 }
 os.environ.pop("DISPLAY", None)
 
-from surefoot.cli.main import main  # noqa: E402
-from surefoot.policies.catalogue import from_catalogue  # noqa: E402
-from surefoot.policies.policy import load_policy  # noqa: E402
-from surefoot.recordings.recorder import Recorder  # noqa: E402
-from surefoot.sim import assets  # noqa: E402
-from surefoot.sim.episode import Episode, Setup  # noqa: E402
-from surefoot.sim.files import cache_folder  # noqa: E402
-from surefoot.sim.robot import find_robot, load_robot  # noqa: E402
+from surefoot.cli.main import main
+from surefoot.files import assets
+from surefoot.files.paths import cache_folder
+from surefoot.policies.catalogue import from_catalogue
+from surefoot.policies.policy import load_policy
+from surefoot.recordings.recorder import Recorder
+from surefoot.sim.episode import (
+    Episode,
+    Setup,
+)
+from surefoot.sim.robots import (
+    find_robot,
+    load_robot,
+)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -8,9 +8,9 @@ import math
 import mujoco
 import numpy as np
 
-from surefoot.sim import assets
+from surefoot.files import assets
 from surefoot.sim.control import Goal, State, Waypoint
-from surefoot.sim.draws import Twister
+from surefoot.sim.random_numbers import Mt19937
 from surefoot.sim.tasks.tour import draw_punches, draw_targets
 
 
@@ -35,7 +35,7 @@ def plain_tour(robot, policy, seed, until_s=130.0, model=None):
     data = mujoco.MjData(model)
     data.qpos[7:] = robot.stance
     mujoco.mj_forward(model, data)
-    targets = draw_targets(Twister(seed), 24, 1.0)
+    targets = draw_targets(Mt19937(seed), 24, 1.0)
     punches = draw_punches(seed, robot.file.punch_reach_m)
     gyro = data.sensor("imu-pelvis-angular-velocity").data
     released_at, leg, step = None, -1, 0

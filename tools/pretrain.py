@@ -15,11 +15,11 @@ os.environ["MUJOCO_GL"] = "disable"
 
 import numpy as np
 
-from surefoot.bench.workers import default_jobs, results_as_they_come
+from surefoot.bench.campaign.workers import default_jobs, map_unordered
 from surefoot.manipulation.demos.demo import DEFAULT_TREMOR, demonstrate
 from surefoot.manipulation.learning.examples import Examples, examples_of, pooled
-from surefoot.manipulation.scenes import Scenery
-from surefoot.sim.robot import find_robot
+from surefoot.manipulation.scenes import TaskScene
+from surefoot.sim.robots import find_robot
 
 TASKS, DEMOS_PER_TASK = 60, 24
 STEPS, LEARNING_RATE = 30_000, 2e-3
@@ -66,7 +66,7 @@ def _near(name: str, offset_m: Any, z_range: Any) -> dict[str, Any]:
     return {"type": "RelativePositionBoundsChecker", "objName": name, "refName": "other", **ranges}
 
 
-def task(number: int) -> Scenery:
+def task(number: int) -> TaskScene:
     draw, operation = np.random.default_rng(number), OPERATIONS[number % len(OPERATIONS)]
     ours, theirs = draw.choice(list(COLOURS), 2, replace=False).tolist()
     kind = str(draw.choice(["brick", "cube"] if operation == "turn" else list(SMALL)))
@@ -104,7 +104,7 @@ def task(number: int) -> Scenery:
     }
     names = {"task_id": 900_000 + number, "name": f"pretraining_{number}", "operation": operation}
     checker = {"type": "CompositeChecker", "checkers": checkers}
-    return Scenery.model_validate(
+    return TaskScene.model_validate(
         names | {"prompt": prompt, "objects": objects, "checker": checker, "expert": [move]}
     )
 
@@ -125,7 +125,7 @@ def main(output: Path) -> None:
     from surefoot.manipulation.learning.network import SmallPolicy, save_onnx
     from surefoot.manipulation.learning.training import train
 
-    by_task = dict(results_as_they_come(pretrain.examples_for, range(TASKS), default_jobs()))
+    by_task = dict(map_unordered(pretrain.examples_for, range(TASKS), default_jobs()))
     examples = pooled(by_task.pop(number) for number in range(TASKS))
     print(f"{len(examples.images)} frames", flush=True)
     torch.manual_seed(0)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from imgui_bundle import imgui
 
-from ..recordings.camera import Rect
-from ..recordings.scene import Caption, Scene, Tile, status_at, wrapped
+from ..rendering.camera import Rect
+from ..rendering.scene import Caption, Scene, Tile, status_at, wrapped
 from . import theme
 from .keys import Keys
-from .layout import Layout
+from .layout import PanelLayout
 from .pointer import Pointer
 from .window import Window
 from .workspace import Workspace
@@ -35,7 +35,7 @@ _REPLAY_HINT = (
 class App:
     def __init__(self, work: Workspace, window: Window) -> None:
         self.work, self.window = work, window
-        self._layout, self._keys, self._pointer = Layout(work), Keys(), Pointer(window)
+        self._layout, self._keys, self._pointer = PanelLayout(work), Keys(), Pointer(window)
         self.scene = Scene(on_gpu=window.on_gpu)
         self.tiles: list[Tile] = []
         self._opened_at = self._last_frame_at = self._active_at = time.monotonic()

@@ -85,7 +85,7 @@ class Keys:
             _shortcuts(work)
         session = work.session
         if swap:
-            if entry := work.roster.neighbour(session.policy_of(session.lane)["label"], swap):
+            if entry := work.policy_list.neighbour(session.policy_of(session.lane)["label"], swap):
                 work.swap(entry.source)
             else:
                 work.tell("No other policy is ready")

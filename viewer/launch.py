@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from concurrent.futures import wait
 from pathlib import Path
 
-from ..bench.results import Results
+from ..bench.campaign.results import Results
+from ..files.errors import InputError
 from ..policies.policy import PolicySource
 from ..recordings.recording import Recording
 from ..sim.episode import PolicyLoader
-from ..sim.errors import InputError
-from ..sim.robot import RobotSource
+from ..sim.robots import RobotSource
 from ..sim.terrain import Floor
 from .app import App
+from .live_recorder import LiveRecorder
 from .playlist import Playlist
-from .taping import Taping
 from .window import Window, require_display
 from .workspace import Workspace
 
@@ -68,9 +68,9 @@ def _run(
     app = App(work, Window(scale))
     try:
         if record:
-            work.taping = Taping(work.session.lanes, record)
+            work.live_recorder = LiveRecorder(work.session.lanes, record)
         app.frame()
-        work.roster.start_loading()
+        work.policy_list.start_loading()
         opened_at = time.monotonic()
         while not app.window.closing:
             app.frame()
@@ -81,7 +81,7 @@ def _run(
             ):
                 break
     finally:
-        taped = work.taping and work.taping.path
+        taped = work.live_recorder and work.live_recorder.path
         work.stop_taping()
         app.close()
     if taped:

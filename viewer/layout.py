@@ -39,7 +39,7 @@ def _band(name: str, top: float, height: float, flags: int = 0) -> Iterator[None
     imgui.end()
 
 
-class Layout:
+class PanelLayout:
     def __init__(self, work: Workspace) -> None:
         self._work = work
         self._timeline, self._instruments = timeline.Timeline(), Instruments()
@@ -151,11 +151,15 @@ class Layout:
         theme.text(status, theme.ACCENT if work.jobs else theme.WARNING if slow else theme.SOFT)
 
         imgui.same_line(buttons_x)
-        label = f"{icons.ICON_FA_STOP}  Stop" if work.taping else f"{icons.ICON_FA_CIRCLE}  Record"
+        label = (
+            f"{icons.ICON_FA_STOP}  Stop"
+            if work.live_recorder
+            else f"{icons.ICON_FA_CIRCLE}  Record"
+        )
         if theme.button(
             f"{label}###record",
             "Write what happens to a file under runs/",
-            lit=work.taping and theme.BAD,
+            lit=work.live_recorder and theme.BAD,
             width=em(5.6),
         ):
             with work.telling_errors():

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..bench.tracking.clips import Clip, folder_clips, own_clip, sample_clips
-from ..policies.motion_files import MotionHints
+from ..bench.suites.tracking.clips import Clip, folder_clips, own_clip, sample_clips
+from ..policies.motions import MotionOptions
 from ..policies.policy import PolicySource
 
 
@@ -14,7 +14,7 @@ class Playlist:
 
     GIVEN = "yours"
 
-    def __init__(self, paths: Sequence[Path], hints: MotionHints) -> None:
+    def __init__(self, paths: Sequence[Path], hints: MotionOptions) -> None:
         self._hints = hints
         self.clips: list[Clip] = []
         self.index = self.start_frame = 0

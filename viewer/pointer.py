@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from imgui_bundle import imgui
 
-from ..recordings.overlays import push_arrow
-from ..recordings.scene import Scene, Tile, pose_at
-from ..recordings.stage import Shape
+from ..rendering.overlays import push_arrow
+from ..rendering.scene import Scene, Tile, pose_at
+from ..rendering.stage import Shape
 from ..sim.pushes import Push
 from .session import Lane
 from .window import Window

@@ -14,16 +14,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..files.errors import InputError
 from ..policies.policy import PolicySource
 from ..recordings.recorder import Recorder, branch
 from ..recordings.recording import Conditions, Recording
-from ..recordings.scene import MAX_ROBOTS, PALETTE, Track
+from ..rendering.scene import MAX_ROBOTS, PALETTE, Track
 from ..sim.control import Role
 from ..sim.episode import PolicyLoader
-from ..sim.errors import InputError
-from ..sim.events import Drive, Event, ScalePush, SetDelay, SetFloor, Shove, StandUp, Swap
+from ..sim.events import AddPush, Drive, Event, ScalePush, SetDelay, SetFloor, StandUp, Swap
 from ..sim.pushes import Push
-from ..sim.robot import Robot, load_robot
+from ..sim.robots import Robot, load_robot
 from ..sim.tasks.task import FreeDrive
 from ..sim.terrain import Floor
 
@@ -96,7 +96,7 @@ class Session:
         if lane.recorder is None:
             return False
         return (
-            self.time_s > lane.recording.end_s - lane.recorder.episode.policy.traits.period_s - 1e-9
+            self.time_s > lane.recording.end_s - lane.recorder.episode.policy.info.period_s - 1e-9
         )
 
     def policy_of(self, lane: Lane) -> dict[str, Any]:
@@ -192,7 +192,7 @@ class Session:
         coming = [push for push in self.lane.recording.pushes if push.start_s >= now_s - 1e-9]
         if not coming and self.lane.recorder and self.is_live(self.lane):
             world = self.lane.recorder.episode.world
-            coming = [push.scaled(world.push_factors.get(push.key, 1)) for push in world.coming[:1]]
+            coming = [push.scaled(world.push_factors.get(push.id, 1)) for push in world.coming[:1]]
         return coming[0] if coming and coming[0].force_n else None
 
     def what_if(
@@ -205,7 +205,7 @@ class Session:
         """Carry on from this moment. With no changes, the same things happen again, bit for bit."""
         changes: list[Event] = []
         if push_factor != 1 and (push := self.coming_push()):
-            changes.append(ScalePush(key=push.key, factor=push_factor))
+            changes.append(ScalePush(key=push.id, factor=push_factor))
         if policy and policy != self.policy_of(self.lane):
             changes.append(Swap(policy=policy))
         keyboard &= self.role == "walker"
@@ -237,7 +237,7 @@ class Session:
     def _send(self, lane: Lane, *events: Event, dropping: tuple[type, ...] = ()) -> None:
         if not self.is_live(lane):
             # A person who rewinds a live run and acts is driving again, not repeating it.
-            everything = (Drive, Shove, Swap, SetFloor, SetDelay, StandUp)
+            everything = (Drive, AddPush, Swap, SetFloor, SetDelay, StandUp)
             self._branch(lane, dropping=everything if self.is_free else dropping)
             lane.keyboard |= self.is_free
             self.playing = True
@@ -277,7 +277,7 @@ class Session:
         for lane in self.lanes:
             if not (lane.recorder and lane.keyboard and self.is_live(lane) and self.playing):
                 continue
-            ranges = lane.recorder.episode.policy.traits.command_range.tolist()
+            ranges = lane.recorder.episode.policy.info.command_range.tolist()
             vx, vy, wz = (
                 axis * high if axis > 0 else -axis * low if axis else min(max(value, low), high)
                 for axis, value, (low, high) in zip(axes, held, ranges, strict=True)
@@ -293,7 +293,7 @@ class Session:
             self._send(lane)
             self._send(
                 lane,
-                Shove(push=push.model_copy(update={"start_s": round(lane.recording.end_s, 6)})),
+                AddPush(push=push.model_copy(update={"start_s": round(lane.recording.end_s, 6)})),
             )
         self._show_at_once()
 

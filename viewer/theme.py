@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from imgui_bundle import imgui, implot
 
-from ..recordings.video import font_path
+from ..rendering.video import font_path
 
 FONT_SIZE = 15.0
 PANEL = (0.095, 0.105, 0.135)

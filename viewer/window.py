@@ -12,10 +12,10 @@ from typing import Any
 import glfw
 from imgui_bundle import imgui, implot
 
-from ..recordings.camera import Rect
-from ..recordings.stage import has_gpu, renderer_name
-from ..recordings.video import GL_PACKAGES
-from ..sim.errors import UnavailableError
+from ..files.errors import UnavailableError
+from ..rendering.camera import Rect
+from ..rendering.stage import has_gpu, renderer_name
+from ..rendering.video import GL_PACKAGES
 from . import theme
 
 SIZE = (1280, 720)

@@ -9,38 +9,38 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..bench import shrink
-from ..bench.results import Results
-from ..bench.selection import Selection, first_case, recording_of, selected_runs
-from ..bench.suite import Case
+from ..bench.campaign.results import Results
+from ..bench.campaign.selection import Selection, first_case, recording_of, selected_runs
+from ..bench.campaign.suite import Case
+from ..diagnosis import shrink
+from ..files.documents import validate
+from ..files.errors import InputError
 from ..policies import catalogue
-from ..policies.finding import PolicyFinder, robot_for
-from ..policies.importers.export import Answers
-from ..policies.motion_files import MOTION_SUFFIXES
+from ..policies.importers.export import ImportOptions
+from ..policies.lookup import PolicyFinder, robot_for
+from ..policies.motions import MOTION_SUFFIXES
 from ..policies.policy import PolicySource
-from ..recordings.camera import Camera
-from ..recordings.overlays import Overlays
 from ..recordings.recorder import Recorder
 from ..recordings.recording import Recording
-from ..recordings.scene import MAX_ROBOTS, Layout, Track, default_camera
 from ..recordings.storage import SUFFIX, load_recording
-from ..recordings.video import VideoOptions, check_room_for, export_video
-from ..sim.documents import validate
+from ..rendering.camera import Camera
+from ..rendering.overlays import Overlays
+from ..rendering.scene import MAX_ROBOTS, TileLayout, Track, default_camera
+from ..rendering.video import VideoOptions, check_room_for, export_video
 from ..sim.episode import Episode, PolicyLoader, Setup
-from ..sim.errors import InputError
-from ..sim.robot import RobotSource, load_robot
+from ..sim.robots import RobotSource, load_robot
 from ..sim.tasks.tracking import TrackingPlan
 from ..sim.terrain import Floor
+from .live_recorder import LiveRecorder
 from .playlist import Playlist
-from .roster import Roster
+from .policy_list import PolicyList
 from .session import Lane, Session
-from .taping import Taping
 
 
 @dataclass
 class View:
     camera: Camera = field(default_factory=Camera)
-    layout: Layout = "grid"
+    layout: TileLayout = "grid"
     overlays: Overlays = field(default_factory=Overlays)
     head_eyes: int = 0
     """None, a single head camera, or stereo."""
@@ -50,7 +50,7 @@ class View:
 
 
 @dataclass
-class Job:
+class BackgroundJob:
     description: str
     future: Future[Any]
     then: Callable[[Any], object]
@@ -60,7 +60,7 @@ class Job:
 
 class Workspace:
     session: Session
-    roster: Roster
+    policy_list: PolicyList
 
     def __init__(self, stored_loader: PolicyLoader) -> None:
         self._stored_loader = stored_loader
@@ -71,8 +71,8 @@ class Workspace:
         self.failures_only = False
         self.case: Case | None = None
         self.playlist: Playlist | None = None
-        self.taping: Taping | None = None
-        self.jobs: list[Job] = []
+        self.live_recorder: LiveRecorder | None = None
+        self.jobs: list[BackgroundJob] = []
         self.notice = ("", False, 0.0)
         """The latest message, whether it is a problem, and when it came."""
 
@@ -104,17 +104,17 @@ class Workspace:
 
         Otherwise the catalogue follows.
         """
-        roster = Roster(load_robot(robot), self._stored_loader)
-        roster.add(named, trusted=True)
+        policy_list = PolicyList(load_robot(robot), self._stored_loader)
+        policy_list.add(named, trusted=True)
         if len(named) < 2:
-            roster.add(catalogue.for_robot(robot.family), trusted=True)
+            policy_list.add(catalogue.for_robot(robot.family), trusted=True)
         lanes = []
-        for source in named if together else named[:1] or [catalogue.first_at_hand(robot.family)]:
+        for source in named if together else named[:1] or [catalogue.first_available(robot.family)]:
             recorder = Recorder(
-                Episode(Setup(robot=robot, policy=source.as_data(), floor=floor), roster.load)
+                Episode(Setup(robot=robot, policy=source.as_data(), floor=floor), policy_list.load)
             )
             lanes.append(Lane(recorder.recording, recorder=recorder, keyboard=True))
-        self._show(lanes, roster)
+        self._show(lanes, policy_list)
 
     def track(
         self,
@@ -125,10 +125,10 @@ class Workspace:
         *,
         together: bool = False,
     ) -> None:
-        self.roster = Roster(load_robot(robot), self._stored_loader)
-        self.roster.add(named, trusted=True)
+        self.policy_list = PolicyList(load_robot(robot), self._stored_loader)
+        self.policy_list.add(named, trusted=True)
         if len(named) < 2:
-            self.roster.add(catalogue.for_robot(robot.family, "tracker"), trusted=True)
+            self.policy_list.add(catalogue.for_robot(robot.family, "tracker"), trusted=True)
         index, trackers = playlist.first_for(named[0]), named if together else named[:1]
         if playlist.clips[0].split == Playlist.GIVEN and named[0].file.own_motion:
             raise InputError(f"{named[0].label} tracks only its own motion; drop --motion")
@@ -142,7 +142,7 @@ class Workspace:
         assert playlist
         on_stage = [validate(PolicySource, session.policy_of(lane)) for lane in session.lanes]
         able = [source for source in on_stage if playlist.suits(index, source)]
-        others = [e.source for e in self.roster.entries if playlist.suits(index, e.source)]
+        others = [e.source for e in self.policy_list.entries if playlist.suits(index, e.source)]
         if not (able or others):
             raise InputError("no tracker in the list can follow that clip")
         self._play(playlist, index, start_frame, able or others[:1], session.conditions().floor)
@@ -155,17 +155,17 @@ class Workspace:
         trackers: Sequence[PolicySource],
         floor: Floor,
     ) -> None:
-        roster, lanes = self.roster, []
+        policy_list, lanes = self.policy_list, []
         plan = TrackingPlan(
-            motion=playlist.clips[index].motion(roster.robot), start_frame=start_frame
+            motion=playlist.clips[index].motion(policy_list.robot), start_frame=start_frame
         )
         for source in trackers:
             setup = Setup(
-                robot=roster.robot.source, policy=source.as_data(), task=plan, floor=floor
+                robot=policy_list.robot.source, policy=source.as_data(), task=plan, floor=floor
             )
-            recorder = Recorder(Episode(setup, roster.load), title=plan.motion.name)
+            recorder = Recorder(Episode(setup, policy_list.load), title=plan.motion.name)
             lanes.append(Lane(recorder.recording, recorder=recorder))
-        self._show(lanes, roster, keeps_taping=True)
+        self._show(lanes, policy_list, keeps_taping=True)
         self.playlist, playlist.index, playlist.start_frame = playlist, index, start_frame
 
     def reset(self) -> None:
@@ -202,28 +202,30 @@ class Workspace:
 
     def replay(self, recordings: Sequence[Recording]) -> None:
         setup, store = recordings[0].header.setup, recordings[0].store
-        roster = Roster(load_robot(setup.robot, store), self._stored_loader, store)
+        policy_list = PolicyList(load_robot(setup.robot, store), self._stored_loader, store)
         published = bool(self.results and self.results.campaign.published)
         scored = self.results.campaign.policies if self.results else []
-        roster.add([source for source in scored if not source.file.own_motion], trusted=False)
-        roster.add(
+        policy_list.add([source for source in scored if not source.file.own_motion], trusted=False)
+        policy_list.add(
             [validate(PolicySource, recording.header.setup.policy) for recording in recordings],
             trusted=False,
         )
         others = catalogue.for_robot(setup.robot.family, setup.task.role, published=published)
-        roster.add([source for source in others if not source.file.own_motion], trusted=True)
-        self._show([Lane(recording) for recording in recordings], roster)
+        policy_list.add([source for source in others if not source.file.own_motion], trusted=True)
+        self._show([Lane(recording) for recording in recordings], policy_list)
         cases = self.results.cases if self.results else []
         self.case = next((case for case in cases if str(case) == recordings[0].header.title), None)
 
-    def _show(self, lanes: list[Lane], roster: Roster, *, keeps_taping: bool = False) -> None:
+    def _show(
+        self, lanes: list[Lane], policy_list: PolicyList, *, keeps_taping: bool = False
+    ) -> None:
         check_room_for(lanes)
         if not keeps_taping:
             self.stop_taping()
         if (camera := default_camera(lanes[0].recording)) != self._default_camera:
             self._default_camera, self.view.camera = camera, default_camera(lanes[0].recording)
         self.playlist = None
-        self.roster, self.session = roster, Session(lanes, roster.load)
+        self.policy_list, self.session = policy_list, Session(lanes, policy_list.load)
         self.held_command = [0.0, 0.0, 0.0]
 
     def open_case(self, case: Case, policy: str | None = None) -> None:
@@ -236,7 +238,7 @@ class Workspace:
         def show(recordings: list[Recording]) -> None:
             self.replay(recordings)
             self.session.jump_to_fall(only_chosen=True)
-            self.roster.start_loading()
+            self.policy_list.start_loading()
 
         self.start(
             f"Opening {case}",
@@ -253,13 +255,13 @@ class Workspace:
         elif all(path.suffix.lower() == SUFFIX for path in paths):
             recordings, self.results = [load_recording(path) for path in paths], None
             self.replay(recordings)
-            self.roster.start_loading()
+            self.policy_list.start_loading()
         elif self.playlist and all(path.suffix.lower() in MOTION_SUFFIXES for path in paths):
             self.play(self.playlist.add(paths))
         else:
-            robot, words = self.roster.robot.source, [str(path) for path in paths]
+            robot, words = self.policy_list.robot.source, [str(path) for path in paths]
             finder = PolicyFinder(
-                Answers(robot=robot if robot.own else None), role=self.session.role
+                ImportOptions(robot=robot if robot.own else None), role=self.session.role
             )
             self.start("Loading", lambda: finder.find_all(words), self._take_policies)
 
@@ -270,30 +272,33 @@ class Workspace:
             )
         if (role := sources[0].file.role) not in ("walker", self.session.role):
             raise InputError(f"{sources[0].label} is a {role}; name it on the command line")
-        if (sources[0].file.robot, role) == (self.roster.robot.source.family, self.session.role):
+        if (sources[0].file.robot, role) == (
+            self.policy_list.robot.source.family,
+            self.session.role,
+        ):
             for source in reversed(sources):
-                self.roster.add_and_load(source)
+                self.policy_list.add_and_load(source)
             self.swap(sources[0])
         else:
             self.drive(sources, robot_for(sources), Floor())
             self.results = None
-            self.roster.start_loading()
+            self.policy_list.start_loading()
         assumed = ", ".join(sources[0].assumed)
         self.tell(f"Loaded {sources[0].label}" + f"; assumed: {assumed}" * bool(assumed))
 
     # Saving things
 
     def toggle_taping(self) -> None:
-        if self.taping:
+        if self.live_recorder:
             self.stop_taping()
         else:
-            self.taping = Taping(self.session.lanes)
+            self.live_recorder = LiveRecorder(self.session.lanes)
 
     def stop_taping(self) -> None:
-        taping, self.taping = self.taping, None
-        if taping:
-            taping.close()
-            self.tell(f"Saved {taping.path}")
+        live_recorder, self.live_recorder = self.live_recorder, None
+        if live_recorder:
+            live_recorder.close()
+            self.tell(f"Saved {live_recorder.path}")
 
     def export_video(self, path: Path, options: VideoOptions) -> None:
         from_s = (options.from_s or 0) - (15 if options.overlays.trail else 1)
@@ -326,9 +331,9 @@ class Workspace:
 
     def start(
         self, description: str, work: Callable[[], Any], then: Callable[[Any], object]
-    ) -> Job:
+    ) -> BackgroundJob:
         """`work` runs in the background, and `then` gets its result between two frames."""
-        job = Job(description, Future(), then)
+        job = BackgroundJob(description, Future(), then)
 
         def run() -> None:
             try:
@@ -345,10 +350,10 @@ class Workspace:
             self.jobs.remove(job)
             with self.telling_errors():
                 job.then(job.future.result())
-        if self.taping:
+        if self.live_recorder:
             try:
-                self.taping.follow(self.session.lanes)
+                self.live_recorder.follow(self.session.lanes)
             except InputError as error:
-                self.taping = None
+                self.live_recorder = None
                 self.tell(f"recording stopped: {error}", problem=True)
         self.session.forget_old_history()

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ...sim.errors import InputError
-from ...sim.robot import Robot, find_robot, load_robot, robot_names
-from .. import eyes, rig
+from ...files.errors import InputError
+from ...sim.robots import Robot, find_robot, load_robot, robot_names
+from .. import rig
+from ..cameras import CAMERAS
 from ..hand import Hand
 from ..task import RATE_HZ
 from . import index
@@ -28,12 +29,12 @@ def _cameras(
     demonstrations show the hand in other poses."""
     hand, findings = Hand(robot), []
     stated = [row.cameras for row in rows if row.cameras]
-    if not (stated := [cameras for cameras in stated if cameras.keys() >= {*eyes.CAMERAS}]):
+    if not (stated := [cameras for cameras in stated if cameras.keys() >= {*CAMERAS}]):
         return []
     # The front camera looks down: along its -z with MuJoCo's axes, and along +z with OpenCV's.
     is_opencv = stated[0]["frontview"].camera_to_world[2][2] < 0
     joint_pos = [robot.stance] * len(stated) + [q for d in demos.values() for q in d.joint_pos]
-    for number, name in enumerate(eyes.CAMERAS):
+    for number, name in enumerate(CAMERAS):
         poses = np.array([cameras[name].camera_to_world for cameras in stated])
         poses = poses @ rig.TO_OPENCV if is_opencv else poses
         poses = np.concatenate([poses, *(d.camera_to_world[:, number] for d in demos.values())])
@@ -70,7 +71,7 @@ def audit(
     for row in rows:
         if row.fps != RATE_HZ:
             problems.append(f"{row.key} has {row.fps:g} frames/s, not {RATE_HZ}")
-        if row.cameras and (missing := [name for name in eyes.CAMERAS if name not in row.cameras]):
+        if row.cameras and (missing := [name for name in CAMERAS if name not in row.cameras]):
             problems.append(f"{row.key} lacks the camera {missing[0]}")
         if (embodiment / "demos").is_dir():
             try:

@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from ...bench.workers import results_as_they_come
-from ...sim.documents import naming, read_lines
-from ...sim.errors import InputError, unknown
-from ...sim.files import file_stem, write_bytes, write_text
-from ...sim.robot import RobotSource, find_robot, load_robot
-from .. import eyes, rig
+from ...bench.campaign.workers import map_unordered
+from ...files.atomic import write_bytes, write_text
+from ...files.documents import read_lines
+from ...files.errors import InputError, error_context, unknown_name
+from ...files.paths import file_stem
+from ...sim.robots import RobotSource, find_robot, load_robot
+from .. import rig
+from ..cameras import CAMERAS
 from ..hand import Hand
-from ..scenes import Scenery
+from ..scenes import TaskScene
 from ..spec import ADAPT_DEMOS, DEMO_SEEDS_FROM, Spec, built_in_spec, read_spec, write_spec
 from ..task import RATE_HZ
 from . import index
@@ -45,7 +47,7 @@ def _row(demo: Demo, attempt_id: int, number: int) -> dict[str, Any]:
             "intrinsics": rig.intrinsics(arm.cameras[name].fovy_deg, *rig.INDEX_PX).tolist(),
             "camera_to_world": matrix.tolist(),
         }
-        for name, matrix in zip(eyes.CAMERAS, demo.camera_to_world[0], strict=True)
+        for name, matrix in zip(CAMERAS, demo.camera_to_world[0], strict=True)
     }
     adapts = number < ADAPT_DEMOS
     return {
@@ -55,7 +57,7 @@ def _row(demo: Demo, attempt_id: int, number: int) -> dict[str, Any]:
         "n_frames": len(demo.qpos),
         "fps": RATE_HZ,
         **({"cameras": cameras} if adapts else {}),
-        "camera_names": eyes.CAMERAS,
+        "camera_names": CAMERAS,
         "join_origin": "published",
         "variant_id": plan.scenery.layout(plan.seed).variant,
         "seed": plan.seed,
@@ -64,7 +66,7 @@ def _row(demo: Demo, attempt_id: int, number: int) -> dict[str, Any]:
 
 
 def _record_task(
-    robot: RobotSource, count: int, tremor: float, job: tuple[Scenery, list[int]]
+    robot: RobotSource, count: int, tremor: float, job: tuple[TaskScene, list[int]]
 ) -> list[tuple[dict[str, Any], bytes]]:
     """Attempts that fail are dropped, and none meets a layout of the test."""
     task, test_seeds = job
@@ -86,19 +88,19 @@ def _record_task(
 def record(
     root: Path,
     spec: Spec,
-    tasks: Sequence[Scenery],
+    tasks: Sequence[TaskScene],
     robot: RobotSource,
     *,
     spare: int,
     tremor: float,
     processes: int,
-) -> Iterator[Scenery]:
+) -> Iterator[TaskScene]:
     """Yields each task once it is whole. One that the index has already is left as it is."""
     if not (0 <= spare <= MAX_SPARE and 0 <= tremor <= 1):
         raise InputError(f"--spare should be from 0 to {MAX_SPARE}, and --tremor from 0 to 1")
     Hand(load_robot(robot))
     embodiment = root / file_stem(robot.file.name)
-    with naming(root):
+    with error_context(root):
         embodiment.mkdir(parents=True, exist_ok=True)
     with FileLock(embodiment / ".lock"):
         if not (root / "spec").is_dir():
@@ -114,8 +116,8 @@ def record(
         wanted = {task.task_id: task for task in tasks if task.task_id not in known}
         jobs = [(task, spec.seeds[task.task_id]) for task in wanted.values()]
         work = partial(_record_task, robot, ADAPT_DEMOS + spare, tremor)
-        for made in results_as_they_come(work, jobs, processes):
-            with naming(embodiment):
+        for made in map_unordered(work, jobs, processes):
+            with error_context(embodiment):
                 _add(embodiment, made)
             yield wanted[made[0][0]["task_id"]]
 
@@ -185,4 +187,4 @@ def one_embodiment(root: Path, robot: str | None) -> Path:
             return folders[name]
     if Path(robot).exists() and (name := file_stem(find_robot(robot).file.name)) in folders:
         return folders[name]
-    raise unknown("embodiment", robot, folders)
+    raise unknown_name("embodiment", robot, folders)

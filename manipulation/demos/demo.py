@@ -7,17 +7,17 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from ...policies.finding import PolicyFinder
+from ...files.arrays import read_arrays
+from ...files.documents import parse_json, validate
+from ...files.errors import InputError, error_context
+from ...policies.lookup import PolicyFinder
 from ...policies.policy import LoadedPolicy, load_policy
-from ...sim.arrays import read_arrays
-from ...sim.documents import naming, parse_json, validate
 from ...sim.episode import Episode, Setup
-from ...sim.errors import InputError
-from ...sim.robot import Robot, RobotSource, load_robot
-from .. import eyes
+from ...sim.robots import Robot, RobotSource, load_robot
+from .. import cameras
 from ..expert import Expert
 from ..hand import NUDGE_SIZE
-from ..scenes import Scenery
+from ..scenes import TaskScene
 from ..task import PHYSICS, ManipulationPlan
 
 DEFAULT_TREMOR = 0.25
@@ -49,7 +49,7 @@ class Demo(NamedTuple):
         return self.qpos[:, 7 : 7 + self.targets.shape[1]].astype(float)
 
     def images(self, width: int, height: int, frames: slice = slice(None)) -> np.ndarray:
-        return eyes.look(self.robot, self.setup.floor, self.qpos[frames], width, height)
+        return cameras.look(self.robot, self.setup.floor, self.qpos[frames], width, height)
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
@@ -59,7 +59,7 @@ class Demo(NamedTuple):
 
 
 def read_demo(path: Path) -> Demo:
-    with naming(path):
+    with error_context(path):
         arrays = read_arrays(path, ("format", *Demo._fields))
         if len(arrays) <= len(Demo._fields) or arrays["format"].tolist() != 1:
             raise InputError("not a demonstration of format 1")
@@ -77,7 +77,7 @@ def read_demo(path: Path) -> Demo:
             len(arrays["qpos"].reshape(-1, 1)),
         )
         frames //= (width := 7 + joints + 7 * len(setup.floor.props))
-        shapes = (width,), (joints,), (NUDGE_SIZE,), (len(eyes.CAMERAS), 4, 4)
+        shapes = (width,), (joints,), (NUDGE_SIZE,), (len(cameras.CAMERAS), 4, 4)
         for name, shape in zip(Demo._fields[1:], shapes, strict=True):
             values = arrays[name]
             if not (frames and values.shape == (frames, *shape) and values.dtype.kind == "f"):
@@ -89,17 +89,17 @@ def read_demo(path: Path) -> Demo:
 
 def cameras_to_world(robot: Robot, qpos: np.ndarray) -> np.ndarray:
     model, data = robot.model, mujoco.MjData(robot.model)
-    matrices = np.tile(np.eye(4), (len(qpos), len(eyes.CAMERAS), 1, 1))
+    matrices = np.tile(np.eye(4), (len(qpos), len(cameras.CAMERAS), 1, 1))
     for row, pair in zip(qpos, matrices, strict=True):
         data.qpos[:] = row[: model.nq]
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight):
             stage(model, data)
-        for camera, matrix in zip(map(data.camera, eyes.CAMERAS), pair, strict=True):
+        for camera, matrix in zip(map(data.camera, cameras.CAMERAS), pair, strict=True):
             matrix[:3] = np.c_[camera.xmat.reshape(3, 3), camera.xpos]
     return matrices
 
 
-def demonstrate(robot: RobotSource, scenery: Scenery, seed: int, tremor: float) -> Demo | None:
+def demonstrate(robot: RobotSource, scenery: TaskScene, seed: int, tremor: float) -> Demo | None:
     """None if the expert fails."""
     plan = ManipulationPlan(scenery=scenery, seed=seed, tremor=tremor)
     (expert,) = PolicyFinder().find("expert")

@@ -8,8 +8,8 @@ import numpy as np
 import pydantic
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
-from ...sim.documents import naming, parse_json, read_lines, validate
-from ...sim.errors import InputError
+from ...files.documents import parse_json, read_lines, validate
+from ...files.errors import InputError, error_context
 from ..spec import ADAPT_DEMOS
 
 FILE_NAME = "heldout20_index.jsonl"
@@ -114,7 +114,7 @@ def read_index(embodiment: Path) -> Index:
             problems.append(f"{path}:1: it has no rows")
         for number, line in lines:
             try:
-                with naming(place := f"{path}:{number}"):
+                with error_context(place := f"{path}:{number}"):
                     row = validate(Row, parse_json(line))
                     if row.key in places:
                         raise InputError(f"{row.key} is already at {places[row.key]}")

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pydantic
 
-from ...sim.documents import naming, read_json, validate
-from ...sim.errors import InputError
+from ...files.documents import read_json, validate
+from ...files.errors import InputError, error_context
 from ..conventions import CONVENTIONS
 from ..hand import Hand
 from . import lerobot
@@ -60,7 +60,7 @@ def _stated(path: Path) -> dict[int, Key]:
     if not path.is_file():
         raise InputError(f"{path} is missing, so nothing joins the episodes to the index")
     document = read_json(path, max_bytes=100_000_000)
-    with naming(path):
+    with error_context(path):
         records = validate(_Manifest, document).records
     if not records:
         line = re.split(b'"records"', path.read_bytes())[0].count(b"\n") + 1

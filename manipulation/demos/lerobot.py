@@ -9,8 +9,8 @@ from typing import Any, Literal
 import numpy as np
 from PIL import Image
 
-from ...sim.errors import InputError, needing_extra
-from ...sim.files import new_folder, write_json, write_text
+from ...files.atomic import atomic_folder, write_json, write_text
+from ...files.errors import InputError, requires_extra
 from ..conventions import CONVENTIONS, Convention
 from ..hand import Hand
 from ..task import RATE_HZ
@@ -18,7 +18,7 @@ from .collection import Collection
 from .demo import Demo
 from .index import Key
 
-with needing_extra("manipulation", "a LeRobot dataset"):
+with requires_extra("manipulation", "a LeRobot dataset"):
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -206,7 +206,7 @@ def export(collection: Collection, out: Path, version: Version, convention: str)
     """The folder appears only once it is whole."""
     keys = [key for own in collection.keys.values() for key in own]
     robot = collection.demo(keys[0]).robot
-    with new_folder(out) as folder:
+    with atomic_folder(out) as folder:
         dataset, chosen = _Dataset(folder, version), CONVENTIONS[convention](Hand(robot))
         for key in keys:
             dataset.add(collection.demo(key), chosen)

@@ -9,16 +9,16 @@ from typing import Any
 import yaml
 from pydantic import Field
 
-from ...bench.workers import results_as_they_come
+from ...bench.campaign.workers import map_unordered
+from ...files.atomic import atomic_folder, write_text
+from ...files.documents import Schema
+from ...files.errors import requires_extra
 from ...policies import catalogue
-from ...sim.documents import Schema
-from ...sim.errors import needing_extra
-from ...sim.files import new_folder, write_text
-from .. import eyes
+from .. import cameras
 from ..demos.collection import Collection
 from .examples import examples_of, pooled
 
-with needing_extra("train", "adapt"):
+with requires_extra("train", "adapt"):
     import torch
 
     from .network import SmallPolicy, load_weights, save_onnx
@@ -60,7 +60,7 @@ def adapt(
     """Writes a policy's folder, which appears only once it is whole."""
     if recipe.base:
         load_weights(recipe.base)
-    eyes.require_gl()
+    cameras.require_gl()
     how = f"LoRA of rank {recipe.rank} on {recipe.base.name}" if recipe.base else "From scratch"
     document = {
         "format": 1,
@@ -69,7 +69,7 @@ def adapt(
         "manipulator": "pixels",
         "task_networks": {task: f"{task}.onnx" for task in collection.keys},
     }
-    with new_folder(out) as folder:
+    with atomic_folder(out) as folder:
         work = partial(_adapt_to, collection, recipe, folder)
-        yield from results_as_they_come(work, collection.keys, processes)
+        yield from map_unordered(work, collection.keys, processes)
         write_text(folder / "policy.yaml", yaml.safe_dump(document, sort_keys=False))

@@ -11,10 +11,9 @@ import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
-from ...policies.network import open_session
-from ...sim.documents import naming
-from ...sim.errors import InputError
-from ...sim.files import write_bytes
+from ...files.atomic import write_bytes
+from ...files.errors import InputError, error_context
+from ...policies.networks import open_session
 from ..hand import NUDGE_SIZE
 from ..pixels import STATE_SIZE
 from .examples import CHUNK, IMAGE_PX, PROMPT_SIZE
@@ -80,7 +79,7 @@ class SmallPolicy(nn.Module):
 def load_weights(path: Path) -> SmallPolicy:
     open_session(path)  # Says what is wrong with a file that is no network at all.
     policy = SmallPolicy()
-    with naming(path):
+    with error_context(path):
         tensors = onnx.load(path, load_external_data=False).graph.initializer
         shapes = {tensor.name: tuple(tensor.dims) for tensor in tensors}
         expected = {name: tuple(values.shape) for name, values in policy.state_dict().items()}
@@ -138,5 +137,5 @@ def save_onnx(policy: SmallPolicy, path: Path) -> None:
         [numpy_helper.from_array(values, name) for name, values in constants.items()],
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    with naming(path):
+    with error_context(path):
         write_bytes(path, model.SerializeToString())

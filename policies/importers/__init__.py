@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ...sim.documents import naming
-from ...sim.errors import InputError
+from ...files.errors import InputError, error_context
 from . import holosoma, isaac_lab, legged_gym, mjlab, motion_decode, unitree
 from .export import Export
 
@@ -35,7 +34,7 @@ def convert(export: Export) -> dict[str, Any]:
     if export.holds_motion and readers[0] is isaac_lab.read:
         readers = readers[::-1]
     reader = readers[0] or readers[1]
-    with naming(export.config_path or export.network):
+    with error_context(export.config_path or export.network):
         if reader is None:
             raise InputError(
                 "nothing says how this network is wired: it has no known metadata, and no "

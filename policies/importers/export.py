@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ...sim.errors import InputError, UnavailableError
-from ...sim.robot import Robot, RobotSource, find_robot, load_robot
-from ..network import open_session
+from ...files.errors import InputError, UnavailableError
+from ...sim.robots import Robot, RobotSource, find_robot, load_robot
+from ..networks import open_session
 
 _BUILT_IN_FAMILIES = ("g1", "asimov-1", "t1")  # The largest download comes last.
 _REQUIRED: Any = object()
 
 
 @dataclass(frozen=True)
-class Answers:
+class ImportOptions:
     """What the user has told us that the files do not say."""
 
     robot: RobotSource | None = None
@@ -28,7 +28,7 @@ class Answers:
 @dataclass
 class Export:
     network: Path
-    answers: Answers
+    answers: ImportOptions
     config_path: Path | None = None
     config: dict[str, Any] = field(default_factory=dict)
     assumed: dict[str, str] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ...sim.errors import InputError
+from ...files.errors import InputError
 from ..catalogue import document_of
 from .export import MOTION_TERMS, Export, at, command_ranges, entries, without_repeats
 

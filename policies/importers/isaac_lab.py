@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from ...sim.documents import naming, read_yaml
-from ...sim.errors import InputError
-from ...sim.robot import Robot, find_robot, load_robot
+from ...files.documents import read_yaml
+from ...files.errors import InputError, error_context
+from ...sim.robots import Robot, find_robot, load_robot
 from ...sim.tasks.script import by_regex
 from .export import Export, at, command_ranges, entry, without_repeats
 
@@ -99,9 +99,9 @@ def read(export: Export) -> dict[str, Any]:
     robot, order = _robot_and_order(export, scene, action)
     driven = _in_order(action, order, f"actions.{action_name}")
     names = robot.joint_names
-    with naming("init_state.joint_pos"):
+    with error_context("init_state.joint_pos"):
         pose = _per_joint(at(scene, "init_state.joint_pos", {}), names, 0.0)
-    with naming("actuators"):
+    with error_context("actuators"):
         gains, delay_steps = _actuators(export, scene, names, driven)
     step_s = at(config, "sim.dt", None) or at(config, "sim.mujoco.timestep")
     document = {
@@ -135,7 +135,7 @@ def _action(export: Export, theirs: dict[str, Any], driven: list[str]) -> dict[s
     if not theirs.get("use_default_offset", True):
         action["offset"] = _per_joint(at(theirs, "offset", 0.0), driven, 0.0)
     if clip := theirs.get("clip"):
-        with naming("actions.clip"):
+        with error_context("actions.clip"):
             action["target_range"] = {
                 driven[i]: bounds for i, bounds in by_regex(clip, driven).items()
             }

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from ...sim.errors import InputError, unknown
-from ...sim.robot import Robot, find_robot, load_robot
+from ...files.errors import InputError, unknown_name
+from ...sim.robots import Robot, find_robot, load_robot
 from .export import Export, at, entry
 
 _KEYS = """policy_path xml_path simulation_duration simulation_dt control_decimation kps kds
@@ -56,7 +56,7 @@ def read(export: Export) -> dict[str, Any]:
     config = export.config
     for key in config.keys() - set(_KEYS):
         raise InputError(
-            f"{unknown('key', str(key), _KEYS)} (a key of a fork may change the observation)"
+            f"{unknown_name('key', str(key), _KEYS)} (a key of a fork may change the observation)"
         )
     if at(config, "imu_type", "pelvis") != "pelvis":
         raise InputError("imu_type: only an IMU in the pelvis is supported")

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ...sim.errors import InputError
+from ...files.errors import InputError
 from .export import MOTION_TERMS, Export, at, entries, without_repeats
 
 _TERMS = {

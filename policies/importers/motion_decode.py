@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from ...sim.documents import naming, read_json
-from ...sim.errors import InputError
+from ...files.documents import read_json
+from ...files.errors import InputError, error_context
 from ...sim.motion import RATE_HZ
-from ..network import open_session
+from ..networks import open_session
 from .export import FIRST_TWO_ROWS, Export, at, entry
 
 _HISTORIES = {
@@ -75,7 +75,7 @@ def _tensors(export: Export, groups: dict[str, list[Any]]) -> dict[str, Any]:
         return {"observation": [term for terms in groups.values() for term in terms]}
     if (path := export.network.with_suffix(".json")).is_file():
         stated = read_json(path)
-        with naming(path.name):
+        with error_context(path.name):
             in_keys, out_keys = at(stated, "in_keys"), at(stated, "out_keys")
     keys = ["_".join(key) if isinstance(key, list) else key for key in out_keys]
     output_of = dict(zip(keys, outputs, strict=True))

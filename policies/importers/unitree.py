@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...sim.errors import InputError, unknown
-from ...sim.joints import ordered
-from ...sim.robot import Robot, find_robot, load_robot
+from ...files.errors import InputError, unknown_name
+from ...sim.robots import Robot, find_robot, load_robot
+from ...sim.robots.joints import joint_indices
 from .export import MOTION_TERMS, Export, at, command_ranges, entries, without_repeats
 
 _KEYS = (
@@ -56,7 +56,7 @@ def _robot_and_joints(export: Export, motors: list[int]) -> tuple[Robot, list[st
             f"it numbers its motors, and {robot.name} does not say which is which; "
             "add motor_order to the robot's file, or import with --joints"
         )
-    names = [robot.joint_names[i] for i in ordered(robot.file.motor_order, robot.joint_names)]
+    names = [robot.joint_names[i] for i in joint_indices(robot.file.motor_order, robot.joint_names)]
     if not all(0 <= motor < len(names) for motor in motors):
         raise InputError(
             f"it is a policy for another robot: {robot.name} has only {len(names)} motors"
@@ -74,7 +74,7 @@ def _slots(joint_ids: Any, joints: list[str]) -> list[str] | None:
 def read(export: Export) -> dict[str, Any]:
     config = export.config
     for key in config.keys() - set(_KEYS):
-        raise unknown("key", str(key), _KEYS)
+        raise unknown_name("key", str(key), _KEYS)
     motors = at(config, "joint_ids_map")
     robot, joints = _robot_and_joints(export, motors)
     document = {

@@ -14,11 +14,12 @@ import mujoco
 import numpy as np
 from pydantic import Field, PositiveFloat, field_validator
 
-from ..control import Goal, Traits
-from ..documents import Schema, Vector3, validate
-from ..draws import Mulberry32
-from ..errors import InputError
+from ...files.documents import Schema, Vector3, validate
+from ...files.errors import InputError
+from ..control import Goal, PolicyInfo
+from ..model import Physics
 from ..pushes import Push
+from ..random_numbers import Mulberry32
 from ..world import World
 from .task import Ending, Plan, Task
 
@@ -27,6 +28,7 @@ DELAY_STEP_S = 0.005
 DEFAULT_DELAY_STEPS = (0, 5)
 MAX_DURATION_S = 3600
 MAX_PATH_SAMPLES = 700
+PHYSICS = Physics(step_s=DELAY_STEP_S, target_filter=TICK_S / (TICK_S + 1 / (math.tau * 1000)))
 
 
 class Start(Schema):
@@ -68,8 +70,16 @@ class ScriptPlan(Plan):
     joint_noise_rad: float = Field(default=0, ge=0)
     delay: Literal["none", "midpoint", "env_range"] = "none"
 
-    def start(self, world: World, traits: Traits) -> "Script":
-        return Script(world, self, traits)
+    @field_validator("pushes")
+    @classmethod
+    def _with_distinct_ids(cls, pushes: list[Push]) -> list[Push]:
+        distinct: list[Push] = []
+        for push in pushes:
+            distinct.append(push.distinct_from(distinct))
+        return distinct
+
+    def start(self, world: World, policy_info: PolicyInfo) -> "Script":
+        return Script(world, self, policy_info)
 
     def later_starts(self, until_s: float) -> list[Self]:
         cuts_s = [math.floor(until_s) - lead_s for lead_s in (1, 2, 4, 8, 16)]
@@ -86,8 +96,10 @@ class ScriptPlan(Plan):
             }
         )
 
-    def command_range(self, traits: Traits) -> list[tuple[float, float]]:
-        own = dict(zip(("vx", "vy", "wz"), map(tuple, traits.command_range.tolist()), strict=True))
+    def command_range(self, policy_info: PolicyInfo) -> list[tuple[float, float]]:
+        own = dict(
+            zip(("vx", "vy", "wz"), map(tuple, policy_info.command_range.tolist()), strict=True)
+        )
         return list((own | dict(self.limits)).values())
 
 
@@ -119,7 +131,7 @@ def by_regex(values: dict[str, Any], names: list[str], *, all_used: bool = True)
 
 
 class Script(Task):
-    def __init__(self, world: World, plan: ScriptPlan, traits: Traits) -> None:
+    def __init__(self, world: World, plan: ScriptPlan, policy_info: PolicyInfo) -> None:
         super().__init__(world)
         self.plan = plan
         ticks = ticks_in(plan.duration_s)
@@ -137,8 +149,8 @@ class Script(Task):
             world.schedule(push.model_copy(update={"start_s": start_s}))
 
         generator = Mulberry32(plan.seed)
-        self._place_robot(traits, generator)
-        self.lag_steps = self._draw_lag(traits, generator)
+        self._place_robot(policy_info, generator)
+        self.lag_steps = self._draw_lag(policy_info, generator)
         world.delay_steps += world.steps_in(self.lag_steps * DELAY_STEP_S)
         self.progress = {
             "down": None,
@@ -148,10 +160,10 @@ class Script(Task):
             "nearest_m": None,
         }
 
-    def _place_robot(self, traits: Traits, generator: Mulberry32) -> None:
+    def _place_robot(self, policy_info: PolicyInfo, generator: Mulberry32) -> None:
         world, plan, robot = self.world, self.plan, self.world.robot
-        start = validate(Start, traits.start | plan.start_state.model_dump(exclude_none=True))
-        world.stand(traits.default_pose)
+        start = validate(Start, policy_info.start | plan.start_state.model_dump(exclude_none=True))
+        world.stand(policy_info.default_pose)
         if start.pos:
             world.qpos[:3] = start.pos
         if start.rot:
@@ -170,18 +182,20 @@ class Script(Task):
         if plan.settle_s:
             world.go_limp(ticks_in(plan.settle_s) * TICK_S, damping=0.5)
 
-    def _draw_lag(self, traits: Traits, generator: Mulberry32) -> int:
-        low, high = traits.delay_steps or DEFAULT_DELAY_STEPS
+    def _draw_lag(self, policy_info: PolicyInfo, generator: Mulberry32) -> int:
+        low, high = policy_info.delay_steps or DEFAULT_DELAY_STEPS
         if self.plan.delay == "env_range":
             return low + int(generator.uniform() * (high - low + 1))
         return low + (high - low) // 2 if self.plan.delay == "midpoint" else 0
 
-    def goal(self, traits: Traits) -> Goal:
+    def goal(self, policy_info: PolicyInfo) -> Goal:
         index = bisect.bisect_right(self._command_steps, self.world.step) - 1
         if index < 0:
-            return Goal(traits.default_pose)
-        asked = zip(self.plan.commands[index][1:], self.plan.command_range(traits), strict=True)
-        return Goal(traits.default_pose, [min(max(v, low), high) for v, (low, high) in asked])
+            return Goal(policy_info.default_pose)
+        asked = zip(
+            self.plan.commands[index][1:], self.plan.command_range(policy_info), strict=True
+        )
+        return Goal(policy_info.default_pose, [min(max(v, low), high) for v, (low, high) in asked])
 
     def judge(self) -> Ending | None:
         world, progress, zone = self.world, self.progress, self.plan.end_zone

@@ -3,13 +3,15 @@
 import copy
 import math
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
+from pydantic import SerializeAsAny
 
-from ..control import Goal, Role, Snapshot, Traits
-from ..documents import Schema
-from ..robot import Robot
+from ...files.documents import Schema
+from ...files.registry import Registry
+from ..control import Goal, PolicyInfo, Role, Snapshot
+from ..robots import Robot
 from ..world import World
 
 Outcome = Literal["complete", "fell", "failed", "diverged", "error"]
@@ -48,7 +50,7 @@ class Task:
     def is_down(self) -> bool:
         return self.world.is_down
 
-    def goal(self, traits: Traits) -> Goal:
+    def goal(self, policy_info: PolicyInfo) -> Goal:
         return Goal(self.world.robot.stance)
 
     def advance(self, steps: int) -> None:
@@ -64,10 +66,20 @@ class Task:
         self.progress = copy.deepcopy(snapshot)
 
 
+PLANS: Registry[type["Plan"]] = Registry("task", "surefoot.tasks", __package__)
+
+
 class Plan(Schema):
+    """A task as data. A subclass registers itself by giving `kind` a default."""
+
     role: ClassVar[Role] = "walker"
 
-    def start(self, world: World, traits: Traits) -> Task:
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        if "kind" in cls.__annotations__:
+            PLANS.add(cls.model_fields["kind"].default, cls)
+
+    def start(self, world: World, policy_info: PolicyInfo) -> Task:
         raise NotImplementedError
 
     @property
@@ -90,9 +102,12 @@ class Plan(Schema):
         return []
 
 
+TaskPlan = Annotated[SerializeAsAny[Plan], PLANS.validator()]
+
+
 class FreeDrive(Plan):
     kind: Literal["free"] = "free"
 
-    def start(self, world: World, traits: Traits) -> Task:
-        world.stand(traits.default_pose)
+    def start(self, world: World, policy_info: PolicyInfo) -> Task:
+        world.stand(policy_info.default_pose)
         return Task(world)

@@ -11,11 +11,11 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from ..control import Goal, Traits, Waypoint, wrap
-from ..documents import Vector3
-from ..draws import Twister
+from ...files.documents import Vector3
+from ..control import Goal, PolicyInfo, Waypoint, wrap_angle
 from ..pushes import Push
-from ..robot import Robot, compile_spec
+from ..random_numbers import Mt19937
+from ..robots import Robot, compile_spec
 from ..world import World
 from .task import NO_TARGET, Ending, Plan, Task
 
@@ -48,18 +48,18 @@ class TourPlan(LegsPlan):
     first_leg_s: ClassVar[float] = LEG_S
     kind: Literal["tour"] = "tour"
 
-    def start(self, world: World, traits: Traits) -> "Tour":
+    def start(self, world: World, policy_info: PolicyInfo) -> "Tour":
         return Tour(world, self)
 
 
-def draw_targets(generator: Twister, count: int, radius_m: float) -> list[Vector3]:
+def draw_targets(generator: Mt19937, count: int, radius_m: float) -> list[Vector3]:
     """World x, y and yaw, uniform over a disc just ahead of the start."""
     targets = []
     for _ in range(count):
         distance = radius_m * math.sqrt(generator.uniform())
         bearing, yaw = generator.uniform(0, math.tau), generator.uniform(0, math.tau)
         targets.append(
-            (0.3 + distance * math.cos(bearing), distance * math.sin(bearing), wrap(yaw))
+            (0.3 + distance * math.cos(bearing), distance * math.sin(bearing), wrap_angle(yaw))
         )
     return targets
 
@@ -78,7 +78,7 @@ def punch_reach_m(robot: Robot) -> dict[str, float]:
 
 
 def draw_punches(seed: int, reach_m: dict[str, float], first_leg: int = 0) -> list[Push]:
-    generator, bodies = Twister(seed), list(reach_m)
+    generator, bodies = Mt19937(seed), list(reach_m)
     punches = []
     for leg in range(LEGS):
         body = bodies[generator.raw() % len(bodies)]
@@ -89,6 +89,7 @@ def draw_punches(seed: int, reach_m: dict[str, float], first_leg: int = 0) -> li
             start_s = LEG_S * (leg - first_leg + 1) + 0.001 * (leg in _LATE_PUNCHES)
             punches.append(
                 Push(
+                    id=f"punch {leg + 1}",
                     start_s=start_s,
                     duration_s=PUNCH_S,
                     body=body,
@@ -121,7 +122,9 @@ class WaypointTask(Task):
             return None
         self.target = target_x, target_y, yaw = self._targets[min(leg, len(self._targets) - 1)]
         dx, dy, cos, sin = target_x - x, target_y - y, math.cos(heading), math.sin(heading)
-        waypoint = Waypoint(dx * cos + dy * sin, dy * cos - dx * sin, wrap(yaw - heading), is_new)
+        waypoint = Waypoint(
+            dx * cos + dy * sin, dy * cos - dx * sin, wrap_angle(yaw - heading), is_new
+        )
         self.progress["miss"] = waypoint.distance_m, abs(waypoint.yaw_error_rad)
         return waypoint
 
@@ -150,7 +153,7 @@ class WaypointTask(Task):
 
 class Tour(WaypointTask):
     def __init__(self, world: World, plan: TourPlan) -> None:
-        targets = draw_targets(Twister(plan.seed), LEGS, radius_m=1.0)[plan.first_leg :]
+        targets = draw_targets(Mt19937(plan.seed), LEGS, radius_m=1.0)[plan.first_leg :]
         times_s = [
             LEG_S * (leg - plan.first_leg + 1) + 0.02 + 0.02 * (leg in _LATE_TARGETS)
             for leg in range(plan.first_leg, LEGS + 1)
@@ -161,7 +164,7 @@ class Tour(WaypointTask):
         for punch in draw_punches(plan.seed, punch_reach_m(world.robot), plan.first_leg):
             world.schedule(punch)
 
-    def goal(self, traits: Traits) -> Goal:
+    def goal(self, policy_info: PolicyInfo) -> Goal:
         world, stance = self.world, self.world.robot.stance
         world.pinned = world.step < self._release_step
         if world.pinned:

@@ -5,11 +5,11 @@ from typing import Any, ClassVar, Literal
 import mujoco
 import numpy as np
 
-from ..control import Goal, Traits, heading_of
-from ..draws import Twister
-from ..errors import InputError
+from ...files.errors import InputError
+from ..control import Goal, PolicyInfo, heading_of
 from ..pushes import Push
-from ..robot import Robot
+from ..random_numbers import Mt19937
+from ..robots import Robot
 from ..world import World
 from .task import Ending
 from .tour import CRANE_S, LEG_S, PUNCH_S, LegsPlan, WaypointTask, draw_targets
@@ -39,7 +39,7 @@ class Tour90Plan(LegsPlan):
     first_leg_s: ClassVar[float] = CRANE_S
     kind: Literal["tour90"] = "tour90"
 
-    def start(self, world: World, traits: Traits) -> "Tour90":
+    def start(self, world: World, policy_info: PolicyInfo) -> "Tour90":
         return Tour90(world, self)
 
 
@@ -49,7 +49,7 @@ def require_g1(robot: Robot) -> None:
 
 
 def draw_punches(seed: int, robot: Robot, first_leg: int = 0) -> list[Push]:
-    generator, model = Twister(seed, _PUNCH_STREAM), robot.model
+    generator, model = Mt19937(seed, _PUNCH_STREAM), robot.model
     punches = []
     for leg in range(LEGS):
         body = model.jnt_bodyid[1 + generator.below(len(robot.joint_names))]
@@ -59,6 +59,7 @@ def draw_punches(seed: int, robot: Robot, first_leg: int = 0) -> list[Push]:
         if leg >= first_leg:
             punches.append(
                 Push(
+                    id=f"punch {leg + 1}",
                     start_s=CRANE_S + LEG_S * (leg - first_leg) + 0.1,
                     duration_s=PUNCH_S,
                     body=robot.body_names[body],
@@ -75,7 +76,7 @@ class ArmWalk:
     """The left arm's pose at the end of each move: a random walk that keeps the hands in front."""
 
     def __init__(self, seed: int, robot: Robot) -> None:
-        self._generator = Twister(seed, _ARM_STREAM)
+        self._generator = Mt19937(seed, _ARM_STREAM)
         self._robot = robot
         self._data = mujoco.MjData(robot.model)
         self._poses = [robot.stance[_LEFT_ARM]]
@@ -113,7 +114,7 @@ class Tour90(WaypointTask):
     def __init__(self, world: World, plan: Tour90Plan) -> None:
         robot, legs = world.robot, LEGS - plan.first_leg
         require_g1(robot)
-        targets = draw_targets(Twister(plan.seed, _TARGET_STREAM), LEGS, radius_m=0.75)
+        targets = draw_targets(Mt19937(plan.seed, _TARGET_STREAM), LEGS, radius_m=0.75)
         times_s = [CRANE_S + LEG_S * leg for leg in range(legs + 1)]
         super().__init__(world, targets[plan.first_leg :], times_s)
         for punch in draw_punches(plan.seed, robot, plan.first_leg):
@@ -134,7 +135,7 @@ class Tour90(WaypointTask):
     def clock_s(self) -> float:
         return (self.world.step - self._release_step) * self.world.physics.step_s
 
-    def goal(self, traits: Traits) -> Goal:
+    def goal(self, policy_info: PolicyInfo) -> Goal:
         world = self.world
         world.pinned = world.step < self._release_step
         if world.pinned:

@@ -6,10 +6,10 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import NonNegativeInt
 
-from ..control import Cue, Goal, Role, Traits, heading_of
-from ..errors import InputError
+from ...files.errors import InputError
+from ..control import Goal, PolicyInfo, ReferenceFrame, Role, heading_of
 from ..motion import RATE_HZ, Motion, reference_for
-from ..robot import Robot
+from ..robots import Robot
 from ..world import World
 from .task import Ending, Plan, Task
 
@@ -30,7 +30,7 @@ class TrackingPlan(Plan):
     motion: Motion
     start_frame: NonNegativeInt = 0
 
-    def start(self, world: World, traits: Traits) -> "Tracking":
+    def start(self, world: World, policy_info: PolicyInfo) -> "Tracking":
         return Tracking(world, self)
 
     def frame_at(self, time_s: float) -> int:
@@ -66,11 +66,11 @@ class Tracking(Task):
     def is_down(self) -> bool:
         return self.progress["failure"] is not None
 
-    def goal(self, traits: Traits) -> Goal:
-        if not math.isclose(traits.period_s, 1 / RATE_HZ):
+    def goal(self, policy_info: PolicyInfo) -> Goal:
+        if not math.isclose(policy_info.period_s, 1 / RATE_HZ):
             raise InputError(f"motions are tracked at {RATE_HZ} Hz; set period_s to 0.02")
         frame = min(self.plan.frame_at(self.clock_s), self.reference.length - 1)
-        return Goal(self._hold_pose, cue=Cue(self.reference, frame))
+        return Goal(self._hold_pose, reference_frame=ReferenceFrame(self.reference, frame))
 
     def judge(self) -> Ending | None:
         frame, last = self.plan.frame_at(self.clock_s), self.reference.length - 1

@@ -17,15 +17,15 @@ import psutil
 import yaml
 from measuring import report, timing
 
-from surefoot.bench.campaign import Campaign
-from surefoot.bench.planning import plan
-from surefoot.bench.request import Request
-from surefoot.bench.runner import simulate
-from surefoot.bench.suite import Case, Finished
+from surefoot.bench.campaign.campaign import Campaign
+from surefoot.bench.campaign.planning import plan
+from surefoot.bench.campaign.request import Request
+from surefoot.bench.campaign.runner import simulate
+from surefoot.bench.campaign.suite import Case, FinishedRun
+from surefoot.files import assets
+from surefoot.files.documents import read_yaml
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.storage import recording_bytes
-from surefoot.sim import assets
-from surefoot.sim.documents import read_yaml
 from surefoot.sim.episode import Episode
 from surefoot.sim.tasks.tour import CRANE_S
 
@@ -58,7 +58,7 @@ def _spent(campaign: Campaign, cases: list[Case]) -> Counter[str]:
             recorder = simulate(campaign, Path(), (label, case), load_policy)
             size = len(recording_bytes(recording := recorder.recording))
             simulated = time.perf_counter()
-            campaign.suite.score(Finished(label, case, recorder, 0))
+            campaign.suite.score(FinishedRun(label, case, recorder, 0))
             spent.update(running=simulated - began, scoring=time.perf_counter() - simulated)
             spent.update(simulated=recording.end_s, ticks=len(recording.ticks), bytes=size)
     spent.update(all=spent["running"] + spent["scoring"], physics=stepping[0], network=inferring[0])

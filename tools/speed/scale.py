@@ -12,15 +12,17 @@ from unittest import mock
 import numpy as np
 from measuring import report
 
-from surefoot.bench import runner
-from surefoot.bench.runner import Job, Made
+from surefoot.bench.campaign import runner
+from surefoot.bench.campaign.runner import RunKey, RunResult
 from surefoot.cli.main import main
-from surefoot.sim.robot import find_robot, load_robot
+from surefoot.sim.robots import find_robot, load_robot
 
 
-def _copies(work: Callable[[Job], Made], jobs: Iterable[Job], *_: object) -> Iterator[Made]:
+def _copies(
+    work: Callable[[RunKey], RunResult], jobs: Iterable[RunKey], *_: object
+) -> Iterator[RunResult]:
     """Stands in for the workers. Everything that the parent does is real."""
-    real: dict[object, Made] = {}
+    real: dict[object, RunResult] = {}
     for number, (label, case) in enumerate(jobs):
         if (kind := case.test if case.repeat is not None else number % 20) not in real:
             real[kind] = work((label, case))

@@ -39,7 +39,7 @@ def _open(fill: Callable[[Any], object]) -> Any:
 
 
 def _live(work: Any) -> None:
-    from surefoot.sim.robot import find_robot
+    from surefoot.sim.robots import find_robot
     from surefoot.sim.terrain import Floor
 
     work.drive([], find_robot("g1"), Floor())
@@ -71,10 +71,10 @@ def window(scratch: Path) -> None:
         "≤ 3",
     )
     app = _open(_live)
-    app.work.roster.start_loading().join()
+    app.work.policy_list.start_loading().join()
     app.frame()
     _pace(app, "window at 1280×720", "≥ 20")
-    sources = [entry.source.as_data() for entry in app.work.roster.entries if entry.ready]
+    sources = [entry.source.as_data() for entry in app.work.policy_list.entries if entry.ready]
     report(
         "window, the slowest swap",
         max(_ms_until_shown(app, app.work.session.swap, s) for s in sources),
@@ -114,7 +114,7 @@ def replay(scratch: Path) -> None:
 def memory(scratch: Path) -> None:
     """Thirty simulated minutes, played at 30 times the speed."""
     app = _open(_live)
-    app.work.roster.start_loading().join()
+    app.work.policy_list.start_loading().join()
     session, sizes_mb = app.work.session, []
     for minutes in (10, 30):
         while session.end_s < 60 * minutes:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
-from ...bench.scenarios.from_driving import add_to_suite, row_from
-from ...recordings.video import VideoOptions
-from ...sim.documents import validate
-from ...sim.files import unused_path
+from ...bench.suites.scenarios.from_driving import add_to_suite, row_from
+from ...files.documents import validate
+from ...files.paths import unused_path
+from ...rendering.video import VideoOptions
 from .. import theme
 from ..keys import LEGEND
-from ..taping import default_path
+from ..live_recorder import default_path
 from ..theme import em
 from ..workspace import Workspace
 
@@ -145,6 +145,6 @@ class TestDialog:
                 with work.telling_errors():
                     row = row_from(work.session.lane.recording, self._name, self._end_s)
                     test_id = add_to_suite(
-                        Path(self._folder).expanduser(), row, work.roster.robot.source.family
+                        Path(self._folder).expanduser(), row, work.policy_list.robot.source.family
                     )
                     work.tell(f"Saved {test_id}. Run it with: surefoot bench {self._folder} POLICY")

@@ -7,7 +7,7 @@ from ...sim.terrain import FLOORS, floor_name
 from .. import theme
 from ..keys import MAX_CONTROL_DELAY_S
 from ..pointer import MAX_PUSH_N
-from ..roster import Entry
+from ..policy_list import Entry
 from ..session import Lane
 from ..theme import em
 from ..workspace import Workspace
@@ -41,7 +41,7 @@ class DrivePanel:
         )
         if imgui.begin_child("policies", imgui.ImVec2(0, height)):
             lanes = {session.policy_of(lane)["label"]: lane for lane in session.lanes}
-            for number, entry in enumerate(work.roster.entries):
+            for number, entry in enumerate(work.policy_list.entries):
                 imgui.push_id(number)
                 _policy_row(
                     work, entry, lanes.get(entry.source.label), chosen=entry.source.label == label

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import numpy as np
 from imgui_bundle import imgui, implot
 
-from ...policies.wiring import JointWiring
-from ...recordings.scene import PALETTE
+from ...policies.runtime.wiring import JointWiring
+from ...rendering.scene import PALETTE
 from ...sim.pushes import body_in_words
 from .. import theme
 from ..workspace import Workspace

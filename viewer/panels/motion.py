@@ -3,8 +3,8 @@
 import numpy as np
 from imgui_bundle import imgui
 
-from ...bench.tracking.metrics import ERROR_BODIES
-from ...recordings.scene import aligned
+from ...bench.suites.tracking.metrics import ERROR_BODIES
+from ...rendering.scene import aligned
 from ...sim.motion import body_poses, reference_for
 from ...sim.tasks.tracking import TrackingPlan
 from .. import theme

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from imgui_bundle import imgui
 
-from ...bench.results import Results
-from ...bench.suite import Run
+from ...bench.campaign.results import Results
+from ...bench.campaign.suite import Run
 from .. import theme
 from ..theme import em
 from ..workspace import Workspace

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui
 
-from ...recordings.overlays import PUSH_RGB
 from ...recordings.recording import Recording
+from ...rendering.overlays import PUSH_RGB
 from ...sim.events import SetDelay, SetFloor, StandUp, Swap
 from ...sim.terrain import floor_name
 from .. import theme

@@ -4,7 +4,7 @@ from dataclasses import fields
 
 from imgui_bundle import imgui
 
-from ...recordings.scene import default_camera
+from ...rendering.scene import default_camera
 from .. import theme
 from ..keys import MAX_CAMERA_DELAY_S
 from ..workspace import Workspace

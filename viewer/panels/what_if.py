@@ -27,7 +27,7 @@ class WhatIfPanel:
         imgui.separator_text("Carry on with")
         ready = {
             entry.source.label: entry
-            for entry in work.roster.entries
+            for entry in work.policy_list.entries
             if entry.ready and entry.source.label != now
         }
         self._label = self._label if self._label in ready else None

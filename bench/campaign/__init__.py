@@ -1,0 +1,1 @@
+"""Planning a campaign, running it in workers, and its result folder."""

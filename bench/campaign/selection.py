@@ -1,0 +1,105 @@
+"""Finding the recordings of the runs that a user asks for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...files.errors import InputError, unknown_name
+from ...recordings.recording import Recording, versions
+from ...recordings.storage import load_recording
+from ...sim.episode import PolicyLoader
+from .results import Results
+from .runner import final_hash, simulate
+from .suite import Case, Run
+
+
+@dataclass(frozen=True)
+class Selection:
+    seed: int | None = None
+    test: str | None = None
+    repeat: int | None = None
+    policies: Sequence[str] = ()
+    failed: bool = False
+
+    def runs_in(self, results: Results) -> list[Run]:
+        """Case by case. With `failed`, every policy's run on the cases that some policy failed."""
+        cases = results.cases
+        tests = list(dict.fromkeys(case.test for case in cases))
+        if self.test is not None and self.test not in tests:
+            raise unknown_name("test", self.test, tests)
+        by_case: dict[Case, list[Run]] = {case: [] for case in cases if self._covers(case)}
+        for label in self.policies or results.labels:
+            for run in results.runs_of(label, by_case):
+                by_case[run.case].append(run)
+        return [
+            run
+            for runs in by_case.values()
+            if not (self.failed and all(run.completed for run in runs))
+            for run in runs
+        ]
+
+    def _covers(self, case: Case) -> bool:
+        asked = zip((self.test, self.seed, self.repeat), case, strict=True)
+        return all(wanted is None or wanted == value for wanted, value in asked)
+
+
+def selected_runs(folders: Sequence[Results], selection: Selection) -> list[tuple[Results, Run]]:
+    labels = [label for results in folders for label in results.labels]
+    for label in selection.policies:
+        if label not in labels:
+            raise unknown_name("policy", label, dict.fromkeys(labels))
+    found = [(results, run) for results in folders for run in selection.runs_in(results)]
+    if folders and not found:
+        cases = folders[0].cases
+        held = f"its runs go from {cases[0]} to {cases[-1]}" if cases else "it has no runs yet"
+        raise InputError(
+            f"no {'failed ' * selection.failed}run in {folders[0].folder.path} matches; {held}"
+        )
+    return found
+
+
+def first_case(found: Sequence[tuple[Results, Run]]) -> list[tuple[Results, Run]]:
+    """Of several cases, the first on which a policy fails, since that is what people come
+    to see."""
+    case = (
+        next((run.case for _, run in found if not run.completed), found[0][1].case)
+        if found
+        else None
+    )
+    return [(results, run) for results, run in found if run.case == case]
+
+
+def recording_of(
+    results: Results, run: Run, load_policy: PolicyLoader, warn: Callable[[str], object]
+) -> Recording:
+    """The stored recording. A run without one is simulated again from its seed."""
+    if (path := results.folder.recording(run.policy, run.case)).is_file():
+        return load_recording(path)
+    recording = simulate(
+        results.campaign, results.folder.inputs, (run.policy, run.case), load_policy
+    ).recording
+    if final_hash(recording) != run.final_hash:
+        warn(
+            f"{run.policy} ({run.case}) ran differently this "
+            f"time{changed_versions(results.campaign.versions)}"
+        )
+    return recording
+
+
+def changed_versions(earlier: dict[str, str]) -> str:
+    changes = [
+        f"{name} {was}, not {versions().get(name)}"
+        for name, was in earlier.items()
+        if versions().get(name) != was
+    ]
+    return f"; it was made with {' and '.join(changes)}" if changes else ""
+
+
+def split_paths(paths: Sequence[Path]) -> tuple[list[Results], list[Path]]:
+    """Result folders, and recording files."""
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"there is no file or folder {path}")
+    return [Results(path) for path in paths if path.is_dir()], [
+        path for path in paths if not path.is_dir()
+    ]

@@ -1,0 +1,1 @@
+"""What is made from finished runs: reports, comparisons and videos of failures."""

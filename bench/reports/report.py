@@ -1,0 +1,138 @@
+"""`report.html` and the push envelope: single files that need no network and run no script."""
+
+import math
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ...diagnosis import limits
+from ...files.atomic import write_text
+from ...files.errors import error_context
+from ...rendering.scene import PALETTE
+from ...sim.pushes import body_in_words
+from ..campaign.results import Results
+from ..campaign.suite import Run
+
+MAX_CASES_SHOWN, MAX_RUNS_SHOWN = 1000, 6500
+COLOURS = ["#" + bytes(round(215 * channel) for channel in rgb).hex() for rgb in PALETTE]
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def replay_command(folder: Path, run: Run, *, alone: bool = False) -> str:
+    policy = [f"--policy={run.policy}"] if alone else []
+    return shlex.join(["surefoot", "replay", folder.as_posix(), *run.case.flags, *policy])
+
+
+def _round_step(span: float, count: int) -> float:
+    """A round distance between about `count` axis marks."""
+    power = 10 ** math.floor(math.log10(span / count))
+    return next(step * power for step in (1, 2, 2.5, 5, 10) if step * power * count >= span)
+
+
+def _survival_curve(losses_s: Sequence[float], runs: int, end_s: float) -> str:
+    """An SVG path in a box of 100 by 100."""
+    drops = Counter(round(100 * loss_s / end_s, 1) for loss_s in losses_s)
+    path, fallen = "M0 0", 0
+    for x, count in sorted(drops.items()):
+        fallen += count
+        path += f"H{x}V{100 * fallen / runs:.1f}"
+    return path + "H100"
+
+
+def _causes(runs: Sequence[Run]) -> dict[str, Any]:
+    falls = [run for run in runs if run.outcome == "fell"]
+    blows = [run.felled_by for run in falls if run.felled_by]
+    forces = sorted(blow.force_n for blow in blows)
+    return {
+        "falls": len(falls),
+        "unpushed": len(falls) - len(blows),
+        "bodies": Counter(body_in_words(blow.body) for blow in blows).most_common(3),
+        "sides": Counter(blow.side for blow in blows).most_common(3),
+        "forces": (forces[0], forces[len(forces) // 2], forces[-1]) if forces else None,
+    }
+
+
+def write_report(results: Results, summary: dict[str, Any]) -> Path:
+    folder, campaign = results.folder, results.campaign
+    cases = results.cases[: min(MAX_CASES_SHOWN, MAX_RUNS_SHOWN // (len(results.labels) or 1))]
+    videos = {path.stem for path in folder.path.glob("videos/*.mp4")}
+    policies, end_s, shown = [], 1.0, set(cases)
+    for number, totals in enumerate(summary["policies"]):
+        runs = results.runs_of(label := totals["policy"])
+        end_s = max([end_s, *(r.survival_s for r in runs if r.outcome == "fell" or r.case.by_seed)])
+        policies.append(
+            {
+                **totals,
+                "source": campaign.policy(label),
+                "colour": COLOURS[number % len(COLOURS)],
+                "losses_s": [run.survival_s for run in runs if run.outcome == "fell" or run.broke],
+                "causes": _causes(runs),
+                "shown": {run.case: run for run in runs if run.case in shown},
+                "videos": [run for run in runs if videos and run.stem in videos],
+            }
+        )
+    for policy in policies:
+        policy["curve"] = _survival_curve(policy["losses_s"], policy["runs"], end_s)
+    step_s = _round_step(end_s, 8)
+    by_test: dict[str, list[Any]] = {}
+    for case in cases:
+        by_test.setdefault(case.test, []).append(case)
+    page = _TEMPLATES.get_template("report.html.jinja").render(
+        summary=summary,
+        campaign=campaign,
+        tables=campaign.suite.tables(summary),
+        policies=policies,
+        cases=cases,
+        by_test=by_test,
+        case_count=len(results.cases),
+        times_s=[i * step_s for i in range(int(end_s / step_s) + 1)],
+        end_s=end_s,
+        command=lambda run: replay_command(folder.path, run, alone=True),
+    )
+    with error_context(folder.path):
+        write_text(path := folder.path / "report.html", page)
+    return path
+
+
+def write_envelope(found: Sequence[dict[str, Any]], path: Path) -> None:
+    """A polar plot for each gait, seen from above with the robot facing up."""
+    strongest = max(
+        side["best"] or 0
+        for policy in found
+        for around in policy["push_n"].values()
+        for side in around
+    )
+    step_n = _round_step(max(strongest, 10), 4)
+    rings_n = [step_n * (i + 1) for i in range(math.ceil(max(strongest, 10) / step_n))]
+
+    def points(around: Sequence[dict[str, Any]], key: str) -> str:
+        polar = [
+            (160 * (side[key] or 0) / rings_n[-1], math.radians(side["direction_deg"]))
+            for side in around
+        ]
+        return " ".join(
+            f"{-radius * math.sin(angle):.1f},{-radius * math.cos(angle):.1f}"
+            for radius, angle in polar
+        )
+
+    page = _TEMPLATES.get_template("envelope.svg.jinja").render(
+        policies=found,
+        gaits=limits.GAITS,
+        push_s=limits.PUSH_S,
+        rings_n=rings_n,
+        points=points,
+        colours=COLOURS,
+    )
+    with error_context(path):
+        write_text(path, page)

@@ -1,0 +1,151 @@
+"""Finding F50, the force at which a reference policy first survives under half of its repeats."""
+
+import copy
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ....diagnosis.trial import Branches
+from ....files.errors import InputError
+from ....policies.policy import PolicySource
+from ....sim.episode import Setup
+from ....sim.random_numbers import fnv1a
+from ....sim.robots import RobotSource, load_robot
+from ....sim.tasks.script import PHYSICS
+from ...campaign.suite import Case
+from ...campaign.workers import map_unordered
+from .suite import ScenarioSuite
+
+TEST_SHARES = (0.7, 1.15)
+_GRID_RATIO = (2.5 / 0.4) ** (1 / 12)  # Thirteen forces from 0.4 to 2.5 times the first guess.
+_FORCE_RANGE_N = (5, 50_000)
+
+
+def location_of(row: Mapping[str, Any]) -> str | None:
+    """A push test's id without its force. Push tests have one push, in a category named push..."""
+    if row["config"].startswith("push") and len(row["events"]) == 1:
+        return re.sub(r"_[0-9]+n$", "", row["id"])
+    return None
+
+
+def calibrated_rows(
+    rows: Sequence[dict[str, Any]], f50_n: Mapping[str, float]
+) -> list[dict[str, Any]]:
+    """The same rows, with the tests of each location replaced by its two calibrated ones."""
+    result: dict[str, dict[str, Any]] = {}
+    for row in rows:
+        if (location := location_of(row) or "") not in f50_n:
+            result[row["id"]] = row
+            continue
+        for share in TEST_SHARES:
+            force_n = max(5, 5 * round(share * f50_n[location] / 5))
+            name = f"{location.partition('/')[2].replace('_', ' ').capitalize()}, {force_n} N"
+            test = {
+                "id": f"{location}_{force_n}n",
+                "name": name,
+                "events": [row["events"][0] | {"force": force_n}],
+            }
+            result.setdefault(test["id"], row | test)
+    return list(result.values())
+
+
+def calibrated_benchmark(
+    suite: ScenarioSuite, f50_n: Mapping[str, float], reference: str, robot_family: str
+) -> dict[str, Any]:
+    """The next version of `benchmark.yaml`, in which selectors and scopes follow the
+    renamed tests."""
+    renamed = {
+        row["id"]: [new["id"] for new in calibrated_rows([row], f50_n)] for row in suite.raw_rows
+    }
+    benchmark = copy.deepcopy(suite.raw_benchmark)
+    benchmark["tests"] = [
+        selector | ({"id": test} if test else {})
+        for selector in benchmark["tests"]
+        for test in renamed.get(selector.get("id"), [None])
+    ]
+    for raw, task in zip(benchmark.get("tasks", []), suite.benchmark.tasks, strict=True):
+        if task.scope.id:
+            raw["scope"]["id"] = sorted(
+                {new for test in task.scope.id for new in renamed.get(test, [test])}
+            )
+    requires = benchmark["requires"] | {"robot": robot_family}
+    return benchmark | {
+        "version": suite.benchmark.version + 1,
+        "requires": requires,
+        "reference_policies": [reference],
+    }
+
+
+def _sweep(
+    suite: ScenarioSuite, policy: PolicySource, robot: RobotSource, whole: bool, location: str
+) -> dict[str, Any]:
+    rows = [row for row in suite.raw_rows if location_of(row) == location]
+    settings = suite.settings[rows[0]["id"]]
+    repeats = []
+    for repeat in range(settings.repeats):
+        # Seeded by the location, so that every force meets the same noise and delay.
+        case = Case(rows[0]["id"], fnv1a(settings.seed, location, repeat), repeat)
+        plan, floor = suite.plan(case, load_robot(robot))
+        setup = Setup(robot=robot, policy=policy.as_data(), task=plan, physics=PHYSICS, floor=floor)
+        repeats.append(Branches(setup, whole=whole))
+    guess_n = float(np.exp(np.mean(np.log([row["events"][0]["force"] for row in rows]))))
+    outcomes: dict[int, list[bool]] = {}
+
+    def force_n(rung: int) -> float:
+        if (
+            not _FORCE_RANGE_N[0]
+            <= (force := 0.4 * guess_n * _GRID_RATIO**rung)
+            <= _FORCE_RANGE_N[1]
+        ):
+            what = "falls without a push" if rung < 0 else "survives any force"
+            raise InputError(
+                f"{policy.label} {what} in {location}; choose another reference policy"
+            )
+        return force
+
+    def survival(rung: int, *, exactly: bool = False) -> float:
+        """Unless asked `exactly`, it stops once the side of one half is known."""
+        seen = outcomes.setdefault(rung, [])
+        while len(seen) < len(repeats) and (
+            exactly or 2 * max(seen.count(True), seen.count(False)) <= len(repeats)
+        ):
+            seen.append(repeats[len(seen)].survives_push(force_n(rung)))
+        return sum(seen) / len(seen)
+
+    rung = 0
+    while survival(rung) < 0.5:
+        rung -= 1
+    while survival(rung + 1) >= 0.5:
+        rung += 1
+    above, below = survival(rung, exactly=True), survival(rung + 1, exactly=True)
+    f50_n = force_n(rung) + (force_n(rung + 1) - force_n(rung)) * (above - 0.5) / (above - below)
+    trials = [
+        {"force_n": round(force_n(rung), 1), "survived": outcomes[rung]}
+        for rung in sorted(outcomes)
+    ]
+    return {"location": location, "f50_n": round(f50_n, 1), "trials": trials}
+
+
+def locations(suite: ScenarioSuite) -> list[str]:
+    found = [location_of(row) for row in suite.raw_rows if row["id"] in suite.settings]
+    if not any(found):
+        raise InputError(
+            "the suite has no push tests: rows with one push, "
+            "in a category whose name starts with push"
+        )
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def calibrate(
+    suite: ScenarioSuite,
+    policy: PolicySource,
+    robot: RobotSource,
+    *,
+    processes: int = 1,
+    whole: bool = False,
+) -> Iterator[dict[str, Any]]:
+    """Each location's sweep, as it finishes."""
+    return map_unordered(partial(_sweep, suite, policy, robot, whole), locations(suite), processes)

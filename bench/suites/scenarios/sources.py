@@ -1,0 +1,60 @@
+"""Where a suite comes from: built in, a folder, or the Hub."""
+
+import shutil
+from pathlib import Path
+
+from ....files import hub
+from ....files.atomic import write_json
+from ....files.errors import InputError, error_context, unknown_name
+from ...campaign.campaign import SUITES
+from . import built_in
+from .folders import read_suite, write_benchmark, write_rows
+from .suite import Origin, ScenarioSuite
+
+BUILT_IN_NAMES = tuple(SUITES)
+
+
+def suite_folder(word: str) -> tuple[Path, Origin]:
+    path = Path(word).expanduser()
+    if path.name == "benchmark.yaml":
+        path = path.parent
+    if path.is_dir():
+        return path, Origin(source="local", path=str(path.absolute()))
+    if (repo := hub.parse_hub_id(word)) and repo.type == "dataset":
+        folder, pinned = hub.download(repo)
+        return folder, Origin(
+            source="hub", id=repo.id, sha=pinned.revision, endpoint=hub.endpoint()
+        )
+    raise unknown_name("suite", word, [*BUILT_IN_NAMES, "a folder", "datasets/org/name"])
+
+
+def open_suite(word: str, robot_family: str = "g1") -> ScenarioSuite:
+    if word.lower() == built_in.NAME:
+        return built_in.for_robot(robot_family)
+    folder, origin = suite_folder(word)
+    files = read_suite(folder)
+    files.raise_errors()
+    warnings = [warning.removeprefix(str(folder)).lstrip("/\\") for warning in files.warnings]
+    return ScenarioSuite(
+        raw_benchmark=files.benchmark, raw_rows=files.rows, origin=origin, warnings=warnings
+    )
+
+
+def copy_suite(word: str, target: Path, robot_family: str = "g1") -> None:
+    """An editable copy. `eval.yaml` stays behind, since publishing writes it afresh."""
+    if target.exists():
+        raise InputError(f"{target} exists already; choose another folder")
+    if word.lower() == built_in.NAME:
+        suite = built_in.for_robot(robot_family)
+        write_benchmark(target, suite.raw_benchmark | {"name": target.absolute().name})
+        write_rows(target, suite.raw_rows)
+        return
+    folder, origin = suite_folder(word)
+    with error_context(target):
+        shutil.copytree(
+            folder, target, ignore=shutil.ignore_patterns(".*", "eval.yaml", target.name)
+        )
+        if origin.source == "hub":
+            write_json(
+                target / ".surefoot-origin.json", {"origin": origin.model_dump(exclude_none=True)}
+            )

@@ -1,0 +1,3 @@
+"""Searches over short trials: check, shrink and limits."""
+
+__all__: list[str] = []

@@ -1,0 +1,215 @@
+"""Reading YAML as plain data, and validating it with errors that name the file and field."""
+
+import json
+import pkgutil
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pydantic
+import yaml
+
+from .errors import InputError, error_context, unknown_name
+
+MAX_BYTES = 4_000_000
+MAX_DEPTH = 50
+MAX_VALUES = 500_000  # Counted with aliases expanded.
+
+_PASTING_HINTS = {
+    b"```": " (remove the ``` lines)",
+    "\N{NO-BREAK SPACE}".encode(): " (it has non-breaking spaces; retype them)",
+    b"\t": " (indent with spaces, not tabs)",
+}
+
+Vector3 = tuple[float, float, float]
+
+
+class Schema(pydantic.BaseModel):
+    """Base of every stored structure: immutable, finite, and strict about unknown keys."""
+
+    model_config = pydantic.ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True
+    )
+
+
+ModelT = TypeVar("ModelT")
+
+
+def by_kind(classes: Mapping[str, str]) -> pydantic.BeforeValidator:
+    """Validates a mapping as the `module:Class` that its `kind` names. Only that module is
+    imported, so no suite pays for another's dependencies."""
+
+    def chosen(value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        if (kind := str(value.get("kind"))) not in classes:
+            raise ValueError(f"{unknown_name('kind', kind, classes)}, or update Surefoot")
+        return pkgutil.resolve_name(classes[kind]).model_validate(value)
+
+    return pydantic.BeforeValidator(chosen)
+
+
+class _PlainLoader(yaml.CSafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"{key.value!r} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _without_tag(loader: _PlainLoader, suffix: str, node: Any) -> Any:
+    if suffix.startswith("name:"):
+        return suffix.removeprefix("name:")
+    if isinstance(node, yaml.SequenceNode):
+        return loader.construct_sequence(node, deep=True)
+    if isinstance(node, yaml.MappingNode):
+        return loader.construct_mapping(node, deep=True)
+    return loader.construct_scalar(node)
+
+
+# Training code dumps tuples and slices with Python tags. They are data here, never code.
+_PlainLoader.add_multi_constructor("tag:yaml.org,2002:python/", _without_tag)
+_PlainLoader.add_constructor("tag:yaml.org,2002:timestamp", _PlainLoader.construct_scalar)
+# YAML 1.1 reads 1e-3 as text.
+_PlainLoader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
+)
+
+
+def _check_size(content: bytes) -> None:
+    """Refuse deep nesting and alias bombs before anything is built."""
+    values = 0
+    open_nodes: list[tuple[str | None, int]] = []
+    anchored: dict[str | None, int] = {}
+    for event in yaml.parse(content, _PlainLoader):
+        values += 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event.anchor, values))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = open_nodes.pop()
+            anchored[anchor] = values - before
+        elif isinstance(event, yaml.AliasEvent):
+            contains_itself = any(event.anchor == anchor for anchor, _ in open_nodes)
+            values += MAX_VALUES if contains_itself else anchored.get(event.anchor, 0)
+        if len(open_nodes) > MAX_DEPTH:
+            raise InputError(f"nested more than {MAX_DEPTH} levels deep")
+        if values > MAX_VALUES:
+            raise InputError(f"more than {MAX_VALUES:,} values once its aliases are expanded")
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    if not isinstance(document := read_yaml_value(path), dict):
+        raise InputError(f"{path}: expected a YAML mapping of 'key: value' lines")
+    return document
+
+
+def read_yaml_value(path: Path) -> Any:
+    with error_context(path):
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"larger than the limit of {MAX_BYTES // 10**6} MB for a YAML file")
+        content = path.read_bytes()
+        try:
+            _check_size(content)
+            return yaml.load(content, _PlainLoader)
+        except yaml.MarkedYAMLError as error:
+            line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+            hint = next((hint for mark, hint in _PASTING_HINTS.items() if mark in content), "")
+            raise InputError(f"{line}not valid YAML: {error.problem}{hint}") from None
+        except (yaml.YAMLError, ValueError) as error:
+            reason = str(error).splitlines()[0]
+            raise InputError(f"not valid YAML: {reason}; save it as UTF-8 text") from None
+
+
+def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:
+    with error_context(path):
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"larger than the limit of {max_bytes // 10**6} MB")
+        return parse_json(path.read_bytes())
+
+
+def read_lines(path: Path, max_bytes: int = MAX_BYTES) -> list[tuple[int, str]]:
+    """Those that are not blank, stripped, with their numbers."""
+    with error_context(path):
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"larger than the limit of {max_bytes // 10**6} MB")
+        try:
+            lines = path.read_text(encoding="utf-8-sig").split("\n")
+        except UnicodeDecodeError:
+            raise InputError("not UTF-8 text; save it as that") from None
+    return [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
+
+
+def parse_json(content: bytes | str) -> Any:
+    try:
+        return json.loads(content)
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}") from None
+    except RecursionError:
+        raise InputError("nested too deeply") from None
+
+
+def line_of(path: Path, field: str) -> int:
+    """The line of a dotted field in a valid YAML file, or of the nearest part that is there."""
+    node: Any = yaml.compose(path.read_bytes(), _PlainLoader)
+    line = 0
+    for key in field.split("."):
+        if isinstance(node, yaml.MappingNode):
+            children = {name.value: (name, value) for name, value in node.value}
+        else:
+            items = node.value if isinstance(node, yaml.SequenceNode) else []
+            children = {str(i): (item, item) for i, item in enumerate(items)}
+        if key not in children:
+            break
+        line, node = children[key][0].start_mark.line, children[key][1]
+    return line + 1
+
+
+def problems_by_field(error: pydantic.ValidationError) -> dict[str, str]:
+    by_field: dict[str, str] = {}
+    for detail in sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden"):
+        # The alternatives of a union show up in the location as type names.
+        parts = [str(part) for part in detail["loc"] if not re.search(r"\[|^float$", str(part))]
+        message = {"extra_forbidden": "unknown key", "missing": "is required"}.get(
+            detail["type"], detail["msg"].removeprefix("Value error, ")
+        )
+        if isinstance(detail["input"], str | int | float) and detail["type"] != "extra_forbidden":
+            message += f", not {str(detail['input'])[:40]!r}"
+        by_field.setdefault(".".join(parts), message[0].lower() + message[1:])
+    return {
+        field: message
+        for field, message in by_field.items()
+        if not any(other.startswith(f"{field}.") for other in by_field)
+    }
+
+
+_validator = cache(pydantic.TypeAdapter)
+
+
+def validate(model: type[ModelT], document: Any) -> ModelT:
+    try:
+        return _validator(model).validate_python(document)
+    except pydantic.ValidationError as error:
+        problems = [": ".join(filter(None, item)) for item in problems_by_field(error).items()]
+        raise InputError("; ".join(problems[:5])) from None
+
+
+def with_overrides(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it: mappings merge key by key, and null removes a key."""
+    merged = dict(base)
+    for key, value in changes.items():
+        old = merged.pop(key, None)
+        if isinstance(old, Mapping) and isinstance(value, Mapping):
+            merged[key] = with_overrides(old, value)
+        elif value is not None:
+            merged[key] = value
+    return merged
+
+
+def split_commas(text: str | None) -> list[str]:
+    return [word.strip() for word in (text or "").split(",") if word.strip()]

@@ -1,0 +1,44 @@
+"""Safe file names, and the cache folder."""
+
+import itertools
+import os
+import re
+from functools import lru_cache
+from pathlib import Path, PureWindowsPath
+from typing import Annotated
+
+import platformdirs
+from pydantic import AfterValidator
+
+from .hashes import digest_of
+
+
+def stays_inside(name: str) -> bool:
+    path = PureWindowsPath(name)  # Splits at both kinds of slash, and knows drives.
+    return bool(path.parts) and not (path.anchor or ".." in path.parts or "\0" in name)
+
+
+def _inner(name: str) -> str:
+    if not stays_inside(name):
+        raise ValueError("should be a path that stays inside its folder")
+    return name
+
+
+InnerPath = Annotated[str, AfterValidator(_inner)]
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("SUREFOOT_CACHE") or platformdirs.user_cache_path("surefoot"))
+
+
+@lru_cache(maxsize=65_536)
+def file_stem(text: str) -> str:
+    """A file name for any text. Different texts get different names, even ignoring case."""
+    plain = re.sub(r"[^a-z0-9_-]+", "_", text.lower()).strip("_-")[:60]
+    return plain if plain == text else f"{plain}_{digest_of(text)[:6]}"
+
+
+def unused_path(path: Path) -> Path:
+    """`path`, or the same with the first number that is free."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(option for option in itertools.chain([path], numbered) if not option.exists())

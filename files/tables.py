@@ -1,0 +1,19 @@
+"""Tables of text, for the terminal, reports and CSV files."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Table:
+    """Plain text, for the terminal and the report alike."""
+
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+    notes: list[str] = field(default_factory=list)
+
+
+def spreadsheet_text(value: object) -> object:
+    """Keeps a spreadsheet from running a name such as `=cmd()` as a formula."""
+    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if risky else value

@@ -1,0 +1,133 @@
+"""What a policy's cameras see: the simulated shapes, plainly lit.
+
+Policies are trained on these pixels, so unlike the stage's they must never change: not with the
+window's looks, nor with a GPU's shadows. They are drawn in a process of their own, which can choose
+its GL backend, so that whatever asks for no image still needs no GL.
+"""
+
+import atexit
+import threading
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+
+from ..bench.campaign.workers import Worker
+from ..files.errors import InputError, UnavailableError
+from ..rendering.video import GL_PACKAGES, gl_backends
+from ..sim.model import Physics, build_model
+from ..sim.robots import Robot, RobotSource, load_robot
+from ..sim.terrain import Floor
+
+CAMERAS = ("frontview", "wrist")
+MAX_SIDE_PX = 1024
+
+_ARM_RGBA, _FINGER_RGBA = (0.86, 0.87, 0.89, 1), (0.25, 0.25, 0.27, 1)
+_TABLE_RGBA = (0.56, 0.5, 0.44, 1)
+_one_at_a_time = threading.Lock()
+
+
+class _Order(NamedTuple):
+    robot_json: str
+    store: Path | None
+    floor_json: str
+    width: int
+    height: int
+
+
+def look(robot: Robot, floor: Floor, qpos: np.ndarray, width: int, height: int) -> np.ndarray:
+    """By row of `qpos` and by camera, RGB images with the top row first."""
+    if not (0 < width <= MAX_SIDE_PX and 0 < height <= MAX_SIDE_PX):
+        raise InputError(f"an image of {width}×{height} is past the limit of {MAX_SIDE_PX} a side")
+    order = _Order(_as_json(robot), robot.store, floor.model_dump_json(), width, height)
+    with _one_at_a_time:
+        return _painter()((order, qpos))
+
+
+@cache
+def _as_json(robot: Robot) -> str:
+    return robot.source.model_dump_json()
+
+
+def require_gl() -> None:
+    with _one_at_a_time:
+        _painter()
+
+
+@cache
+def _painter() -> Worker[Any, np.ndarray]:
+    for backend in gl_backends():
+        # Runs are spread over processes, and these images are too small to share out.
+        painter = Worker(_paint, {"MUJOCO_GL": backend, "LP_NUM_THREADS": "0"}, quiet=True)
+        try:
+            painter(None)
+        except (InputError, RuntimeError):
+            painter.close()
+        else:
+            atexit.register(painter.close)
+            return painter
+    raise UnavailableError(
+        "a policy's cameras need OpenGL, and no backend works here; on Debian or Ubuntu: "
+        f"sudo apt-get install {GL_PACKAGES}"
+    )
+
+
+@cache
+def _gl_context() -> Any:
+    context = mujoco.GLContext(64, 64)
+    context.make_current()
+    return context
+
+
+class _Studio:
+    def __init__(self, order: _Order) -> None:
+        robot = load_robot(RobotSource.model_validate_json(order.robot_json), order.store)
+        model = build_model(robot, Physics(), Floor.model_validate_json(order.floor_json))
+        self._model, self._size = model, (order.width, order.height)
+        bodies = model.geom_bodyid
+        model.geom_group[:], model.geom_matid[:] = 0, -1
+        model.geom("floor").group[:] = 5
+        model.geom_rgba[bodies < robot.model.nbody] = _ARM_RGBA
+        model.geom_rgba[np.isin(model.body_weldid[bodies], model.jnt_bodyid[1:][robot.fingers])] = (
+            _FINGER_RGBA
+        )
+        model.geom_rgba[bodies == 0] = _TABLE_RGBA
+        visual, model.stat.extent = model.vis, 1
+        visual.map.znear, visual.map.zfar = 0.01, 5
+        visual.headlight.ambient, visual.headlight.diffuse = [0.4] * 3, [0.62] * 3
+        visual.headlight.specular = [0] * 3
+        visual.global_.offwidth, visual.global_.offheight = self._size
+        visual.quality.offsamples = visual.quality.shadowsize = 0
+        visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = 16, 8, 1
+        self._data, self._scene = mujoco.MjData(model), mujoco.MjvScene(model, maxgeom=1000)
+        self._options, self._view = mujoco.MjvOption(), mujoco.MjvCamera()
+        self._options.sitegroup[:], self._view.type = 0, mujoco.mjtCamera.mjCAMERA_FIXED
+        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+
+    def images(self, rows: np.ndarray) -> np.ndarray:
+        model, data, (width, height) = self._model, self._data, self._size
+        images = np.empty((len(rows), len(CAMERAS), height, width, 3), np.uint8)
+        viewport, everything = mujoco.MjrRect(0, 0, width, height), mujoco.mjtCatBit.mjCAT_ALL
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        for qpos, pair in zip(rows, images, strict=True):
+            data.qpos[:] = qpos
+            for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight):
+                stage(model, data)
+            for camera, image in zip(CAMERAS, pair, strict=True):
+                self._view.fixedcamid = model.camera(camera).id
+                mujoco.mjv_updateScene(
+                    model, data, self._options, None, self._view, everything, self._scene
+                )
+                mujoco.mjr_render(viewport, self._scene, self._context)
+                mujoco.mjr_readPixels(image, None, viewport, self._context)
+        return images[:, :, ::-1]
+
+
+_studio = lru_cache(maxsize=4)(_Studio)
+
+
+def _paint(job: tuple[_Order, np.ndarray] | None) -> np.ndarray:
+    _gl_context()
+    return np.empty(0) if job is None else _studio(job[0]).images(job[1])

@@ -1,0 +1,1 @@
+"""What runs on each tick: observation terms, clocks, steering and actions."""

@@ -1,0 +1,82 @@
+"""An orbiting camera, and the mapping between the world and a tile's pixels."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .visual_model import FIELD_OF_VIEW_DEG
+
+
+class Rect(NamedTuple):
+    """In pixels, from the top left."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    def contains(self, x: float, y: float) -> bool:
+        return 0 <= x - self.x < self.width and 0 <= y - self.y < self.height
+
+
+@dataclass
+class Camera:
+    azimuth_deg: float = 140
+    elevation_deg: float = -14
+    distance_m: float = 3.3
+    look_at_m: tuple[float, float, float] = (0, 0, 0)
+    """From the point that it follows, until `following` fixes it in the world."""
+
+    def following(self, point_m: np.ndarray, zoom_out: float = 1) -> "Camera":
+        return replace(
+            self, look_at_m=tuple(point_m + self.look_at_m), distance_m=self.distance_m * zoom_out
+        )
+
+    @property
+    def axes(self) -> np.ndarray:
+        """Rows: right, up and forward."""
+        azimuth, elevation = math.radians(self.azimuth_deg), math.radians(self.elevation_deg)
+        ca, sa, ce, se = (
+            math.cos(azimuth),
+            math.sin(azimuth),
+            math.cos(elevation),
+            math.sin(elevation),
+        )
+        return np.array([[sa, -ca, 0], [-se * ca, -se * sa, ce], [ce * ca, ce * sa, se]])
+
+    @property
+    def eye_m(self) -> np.ndarray:
+        return np.array(self.look_at_m) - self.distance_m * self.axes[2]
+
+    @staticmethod
+    def focal_px(rect: Rect) -> float:
+        return rect.height / 2 / math.tan(math.radians(FIELD_OF_VIEW_DEG) / 2)
+
+    def ray(self, rect: Rect, x: float, y: float) -> np.ndarray:
+        """The unit vector from the eye through a pixel."""
+        right, up = x - rect.x - rect.width / 2, rect.y + rect.height / 2 - y
+        direction = np.array([right, up, self.focal_px(rect)]) @ self.axes
+        return direction / np.linalg.norm(direction)
+
+    def pixel(self, rect: Rect, point_m: np.ndarray) -> tuple[float, float] | None:
+        right, up, depth = (self.axes @ (point_m - self.eye_m)).tolist()
+        if depth <= 0.05:
+            return None
+        scale = self.focal_px(rect) / depth
+        return rect.x + rect.width / 2 + right * scale, rect.y + rect.height / 2 - up * scale
+
+
+def tiled(area: Rect, count: int, gap: int = 2) -> list[Rect]:
+    """The grid in which a standing robot comes out largest."""
+
+    def robot_size(columns: int) -> float:
+        return min(area.width / columns / 0.75, area.height / math.ceil(count / columns))
+
+    columns = max(range(1, count + 1), key=robot_size)
+    rows = math.ceil(count / columns)
+    xs = [area.x + (area.width + gap) * i // columns for i in range(columns + 1)]
+    ys = [area.y + (area.height + gap) * i // rows for i in range(rows + 1)]
+    cells = (divmod(i, columns) for i in range(count))
+    return [Rect(xs[c], ys[r], xs[c + 1] - xs[c] - gap, ys[r + 1] - ys[r] - gap) for r, c in cells]

@@ -1,0 +1,141 @@
+"""What is drawn beside a robot: its target, the pushes that hit it, and the instruments."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from ..recordings.recording import Recording
+from ..sim.model import build_model
+from ..sim.pushes import Push
+from ..sim.robots import Robot
+from ..sim.tasks.script import ScriptPlan
+from ..sim.terrain import Floor, Ground
+from .stage import Rgb, Shape
+
+PUSH_RGB = (1.0, 0.38, 0.12)
+PUSH_LINGERS_S = 0.7
+TRAIL_S = 12
+_TARGET_RGB = (0.10, 0.62, 0.40)
+_ARROW_N_PER_M = 600
+
+
+@dataclass
+class Overlays:
+    contact_forces: bool = False
+    centre_of_mass: bool = False
+    support_polygon: bool = False
+    trail: bool = False
+    reference_unaligned: bool = False
+    """A motion's ghost goes its own way, instead of standing where the robot stands."""
+
+
+def push_arrow(push: Push, posed: Any, opacity: float = 1.0) -> Shape:
+    """Its tip is where the push acts."""
+    strength = min(push.force_n / _ARROW_N_PER_M, 1.3)
+    tip = push.point_in_world(posed)
+    tail = tip - (0.3 + 0.6 * strength) * np.array(push.direction)
+    return Shape("arrow", tail, tip, 0.012 + 0.022 * strength, (*PUSH_RGB, opacity))
+
+
+def pushes_showing(recording: Recording, time_s: float) -> list[Push]:
+    return [
+        push
+        for push in recording.pushes
+        if 0 <= time_s - push.start_s < push.duration_s + PUSH_LINGERS_S
+    ]
+
+
+def goal_shapes(recording: Recording, row: Any) -> Iterator[Shape]:
+    x, y, yaw = row["waypoint"].tolist()
+    if not math.isnan(x):
+        rgba = (*_TARGET_RGB, 1)
+        yield Shape("disc", (x, y, 0.004), None, 0.1, rgba)
+        yield Shape(
+            "arrow",
+            (x, y, 0.015),
+            (x + 0.36 * math.cos(yaw), y + 0.36 * math.sin(yaw), 0.015),
+            0.014,
+            rgba,
+        )
+    task = recording.header.setup.task
+    if isinstance(task, ScriptPlan) and (zone := task.end_zone):
+        angles = np.linspace(0, math.tau, 33)
+        ring = np.c_[
+            zone.x + zone.radius_m * np.cos(angles),
+            zone.y + zone.radius_m * np.sin(angles),
+            np.full(33, 0.06),
+        ]
+        yield from _path(ring, 0.015, _TARGET_RGB)
+
+
+def _path(points: np.ndarray, radius_m: float, rgb: Rgb) -> Iterator[Shape]:
+    for start, end in itertools.pairwise(points):
+        if 1e-4 < math.dist(start, end) < 1.5:  # A longer hop is a reset.
+            yield Shape("line", start, end, radius_m, (*rgb, 1))
+
+
+def trail(recording: Recording, time_s: float, ground: Ground, rgb: Rgb) -> Iterator[Shape]:
+    first, last = recording.index_at(time_s - TRAIL_S), recording.index_at(time_s)
+    places = recording.ticks["qpos"][[*range(first + -first % 10, last, 10), last], :2].tolist()
+    return _path(np.array([(x, y, ground.height_m(x, y) + 0.006) for x, y in places]), 0.007, rgb)
+
+
+class Forces:
+    """Works contacts out again from a recorded state and its torques."""
+
+    def __init__(self, robot: Robot, recording: Recording, floor: Floor) -> None:
+        self._base = robot.base
+        self._model = build_model(robot, recording.header.setup.physics, floor)
+        self._model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ACTUATION)
+        self._data = mujoco.MjData(self._model)
+
+    def ground_contacts(self, row: Any) -> list[tuple[int, np.ndarray, np.ndarray]]:
+        """Each one's body, point, and force on the robot."""
+        model, data = self._model, self._data
+        data.qpos[:], data.qvel[:] = row["qpos"], row["qvel"]
+        data.qfrc_applied[6 : 6 + model.nu] = row["torque"]
+        mujoco.mj_forward(model, data)
+        contacts, wrench = [], np.zeros(6)
+        for i, contact in enumerate(data.contact):
+            first, second = model.geom_bodyid[contact.geom].tolist()
+            if not (first and second):
+                mujoco.mj_contactForce(model, data, i, wrench)
+                force = wrench[:3] @ contact.frame.reshape(3, 3)
+                contacts.append((first or second, contact.pos.copy(), force if second else -force))
+        return contacts
+
+    def shapes(self, row: Any, wanted: Overlays, ground: Ground) -> Iterator[Shape]:
+        contacts = self.ground_contacts(row)
+        if wanted.contact_forces:
+            for body in {body for body, _, _ in contacts}:
+                points, forces = (
+                    np.array([c[i] for c in contacts if c[0] == body]) for i in (1, 2)
+                )
+                if (sizes := np.linalg.norm(forces, axis=1)).sum() > 5:
+                    centre = sizes @ points / sizes.sum()
+                    length = forces.sum(axis=0) / max(_ARROW_N_PER_M, sizes.sum() / 1.5)
+                    yield Shape("arrow", centre, centre + length, 0.011, (0.95, 0.75, 0.1, 1))
+        if wanted.support_polygon and contacts:
+            yield from _path(
+                _hull(np.array([point for _, point, _ in contacts])) + (0, 0, 0.008),
+                0.006,
+                (0.1, 0.45, 0.95),
+            )
+        if wanted.centre_of_mass:
+            x, y, z = self._data.subtree_com[self._base].tolist()
+            foot, rgba = (x, y, ground.height_m(x, y) + 0.008), (0.85, 0.15, 0.55, 1)
+            yield Shape("ball", (x, y, z), None, 0.03, rgba)
+            yield Shape("line", (x, y, z), foot, 0.003, rgba)
+            yield Shape("disc", foot, None, 0.03, rgba)
+
+
+def _hull(points: np.ndarray) -> np.ndarray:
+    """The outline of points seen from above, closed."""
+    angles = np.linspace(0, math.tau, 49)
+    outermost = (points[:, :2] @ np.array([np.cos(angles), np.sin(angles)])).argmax(axis=0)
+    return points[outermost[np.r_[True, np.diff(outermost) != 0]]]

@@ -1,0 +1,275 @@
+"""Draws robots from poses. The window and the video exporter both use it.
+
+It needs a current GL context, and knows nothing of recordings or of physics.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+
+from ..sim.props import Part, Prop
+from ..sim.robots import Robot
+from ..sim.terrain import Floor, Ground
+from . import visual_model
+from .camera import Camera, Rect
+
+Rgb = tuple[float, float, float]
+Rgba = tuple[float, float, float, float]
+
+_SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swrast", "swiftshader", "software", "gdi generic")
+_HORIZON_M = 30
+_FOG_FROM_M, _FOG_TO_M = 0.5, 9.0  # Beyond what the camera looks at.
+_SHADOW_SHADE = 0.74
+_GEOM = mujoco.mjtGeom
+_UPRIGHT = np.eye(3).ravel()
+
+
+class Figure(NamedTuple):
+    qpos: np.ndarray
+    tint: Rgb | None = None
+    opacity: float = 1.0
+
+
+class Shape(NamedTuple):
+    kind: str
+    """An arrow, a rod or a line from `start_m` to `end_m`; or a ball or a disc at `start_m`."""
+    start_m: Any
+    end_m: Any
+    radius_m: float
+    rgba: Rgba
+
+
+def renderer_name() -> str:
+    from OpenGL import GL
+
+    return bytes(GL.glGetString(GL.GL_RENDERER)).decode()
+
+
+def has_gpu() -> bool:
+    return not any(word in renderer_name().lower() for word in _SOFTWARE_RENDERERS)
+
+
+def _viewport(rect: Rect, canvas_height: int) -> Any:
+    return mujoco.MjrRect(rect.x, canvas_height - rect.y - rect.height, rect.width, rect.height)
+
+
+class Stage:
+    def __init__(
+        self, robot: Robot, *, on_gpu: bool, offscreen: tuple[int, int] | None = None
+    ) -> None:
+        self.robot = robot
+        self._on_gpu = on_gpu
+        self.model = model = visual_model.display_model(robot, on_gpu=on_gpu)
+        model.vis.global_.offwidth, model.vis.global_.offheight = offscreen or (16, 16)
+        self._data = mujoco.MjData(model)
+        self._scene = scene = mujoco.MjvScene(model, maxgeom=8000)
+        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+        buffers = mujoco.mjtFramebuffer
+        self._buffer = buffers.mjFB_OFFSCREEN if offscreen else buffers.mjFB_WINDOW
+        flags = mujoco.mjtRndFlag
+        scene.flags[flags.mjRND_SKYBOX] = scene.flags[flags.mjRND_REFLECTION] = False
+        scene.flags[flags.mjRND_SHADOW], scene.flags[flags.mjRND_FOG] = on_gpu, True
+        self._options, self._no_perturbation = mujoco.MjvOption(), mujoco.MjvPerturb()
+        self._options.sitegroup[:] = self._options.tendongroup[:] = 0
+        self._own_rgba = np.where(
+            model.geom_matid[:, None] < 0,
+            model.geom_rgba,
+            model.mat_rgba[model.geom_matid] if model.nmat else 0,
+        )
+        self._shadows = np.flatnonzero(model.geom_group == visual_model.SHADOW)
+        self._chequers = np.flatnonzero(model.geom_group == visual_model.FLOOR)
+        sun = np.array(visual_model.SUN_DIRECTION)
+        self._flatten = np.eye(3) - 0.999 * np.outer(sun / sun[2], (0, 0, 1))
+        self._grounds: dict[str, tuple[Floor, Ground]] = {}
+
+    def close(self) -> None:
+        """Before the GL context goes, or the process can crash on exit."""
+        self._context.free()
+
+    def pose(self, qpos: np.ndarray) -> Any:
+        """MuJoCo data in which the bodies stand at this pose, until the next call."""
+        self._data.qpos[:] = qpos[: self.model.nq]
+        mujoco.mj_kinematics(self.model, self._data)
+        return self._data
+
+    def ground_of(self, floor: Floor) -> tuple[Floor, Ground]:
+        """An equal floor whose boxes have been worked out already, and its heights."""
+        if (key := floor.model_dump_json()) not in self._grounds:
+            if len(self._grounds) > 32:
+                self._grounds.clear()
+            self._grounds[key] = floor, Ground(floor)
+        return self._grounds[key]
+
+    def pick(
+        self, qpos: np.ndarray, origin_m: np.ndarray, direction: np.ndarray
+    ) -> tuple[str, np.ndarray] | None:
+        """The body that a ray hits, and the point in that body's frame."""
+        data, geom = self.pose(qpos), np.zeros(1, np.int32)
+        groups = (np.arange(6) == visual_model.FINE).astype(np.uint8)
+        distance = mujoco.mj_ray(self.model, data, origin_m, direction, groups, True, -1, geom)
+        if distance < 0:
+            return None
+        body = data.body(self.model.geom_bodyid[geom[0]])
+        return body.name, (origin_m + distance * direction - body.xpos) @ body.xmat.reshape(3, 3)
+
+    def draw(
+        self,
+        rect: Rect,
+        canvas_height: int,
+        camera: Camera | str,
+        figures: Sequence[Figure],
+        floor: Floor,
+        shapes: Sequence[Shape] = (),
+    ) -> None:
+        """`camera` may name one of the first figure's own."""
+        from OpenGL import GL
+
+        view = mujoco.MjvCamera()
+        data = self.pose(figures[0].qpos)
+        if isinstance(camera, str):
+            view.type, view.fixedcamid = (
+                mujoco.mjtCamera.mjCAMERA_FIXED,
+                self.model.camera(camera).id,
+            )
+            centre = figures[0].qpos[:3]
+            figures = figures[1:] if camera in visual_model.HEAD_CAMERAS else figures
+        else:
+            view.lookat[:], view.distance = camera.look_at_m, camera.distance_m
+            view.azimuth, view.elevation = camera.azimuth_deg, camera.elevation_deg
+            centre = np.array(camera.look_at_m)
+        # MuJoCo sets the fog only once, but the robot must stay clear however far out one zooms.
+        GL.glFogf(GL.GL_FOG_START, view.distance + _FOG_FROM_M)
+        GL.glFogf(GL.GL_FOG_END, view.distance + _FOG_TO_M)
+        # The sun moves along, since its shadow map covers only a few metres.
+        self.model.light_pos[0] = centre - 3 * np.array(visual_model.SUN_DIRECTION)
+        mujoco.mj_comPos(self.model, data)
+        mujoco.mj_camlight(self.model, data)
+        self._options.geomgroup[:] = 0
+        mujoco.mjv_updateScene(
+            self.model, data, self._options, None, view, mujoco.mjtCatBit.mjCAT_STATIC, self._scene
+        )
+
+        floor, ground = self.ground_of(floor)
+        floor_rgb = self._add_floor(floor, centre)
+        small = rect.height < 330 or len(figures) > 3
+        for figure in figures:
+            coarse = not self._on_gpu and (small or (figure.opacity < 1 and len(figures) > 2))
+            self._add_figure(
+                figure, visual_model.COARSE if coarse else visual_model.FINE, ground, floor_rgb
+            )
+            self._add_props(figure, floor.props)
+        for shape in shapes:
+            self._add_shape(shape)
+        mujoco.mjr_setBuffer(self._buffer, self._context)
+        mujoco.mjr_render(_viewport(rect, canvas_height), self._scene, self._context)
+
+    def fill(self, width: int, height: int, rgb: Rgb) -> None:
+        mujoco.mjr_rectangle(mujoco.MjrRect(0, 0, width, height), *rgb, 1)
+
+    def pixels_bottom_up(self, rect: Rect, canvas_height: int) -> np.ndarray:
+        image = np.empty((rect.height, rect.width, 3), np.uint8)
+        mujoco.mjr_readPixels(image, None, _viewport(rect, canvas_height), self._context)
+        return image
+
+    def _new_geom(self, kind: Any, size: Any, position: Any, rotation: Any, rgba: Any) -> Any:
+        scene = self._scene
+        geom = scene.geoms[min(scene.ngeom, scene.maxgeom - 1)]
+        scene.ngeom = min(scene.ngeom + 1, scene.maxgeom)
+        mujoco.mjv_initGeom(geom, kind, size, position, rotation, rgba)
+        geom.specular, geom.category = 0, mujoco.mjtCatBit.mjCAT_DECOR
+        return geom
+
+    def _add_floor(self, floor: Floor, centre: np.ndarray) -> np.ndarray:
+        slipperiness = 1 - min((floor.friction or 1) / 0.6, 1)
+        rgb = np.array(visual_model.FLOOR_RGB) + slipperiness * np.array([-0.03, 0.14, 0.26])
+        # The chequers follow in steps of two squares, so that they seem to lie still.
+        x, y, far = 2 * round(centre[0] / 2), 2 * round(centre[1] / 2), _HORIZON_M
+        self._data.geom_xpos[self._chequers] = self.model.geom_pos[self._chequers] + (x, y, 0)
+        self.model.geom_rgba[self._chequers] = (*rgb, 1), (*(1.09 * rgb), 1)
+        self._add_model_geoms(mujoco.mjtCatBit.mjCAT_STATIC, visual_model.FLOOR)
+        # A room whose walls are lost in the fog makes a sky, for far less than a skybox.
+        for axis, side in ((0, -far), (0, far), (1, -far), (1, far), (2, -0.2)):
+            size, position = np.full(3, float(far)), np.array([x, y, 0.0])
+            size[axis], position[axis] = 0.1, position[axis] + side
+            self._new_geom(_GEOM.mjGEOM_BOX, size, position, _UPRIGHT, (*visual_model.SKY_RGB, 1))
+        for box in floor.boxes:
+            if math.dist(box.centre_m[:2], (x, y)) < visual_model.FLOOR_RADIUS_M + max(
+                box.half_size_m
+            ):
+                # Higher is lighter, so that one step stands out against the next.
+                shade = 0.86 + 0.14 * math.sin(
+                    min(40 * box.centre_m[2], 1.6) + 20 * box.centre_m[2]
+                )
+                rgba = (0.80 * shade, 0.70 * shade, 0.56 * shade, 1)
+                geom = self._new_geom(
+                    _GEOM.mjGEOM_BOX, box.half_size_m, box.centre_m, box.rotation.ravel(), rgba
+                )
+                geom.category = mujoco.mjtCatBit.mjCAT_STATIC
+        return rgb
+
+    def _add_figure(
+        self, figure: Figure, level: int, ground: Ground, floor_rgb: np.ndarray
+    ) -> None:
+        model, data = self.model, self.pose(figure.qpos)
+        rgba = self._own_rgba.copy()
+        if figure.tint:
+            rgba[:, :3] = (0.45 + 0.85 * rgba[:, :3].mean(axis=1, keepdims=True)) * figure.tint
+        rgba[:, 3] = figure.opacity
+        groups = [level]
+        if len(shadows := self._shadows) and figure.opacity == 1:
+            groups.append(visual_model.SHADOW)
+            lift = np.array([0, 0, ground.height_m(*figure.qpos[:2])])
+            data.geom_xpos[shadows] = (
+                (data.geom_xpos[shadows] - lift) @ self._flatten.T + lift + (0, 0, 0.002)
+            )
+            data.geom_xmat[shadows] = (
+                self._flatten @ data.geom_xmat[shadows].reshape(-1, 3, 3)
+            ).reshape(-1, 9)
+            rgba[shadows, :3] = _SHADOW_SHADE * (
+                np.array([0.75, 0.66, 0.53]) if lift[2] else floor_rgb
+            )
+        model.geom_rgba[:] = rgba
+        self._add_model_geoms(mujoco.mjtCatBit.mjCAT_DYNAMIC, *groups)
+
+    def _add_props(self, figure: Figure, props: Sequence[Prop]) -> None:
+        position, quat, rotation = np.empty(3), np.empty(4), np.empty(9)
+        for prop, pose in zip(props, figure.qpos[self.model.nq :].reshape(-1, 7), strict=True):
+            for part in map(Part.geom, prop.parts):
+                mujoco.mju_mulPose(position, quat, pose[:3], pose[3:], part["pos"], part["quat"])
+                mujoco.mju_quat2Mat(rotation, quat)
+                rgb = np.mean([part["rgba"][:3], figure.tint or part["rgba"][:3]], axis=0)
+                rgba = (*rgb, figure.opacity)
+                geom = self._new_geom(part["type"], part["size"], position, rotation, rgba)
+                geom.category = mujoco.mjtCatBit.mjCAT_DYNAMIC
+
+    def _add_model_geoms(self, category: Any, *groups: int) -> None:
+        self._options.geomgroup[:] = [group in groups for group in range(6)]
+        mujoco.mjv_addGeoms(
+            self.model, self._data, self._options, self._no_perturbation, category, self._scene
+        )
+
+    def _add_shape(self, shape: Shape) -> None:
+        radius, start = shape.radius_m, np.asarray(shape.start_m, float)
+        if shape.kind == "ball":
+            geom = self._new_geom(_GEOM.mjGEOM_SPHERE, [radius] * 3, start, _UPRIGHT, shape.rgba)
+        elif shape.kind == "disc":
+            geom = self._new_geom(
+                _GEOM.mjGEOM_CYLINDER, (radius, 0.001, 0), start, _UPRIGHT, shape.rgba
+            )
+        else:
+            geom, end = (
+                self._new_geom(_GEOM.mjGEOM_CAPSULE, (0, 0, 0), start, _UPRIGHT, shape.rgba),
+                np.asarray(shape.end_m, float),
+            )
+            if shape.kind == "arrow":
+                end = 2 * end - start  # MuJoCo draws an arrow at half the length asked for.
+            kind = {
+                "arrow": _GEOM.mjGEOM_ARROW,
+                "rod": _GEOM.mjGEOM_CAPSULE,
+                "line": _GEOM.mjGEOM_CYLINDER,
+            }[shape.kind]
+            mujoco.mjv_connector(geom, kind, radius, start, end)
+        geom.emission = 0.25

@@ -1,0 +1,151 @@
+"""Overlays, cameras and videos."""
+
+import math
+from pathlib import Path
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from conftest import recorder_for
+
+from surefoot.policies.catalogue import from_catalogue
+from surefoot.recordings.storage import save_recording
+from surefoot.rendering import video
+from surefoot.rendering.camera import Camera, Rect, tiled
+from surefoot.rendering.overlays import Forces
+from surefoot.sim.events import AddPush, Drive, SetDelay, SetFloor, StandUp, Swap
+from surefoot.sim.pushes import Push
+from surefoot.sim.terrain import FLOORS, Floor
+
+FELLING = Push(start_s=7, duration_s=0.1, body="torso_link", force_n=900, direction=(0, 1, 0))
+
+
+def eventful_recorder():
+    return recorder_for().follow(
+        [
+            (250, Drive(velocity=(0.4, 0, 0))),
+            (1000, SetDelay(delay_s=0.02)),
+            (2000, Swap(policy=from_catalogue("holosoma_ppo").relabelled("=cmd()").as_data())),
+            (3000, SetFloor(floor=FLOORS["wet"])),
+            (3500, AddPush(push=FELLING)),
+            (4750, StandUp()),
+        ]
+    )
+
+
+@pytest.fixture(scope="module")
+def eventful():
+    return eventful_recorder().run(11)
+
+
+@pytest.fixture
+def saved(eventful):
+    save_recording(eventful, path := Path("run.mcap"))
+    return path
+
+
+def frames_of(path):
+    reader = imageio_ffmpeg.read_frames(str(path))
+    facts = next(reader)
+    return facts, [
+        np.frombuffer(frame, np.uint8).reshape(*facts["size"][::-1], 3) for frame in reader
+    ]
+
+
+def test_contact_forces_of_a_standing_robot_carry_its_weight(g1):
+    recording = recorder_for().run(2)
+    contacts = Forces(g1, recording, Floor()).ground_contacts(recording.ticks[-1])
+    assert sum(force[2] for _, _, force in contacts) == pytest.approx(
+        9.81 * g1.model.body_mass.sum(), rel=0.05
+    )
+    assert recording.ticks["feet"][-1] == 0b11
+
+
+def test_a_video_is_h264_at_true_speed_and_shows_the_push(saved, cli):
+    cli(
+        "video",
+        saved,
+        saved,
+        "-o",
+        "cmp.mp4",
+        "--from=6.5",
+        "--to=7.5",
+        "--size=642x362",
+        "--fps=30",
+    )
+    facts, frames = frames_of("cmp.mp4")
+    assert (facts["codec"], facts["pix_fmt"][:7], facts["size"], facts["fps"], len(frames)) == (
+        "h264",
+        "yuv420p",
+        (642, 362),
+        30,
+        31,
+    )
+    orange = [
+        (frame[..., 0] > 220) & (frame[..., 1] < 140) & (frame[..., 2] < 80) for frame in frames
+    ]
+    assert not orange[10].any() and orange[17][:, :321].any() and orange[17][:, 321:].any()
+
+
+def test_a_gif_with_ghosts_slows_round_the_fall(saved, cli):
+    cli(
+        "video",
+        saved,
+        saved,
+        "-o",
+        "cmp.gif",
+        "--from=6",
+        "--to=9",
+        "--size=160x120",
+        "--fps=10",
+        "--slow-motion=4",
+        "--layout=ghost",
+    )
+    facts, frames = frames_of("cmp.gif")
+    assert facts["codec"].startswith("gif") and len(frames) == pytest.approx(31 + 3 * 12, abs=4)
+
+
+@pytest.mark.parametrize(
+    "flags, words",
+    [
+        (["--size=641x360"], "multiple of 2"),
+        (["--from=50"], "past the end"),
+        (["--from=3", "--to=2"], "earlier than"),
+        (["--size=99998x360"], "3840"),
+    ],
+)
+def test_a_video_that_cannot_be_made(saved, refused, flags, words):
+    assert words in refused("video", saved, "-o", "cmp.mp4", *flags)
+
+
+def test_without_gl_the_scores_are_kept(cli, monkeypatch):
+    monkeypatch.setattr(video, "gl_backends", lambda: ["glfw"])  # It needs a display.
+    outcome = cli(
+        "bench",
+        "scenarios",
+        "holosoma",
+        "--tests=friction/icy_straight",
+        "--repeats=1",
+        "--out=out",
+    )
+    assert "apt-get install" in outcome.err and "fell" in Path("out/runs.csv").read_text()
+    assert Path("out/report.html").exists() and not list(Path("out").glob("videos/*"))
+
+
+@pytest.mark.parametrize("scale", [1, 1.5, 2])
+def test_a_pixels_ray_passes_through_the_point_that_it_shows(scale):
+    camera, rect = (
+        Camera(look_at_m=(1, 2, 0.7)),
+        Rect(*(round(scale * side) for side in (300, 40, 900, 600))),
+    )
+    point = np.array([1.2, 2.1, 1.1])
+    ray = camera.ray(rect, *camera.pixel(rect, point))
+    assert camera.eye_m + math.dist(camera.eye_m, point) * ray == pytest.approx(point)
+
+
+@pytest.mark.parametrize("count", range(1, 17))
+def test_tiles_stay_inside_and_never_overlap(count):
+    cover = np.zeros((720, 1280), int)
+    for x, y, width, height in tiled(Rect(300, 40, 975, 620), count):
+        cover[y : y + height, x : x + width] += 1
+    assert cover.max() == 1 and cover.sum() == cover[40:660, 300:1275].sum()

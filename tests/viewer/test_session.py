@@ -1,0 +1,245 @@
+"""What the window does, without the window."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from surefoot.bench.campaign.results import Results
+from surefoot.files.errors import InputError
+from surefoot.policies.catalogue import from_catalogue
+from surefoot.policies.motions import MotionOptions
+from surefoot.policies.policy import load_policy, load_stored_policy
+from surefoot.recordings.recorder import first_difference
+from surefoot.recordings.storage import load_recording, save_recording
+from surefoot.sim.pushes import Push
+from surefoot.sim.robots import find_robot
+from surefoot.sim.terrain import FLOORS, Floor
+from surefoot.viewer import session as sessions
+from surefoot.viewer.keys import stick_axes
+from surefoot.viewer.panels.motion import errors_m
+from surefoot.viewer.panels.results import FILTERS, filtered
+from surefoot.viewer.playlist import Playlist
+from surefoot.viewer.workspace import Workspace
+
+KNOCK = Push(start_s=0, duration_s=0.1, body="torso_link", force_n=900, direction=(0, 1, 0))
+PPO = from_catalogue("holosoma_ppo").as_data()
+
+
+def driving(*names, together=False):
+    work = Workspace(load_stored_policy)
+    work.drive(
+        [from_catalogue(name) for name in names or ["holosoma"]],
+        find_robot("g1"),
+        Floor(),
+        together=together,
+    )
+    return work
+
+
+def play_until(work, time_s, frame_s=0.05):
+    while work.session.playing and work.session.time_s < time_s - 1e-9:
+        work.session.advance(min(frame_s, time_s - work.session.time_s))
+        work.between_frames()
+
+
+def finish_jobs(work):
+    while work.jobs:
+        work.jobs[0].future.exception()
+        work.between_frames()
+
+
+def test_the_frame_rate_never_changes_the_trajectory():
+    runs = []
+    for frame_s in (0.007, 0.2):
+        work = driving()
+        work.session.command([1, 0, -0.5], [0, 0.2, 0.3])
+        play_until(work, 2, frame_s)
+        runs.append(work.session.lane.recording.ticks)
+    assert runs[0].tobytes() == runs[1].tobytes()
+    assert runs[0]["command"][-1].tolist() == pytest.approx([1, 0.2, -0.5])
+
+
+def test_several_policies_meet_the_same_push_floor_and_latency():
+    session = (work := driving("holosoma", "holosoma_ppo", together=True)).session
+    play_until(work, 1)
+    session.push(KNOCK)
+    session.set_floor(FLOORS["stairs"])
+    session.set_delay(0.02)
+    play_until(work, 3)
+    first, second = (lane.recording for lane in session.lanes)
+    assert first.pushes == second.pushes and first.falls() and second.falls()
+    assert second.conditions_at(3).floor.course and second.conditions_at(3).delay_s == 0.02
+
+
+def test_a_swap_stands_a_fallen_robot_up_where_it_lies():
+    session = (work := driving()).session
+    session.push(KNOCK)
+    play_until(work, 2)
+    assert session.is_down(session.lane)
+    session.swap(PPO)
+    play_until(work, 3)
+    assert not session.is_down(session.lane) and session.lane.recording.ticks["qpos"][-1, 1] > 0.5
+
+
+def test_what_if_keeps_scales_or_removes_the_coming_push():
+    session = (work := driving()).session
+    play_until(work, 1)
+    session.push(KNOCK)
+    play_until(work, 3)
+    original = session.lane.recording
+    for factor, falls in ((1, True), (0.1, False), (0, False)):
+        session.seek(0.5)
+        session.what_if(push_factor=factor)
+        play_until(work, 3)
+        branched = session.lane.recording
+        assert (bool(branched.falls()), session.lane.ghosts) == (falls, [original])
+        assert (branched.ticks.tobytes() == original.ticks.tobytes()) == (factor == 1)
+        assert [push.force_n for push in branched.pushes] == [900 * factor] * bool(factor)
+        session.undo_branch()
+    assert session.lane.recording is original
+
+
+def test_the_keyboard_takes_over_a_tour_and_its_punches_still_come(tour):
+    work = Workspace(load_stored_policy)
+    work.replay([load_recording(min(tour.glob("recordings/*")))])
+    session = work.session
+    session.seek(session.end_s)
+    with pytest.raises(InputError, match="rewind first"):
+        session.take_keyboard()
+    session.seek(19)
+    session.take_keyboard()
+    session.command([0, 0, 1], [0, 0, 0])
+    play_until(work, 21)
+    recording = session.lane.recording
+    assert (
+        recording.ticks["command"][-1].tolist() == [0, 0, 1] and recording.pushes[-1].start_s == 20
+    )
+    assert first_difference(recording, load_policy) is None
+
+
+def test_stepping_and_looping():
+    session = (work := driving()).session
+    play_until(work, 1)
+    session.step(-1)
+    assert (session.playing, session.time_s) == (False, pytest.approx(0.98))
+    session.step(2)
+    assert session.time_s == session.end_s == pytest.approx(1.02)
+    session.loop, session.playing = (0.2, 0.5), True
+    session.seek(0.4)
+    session.advance(0.2)
+    assert session.time_s == 0.2
+
+
+def test_live_history_is_bounded_while_the_file_keeps_everything(monkeypatch):
+    monkeypatch.setattr(sessions, "HISTORY_S", 6)
+    work = driving()
+    play_until(work, 1.3)
+    work.toggle_taping()
+    path = work.live_recorder.path
+    work.session.push(KNOCK.scaled(0.1))
+    play_until(work, 22)
+    work.toggle_taping()
+    kept, taped = work.session.lane.recording, load_recording(path)
+    assert (kept.start_s, len(kept.snapshots), kept.pushes) == (15, 2, [])
+    assert (taped.start_s, taped.end_s, len(taped.pushes)) == (pytest.approx(1.3), 22, 1)
+    assert (
+        first_difference(taped, load_policy) is None and first_difference(kept, load_policy) is None
+    )
+
+
+def test_a_live_fall_shrinks_to_the_push_that_mattered():
+    session = (work := driving()).session
+    for time_s, push in ((1, KNOCK.scaled(0.05)), (2.5, KNOCK)):
+        play_until(work, time_s)
+        session.push(push)
+    play_until(work, 5)
+    work.shrink()
+    finish_jobs(work)
+    (push,) = session.lane.recording.pushes
+    assert push.force_n < 600 and "falls from a single" in work.notice[0]
+
+
+def test_dropping_a_policy_a_recording_and_a_result_folder(tour, cli):
+    work = driving()
+    cli("policies", "import", "mine=holosoma_ppo", "-o", "mine")
+    work.open_dropped([Path("mine")])
+    finish_jobs(work)
+    play_until(work, 0.5)
+    assert work.session.lane.recording.label == work.policy_list.entries[0].source.label == "mine"
+
+    save_recording(work.session.lane.recording, Path("run.mcap"))
+    work.open_dropped([Path("run.mcap")])
+    assert work.session.lane.recorder is None and work.session.end_s == 0.5
+    work.open_dropped([tour])
+    finish_jobs(work)
+    assert len(work.session.lanes) == 2 and work.case is not None
+
+    Path("notes.txt").write_text("hello")
+    work.open_dropped([Path("notes.txt")])
+    finish_jobs(work)
+    assert work.notice[1] and len(work.session.lanes) == 2
+
+
+def test_the_results_browser_filters(tour):
+    runs = Results(tour)
+    assert filtered(runs, FILTERS[1], "") == [run for run in runs if not run.completed]
+    assert [(run.policy, run.case.seed) for run in filtered(runs, FILTERS[0], "PPO 2")] == [
+        ("holosoma_ppo", 2)
+    ]
+
+
+def test_sticks_have_a_dead_zone_and_point_the_robots_way():
+    assert stick_axes([0.1, -1, 1, 0, 0, 0]) == [1, 0, -1]
+
+
+def test_trackers_start_anywhere_swap_take_a_push_and_rewind(mirror):
+    work, wbc, twist2 = Workspace(load_policy), from_catalogue("wbc"), from_catalogue("twist2")
+    work.track([wbc], find_robot("g1"), Floor(), Playlist([], MotionOptions()))
+    work.play([clip.name for clip in work.playlist.clips].index("walk"), start_frame=40)
+    play_until(work, 1)
+    work.swap(twist2)
+    play_until(work, 2)
+    assert 0.001 < max(errors_m(work).values()) < 0.2
+    work.session.push(KNOCK)
+    play_until(work, 4)
+    recording = work.session.lane.recording
+    (fall,) = recording.falls()
+    assert fall.push.force_n == 900 and "frame" in fall.words and recording.label == "twist2"
+    assert first_difference(recording, load_policy) is None
+
+    work.session.seek(1.5)
+    work.swap(wbc)
+    assert work.session.lane.ghosts and work.session.lane.recording is not recording
+    work.swap(from_catalogue("holosoma_dance"))  # It knows one clip, so that one starts.
+    assert work.playlist.clips[work.playlist.index].tracker == "holosoma_dance"
+
+
+def test_live_errors_stay_small_while_a_tracker_lies_where_it_should(mirror):
+    work, clips = Workspace(load_policy), [next(mirror.rglob("liedown_01.npz"))]
+    work.track([from_catalogue("wbc")], find_robot("g1"), Floor(), Playlist(clips, MotionOptions()))
+    play_until(work, 2.7)
+    assert work.session.lane.recording.ticks["qpos"][-1, 2] < 0.2
+    assert max(errors_m(work).values()) < 0.15
+
+
+def test_leaving_while_a_job_simulates_does_not_abort():
+    script = """
+import mujoco, sys, time
+from surefoot.cli.main import run
+from surefoot.viewer.workspace import Workspace
+
+def simulate():
+    model = mujoco.MjModel.from_xml_string("<mujoco/>")
+    data = mujoco.MjData(model)
+    while True:
+        mujoco.mj_step(model, data, 100)
+
+Workspace(None).start("Shrinking", simulate, print)
+time.sleep(0.3)
+sys.argv[1:] = ["--version"]
+run()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (0, b"") and done.stdout

@@ -1,0 +1,252 @@
+"""The real window on a virtual screen, with real key presses and clicks."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from conftest import command
+from PIL import ImageGrab
+
+from surefoot.bench.campaign.results import Results
+from surefoot.files.errors import InputError
+from surefoot.recordings.storage import load_recording
+from surefoot.sim.events import SetDelay, SetFloor, StandUp, Swap
+
+TORSO = (795, 275)
+"""Where the follow camera keeps it, at 1280×720."""
+
+
+@pytest.fixture(scope="module")
+def display():
+    assert shutil.which("Xvfb") and shutil.which("xdotool"), (
+        "install xvfb and xdotool, or use `make test`"
+    )
+    arguments = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-screen",
+        "0",
+        "2560x1440x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as server:
+        yield f":{server.stdout.readline().strip()}"
+        server.terminate()
+
+
+class Desk:
+    def __init__(self, display, arguments, **environment):
+        self.display, self.environment = display, os.environ | {"DISPLAY": display} | environment
+        self.process = subprocess.Popen(command(*arguments), env=self.environment)
+        self.do("mousemove", 640, 60)
+        self.wait_for(lambda: self.screen()[60:600, 700].mean() > 60)
+
+    def do(self, *words):
+        subprocess.run(["xdotool", *map(str, words)], env=self.environment, check=True)
+
+    def click(self, x, y):
+        self.do("mousemove", x, y, "sleep", 0.5, "click", 1, "sleep", 0.5)
+
+    def screen(self):
+        return np.array(ImageGrab.grab(xdisplay=self.display).convert("RGB"), int)
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + 90
+        while not (result := condition()):
+            assert self.process.poll() is None and time.monotonic() < deadline
+            time.sleep(0.1)
+        return result
+
+    def recorded(self, path="live.mcap"):
+        def read():
+            try:
+                return load_recording(Path(path))
+            except InputError:
+                return None
+
+        return self.wait_for(read)
+
+    def let_run(self, seconds):
+        """Simulated seconds, so that a slow machine only makes the test slower."""
+        until_s = self.recorded().end_s + seconds
+        self.wait_for(lambda: self.recorded().end_s >= until_s)
+
+    def quit(self):
+        self.do("key", "ctrl+q")
+        assert self.process.wait(90) == 0
+
+
+@pytest.fixture
+def open_window(display):
+    desks = []
+    yield (
+        lambda *arguments, **environment: (
+            desks.append(Desk(display, arguments, **environment)) or desks[-1]
+        )
+    )
+    for desk in desks:
+        desk.process.kill()
+        desk.process.wait()
+
+
+def test_drive_swap_and_push(open_window, cli):
+    desk = open_window("holosoma", "holosoma_ppo", "--record", "live.mcap")
+    desk.do("keydown", "w")
+    desk.let_run(2.5)
+    desk.do("key", "Right")
+    desk.let_run(1)
+    desk.do("keyup", "w", "keydown", "q")
+    desk.let_run(2)
+    desk.do("keyup", "q")
+    desk.let_run(1.5)
+    desk.click(*TORSO)
+    desk.wait_for(lambda: desk.recorded().pushes)
+    desk.do("key", "t", "key", "y", "key", "BackSpace")
+    desk.wait_for(lambda: isinstance(desk.recorded().events[-1][1], StandUp))
+    desk.quit()
+
+    recording = load_recording(Path("live.mcap"))
+    (swap_step,) = (step for step, event in recording.events if isinstance(event, Swap))
+    (push,) = recording.pushes
+    at_swap = recording.ticks[recording.index_at(swap_step * recording.step_s)]
+    assert at_swap["qpos"][0] > 1 and at_swap["qvel"][0] > 0.3 and recording.label == "holosoma_ppo"
+    assert recording.heading_at(push.start_s) > 1
+    assert not recording.ticks["down"][: recording.index_at(push.start_s)].any()
+    assert (push.force_n, push.duration_s) == (200, 0.1) and np.linalg.norm(push.point_m) < 0.4
+    assert push.direction[:2] == pytest.approx((-0.77, 0.64), abs=0.05)  # The way the camera looks.
+    assert {SetDelay, SetFloor} < {type(event) for _, event in recording.events}
+    cli("replay", "live.mcap", "--verify")
+
+
+def test_at_twice_the_scale_a_drag_aims_a_push_and_a_kill_loses_little(open_window, cli):
+    desk = open_window("holosoma", "--record", "live.mcap", "--scale=2", XDG_SESSION_TYPE="wayland")
+    desk.let_run(2)
+    x, y = (2 * value for value in TORSO)
+    desk.do(
+        "mousemove",
+        x,
+        y,
+        "sleep",
+        0.7,
+        "mousedown",
+        1,
+        "sleep",
+        0.7,
+        "mousemove",
+        x + 80,
+        y,
+        "sleep",
+        0.7,
+        "mouseup",
+        1,
+    )
+    (push,) = desk.wait_for(lambda: desk.recorded().pushes)
+    assert push.force_n == 100 and push.direction == pytest.approx((0.643, 0.766, 0), abs=0.01)
+    desk.process.kill()
+    desk.process.wait()
+    assert "cut short" in cli("replay", "live.mcap", "--verify").err
+
+
+def test_every_panel_and_overlay_draws(open_window):
+    desk = open_window(
+        "holosoma", "holosoma_ppo", "--together", "--terrain=rough", "--record=live.mcap"
+    )
+    before = desk.screen()
+    desk.do("key", "i", "key", "h", "key", "h", "key", "r", "key", "v")
+    desk.click(141, 51)
+    for y in (160, 188, 216, 244):
+        desk.click(24, y)
+    assert desk.screen()[60:640, 960:1270].mean() < 0.5 * before[60:640, 960:1270].mean()
+    desk.click(1010, 20)
+    desk.do("key", "Return")
+    desk.wait_for(Path("runs/my-tests/data/driven/test.jsonl").exists)
+    desk.do("key", "F1", "sleep", 0.5)
+    desk.quit()
+    assert load_recording(Path("live-2.mcap")).label == "holosoma_ppo"
+
+
+def test_rewind_a_failing_seed_hand_it_over_and_export_that(open_window, tour, cli):
+    fallen = min(
+        (run for run in Results(tour) if run.felled_by and run.case.seed),
+        key=lambda run: (run.case.seed, run.survival_s),
+    )
+    desk = open_window("replay", tour, "--seed=0", "--policy=holosoma")
+    desk.click(150, 113)
+    desk.do("type", f"{fallen.case.seed} fell")
+    desk.do("key", "Return")
+    desk.click(150, 160)
+    desk.wait_for(
+        lambda: desk.screen()[300:500, 793:796].mean(axis=(0, 2)).min() < 40
+    )  # Two tiles.
+    desk.do(
+        "key",
+        "space",
+        "key",
+        "BackSpace",
+        "key",
+        "j",
+        "sleep",
+        0.5,
+        "key",
+        "Right",
+        "sleep",
+        3,
+        "key",
+        "space",
+    )
+    desk.click(820, 20)
+    path = desk.wait_for(lambda: next(Path("runs").glob("*.mcap"), None))
+    desk.do("key", "ctrl+e", "sleep", 1, "key", "Return")
+    video = desk.wait_for(lambda: next(Path("runs").glob("video-*.mp4"), None))
+    desk.quit()
+
+    recordings = [load_recording(other) for other in path.parent.glob("*.mcap")]
+    (branched,) = (recording for recording in recordings if recording.events)
+    ((step, swap),) = branched.events
+    assert swap.policy["label"] != fallen.policy and step * branched.step_s == pytest.approx(
+        fallen.felled_by.time_s - 1, abs=0.03
+    )
+    assert imageio_ffmpeg.count_frames_and_secs(video)[1] > 1
+    cli("replay", *path.parent.glob("*.mcap"), "--verify")
+
+
+def test_trackers_follow_a_clip_and_swap(open_window, mirror, cli):
+    clip = mirror / "amazon-far/TWIST2/assets/example_motions/0807_yanjie_walk_001.pkl"
+    desk = open_window("wbc", "twist2", "--motion", clip, "--record=live.mcap")
+    desk.let_run(0.5)
+    desk.do("key", "Right")
+    desk.wait_for(lambda: desk.recorded().label == "twist2")
+    desk.quit()
+    cli("replay", "live.mcap", "--verify")
+
+
+def test_two_arms_replay_side_by_side_with_their_cameras(open_window, cli):
+    for robot in ("franka", "ur5e"):
+        bench = ("bench", "manipulation", "expert", "--tests=pick", "--repeats=1")
+        cli(*bench, "--robot", robot, "--out", robot)
+    desk = open_window("replay", "franka", "ur5e", "--test=pick", "--repeat=0")
+
+    def wrist_sees_the_red_cube(left):
+        red, green, _ = desk.screen()[510:650, left : left + 140].T
+        return (red > 3 * green + 60).sum() > 100
+
+    desk.wait_for(lambda: wrist_sees_the_red_cube(642) and wrist_sees_the_red_cube(1129))
+    desk.quit()
+
+
+def test_doctor_and_the_window_say_what_is_missing(display, cli, refused, monkeypatch):
+    assert "no display" in refused("holosoma")
+    findings = json.loads(cli("doctor", "--json").out)
+    assert "no display" in findings["window GL"] and findings["mujoco"] == "4.2.0"
+    monkeypatch.setenv("DISPLAY", display)
+    findings = json.loads(cli("doctor", "--json").out)
+    assert "unavailable" not in findings["window GL"] + findings["video GL"]
