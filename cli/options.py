@@ -18,7 +18,8 @@ from ..bench.campaign.selection import (
 )
 from ..bench.campaign.workers import default_jobs
 from ..files.errors import InputError
-from ..policies.policy import PolicySource, load_policy, load_stored_policy
+from ..policies.policy import load_policy, load_stored_policy
+from ..policies.source import PolicySource
 from ..recordings.recording import Recording
 from ..recordings.storage import load_recording
 from ..sim.episode import PolicyLoader
@@ -67,6 +68,13 @@ def warn_of_assumptions(policies: Sequence[PolicySource]) -> None:
                 ]
             )
         )
+
+
+def one_policy(sources: list[PolicySource], word: str) -> PolicySource:
+    """Returns the only policy that `word` stood for, and refuses several."""
+    if len(sources) != 1:
+        raise InputError(f"{word} holds {len(sources)} policies; name one file")
+    return sources[0]
 
 
 def stored_policy_loader(trust_code: bool) -> PolicyLoader:

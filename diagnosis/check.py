@@ -8,8 +8,9 @@ from dataclasses import asdict
 from typing import Any
 
 from ..files.errors import InputError
-from ..policies.policy import LoadedPolicy, PolicySource
+from ..policies.policy import LoadedPolicy
 from ..policies.runtime.controller import NetworkController
+from ..policies.source import PolicySource
 from ..sim.episode import Episode
 from ..sim.robots import Robot, RobotSource, load_robot
 from ..sim.world import World

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from ..bench.campaign.workers import map_unordered
 from ..files.tables import Table
-from ..policies.policy import PolicySource
+from ..policies.source import PolicySource
 from ..sim.episode import Setup
 from ..sim.events import SetDelay, SetFloor
 from ..sim.pushes import Push

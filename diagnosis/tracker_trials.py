@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..policies.motions import MotionOptions, read_motion
-from ..policies.policy import PolicySource, load_policy
+from ..policies.policy import load_policy
+from ..policies.source import PolicySource
 from ..sim import rotations
 from ..sim.episode import Episode, Setup
 from ..sim.motion import RATE_HZ, Motion

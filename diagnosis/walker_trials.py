@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..policies.policy import PolicySource, load_policy
+from ..policies.policy import load_policy
+from ..policies.source import PolicySource
 from ..sim.control import wrap_angle
 from ..sim.episode import Episode, Setup
 from ..sim.events import Drive

@@ -18,8 +18,8 @@ from ..bench.campaign.suite import (
 from ..files.documents import split_commas, validate
 from ..files.errors import InputError
 from ..files.tables import Table
-from ..policies.policy import PolicySource
 from ..policies.schema import Server
+from ..policies.source import PolicySource
 from ..recordings.recording import Recording
 from ..sim.model import Physics
 from ..sim.robots import Robot

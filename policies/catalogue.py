@@ -8,8 +8,8 @@ from ..files import assets
 from ..files.documents import read_yaml, validate, with_overrides
 from ..files.errors import unknown_name
 from ..sim.control import Role
-from .policy import PolicySource
 from .schema import PolicyFile
+from .source import PolicySource
 
 FOLDER = Path(__file__).parent / "builtin"
 

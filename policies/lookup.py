@@ -19,8 +19,8 @@ from .adapter import adapter_file, installed_adapters
 from .importers.export import Export, ImportOptions
 from .motions import MOTION_SUFFIXES
 from .networks import sidecar_files
-from .policy import PolicySource
 from .schema import PolicyFile
+from .source import PolicySource
 
 _NETWORK_SUFFIXES = (".onnx", ".pt", ".jit", ".pth", ".ckpt")
 _CONFIG_SUFFIXES = (".yaml", ".yml")

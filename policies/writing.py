@@ -10,7 +10,7 @@ import yaml
 from ..files import assets
 from ..files.atomic import write_text
 from ..files.errors import InputError, error_context
-from .policy import PolicySource
+from .source import PolicySource
 
 _COMMENTS = {
     "name": "The label in tables and in the window.",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..bench.campaign.results import Results
 from ..files.errors import InputError
-from ..policies.policy import PolicySource
+from ..policies.source import PolicySource
 from ..recordings.recording import Recording
 from ..sim.episode import PolicyLoader
 from ..sim.robots import RobotSource

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..bench.suites.tracking.clips import Clip, folder_clips, own_clip, sample_clips
 from ..policies.motions import MotionOptions
-from ..policies.policy import PolicySource
+from ..policies.source import PolicySource
 
 
 class Playlist:

@@ -11,7 +11,8 @@ from typing import Any
 
 from ..files import assets
 from ..files.errors import InputError
-from ..policies.policy import LoadedPolicy, PolicySource, load_policy
+from ..policies.policy import LoadedPolicy, load_policy
+from ..policies.source import PolicySource
 from ..sim.control import Policy
 from ..sim.episode import PolicyLoader
 from ..sim.robots import Robot

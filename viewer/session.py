@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..files.errors import InputError
-from ..policies.policy import PolicySource
+from ..policies.source import PolicySource
 from ..recordings.recorder import Recorder, branch
 from ..recordings.recording import Conditions, Recording
 from ..rendering.scene import MAX_ROBOTS, PALETTE, Track

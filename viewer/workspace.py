@@ -19,7 +19,7 @@ from ..policies import catalogue
 from ..policies.importers.export import ImportOptions
 from ..policies.lookup import PolicyFinder, robot_for
 from ..policies.motions import MOTION_SUFFIXES
-from ..policies.policy import PolicySource
+from ..policies.source import PolicySource
 from ..recordings.recorder import Recorder
 from ..recordings.recording import Recording
 from ..recordings.storage import SUFFIX, load_recording

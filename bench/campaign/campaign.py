@@ -8,7 +8,7 @@ from pydantic import Field, SerializeAsAny
 from ...files.documents import Schema, by_kind
 from ...files.errors import unknown_name
 from ...files.user_files import UserFiles
-from ...policies.policy import PolicySource
+from ...policies.source import PolicySource
 from ...recordings.recording import versions
 from ...sim.episode import Setup
 from ...sim.model import Physics

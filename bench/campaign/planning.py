@@ -11,7 +11,8 @@ from ...files.errors import InputError
 from ...files.hashes import digest_of
 from ...files.paths import file_stem
 from ...policies.lookup import find_policies_and_robot
-from ...policies.policy import LoadedPolicy, PolicySource, load_policy
+from ...policies.policy import LoadedPolicy, load_policy
+from ...policies.source import PolicySource
 from ...sim.episode import Episode
 from ...sim.robots import load_robot
 from .campaign import SUITES, Campaign, Conditions

@@ -9,7 +9,7 @@ from ...files.documents import Schema
 from ...files.paths import file_stem
 from ...files.tables import Table
 from ...files.user_files import UserFiles
-from ...policies.policy import PolicySource
+from ...policies.source import PolicySource
 from ...recordings.recorder import Recorder
 from ...recordings.recording import Recording
 from ...sim.control import Role

@@ -11,8 +11,9 @@ from networks import linear_network
 
 from surefoot.files.user_files import UserFiles
 from surefoot.policies.catalogue import NAMES, for_robot, from_catalogue
-from surefoot.policies.policy import LoadedPolicy, PolicySource, load_policy
+from surefoot.policies.policy import LoadedPolicy, load_policy
 from surefoot.policies.runtime.steering import Steering
+from surefoot.policies.source import PolicySource
 from surefoot.recordings.recorder import branch
 from surefoot.recordings.storage import load_recording, save_recording
 from surefoot.sim.control import Waypoint

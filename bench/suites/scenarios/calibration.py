@@ -10,7 +10,7 @@ import numpy as np
 
 from ....diagnosis.trial import Branches
 from ....files.errors import InputError
-from ....policies.policy import PolicySource
+from ....policies.source import PolicySource
 from ....sim.episode import Setup
 from ....sim.random_numbers import fnv1a
 from ....sim.robots import RobotSource, load_robot

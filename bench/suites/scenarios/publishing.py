@@ -15,7 +15,7 @@ from ....files.documents import read_yaml, read_yaml_value
 from ....files.errors import InputError, error_context
 from ....policies.importers.export import ImportOptions
 from ....policies.lookup import PolicyFinder
-from ....policies.policy import PolicySource
+from ....policies.source import PolicySource
 from ....sim.robots import find_robot, robot_names
 from ...campaign.results import Results
 from .result_json import FILE_NAME, HARNESS

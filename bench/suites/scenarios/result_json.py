@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from ....files.atomic import atomic_file
-from ....policies.policy import PolicySource
+from ....policies.source import PolicySource
 from ...campaign.suite import Case, Run, run_stem
 from .schema import PROTOCOL
 from .scoring import COLUMNS

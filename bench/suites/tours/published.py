@@ -11,7 +11,7 @@ from typing import Any
 
 from ....files.tables import Table
 from ....policies.catalogue import from_catalogue
-from ....policies.policy import PolicySource
+from ....policies.source import PolicySource
 from ...campaign.statistics import ALPHA, fisher_p, holm
 from ...campaign.suite import Run
 

@@ -18,7 +18,7 @@ from ....policies.motions import (
     manifest_of,
     read_motion,
 )
-from ....policies.policy import PolicySource
+from ....policies.source import PolicySource
 from ....sim.motion import Motion
 from ....sim.robots import Robot
 
