@@ -10,7 +10,7 @@ from ..files.errors import UnavailableError
 from ..files.paths import cache_folder
 from ..policies import catalogue
 from ..recordings.recording import versions
-from ..rendering.video import working_backend
+from ..rendering.headless import working_backend
 from . import options
 from .output import print_json
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from ..files.documents import validate
-from ..rendering.scene import PALETTE, Track
+from ..rendering.scene import PALETTE, DrawnRun
 from ..rendering.video import VideoOptions, export_video
 from . import options
 from .output import say, share_done
@@ -64,7 +64,9 @@ def video(
     recordings = (which or options.Which()).recordings(
         paths, options.stored_policy_loader(trust_code)
     )
-    tracks = [Track(recording, PALETTE[i % len(PALETTE)]) for i, recording in enumerate(recordings)]
+    runs = [
+        DrawnRun(recording, PALETTE[i % len(PALETTE)]) for i, recording in enumerate(recordings)
+    ]
     with share_done("Drawing") as on_progress:
-        export_video(tracks, output, chosen, on_progress)
+        export_video(runs, output, chosen, on_progress)
     say(f"Wrote {output}")

@@ -85,7 +85,7 @@ def trail(recording: Recording, time_s: float, ground: Ground, rgb: Rgb) -> Iter
     return _path(np.array([(x, y, ground.height_m(x, y) + 0.006) for x, y in places]), 0.007, rgb)
 
 
-class Forces:
+class ContactForces:
     """Works contacts out again from a recorded state and its torques."""
 
     def __init__(self, robot: Robot, recording: Recording, floor: Floor) -> None:

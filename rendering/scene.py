@@ -14,7 +14,7 @@ from ..sim.robots import load_robot
 from ..sim.terrain import Floor
 from . import overlays
 from .camera import Camera, Rect, tiled
-from .stage import Figure, Rgb, Shape, Stage
+from .stage import Rgb, RobotPose, Shape, Stage
 
 MAX_ROBOTS = 16
 TileLayout = Literal["grid", "ghost"]
@@ -33,13 +33,16 @@ _ARM_FOCUS_M = (0.3, 0, 0.7)
 
 
 @dataclass(eq=False)
-class Track:
+class DrawnRun:
     """One robot in a comparison."""
 
     recording: Recording
     colour: Rgb = PALETTE[0]
     ghosts: list[Recording] = field(default_factory=list)
     """What happened before it was branched."""
+
+
+Track = DrawnRun  # Until bench/reports has moved to the new name.
 
 
 class Caption(NamedTuple):
@@ -58,7 +61,7 @@ class Caption(NamedTuple):
 class Tile(NamedTuple):
     rect: Rect
     camera: Camera
-    tracks: Sequence[Track]
+    runs: Sequence[DrawnRun]
 
 
 def wrapped(text: str, width_of: Callable[[str], float], max_width: float) -> list[str]:
@@ -122,11 +125,11 @@ def status_at(recording: Recording, time_s: float) -> tuple[str, Rgb] | None:
     return None
 
 
-def _ghosts_showing(track: Track, time_s: float) -> list[Recording]:
+def _ghosts_showing(run: DrawnRun, time_s: float) -> list[Recording]:
     """One that was cut off by the branch has nothing more to show a second later."""
     return [
         ghost
-        for ghost in track.ghosts
+        for ghost in run.ghosts
         if time_s <= ghost.end_s + 1 or ghost.ending or ghost.ticks["down"][-1]
     ]
 
@@ -145,19 +148,19 @@ def _labels(tile: Tile, time_s: float, text_px: float) -> list[Caption]:
             label += f" on {recording.header.setup.robot.file.name}"
         return f"{label}{joint}{status[0]}" if status and joint else label
 
-    captions, track = [], tile.tracks[0]
-    if len(tile.tracks) > 1:
-        size = min(0.9 * text_px, (rect.height - 2 * margin) / len(tile.tracks) / 1.55)
-        lines = [(named(track.recording, ": "), size, track.colour) for track in tile.tracks]
+    captions, run = [], tile.runs[0]
+    if len(tile.runs) > 1:
+        size = min(0.9 * text_px, (rect.height - 2 * margin) / len(tile.runs) / 1.55)
+        lines = [(named(run.recording, ": "), size, run.colour) for run in tile.runs]
     else:
-        lines = [(named(track.recording, None), text_px, track.colour)] + [
+        lines = [(named(run.recording, None), text_px, run.colour)] + [
             (f"ghost: {named(ghost, ', ')}", 0.8 * text_px, (0.75, 0.8, 0.88))
-            for ghost in _ghosts_showing(track, time_s)
+            for ghost in _ghosts_showing(run, time_s)
         ]
-        if status := status_at(track.recording, time_s):
+        if status := status_at(run.recording, time_s):
             bottom = rect.x + rect.width / 2, rect.y + rect.height - margin
             captions.append(Caption(*bottom, status[0], 0.9 * text_px, status[1], (0.5, 1), room))
-    if prompt := track.recording.header.setup.task.prompt:
+    if prompt := run.recording.header.setup.task.prompt:
         lines.append((prompt, 0.8 * text_px, WHITE))
     y = rect.y + margin
     for text, size, rgb in lines:
@@ -178,7 +181,7 @@ class Scene:
     def __init__(self, *, on_gpu: bool, offscreen: tuple[int, int] | None = None) -> None:
         self._on_gpu, self._offscreen = on_gpu, offscreen
         self._stages: dict[str, Stage] = {}
-        self._forces: dict[object, overlays.Forces] = {}
+        self._forces: dict[object, overlays.ContactForces] = {}
 
     def stage_of(self, recording: Recording) -> Stage:
         if (source := recording.header.setup.robot).digest not in self._stages:
@@ -193,17 +196,22 @@ class Scene:
             stage.close()
 
     def tiles(
-        self, area: Rect, tracks: Sequence[Track], time_s: float, camera: Camera, layout: TileLayout
+        self,
+        area: Rect,
+        runs: Sequence[DrawnRun],
+        time_s: float,
+        camera: Camera,
+        layout: TileLayout,
     ) -> list[Tile]:
         """Only robots with the same joints, among the same objects, can share a scene."""
-        groups: dict[object, list[Track]] = {}
-        for track in tracks:
-            header = track.recording.header
+        groups: dict[object, list[DrawnRun]] = {}
+        for run in runs:
+            header = run.recording.header
             kind = (*header.joint_names, *(prop.name for prop in header.setup.floor.props))
-            groups.setdefault(kind if layout == "ghost" else track, []).append(track)
+            groups.setdefault(kind if layout == "ghost" else run, []).append(run)
         tiles = []
         for rect, group in zip(tiled(area, len(groups)), groups.values(), strict=True):
-            points = np.array([followed_point(track.recording, time_s) for track in group])
+            points = np.array([followed_point(run.recording, time_s) for run in group])
             centre = (points.min(axis=0) + points.max(axis=0)) / 2
             spread_m = min(np.linalg.norm(points - centre, axis=1).max(), 4)
             narrow = max(1, 0.8 * rect.height / rect.width)
@@ -222,34 +230,32 @@ class Scene:
         text_px: float,
         extra: Sequence[Shape] = (),
     ) -> list[Caption]:
-        rect, several, first = tile.rect, len(tile.tracks) > 1, tile.tracks[0].recording
+        rect, several, first = tile.rect, len(tile.runs) > 1, tile.runs[0].recording
         stage, floor = self.stage_of(first), first.conditions_at(time_s).floor
         # Ghosts share a goal, and one that fell long ago would show a stale one.
-        furthest = max(
-            (track.recording for track in tile.tracks), key=lambda r: min(r.end_s, time_s)
-        )
+        furthest = max((run.recording for run in tile.runs), key=lambda r: min(r.end_s, time_s))
         goal = overlays.goal_shapes(furthest, furthest.ticks[furthest.index_at(time_s)])
         text_px = min(text_px, max(min(rect.height, rect.width) / 17, 0.66 * text_px))
-        figures, shapes, captions = [], [*extra, *goal], _labels(tile, time_s, text_px)
-        for number, track in enumerate(tile.tracks):
-            qpos, opacity = pose_at(track.recording, time_s), 0.75 if number else 1
-            figures.append(Figure(qpos, track.colour if several else None, opacity))
-            figures += [
-                Figure(pose_at(ghost, time_s), (0.55, 0.62, 0.75), 0.3)
-                for ghost in _ghosts_showing(track, time_s)
+        robots, shapes, captions = [], [*extra, *goal], _labels(tile, time_s, text_px)
+        for number, run in enumerate(tile.runs):
+            qpos, opacity = pose_at(run.recording, time_s), 0.75 if number else 1
+            robots.append(RobotPose(qpos, run.colour if several else None, opacity))
+            robots += [
+                RobotPose(pose_at(ghost, time_s), (0.55, 0.62, 0.75), 0.3)
+                for ghost in _ghosts_showing(run, time_s)
             ]
-            shapes += self._overlay_shapes(track, time_s, floor, shown)
-            for push in overlays.pushes_showing(track.recording, time_s):
+            shapes += self._overlay_shapes(run, time_s, floor, shown)
+            for push in overlays.pushes_showing(run.recording, time_s):
                 shapes.append(arrow := overlays.push_arrow(push, stage.pose(qpos)))
                 if not number and (pixel := tile.camera.pixel(rect, arrow.start_m)):
                     captions.append(_force_label(push.force_n, pixel, rect, text_px))
-        figures += self._reference(first, time_s, shown)
-        stage.draw(rect, canvas_height, tile.camera, figures, floor, shapes)
+        robots += self._reference(first, time_s, shown)
+        stage.draw(rect, canvas_height, tile.camera, robots, floor, shapes)
         return captions + self._draw_arm_views(rect, canvas_height, first, time_s, text_px)
 
     def _reference(
         self, recording: Recording, time_s: float, shown: overlays.Overlays
-    ) -> list[Figure]:
+    ) -> list[RobotPose]:
         """It turns red from the frame on which the run failed."""
         task, robot = recording.header.setup.task, self.stage_of(recording).robot
         if (qpos := task.ghost(robot, min(time_s, recording.end_s))) is None:
@@ -257,7 +263,7 @@ class Scene:
         if not shown.reference_unaligned:
             qpos = aligned(qpos, pose_at(recording, time_s))
         has_failed = recording.ticks["down"][recording.index_at(time_s)]
-        return [Figure(qpos, _TROUBLE_RGB if has_failed else _REFERENCE_RGB, 0.4)]
+        return [RobotPose(qpos, _TROUBLE_RGB if has_failed else _REFERENCE_RGB, 0.4)]
 
     def _draw_arm_views(
         self, tile: Rect, canvas_height: int, recording: Recording, time_s: float, text_px: float
@@ -281,21 +287,21 @@ class Scene:
         )
         shapes = list(overlays.goal_shapes(recording, row))
         self.stage_of(recording).draw(
-            rect, canvas_height, camera, [Figure(pose_at(recording, time_s))], floor, shapes
+            rect, canvas_height, camera, [RobotPose(pose_at(recording, time_s))], floor, shapes
         )
 
     def _overlay_shapes(
-        self, track: Track, time_s: float, floor: Floor, shown: overlays.Overlays
+        self, run: DrawnRun, time_s: float, floor: Floor, shown: overlays.Overlays
     ) -> list[Shape]:
-        stage = self.stage_of(recording := track.recording)
+        stage = self.stage_of(recording := run.recording)
         ground = stage.ground_of(floor)[1]
         row = recording.ticks[recording.index_at(time_s)]
         shapes: list[Shape] = []
         if shown.trail:
-            shapes += overlays.trail(recording, time_s, ground, track.colour)
+            shapes += overlays.trail(recording, time_s, ground, run.colour)
         if shown.contact_forces or shown.support_polygon or shown.centre_of_mass:
             key = stage.robot, recording.header.setup.physics, floor.model_dump_json()
             if key not in self._forces:
-                self._forces = {key: overlays.Forces(stage.robot, recording, floor)}
+                self._forces = {key: overlays.ContactForces(stage.robot, recording, floor)}
             shapes += self._forces[key].shapes(row, shown, ground)
         return shapes

@@ -3,8 +3,9 @@
 It needs a current GL context, and knows nothing of recordings or of physics.
 """
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import mujoco
@@ -27,10 +28,14 @@ _GEOM = mujoco.mjtGeom
 _UPRIGHT = np.eye(3).ravel()
 
 
-class Figure(NamedTuple):
+class RobotPose(NamedTuple):
+    """One robot to draw: its pose and its colours."""
+
     qpos: np.ndarray
     tint: Rgb | None = None
     opacity: float = 1.0
+    body_colours: Mapping[int, Rgb] = {}
+    """Colours that replace those of single bodies, by body id."""
 
 
 class Shape(NamedTuple):
@@ -80,10 +85,13 @@ class Stage:
             model.mat_rgba[model.geom_matid] if model.nmat else 0,
         )
         self._shadows = np.flatnonzero(model.geom_group == visual_model.SHADOW)
-        self._chequers = np.flatnonzero(model.geom_group == visual_model.FLOOR)
+        self._floor_squares = np.flatnonzero(model.geom_group == visual_model.FLOOR)
         sun = np.array(visual_model.SUN_DIRECTION)
         self._flatten = np.eye(3) - 0.999 * np.outer(sun / sun[2], (0, 0, 1))
         self._grounds: dict[str, tuple[Floor, Ground]] = {}
+        self.standing_qpos = np.r_[0, 0, robot.file.start_height_m, 1, 0, 0, 0, robot.stance]
+        self.size_m = float(np.ptp(self.surface_points(self.standing_qpos), axis=0).max())
+        """The robot's height or length, whichever is greater."""
 
     def close(self) -> None:
         """Before the GL context goes, or the process can crash on exit."""
@@ -94,6 +102,19 @@ class Stage:
         self._data.qpos[:] = qpos[: self.model.nq]
         mujoco.mj_kinematics(self.model, self._data)
         return self._data
+
+    def surface_points(self, qpos: np.ndarray) -> np.ndarray:
+        """World points that outline the robot at a pose."""
+        model, data = self.model, self.pose(qpos)
+        corners = np.array(list(itertools.product((-1, 1), repeat=3)))
+        points = []
+        for geom in np.flatnonzero(model.geom_group == visual_model.FINE):
+            if model.geom_type[geom] == _GEOM.mjGEOM_MESH:
+                local = visual_model.mesh_points(model, model.geom_dataid[geom])
+            else:
+                local = model.geom_aabb[geom, :3] + model.geom_aabb[geom, 3:] * corners
+            points.append(data.geom_xpos[geom] + local @ data.geom_xmat[geom].reshape(3, 3).T)
+        return np.concatenate(points) if points else data.xpos[1:]
 
     def ground_of(self, floor: Floor) -> tuple[Floor, Ground]:
         """An equal floor whose boxes have been worked out already, and its heights."""
@@ -120,22 +141,22 @@ class Stage:
         rect: Rect,
         canvas_height: int,
         camera: Camera | str,
-        figures: Sequence[Figure],
+        robots: Sequence[RobotPose],
         floor: Floor,
         shapes: Sequence[Shape] = (),
     ) -> None:
-        """`camera` may name one of the first figure's own."""
+        """`camera` may name one of the first drawn's own."""
         from OpenGL import GL
 
         view = mujoco.MjvCamera()
-        data = self.pose(figures[0].qpos)
+        data = self.pose(robots[0].qpos)
         if isinstance(camera, str):
             view.type, view.fixedcamid = (
                 mujoco.mjtCamera.mjCAMERA_FIXED,
                 self.model.camera(camera).id,
             )
-            centre = figures[0].qpos[:3]
-            figures = figures[1:] if camera in visual_model.HEAD_CAMERAS else figures
+            centre = robots[0].qpos[:3]
+            robots = robots[1:] if camera in visual_model.HEAD_CAMERAS else robots
         else:
             view.lookat[:], view.distance = camera.look_at_m, camera.distance_m
             view.azimuth, view.elevation = camera.azimuth_deg, camera.elevation_deg
@@ -154,13 +175,13 @@ class Stage:
 
         floor, ground = self.ground_of(floor)
         floor_rgb = self._add_floor(floor, centre)
-        small = rect.height < 330 or len(figures) > 3
-        for figure in figures:
-            coarse = not self._on_gpu and (small or (figure.opacity < 1 and len(figures) > 2))
-            self._add_figure(
-                figure, visual_model.COARSE if coarse else visual_model.FINE, ground, floor_rgb
+        small = rect.height < 330 or len(robots) > 3
+        for drawn in robots:
+            coarse = not self._on_gpu and (small or (drawn.opacity < 1 and len(robots) > 2))
+            self._add_robot(
+                drawn, visual_model.COARSE if coarse else visual_model.FINE, ground, floor_rgb
             )
-            self._add_props(figure, floor.props)
+            self._add_props(drawn, floor.props)
         for shape in shapes:
             self._add_shape(shape)
         mujoco.mjr_setBuffer(self._buffer, self._context)
@@ -187,8 +208,12 @@ class Stage:
         rgb = np.array(visual_model.FLOOR_RGB) + slipperiness * np.array([-0.03, 0.14, 0.26])
         # The chequers follow in steps of two squares, so that they seem to lie still.
         x, y, far = 2 * round(centre[0] / 2), 2 * round(centre[1] / 2), _HORIZON_M
-        self._data.geom_xpos[self._chequers] = self.model.geom_pos[self._chequers] + (x, y, 0)
-        self.model.geom_rgba[self._chequers] = (*rgb, 1), (*(1.09 * rgb), 1)
+        self._data.geom_xpos[self._floor_squares] = self.model.geom_pos[self._floor_squares] + (
+            x,
+            y,
+            0,
+        )
+        self.model.geom_rgba[self._floor_squares] = (*rgb, 1), (*(1.09 * rgb), 1)
         self._add_model_geoms(mujoco.mjtCatBit.mjCAT_STATIC, visual_model.FLOOR)
         # A room whose walls are lost in the fog makes a sky, for far less than a skybox.
         for axis, side in ((0, -far), (0, far), (1, -far), (1, far), (2, -0.2)):
@@ -210,18 +235,20 @@ class Stage:
                 geom.category = mujoco.mjtCatBit.mjCAT_STATIC
         return rgb
 
-    def _add_figure(
-        self, figure: Figure, level: int, ground: Ground, floor_rgb: np.ndarray
+    def _add_robot(
+        self, drawn: RobotPose, level: int, ground: Ground, floor_rgb: np.ndarray
     ) -> None:
-        model, data = self.model, self.pose(figure.qpos)
+        model, data = self.model, self.pose(drawn.qpos)
         rgba = self._own_rgba.copy()
-        if figure.tint:
-            rgba[:, :3] = (0.45 + 0.85 * rgba[:, :3].mean(axis=1, keepdims=True)) * figure.tint
-        rgba[:, 3] = figure.opacity
+        if drawn.tint:
+            rgba[:, :3] = (0.45 + 0.85 * rgba[:, :3].mean(axis=1, keepdims=True)) * drawn.tint
+        for body, rgb in drawn.body_colours.items():
+            rgba[model.geom_bodyid == body, :3] = rgb
+        rgba[:, 3] = drawn.opacity
         groups = [level]
-        if len(shadows := self._shadows) and figure.opacity == 1:
+        if len(shadows := self._shadows) and drawn.opacity == 1:
             groups.append(visual_model.SHADOW)
-            lift = np.array([0, 0, ground.height_m(*figure.qpos[:2])])
+            lift = np.array([0, 0, ground.height_m(*drawn.qpos[:2])])
             data.geom_xpos[shadows] = (
                 (data.geom_xpos[shadows] - lift) @ self._flatten.T + lift + (0, 0, 0.002)
             )
@@ -234,14 +261,14 @@ class Stage:
         model.geom_rgba[:] = rgba
         self._add_model_geoms(mujoco.mjtCatBit.mjCAT_DYNAMIC, *groups)
 
-    def _add_props(self, figure: Figure, props: Sequence[Prop]) -> None:
+    def _add_props(self, drawn: RobotPose, props: Sequence[Prop]) -> None:
         position, quat, rotation = np.empty(3), np.empty(4), np.empty(9)
-        for prop, pose in zip(props, figure.qpos[self.model.nq :].reshape(-1, 7), strict=True):
+        for prop, pose in zip(props, drawn.qpos[self.model.nq :].reshape(-1, 7), strict=True):
             for part in map(Part.geom, prop.parts):
                 mujoco.mju_mulPose(position, quat, pose[:3], pose[3:], part["pos"], part["quat"])
                 mujoco.mju_quat2Mat(rotation, quat)
-                rgb = np.mean([part["rgba"][:3], figure.tint or part["rgba"][:3]], axis=0)
-                rgba = (*rgb, figure.opacity)
+                rgb = np.mean([part["rgba"][:3], drawn.tint or part["rgba"][:3]], axis=0)
+                rgba = (*rgb, drawn.opacity)
                 geom = self._new_geom(part["type"], part["size"], position, rotation, rgba)
                 geom.category = mujoco.mjtCatBit.mjCAT_DYNAMIC
 

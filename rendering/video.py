@@ -1,15 +1,8 @@
-"""Videos of recordings.
-
-They are drawn in a process of their own. It can choose its GL backend before MuJoCo is imported,
-a crash in a driver costs no scores, and the window stays responsive meanwhile.
-"""
+"""Exporting a video of recordings. `video_process` draws it."""
 
 import importlib.util
-import os
-import subprocess
-import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
 
@@ -17,17 +10,14 @@ from pydantic import Field, model_validator
 
 from ..files.atomic import atomic_file
 from ..files.documents import Schema
-from ..files.errors import InputError, UnavailableError, error_context
+from ..files.errors import InputError, error_context
 from ..recordings.storage import save_recording
 from .camera import Camera
+from .headless import GL_PACKAGES as GL_PACKAGES
+from .headless import OnProgress, run_headless
+from .headless import gl_backends as gl_backends
 from .overlays import Overlays
-from .scene import MAX_ROBOTS, Track
-
-GL_PACKAGES = "libegl1 libgl1 libgl1-mesa-dri libosmesa6"
-NO_GL = (
-    "videos need OpenGL, and no backend works here; on Debian or Ubuntu: "
-    f"sudo apt-get install {GL_PACKAGES}"
-)
+from .scene import MAX_ROBOTS, DrawnRun
 
 
 class VideoOptions(Schema):
@@ -50,7 +40,7 @@ class VideoOptions(Schema):
         return self
 
 
-class TrackFiles(Schema):
+class RunFiles(Schema):
     """A track, as the files that the drawing process reads."""
 
     recordings: list[Path]
@@ -59,7 +49,7 @@ class TrackFiles(Schema):
 
 
 class VideoRequest(Schema):
-    reels: list[TrackFiles]
+    runs: list[RunFiles]
     options: VideoOptions
     output: Path
 
@@ -71,64 +61,24 @@ def font_path(name: str = "Roboto/Roboto-Regular.ttf") -> Path:
     return Path(package.origin).parent / "assets" / "fonts" / name
 
 
-def check_room_for(tracks: Sequence[Track]) -> None:
-    if len(tracks) > MAX_ROBOTS:
+def check_run_count(runs: Sequence[DrawnRun]) -> None:
+    if len(runs) > MAX_ROBOTS:
         raise InputError(
-            f"that is {len(tracks)} runs, and at most {MAX_ROBOTS} fit; choose some with --policy"
+            f"that is {len(runs)} runs, and at most {MAX_ROBOTS} fit; choose some with --policy"
         )
 
 
-def gl_backends() -> list[str]:
-    if sys.platform != "linux":
-        return ["cgl" if sys.platform == "darwin" else "glfw"]
-    return ["egl", "osmesa", "glfw"]
-
-
-def _draw(arguments: list[str], on_progress: Callable[[float], object]) -> str:
-    """Returns the backend that worked."""
-    for backend in gl_backends():
-        environment = {k: v for k, v in os.environ.items() if k != "PYOPENGL_PLATFORM"} | {
-            "MUJOCO_GL": backend
-        }
-        command = [sys.executable, "-P", "-m", "surefoot.rendering.video_process", *arguments]
-        with tempfile.TemporaryFile("w+", errors="replace") as log:
-            with subprocess.Popen(
-                command, env=environment, stdout=subprocess.PIPE, stderr=log, text=True
-            ) as process:
-                assert process.stdout
-                try:
-                    renderer = process.stdout.readline().strip()  # Its first line, once GL works.
-                    for line in process.stdout:
-                        on_progress(float(line))
-                except BaseException:
-                    process.kill()
-                    raise
-            if renderer and process.returncode == 0:
-                return f"{backend} ({renderer})"
-            if renderer:
-                log.seek(0)
-                last_words = log.read().strip().rpartition("\n")[2]
-                raise UnavailableError(
-                    f"drawing the video failed: {last_words or f'exit status {process.returncode}'}"
-                )
-    raise UnavailableError(NO_GL)
-
-
-def working_backend() -> str:
-    return _draw([], lambda _: None)
-
-
 def export_video(
-    tracks: Sequence[Track],
+    runs: Sequence[DrawnRun],
     output: Path,
     options: VideoOptions,
-    on_progress: Callable[[float], object] = lambda _: None,
+    on_progress: OnProgress = lambda _: None,
 ) -> None:
     """H.264 in yuv420p, which every player takes, or a GIF."""
     if output.suffix.lower() not in (".mp4", ".gif"):
         raise InputError(f"{output}: a video should end in .mp4 or .gif")
-    check_room_for(tracks)
-    end_s = max(track.recording.end_s for track in tracks)
+    check_run_count(runs)
+    end_s = max(run.recording.end_s for run in runs)
     if (options.from_s or 0) >= end_s > 0:
         raise InputError(f"--from {options.from_s:g} is past the end, which is at {end_s:.1f} s")
     with (
@@ -137,18 +87,16 @@ def export_video(
         tempfile.TemporaryDirectory() as folder,
     ):
         scratch.touch()
-        reels = []
-        for track in tracks:
+        files = []
+        for run in runs:
             paths = []
-            for recording in (track.recording, *track.ghosts):
-                paths.append(Path(folder, f"{len(reels)}-{len(paths)}.mcap"))
+            for recording in (run.recording, *run.ghosts):
+                paths.append(Path(folder, f"{len(files)}-{len(paths)}.mcap"))
                 save_recording(recording, paths[-1])
-            reels.append(
-                TrackFiles(recordings=paths, store=track.recording.store, colour=track.colour)
-            )
+            files.append(RunFiles(recordings=paths, store=run.recording.store, colour=run.colour))
         job = Path(folder, "job.json")
         job.write_text(
-            VideoRequest(reels=reels, options=options, output=scratch.absolute()).model_dump_json(),
+            VideoRequest(runs=files, options=options, output=scratch.absolute()).model_dump_json(),
             "utf-8",
         )
-        _draw([str(job)], on_progress)
+        run_headless(f"{__package__}.video_process", [str(job)], on_progress)

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import imageio_ffmpeg
-import mujoco
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ..recordings.storage import load_recording
 from .camera import Rect
-from .scene import WHITE, Caption, Scene, Track, default_camera, wrapped
-from .stage import Rgb, has_gpu, renderer_name
+from .headless import gl_context
+from .scene import WHITE, Caption, DrawnRun, Scene, default_camera, wrapped
+from .stage import Rgb, has_gpu
 from .video import VideoOptions, VideoRequest, font_path
 
 BAR_RGB = (0.075, 0.085, 0.11)
@@ -23,11 +23,11 @@ LAST_FRAME_HOLDS_S = 1.0
 _SLOW_BEFORE_FALL_S, _SLOW_AFTER_FALL_S = 0.9, 0.3
 
 
-def frame_times(tracks: Sequence[Track], options: VideoOptions) -> Iterator[tuple[float, bool]]:
+def frame_times(runs: Sequence[DrawnRun], options: VideoOptions) -> Iterator[tuple[float, bool]]:
     """Each frame's simulated time, and whether it is slowed. True speed at any frame rate."""
-    recordings = [recording for track in tracks for recording in (track.recording, *track.ghosts)]
-    end_s = max(track.recording.end_s for track in tracks)
-    start_s = max(options.from_s or 0, min(track.recording.start_s for track in tracks))
+    recordings = [recording for run in runs for recording in (run.recording, *run.ghosts)]
+    end_s = max(run.recording.end_s for run in runs)
+    start_s = max(options.from_s or 0, min(run.recording.start_s for run in runs))
     # Asking for more than there is holds the last frame, so that its caption can be read.
     stop_s = min(options.to_s or end_s, end_s + LAST_FRAME_HOLDS_S)
     falls_s = (
@@ -50,7 +50,7 @@ def _font(size_px: int) -> ImageFont.FreeTypeFont:
 
 
 @lru_cache(maxsize=256)
-def _plate(text: str, size_px: int, rgb: Rgb, max_width_px: float) -> Image.Image:
+def _caption_image(text: str, size_px: int, rgb: Rgb, max_width_px: float) -> Image.Image:
     font, pad = _font(size_px), round(0.4 * size_px)
     lines = wrapped(text, font.getlength, max_width_px - 2 * pad)
     line_px = round(1.2 * size_px)
@@ -70,7 +70,7 @@ def _plate(text: str, size_px: int, rgb: Rgb, max_width_px: float) -> Image.Imag
 
 
 def _paint(image: Image.Image, caption: Caption) -> None:
-    plate = _plate(caption.text, round(caption.size_px), caption.rgb, caption.max_width_px)
+    plate = _caption_image(caption.text, round(caption.size_px), caption.rgb, caption.max_width_px)
     corner = (
         round(caption.x - caption.anchor[0] * plate.width),
         round(caption.y - caption.anchor[1] * plate.height),
@@ -106,21 +106,21 @@ def _encoder_settings(output: Path) -> dict[str, Any]:
     }
 
 
-def film(job: VideoRequest) -> None:
+def write_video(job: VideoRequest) -> None:
     options, size = job.options, (job.options.width, job.options.height)
-    tracks = []
-    for reel in job.reels:
-        recording, *ghosts = map(load_recording, reel.recordings)
-        recording.store = reel.store
-        tracks.append(Track(recording, reel.colour, ghosts))
-    scene, header = Scene(on_gpu=has_gpu(), offscreen=size), tracks[0].recording.header
-    camera = options.camera or default_camera(tracks[0].recording)
+    runs = []
+    for files in job.runs:
+        recording, *ghosts = map(load_recording, files.recordings)
+        recording.store = files.store
+        runs.append(DrawnRun(recording, files.colour, ghosts))
+    scene, header = Scene(on_gpu=has_gpu(), offscreen=size), runs[0].recording.header
+    camera = options.camera or default_camera(runs[0].recording)
     text_px = max(13, options.height / 32)
     bar_px = round(2 * text_px)
     area = Rect(0, bar_px, options.width, options.height - bar_px)
     title = options.title or header.title or header.setup.robot.file.title
 
-    times = list(frame_times(tracks, options))
+    times = list(frame_times(runs, options))
     encoder = imageio_ffmpeg.write_frames(
         str(job.output),
         size,
@@ -151,9 +151,9 @@ def film(job: VideoRequest) -> None:
             Caption(options.width - text_px / 4, bar_px / 2, clock, text_px, WHITE, (1, 0.5)),
         ]
         views = []
-        for tile in scene.tiles(area, tracks, time_s, camera, options.layout):
+        for tile in scene.tiles(area, runs, time_s, camera, options.layout):
             captions += scene.draw(tile, options.height, time_s, options.overlays, text_px)
-            stage, rect = scene.stage_of(tile.tracks[0].recording), tile.rect
+            stage, rect = scene.stage_of(tile.runs[0].recording), tile.rect
             views.append((rect, stage.pixels_bottom_up(rect, options.height)))
         sent.result()
         sent = helper.submit(send, views, captions)
@@ -165,14 +165,6 @@ def film(job: VideoRequest) -> None:
         sys.exit("ffmpeg wrote nothing")
 
 
-def main() -> None:
-    context = mujoco.GLContext(64, 64)
-    context.make_current()
-    print(renderer_name(), flush=True)
-    for path in sys.argv[1:]:
-        film(VideoRequest.model_validate_json(Path(path).read_bytes()))
-    context.free()
-
-
 if __name__ == "__main__":
-    main()
+    with gl_context():
+        write_video(VideoRequest.model_validate_json(Path(sys.argv[1]).read_bytes()))

@@ -32,12 +32,12 @@ _REVISION = 2  # Raise it when the looks change, to pass over cached models.
 
 def display_model(robot: Robot, *, on_gpu: bool) -> Any:
     if on_gpu:
-        return _dressed(robot, _at_full_detail(robot), on_gpu=True)
+        return _with_scenery(robot, _at_full_detail(robot), on_gpu=True)
     complete = assets.is_available_offline(robot.file.downloads, optional=True)
     key = digest_of([robot.source.digest, mujoco.__version__, _REVISION, complete])
-    if (path := cache_folder() / "looks" / f"{key}.mjb").is_file():
+    if (path := cache_folder() / "display-models" / f"{key}.mjb").is_file():
         return mujoco.MjModel.from_binary_path(str(path))
-    model = _dressed(robot, _decimated(robot), on_gpu=False)
+    model = _with_scenery(robot, _decimated(robot), on_gpu=False)
     with atomic_file(path) as scratch:
         mujoco.mj_saveModel(model, str(scratch))
     return model
@@ -99,8 +99,13 @@ def _decimated(robot: Robot) -> Any:
     return spec
 
 
+def mesh_points(model: Any, mesh: int) -> np.ndarray:
+    """A compiled mesh's vertices, in the frame of the geoms that use it."""
+    return model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+
+
 def _surface(model: Any, mesh: int) -> tuple[np.ndarray, np.ndarray]:
-    points = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+    points = mesh_points(model, mesh)
     faces = model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]]
     # OBJ files repeat a point for each face that meets there, and would decimate into confetti.
     points, merged = np.unique(points, axis=0, return_inverse=True)
@@ -185,7 +190,7 @@ def _add_mesh(
     )
 
 
-def _add_chequers(spec: Any) -> None:
+def _add_floor_squares(spec: Any) -> None:
     """Squares of one metre, as a mesh for each shade: textures are slow in software GL."""
     corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
     span = range(-FLOOR_RADIUS_M, FLOOR_RADIUS_M)
@@ -216,9 +221,9 @@ def _add_chequers(spec: Any) -> None:
         )
 
 
-def _dressed(robot: Robot, spec: Any, *, on_gpu: bool) -> Any:
+def _with_scenery(robot: Robot, spec: Any, *, on_gpu: bool) -> Any:
     """Adds the floor, light, fog and the head cameras."""
-    _add_chequers(spec)
+    _add_floor_squares(spec)
     spec.stat.extent, spec.stat.center = 2.0, (0, 0, 0.7)
     visual = spec.visual
     visual.global_.fovy = FIELD_OF_VIEW_DEG

@@ -10,7 +10,7 @@ from ..rendering.scene import Caption, Scene, Tile, status_at, wrapped
 from . import theme
 from .keys import Keys
 from .layout import PanelLayout
-from .pointer import Pointer
+from .mouse import Mouse
 from .window import Window
 from .workspace import Workspace
 
@@ -35,7 +35,7 @@ _REPLAY_HINT = (
 class App:
     def __init__(self, work: Workspace, window: Window) -> None:
         self.work, self.window = work, window
-        self._layout, self._keys, self._pointer = PanelLayout(work), Keys(), Pointer(window)
+        self._layout, self._keys, self._mouse = PanelLayout(work), Keys(), Mouse(window)
         self.scene = Scene(on_gpu=window.on_gpu)
         self.tiles: list[Tile] = []
         self._opened_at = self._last_frame_at = self._active_at = time.monotonic()
@@ -57,13 +57,13 @@ class App:
                 self._active_at = now
             if "q" in window.chords:
                 window.ask_to_close()
-            with work.telling_errors():
+            with work.showing_errors():
                 if dropped := window.dropped:
                     window.dropped = []
                     work.open_dropped(dropped)
                 self._keys.handle(work)
-                self._pointer.handle(work, self.scene, self.tiles)
-            with work.telling_errors():
+                self._mouse.handle(work, self.scene, self.tiles)
+            with work.showing_errors():
                 work.session.advance(elapsed_s)
             work.between_frames()
             area = window.rect_in_pixels(*self._layout.draw(exporting="e" in window.chords))
@@ -73,34 +73,32 @@ class App:
     def _draw_stage(self, area: Rect) -> None:
         session, view, canvas_height = self.work.session, self.work.view, self.window.size_px[1]
         text_px = theme.em(1.1) * self.window.pixels_per_unit
-        tracks = sorted(
-            session.lanes, key=lambda lane: view.layout == "ghost" and lane is not session.lane
+        runs = sorted(
+            session.runs, key=lambda run: view.layout == "ghost" and run is not session.selected
         )
-        self.tiles = self.scene.tiles(area, tracks, session.time_s, view.camera, view.layout)
+        self.tiles = self.scene.tiles(area, runs, session.time_s, view.camera, view.layout)
         if len(self.tiles) > 1:
-            self.scene.stage_of(session.lane.recording).fill(*self.window.size_px, theme.BAR)
+            self.scene.stage_of(session.selected.recording).fill(*self.window.size_px, theme.BAR)
         captions = []
         for tile in self.tiles:
             aim = [
-                arrow
-                for aimed, arrow in filter(None, [self._pointer.aim])
-                if aimed.rect == tile.rect
+                arrow for aimed, arrow in filter(None, [self._mouse.aim]) if aimed.rect == tile.rect
             ]
             captions += self.scene.draw(
                 tile, canvas_height, session.time_s, view.overlays, text_px, aim
             )
-            if len(self.tiles) > 1 and tile.tracks[0] is session.lane:
-                self._outline(tile.rect, session.lane.colour)
+            if len(self.tiles) > 1 and tile.runs[0] is session.selected:
+                self._outline(tile.rect, session.selected.colour)
         captions += self._draw_head_views(area, text_px)
         for caption in captions + self._notices(area, text_px):
             self._paint(caption)
 
     def _draw_head_views(self, area: Rect, text_px: float) -> list[Caption]:
         session, view = self.work.session, self.work.view
-        if not (view.head_eyes and session.lane.robot.file.landmarks.head_camera):
+        if not (view.head_cameras and session.selected.robot.file.landmarks.head_camera):
             return []
-        cameras = ["head"] if view.head_eyes == 1 else ["left eye", "right eye"]
-        width, margin = area.width // (3 if view.head_eyes == 1 else 4), round(text_px / 2)
+        cameras = ["head"] if view.head_cameras == 1 else ["left eye", "right eye"]
+        width, margin = area.width // (3 if view.head_cameras == 1 else 4), round(text_px / 2)
         captions = []
         for i, camera in enumerate(cameras):
             rect = Rect(
@@ -113,7 +111,7 @@ class App:
                 rect,
                 self.window.size_px[1],
                 camera,
-                session.lane.recording,
+                session.selected.recording,
                 session.time_s - view.camera_delay_s,
             )
             self._outline(rect, theme.BAR)
@@ -136,10 +134,10 @@ class App:
 
     def _notices(self, area: Rect, text_px: float) -> list[Caption]:
         session, (message, is_problem, told_at) = self.work.session, self.work.notice
-        live = session.is_free and session.is_live(session.lane)
+        live = session.is_free_drive and session.is_live(session.selected)
         if time.monotonic() - told_at < _NOTICE_S + len(message) / 20 and message:
             rgb = theme.BAD if is_problem else theme.TEXT
-        elif live and (session.is_down(session.lane) or session.lane.recording.ending):
+        elif live and (session.is_down(session.selected) or session.selected.recording.ending):
             message, rgb = (
                 "The robot is down. Backspace resets it, an arrow key tries the next policy, "
                 "and J rewinds.",
@@ -152,7 +150,7 @@ class App:
             return []
         # Clear of where a tile says how its robot fell.
         x, y = area.x + area.width / 2, area.y + area.height - text_px / 2
-        if any(status_at(lane.recording, session.time_s) for lane in session.lanes):
+        if any(status_at(run.recording, session.time_s) for run in session.runs):
             y -= (2 if len(self.tiles) == 1 else 4) * text_px
         return [Caption(x, y, message, 0.9 * text_px, rgb, (0.5, 1), area.width - 2 * text_px)]
 

@@ -85,10 +85,12 @@ class Keys:
             _shortcuts(work)
         session = work.session
         if swap:
-            if entry := work.policy_list.neighbour(session.policy_of(session.lane)["label"], swap):
+            if entry := work.policy_list.neighbour(
+                session.policy_of(session.selected)["label"], swap
+            ):
                 work.swap(entry.source)
             else:
-                work.tell("No other policy is ready")
+                work.notify("No other policy is ready")
         if any(axes):
             session.take_keyboard()
         session.command(axes, work.held_command)
@@ -119,7 +121,7 @@ def toggle_loop(work: Workspace) -> None:
 
 def jump_to_fall(work: Workspace) -> None:
     if not work.session.jump_to_fall():
-        work.tell("Nothing has fallen")
+        work.notify("Nothing has fallen")
 
 
 def _shortcuts(work: Workspace) -> None:
@@ -139,20 +141,20 @@ def _shortcuts(work: Workspace) -> None:
     if change := _direction(_KEY.t, _KEY.g):
         delay_s = session.conditions().delay_s + change * CONTROL_DELAY_STEP_S
         session.set_delay(delay_s := round(min(max(delay_s, 0), MAX_CONTROL_DELAY_S), 3))
-        work.tell(f"Control latency: {1000 * delay_s:.0f} ms")
+        work.notify(f"Control latency: {1000 * delay_s:.0f} ms")
     if change := _direction(_KEY.r, _KEY.f):
         view.camera_delay_s = min(
             max(view.camera_delay_s + change * CAMERA_DELAY_STEP_S, 0), MAX_CAMERA_DELAY_S
         )
-        view.head_eyes = view.head_eyes or 1
-        work.tell(f"Camera latency: {1000 * view.camera_delay_s:.0f} ms")
+        view.head_cameras = view.head_cameras or 1
+        work.notify(f"Camera latency: {1000 * view.camera_delay_s:.0f} ms")
     if _pressed(_KEY.y):
         names, now = list(FLOORS), floor_name(session.conditions().floor)
         name = names[(names.index(now) + 1) % len(names) if now in names else 0]
         session.set_floor(FLOORS[name])
-        work.tell(f"Floor: {name}")
+        work.notify(f"Floor: {name}")
     if _pressed(_KEY.h):
-        view.head_eyes = (view.head_eyes + 1) % 3
+        view.head_cameras = (view.head_cameras + 1) % 3
     if _pressed(_KEY.v):
         view.layout = "ghost" if view.layout == "grid" else "grid"
     view.instruments ^= _pressed(_KEY.i)

@@ -68,24 +68,24 @@ def _run(
     app = App(work, Window(scale))
     try:
         if record:
-            work.live_recorder = LiveRecorder(work.session.lanes, record)
+            work.live_recorder = LiveRecorder(work.session.runs, record)
         app.frame()
         work.policy_list.start_loading()
         opened_at = time.monotonic()
         while not app.window.closing:
             app.frame()
-            is_live = work.session.is_staged and work.session.lane.is_running
+            is_live = work.session.began_live and work.session.selected.is_running
             if (
                 seconds is not None
                 and (work.session.end_s if is_live else time.monotonic() - opened_at) >= seconds
             ):
                 break
     finally:
-        taped = work.live_recorder and work.live_recorder.path
-        work.stop_taping()
+        recorded = work.live_recorder and work.live_recorder.path
+        work.stop_recording()
         app.close()
-    if taped:
-        print(f"Recorded {taped}", file=sys.stderr)
+    if recorded:
+        print(f"Recorded {recorded}", file=sys.stderr)
     if exports := [job.future for job in work.jobs if job.progress]:
         print("Finishing the video ...", file=sys.stderr)
         for done in wait(exports).done:

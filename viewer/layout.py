@@ -141,8 +141,8 @@ class PanelLayout:
         words = filter(
             None,
             (
-                session.lane.robot.file.title or session.lane.robot.name,
-                session.lane.recording.header.title,
+                session.selected.robot.file.title or session.selected.robot.name,
+                session.selected.recording.header.title,
             ),
         )
         theme.text(theme.fitted("  ·  ".join(words), status_x - imgui.get_cursor_pos_x() - em(1)))
@@ -162,8 +162,8 @@ class PanelLayout:
             lit=work.live_recorder and theme.BAD,
             width=em(5.6),
         ):
-            with work.telling_errors():
-                work.toggle_taping()
+            with work.showing_errors():
+                work.toggle_recording()
         imgui.same_line()
         if (
             theme.button(f"{icons.ICON_FA_FILM}  Video", "Export a video (Ctrl+E)", width=em(5))

@@ -1,4 +1,4 @@
-"""The record button: following every lane into a file of its own."""
+"""The record button: following every run into a file of its own."""
 
 import math
 import time
@@ -11,7 +11,7 @@ from ..files.paths import unused_path
 from ..recordings.recording import Recording
 from ..recordings.storage import SUFFIX, RecordingWriter
 from ..sim.tasks.task import FreeDrive
-from .session import Lane
+from .session import OpenRun
 
 _FLUSH_EVERY_S = 0.5
 
@@ -21,27 +21,27 @@ def default_path(stem: str, suffix: str) -> Path:
 
 
 class LiveRecorder:
-    """A branch or a further lane is another story, so it goes to the next numbered file."""
+    """A branch or a further run is another shrunk, so it goes to the next numbered file."""
 
-    def __init__(self, lanes: Sequence[Lane], path: Path | None = None) -> None:
+    def __init__(self, runs: Sequence[OpenRun], path: Path | None = None) -> None:
         self.path = path or default_path("drive", SUFFIX)
         self._writers: dict[Recording, RecordingWriter] = {}
         self._flushed_s = (0.0, 0.0)
-        for lane in lanes:
+        for run in runs:
             # Driving is recorded from now on. A replay or a branch of one is worth having whole.
-            first_step = min(lane.recording.snapshots)
-            if lane.recorder and isinstance(lane.recording.header.setup.task, FreeDrive):
-                lane.recorder.take_snapshot()
-                first_step = lane.recorder.episode.world.step
-            self._open(lane.recording, first_step)
+            first_step = min(run.recording.snapshots)
+            if run.recorder and isinstance(run.recording.header.setup.task, FreeDrive):
+                run.recorder.take_snapshot()
+                first_step = run.recorder.episode.world.step
+            self._open(run.recording, first_step)
 
     def _open(self, recording: Recording, first_step: int) -> None:
         with error_context(path := unused_path(self.path)):
             path.parent.mkdir(parents=True, exist_ok=True)
             self._writers[recording] = RecordingWriter(path.open("xb"), recording, first_step)
 
-    def follow(self, lanes: Sequence[Lane]) -> None:
-        current = [lane.recording for lane in lanes]
+    def follow(self, runs: Sequence[OpenRun]) -> None:
+        current = [run.recording for run in runs]
         with error_context(self.path):
             for recording in [recording for recording in self._writers if recording not in current]:
                 self._writers.pop(recording).close()

@@ -19,7 +19,7 @@ from ..sim.robots import Robot
 
 
 @dataclass
-class Entry:
+class PolicyEntry:
     source: PolicySource
     trusted: bool
     """The user named it, as opposed to a recording."""
@@ -33,16 +33,18 @@ class PolicyList:
     ) -> None:
         self.robot, self.store = robot, store
         self._stored_loader = stored_loader
-        self.entries: list[Entry] = []
+        self.entries: list[PolicyEntry] = []
 
     def add(self, sources: Sequence[PolicySource], *, trusted: bool) -> None:
         labels = {entry.source.label for entry in self.entries}
-        self.entries += [Entry(source, trusted) for source in sources if source.label not in labels]
+        self.entries += [
+            PolicyEntry(source, trusted) for source in sources if source.label not in labels
+        ]
 
-    def add_and_load(self, source: PolicySource) -> Entry:
+    def add_and_load(self, source: PolicySource) -> PolicyEntry:
         """For a policy that was dropped on the window. It replaces an entry of the same label."""
         LoadedPolicy(source, self.robot)
-        entry = Entry(source, trusted=True, ready=True)
+        entry = PolicyEntry(source, trusted=True, ready=True)
         self.entries = [
             entry,
             *(other for other in self.entries if other.source.label != source.label),
@@ -54,7 +56,7 @@ class PolicyList:
         return (load_policy if trusted else self._stored_loader)(source, robot, store or self.store)
 
     def start_loading(self) -> threading.Thread:
-        thread = threading.Thread(target=self._load_all, name="surefoot roster", daemon=True)
+        thread = threading.Thread(target=self._load_all, name="surefoot policy loader", daemon=True)
         thread.start()
         return thread
 
@@ -70,7 +72,7 @@ class PolicyList:
             except (InputError, OSError) as error:
                 entry.problem = str(error)
 
-    def neighbour(self, label: str, direction: int) -> Entry | None:
+    def neighbour(self, label: str, direction: int) -> PolicyEntry | None:
         """The next usable policy after this one, going round."""
         usable = [entry for entry in self.entries if entry.ready or entry.source.label == label]
         labels = [entry.source.label for entry in usable]

@@ -14,8 +14,8 @@ from imgui_bundle import imgui, implot
 
 from ..files.errors import UnavailableError
 from ..rendering.camera import Rect
+from ..rendering.headless import GL_PACKAGES
 from ..rendering.stage import has_gpu, renderer_name
-from ..rendering.video import GL_PACKAGES
 from . import theme
 
 SIZE = (1280, 720)

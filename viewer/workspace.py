@@ -25,8 +25,8 @@ from ..recordings.recording import Recording
 from ..recordings.storage import SUFFIX, load_recording
 from ..rendering.camera import Camera
 from ..rendering.overlays import Overlays
-from ..rendering.scene import MAX_ROBOTS, TileLayout, Track, default_camera
-from ..rendering.video import VideoOptions, check_room_for, export_video
+from ..rendering.scene import MAX_ROBOTS, DrawnRun, TileLayout, default_camera
+from ..rendering.video import VideoOptions, check_run_count, export_video
 from ..sim.episode import Episode, PolicyLoader, Setup
 from ..sim.robots import RobotSource, load_robot
 from ..sim.tasks.tracking import TrackingPlan
@@ -34,7 +34,7 @@ from ..sim.terrain import Floor
 from .live_recorder import LiveRecorder
 from .playlist import Playlist
 from .policy_list import PolicyList
-from .session import Lane, Session
+from .session import OpenRun, Session
 
 
 @dataclass
@@ -42,7 +42,7 @@ class View:
     camera: Camera = field(default_factory=Camera)
     layout: TileLayout = "grid"
     overlays: Overlays = field(default_factory=Overlays)
-    head_eyes: int = 0
+    head_cameras: int = 0
     """None, a single head camera, or stereo."""
     camera_delay_s: float = 0.0
     instruments: bool = False
@@ -76,7 +76,7 @@ class Workspace:
         self.notice = ("", False, 0.0)
         """The latest message, whether it is a problem, and when it came."""
 
-    def tell(self, message: str, *, problem: bool = False) -> None:
+    def notify(self, message: str, *, problem: bool = False) -> None:
         self.notice = (
             message[:1].upper() + message[1:] if problem else message,
             problem,
@@ -84,11 +84,11 @@ class Workspace:
         )
 
     @contextmanager
-    def telling_errors(self) -> Iterator[None]:
+    def showing_errors(self) -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            self.tell(str(error), problem=True)
+            self.notify(str(error), problem=True)
 
     # Opening things
 
@@ -108,13 +108,13 @@ class Workspace:
         policy_list.add(named, trusted=True)
         if len(named) < 2:
             policy_list.add(catalogue.for_robot(robot.family), trusted=True)
-        lanes = []
+        runs = []
         for source in named if together else named[:1] or [catalogue.first_available(robot.family)]:
             recorder = Recorder(
                 Episode(Setup(robot=robot, policy=source.as_data(), floor=floor), policy_list.load)
             )
-            lanes.append(Lane(recorder.recording, recorder=recorder, keyboard=True))
-        self._show(lanes, policy_list)
+            runs.append(OpenRun(recorder.recording, recorder=recorder, keyboard=True))
+        self._show(runs, policy_list)
 
     def track(
         self,
@@ -140,7 +140,7 @@ class Workspace:
         """A clip of the playlist, with those on the stage that can follow it."""
         session, playlist = self.session, self.playlist
         assert playlist
-        on_stage = [validate(PolicySource, session.policy_of(lane)) for lane in session.lanes]
+        on_stage = [validate(PolicySource, session.policy_of(run)) for run in session.runs]
         able = [source for source in on_stage if playlist.suits(index, source)]
         others = [e.source for e in self.policy_list.entries if playlist.suits(index, e.source)]
         if not (able or others):
@@ -155,7 +155,7 @@ class Workspace:
         trackers: Sequence[PolicySource],
         floor: Floor,
     ) -> None:
-        policy_list, lanes = self.policy_list, []
+        policy_list, runs = self.policy_list, []
         plan = TrackingPlan(
             motion=playlist.clips[index].motion(policy_list.robot), start_frame=start_frame
         )
@@ -164,8 +164,8 @@ class Workspace:
                 robot=policy_list.robot.source, policy=source.as_data(), task=plan, floor=floor
             )
             recorder = Recorder(Episode(setup, policy_list.load), title=plan.motion.name)
-            lanes.append(Lane(recorder.recording, recorder=recorder))
-        self._show(lanes, policy_list, keeps_taping=True)
+            runs.append(OpenRun(recorder.recording, recorder=recorder))
+        self._show(runs, policy_list, keeps_recording=True)
         self.playlist, playlist.index, playlist.start_frame = playlist, index, start_frame
 
     def reset(self) -> None:
@@ -177,8 +177,8 @@ class Workspace:
     def swap(self, source: PolicySource) -> None:
         """A tracker starts afresh if the run has failed or ended, or needs another clip."""
         session, playlist = self.session, self.playlist
-        is_over = session.is_down(session.lane) or (
-            session.lane.recording.ending and session.time_s >= session.lane.recording.end_s
+        is_over = session.is_down(session.selected) or (
+            session.selected.recording.ending and session.time_s >= session.selected.recording.end_s
         )
         if not playlist or (playlist.suits(playlist.index, source) and not is_over):
             return session.swap(source.as_data())
@@ -187,18 +187,18 @@ class Workspace:
         else:
             index, start_frame = playlist.first_for(source), 0
         trackers = [
-            source if lane is session.lane else validate(PolicySource, session.policy_of(lane))
-            for lane in session.lanes
+            source if run is session.selected else validate(PolicySource, session.policy_of(run))
+            for run in session.runs
         ]
         able = [tracker for tracker in trackers if playlist.suits(index, tracker)]
         self._play(playlist, index, start_frame, able, session.conditions().floor)
-        self.session.lane = self.session.lanes[able.index(source)]
+        self.session.selected = self.session.runs[able.index(source)]
         return None
 
-    def add_lane(self, source: PolicySource) -> None:
+    def add_run(self, source: PolicySource) -> None:
         if self.playlist and not self.playlist.suits(self.playlist.index, source):
             raise InputError(f"{source.label} cannot follow this clip")
-        self.session.add_lane(source.as_data())
+        self.session.add_run(source.as_data())
 
     def replay(self, recordings: Sequence[Recording]) -> None:
         setup, store = recordings[0].header.setup, recordings[0].store
@@ -212,20 +212,20 @@ class Workspace:
         )
         others = catalogue.for_robot(setup.robot.family, setup.task.role, published=published)
         policy_list.add([source for source in others if not source.file.own_motion], trusted=True)
-        self._show([Lane(recording) for recording in recordings], policy_list)
+        self._show([OpenRun(recording) for recording in recordings], policy_list)
         cases = self.results.cases if self.results else []
         self.case = next((case for case in cases if str(case) == recordings[0].header.title), None)
 
     def _show(
-        self, lanes: list[Lane], policy_list: PolicyList, *, keeps_taping: bool = False
+        self, runs: list[OpenRun], policy_list: PolicyList, *, keeps_recording: bool = False
     ) -> None:
-        check_room_for(lanes)
-        if not keeps_taping:
-            self.stop_taping()
-        if (camera := default_camera(lanes[0].recording)) != self._default_camera:
-            self._default_camera, self.view.camera = camera, default_camera(lanes[0].recording)
+        check_run_count(runs)
+        if not keeps_recording:
+            self.stop_recording()
+        if (camera := default_camera(runs[0].recording)) != self._default_camera:
+            self._default_camera, self.view.camera = camera, default_camera(runs[0].recording)
         self.playlist = None
-        self.policy_list, self.session = policy_list, Session(lanes, policy_list.load)
+        self.policy_list, self.session = policy_list, Session(runs, policy_list.load)
         self.held_command = [0.0, 0.0, 0.0]
 
     def open_case(self, case: Case, policy: str | None = None) -> None:
@@ -237,12 +237,12 @@ class Workspace:
 
         def show(recordings: list[Recording]) -> None:
             self.replay(recordings)
-            self.session.jump_to_fall(only_chosen=True)
+            self.session.jump_to_fall(only_selected=True)
             self.policy_list.start_loading()
 
         self.start(
             f"Opening {case}",
-            lambda: [recording_of(results, run, self._stored_loader, self.tell) for run in runs],
+            lambda: [recording_of(results, run, self._stored_loader, self.notify) for run in runs],
             show,
         )
 
@@ -284,46 +284,46 @@ class Workspace:
             self.results = None
             self.policy_list.start_loading()
         assumed = ", ".join(sources[0].assumed)
-        self.tell(f"Loaded {sources[0].label}" + f"; assumed: {assumed}" * bool(assumed))
+        self.notify(f"Loaded {sources[0].label}" + f"; assumed: {assumed}" * bool(assumed))
 
     # Saving things
 
-    def toggle_taping(self) -> None:
+    def toggle_recording(self) -> None:
         if self.live_recorder:
-            self.stop_taping()
+            self.stop_recording()
         else:
-            self.live_recorder = LiveRecorder(self.session.lanes)
+            self.live_recorder = LiveRecorder(self.session.runs)
 
-    def stop_taping(self) -> None:
+    def stop_recording(self) -> None:
         live_recorder, self.live_recorder = self.live_recorder, None
         if live_recorder:
             live_recorder.close()
-            self.tell(f"Saved {live_recorder.path}")
+            self.notify(f"Saved {live_recorder.path}")
 
     def export_video(self, path: Path, options: VideoOptions) -> None:
         from_s = (options.from_s or 0) - (15 if options.overlays.trail else 1)
-        tracks = [
-            Track(
-                lane.recording.excerpt(from_s),
-                lane.colour,
-                [ghost.excerpt(from_s) for ghost in lane.ghosts],
+        runs = [
+            DrawnRun(
+                run.recording.excerpt(from_s),
+                run.colour,
+                [ghost.excerpt(from_s) for ghost in run.ghosts],
             )
-            for lane in self.session.lanes
+            for run in self.session.runs
         ]
         progress = [0.0]
         job = self.start(
             "Exporting",
-            lambda: export_video(tracks, path, options, progress.append),
-            lambda _: self.tell(f"Saved {path}"),
+            lambda: export_video(runs, path, options, progress.append),
+            lambda _: self.notify(f"Saved {path}"),
         )
         job.progress = progress
 
     def shrink(self) -> None:
-        recording, load_policy = self.session.lane.recording.excerpt(), self.session.load_policy
+        recording, load_policy = self.session.selected.recording.excerpt(), self.session.load_policy
 
-        def show(story: Recording) -> None:
-            self.session.show_story(story)
-            self.tell(f"{story.label} {shrink.describe(story)}")
+        def show(shrunk: Recording) -> None:
+            self.session.show_only(shrunk)
+            self.notify(f"{shrunk.label} {shrink.describe(shrunk)}")
 
         self.start("Shrinking", lambda: shrink.shrink(recording, load_policy), show)
 
@@ -348,12 +348,12 @@ class Workspace:
     def between_frames(self) -> None:
         for job in [job for job in self.jobs if job.future.done()]:
             self.jobs.remove(job)
-            with self.telling_errors():
+            with self.showing_errors():
                 job.then(job.future.result())
         if self.live_recorder:
             try:
-                self.live_recorder.follow(self.session.lanes)
+                self.live_recorder.follow(self.session.runs)
             except InputError as error:
                 self.live_recorder = None
-                self.tell(f"recording stopped: {error}", problem=True)
+                self.notify(f"recording stopped: {error}", problem=True)
         self.session.forget_old_history()

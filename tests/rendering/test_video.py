@@ -10,9 +10,9 @@ from conftest import recorder_for
 
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.recordings.storage import save_recording
-from surefoot.rendering import video
+from surefoot.rendering import headless
 from surefoot.rendering.camera import Camera, Rect, tiled
-from surefoot.rendering.overlays import Forces
+from surefoot.rendering.overlays import ContactForces
 from surefoot.sim.events import AddPush, Drive, SetDelay, SetFloor, StandUp, Swap
 from surefoot.sim.pushes import Push
 from surefoot.sim.terrain import FLOORS, Floor
@@ -54,7 +54,7 @@ def frames_of(path):
 
 def test_contact_forces_of_a_standing_robot_carry_its_weight(g1):
     recording = recorder_for().run(2)
-    contacts = Forces(g1, recording, Floor()).ground_contacts(recording.ticks[-1])
+    contacts = ContactForces(g1, recording, Floor()).ground_contacts(recording.ticks[-1])
     assert sum(force[2] for _, _, force in contacts) == pytest.approx(
         9.81 * g1.model.body_mass.sum(), rel=0.05
     )
@@ -119,7 +119,7 @@ def test_a_video_that_cannot_be_made(saved, refused, flags, words):
 
 
 def test_without_gl_the_scores_are_kept(cli, monkeypatch):
-    monkeypatch.setattr(video, "gl_backends", lambda: ["glfw"])  # It needs a display.
+    monkeypatch.setattr(headless, "gl_backends", lambda: ["glfw"])  # It needs a display.
     outcome = cli(
         "bench",
         "scenarios",

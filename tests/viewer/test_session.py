@@ -56,7 +56,7 @@ def test_the_frame_rate_never_changes_the_trajectory():
         work = driving()
         work.session.command([1, 0, -0.5], [0, 0.2, 0.3])
         play_until(work, 2, frame_s)
-        runs.append(work.session.lane.recording.ticks)
+        runs.append(work.session.selected.recording.ticks)
     assert runs[0].tobytes() == runs[1].tobytes()
     assert runs[0]["command"][-1].tolist() == pytest.approx([1, 0.2, -0.5])
 
@@ -68,7 +68,7 @@ def test_several_policies_meet_the_same_push_floor_and_latency():
     session.set_floor(FLOORS["stairs"])
     session.set_delay(0.02)
     play_until(work, 3)
-    first, second = (lane.recording for lane in session.lanes)
+    first, second = (run.recording for run in session.runs)
     assert first.pushes == second.pushes and first.falls() and second.falls()
     assert second.conditions_at(3).floor.course and second.conditions_at(3).delay_s == 0.02
 
@@ -77,10 +77,13 @@ def test_a_swap_stands_a_fallen_robot_up_where_it_lies():
     session = (work := driving()).session
     session.push(KNOCK)
     play_until(work, 2)
-    assert session.is_down(session.lane)
+    assert session.is_down(session.selected)
     session.swap(PPO)
     play_until(work, 3)
-    assert not session.is_down(session.lane) and session.lane.recording.ticks["qpos"][-1, 1] > 0.5
+    assert (
+        not session.is_down(session.selected)
+        and session.selected.recording.ticks["qpos"][-1, 1] > 0.5
+    )
 
 
 def test_what_if_keeps_scales_or_removes_the_coming_push():
@@ -88,17 +91,17 @@ def test_what_if_keeps_scales_or_removes_the_coming_push():
     play_until(work, 1)
     session.push(KNOCK)
     play_until(work, 3)
-    original = session.lane.recording
+    original = session.selected.recording
     for factor, falls in ((1, True), (0.1, False), (0, False)):
         session.seek(0.5)
         session.what_if(push_factor=factor)
         play_until(work, 3)
-        branched = session.lane.recording
-        assert (bool(branched.falls()), session.lane.ghosts) == (falls, [original])
+        branched = session.selected.recording
+        assert (bool(branched.falls()), session.selected.ghosts) == (falls, [original])
         assert (branched.ticks.tobytes() == original.ticks.tobytes()) == (factor == 1)
         assert [push.force_n for push in branched.pushes] == [900 * factor] * bool(factor)
         session.undo_branch()
-    assert session.lane.recording is original
+    assert session.selected.recording is original
 
 
 def test_the_keyboard_takes_over_a_tour_and_its_punches_still_come(tour):
@@ -112,7 +115,7 @@ def test_the_keyboard_takes_over_a_tour_and_its_punches_still_come(tour):
     session.take_keyboard()
     session.command([0, 0, 1], [0, 0, 0])
     play_until(work, 21)
-    recording = session.lane.recording
+    recording = session.selected.recording
     assert (
         recording.ticks["command"][-1].tolist() == [0, 0, 1] and recording.pushes[-1].start_s == 20
     )
@@ -136,16 +139,17 @@ def test_live_history_is_bounded_while_the_file_keeps_everything(monkeypatch):
     monkeypatch.setattr(sessions, "HISTORY_S", 6)
     work = driving()
     play_until(work, 1.3)
-    work.toggle_taping()
+    work.toggle_recording()
     path = work.live_recorder.path
     work.session.push(KNOCK.scaled(0.1))
     play_until(work, 22)
-    work.toggle_taping()
-    kept, taped = work.session.lane.recording, load_recording(path)
+    work.toggle_recording()
+    kept, recorded = work.session.selected.recording, load_recording(path)
     assert (kept.start_s, len(kept.snapshots), kept.pushes) == (15, 2, [])
-    assert (taped.start_s, taped.end_s, len(taped.pushes)) == (pytest.approx(1.3), 22, 1)
+    assert (recorded.start_s, recorded.end_s, len(recorded.pushes)) == (pytest.approx(1.3), 22, 1)
     assert (
-        first_difference(taped, load_policy) is None and first_difference(kept, load_policy) is None
+        first_difference(recorded, load_policy) is None
+        and first_difference(kept, load_policy) is None
     )
 
 
@@ -157,7 +161,7 @@ def test_a_live_fall_shrinks_to_the_push_that_mattered():
     play_until(work, 5)
     work.shrink()
     finish_jobs(work)
-    (push,) = session.lane.recording.pushes
+    (push,) = session.selected.recording.pushes
     assert push.force_n < 600 and "falls from a single" in work.notice[0]
 
 
@@ -167,19 +171,21 @@ def test_dropping_a_policy_a_recording_and_a_result_folder(tour, cli):
     work.open_dropped([Path("mine")])
     finish_jobs(work)
     play_until(work, 0.5)
-    assert work.session.lane.recording.label == work.policy_list.entries[0].source.label == "mine"
+    assert (
+        work.session.selected.recording.label == work.policy_list.entries[0].source.label == "mine"
+    )
 
-    save_recording(work.session.lane.recording, Path("run.mcap"))
+    save_recording(work.session.selected.recording, Path("run.mcap"))
     work.open_dropped([Path("run.mcap")])
-    assert work.session.lane.recorder is None and work.session.end_s == 0.5
+    assert work.session.selected.recorder is None and work.session.end_s == 0.5
     work.open_dropped([tour])
     finish_jobs(work)
-    assert len(work.session.lanes) == 2 and work.case is not None
+    assert len(work.session.runs) == 2 and work.case is not None
 
     Path("notes.txt").write_text("hello")
     work.open_dropped([Path("notes.txt")])
     finish_jobs(work)
-    assert work.notice[1] and len(work.session.lanes) == 2
+    assert work.notice[1] and len(work.session.runs) == 2
 
 
 def test_the_results_browser_filters(tour):
@@ -204,14 +210,14 @@ def test_trackers_start_anywhere_swap_take_a_push_and_rewind(mirror):
     assert 0.001 < max(errors_m(work).values()) < 0.2
     work.session.push(KNOCK)
     play_until(work, 4)
-    recording = work.session.lane.recording
+    recording = work.session.selected.recording
     (fall,) = recording.falls()
     assert fall.push.force_n == 900 and "frame" in fall.words and recording.label == "twist2"
     assert first_difference(recording, load_policy) is None
 
     work.session.seek(1.5)
     work.swap(wbc)
-    assert work.session.lane.ghosts and work.session.lane.recording is not recording
+    assert work.session.selected.ghosts and work.session.selected.recording is not recording
     work.swap(from_catalogue("holosoma_dance"))  # It knows one clip, so that one starts.
     assert work.playlist.clips[work.playlist.index].tracker == "holosoma_dance"
 
@@ -220,7 +226,7 @@ def test_live_errors_stay_small_while_a_tracker_lies_where_it_should(mirror):
     work, clips = Workspace(load_policy), [next(mirror.rglob("liedown_01.npz"))]
     work.track([from_catalogue("wbc")], find_robot("g1"), Floor(), Playlist(clips, MotionOptions()))
     play_until(work, 2.7)
-    assert work.session.lane.recording.ticks["qpos"][-1, 2] < 0.2
+    assert work.session.selected.recording.ticks["qpos"][-1, 2] < 0.2
     assert max(errors_m(work).values()) < 0.15
 
 

@@ -74,7 +74,7 @@ class VideoDialog:
     def open(self, work: Workspace) -> None:
         """It offers the loop if there is one, and else the last ten seconds."""
         session = work.session
-        is_past = session.time_s < session.end_s - 5 and not session.lane.ghosts
+        is_past = session.time_s < session.end_s - 5 and not session.selected.ghosts
         start_s = session.time_s if is_past else max(session.time_s - 10, session.start_s)
         self._range_s = list(
             session.loop
@@ -112,7 +112,7 @@ class VideoDialog:
                     "to_s": max(to_s, from_s + 0.1),
                 }
                 how = {"width": width, "height": height, "slow_motion": 4 if self._slow else 1}
-                with work.telling_errors():
+                with work.showing_errors():
                     work.export_video(
                         unused_path(Path(self._path or "video.mp4").expanduser()),
                         validate(VideoOptions, what | how).model_copy(deep=True),
@@ -142,9 +142,11 @@ class TestDialog:
             _, self._name = imgui.input_text(theme.labelled("Name"), self._name)
             _, self._folder = imgui.input_text(theme.labelled("Suite"), self._folder)
             if _confirmed("Save"):
-                with work.telling_errors():
-                    row = row_from(work.session.lane.recording, self._name, self._end_s)
+                with work.showing_errors():
+                    row = row_from(work.session.selected.recording, self._name, self._end_s)
                     test_id = add_to_suite(
                         Path(self._folder).expanduser(), row, work.policy_list.robot.source.family
                     )
-                    work.tell(f"Saved {test_id}. Run it with: surefoot bench {self._folder} POLICY")
+                    work.notify(
+                        f"Saved {test_id}. Run it with: surefoot bench {self._folder} POLICY"
+                    )

@@ -6,9 +6,9 @@ from imgui_bundle import imgui
 from ...sim.terrain import FLOORS, floor_name
 from .. import theme
 from ..keys import MAX_CONTROL_DELAY_S
-from ..pointer import MAX_PUSH_N
-from ..policy_list import Entry
-from ..session import Lane
+from ..mouse import MAX_PUSH_N
+from ..policy_list import PolicyEntry
+from ..session import OpenRun
 from ..theme import em
 from ..workspace import Workspace
 from . import motion
@@ -35,16 +35,16 @@ class DrivePanel:
 
     def _policies(self, work: Workspace) -> None:
         session = work.session
-        label = session.policy_of(session.lane)["label"]
+        label = session.policy_of(session.selected)["label"]
         height = max(
             imgui.get_content_region_avail().y - em(_BELOW_THE_LIST_EM[session.role]), em(6)
         )
         if imgui.begin_child("policies", imgui.ImVec2(0, height)):
-            lanes = {session.policy_of(lane)["label"]: lane for lane in session.lanes}
+            runs = {session.policy_of(run)["label"]: run for run in session.runs}
             for number, entry in enumerate(work.policy_list.entries):
                 imgui.push_id(number)
                 _policy_row(
-                    work, entry, lanes.get(entry.source.label), chosen=entry.source.label == label
+                    work, entry, runs.get(entry.source.label), chosen=entry.source.label == label
                 )
                 if entry.source.label == label != self._shown_label and not imgui.is_item_visible():
                     imgui.set_scroll_here_y()
@@ -53,16 +53,16 @@ class DrivePanel:
         self._shown_label = label
 
 
-def _policy_row(work: Workspace, entry: Entry, lane: Lane | None, *, chosen: bool) -> None:
+def _policy_row(work: Workspace, entry: PolicyEntry, run: OpenRun | None, *, chosen: bool) -> None:
     session, file, left = work.session, entry.source.file, imgui.get_cursor_pos_x()
     width, usable = imgui.get_content_region_avail().x, entry.ready or chosen
     if (
         imgui.selectable("##policy", chosen, size=imgui.ImVec2(width - em(1.6), 0))[0]
         and not chosen
     ):
-        with work.telling_errors():
-            if lane:
-                session.lane = lane
+        with work.showing_errors():
+            if run:
+                session.selected = run
             elif entry.ready:
                 work.swap(entry.source)
     facts = [
@@ -94,28 +94,28 @@ def _policy_row(work: Workspace, entry: Entry, lane: Lane | None, *, chosen: boo
 
     imgui.same_line(left + width - em(1.0))
     imgui.push_style_color(
-        imgui.Col_.text, theme.rgba(lane.colour if lane else theme.SOFT, 1 if usable else 0)
+        imgui.Col_.text, theme.rgba(run.colour if run else theme.SOFT, 1 if usable else 0)
     )
     clicked = imgui.selectable(
-        f"{icons.ICON_FA_CIRCLE if lane else icons.ICON_FA_PLUS}##lane", False
+        f"{icons.ICON_FA_CIRCLE if run else icons.ICON_FA_PLUS}##run", False
     )[0]
     imgui.pop_style_color()
-    theme.tip("Take it off the stage" if lane else "Run it side by side, from this moment")
-    with work.telling_errors():
-        if clicked and lane:
-            session.remove_lane(lane)
+    theme.tip("Take it off the stage" if run else "Run it side by side, from this moment")
+    with work.showing_errors():
+        if clicked and run:
+            session.remove_run(run)
         elif clicked and entry.ready:
-            work.add_lane(entry.source)
+            work.add_run(entry.source)
 
 
 def _command(work: Workspace) -> None:
-    session, recording = work.session, work.session.lane.recording
+    session, recording = work.session, work.session.selected.recording
     index = recording.index_at(session.time_s)
     commanded = recording.ticks["command"][index].tolist()
     measured = recording.measured_velocity(
         slice(recording.index_at(session.time_s - _AVERAGE_OVER_S), index + 1)
     ).mean(axis=0)
-    ranges = session.source_of(session.lane).file.commands
+    ranges = session.source_of(session.selected).file.commands
     for axis, (label, name, unit) in enumerate(_AXES):
         low, high = getattr(ranges, name)
         shown = f"%.2f {unit}   (measured {round(measured[axis], 2) + 0:.2f})"
@@ -129,7 +129,7 @@ def _command(work: Workspace) -> None:
         )
         if changed:
             work.held_command[axis] = round(value, 2)
-            with work.telling_errors():
+            with work.showing_errors():
                 session.take_keyboard()
         corner, far = imgui.get_item_rect_min(), imgui.get_item_rect_max()
         share = min(max((measured[axis] - low) / max(high - low, 1e-6), 0), 1)
@@ -161,7 +161,7 @@ def _world(work: Workspace) -> None:
     if not conditions.floor.props and imgui.begin_combo(theme.labelled("Floor"), now):
         for name, floor in FLOORS.items():
             if imgui.selectable(name, name == now)[0]:
-                with work.telling_errors():
+                with work.showing_errors():
                     session.set_floor(floor)
         imgui.end_combo()
     changed, delay_ms = imgui.slider_int(
@@ -174,5 +174,5 @@ def _world(work: Workspace) -> None:
     )
     theme.tip("From the policy to the motors (T, G)")
     if changed:
-        with work.telling_errors():
+        with work.showing_errors():
             session.set_delay(delay_ms / 1000)

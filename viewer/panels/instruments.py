@@ -1,4 +1,4 @@
-"""Plots of the chosen lane around the playhead. Drag in one to scrub, and scroll to zoom."""
+"""Plots of the chosen run around the playhead. Drag in one to scrub, and scroll to zoom."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -35,7 +35,7 @@ class Instruments:
 
     def look_at(self, work: Workspace) -> None:
         self._work, session = work, work.session
-        self._recording = recording = session.lane.recording
+        self._recording = recording = session.selected.recording
         end_s = min(session.time_s + self._span_s / 3, max(recording.end_s, session.time_s))
         self._window_s = (end_s - self._span_s, end_s)
         self._rows = slice(recording.index_at(self._window_s[0]), recording.index_at(end_s) + 2)
@@ -115,8 +115,8 @@ class Instruments:
                 self._line("tilt rad", tilt, _ORANGE)
 
     def _torque_limit(self) -> float:
-        source = self._work.session.source_of(self._work.session.lane)
-        robot = self._work.session.lane.robot
+        source = self._work.session.source_of(self._work.session.selected)
+        robot = self._work.session.selected.robot
         if self._limits[0] != (key := source.digest + robot.source.digest):
             self._limits = key, JointWiring(source.file, robot).torque_limit
         return float(self._limits[1][self._joint])

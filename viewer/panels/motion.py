@@ -20,10 +20,10 @@ class MotionPanel:
         self._dragged_to: int | None = None
 
     def draw(self, work: Workspace) -> None:
-        session, plan = work.session, work.session.lane.recording.header.setup.task
+        session, plan = work.session, work.session.selected.recording.header.setup.task
         assert isinstance(plan, TrackingPlan)
-        last = reference_for(plan.motion, session.lane.robot).length - 1
-        theme.text(plan.motion.name, session.lane.colour, wrap=True)
+        last = reference_for(plan.motion, session.selected.robot).length - 1
+        theme.text(plan.motion.name, session.selected.colour, wrap=True)
         theme.text(f"Frame {min(plan.frame_at(session.time_s), last)} of {last}", theme.SOFT)
         if not (playlist := work.playlist):
             return
@@ -37,7 +37,7 @@ class MotionPanel:
             imgui.SliderFlags_.always_clamp,
         )
         self._dragged_to = frame if changed else self._dragged_to
-        with work.telling_errors():
+        with work.showing_errors():
             if self._dragged_to is not None and not imgui.is_item_active():
                 self._dragged_to = None
                 work.play(playlist.index, frame)
@@ -47,7 +47,7 @@ class MotionPanel:
                 imgui.push_id(index)
                 left = imgui.get_cursor_pos_x()
                 if imgui.selectable("##clip", index == playlist.index)[0]:
-                    with work.telling_errors():
+                    with work.showing_errors():
                         work.play(index)
                 imgui.same_line(left + em(0.3))
                 theme.text(theme.fitted(clip.name, imgui.get_content_region_avail().x))
@@ -57,7 +57,7 @@ class MotionPanel:
 
 def errors_m(work: Workspace) -> dict[str, float]:
     """To the ghost where the robot stands, since the protocol's errors jump on the ground."""
-    recording, robot = work.session.lane.recording, work.session.lane.robot
+    recording, robot = work.session.selected.recording, work.session.selected.robot
     row = recording.ticks[recording.index_at(work.session.time_s)]
     wanted = recording.header.setup.task.ghost(robot, row["step"] * recording.step_s)
     names = [name for name in ERROR_BODIES if name in robot.frame_names] or robot.body_names[1:15]

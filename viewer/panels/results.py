@@ -99,7 +99,7 @@ def _row(work: Workspace, run: Run, index: int) -> None:
         imgui.selectable(
             f"{name}##row{index}",
             run.case == work.case
-            and run.policy == work.session.lane.recording.header.setup.policy["label"],
+            and run.policy == work.session.selected.recording.header.setup.policy["label"],
             imgui.SelectableFlags_.span_all_columns,
         )[0]
         and not work.jobs

@@ -83,7 +83,7 @@ class Timeline:
             ),
         ):
             if theme.button(f"{icon}###{hint}", hint, lit=lit, width=em(2)):
-                with work.telling_errors():
+                with work.showing_errors():
                     action()
             imgui.same_line(0, em(0.25))
         imgui.set_next_item_width(em(4.6))
@@ -93,10 +93,10 @@ class Timeline:
             )[1]
         ]
         imgui.same_line()
-        if session.is_live(session.lane) or not session.lane.is_running:
+        if session.is_live(session.selected) or not session.selected.is_running:
             theme.text(f"{session.time_s:7.2f} s")
         elif theme.button("Go live", "Skip to the newest moment", width=em(4.8)):
-            session.seek(session.lane.recording.end_s)
+            session.seek(session.selected.recording.end_s)
             session.playing, session.loop = True, None
 
     def _strip(self, work: Workspace) -> None:
@@ -110,7 +110,7 @@ class Timeline:
         start_s = session.start_s
         span_s = max(
             session.horizon_s - start_s,
-            _LIVE_SPAN_S if session.is_free and session.lane.recorder else 0.1,
+            _LIVE_SPAN_S if session.is_free_drive and session.selected.recorder else 0.1,
         )
         mouse_s = start_s + span_s * min(
             max((imgui.get_mouse_pos().x - corner.x) / max(size.x, 1), 0), 1
@@ -142,20 +142,22 @@ class Timeline:
 
         box(start_s, start_s + span_s, 0.12, 0.88, theme.packed(theme.FIELD))
         rows = [
-            (recording, lane, recording is lane.recording)
-            for lane in session.lanes
-            for recording in (lane.recording, *lane.ghosts[:1])
+            (recording, run, recording is run.recording)
+            for run in session.runs
+            for recording in (run.recording, *run.ghosts[:1])
         ]
         nearby = []
-        for number, (recording, lane, is_real) in enumerate(rows):
+        for number, (recording, run, is_real) in enumerate(rows):
             top, bottom = (0.12 + 0.76 * edge / len(rows) for edge in (number, number + 0.92))
             colour = theme.packed(
-                lane.colour if is_real else theme.SOFT,
-                0.42 if is_real and lane is session.lane else 0.22,
+                run.colour if is_real else theme.SOFT,
+                0.42 if is_real and run is session.selected else 0.22,
             )
             box(max(recording.start_s, start_s), recording.end_s, top, bottom, colour)
             for time_s, kind, words in marks(recording):
-                if time_s < start_s or (kind == "push" and recording is not session.lane.recording):
+                if time_s < start_s or (
+                    kind == "push" and recording is not session.selected.recording
+                ):
                     continue
                 rgb, width_em = _MARK_STYLES[kind]
                 extent = (0.72, 1.0) if kind == "push" else (top, bottom)

@@ -17,7 +17,7 @@ def draw(work: Workspace) -> None:
     )
     view.layout = "ghost" if as_ghosts else "grid"
     if theme.button("Reset the camera", width=-1):
-        view.camera = default_camera(work.session.lane.recording)
+        view.camera = default_camera(work.session.selected.recording)
 
     imgui.separator_text("Overlays")
     for name in (overlay.name for overlay in fields(view.overlays)):
@@ -30,10 +30,10 @@ def draw(work: Workspace) -> None:
         )
 
     imgui.separator_text("Head camera")
-    if work.session.lane.robot.file.landmarks.head_camera is None:
+    if work.session.selected.robot.file.landmarks.head_camera is None:
         return theme.text("This robot's file names none.", theme.SOFT, wrap=True)
-    _, view.head_eyes = imgui.combo(
-        theme.labelled("Eyes"), view.head_eyes, ["off", "single", "stereo"]
+    _, view.head_cameras = imgui.combo(
+        theme.labelled("Eyes"), view.head_cameras, ["off", "single", "stereo"]
     )
     delay_ms = imgui.slider_int(
         theme.labelled("Latency"),

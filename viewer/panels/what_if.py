@@ -15,8 +15,8 @@ class WhatIfPanel:
 
     def draw(self, work: Workspace) -> None:
         session = work.session
-        lane, now = session.lane, session.policy_of(session.lane)["label"]
-        theme.text(f"{now} at {session.time_s:.2f} s", lane.colour, wrap=True)
+        run, now = session.selected, session.policy_of(session.selected)["label"]
+        theme.text(f"{now} at {session.time_s:.2f} s", run.colour, wrap=True)
         theme.text(
             "Move the playhead to any moment, change something, and carry on. "
             "The original stays as a ghost.",
@@ -62,7 +62,7 @@ class WhatIfPanel:
             theme.text("None", theme.SOFT)
 
         imgui.spacing()
-        with work.telling_errors():
+        with work.showing_errors():
             if theme.button(
                 f"{icons.ICON_FA_CODE_BRANCH}  Branch here", width=-1, lit=theme.ACCENT
             ):
@@ -72,7 +72,7 @@ class WhatIfPanel:
                 )
                 self._push_percent = 100
         if theme.button(
-            f"{icons.ICON_FA_ROTATE_LEFT}  Undo the branch", width=-1, enabled=bool(lane.ghosts)
+            f"{icons.ICON_FA_ROTATE_LEFT}  Undo the branch", width=-1, enabled=bool(run.ghosts)
         ):
             session.undo_branch()
 
@@ -87,6 +87,6 @@ class WhatIfPanel:
         if theme.button(
             f"{icons.ICON_FA_COMPRESS}  Shrink this fall",
             width=-1,
-            enabled=bool(lane.recording.falls()) and not work.jobs,
+            enabled=bool(run.recording.falls()) and not work.jobs,
         ):
             work.shrink()

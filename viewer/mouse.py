@@ -11,7 +11,7 @@ from ..rendering.overlays import push_arrow
 from ..rendering.scene import Scene, Tile, pose_at
 from ..rendering.stage import Shape
 from ..sim.pushes import Push
-from .session import Lane
+from .session import OpenRun
 from .window import Window
 from .workspace import Workspace
 
@@ -22,11 +22,11 @@ _NEWTONS_PER_TILE_HEIGHT = 1500
 
 
 @dataclass
-class Grab:
+class PushDrag:
     """A press on the robot, which becomes a push when the button is let go."""
 
     tile: Tile
-    lane: Lane
+    run: OpenRun
     pixel: tuple[float, float]
     body: str
     point_m: np.ndarray
@@ -54,10 +54,10 @@ class Grab:
         )
 
 
-class Pointer:
+class Mouse:
     def __init__(self, window: Window) -> None:
         self._window = window
-        self._grab: Grab | None = None
+        self._drag: PushDrag | None = None
         self._moving_camera = False
         self.aim: tuple[Tile, Shape] | None = None
         """The arrow of the push that is being aimed."""
@@ -71,23 +71,23 @@ class Pointer:
             else next((tile for tile in tiles if tile.rect.contains(*pixel)), None)
         )
         if tile and any(map(imgui.is_mouse_clicked, range(3))):
-            self._grab = (
+            self._drag = (
                 self._press(work, scene, tile, pixel) if imgui.is_mouse_clicked(0) else None
             )
-            self._moving_camera = self._grab is None
+            self._moving_camera = self._drag is None
         if tile and io.mouse_wheel:
             camera.distance_m = min(max(camera.distance_m * 0.9**io.mouse_wheel, 0.6), 12)
 
         self.aim = None
-        if grab := self._grab:
+        if grab := self._drag:
             push = grab.push(pixel, work.push_n)
             if imgui.is_mouse_down(0):
-                qpos = pose_at(grab.lane.recording, work.session.time_s)
-                posed = scene.stage_of(grab.lane.recording).pose(qpos)
+                qpos = pose_at(grab.run.recording, work.session.time_s)
+                posed = scene.stage_of(grab.run.recording).pose(qpos)
                 self.aim = grab.tile, push_arrow(push, posed, 0.6)
                 imgui.set_tooltip(f"{push.force_n:.0f} N")
             else:
-                self._grab = None
+                self._drag = None
                 work.session.push(push)
         elif self._moving_camera and not any(map(imgui.is_mouse_clicked, range(3))):
             self._moving_camera = imgui.is_any_mouse_down()
@@ -102,19 +102,19 @@ class Pointer:
     @staticmethod
     def _press(
         work: Workspace, scene: Scene, tile: Tile, pixel: tuple[float, float]
-    ) -> Grab | None:
+    ) -> PushDrag | None:
         session, ray = work.session, tile.camera.ray(tile.rect, *pixel)
-        lanes = [lane for lane in session.lanes if any(lane is track for track in tile.tracks)]
-        was_chosen = session.lane
-        session.lane = lanes[0] if len(lanes) == 1 else was_chosen
-        for lane in sorted(lanes, key=lambda lane: lane is not was_chosen):
-            stage = scene.stage_of(lane.recording)
-            if hit := stage.pick(pose_at(lane.recording, session.time_s), tile.camera.eye_m, ray):
-                session.lane = lane
+        runs = [run for run in session.runs if run in tile.runs]
+        was_selected = session.selected
+        session.selected = runs[0] if len(runs) == 1 else was_selected
+        for run in sorted(runs, key=lambda run: run is not was_selected):
+            stage = scene.stage_of(run.recording)
+            if hit := stage.pick(pose_at(run.recording, session.time_s), tile.camera.eye_m, ray):
+                session.selected = run
                 # In a replay the first click only chooses a run: pushing it would branch it.
                 return (
-                    Grab(tile, lane, pixel, *hit)
-                    if session.is_staged or lane is was_chosen
+                    PushDrag(tile, run, pixel, *hit)
+                    if session.began_live or run is was_selected
                     else None
                 )
         return None
