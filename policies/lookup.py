@@ -14,8 +14,9 @@ from ..files.user_files import UserFiles
 from ..sim.control import Role
 from ..sim.episode import require_role
 from ..sim.robots import RobotSource, default_robot_of, find_robot, robot_names
-from . import catalogue, importers
+from . import catalogue
 from .adapter import adapter_file, installed_adapters
+from .importers.conversion import convert, importer_for_config, importer_for_metadata
 from .importers.export import Export, ImportOptions
 from .motions import MOTION_SUFFIXES
 from .networks import sidecar_files
@@ -159,12 +160,12 @@ class PolicyFinder:
 
     def _from_config(self, path: Path) -> list[PolicySource]:
         config = read_yaml(path)
-        reader = importers.config_reader(config)
+        importer = importer_for_config(config)
         with error_context(path):
-            if reader is None:
+            if importer is None:
                 return [self._from_document({"name": _name_for(path)} | config, path.parent)]
-            if reader is importers.legged_gym.read:
-                networks = [importers.legged_gym.network_of(path, config)]
+            if named := importer.network_of(path, config):
+                networks = [named]
             elif path.with_suffix(".onnx").is_file():
                 networks = [path.with_suffix(".onnx")]
             else:
@@ -178,7 +179,7 @@ class PolicyFinder:
         network = network.absolute()
         sidecar_files(network)  # Names what is wrong with the file before anything reads it.
         export = Export(network, self._answers)
-        has_metadata = importers.metadata_reader(export.metadata) is not None
+        has_metadata = importer_for_metadata(export.metadata) is not None
         beside = network.with_suffix(".yaml")
         config_path = beside if beside.is_file() and not config_path else config_path
         config_path = config_path or _config_in(network.parent)
@@ -187,14 +188,15 @@ class PolicyFinder:
         if config_path:
             export.config_path, export.config = config_path, read_yaml(config_path)
         naming_keys = {"name": _name_for(network), "network": str(network)}
-        if config_path and importers.config_reader(export.config) is None:
+        if config_path and importer_for_config(export.config) is None:
             document = export.config | naming_keys  # One policy.yaml wires a folder of checkpoints.
         elif self._role == "manipulator":
             document = naming_keys | {"manipulator": "pixels"}
         else:
-            document = naming_keys | importers.convert(export)
+            document = naming_keys | convert(export)
         with error_context(config_path or network):
-            return self._from_document(document, (config_path or network).parent, export.assumed)
+            source = self._from_document(document, (config_path or network).parent, export.assumed)
+        return source.model_copy(update={"not_applied": export.not_applied})
 
     def _from_document(
         self, document: dict[str, Any], folder: Path, assumed: dict[str, str] | None = None
@@ -321,4 +323,11 @@ def find_policies_and_robot(
         raise InputError("no policy is available for this robot")
     for policy in policies:
         require_role(policy.label, policy.file.role, role or policies[0].file.role)
+    left_out = {
+        f"{key}: {effect}": None
+        for p in policies
+        for key, effect in vars(p).get("not_applied", {}).items()
+    }
+    if left_out:
+        say("\n  ".join(["In the config, but not applied:", *left_out]))
     return policies, source or robot_for(policies)

@@ -1,7 +1,8 @@
 """What every importer starts from, and what it fills in."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+import difflib
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,12 +28,22 @@ class ImportOptions:
 
 @dataclass
 class Export:
+    """A network with its config, as an importer receives them, and what the importer reports.
+
+    Every key of the config ends up in one of four places: it is applied, it is known to be
+    harmless, it is named to the user (`leave_out`), or it is refused (`refuse`). `account_for`
+    finds the keys of a section that are in none of them.
+    """
+
     network: Path
     answers: ImportOptions
     config_path: Path | None = None
     config: dict[str, Any] = field(default_factory=dict)
     assumed: dict[str, str] = field(default_factory=dict)
     """A key of `policy.yaml`, and what was assumed about it."""
+    not_applied: dict[str, str] = field(default_factory=dict)
+    """A key of the config, and what leaving it out may change."""
+    refusals: list[str] = field(default_factory=list)
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -57,7 +68,53 @@ class Export:
         return keys
 
     def assume(self, key: str, what: str) -> None:
+        """Tells the user what was assumed for a key of `policy.yaml` that the files do not give."""
         self.assumed[key] = f"{self.assumed[key]}; {what}" if key in self.assumed else what
+
+    def leave_out(self, key: str, effect: str) -> None:
+        """Tells the user that a key of the config is not applied, and what that may change."""
+        self.not_applied[key] = effect
+
+    def refuse(self, key: str, reason: str) -> None:
+        """Refuses a key that would make a score meaningless. `reason` gives the way forward.
+
+        It returns, so that the importer goes on and the user hears of every such key at once.
+        """
+        if (refusal := f"{key}: {reason}") not in self.refusals:
+            self.refusals.append(refusal)
+
+    def account_for(
+        self,
+        section: Mapping[Any, Any],
+        path: str = "",
+        *,
+        applied: Collection[str],
+        harmless: Collection[str] = (),
+        neutral: Mapping[str, Any] | None = None,
+        may_change: str,
+        refuse: bool = False,
+    ) -> None:
+        """Names, or refuses, every key of a section that is neither applied nor harmless.
+
+        `path` is the section's dotted path in the config. A key is also harmless while it is null
+        or empty, or has the value given for it in `neutral`. `may_change` completes the words
+        "it may change", as in "the observation".
+        """
+        neutral = neutral or {}
+        known = [*applied, *harmless]
+        for key, value in section.items():
+            if key in known or value in (None, [], {}) or value == neutral.get(key):
+                continue
+            effect = f"it may change {may_change}"
+            if key not in neutral:
+                close = difflib.get_close_matches(str(key), known, n=1, cutoff=0.85)
+                hint = f" (did you mean {close[0]!r}?)" if close else ""
+                effect = f"unknown key{hint}, which may change {may_change}"
+            name = f"{path}.{key}" if path else str(key)
+            if refuse:
+                self.refuse(name, f"{effect}; remove it if it does not, or write a policy.yaml")
+            else:
+                self.leave_out(name, effect)
 
     def robot_with(self, joint_names: Sequence[str]) -> Robot:
         if self.answers.robot:
@@ -91,15 +148,17 @@ class Export:
         )
 
     def term(self, name: str, known: Mapping[str, str]) -> str:
-        """Our name for one of the export's."""
+        """Returns Surefoot's name for an observation term, and refuses one that is unknown."""
         if name in self.answers.terms:
             return self.answers.terms[name]
         if name in known:
             return known[name]
-        raise InputError(
-            f"unknown observation term {name!r}; if it is one of Surefoot's terms under another "
-            f"name, say so with `surefoot policies import --term {name}=TERM`"
+        self.refuse(
+            f"unknown observation term {name!r}",
+            "if it is one of Surefoot's terms under another name, say so with "
+            f"`surefoot policies import --term {name}=TERM`",
         )
+        return name
 
 
 def at(config: Any, path: str, default: Any = _REQUIRED) -> Any:

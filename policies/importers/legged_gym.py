@@ -6,6 +6,7 @@ from typing import Any
 from ...files.errors import InputError, unknown_name
 from ...sim.robots import Robot, find_robot, load_robot
 from .export import Export, at, entry
+from .importer import Importer, register_importer
 
 _KEYS = """policy_path xml_path simulation_duration simulation_dt control_decimation kps kds
 default_angles ang_vel_scale dof_pos_scale dof_vel_scale action_scale cmd_scale num_actions num_obs
@@ -116,3 +117,14 @@ def _observation(export: Export, joints: int) -> dict[str, Any]:
         f"num_obs: {config['num_obs']} fits no known layout for {joints} joints; "
         "write a policy.yaml"
     )
+
+
+register_importer(
+    Importer(
+        name="legged_gym",
+        title="legged_gym's deploy config",
+        read=read,
+        recognises_config=lambda config: {"kps", "default_angles"} <= config.keys(),
+        network_of=network_of,
+    )
+)

@@ -8,6 +8,7 @@ from ...files.errors import InputError, error_context
 from ...sim.motion import RATE_HZ
 from ..networks import open_session
 from .export import FIRST_TWO_ROWS, Export, at, entry
+from .importer import Importer, register_importer
 
 _HISTORIES = {
     "root_ang_vel_history": "base_ang_vel",
@@ -195,3 +196,13 @@ class _Terms:
             "observation_history": [{"terms": motion("current_step") + robot, "history": history}],
             "future_motion": motion("future_step"),
         }[block]
+
+
+register_importer(
+    Importer(
+        name="motion_decode",
+        title="MotionDecode's tracker YAML",
+        read=read,
+        recognises_config=lambda config: "policy_joint_names" in config,
+    )
+)

@@ -9,6 +9,7 @@ from ...files.errors import InputError, unknown_name
 from ...sim.robots import Robot, find_robot, load_robot
 from ...sim.robots.joints import joint_indices
 from .export import MOTION_TERMS, Export, at, command_ranges, entries, without_repeats
+from .importer import Importer, register_importer
 
 _KEYS = (
     "joint_ids_map",
@@ -189,3 +190,13 @@ def _compare_with_metadata(export: Export, document: dict[str, Any]) -> None:
                     f"deploy.yaml is right to give {document['joints'][i]} {ours[i]:g} "
                     f"where the network's {name} says {trained[i]:g}",
                 )
+
+
+register_importer(
+    Importer(
+        name="unitree",
+        title="Unitree's deploy.yaml",
+        read=read,
+        recognises_config=lambda config: "joint_ids_map" in config,
+    )
+)

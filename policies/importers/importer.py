@@ -1,0 +1,38 @@
+"""What an importer is, and the registry in which each one enters itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...files.registry import Registry
+from .export import Export
+
+
+@dataclass(frozen=True, kw_only=True)
+class Importer:
+    """Turns one training stack's files into the content of a `policy.yaml`.
+
+    It recognises a YAML config, or the metadata inside an ONNX file, or both.
+    """
+
+    name: str
+    title: str
+    """The files that it reads, as users know them: "Unitree's deploy.yaml"."""
+    read: Callable[[Export], dict[str, Any]]
+    """Returns the keys of a `policy.yaml`, but for `name` and `network`."""
+    recognises_config: Callable[[dict[str, Any]], bool] = lambda config: False
+    recognises_metadata: Callable[[dict[str, str]], bool] = lambda metadata: False
+    network_of: Callable[[Path, dict[str, Any]], Path | None] = lambda path, config: None
+    """The network that a config names. With None, it is looked for beside the config."""
+    reads_motion_networks: bool = False
+    """It can wire a network that holds its own motion. Otherwise that network's metadata is read
+    in place of the config."""
+
+
+IMPORTERS = Registry[Importer]("importer", "surefoot.importers", __package__)
+
+
+def register_importer(importer: Importer) -> None:
+    """Makes an importer known. Its module calls this when it is imported."""
+    IMPORTERS.add(importer.name, importer)
