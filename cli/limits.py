@@ -1,5 +1,7 @@
+from functools import partial
 from pathlib import Path
 
+from ..bench.campaign.workers import map_unordered
 from ..bench.reports.report import write_envelope
 from ..diagnosis import limits as measuring
 from ..files.atomic import write_json
@@ -21,8 +23,8 @@ def limits(
     trust_code: options.TrustCode = False,
     json: options.Json = False,
 ) -> None:
-    """Draw each policy's push envelope, and find the lowest friction, highest step and longest
-    delay that it survives.
+    """Find the strongest push from each side, and the lowest friction, highest step and longest
+    delay, that each policy survives.
 
     Parameters
     ----------
@@ -43,8 +45,9 @@ def limits(
     with error_context(out):
         out.mkdir(parents=True, exist_ok=True)
     probes = measuring.probes(sources)
-    findings = measuring.measure(probes, robot_source, options.processes(jobs))
-    found = measuring.gathered(sources, with_progress(findings, len(probes), "Probing"))
+    measure = partial(measuring.measure, robot_source)
+    measured = map_unordered(measure, probes, options.processes(jobs))
+    found = measuring.by_policy(sources, with_progress(measured, len(probes), "Measuring"))
     document = {
         "format": 1,
         "robot": robot_source.file.name,

@@ -21,7 +21,7 @@ def shrink(
     trust_code: options.TrustCode = False,
     json: options.Json = False,
 ) -> None:
-    """Find the fewest pushes, the latest start and the least force that still fell a policy.
+    """Reduce a fall to the fewest pushes, the latest start and the least force that cause it.
 
     Parameters
     ----------
@@ -36,7 +36,7 @@ def shrink(
     loader = options.stored_policy_loader(trust_code)
     recording = (which or options.Which()).one_recording(path, loader, fallen=True)
     say(f"Shrinking {recording.label} ({recording.header.title or path}) ...")
-    story = shrinking.shrink(recording, loader)
+    reduced = shrinking.shrink(recording, loader)
     name = "-".join(
         file_stem(word)
         for word in (recording.label, *recording.header.title.replace(",", "").split())
@@ -47,21 +47,21 @@ def shrink(
         else path.with_stem(f"{path.stem}-shrunk")
     )
     output = output or unused_path(default)
-    save_recording(story, output)
-    sentence = f"{story.label} {shrinking.describe(story)}"
+    save_recording(reduced, output)
+    sentence = f"{reduced.label} {shrinking.describe(reduced)}"
     if json:
-        pushes = [push.model_dump() for push in story.pushes]
+        pushes = [push.model_dump() for push in reduced.pushes]
         print_json(
             {
                 "sentence": sentence,
                 "pushes": pushes,
-                "duration_s": story.end_s - story.start_s,
+                "duration_s": reduced.end_s - reduced.start_s,
                 "recording": str(output),
             }
         )
     else:
         print(f"{sentence}.")
     say(
-        f"Watch it ({story.end_s - story.start_s:.0f} s instead of "
+        f"Watch it ({reduced.end_s - reduced.start_s:.0f} s instead of "
         f"{recording.end_s - recording.start_s:.0f}): surefoot replay {shlex.quote(str(output))}"
     )

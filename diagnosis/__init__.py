@@ -1,3 +1,3 @@
-"""Searches over short trials: check, shrink and limits."""
+"""Finding out why and when a policy fails, by searches over short trials."""
 
 __all__: list[str] = []

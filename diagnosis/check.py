@@ -3,7 +3,6 @@
 import contextlib
 import math
 import re
-import time
 from dataclasses import asdict
 from typing import Any
 
@@ -16,9 +15,10 @@ from ..sim.robots import Robot, RobotSource, load_robot
 from ..sim.world import World
 from .mistakes import usual_fixes
 from .tracker_trials import tracker_trials
+from .trial import Budget
 from .walker_trials import AXES, TrialGround
 
-FIX_BUDGET_S = 14
+MAX_FIX_TRIALS = 100
 
 
 def check(source: PolicySource, robot: RobotSource) -> dict[str, Any]:
@@ -69,12 +69,12 @@ def _try_tracking(source: PolicySource, robot: RobotSource) -> tuple[dict[str, A
 
 def _fixes(source: PolicySource, robot: Robot) -> list[dict[str, Any]]:
     """The changes that make it work, the steadiest first."""
-    deadline, tried = time.monotonic() + FIX_BUDGET_S, [source.file]
+    budget, tried = Budget(MAX_FIX_TRIALS), [source.file]
     measure = _tracking_error if source.file.tracker else _unsteadiness
     for candidates in usual_fixes(source.file, robot):
         fixes = []
         for words, file in candidates:
-            if file not in tried and time.monotonic() < deadline:
+            if file not in tried and budget.spend():
                 tried.append(file)
                 with contextlib.suppress(InputError):
                     if (unsteadiness := measure(source.with_file(file), robot)) is not None:

@@ -1,31 +1,36 @@
-"""The smallest story that still fells a policy: the fewest pushes, the latest start, the least
-force.
+"""Reduces a fall to the fewest pushes, the latest start and the least force that still cause it.
 
-Falls are chaotic, so a story is only ever accepted after it has been run and has ended in a fall.
-The search is greedy: no story one step smaller was found, which does not mean that none exists.
+Falls are chaotic, so a reduced run is only accepted after it has been simulated and has ended in
+a fall. The search is greedy: a smaller run than the one that it finds may exist.
 """
 
-import time
+import math
 from collections.abc import Collection
 
 from ..files.errors import InputError
 from ..recordings.recorder import Recorder, branch
 from ..recordings.recording import Recording
 from ..sim.episode import Episode, PolicyLoader
-from ..sim.events import AddPush, ScalePush
-from ..sim.pushes import Push
+from ..sim.events import ScalePush
+from ..sim.pushes import Push, time_and_body
 from ..sim.tasks import TaskPlan
+from .threshold import find_threshold
+from .trial import Budget, StopRule, run_trial
 
-BUDGET_S = 100
+MAX_TRIALS = 120
 FORCE_STEP_N = 10
+_PUSH_COUNTS = (0, 1, 2, 3, 5, 8, 13)
 _AFTERMATH_S = 6
-_LYING_S = 1
+"""A reduced run may fall this much later than the run that it came from."""
+_DOWN_FOR_S = 1
 
 
-def describe(story: Recording) -> str:
-    pushes = story.pushes
+def describe(recording: Recording) -> str:
+    """Says what the robot of a reduced run falls from, as the rest of a sentence about it."""
+    pushes = recording.pushes
     if not pushes:
-        return f"falls with no push at all, {story.falls()[-1].time_s - story.start_s:.1f} s in"
+        after_s = recording.falls()[-1].time_s - recording.start_s
+        return f"falls with no push at all, after {after_s:.1f} s"
     if len(pushes) == 1:
         return f"falls from a single {pushes[0].describe()}"
     return f"falls from {len(pushes)} pushes: " + ", then ".join(
@@ -33,102 +38,80 @@ def describe(story: Recording) -> str:
     )
 
 
+def _if_it_falls(recorder: Recorder, by_s: float) -> Recording | None:
+    result = run_trial(recorder, StopRule(until_s=by_s + _AFTERMATH_S, down_for_s=_DOWN_FOR_S))
+    return recorder.recording if result.outcome == "fell" and recorder.recording.falls() else None
+
+
 class _Search:
     def __init__(self, original: Recording, load_policy: PolicyLoader) -> None:
         self._original, self._load_policy = original, load_policy
-        self._deadline = time.monotonic() + BUDGET_S
-        fall = original.falls()[-1]
-        self._fall_s = fall.time_s
-        self._pushes = self._pushes_of(self._start(None))
+        self._budget = Budget(MAX_TRIALS)
+        self._fall = original.falls()[-1]
+        self._is_scripted = original.header.from_start and not original.events
+        self._pushes = self._start(original.header.setup.task).coming_pushes
+        landed = {push.id for push in original.pushes if push.start_s <= self._fall.time_s}
+        # Older recordings know a push only by its time and body.
         self._landed = [
-            i
-            for i, push in enumerate(self._pushes)
-            if push.id in {p.id for p in original.pushes if p.start_s <= fall.time_s}
+            push.id
+            for push in self._pushes
+            if {push.id, time_and_body(push.start_s, push.body)} & landed
         ]
-        self._anchor_s = fall.push.start_s if fall.push else fall.time_s
 
-    def _start(self, task: TaskPlan | None) -> Recorder:
+    def _start(self, task: TaskPlan) -> Recorder:
         original = self._original
-        if task is None:
+        if not self._is_scripted:
             return branch(original, original.start_s, self._load_policy)
         setup = original.header.setup.model_copy(update={"task": task})
-        recorder = Recorder(
-            Episode(setup, self._load_policy, original.store), title=original.header.title
-        )
+        episode = Episode(setup, self._load_policy, original.store)
+        recorder = Recorder(episode, title=original.header.title)
         recorder.recording.store = original.store
         return recorder
 
-    @staticmethod
-    def _pushes_of(recorder: Recorder) -> list[Push]:
-        return recorder.episode.world.coming + [
-            event.push for _, event in recorder.script if isinstance(event, AddPush)
-        ]
-
-    def _ends_in_a_fall(self, recorder: Recorder, until_s: float) -> Recording | None:
-        recording, world = recorder.recording, recorder.episode.world
-        last_up_s = world.time_s
-        while recorder.can_tick and (world.time_s < until_s or world.is_down):
-            recorder.tick()
-            if not world.is_down:
-                last_up_s = world.time_s
-            elif world.time_s - last_up_s >= _LYING_S:
-                return recording if recording.falls() else None
-        return (
-            recording
-            if recording.ending and recording.ending.outcome == "fell" and recording.falls()
-            else None
-        )
-
-    def _attempt(self, task: TaskPlan | None, kept: Collection[int]) -> Recording | None:
-        """`kept` counts along the original's pushes, of which a later start has lost the first."""
-        if time.monotonic() > self._deadline:
-            return None
+    def _try(self, task: TaskPlan, kept: Collection[str]) -> Recording | None:
+        """Runs the task with only the pushes that have these ids."""
         recorder = self._start(task)
-        pushes = self._pushes_of(recorder)
-        lost = len(self._pushes) - len(pushes)
-        if any(index < lost for index in kept):
+        pushes = recorder.coming_pushes
+        if not {push.id for push in pushes}.issuperset(kept) or not self._budget.spend():
             return None
-        for index, push in enumerate(pushes, lost):
-            if index not in kept:
+        for push in pushes:
+            if push.id not in kept:
                 recorder.send(ScalePush(key=push.id, factor=0))
         cut_s = self._pushes[-1].start_s - pushes[-1].start_s if pushes else 0
-        return self._ends_in_a_fall(recorder, self._fall_s - cut_s + _AFTERMATH_S)
+        return _if_it_falls(recorder, self._fall.time_s - cut_s)
 
     def fewest_and_latest(self) -> Recording:
-        original, landed = self._original, self._landed
-        scripted = original.header.from_start and not original.events
-        starts = [
-            *(original.header.setup.task.later_starts(self._anchor_s) if scripted else []),
-            None,
-        ]
-        counts = [count for count in (0, 1, 2, 3, 5, 8, 13) if count < len(landed)]
-        for count in (*counts, len(landed)):
-            # That it falls unpushed is unlikely enough to check at just the two extremes.
-            for task in starts if count or not landed else starts[:1] + starts[1:][-1:]:
-                if story := self._attempt(task, landed[len(landed) - count :]):
-                    return story
-        return original.excerpt()
+        """Returns the run with the fewest of the last pushes, from the latest start that falls."""
+        fall, landed, task = self._fall, self._landed, self._original.header.setup.task
+        latest_s = fall.push.start_s if fall.push else fall.time_s
+        starts = [*task.later_starts(latest_s), task] if self._is_scripted else [task]
+        # A fall without any push is unlikely enough to look for at the two extremes only.
+        extremes = starts[:1] + starts[1:][-1:]
+        for count in [*(count for count in _PUSH_COUNTS if count < len(landed)), len(landed)]:
+            for start in extremes if landed and not count else starts:
+                if reduced := self._try(start, landed[len(landed) - count :]):
+                    return reduced
+        return self._original.excerpt()
 
-    def weakened(self, story: Recording, key: str) -> Recording:
-        """Without this push if it still falls, else with the least force found by bisection."""
-        push = next((push for push in story.pushes if push.id == key), None)
-        if push is None:
-            return story
-        base, until_s = story, story.falls()[-1].time_s + _AFTERMATH_S
-        survives, fells = -1, push.force_n / FORCE_STEP_N
-        while fells - survives > 1 and time.monotonic() < self._deadline:
-            level = 0 if survives < 0 else max(int((survives + fells) / 2), survives + 1)
-            change = ScalePush(key=key, factor=level * FORCE_STEP_N / push.force_n)
-            if smaller := self._ends_in_a_fall(
-                branch(base, push.start_s, self._load_policy, [change]), until_s
-            ):
-                story, fells = smaller, level
-            else:
-                survives = level
-        return story
+    def weakened(self, recording: Recording, push: Push) -> Recording:
+        """Returns the run without this push if it still falls, else with the least force."""
+        fallen: dict[int | None, Recording] = {None: recording}
+
+        def survives(force_n: int) -> bool:
+            change = ScalePush(key=push.id, factor=force_n / push.force_n)
+            recorder = branch(recording, push.start_s, self._load_policy, [change])
+            if reduced := _if_it_falls(recorder, recording.falls()[-1].time_s):
+                fallen[force_n] = reduced
+            return not reduced
+
+        if self._budget.spend() and not survives(0):
+            return fallen[0]
+        weaker_n = range(FORCE_STEP_N, math.ceil(push.force_n), FORCE_STEP_N)
+        return fallen[find_threshold(weaker_n, survives, budget=self._budget).failed]
 
 
 def shrink(recording: Recording, load_policy: PolicyLoader) -> Recording:
+    """Returns a shorter run with fewer and weaker pushes, in which the policy still falls."""
     if recording.header.setup.task.role != "walker" and not recording.pushes:
         raise InputError("shrinking takes pushes away, and this run has none")
     ended_otherwise = recording.ending and recording.ending.outcome != "fell"
@@ -137,10 +120,10 @@ def shrink(recording: Recording, load_policy: PolicyLoader) -> Recording:
             f"{recording.label} does not fall in this run, so there is nothing to shrink"
         )
     search = _Search(recording, load_policy)
-    story = search.fewest_and_latest()
-    for push in list(story.pushes):
-        story = search.weakened(story, push.id)
-    story.header = story.header.model_copy(
-        update={"title": f"{recording.header.title or 'live run'}, shrunk"}
-    )
-    return story
+    reduced = search.fewest_and_latest()
+    for push in list(reduced.pushes):
+        if push.force_n and push.id in {landed.id for landed in reduced.pushes}:
+            reduced = search.weakened(reduced, push)
+    title = f"{recording.header.title or 'live run'}, shrunk"
+    reduced.header = reduced.header.model_copy(update={"title": title})
+    return reduced

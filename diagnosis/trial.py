@@ -1,74 +1,176 @@
-"""Trials that share their beginning: simulate it once, then branch from a snapshot.
+"""A trial: a branch from a snapshot with some changes, run until its outcome is settled.
 
-A trial stops as soon as its outcome is settled: the robot has lain on the floor for a while, or
-has been moving as steadily as before for a while. A policy that can get up again needs `whole`.
+    start = BranchPoint(Episode(setup, load_policy), at_s=2)
+    start.trial(SetDelay(delay_s=0.03), stop=StopRule(until_s=8)).survived
+
+`run_trial` is the loop itself. It also takes a `Recorder`, for a trial that is to be replayed.
 """
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
-from ..policies.policy import load_policy
-from ..sim.episode import Episode, Setup
+from ..recordings.recorder import Recorder
+from ..sim.control import wrap_angle
+from ..sim.episode import Episode
 from ..sim.events import Event, ScalePush
+from ..sim.tasks.task import Outcome
 
-LYING_S = 0.3
 RECOVERY_S = 2.0
+"""A robot cannot count as having survived a push until this long after the push has ended."""
 STEADY_S = 1.0
 _STEADY_TILT_RAD = 0.25
 _STEADY_HEIGHT_SHARE = 0.9
 _STEADY_SPEED_ERROR = 0.6
 
+Watcher = Callable[[], str | None]
+"""Is called after every tick. If it returns a reason, the trial ends as `failed`."""
 
-class Branches:
-    def __init__(self, setup: Setup, *, branch_s: float | None = None, whole: bool = False) -> None:
-        """By default it branches just before the first push."""
-        self.episode = episode = Episode(setup, load_policy)
-        self._whole = whole
-        world = episode.world
-        self._push = world.coming[0] if world.coming else None
-        branch_s = self._push.start_s if branch_s is None and self._push else branch_s or 0
-        last_start_s = -math.inf if whole else branch_s - episode.policy.info.period_s + 1e-9
-        while not episode.ending and world.time_s <= last_start_s:
+
+class StopRule(NamedTuple):
+    """When a trial is settled, if its task has not ended before. Times are on the world's clock."""
+
+    until_s: float = math.inf
+    """The robot has survived if it is up at this time."""
+    steady_after_s: float = math.inf
+    """From this time on, it has survived once it has moved steadily for `STEADY_S`."""
+    down_for_s: float = 0.3
+    """It has fallen once it has been down for this long."""
+
+
+WHOLE_RUN = StopRule(down_for_s=math.inf)
+"""Leaves the outcome to the task, as a policy that can get up again needs."""
+
+
+class TrialResult(NamedTuple):
+    """How a trial ended."""
+
+    outcome: Outcome
+    time_s: float
+    """The world's time when the robot went down, or else when the trial stopped."""
+    detail: str = ""
+
+    @property
+    def survived(self) -> bool:
+        """Whether the robot stayed up and met its goal."""
+        return self.outcome == "complete"
+
+
+class Budget:
+    """A number of trials. Seconds are never counted, so a slow machine gives the same answer."""
+
+    def __init__(self, trials: int) -> None:
+        self.trials, self.spent = trials, 0
+
+    def spend(self) -> bool:
+        """Takes one trial from the budget. Returns False if none was left."""
+        if self.spent == self.trials:
+            return False
+        self.spent += 1
+        return True
+
+
+def _height_m(episode: Episode) -> float:
+    x, y, z = episode.world.qpos[:3].tolist()
+    return z - episode.world.ground.height_m(x, y)
+
+
+def _is_steady(episode: Episode, usual_height_m: float) -> bool:
+    world = episode.world
+    qx, qy = world.qpos[4:6].tolist()
+    speed_error = math.hypot(*world.qvel[:2].tolist()) - math.hypot(*episode.velocity[:2])
+    return (
+        1 - 2 * (qx * qx + qy * qy) > math.cos(_STEADY_TILT_RAD)
+        and _height_m(episode) > _STEADY_HEIGHT_SHARE * usual_height_m
+        and speed_error < _STEADY_SPEED_ERROR
+    )
+
+
+def run_trial(run: Episode | Recorder, stop: StopRule, watch: Watcher | None = None) -> TrialResult:
+    """Advances an episode, or the recorder of one, until the outcome is settled."""
+    episode = run.episode if isinstance(run, Recorder) else run
+    world, usual_height_m = episode.world, _height_m(episode)
+    last_up_s = last_unsteady_s = world.time_s
+    while run.can_tick if isinstance(run, Recorder) else not episode.ending:
+        run.tick()
+        if episode.ending and episode.ending.outcome != "complete":
+            continue
+        now_s, is_down = world.time_s, episode.task.is_down
+        if not is_down:
+            last_up_s = now_s
+        elif now_s - last_up_s >= stop.down_for_s:
+            return TrialResult("fell", last_up_s)
+        if watch and (reason := watch()):
+            return TrialResult("failed", now_s, reason)
+        if now_s >= stop.steady_after_s - STEADY_S and not _is_steady(episode, usual_height_m):
+            last_unsteady_s = now_s
+        has_settled = now_s >= stop.steady_after_s and now_s - last_unsteady_s >= STEADY_S
+        if has_settled or (now_s >= stop.until_s and not is_down):
+            return TrialResult("complete", now_s)
+    assert episode.ending
+    outcome, _, detail = episode.ending
+    return TrialResult(outcome, last_up_s if outcome == "fell" else world.time_s, detail)
+
+
+class BranchPoint:
+    """A snapshot of an episode, from which any number of trials can start."""
+
+    def __init__(self, episode: Episode, at_s: float = 0) -> None:
+        """Runs the episode up to the last tick that ends by `at_s`, unless it is past that."""
+        self.episode = episode
+        last_start_s = at_s - episode.policy.info.period_s + 1e-9
+        while not episode.ending and episode.world.time_s <= last_start_s:
             episode.tick()
         self._snapshot = episode.snapshot()
-        self._height_m = self._height()
-        self.place = world.place
+        self._coming = list(episode.world.coming)
+        self.time_s = episode.world.time_s
+        self.place = episode.world.place
+        """World x, y and heading."""
 
-    def _height(self) -> float:
-        x, y, z = self.episode.world.qpos[:3].tolist()
-        return z - self.episode.world.ground.height_m(x, y)
+    def restore(self, *changes: Event) -> Episode:
+        """Puts the episode back to the snapshot, and applies the changes."""
+        self.episode.restore(self._snapshot)
+        for change in changes:
+            self.episode.apply(change)
+        return self.episode
 
-    def _is_steady(self) -> bool:
-        world = self.episode.world
-        qx, qy = world.qpos[4:6].tolist()
-        speed_error = math.hypot(*world.qvel[:2].tolist()) - math.hypot(*self.episode.velocity[:2])
-        return (
-            1 - 2 * (qx * qx + qy * qy) > math.cos(_STEADY_TILT_RAD)
-            and self._height() > _STEADY_HEIGHT_SHARE * self._height_m
-            and speed_error < _STEADY_SPEED_ERROR
-        )
+    def trial(self, *changes: Event, stop: StopRule, watch: Watcher | None = None) -> TrialResult:
+        """Runs one trial from the snapshot. `episode` is left as the trial ended."""
+        return run_trial(self.restore(*changes), stop, watch)
 
-    def survives_push(self, force_n: float) -> bool:
-        push = self._push
-        assert push
-        settled_after_s = push.start_s + push.duration_s + RECOVERY_S
-        return self.survives(ScalePush(key=push.id, factor=force_n / push.force_n), settled_after_s)
+    def survives_push(self, force_n: float, stop: StopRule | None = None) -> bool:
+        """Whether the robot survives the task's next push at this force.
 
-    def survives(self, event: Event, settled_after_s: float = math.inf) -> bool:
-        episode, world = self.episode, self.episode.world
-        episode.restore(self._snapshot)
-        episode.apply(event)
-        last_up_s = last_unsteady_s = world.time_s
-        while not episode.ending:
-            episode.tick()
-            if self._whole:
-                continue
-            now_s = world.time_s
-            if not world.is_down:
-                last_up_s = now_s
-            if not self._is_steady():
-                last_unsteady_s = now_s
-            if now_s - last_up_s >= LYING_S:
-                return False
-            if now_s >= settled_after_s and now_s - last_unsteady_s >= STEADY_S:
-                return True
-        return episode.ending.outcome == "complete"
+        By default the trial stops when the robot has recovered from the push.
+        """
+        push = self._coming[0]
+        stop = stop or StopRule(steady_after_s=push.start_s + push.duration_s + RECOVERY_S)
+        return self.trial(ScalePush(key=push.id, factor=force_n / push.force_n), stop=stop).survived
+
+
+class VelocityMeter:
+    """A watcher that measures the base's mean velocity in its heading frame, from a given time."""
+
+    def __init__(self, episode: Episode, from_s: float) -> None:
+        self._world, self._from_s = episode.world, from_s
+        self._previous: tuple[float, ...] | None = None
+        self._travel = [0.0, 0.0, 0.0]
+        self.measured_s = 0.0
+
+    def __call__(self) -> None:
+        now_s, (x, y, heading) = self._world.time_s, self._world.place
+        if self._previous:
+            old_s, old_x, old_y, old_heading = self._previous
+            cos, sin = math.cos(old_heading), math.sin(old_heading)
+            self._travel[0] += (x - old_x) * cos + (y - old_y) * sin
+            self._travel[1] += (y - old_y) * cos - (x - old_x) * sin
+            self._travel[2] += wrap_angle(heading - old_heading)
+            self.measured_s += now_s - old_s
+        if now_s >= self._from_s - 1e-9:
+            self._previous = now_s, x, y, heading
+
+    @property
+    def velocity(self) -> tuple[float, float, float]:
+        """Forward and left in m/s, and counter-clockwise in rad/s."""
+        vx, vy, wz = (part / (self.measured_s or math.inf) for part in self._travel)
+        return vx, vy, wz

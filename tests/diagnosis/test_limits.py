@@ -13,7 +13,6 @@ from surefoot.diagnosis import limits
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.sim.pushes import Push
 from surefoot.sim.random_numbers import fnv1a
-from surefoot.sim.robots import find_robot
 from surefoot.sim.tasks.script import PHYSICS, ScriptPlan
 
 
@@ -39,7 +38,7 @@ def test_calibration_by_branching_finds_the_force_that_whole_runs_find(cli):
     assert yaml.safe_load(Path("quick/benchmark.yaml").read_bytes())["version"] == 2
 
 
-def test_limits_are_survived_and_the_next_level_is_not(cli, monkeypatch):
+def test_limits_are_survived_and_the_next_level_is_not(cli, monkeypatch, g1):
     monkeypatch.setattr(limits, "DIRECTIONS_DEG", (0,))
     (found,) = json.loads(cli("limits", "holosoma", "--json").out)["policies"]
     assert (
@@ -50,12 +49,13 @@ def test_limits_are_survived_and_the_next_level_is_not(cli, monkeypatch):
     assert Path("runs/limits/envelope.svg").read_text(encoding="utf-8").count("<polygon") == 2
 
     probe = limits.Probe(from_catalogue("holosoma"), "standing")
-    limit_n = limits.FORCES_N[limits._one_repeat(probe, find_robot("g1"), 0)[1]]
+    limit_n = limits.hardest_level(probe, g1.source, 0)
+    forces_n = limits.levels_of("standing", g1)
     (ahead,) = found["push_n"]["standing"]
     assert ahead["worst"] <= limit_n <= ahead["best"]
     for force_n, outcome in (
         (limit_n, "complete"),
-        (limits.FORCES_N[limits.FORCES_N.index(limit_n) + 1], "fell"),
+        (forces_n[forces_n.index(limit_n) + 1], "fell"),
     ):
         knock = Push(
             start_s=2, duration_s=0.15, body="torso_link", force_n=force_n, direction=(1, 0, 0)

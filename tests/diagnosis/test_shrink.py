@@ -3,11 +3,17 @@
 import json
 from pathlib import Path
 
+from conftest import ROOT, recorder_for
+
 from surefoot.bench.campaign.results import Results
+from surefoot.diagnosis.shrink import shrink
+from surefoot.policies.policy import load_policy
 from surefoot.recordings.storage import load_recording
+from surefoot.sim.pushes import Push
+from surefoot.sim.tasks.tour import TourPlan
 
 
-def test_shrink_finds_a_smaller_story_that_verifies(tour, cli, refused):
+def test_shrink_finds_a_smaller_run_that_verifies(tour, cli, refused):
     fallen = next(run for run in Results(tour) if run.felled_by)
     found = json.loads(
         cli(
@@ -17,7 +23,7 @@ def test_shrink_finds_a_smaller_story_that_verifies(tour, cli, refused):
             "--policy",
             fallen.policy,
             "-o",
-            "story.mcap",
+            "reduced.mcap",
             "--json",
         ).out
     )
@@ -26,8 +32,8 @@ def test_shrink_finds_a_smaller_story_that_verifies(tour, cli, refused):
         found["pushes"][0]["force_n"] <= fallen.felled_by.force_n + 0.1
         and found["duration_s"] < fallen.survival_s / 2
     )
-    assert load_recording(Path("story.mcap")).ending.outcome == "fell"
-    cli("replay", "story.mcap", "--verify")
+    assert load_recording(Path("reduced.mcap")).ending.outcome == "fell"
+    cli("replay", "reduced.mcap", "--verify")
     assert "choose one" in refused("shrink", tour)
     assert "no run" in refused("replay", tour, "--seed=99", "--verify")
 
@@ -45,3 +51,16 @@ def test_a_scenario_failure_shrinks_too(cli):
     (push,) = json.loads(cli("shrink", "out", "--json").out)["pushes"]
     assert 150 < push["force_n"] < 245
     cli("replay", *Path("out/shrunk").iterdir(), "--verify")
+
+
+def test_a_recording_of_the_first_release_shrinks(cli):
+    path = ROOT / "tests/formats/results-1/recordings/holosoma-seed0.mcap"
+    assert "falls with no push at all" in cli("shrink", path, "-o", "reduced.mcap").out
+
+
+def test_pushes_that_were_stored_without_ids_are_found_again_after_a_later_start():
+    recording = recorder_for(task=TourPlan(seed=0, first_leg=19)).run()
+    with_ids = shrink(recording, load_policy)
+    assert with_ids.pushes and with_ids.header.setup.task.first_leg > 19
+    recording.pushes = [Push(**push.model_dump(exclude={"id"})) for push in recording.pushes]
+    assert shrink(recording, load_policy).pushes == with_ids.pushes

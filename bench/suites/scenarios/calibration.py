@@ -1,6 +1,7 @@
-"""Finding F50, the force at which a reference policy first survives under half of its repeats."""
+"""Calibrates a suite's pushes by F50, the force that a reference policy survives half the time."""
 
 import copy
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -8,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ....diagnosis.trial import Branches
+from ....diagnosis.threshold import find_threshold
+from ....diagnosis.trial import WHOLE_RUN, BranchPoint
 from ....files.errors import InputError
+from ....policies.policy import load_policy
 from ....policies.source import PolicySource
-from ....sim.episode import Setup
+from ....sim.episode import Episode, Setup
 from ....sim.random_numbers import fnv1a
 from ....sim.robots import RobotSource, load_robot
 from ....sim.tasks.script import PHYSICS
@@ -25,7 +28,10 @@ _FORCE_RANGE_N = (5, 50_000)
 
 
 def location_of(row: Mapping[str, Any]) -> str | None:
-    """A push test's id without its force. Push tests have one push, in a category named push..."""
+    """Returns a push test's id without its force, or None for any other test.
+
+    A push test has one push, and is in a category whose name starts with "push".
+    """
     if row["config"].startswith("push") and len(row["events"]) == 1:
         return re.sub(r"_[0-9]+n$", "", row["id"])
     return None
@@ -79,57 +85,51 @@ def calibrated_benchmark(
     }
 
 
+def _force_ladder(first_n: float) -> list[float]:
+    """Forces 16% apart over the whole range, of which `first_n` is one if it lies within it."""
+    lowest, highest = (math.log(bound_n / first_n, _GRID_RATIO) for bound_n in _FORCE_RANGE_N)
+    return [first_n * _GRID_RATIO**i for i in range(math.ceil(lowest), math.floor(highest) + 1)]
+
+
 def _sweep(
     suite: ScenarioSuite, policy: PolicySource, robot: RobotSource, whole: bool, location: str
 ) -> dict[str, Any]:
     rows = [row for row in suite.raw_rows if location_of(row) == location]
     settings = suite.settings[rows[0]["id"]]
-    repeats = []
+    repeats: list[BranchPoint] = []
     for repeat in range(settings.repeats):
         # Seeded by the location, so that every force meets the same noise and delay.
         case = Case(rows[0]["id"], fnv1a(settings.seed, location, repeat), repeat)
         plan, floor = suite.plan(case, load_robot(robot))
         setup = Setup(robot=robot, policy=policy.as_data(), task=plan, physics=PHYSICS, floor=floor)
-        repeats.append(Branches(setup, whole=whole))
-    guess_n = float(np.exp(np.mean(np.log([row["events"][0]["force"] for row in rows]))))
-    outcomes: dict[int, list[bool]] = {}
+        episode = Episode(setup, load_policy)
+        repeats.append(BranchPoint(episode, 0 if whole else episode.world.coming[0].start_s))
+    outcomes: dict[float, list[bool]] = {}
 
-    def force_n(rung: int) -> float:
-        if (
-            not _FORCE_RANGE_N[0]
-            <= (force := 0.4 * guess_n * _GRID_RATIO**rung)
-            <= _FORCE_RANGE_N[1]
-        ):
-            what = "falls without a push" if rung < 0 else "survives any force"
-            raise InputError(
-                f"{policy.label} {what} in {location}; choose another reference policy"
-            )
-        return force
-
-    def survival(rung: int, *, exactly: bool = False) -> float:
+    def survival(force_n: float, *, exactly: bool = False) -> float:
         """Unless asked `exactly`, it stops once the side of one half is known."""
-        seen = outcomes.setdefault(rung, [])
+        seen = outcomes.setdefault(force_n, [])
         while len(seen) < len(repeats) and (
             exactly or 2 * max(seen.count(True), seen.count(False)) <= len(repeats)
         ):
-            seen.append(repeats[len(seen)].survives_push(force_n(rung)))
+            seen.append(repeats[len(seen)].survives_push(force_n, WHOLE_RUN if whole else None))
         return sum(seen) / len(seen)
 
-    rung = 0
-    while survival(rung) < 0.5:
-        rung -= 1
-    while survival(rung + 1) >= 0.5:
-        rung += 1
-    above, below = survival(rung, exactly=True), survival(rung + 1, exactly=True)
-    f50_n = force_n(rung) + (force_n(rung + 1) - force_n(rung)) * (above - 0.5) / (above - below)
-    trials = [
-        {"force_n": round(force_n(rung), 1), "survived": outcomes[rung]}
-        for rung in sorted(outcomes)
-    ]
+    first_n = 0.4 * float(np.exp(np.mean(np.log([row["events"][0]["force"] for row in rows]))))
+    forces_n = _force_ladder(first_n)
+    start_n = min(forces_n, key=lambda force_n: abs(force_n - first_n))
+    weak_n, strong_n = find_threshold(forces_n, lambda n: survival(n) >= 0.5, start=start_n)
+    if weak_n is None or strong_n is None:
+        what = "falls without a push" if weak_n is None else "survives any force"
+        raise InputError(f"{policy.label} {what} in {location}; choose another reference policy")
+    above, below = survival(weak_n, exactly=True), survival(strong_n, exactly=True)
+    f50_n = weak_n + (strong_n - weak_n) * (above - 0.5) / (above - below)
+    trials = [{"force_n": round(n, 1), "survived": outcomes[n]} for n in sorted(outcomes)]
     return {"location": location, "f50_n": round(f50_n, 1), "trials": trials}
 
 
 def locations(suite: ScenarioSuite) -> list[str]:
+    """Returns the push locations of a suite, in its own order."""
     found = [location_of(row) for row in suite.raw_rows if row["id"] in suite.settings]
     if not any(found):
         raise InputError(
@@ -147,5 +147,5 @@ def calibrate(
     processes: int = 1,
     whole: bool = False,
 ) -> Iterator[dict[str, Any]]:
-    """Each location's sweep, as it finishes."""
+    """Finds F50 at each push location, and yields each location's trials as it finishes."""
     return map_unordered(partial(_sweep, suite, policy, robot, whole), locations(suite), processes)

@@ -1,0 +1,40 @@
+"""The one trial and the one threshold search."""
+
+import math
+
+import pytest
+from conftest import recorder_for
+
+from surefoot.diagnosis.threshold import find_threshold
+from surefoot.diagnosis.trial import BranchPoint, Budget, StopRule, VelocityMeter
+from surefoot.sim.events import Drive, SetDelay
+
+
+@pytest.mark.parametrize("start", [None, 0, 7, 19])
+def test_the_search_finds_every_threshold_and_both_ends(start):
+    for limit in range(21):
+        passed, failed = find_threshold(range(20), limit.__gt__, start=start)
+        assert (passed, failed) == (limit - 1 if limit else None, limit if limit < 20 else None)
+
+
+def test_a_search_that_runs_out_of_trials_gives_the_levels_that_it_tried():
+    tried = []
+    found = find_threshold(range(1000), lambda n: tried.append(n) or n < 300, budget=Budget(3))
+    assert len(tried) == 3 and found.passed < 300 <= found.failed and set(found) <= set(tried)
+
+
+def test_trials_from_one_snapshot_repeat_and_stop_once_settled():
+    start = BranchPoint(recorder_for().episode, at_s=0.5)
+    world, stop = start.episode.world, StopRule(until_s=4)
+    fallen = start.trial(SetDelay(delay_s=0.3), Drive(velocity=(1, 0, 0)), stop=stop)
+    assert fallen.outcome == "fell" and world.time_s < fallen.time_s + 0.35 < 4
+
+    ends = []
+    for _ in range(2):
+        meter = VelocityMeter(start.episode, from_s=0)
+        assert start.trial(Drive(velocity=(0.5, 0, 0)), stop=stop, watch=meter).survived
+        ends.append(world.qpos.tobytes())
+    assert ends[0] == ends[1]
+    travelled_m = math.dist(world.place[:2], start.place[:2])
+    assert meter.velocity[0] == pytest.approx(travelled_m / 3.5, abs=0.03)
+    assert start.trial(stop=stop, watch=lambda: "enough") == ("failed", 0.52, "enough")
