@@ -1,0 +1,183 @@
+"""Finds the cause of a fall, by running its last seconds again without each suspect.
+
+The suspects are the last push, all pushes, and each condition that differed from an ideal run:
+delay, friction, terrain, payload and the robot's imperfections. Something is a cause if the robot
+stays up without it. An ordinary fall after a push takes one short trial from a snapshot.
+"""
+
+import copy
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+from ..files.documents import Schema
+from ..recordings.recorder import branch
+from ..recordings.recording import Fall, Recording
+from ..sim.episode import PolicyLoader
+from ..sim.events import Event, ScalePush, SetDelay, SetFloor, StandUp, Swap
+from ..sim.pushes import Push
+from .trial import StopRule, run_trial
+
+LEAD_S = 3.0
+"""A condition is removed at least this long before the fall, while the robot can still recover."""
+AFTERMATH_S = 5.0
+"""Without a cause, the robot must stay up for this long after the time of its fall."""
+
+_NAMES = {
+    "push": "a push",
+    "pushes": "several pushes",
+    "delay": "the delay",
+    "friction": "the floor's friction",
+    "terrain": "the terrain",
+    "payload": "the payload",
+}
+
+
+class Cause(Schema):
+    """What a fall depended on."""
+
+    factors: list[str] = []
+    """Keys of the suspects. If there is none, the robot falls without any of them."""
+    words: str = ""
+    """The same, with their sizes."""
+    delay_ms: float = 0
+    """The run's delay, with any that its scenario drew, whether it is a factor or not."""
+
+    def describe(self) -> str:
+        """Returns a phrase such as "20 ms of delay"."""
+        return self.words or "the policy alone"
+
+
+class _Reruns:
+    """The end of a fallen run, with some of its suspects removed."""
+
+    def __init__(self, recording: Recording, fall: Fall, load_policy: PolicyLoader) -> None:
+        self._recording, self._fall, self._load_policy = recording, fall, load_policy
+        self.conditions = recording.conditions_at(fall.time_s)
+        # What came before the robot was last stood up, or its policy swapped, cannot matter.
+        resets = [step for step, event in recording.events if isinstance(event, StandUp | Swap)]
+        times_s = [step * recording.step_s for step in resets]
+        self._first_s = max([recording.start_s, *(t for t in times_s if t < fall.time_s)])
+        self.landed = [p for p in recording.pushes if self._first_s <= p.start_s <= fall.time_s]
+
+    def suspects(self) -> dict[str, str]:
+        """Returns the words for each condition that was not ideal, by its key."""
+        floor, delay_s = self.conditions.floor, self.conditions.delay_s
+        payload_kg = self._recording.header.setup.physics.payload_kg
+        found = {
+            "terrain": floor.course and f"the terrain ({floor.course.type})",
+            "friction": floor.friction and f"a friction of {floor.friction:g}",
+            "delay": delay_s and f"{1000 * delay_s:.3g} ms of delay",
+            "payload": payload_kg and f"a payload of {payload_kg:g} kg",
+        }
+        return {key: words for key, words in found.items() if words}
+
+    def _removals(self, keys: Collection[str]) -> list[Event]:
+        changes: list[Event] = [SetDelay(delay_s=0)] if "delay" in keys else []
+        floor_fields = {"friction": "friction", "terrain": "course"}
+        if plain := {field: None for key, field in floor_fields.items() if key in keys}:
+            changes.append(SetFloor(floor=self.conditions.floor.model_copy(update=plain)))
+        return changes
+
+    def _without_payload(self) -> Recording:
+        recording, header = copy.copy(self._recording), self._recording.header
+        physics = header.setup.physics.model_copy(update={"payload_kg": 0})
+        setup = header.setup.model_copy(update={"physics": physics})
+        recording.header = header.model_copy(update={"setup": setup})
+        return recording
+
+    def _start_s(self, keys: Collection[str], pushes: Sequence[Push]) -> float:
+        if "terrain" in keys:  # It cannot be taken from under a robot that stands on it.
+            return self._first_s
+        recording = self._recording
+        times_s = [push.start_s for push in pushes] + [self._fall.time_s - LEAD_S] * bool(keys)
+        step = recording.snapshot_step_before(recording.step_at(min(times_s)))
+        return max(step * recording.step_s, self._first_s)
+
+    def stays_up_without(self, keys: Collection[str], pushes: Sequence[Push] = ()) -> bool:
+        """Whether the robot stays up without these conditions and these pushes."""
+        fall_s, changes = self._fall.time_s, self._removals(keys)
+        recording = self._without_payload() if "payload" in keys else self._recording
+        start_s, dropped = self._start_s(keys, pushes), tuple(map(type, changes))
+        recorder = branch(recording, start_s, self._load_policy, changes, dropping=dropped)
+        removed_s = {push.start_s for push in pushes}
+        for push in recorder.coming_pushes:
+            if push.start_s > fall_s or push.start_s in removed_s:
+                recorder.send(ScalePush(key=push.id, factor=0))
+        until_s = fall_s + AFTERMATH_S
+        # Under any condition that remains, a shaking can build up slowly from steady walking.
+        is_ideal = set(keys) >= set(self.suspects())
+        stop = StopRule(until_s, steady_after_s=fall_s + 1 if is_ideal else until_s)
+        return run_trial(recorder, stop).outcome in ("complete", "failed")
+
+
+def _needed_conditions(reruns: _Reruns, pushes: Sequence[Push]) -> list[str]:
+    """The conditions of which each one's removal saves the robot."""
+    return [key for key in reruns.suspects() if reruns.stays_up_without([key], pushes)]
+
+
+def _sufficient_conditions(reruns: _Reruns, pushes: Sequence[Push]) -> list[str]:
+    """The fewest conditions that must all be removed to save the robot."""
+    keys = list(reruns.suspects())
+    if len(keys) < 2 or not reruns.stays_up_without(keys, pushes):
+        return []
+    for key in list(keys):
+        rest = [other for other in keys if other != key]
+        if len(rest) > 1 and reruns.stays_up_without(rest, pushes):
+            keys = rest
+    return keys
+
+
+def find_cause(recording: Recording, load_policy: PolicyLoader) -> Cause | None:
+    """Finds what the last fall of a recording depended on. Returns None if it has no fall."""
+    if not (falls := recording.falls()):
+        return None
+    reruns = _Reruns(recording, falls[-1], load_policy)
+    landed, words = reruns.landed, reruns.suspects()
+    last, joiner = landed[-1:], " with "
+    if last and reruns.stays_up_without([], last):
+        words["push"] = f"a {last[0].describe()}"
+        factors = ["push", *_needed_conditions(reruns, [])]
+    elif not (factors := _needed_conditions(reruns, last)):
+        factors, joiner = _sufficient_conditions(reruns, last), " or "
+        if not factors and landed[:-1] and reruns.stays_up_without([], landed):
+            factors, words["pushes"] = ["pushes"], "the pushes before the last"
+    return Cause(
+        factors=factors,
+        words=joiner.join(words[key] for key in factors),
+        delay_ms=round(1000 * reruns.conditions.delay_s, 1),
+    )
+
+
+def _delay_sentence(runs: Sequence[tuple[Cause | None, float]]) -> str:
+    """Says from which delay on the policy falls, judged by the falls that needed no push."""
+    by_delay = [cause for cause, _ in runs if cause and cause.factors == ["delay"]]
+    survived_ms = [delay_ms for cause, delay_ms in runs if cause is None]
+    least_ms = min(cause.delay_ms for cause in by_delay)
+    beyond = [cause for cause in by_delay if cause.delay_ms > max(survived_ms, default=0)]
+    # A rule is only claimed if it accounts for most of these falls.
+    is_rule = len(beyond) > max(1, len(by_delay) / 2)
+    from_ms = min(cause.delay_ms for cause in beyond) if is_rule else least_ms
+    outcomes = [cause is not None for cause, delay_ms in runs if delay_ms >= from_ms]
+    counts = f"({sum(outcomes)} of {len(outcomes)} runs)"
+    if is_rule:
+        return f"falls whenever the delay is {from_ms:g} ms or more {counts}"
+    return f"can fall when the delay is {from_ms:g} ms or more {counts}"
+
+
+def summarise(runs: Iterable[tuple[Cause | None, float]]) -> list[str]:
+    """Sums up one policy's falls, as phrases that follow its name, the commonest cause first.
+
+    Each run is given as the cause of its fall, or None if it stayed up, and its delay in ms.
+    """
+    runs = list(runs)
+    counts = Counter(tuple(cause.factors) for cause, _ in runs if cause)
+    phrases = []
+    for factors, count in counts.most_common():
+        share = f"({count} of {counts.total()} falls)"
+        if factors == ("delay",):
+            phrases.append(_delay_sentence(runs))
+        elif factors:
+            phrases.append(f"falls from {' and '.join(_NAMES.get(f, f) for f in factors)} {share}")
+        else:
+            phrases.append(f"falls even with no push and in ideal conditions {share}")
+    return phrases
