@@ -16,7 +16,7 @@ COMMANDS = {
     "export": "Write a recording as CSV or NPZ.",
     "report": "Write a result folder's summary and report again.",
     "compare": "Test policies against each other, seed by seed.",
-    "shrink": "Find the smallest story that still fells a policy.",
+    "shrink": "Reduce a fall to the fewest and weakest pushes that cause it.",
     "limits": "Find the hardest push, floor, step and delay that policies survive.",
     "policies": "List, fetch, import and check policies.",
     "suites": "List, pull, validate, calibrate and publish suites; submit scores.",

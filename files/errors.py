@@ -1,6 +1,7 @@
 """Errors that are the user's to fix. The command line prints them as one sentence."""
 
 import difflib
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -22,6 +23,17 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
         return InputError(f"unknown {kind} {name!r}; did you mean {by_lower_case[close[0]]!r}?")
     listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
     return InputError(f"unknown {kind} {name!r}; choose from {listed or 'none'}")
+
+
+def printable(text: str) -> str:
+    """Returns text that can be written as UTF-8: undecodable bytes in it become escapes."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def describe_exception(error: BaseException) -> str:
+    """Returns the type and message of an exception from a user's code, as printable text."""
+    summary = traceback.TracebackException.from_exception(error, lookup_lines=False)
+    return printable(f"{type(error).__name__}: {summary}")  # It survives a broken `__str__`.
 
 
 @contextmanager

@@ -95,7 +95,7 @@ class Recorder:
         episode, world = self.episode, self.episode.world
         qpos, qvel, torque = world.qpos, world.qvel, world.torque
         digest = hashlib.blake2b(qpos.tobytes() + qvel.tobytes(), digest_size=8).digest()
-        if episode.ending and episode.ending.outcome == "diverged":
+        if episode.has_diverged:
             # Keep the last sane pose, so that the run can still be drawn.
             last = self.recording.ticks[-1]
             qpos, qvel, torque = last["qpos"], last["qvel"], last["torque"]
@@ -109,8 +109,8 @@ class Recorder:
                 episode.velocity,
                 episode.task.target,
                 world.push_n,
-                world.feet_touching,
-                episode.task.is_down,
+                world.contacts.feet_touching,
+                episode.is_down,
                 int.from_bytes(digest, "little"),
             )
         )

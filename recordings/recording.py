@@ -18,7 +18,8 @@ import numpy as np
 from ..files.documents import Schema
 from ..sim.control import Snapshot, heading_of
 from ..sim.episode import Setup
-from ..sim.events import Drive, Event, SetDelay, SetFloor, Swap
+from ..sim.events import Drive, Event, SetDelay, SetFloor, SetImperfections, Swap
+from ..sim.imperfections import Imperfections
 from ..sim.pushes import Push
 from ..sim.tasks.task import Ending
 from ..sim.terrain import Floor
@@ -73,6 +74,7 @@ class Conditions(NamedTuple):
     floor: Floor
     delay_s: float
     driven: bool
+    imperfections: Imperfections
 
 
 class Fall(NamedTuple):
@@ -152,6 +154,7 @@ class Recording:
         world = snapshot["world"]
         policy, floor = snapshot["policy_source"], Floor.model_validate(world["floor"])
         delay_s, driven = world["delay_steps"] * self.step_s, snapshot["driven"] is not None
+        imperfections = Imperfections.model_validate(world.get("imperfections", {}))
         for _, event in self.events_between(taken, step):
             match event:
                 case Swap():
@@ -162,7 +165,9 @@ class Recording:
                     delay_s = event.delay_s
                 case Drive():
                     driven = True
-        return Conditions(policy, floor, delay_s, driven)
+                case SetImperfections():
+                    imperfections = event.imperfections
+        return Conditions(policy, floor, delay_s, driven, imperfections)
 
     def falls(self) -> list[Fall]:
         """Each time that the robot went down. Rolling about on the floor counts once."""

@@ -21,6 +21,22 @@ Snapshot = dict[str, Any]
 """JSON data, except that NumPy arrays may stand anywhere."""
 
 
+class Sensors(Protocol):
+    """Readings that few policies use. Each is worked out only when it is asked for."""
+
+    def joint_torque_nm(self) -> np.ndarray:
+        """Returns what each motor gave on the last physics step."""
+        ...
+
+    def foot_forces_n(self) -> np.ndarray:
+        """Returns the force on each foot in the world frame, as rows in the order of the feet."""
+        ...
+
+    def ground_heights_m(self, points_m: np.ndarray) -> np.ndarray:
+        """Returns the height of the ground under rows of world x and y."""
+        ...
+
+
 @dataclass(slots=True)
 class State:
     """What the robot senses."""
@@ -33,6 +49,8 @@ class State:
     base_lin_vel_world: np.ndarray
     """No real robot can measure this, nor the position."""
     base_pos_world: np.ndarray = field(default_factory=lambda: np.zeros(3))
+    sensors: Sensors | None = None
+    """Always there in an episode, and valid until `act` returns."""
 
     @property
     def base_rotation(self) -> np.ndarray:
@@ -138,6 +156,33 @@ class Action:
     """The command that the policy followed, if it steered for itself."""
 
 
+@dataclass(frozen=True, eq=False)
+class ActuatorModel:
+    """The drives as a policy's trainer modelled them. None or NaN leaves the robot's own value."""
+
+    armature: np.ndarray | None = None
+    damping: np.ndarray | None = None
+    friction_loss: np.ndarray | None = None
+    stall_torque_nm: np.ndarray | None = None
+    no_load_speed_rad_s: np.ndarray | None = None
+    """With the stall torque, the line along which a DC motor loses torque with speed."""
+    relative: np.ndarray | None = None
+    """A mask of joints whose target moves with them during a tick, so that the torque stays
+    kp × (target − the angle that the policy saw) − kd × speed."""
+
+    def equals(self, other: "ActuatorModel") -> bool:
+        """Whether the two would give the same drives."""
+        return all(
+            ours is theirs
+            if ours is None or theirs is None
+            else np.array_equal(ours, theirs, equal_nan=True)
+            for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True)
+        )
+
+
+ROBOTS_OWN_ACTUATORS = ActuatorModel()
+
+
 @dataclass(frozen=True)
 class PolicyInfo:
     """What a task may know about a policy."""
@@ -151,6 +196,7 @@ class PolicyInfo:
     """The start state that it was trained from, as far as its files say."""
     delay_steps: tuple[int, int] | None
     """The range of actuator delay that it was trained with."""
+    actuators: ActuatorModel = ROBOTS_OWN_ACTUATORS
 
 
 class Policy(Protocol):

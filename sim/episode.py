@@ -10,22 +10,34 @@ import numpy as np
 from pydantic import Field
 
 from ..files.documents import Schema
-from ..files.errors import InputError, UnavailableError
-from .control import Action, Goal, Policy, Role, Snapshot
-from .events import AddPush, Drive, Event, ScalePush, SetDelay, SetFloor, StandUp, Swap
+from ..files.errors import InputError, UnavailableError, describe_exception
+from .actions import ActionChecker
+from .control import Goal, Policy, Role, Snapshot
+from .events import (
+    AddPush,
+    Drive,
+    Event,
+    ScalePush,
+    SetDelay,
+    SetFloor,
+    SetImperfections,
+    StandUp,
+    Swap,
+)
+from .imperfections import Imperfections
 from .model import Physics
 from .robots import Robot, RobotSource, load_robot
+from .sensors import RobotSensors
 from .tasks import TaskPlan
-from .tasks.task import Ending, FreeDrive
+from .tasks.task import Ending, FreeDrive, Outcome
 from .terrain import Floor
-from .world import World
+from .world import IDEAL, World
 
 PolicyLoader = Callable[[dict[str, Any], Robot, Path | None], Policy]
 """Makes a policy from its `source`, for a robot, with own files kept in a store."""
 
-# A fallen policy that is fed its own actions can run away. Its motors saturate long before this,
-# and past 1e10 MuJoCo would call the run a blow-up.
-_FARTHEST_TARGET = 1e6
+_STILL_FALLING_S = 2.0
+"""A robot that was down this lately has not got up again, though it may be tumbling upright."""
 
 
 class Setup(Schema):
@@ -37,19 +49,18 @@ class Setup(Schema):
     physics: Physics = Physics()
     floor: Floor = Floor()
     delay_s: float = Field(default=0, ge=0, le=1)
-
-
-_SUITES_FOR = {
-    "walker": "tour, tour90 or scenarios",
-    "tracker": "tracking",
-    "manipulator": "manipulation",
-}
+    """Of the joint targets."""
+    imperfections: Imperfections = IDEAL
+    seed: int = Field(default=0, ge=0)
+    """Of the imperfections. A task has a seed of its own."""
 
 
 def require_role(label: str, role: Role, needed: Role) -> None:
+    """Refuses a policy that follows another kind of goal than the task gives."""
     if role != needed:
         raise InputError(
-            f"{label} is a {role}, and this needs a {needed}; its suite is {_SUITES_FOR[role]}"
+            f"{label} is a {role}, and this needs a {needed}; "
+            f"`surefoot suites list` shows the suites for a {role}"
         )
 
 
@@ -69,7 +80,8 @@ class Episode:
     def __init__(self, setup: Setup, load_policy: PolicyLoader, store: Path | None = None) -> None:
         self.setup = setup
         self.robot = robot = load_robot(setup.robot, store)
-        self.world = World(robot, setup.physics, setup.floor)
+        self.world = World(robot, setup.physics, setup.floor, setup.imperfections, setup.seed)
+        self.sensors = RobotSensors(self.world)
         self.world.delay_steps = self.world.steps_in(setup.delay_s)
         self._load_policy = lambda source: load_policy(source, robot, store)
         self._use(self._load_policy(setup.policy))
@@ -80,12 +92,18 @@ class Episode:
         self.velocity = (0.0, 0.0, 0.0)
         """The command that the policy followed on the last tick."""
         self.targets = self.world.joint_pos.astype(np.float32)
-        self._hold_gains = np.array([robot.kp, robot.kd, robot.torque_limit], dtype=np.float32)
+        self.is_down = self.task.is_down
+        """As the task judged it after the last tick that the simulation survived."""
+        self.has_diverged = False
+        self._last_fall_s: tuple[float, float] | None = None
+        """When the robot last went down, and when it last was down."""
+        self._checker = ActionChecker(robot)
 
     def _use(self, policy: Policy) -> None:
         require_role(policy.source["label"], policy.info.role, self.setup.task.role)
         self._tick_steps = steps_per_tick(policy.info.period_s, self.setup.physics.step_s)
         self.policy = policy
+        self.world.set_actuators(policy.info.actuators)
 
     def tick(self) -> None:
         """Sense, decide and simulate for one control period. Sets `ending` when it is over."""
@@ -96,42 +114,54 @@ class Episode:
             goal.velocity, goal.waypoint = self.driven, None
         if task.policy_is_on:
             try:
-                self._send(self.policy.act(world.sense(), goal), goal)
+                self._act(goal)
             except UnavailableError:
                 raise  # Such as missing GL, which is no fault of the policy's.
             except Exception as error:  # A broken policy costs its run, never the campaign.
-                self.ending = Ending("error", task.clock_s, f"{type(error).__name__}: {error}")
+                self._break_off("error", describe_exception(error))
                 return
         else:
             self.targets = goal.hold_pose.astype(np.float32)
-            world.command(self.targets, self._hold_gains)
+            world.command(self.targets, self._checker.hold_gains)
         try:
             task.advance(self._tick_steps)
-            diverged = world.has_diverged
+            self.has_diverged = world.has_diverged
         except mujoco.FatalError:
-            diverged = True
-        if diverged:
-            self.ending = Ending("diverged", task.clock_s, "the simulation blew up")
-        else:
-            self.ending = task.judge()
+            self.has_diverged = True
+        if self.has_diverged:
+            self._break_off("diverged", "the simulation blew up")
+            return
+        self.ending = task.judge()
+        was_down, self.is_down = self.is_down, task.is_down
+        if self.is_down and not was_down:
+            self._last_fall_s = task.clock_s, task.clock_s
+        elif self.is_down and self._last_fall_s:
+            self._last_fall_s = self._last_fall_s[0], task.clock_s
 
-    def _send(self, action: Action, goal: Goal) -> None:
-        limit = self.robot.torque_limit if action.torque_limit is None else action.torque_limit
-        command = np.array([action.targets, action.kp, action.kd, limit], dtype=np.float32)
-        owned = None if action.owned is None else np.asarray(action.owned, bool)
-        if goal.taken is not None:
-            owned = ~goal.taken if owned is None else owned & ~goal.taken
-        if owned is not None and not all(owned.tolist()):
-            command[0] = np.where(owned, command[0], goal.hold_pose)
-            command[1:] = np.where(owned, command[1:], self._hold_gains)
-        if not math.hypot(*command[:3].ravel().tolist()) < _FARTHEST_TARGET:
-            # MuJoCo would treat one NaN as all controls zero, and the robot would simply fall.
-            if not np.isfinite(command[:3]).all():
-                raise ValueError("the policy returned NaN or infinity")
-            command[0] = np.clip(command[0], -_FARTHEST_TARGET, _FARTHEST_TARGET)
-        self.targets = command[0]
+    def _break_off(self, outcome: Outcome, detail: str) -> None:
+        """Ends a run that cannot go on. If the robot had fallen first, the fall is the outcome."""
+        now_s = self.task.clock_s
+        if self._last_fall_s and now_s - self._last_fall_s[1] < _STILL_FALLING_S:
+            fall = self.task.end_in_fall(self._last_fall_s[0])
+            afterwards = f"afterwards, at {now_s:.2f} s: {detail}"
+            self.ending = fall._replace(detail="; ".join(filter(None, (fall.detail, afterwards))))
+        else:
+            self.ending = Ending(outcome, now_s, detail)
+
+    def _act(self, goal: Goal) -> None:
+        """Asks the policy for its action, and sends that to the motors."""
+        state = self.sensors.read(self._tick_steps)
+        action = self.policy.act(state, goal)
+        self.targets, gains = self._checker.targets_and_gains(action, goal)
         self.velocity = goal.velocity if action.velocity is None else action.velocity
-        self.world.command(self.targets, command[1:])
+        sent = self.targets
+        if (offsets_rad := self.sensors.encoder_offsets_rad) is not None:
+            sent = sent - offsets_rad  # A motor's own PD loop reads the same encoder as the policy.
+        if (relative := self.policy.info.actuators.relative) is not None:
+            relative = relative if goal.taken is None else relative & ~goal.taken
+            sent = np.where(relative, self.targets - state.joint_pos, sent)
+            gains = np.r_[gains, [relative]]
+        self.world.command(sent.astype(np.float32, copy=False), gains)
 
     def apply(self, event: Event) -> None:
         world = self.world
@@ -148,11 +178,16 @@ class Episode:
                 world.set_floor(event.floor)
             case SetDelay():
                 world.delay_steps = world.steps_in(event.delay_s)
+            case SetImperfections():
+                world.set_imperfections(event.imperfections)
+                self.sensors.configure()
             case StandUp():
                 in_place = not event.at_origin and self.ending is None
                 world.stand(self.policy.info.default_pose, world.place if in_place else (0, 0, 0))
                 self.policy.reset()
-                self.ending = None
+                self.sensors.forget()
+                self.ending = self._last_fall_s = None
+                self.is_down = self.has_diverged = False
 
     def snapshot(self) -> Snapshot:
         """Everything that changes. An episode restored from it goes on bit for bit."""
@@ -161,6 +196,8 @@ class Episode:
             "policy_source": self.policy.source,
             "policy": self.policy.snapshot(),
             "task": self.task.snapshot(),
+            "sensors": self.sensors.snapshot(),
+            "down": (self.is_down, self._last_fall_s),
             "driven": self.driven,
             "ending": self.ending,
         }
@@ -169,6 +206,9 @@ class Episode:
         if snapshot["policy_source"] != self.policy.source:
             self._use(self._load_policy(snapshot["policy_source"]))
         self.world.restore(snapshot["world"])
+        self.sensors.restore(snapshot.get("sensors", []))
+        self.is_down, self._last_fall_s = snapshot.get("down", (False, None))
+        self.has_diverged = False
         self.policy.restore(snapshot["policy"])
         self.task.restore(snapshot["task"])
         self.driven = snapshot["driven"] and tuple(snapshot["driven"])

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeFloat
 
 from ..files.documents import Schema, Vector3
+from .imperfections import Imperfections
 from .pushes import Push
 from .terrain import Floor
 
@@ -45,11 +46,19 @@ class SetDelay(Schema):
     delay_s: float = Field(ge=0, le=1)
 
 
+class SetImperfections(Schema):
+    """Change the robot's motors, noise, sensor delay and model errors."""
+
+    kind: Literal["imperfections"] = "imperfections"
+    imperfections: Imperfections
+
+
 class StandUp(Schema):
     kind: Literal["stand_up"] = "stand_up"
     at_origin: bool = False
 
 
 Event = Annotated[
-    Drive | AddPush | ScalePush | Swap | SetFloor | SetDelay | StandUp, Field(discriminator="kind")
+    Drive | AddPush | ScalePush | Swap | SetFloor | SetDelay | SetImperfections | StandUp,
+    Field(discriminator="kind"),
 ]

@@ -55,11 +55,16 @@ class Prop(Schema):
     solid: bool = True
     """Otherwise it is a mark, which hangs where it is put."""
 
+    @property
+    def body_name(self) -> str:
+        """Its name in the model, which no body of a robot has."""
+        return f"prop/{self.name}"
+
 
 def add_props(spec: Any, props: list[Prop]) -> None:
     for number, prop in enumerate(props):
         body = spec.worldbody.add_body(
-            name=f"prop/{prop.name}", pos=(2 + number, 0, 0), gravcomp=not prop.solid
+            name=prop.body_name, pos=(2 + number, 0, 0), gravcomp=not prop.solid
         )
         body.add_freejoint()
         volumes = np.array([math.prod(part.size_m) for part in prop.parts])

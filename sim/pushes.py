@@ -60,7 +60,7 @@ class Push(Schema):
 
 
 def body_in_words(name: str) -> str:
-    return re.sub(r"_?link$", "", name.lower()).replace("_", " ")
+    return re.sub(r"^prop/|_?link$", "", name.lower()).replace("_", " ")
 
 
 def side_in_words(direction: Vector3, heading_rad: float) -> str:

@@ -178,6 +178,8 @@ class Ground:
         half = np.array([box.half_size_m for box in floor.boxes])
         normal = rotations[:, :, 2]
         top = np.array([box.centre_m for box in floor.boxes]) + normal * half[:, 2:]
+        reach = (abs(rotations[:, :2, :2]) @ half[:, :2, None])[..., 0] + 1e-6
+        self._low_m, self._high_m = top[:, :2] - reach, top[:, :2] + reach
         # On each top face, height and the two face coordinates are affine in (x, y, 1).
         plane = np.c_[-normal[:, :2], (normal * top).sum(1)] / normal[:, 2:]
         self._maps = np.empty((3, len(top), 3))
@@ -192,6 +194,15 @@ class Ground:
             return 0.0
         u, v, height = self._maps @ (x, y, 1.0)
         return float(height[np.maximum(abs(u), abs(v)) <= 1 + 1e-9].max(initial=0.0))
+
+    def heights_m(self, points_m: np.ndarray) -> np.ndarray:
+        """Returns the height under each row of world x and y."""
+        if self._flat:
+            return np.zeros(len(points_m))
+        low, high = points_m.min(axis=0), points_m.max(axis=0)
+        near = ((self._low_m <= high) & (low <= self._high_m)).all(axis=1)
+        u, v, height = self._maps[:, near] @ np.c_[points_m, np.ones(len(points_m))].T
+        return height.max(axis=0, where=np.maximum(abs(u), abs(v)) <= 1 + 1e-9, initial=0.0)
 
 
 FLOORS = {

@@ -1,36 +1,60 @@
 """One robot on one floor, in a MuJoCo model of its own."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import mujoco
 import numpy as np
 
 from ..files.errors import InputError
-from .control import Snapshot, State, heading_of
+from .contacts import Contacts
+from .control import ROBOTS_OWN_ACTUATORS, ActuatorModel, Snapshot, State, heading_of
+from .imperfections import Imperfections, ModelErrors
+from .load_log import LoadLog
 from .model import Physics, build_model
+from .motors import Motors
 from .pushes import ActivePush, Push, time_and_body
 from .robots import Robot
 from .terrain import Floor, Ground
 
 DOWN_HEIGHT_M = 0.35
+"""For a humanoid, as the scenario protocol has it."""
+DOWN_HEIGHT_SHARE = 0.35
+"""Of the standing height, for a robot with more legs, which may walk in a deep crouch."""
 DOWN_TILT_COSINE = 0.2
 MAX_SANE_SPEED = 1000.0  # m/s or rad/s. MuJoCo itself only warns at 1e10.
+IDEAL = Imperfections()
 
-_STABLE_BELOW = 3.5  # Not 4, because neighbouring joints ring together a little earlier.
-
+# MuJoCo's state for going on bit for bit.
 _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
 # After a step these describe the state before it. Protocols read them so, hence snapshots
 # must keep them: they cannot be worked out again from the state.
-_LAGGING = ("xpos", "xquat", "xmat", "xipos", "cdof", "subtree_com", "sensordata")
+_LAGGING = ("xpos", "xquat", "xmat", "xipos", "cdof", "subtree_com", "sensordata", "qfrc_actuator")
 
 
 class World:
     """Applies PD targets, their delay, and pushes. Time is counted in physics steps."""
 
-    def __init__(self, robot: Robot, physics: Physics, floor: Floor) -> None:
+    def __init__(
+        self,
+        robot: Robot,
+        physics: Physics,
+        floor: Floor,
+        imperfections: Imperfections = IDEAL,
+        seed: int = 0,
+    ) -> None:
         self.robot = robot
         self.physics = physics
+        self.floor = floor
+        self.imperfections = imperfections
+        self.seed = seed
+        """Of the imperfections."""
+        self.down_height_m = (
+            DOWN_HEIGHT_SHARE * robot.file.start_height_m
+            if len(robot.feet) > 2
+            else DOWN_HEIGHT_M * robot.size_ratio
+        )
+        self.load_log: LoadLog | None = None
         self.step = 0
         self.delay_steps = 0
         self.pinned = False
@@ -48,7 +72,9 @@ class World:
         self._delayed: list[tuple[int, np.ndarray, np.ndarray]] = []
         self._filtered: np.ndarray | None = None
         self._gains = np.array([robot.kp, robot.kd, robot.torque_limit], dtype=np.float32)
-        self._build(floor)
+        self._actuators = ROBOTS_OWN_ACTUATORS
+        self._callback: tuple[int, Callable[[], None]] | None = None
+        self._build()
         self.stand(robot.stance)
 
     @property
@@ -58,32 +84,64 @@ class World:
     def steps_in(self, duration_s: float) -> int:
         return int(duration_s / self.physics.step_s + 0.5)
 
-    def _build(self, floor: Floor) -> None:
-        self.floor = floor
-        self.ground = Ground(floor)
-        self.model = build_model(self.robot, self.physics, floor)
-        self.data = mujoco.MjData(self.model)
-        self.qpos, self.qvel = self.data.qpos, self.data.qvel
-        self._dofs = slice(6, 6 + len(self.robot.joint_names))  # Any props follow.
-        self.joint_pos, self.joint_vel = self.qpos[1:][self._dofs], self.qvel[self._dofs]
+    def _build(self) -> None:
+        """Makes the model and data for the present floor, imperfections and actuators."""
+        robot, imperfections = self.robot, self.imperfections
+        self.ground = Ground(self.floor)
+        self.model = model = build_model(robot, self.physics, self.floor)
+        self.data = data = mujoco.MjData(model)
+        errors = ModelErrors.draw(robot, imperfections, self.seed)
+        real = imperfections.motors == "real"
+        self.motors = Motors(model, robot, self.physics, self._actuators, errors, real=real)
+        if imperfections.randomize:
+            errors.apply_to_bodies(model, robot)
+        if imperfections.randomize or self._actuators.armature is not None:
+            mujoco.mj_setConst(model, data)
+        self.contacts = Contacts(model, data, robot)
+        self.qpos, self.qvel = data.qpos, data.qvel
+        self._dofs = slice(6, 6 + len(robot.joint_names))  # Any props follow.
+        self._joints = slice(7, 7 + len(robot.joint_names))
+        self.joint_pos, self.joint_vel = self.qpos[self._joints], self.qvel[self._dofs]
         # Views that every tick reads, since each look-up through `data` makes a new one.
-        self._warnings, self._contacts = self.data.warning.number, self.data.contact
-        self._ctrl, self._applied = self.data.ctrl, self.data.qfrc_actuator[self._dofs]
-        self._attitude, self._gyro = self.data.xquat[self.robot.base], self.data.sensordata
-        bit_of = {foot: 1 << i for i, foot in enumerate(self.robot.feet)}
-        self._foot_bit = [bit_of.get(body, 0) for body in self.model.geom_bodyid.tolist()]
+        self._warnings, self._ctrl = data.warning.number, data.ctrl
+        self._applied = data.qfrc_actuator[self._dofs]
+        self._attitude, self._gyro = data.xquat[robot.base], data.sensordata
         self._write_gains(self._gains)
+        if self.load_log:
+            self.load_log.follow(data, self.contacts)
 
-    def set_floor(self, floor: Floor) -> None:
-        """Swap the floor under a moving robot, which keeps its height above the ground."""
-        if floor.props or self.floor.props:
-            raise InputError("the floor cannot change under a table")
+    def _rebuild(self) -> None:
+        """Moves the robot, as it is, into a new model, at the same height above the ground."""
         x, y = self.qpos[:2]
         state, old_height = self._physics_state(), self.ground.height_m(x, y)
-        self._build(floor)
+        self._build()
         mujoco.mj_setState(self.model, self.data, state, _INTEGRATION)
         self.qpos[2] += self.ground.height_m(x, y) - old_height
         mujoco.mj_forward(self.model, self.data)
+
+    def set_floor(self, floor: Floor) -> None:
+        """Swaps the floor under a moving robot."""
+        if floor.props or self.floor.props:
+            raise InputError("the floor cannot change under a table")
+        self.floor = floor
+        self._rebuild()
+
+    def set_imperfections(self, imperfections: Imperfections) -> None:
+        """Changes how a moving robot differs from its ideal model."""
+        self.imperfections = imperfections
+        self._rebuild()
+
+    def set_actuators(self, actuators: ActuatorModel) -> None:
+        """Gives the joints the drives that a policy was trained with."""
+        if not self._actuators.equals(actuators):
+            self._actuators = actuators
+            self._rebuild()
+
+    def log_load(self) -> LoadLog:
+        """Starts sampling the motors and feet between ticks, and returns the growing log."""
+        self.load_log = LoadLog(self.physics.step_s)
+        self.load_log.follow(self.data, self.contacts)
+        return self.load_log
 
     def stand(self, pose: np.ndarray, place: Sequence[float] = (0.0, 0.0, 0.0)) -> None:
         """Put the robot upright and at rest at world x, y and yaw. The clock runs on."""
@@ -99,12 +157,13 @@ class World:
         self.qpos[: len(qpos)] = qpos
         self.data.ctrl[:] = self.joint_pos
         self._active, self._delayed, self._filtered = [], [], None
+        self.contacts.restored_forces_n = None
         mujoco.mj_forward(self.model, self.data)
 
     def go_limp(self, duration_s: float, damping: float) -> None:
         """Let the robot drop with its motors off, then stop it dead. The clock does not run."""
         gains = self._gains
-        self._write_gains(gains * np.array([[0], [0], [1]], dtype=np.float32))
+        self._write_gains(gains[:3] * np.array([[0], [0], [1]], dtype=np.float32))
         for _ in range(self.steps_in(duration_s)):
             self.data.qfrc_applied[self._dofs] = -damping * self.joint_vel
             mujoco.mj_step(self.model, self.data)
@@ -113,12 +172,17 @@ class World:
         mujoco.mj_forward(self.model, self.data)
 
     def sense(self) -> State:
+        """Returns the robot's state, with neither noise nor delay."""
         qpos, qvel = self.qpos.copy(), self.qvel.copy()
         if self.physics.imu_lags:
-            attitude, gyro = self._attitude.copy(), self._gyro.copy()
-        else:
-            attitude, gyro = qpos[3:7], qvel[3:6]
-        return State(qpos[1:][self._dofs], qvel[self._dofs], attitude, gyro, qvel[:3], qpos[:3])
+            return self.state_of(qpos, qvel, self._attitude.copy(), self._gyro.copy())
+        return self.state_of(qpos, qvel, qpos[3:7], qvel[3:6])
+
+    def state_of(
+        self, qpos: np.ndarray, qvel: np.ndarray, quat_wxyz: np.ndarray, ang_vel: np.ndarray
+    ) -> State:
+        """Returns a state made of views of these arrays."""
+        return State(qpos[self._joints], qvel[self._dofs], quat_wxyz, ang_vel, qvel[:3], qpos[:3])
 
     @property
     def place(self) -> tuple[float, float, float]:
@@ -128,9 +192,13 @@ class World:
 
     @property
     def is_down(self) -> bool:
+        """Whether the robot is too low or too tilted, or a quadruped lies on its trunk."""
         x, y, z, _, qx, qy, _ = self.qpos[:7].tolist()
-        too_low = z - self.ground.height_m(x, y) < DOWN_HEIGHT_M * self.robot.size_ratio
-        return too_low or 1 - 2 * (qx * qx + qy * qy) < DOWN_TILT_COSINE
+        return (
+            z - self.ground.height_m(x, y) < self.down_height_m
+            or 1 - 2 * (qx * qx + qy * qy) < DOWN_TILT_COSINE
+            or (len(self.robot.feet) > 2 and self.contacts.trunk_is_on_ground)
+        )
 
     @property
     def has_diverged(self) -> bool:
@@ -138,40 +206,25 @@ class World:
         return any(self._warnings.tolist()) or not math.hypot(*self.qvel.tolist()) < MAX_SANE_SPEED
 
     @property
-    def feet_touching(self) -> int:
-        """Bit i is set while foot i touches something."""
-        bits = 0
-        for one, other in self._contacts.geom.tolist():
-            bits |= self._foot_bit[one] | self._foot_bit[other]
-        return bits
-
-    @property
     def torque(self) -> np.ndarray:
-        if self._excess_kd is None:
+        """What each motor gave on the last physics step."""
+        if self.motors.excess_kd is None:
             return self._applied
-        return self._applied - self._excess_kd * self.joint_vel
-
-    def _would_chatter(self, kp: np.ndarray, kd: np.ndarray) -> np.ndarray:
-        """One joint's PD loop is stable while kp·h² + 2·kd·h < 4·inertia, for a physics step h."""
-        step_s = self.physics.step_s
-        return (kp * step_s**2 + 2 * kd * step_s) * self.model.dof_invweight0[
-            self._dofs
-        ] >= _STABLE_BELOW
+        return self._applied - self.motors.excess_kd * self.joint_vel
 
     def chatter_warning(self, kp: np.ndarray, kd: np.ndarray) -> str | None:
-        kd = np.minimum(kd, self.robot.file.kd_limit or np.inf)
-        if self.physics.grasps or not len(joints := np.flatnonzero(self._would_chatter(kp, kd))):
-            return None
-        steadied = "part of their damping is integrated implicitly, outside the torque limit"
-        return (
-            f"the gains of {len(joints)} joints, such as {self.robot.joint_names[joints[0]]}, are "
-            f"too high for a PD loop at a {self.physics.step_s * 1000:g} ms step, so "
-            f"{steadied if self.physics.steadies_gains else 'they chatter'}."
-        )
+        """Returns a sentence if these gains are too high for the physics step."""
+        return self.motors.chatter_warning(kp, kd)
+
+    def call_at(self, step: int, callback: Callable[[], None]) -> None:
+        """Has the coming `advance` call back once, when it reaches `step`."""
+        self._callback = step, callback
 
     def schedule(self, push: Push) -> None:
+        """Adds a push on one of the robot's bodies, or on a prop."""
+        props = [prop.body_name for prop in self.floor.props]
         for body in (push.body, push.turns_with):
-            if body is not None:
+            if body is not None and body not in props:
                 self.robot.body_id(body)
         self.coming = sorted([*self.coming, push], key=lambda push: push.start_s)
 
@@ -188,34 +241,42 @@ class World:
 
     def _write_gains(self, gains: np.ndarray) -> None:
         self._gains = gains
-        kp, kd, torque_limit = gains
-        kd = np.minimum(kd, self.robot.file.kd_limit or np.inf)
-        chatters = self._would_chatter(kp, kd) & self.physics.steadies_gains
-        safe_kd = 0.5 / (self.model.dof_invweight0[self._dofs] * self.physics.step_s)
-        excess_kd = chatters * np.maximum(kd - safe_kd, 0)
-        self._excess_kd = excess_kd if excess_kd.any() else None
-        self.model.dof_damping[self._dofs] = self.robot.damping + excess_kd
-        self.model.actuator_gainprm[:, 0] = kp
-        self.model.actuator_biasprm[:, 1] = -kp
-        self.model.actuator_biasprm[:, 2] = excess_kd - kd
-        self.model.jnt_actfrcrange[1 : 1 + len(kp)] = np.c_[-torque_limit, torque_limit]
+        self.motors.write_gains(gains)
 
     def advance(self, steps: int) -> None:
-        """Step the physics, in as few calls as the targets and pushes that fall due allow."""
+        """Steps the physics, in as few calls as the targets and pushes that fall due allow."""
         end = self.step + steps
         while self.step < end:
-            count = min(end, self._start_what_is_due()) - self.step
-            if self._active or self.pinned or self._might_stop_within(count):
-                count = 1
-                self._step_with_care()
+            until = min(end, self._start_what_is_due())
+            if self._active or self.pinned or self._might_stop_within(until - self.step):
+                self._step_with_forces()
             else:
-                mujoco.mj_step(self.model, self.data, count)
-            self.step += count
+                self._step_until(int(until))
+            self.contacts.restored_forces_n = None
             if self.qpos[2] < self.stop_below_m:
                 return
 
+    def _step_until(self, end: int) -> None:
+        model, data, log, step = self.model, self.data, self.load_log, self.step
+        motors = self.motors if self.motors.curves else None
+        while step < end:
+            count = end - step
+            if motors:
+                count = 1
+                motors.limit_torque(self.joint_vel)
+            elif log:
+                count = min(count, -step % log.every_steps + 1)
+            mujoco.mj_step(model, data, count)
+            step += count
+            if log and (step - 1) % log.every_steps == 0:
+                log.sample(step, self.torque)
+        self.step = step
+
     def _start_what_is_due(self) -> float:
-        """Returns the step on which the next target or push falls due."""
+        """Returns the step on which the next target, push or callback falls due."""
+        if self._callback and self._callback[0] <= self.step:
+            self._callback[1]()
+            self._callback = None
         while self._delayed and self._delayed[0][0] <= self.step:
             _, targets, gains = self._delayed.pop(0)
             self._ctrl[:] = targets
@@ -237,26 +298,28 @@ class World:
                 self.begun.append(
                     push.model_copy(update={"direction": direction, "turns_with": None})
                 )
-        return min(next_push, self._delayed[0][0]) if self._delayed else next_push
+        next_due = min(next_push, self._delayed[0][0]) if self._delayed else next_push
+        return min(next_due, self._callback[0]) if self._callback else next_due
 
-    def _might_stop_within(self, steps: int) -> bool:
+    def _might_stop_within(self, steps: float) -> bool:
         if self.stop_below_m == -math.inf:
             return False
         fastest_descent = abs(self.qvel[2]) + 5.0
         return self.qpos[2] - fastest_descent * steps * self.physics.step_s < self.stop_below_m
 
-    def _step_with_care(self) -> None:
+    def _step_with_forces(self) -> None:
+        """One step, under the crane and the pushes."""
         if self.pinned:
             self.qpos[:7] = 0, 0, self.robot.file.start_height_m, 1, 0, 0, 0
             self.qvel[:6] = 0
         for active in self._active:
             active.apply(self.model, self.data)
             self.push_n = max(self.push_n, active.push.force_n)
-        mujoco.mj_step(self.model, self.data)
+        self._step_until(self.step + 1)
         if self._active:
             self.data.xfrc_applied.fill(0)
             self.data.qfrc_applied.fill(0)
-            self._active = [active for active in self._active if active.end_step > self.step + 1]
+            self._active = [active for active in self._active if active.end_step > self.step]
 
     def _physics_state(self) -> np.ndarray:
         state = np.empty(mujoco.mj_stateSize(self.model, _INTEGRATION))
@@ -270,6 +333,8 @@ class World:
             "physics": self._physics_state(),
             "lagging": {name: getattr(self.data, name).copy() for name in _LAGGING},
             "floor": self.floor.model_dump(exclude_none=True),
+            "imperfections": self.imperfections.model_dump(exclude_defaults=True),
+            "foot_forces_n": self.contacts.foot_forces_n(),
             "gains": self._gains,
             "delay_steps": self.delay_steps,
             "delayed": list(self._delayed),
@@ -281,8 +346,14 @@ class World:
         }
 
     def restore(self, snapshot: Snapshot) -> None:
-        if snapshot["floor"] != self.floor.model_dump(exclude_none=True):
-            self._build(Floor.model_validate(snapshot["floor"]))
+        """Goes back to a snapshot. A load log does not."""
+        imperfections = Imperfections.model_validate(snapshot.get("imperfections", {}))
+        has_floor = snapshot["floor"] == self.floor.model_dump(exclude_none=True)
+        if not has_floor or imperfections != self.imperfections:
+            self.floor, self.imperfections = Floor.model_validate(snapshot["floor"]), imperfections
+            self._build()
+        self.contacts.restored_forces_n = snapshot.get("foot_forces_n")
+        self._callback = None
         mujoco.mj_resetData(self.model, self.data)
         mujoco.mj_setState(self.model, self.data, snapshot["physics"], _INTEGRATION)
         for name, values in snapshot["lagging"].items():

@@ -10,7 +10,7 @@ setup)
     wanted="python3-venv"
     ;;
 run) wanted="$gl" ;;
-test) wanted="$gl xvfb xauth xdotool chromium" ;;
+test) wanted="$gl xvfb xauth xdotool chromium fontconfig fonts-droid-fallback" ;;
 esac
 
 if ! command -v dpkg-query >/dev/null; then

@@ -217,13 +217,17 @@ class Script(Task):
         if world.step < self._end_step:
             return None
         if down:
-            detail = "" if progress["stood"] else "never stood up"
-            return Ending("fell", progress["last_fall_s"] or 0.0, detail)
+            return self.end_in_fall(self.clock_s)
         if self.miss_m > 0:
             return Ending(
                 "failed", self.plan.duration_s, f"missed the end zone by {self.miss_m:.2f} m"
             )
         return Ending("complete", self.plan.duration_s)
+
+    def end_in_fall(self, fall_s: float) -> Ending:
+        self.progress["down"] = True
+        detail = "" if self.progress["stood"] else "never stood up"
+        return Ending("fell", self.progress["last_fall_s"] or 0.0, detail)
 
     @property
     def miss_m(self) -> float:

@@ -59,6 +59,10 @@ class Task:
     def judge(self) -> Ending | None:
         return None
 
+    def end_in_fall(self, fall_s: float) -> Ending:
+        """Returns the ending of a run that broke off after the robot went down at `fall_s`."""
+        return Ending("fell", fall_s)
+
     def snapshot(self) -> Snapshot:
         return copy.deepcopy(self.progress)
 

@@ -86,3 +86,6 @@ class Tracking(Task):
         if failure := self.progress["failure"]:
             return Ending("fell", *failure)
         return Ending("complete", self.clock_s)
+
+    def end_in_fall(self, fall_s: float) -> Ending:
+        return Ending("fell", *self.progress["failure"])

@@ -1,0 +1,187 @@
+"""What a run asked of the robot: torque, speed, power, vibration, slip and the like.
+
+Only the time in which the policy had the robot up counts. The drop at the start and the flailing
+of a fall would otherwise be the peak of every measure. docs/hardware.md defines each one.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..sim.load_log import LoadSamples
+from ..sim.world import World
+from .recorder import Recorder
+from .recording import Recording
+
+SETTLING_S = 1.0
+BEFORE_FALL_S = 1.0
+VIBRATION_ABOVE_HZ = 6.0
+"""Steps come two or three times a second, so what is faster than this is not gait."""
+AT_LIMIT_SHARE = 0.99
+_GRAVITY_M_S2 = 9.81
+_SEGMENT_S = 2.0
+_SHORTEST_S = 0.5
+_WALKING_M_S = 0.05
+_LANDING_S = 0.1
+
+MEASURES = {
+    "peak_torque_nm": "peak torque N·m",
+    "peak_torque_share": "peak torque / limit",
+    "rms_torque_share": "RMS torque / limit",
+    "at_limit_share": "time at limit",
+    "peak_joint_speed_rad_s": "peak joint speed rad/s",
+    "joint_limit_hits": "joint-limit hits",
+    "power_w": "power W",
+    "cost_of_transport": "cost of transport",
+    "action_rate_rad_s": "action rate rad/s",
+    "vibration_rad_s": "vibration rad/s",
+    "foot_slip_m_s": "foot slip m/s",
+    "landing_force_weights": "landing force / weight",
+    "speed_error_m_s": "speed error m/s",
+    "turn_error_rad_s": "turn error rad/s",
+}
+"""Each measure's key, and its heading in a table. Less is gentler in all of them."""
+
+
+class JointLoads(NamedTuple):
+    """Measures with one value for each joint."""
+
+    peak_torque_nm: np.ndarray
+    peak_torque_share: np.ndarray
+    rms_torque_share: np.ndarray
+    at_limit_share: np.ndarray
+    peak_speed_rad_s: np.ndarray
+    vibration_rad_s: np.ndarray
+
+
+def upright_span_s(recording: Recording, policy_from_s: float = 0) -> tuple[float, float]:
+    """Returns from when to when a run is measured: after it settles, and before its first fall."""
+    start_s = max(policy_from_s, recording.start_s) + SETTLING_S
+    down_s = recording.times_s[recording.ticks["down"] > 0]
+    down_s = down_s[down_s > policy_from_s]
+    return start_s, float(down_s[0] - BEFORE_FALL_S) if len(down_s) else recording.end_s
+
+
+def speed_spectrum(samples: LoadSamples) -> tuple[np.ndarray, np.ndarray]:
+    """Returns frequencies in Hz, and the mean square of each joint's speed at each of them.
+
+    It is Welch's method, written out because importing `scipy.signal` takes as long as a run.
+    """
+    interval_s = float(samples.time_s[1] - samples.time_s[0])
+    length = min(round(_SEGMENT_S / interval_s), len(samples.time_s))
+    windows = np.lib.stride_tricks.sliding_window_view(samples.joint_vel_rad_s, length, axis=0)
+    segments = windows[:: max(length // 2, 1)]
+    taper = np.hanning(length).astype(np.float32)
+    amplitudes = np.fft.rfft((segments - segments.mean(axis=2, keepdims=True)) * taper)
+    mean_squares = (amplitudes.real**2 + amplitudes.imag**2).mean(axis=0).T
+    return np.fft.rfftfreq(length, interval_s), 2 * mean_squares / (length * (taper**2).sum())
+
+
+def joint_loads(world: World, samples: LoadSamples) -> JointLoads:
+    """Returns each joint's load, against the torque that its motor could give at each moment."""
+    torque_nm, speed_rad_s = abs(samples.torque_nm), samples.joint_vel_rad_s
+    rated_nm = np.maximum(world.motors.torque_range_nm(np.zeros_like(world.joint_vel))[:, 1], 1e-9)
+    if world.motors.curves:
+        ranges = world.motors.torque_range_nm(speed_rad_s.astype(float))
+        available_nm = np.where(samples.torque_nm < 0, -ranges[..., 0], ranges[..., 1])
+        shares = np.where(available_nm > 1e-6, torque_nm / np.maximum(available_nm, 1e-6), 1)
+    else:
+        shares = torque_nm / rated_nm.astype(np.float32)
+    frequencies_hz, mean_squares = speed_spectrum(samples)
+    return JointLoads(
+        peak_torque_nm=torque_nm.max(axis=0),
+        peak_torque_share=shares.max(axis=0),
+        rms_torque_share=np.sqrt(np.square(torque_nm).mean(axis=0)) / rated_nm,
+        at_limit_share=(shares >= AT_LIMIT_SHARE).mean(axis=0),
+        peak_speed_rad_s=abs(speed_rad_s).max(axis=0),
+        vibration_rad_s=np.sqrt(mean_squares[frequencies_hz > VIBRATION_ABOVE_HZ].sum(axis=0)),
+    )
+
+
+def measure(
+    recorder: Recorder, span_s: tuple[float, float] | None = None
+) -> dict[str, float | None]:
+    """Returns every measure of a run whose world logged its load, each for the worst joint.
+
+    A measure that does not apply is None, as all are for a robot that was never up for long.
+    """
+    recording, episode = recorder.recording, recorder.episode
+    world = episode.world
+    assert world.load_log, "call world.log_load() before the run"
+    start_s, end_s = span_s or upright_span_s(recording, world.time_s - episode.task.clock_s)
+    samples = world.load_log.samples().between(start_s, end_s)
+    found: dict[str, float] = {}
+    if len(samples.time_s) and samples.time_s[-1] - samples.time_s[0] >= _SHORTEST_S:
+        rows = slice(recording.index_at(start_s), recording.index_at(end_s) + 1)
+        found = _of_motors(world, samples) | _of_joints(world, recording, rows)
+        if world.robot.feet:
+            found |= _of_gait(world, recording, rows, samples, found["power_w"])
+    return {key: _rounded(found.get(key, math.nan)) for key in MEASURES}
+
+
+def _rounded(value: float) -> float | None:
+    return float(f"{value:.4g}") if math.isfinite(value) else None
+
+
+def _of_motors(world: World, samples: LoadSamples) -> dict[str, float]:
+    worst = JointLoads(*(values.max() for values in joint_loads(world, samples)))
+    return {
+        "peak_torque_nm": worst.peak_torque_nm,
+        "peak_torque_share": worst.peak_torque_share,
+        "rms_torque_share": worst.rms_torque_share,
+        "at_limit_share": worst.at_limit_share,
+        "peak_joint_speed_rad_s": worst.peak_speed_rad_s,
+        "vibration_rad_s": worst.vibration_rad_s,
+        "power_w": abs(samples.torque_nm * samples.joint_vel_rad_s).sum(axis=1).mean(),
+    }
+
+
+def _of_joints(world: World, recording: Recording, rows: slice) -> dict[str, float]:
+    ticks, robot = recording.ticks[rows], world.robot
+    angles = ticks["qpos"][:, 7 : 7 + len(robot.joint_names)]
+    at_stop = (angles <= robot.joint_range[:, 0]) | (angles >= robot.joint_range[:, 1])
+    at_stop[:, robot.fingers] = False  # They open and shut against their stops by design.
+    periods_s = np.diff(recording.times_s[rows])[:, None]
+    return {
+        "joint_limit_hits": (at_stop[1:] & ~at_stop[:-1]).sum(),
+        "action_rate_rad_s": _rms(np.diff(ticks["targets"], axis=0) / periods_s),
+    }
+
+
+def _of_gait(
+    world: World, recording: Recording, rows: slice, samples: LoadSamples, power_w: float
+) -> dict[str, float]:
+    ticks, times_s = recording.ticks[rows], recording.times_s[rows]
+    weight_n = _GRAVITY_M_S2 * world.model.body_subtreemass[world.robot.base]
+    velocity = _over_a_stride(recording.measured_velocity(rows), times_s)
+    found = {"landing_force_weights": _landing_force_n(ticks["feet"], times_s, samples) / weight_n}
+    if len(slips_m_s := samples.slip_m_s[~np.isnan(samples.slip_m_s)]):
+        found["foot_slip_m_s"] = slips_m_s.mean()
+    if (speed_m_s := np.linalg.norm(velocity[:, :2], axis=1).mean()) > _WALKING_M_S:
+        found["cost_of_transport"] = power_w / (weight_n * speed_m_s)
+    if recording.header.setup.task.role == "walker":
+        error = velocity - _over_a_stride(ticks["command"].astype(float), times_s)
+        found["speed_error_m_s"] = _rms(np.linalg.norm(error[:, :2], axis=1))
+        found["turn_error_rad_s"] = _rms(error[:, 2])
+    return found
+
+
+def _landing_force_n(feet: np.ndarray, times_s: np.ndarray, samples: LoadSamples) -> float:
+    """The mean, over touchdowns, of the highest ground force just after each."""
+    lands = (feet[1:] & ~feet[:-1]) > 0
+    starts = np.searchsorted(samples.time_s, times_s[:-1][lands])
+    length = round(_LANDING_S / (samples.time_s[1] - samples.time_s[0]))
+    after = np.minimum(starts[:, None] + np.arange(length), len(samples.time_s) - 1)
+    return samples.ground_force_n[after].max(axis=1).mean() if len(starts) else math.nan
+
+
+def _over_a_stride(values: np.ndarray, times_s: np.ndarray) -> np.ndarray:
+    """A running mean over a second, since the base sways with every step even at a steady pace."""
+    count = min(round(1 / (times_s[1] - times_s[0])), len(values))
+    sums = np.cumsum(np.r_[np.zeros_like(values[:1]), values], axis=0)
+    return (sums[count:] - sums[:-count]) / count
+
+
+def _rms(values: np.ndarray) -> float:
+    return math.sqrt(np.mean(np.square(values)))

@@ -1,0 +1,73 @@
+"""Which parts of a robot touch something, and how hard."""
+
+import math
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from .robots import Robot
+
+_TRUNK_BIT = 1 << 8  # The feet have the bits below it.
+
+
+class Contacts:
+    """Reads the contacts that the last physics step left."""
+
+    def __init__(self, model: Any, data: Any, robot: Robot) -> None:
+        self._model, self._data, self._list = model, data, data.contact
+        self._feet = {body: foot for foot, body in enumerate(robot.feet)}
+        self._body_of_geom: list[int] = model.geom_bodyid.tolist()
+        bits = {body: _TRUNK_BIT for body in np.flatnonzero(model.body_weldid == robot.base)}
+        bits |= {body: 1 << foot for body, foot in self._feet.items()}
+        self._bit_of_geom = [bits.get(body, 0) for body in self._body_of_geom]
+        self.restored_forces_n: np.ndarray | None = None
+        """The feet's forces from a snapshot, which holds no contacts, until the next step."""
+
+    @property
+    def feet_touching(self) -> int:
+        """Bit i is set while foot i touches something."""
+        bits, bit_of = 0, self._bit_of_geom
+        for one, other in self._list.geom.tolist():
+            bits |= bit_of[one] | bit_of[other]
+        return bits & ~_TRUNK_BIT
+
+    @property
+    def trunk_is_on_ground(self) -> bool:
+        """Whether the base, or a body welded to it, touches the floor or the terrain."""
+        bit_of, body_of = self._bit_of_geom, self._body_of_geom
+        return any(
+            bit_of[one] | bit_of[other] == _TRUNK_BIT and not (body_of[one] and body_of[other])
+            for one, other in self._list.geom.tolist()
+        )
+
+    def foot_forces_n(self) -> np.ndarray:
+        """Returns the force on each foot in the world frame, as rows in the order of the feet."""
+        if self.restored_forces_n is not None:
+            return self.restored_forces_n
+        forces, wrench, frames = np.zeros((len(self._feet), 3)), np.empty(6), self._list.frame
+        for index, geoms in enumerate(self._list.geom.tolist()):
+            for geom, sign in zip(geoms, (-1, 1), strict=True):
+                if (foot := self._feet.get(self._body_of_geom[geom])) is not None:
+                    mujoco.mj_contactForce(self._model, self._data, index, wrench)
+                    forces[foot] += sign * wrench[:3] @ frames[index].reshape(3, 3)
+        return forces
+
+    def foot_slip_m_s(self) -> list[float]:
+        """Returns how fast each foot that presses on the ground slides over it.
+
+        A foot that rolls or pivots does not slide, so each counts by its slowest point of contact.
+        """
+        data, body_of = self._data, self._body_of_geom
+        velocities, (cx, cy, cz) = data.cvel.tolist(), data.subtree_com[1].tolist()
+        slowest: dict[int, float] = {}
+        for (ground, geom), (x, y, z) in zip(
+            self._list.geom.tolist(), self._list.pos.tolist(), strict=True
+        ):
+            body = body_of[ground] + body_of[geom]
+            if body in self._feet and not (body_of[ground] and body_of[geom]):
+                wx, wy, wz, vx, vy, _ = velocities[body]
+                x, y, z = x - cx, y - cy, z - cz
+                speed = math.hypot(vx + wy * z - wz * y, vy + wz * x - wx * z)
+                slowest[body] = min(speed, slowest.get(body, speed))
+        return list(slowest.values())

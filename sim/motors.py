@@ -1,0 +1,158 @@
+"""The motors: PD control, torque limits, and the torque that is left at speed.
+
+PD runs inside MuJoCo, as position actuators whose gains are written into the model. A torque-speed
+curve is applied by writing each joint's torque range before every physics step.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .control import ActuatorModel
+from .imperfections import ModelErrors
+from .model import Physics
+from .robots import Robot
+
+_STABLE_BELOW = 3.5  # Not 4, because neighbouring joints ring together a little earlier.
+_FASTEST_RAD_S = 10_000.0
+_AT_REST_RAD_S = 1e-6
+_UNLIMITED_NM = 1e9
+
+
+class TorqueSpeedCurves:
+    """The range of torque that each motor can give at its present speed."""
+
+    def __init__(self, speeds_rad_s: np.ndarray, torques_nm: np.ndarray) -> None:
+        """Row j holds the corners of the most positive torque of joint j, by rising speed.
+
+        The most negative torque is its mirror image.
+        """
+        speeds = np.clip(speeds_rad_s, -_FASTEST_RAD_S, _FASTEST_RAD_S)
+        torques = np.minimum(torques_nm, _UNLIMITED_NM)
+        ends = np.tile((-2 * _FASTEST_RAD_S, 2 * _FASTEST_RAD_S), (len(speeds), 1))
+        corners = np.sort(np.c_[speeds, -speeds, ends], axis=1)
+        ranges = [
+            -np.interp(-at, speed, torque) + 1j * np.interp(at, speed, torque)
+            for at, speed, torque in zip(corners, speeds, torques, strict=True)
+        ]
+        # This runs before every physics step, so it is made one interpolation: the joints' curves
+        # lie end to end on one axis, and the low and high torque are one complex number.
+        self._shifts = 5 * _FASTEST_RAD_S * np.arange(len(speeds))
+        self._corners = (corners + self._shifts[:, None]).ravel()
+        self._ranges = np.concatenate(ranges)
+
+    @staticmethod
+    def of_real_motors(robot: Robot) -> "TorqueSpeedCurves":
+        """Flat up to a corner speed, then a line to zero. A motor brakes harder than it drives."""
+        motors = robot.motors
+        corner = np.maximum(motors.full_torque_speed_rad_s, 2 * _AT_REST_RAD_S)
+        top, rest = motors.no_load_speed_rad_s, np.full_like(corner, _AT_REST_RAD_S)
+        drive, brake = motors.driving_torque_nm, motors.braking_torque_nm
+        speeds = np.c_[-top, -corner, -rest, rest, corner, top]
+        last = np.where(np.isfinite(top), 0, drive)
+        return TorqueSpeedCurves(speeds, np.c_[last, brake, brake, drive, drive, last])
+
+    @staticmethod
+    def of_dc_motors(stall_nm: np.ndarray, no_load_rad_s: np.ndarray) -> "TorqueSpeedCurves":
+        """The line of Isaac Lab's and mjlab's DC motors, which the torque limit then clips."""
+        saturates = (np.isfinite(stall_nm) & np.isfinite(no_load_rad_s))[:, None]
+        speeds = np.where(saturates, np.outer(no_load_rad_s, (-10, 10)), (-1, 1))
+        return TorqueSpeedCurves(speeds, np.where(saturates, np.outer(stall_nm, (11, -9)), np.inf))
+
+    def torque_range_nm(self, joint_vel: np.ndarray) -> np.ndarray:
+        """Returns the lowest and highest torque at these speeds, along a new last axis."""
+        packed = np.interp(joint_vel + self._shifts, self._corners, self._ranges)
+        return packed.view(float).reshape(*joint_vel.shape, 2)
+
+
+def _filled(values: np.ndarray | None, defaults: np.ndarray) -> np.ndarray:
+    return defaults if values is None else np.where(np.isnan(values), defaults, values)
+
+
+class Motors:
+    """Writes the joints' drive parameters and PD gains into one model."""
+
+    def __init__(
+        self,
+        model: Any,
+        robot: Robot,
+        physics: Physics,
+        trained: ActuatorModel,
+        errors: ModelErrors,
+        *,
+        real: bool,
+    ) -> None:
+        """`trained` is what the policy's trainer assumed. `real` motors take precedence over it."""
+        self._model, self._robot, self._physics, self._errors = model, robot, physics, errors
+        self._real = real
+        joints = len(robot.joint_names)
+        self._dofs = slice(6, 6 + joints)
+        self._torque_range = model.jnt_actfrcrange[1 : 1 + joints]
+        self._damping = _filled(trained.damping, robot.damping)
+        friction_loss = _filled(trained.friction_loss, robot.friction_loss)
+        self.curves: TorqueSpeedCurves | None = None
+        if real:
+            self.curves = TorqueSpeedCurves.of_real_motors(robot)
+            # The larger and not the sum, since a model may hold the same friction already.
+            self._damping = np.maximum(self._damping, robot.motors.viscous_friction_nm_s)
+            friction_loss = np.maximum(friction_loss, robot.motors.dry_friction_nm)
+        elif trained.stall_torque_nm is not None and trained.no_load_speed_rad_s is not None:
+            self.curves = TorqueSpeedCurves.of_dc_motors(
+                trained.stall_torque_nm, trained.no_load_speed_rad_s
+            )
+        model.dof_armature[self._dofs] = _filled(trained.armature, robot.armature)
+        model.dof_frictionloss[self._dofs] = friction_loss
+        self.excess_kd: np.ndarray | None = None
+        """The part of kd that acts as joint damping, if any does."""
+
+    def write_gains(self, gains: np.ndarray) -> None:
+        """Takes rows of kp, kd and torque limit, and optionally of which targets are relative."""
+        model, errors = self._model, self._errors
+        kp, kd, limit_nm, *relative = gains
+        kd = np.minimum(kd, self._robot.file.kd_limit or np.inf)
+        if self._real:  # The curve replaces the model's limit, but not a policy's lower one.
+            limit_nm = np.where(limit_nm < self._robot.torque_limit * 0.999, limit_nm, np.inf)
+        kp, kd = kp * errors.kp * errors.strength, kd * errors.kd * errors.strength
+        chatters = self._would_chatter(kp, kd) & self._physics.steadies_gains
+        safe_kd = 0.5 / (model.dof_invweight0[self._dofs] * self._physics.step_s)
+        excess_kd = chatters * np.maximum(kd - safe_kd, 0)
+        self.excess_kd = excess_kd if excess_kd.any() else None
+        model.dof_damping[self._dofs] = self._damping + excess_kd
+        model.actuator_gainprm[:, 0] = kp
+        model.actuator_biasprm[:, 1] = np.where(relative[0], 0, -kp) if relative else -kp
+        model.actuator_biasprm[:, 2] = excess_kd - kd
+        self._limit_nm = limit_nm[:, None]
+        self._is_plain_curve = np.isinf(limit_nm).all() and (errors.strength == 1).all()
+        self._torque_range[:] = np.outer(limit_nm * errors.strength, (-1, 1))
+
+    def torque_range_nm(self, joint_vel: np.ndarray) -> np.ndarray:
+        """Returns the lowest and highest torque that the motors give at these speeds."""
+        if self.curves is None:
+            return np.broadcast_to(self._torque_range, (*joint_vel.shape, 2))
+        ranges = self.curves.torque_range_nm(joint_vel)
+        if self._is_plain_curve:
+            return ranges
+        clipped = np.minimum(np.maximum(ranges, -self._limit_nm), self._limit_nm)
+        return clipped * self._errors.strength[:, None]
+
+    def limit_torque(self, joint_vel: np.ndarray) -> None:
+        """Applies the torque-speed curves to the next physics step."""
+        self._torque_range[:] = self.torque_range_nm(joint_vel)
+
+    def _would_chatter(self, kp: np.ndarray, kd: np.ndarray) -> np.ndarray:
+        """One joint's PD loop is stable while kp·h² + 2·kd·h < 4·inertia, for a physics step h."""
+        step_s, inverse_inertia = self._physics.step_s, self._model.dof_invweight0[self._dofs]
+        return (kp * step_s**2 + 2 * kd * step_s) * inverse_inertia >= _STABLE_BELOW
+
+    def chatter_warning(self, kp: np.ndarray, kd: np.ndarray) -> str | None:
+        """Returns a sentence if these gains are too high for the physics step."""
+        physics, names = self._physics, self._robot.joint_names
+        kd = np.minimum(kd, self._robot.file.kd_limit or np.inf)
+        if physics.grasps or not len(joints := np.flatnonzero(self._would_chatter(kp, kd))):
+            return None
+        steadied = "part of their damping is integrated implicitly, outside the torque limit"
+        return (
+            f"the gains of {len(joints)} joints, such as {names[joints[0]]}, are "
+            f"too high for a PD loop at a {physics.step_s * 1000:g} ms step, so "
+            f"{steadied if physics.steadies_gains else 'they chatter'}."
+        )
