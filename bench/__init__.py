@@ -2,52 +2,50 @@
 
 import os
 import sys
-from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-__all__ = ["evaluate"]
+from ..files.documents import validate
+from ..files.errors import InputError
+from .campaign.runs import Case
+from .campaign.suite import Suite
+
+__all__ = ["Case", "Suite", "evaluate"]
 
 
 def evaluate(
-    suite: str, *policies: str | os.PathLike[str], out: str | os.PathLike[str], **options: Any
+    suite: str | os.PathLike[str],
+    *policies: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
 ) -> dict[str, Any]:
-    """Does what `surefoot bench SUITE POLICY... --out OUT --videos none` does, and returns
-    `summary.json`. `options` are its flags for which runs to make and how, such as
-    `seeds="0-9"` or `jobs=4`.
+    """Scores policies as `surefoot bench SUITE POLICY... --videos none` does.
 
-    Raises `surefoot.sim.InputError` for anything that the command would refuse.
+    Returns the content of `summary.json`. `out` is the result folder, by default one under
+    `runs/`. `options` are the suite's flags and those for how the runs are made, such as
+    `seeds="0-9"` or `jobs=4`. Raises `surefoot.sim.InputError` where the command would refuse.
     """
     # Imported here, because every worker process imports this package.
-    from ..files.documents import validate
-    from ..files.errors import InputError, unknown_name
-    from .campaign.planning import plan
-    from .campaign.request import Request
+    from .campaign import planning, runner
     from .campaign.results import Results
-    from .campaign.runner import RunnerOptions, make_runs, missing_runs
     from .reports.report import write_report
 
     say = partial(print, file=sys.stderr)
-    if not all(isinstance(policy, str | os.PathLike) for policy in policies):
-        raise InputError("give each policy as a name or a path of its own; unpack a list with *")
-    for name in options:
-        if name not in (known := [*RunnerOptions.model_fields, *(f.name for f in fields(Request))]):
-            raise unknown_name("option", name, known)
-    means = validate(
-        RunnerOptions, {k: options.pop(k) for k in RunnerOptions.model_fields if k in options}
-    )
-    for name, value in options.items():  # Either a list or a single value will do for these.
-        words = [
-            str(word) for word in (value if isinstance(value, list | tuple | range) else [value])
-        ]
-        if value is not None and name in ("splits", "motions", "tests", "seeds"):
-            options[name] = words if name in ("splits", "motions") else ",".join(words)
-    request = validate(Request, options)
-    campaign, cases = plan(suite, [os.fspath(policy) for policy in policies], request, say)
-    with Results.extending(Path(out), campaign) as results:
-        results.review(request, campaign, cases)
-        for _ in make_runs(results, missing_runs(campaign, cases, results), means, say):
+    if not all(isinstance(word, str | os.PathLike) for word in (suite, *policies)):
+        raise InputError(
+            "give the suite and each policy as a name or a path of its own; unpack a list with *"
+        )
+    if not isinstance(out, str | os.PathLike | None):
+        raise InputError(f"out should be a path, not {out!r}")
+    how = {name: options.pop(name) for name in runner.RunnerOptions.model_fields if name in options}
+    runner_options, word = validate(runner.RunnerOptions, how), os.fspath(suite)
+    campaign, cases = planning.plan(word, [*map(os.fspath, policies)], options, say)
+    folder = planning.default_folder(campaign) if out is None else Path(out)
+    with Results.extending(folder, campaign) as results:
+        results.review(planning.suite_options(word, options), campaign, cases)
+        missing = runner.missing_runs(campaign, cases, results)
+        for _ in runner.make_runs(results, missing, runner_options, say):
             pass
         write_report(results, summary := results.write_summary())
     return summary

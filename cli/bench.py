@@ -1,13 +1,14 @@
-from pathlib import Path
-from typing import Annotated
+"""`surefoot bench`. Its flags are the general ones here and the fields of the suite's options."""
 
-from cyclopts import Parameter
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
 
 from ..bench.campaign import planning, runner
 from ..bench.campaign.campaign import Campaign
-from ..bench.campaign.request import Request
 from ..bench.campaign.results import ResultFolder, Results
-from ..bench.campaign.suite import Case
+from ..bench.campaign.runs import Case
 from ..bench.reports import failure_videos
 from ..bench.reports.report import replay_command
 from ..files.documents import validate
@@ -15,31 +16,40 @@ from ..files.errors import InputError
 from . import options
 from .output import counted, print_json, say, warn, with_progress
 from .report import clips_per_policy, publish
+from .suite_flags import run_with_suite_flags
 
-_MEANS = runner.RunnerOptions()
+_DEFAULTS = runner.RunnerOptions()
+
+# Help is left to the inner command, which knows the suite.
+bench = App(name="bench", help_flags=[], version_flags=[], end_of_options_delimiter="")
 
 
-def bench(
+@bench.default
+def _with_any_flags(*words: Annotated[str, Parameter(allow_leading_hyphen=True)]) -> None:
+    run_with_suite_flags("surefoot bench", _bench, words)
+
+
+def _bench(
     suite: str,
     /,
     *policies: str,
     policy: Annotated[tuple[str, ...], Parameter(show=False)] = (),
-    request: Annotated[Request | None, Parameter(name="*", group="Which runs")] = None,
     out: Annotated[Path | None, Parameter(alias="--output-dir")] = None,
     jobs: Annotated[options.Jobs, Parameter(alias="--max-workers")] = None,
     scheduler: str | None = None,
-    hang_timeout: float = _MEANS.hang_timeout,
-    recordings_gb: float = _MEANS.recordings_gb,
+    hang_timeout: float = _DEFAULTS.hang_timeout,
+    recordings_gb: float = _DEFAULTS.recordings_gb,
     videos: str = str(failure_videos.DEFAULT_PER_POLICY),
     dry_run: bool = False,
     json: options.Json = False,
+    **suite_values: Any,
 ) -> None:
     """Score policies on a suite. Running it again finishes what is missing.
 
     Parameters
     ----------
     suite
-        tour, tour90, scenarios, tracking, manipulation, a folder, or datasets/org/name[@rev].
+        A name from `surefoot suites list`, a folder, or datasets/org/name[@rev].
     policies
         Catalogue names, files, folders, Hub ids, or all. LABEL=POLICY renames one.
     out
@@ -55,8 +65,8 @@ def bench(
     dry_run
         Check everything and say what would run, but run nothing.
     """
-    clips, request = clips_per_policy(videos), request or Request()
-    means = validate(
+    clips = clips_per_policy(videos)
+    runner_options = validate(
         runner.RunnerOptions,
         {
             "jobs": options.processes(jobs),
@@ -65,14 +75,14 @@ def bench(
             "recordings_gb": recordings_gb,
         },
     )
-    campaign, cases = planning.plan(suite, [*policies, *policy], request, say)
+    campaign, cases = planning.plan(suite, [*policies, *policy], suite_values, say)
     options.warn_of_assumptions(campaign.policies)
     out = out or planning.default_folder(campaign)
     if dry_run:
         return _describe(campaign, cases, out, json)
 
     with Results.extending(out, campaign) as results:
-        results.review(request, campaign, cases)
+        results.review(planning.suite_options(suite, suite_values), campaign, cases)
         for source in campaign.policies:
             if source.file.needs_trust and source.label in results.labels:
                 warn(
@@ -82,7 +92,9 @@ def bench(
         count = sum(1 for _ in runner.missing_runs(campaign, cases, results))
         earlier = f", {results.count} already in {out}" * bool(results.count)
         say(f"{campaign.title}: {counted(count, 'run')} to make{earlier}")
-        made = runner.make_runs(results, runner.missing_runs(campaign, cases, results), means, say)
+        made = runner.make_runs(
+            results, runner.missing_runs(campaign, cases, results), runner_options, say
+        )
         try:
             for _ in with_progress(made, count, "Running"):
                 pass

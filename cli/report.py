@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from ..bench.campaign.results import ResultFolder, Results
-from ..bench.campaign.suite import Run
+from ..bench.campaign.runs import Run
 from ..bench.reports import failure_videos
 from ..bench.reports.report import write_report
 from ..bench.suites.tracking import totals, upstream_files

@@ -4,6 +4,7 @@ from pathlib import Path
 from cyclopts import App
 
 from ..bench.campaign.results import Results
+from ..bench.campaign.suite import SUITES
 from ..bench.suites.scenarios import built_in, calibration, publishing
 from ..bench.suites.scenarios.folders import read_suite, write_benchmark, write_rows
 from ..bench.suites.scenarios.sources import copy_suite, open_suite, suite_folder
@@ -22,20 +23,12 @@ suites = App(
     name="suites", help="List, pull, validate, calibrate and publish suites; submit scores."
 )
 
-_BUILT_IN = {
-    "tour": "24 waypoints in 125 s, under punches that grow to 600 N",
-    "tour90": "18 waypoints in 90 s with wandering arms; measures energy and vibration (G1 only)",
-    "scenarios": "65 tests of walking, pushes, friction, distance and terrain",
-    "tracking": "following motion clips, by MotionDecode's protocol",
-    "manipulation": "20 few-shot tasks for an arm, by the AXIS protocol on scenes of our own",
-}
-
 
 @suites.command(name="list")
 def list_(
     suite: str | None = None, /, *, robot: options.Robot = None, json: options.Json = False
 ) -> None:
-    """Show the built-in suites, or the tests of one scenario suite.
+    """Show the installed suites, or the tests of one scenario suite.
 
     Parameters
     ----------
@@ -46,8 +39,11 @@ def list_(
         table = Table(
             "Suites",
             ["name", "description"],
-            [list(item) for item in _BUILT_IN.items()],
-            ["A suite folder or datasets/org/name works too."],
+            [[name, kind.description()] for name, kind in SUITES.all().items()],
+            [
+                "A suite folder or datasets/org/name works too.",
+                "`surefoot bench SUITE --help` shows a suite's own flags.",
+            ],
         )
     else:
         opened = open_suite(suite, find_robot(robot or "g1").family)

@@ -3,18 +3,12 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Self
 
-from ..bench.campaign.request import Request
-from ..bench.campaign.suite import (
-    Case,
-    FinishedRun,
-    PoliciesAndRobot,
-    PolicyLookup,
-    Run,
-    RunScores,
-    Suite,
-)
+from ..bench.campaign.options import SuiteOptions
+from ..bench.campaign.runs import Case, Journal, Run
+from ..bench.campaign.settings import CampaignSettings
+from ..bench.campaign.suite import FinishedRun, PoliciesAndRobot, PolicyLookup, RunScores, Suite
 from ..files.documents import split_commas, validate
 from ..files.errors import InputError
 from ..files.tables import Table
@@ -26,25 +20,45 @@ from ..sim.robots import Robot
 from ..sim.terrain import Floor
 from . import cameras, totals
 from .scenes import TaskScene
-from .spec import EPISODES, LABEL, built_in_spec, read_spec
+from .spec import EPISODES, LABEL, Spec, built_in_spec, read_spec
 from .task import DEFAULT_MAX_STEPS, HOLD_FRAMES, PHYSICS, UPSTREAM_MAX_STEPS, ManipulationPlan
-
-if TYPE_CHECKING:
-    from ..bench.campaign.results import Results
 
 _FILMED_S = 10
 
 
-def _with_server_options(policy: PolicySource, request: Request) -> PolicySource:
+class ManipulationOptions(SuiteOptions):
+    """The options of the manipulation suite."""
+
+    tests: str | None = None
+    """Only these tasks, by name or id, separated by commas."""
+    repeats: int | None = None
+    """This many runs of each test."""
+    spec: Path | None = None
+    """A folder with the tasks and seeds. Default: the built-in ones."""
+    max_steps: int | None = None
+    """The length of an episode. Default: 450."""
+    convention: Literal["axis", "libero"] | None = None
+    """What a server is sent and answers. Default: axis if it says so, or libero."""
+    server_timeout: float | None = None
+    """How long to wait for a server's answer, in s. Default: 300."""
+
+    def task_spec(self) -> Spec:
+        """Reads the tasks and seeds that were asked for."""
+        return read_spec(self.spec) if self.spec else built_in_spec()
+
+
+def _with_server_options(policy: PolicySource, options: ManipulationOptions) -> PolicySource:
     if not policy.file.server:
         return policy
-    given = {"convention": request.convention, "timeout_s": request.server_timeout}
+    given = {"convention": options.convention, "timeout_s": options.server_timeout}
     changes = {key: value for key, value in given.items() if value is not None}
     server = validate(Server, policy.file.server.model_dump() | changes)
     return policy.with_file(policy.file.model_copy(update={"server": server}))
 
 
 class ManipulationSuite(Suite):
+    """20 few-shot tasks for an arm, by the AXIS protocol on scenes of our own."""
+
     kind: Literal["manipulation"] = "manipulation"
     tasks: list[TaskScene]
     seeds: dict[str, list[int]]
@@ -53,40 +67,39 @@ class ManipulationSuite(Suite):
     """For the policies that have a network for only some tasks, which."""
     role = "manipulator"
     merit_name = "success"
-    options = ("tests", "repeats", "spec", "max_steps", "convention", "server_timeout")
+    Options = ManipulationOptions
 
     @classmethod
     def open(
-        cls, word: str, request: Request, cast: PolicyLookup
-    ) -> tuple[Suite, list[Case], PoliciesAndRobot]:
-        spec = read_spec(request.spec) if request.spec else built_in_spec()
-        if request.max_steps is not None and request.max_steps < HOLD_FRAMES:
+        cls, word: str, options: ManipulationOptions, lookup: PolicyLookup
+    ) -> tuple[Self, PoliciesAndRobot]:
+        spec = options.task_spec()
+        if options.max_steps is not None and options.max_steps < HOLD_FRAMES:
             raise InputError(
                 f"--max-steps should be at least {HOLD_FRAMES}, which success must last"
             )
-        policies, robot = cast(None)
+        policies, robot = lookup(None)
         if any(policy.file.manipulator in ("pixels", "server") for policy in policies):
             cameras.require_gl()
-        cases = []
-        for task in spec.chosen(split_commas(request.tests)):
+        suite = cls(
+            tasks=spec.tasks,
+            max_steps=DEFAULT_MAX_STEPS if options.max_steps is None else options.max_steps,
+            seeds={task.name: spec.seeds[task.task_id] for task in spec.tasks},
+            adapted_to={p.label: list(p.file.task_networks) for p in policies if _is_partial(p)},
+        )
+        return suite, PoliciesAndRobot([_with_server_options(p, options) for p in policies], robot)
+
+    def chosen_cases(self, options: ManipulationOptions) -> list[Case]:
+        spec, cases = options.task_spec(), []
+        for task in spec.chosen(split_commas(options.tests)):
             seeds = spec.seeds[task.task_id]
-            if request.repeats is not None and not 0 < request.repeats <= len(seeds):
+            if options.repeats is not None and not 0 < options.repeats <= len(seeds):
                 raise InputError(
                     f"--repeats should be from 1 to {len(seeds)}, the seeds that {task.name} has; "
                     "a --spec can list more"
                 )
-            cases += [Case(task.name, seed, i) for i, seed in enumerate(seeds[: request.repeats])]
-        suite = cls(
-            tasks=spec.tasks,
-            max_steps=DEFAULT_MAX_STEPS if request.max_steps is None else request.max_steps,
-            seeds={task.name: spec.seeds[task.task_id] for task in spec.tasks},
-            adapted_to={p.label: list(p.file.task_networks) for p in policies if _is_partial(p)},
-        )
-        return (
-            suite,
-            cases,
-            PoliciesAndRobot([_with_server_options(p, request) for p in policies], robot),
-        )
+            cases += [Case(task.name, seed, i) for i, seed in enumerate(seeds[: options.repeats])]
+        return cases
 
     @cached_property
     def _by_name(self) -> dict[str, TaskScene]:
@@ -97,10 +110,6 @@ class ManipulationSuite(Suite):
         return {task.name: task.operation for task in self.tasks}
 
     @property
-    def name(self) -> str:
-        return "manipulation"
-
-    @property
     def title(self) -> str:
         return f"manipulation ({LABEL})" if self._is_built_in else "manipulation (your own tasks)"
 
@@ -108,8 +117,7 @@ class ManipulationSuite(Suite):
     def _is_built_in(self) -> bool:
         return all(task in built_in_spec().tasks for task in self.tasks)
 
-    def difference_from(self, other: Suite) -> str | None:
-        assert isinstance(other, ManipulationSuite)
+    def difference_from(self, other: Self) -> str | None:
         if self.max_steps != other.max_steps:
             return f"the episodes' length differs ({self.max_steps} and {other.max_steps} steps)"
         for name in sorted(self._by_name.keys() & other._by_name.keys()):
@@ -119,14 +127,13 @@ class ManipulationSuite(Suite):
                 return f"the seeds of {name} differ"
         return None
 
-    def joined(self, later: Suite) -> Suite:
-        assert isinstance(later, ManipulationSuite)
+    def joined(self, later: Self) -> Self:
         both = {
             "tasks": list((self._by_name | later._by_name).values()),
             "seeds": self.seeds | later.seeds,
             "adapted_to": self.adapted_to | later.adapted_to,
         }
-        return ManipulationSuite(max_steps=self.max_steps, **both)
+        return type(self)(max_steps=self.max_steps, **both)
 
     @property
     def score_columns(self) -> list[str]:
@@ -180,7 +187,7 @@ class ManipulationSuite(Suite):
         ]
         return totals.tables(summary, list(self._by_name), notes)
 
-    def finish(self, results: "Results", summary: dict[str, Any]) -> None:
+    def finish(self, campaign: CampaignSettings, journal: Journal, summary: dict[str, Any]) -> None:
         summary |= {"max_steps": self.max_steps, "hold_frames": HOLD_FRAMES}
         for policy in summary["policies"]:
             label, tasks = policy["policy"], policy["tasks"]
@@ -197,7 +204,7 @@ class ManipulationSuite(Suite):
                 summary["warnings"].append(
                     f"{label} is off protocol: {'; '.join(policy['off_protocol'])}."
                 )
-            is_learnt = results.campaign.policy(label).file.manipulator != "expert"
+            is_learnt = campaign.policy(label).file.manipulator != "expert"
             if (lost := policy["lost_operations"]) and is_learnt:
                 summary["warnings"].append(
                     f"Judged by {label}, the gate leaves no task for: {', '.join(lost)}."

@@ -24,27 +24,35 @@ class PolicySource(Schema):
     assumed: dict[str, str] = {}
     """For an imported policy: the keys whose values its files did not give, and what was
     assumed."""
+    not_applied: dict[str, str] = {}
+    """For an imported policy: the keys of its config that Surefoot does not apply, and what each
+    may change."""
 
     def as_data(self) -> dict[str, Any]:
+        """Returns it as JSON data, without default values."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
     @cached_property
     def digest(self) -> str:
-        """Changes with the weights or the wiring, but not with names or folders."""
+        """A fingerprint that changes with the weights or wiring, but not with names or folders."""
         described = {"name", "title", "homepage", "licence", "unverified"}
         wiring = self.file.model_dump(mode="json", exclude_defaults=True, exclude=described)
         wiring.get("server", {}).pop("timeout_s", None)
         return digest_of([wiring, self.own and sorted(self.own.hashes.values())])
 
     def folder(self, store: Path | None = None) -> Path:
-        """Where its files are, once any have been downloaded."""
+        """Returns the folder of its files, downloading them if need be."""
         if self.own and self.file.adapter:
             with suppress(UnavailableError):  # The original, since it may read files beside it.
                 return self.own.locate(None)
         return self.own.locate(store) if self.own else assets.fetch(self.file.downloads)
 
     def relabelled(self, label: str, hub: str | None = None) -> "PolicySource":
+        """Returns the same policy under another label."""
         return self.model_copy(update={"label": label, "hub": hub or self.hub})
 
     def with_file(self, file: PolicyFile) -> "PolicySource":
-        return PolicySource(label=self.label, file=file, own=self.own, hub=self.hub)
+        """Returns the same weights with another policy file."""
+        # Not model_copy, which would keep the cached digest.
+        fields = {name: getattr(self, name) for name in PolicySource.model_fields}
+        return PolicySource(**(fields | {"file": file}))

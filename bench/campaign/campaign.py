@@ -1,58 +1,26 @@
 """A campaign: a suite, a robot and some policies. It says how to make every run of a result."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import Field, SerializeAsAny
+from pydantic import SerializeAsAny
 
-from ...files.documents import Schema, by_kind
-from ...files.errors import unknown_name
 from ...files.user_files import UserFiles
-from ...policies.source import PolicySource
-from ...recordings.recording import versions
 from ...sim.episode import Setup
-from ...sim.model import Physics
-from ...sim.robots import RobotSource, load_robot
-from .suite import Case, Suite
-
-SUITES = {
-    "tour": "surefoot.bench.suites.tours.suite:TourSuite",
-    "tour90": "surefoot.bench.suites.tours.suite:TourSuite",
-    "scenarios": "surefoot.bench.suites.scenarios.suite:ScenarioSuite",
-    "tracking": "surefoot.bench.suites.tracking.suite:TrackingSuite",
-    "manipulation": "surefoot.manipulation.suite:ManipulationSuite",
-}
+from ...sim.robots import load_robot
+from .runs import Case
+from .settings import CampaignSettings
+from .suite import SUITES, Suite
 
 
-class Conditions(Schema):
-    """Hardships laid on top of a suite."""
+class Campaign(CampaignSettings):
+    """Everything that decides the runs of a result folder, as `campaign.json` stores it."""
 
-    delay_ms: float = Field(default=0, ge=0, le=1000)
-    friction: float | None = Field(default=None, gt=0, le=10)
-    payload_kg: float = Field(default=0, ge=0, le=1000)
-
-    def describe(self) -> list[str]:
-        phrases = {
-            f"{self.delay_ms:g} ms delay": self.delay_ms,
-            f"friction {self.friction or 0:g}": self.friction,
-            f"{self.payload_kg:g} kg payload": self.payload_kg,
-        }
-        return [phrase for phrase, value in phrases.items() if value]
-
-
-class Campaign(Schema):
-    format: Literal[1] = 1
-    suite: Annotated[SerializeAsAny[Suite], by_kind(SUITES)]
-    robot: RobotSource
-    physics: Physics
-    published: bool = False
-    conditions: Conditions = Conditions()
-    policies: list[PolicySource]
-    warnings: list[str] = []
-    versions: dict[str, str] = Field(default_factory=versions)
+    suite: Annotated[SerializeAsAny[Suite], SUITES.validator()]
 
     @property
     def title(self) -> str:
+        """The suite, robot and conditions in one line."""
         wiring = "published settings" if self.published else "makers' wiring"
         parts = [
             f"{self.suite.title} on {self.robot.file.name}",
@@ -63,15 +31,11 @@ class Campaign(Schema):
 
     @property
     def own_files(self) -> list[UserFiles]:
+        """The user's files that its runs read."""
         return [s.own for s in (self.robot, *self.policies) if s.own] + self.suite.own_files
 
-    def policy(self, label: str) -> PolicySource:
-        for policy in self.policies:
-            if policy.label == label:
-                return policy
-        raise unknown_name("policy", label, [policy.label for policy in self.policies])
-
     def setup(self, label: str, case: Case, store: Path | None = None) -> Setup:
+        """Returns the setup of one run. `store` holds the copies of `own_files`."""
         task, floor = self.suite.plan(case, load_robot(self.robot, store), store)
         if friction := self.conditions.friction:
             floor = floor.model_copy(update={"friction": min(friction, floor.friction or friction)})
@@ -85,6 +49,7 @@ class Campaign(Schema):
         )
 
     def joined(self, later: "Campaign") -> "Campaign":
+        """Returns a campaign that can make the runs of both."""
         by_label = {policy.label: policy for policy in self.policies + later.policies}
         changed = [
             f"Runs added later were made with {name} {version}, not {self.versions.get(name)}."
@@ -100,7 +65,7 @@ class Campaign(Schema):
         return later.model_copy(update=both)
 
     def difference_from(self, other: "Campaign") -> str | None:
-        """Why the runs of the two cannot be pooled or paired, if they cannot."""
+        """Says why the runs of the two cannot be pooled or paired, if they cannot."""
         if self.suite.name != other.suite.name:
             return f"the suite differs ({self.suite.name} and {other.suite.name})"
         if type(self.suite) is not type(other.suite):

@@ -1,13 +1,12 @@
-"""From a request to a campaign that has been checked, its cases and its folder."""
+"""From a user's words and options to a campaign that has been checked, its cases and its folder."""
 
 import itertools
-import pkgutil
-from collections.abc import Callable, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from ...files.documents import validate
-from ...files.errors import InputError
+from ...files.errors import InputError, unknown_name
 from ...files.hashes import digest_of
 from ...files.paths import file_stem
 from ...policies.lookup import find_policies_and_robot
@@ -15,58 +14,78 @@ from ...policies.policy import LoadedPolicy, load_policy
 from ...policies.source import PolicySource
 from ...sim.episode import Episode
 from ...sim.robots import load_robot
-from .campaign import SUITES, Campaign, Conditions
-from .request import Request
+from .campaign import Campaign
+from .options import LeggedOptions, PublishedOptions, SuiteOptions, flag_of
 from .results import ResultFolder
-from .suite import Case, PoliciesAndRobot, Suite
+from .runs import Case
+from .settings import Conditions
+from .suite import SUITES, PoliciesAndRobot, Suite
 
-_OF_EVERY_SUITE = {"robot", "delay", "commercial", "retry_errors", "trust_code"}
+
+def suite_class(word: str) -> type[Suite]:
+    """Returns the suite registered as `word`. Any other word names a folder of scenarios."""
+    return ("/" not in word and SUITES.get(word.lower())) or SUITES["scenarios"]
+
+
+def suite_options(word: str, values: Mapping[str, Any]) -> SuiteOptions:
+    """Validates the options of a suite. Another suite's option passes only at its default."""
+    schema = suite_class(word).option_schema()
+    for name in [name for name in values if name not in schema.model_fields]:
+        schemas = [suite.option_schema() for suite in SUITES.all().values()]
+        fields = {key: field for other in schemas for key, field in other.model_fields.items()}
+        if name not in fields:
+            raise unknown_name("option", name, schema.model_fields)
+        if values[name] not in (None, fields[name].default):
+            own = [key for key in schema.model_fields if key not in SuiteOptions.model_fields]
+            raise InputError(
+                f"{flag_of(name)} does not apply to {word}; it takes {', '.join(map(flag_of, own))}"
+            )
+    return validate(schema, {name: values[name] for name in values if name in schema.model_fields})
 
 
 def plan(
-    suite_word: str, policy_words: Sequence[str], request: Request, say: Callable[[str], object]
+    suite_word: str,
+    policy_words: Sequence[str],
+    values: Mapping[str, Any],
+    say: Callable[[str], object],
 ) -> tuple[Campaign, list[Case]]:
-    """Downloads and loads everything once, so that bad input is refused before anything is
-    written."""
-    kind: type[Suite] = pkgutil.resolve_name(SUITES.get(suite_word.lower(), SUITES["scenarios"]))
-    for name in (option.name for option in fields(request)):
-        given = getattr(request, name) != getattr(Request(), name)
-        if given and name not in {*_OF_EVERY_SUITE, *kind.options}:
-            own = ", ".join(map(_flag, kind.options))
-            raise InputError(f"{_flag(name)} does not apply to {suite_word}; it takes {own}")
-    conditions = validate(
-        Conditions,
-        {"delay_ms": request.delay, "friction": request.friction, "payload_kg": request.payload},
-    )
+    """Makes a campaign and its cases from a suite's name, policies and the values of options.
 
-    def cast(default_robot: str | None) -> PoliciesAndRobot:
+    Everything is downloaded and loaded once, so bad input is refused before anything is written.
+    """
+    kind, options = suite_class(suite_word), suite_options(suite_word, values)
+    published = isinstance(options, PublishedOptions) and options.published
+    conditions = _conditions(options)
+
+    def lookup(default_robot: str | None) -> PoliciesAndRobot:
         policies, robot = find_policies_and_robot(
             policy_words,
-            request.robot or default_robot,
+            options.robot or default_robot,
             say,
             role=kind.role,
-            published=request.published,
-            trust_code=request.trust_code,
+            published=published,
+            trust_code=options.trust_code,
         )
         return PoliciesAndRobot(
-            _for_companies(policies, say) if request.commercial else policies, robot
+            _for_companies(policies, say) if options.commercial else policies, robot
         )
 
-    suite, cases, (policies, robot) = kind.open(suite_word, request, cast)
-    physics = suite.physics(published=request.published)
+    suite, (policies, robot) = kind.open(suite_word, options, lookup)
+    cases, physics = suite.chosen_cases(options), suite.physics(published=published)
     campaign = Campaign(
         suite=suite,
         robot=robot,
         physics=physics.model_copy(update={"payload_kg": conditions.payload_kg}),
-        published=request.published,
+        published=published,
         conditions=conditions,
         policies=policies,
     )
     return campaign.model_copy(update={"warnings": _checked(campaign, cases)}), cases
 
 
-def _flag(option: str) -> str:
-    return f"--{option.replace('_', '-')}"
+def _conditions(options: SuiteOptions) -> Conditions:
+    legged = options if isinstance(options, LeggedOptions) else LeggedOptions()
+    return Conditions(delay_ms=options.delay, friction=legged.friction, payload_kg=legged.payload)
 
 
 def _for_companies(sources: list[PolicySource], say: Callable[[str], object]) -> list[PolicySource]:

@@ -8,12 +8,10 @@ import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import filelock
-import pydantic
 
 from ...files.atomic import atomic_file, write_json
 from ...files.documents import read_json, validate
@@ -21,8 +19,8 @@ from ...files.errors import InputError, error_context
 from ...files.tables import spreadsheet_text
 from ...recordings.storage import SUFFIX
 from .campaign import Campaign
-from .request import Request
-from .suite import Case, Run, run_stem
+from .options import SuiteOptions
+from .runs import Case, Journal, Run, run_stem
 
 
 class ResultFolder:
@@ -72,33 +70,14 @@ class ResultFolder:
         return earlier.difference_from(campaign)
 
 
-class Results:
-    """It remembers only where each run's line begins, and reads the runs when they are wanted."""
+class Results(Journal):
+    """The campaign and the runs of a result folder."""
 
     def __init__(self, path: Path) -> None:
         self.folder = ResultFolder(path)
         self.campaign = self.folder.read_campaign()
-        self._offsets: dict[str, dict[Case, int]] = {p.label: {} for p in self.campaign.policies}
-        self._cases: dict[Case, Case] = {}
-        self._whole_bytes = 0
         self._table_is_whole = False  # An earlier campaign may have been killed in mid-row.
-        if not (journal := self.folder.journal).exists():
-            return
-        with journal.open("rb") as file:
-            # A last line with no newline is a run that was cut off while it was being written.
-            for number, line in enumerate(takewhile(lambda line: line.endswith(b"\n"), file), 1):
-                try:
-                    self._note(Run.model_validate_json(line), len(line))
-                except (pydantic.ValidationError, KeyError):
-                    raise InputError(
-                        f"{journal}:{number} is damaged; delete that line to run it again"
-                    ) from None
-
-    def _note(self, run: Run, size: int) -> None:
-        """A later line takes the place of an earlier one for the same run."""
-        case = self._cases.setdefault(run.case, run.case)
-        self._offsets[run.policy][case] = self._whole_bytes
-        self._whole_bytes += size
+        super().__init__(self.folder.journal, (p.label for p in self.campaign.policies))
 
     @classmethod
     @contextmanager
@@ -129,57 +108,19 @@ class Results:
                 results = cls(path)
                 for own in campaign.own_files:
                     own.keep_in(folder.inputs)
-                with folder.journal.open("ab") as file:
-                    if results._whole_bytes < file.tell():
-                        file.truncate(results._whole_bytes)
+                results.drop_torn_line()
             yield results
 
-    def review(self, request: Request, campaign: Campaign, cases: Iterable[Case]) -> None:
-        """Forget the runs that the request wants made again, of those that it will make."""
-        damaged = self.campaign.suite.rescore(self) if request.skip_existing else []
-        errors = [run for run in self if run.outcome == "error"] if request.retry_errors else []
+    def review(self, options: SuiteOptions, campaign: Campaign, cases: Iterable[Case]) -> None:
+        """Forgets the runs that the options want made again, among those that will be made."""
         labels, wanted = {policy.label for policy in campaign.policies}, set(cases)
-        for run in damaged + errors:
+        for run in self.campaign.suite.runs_to_redo(options, self):
             if run.policy in labels and run.case in wanted:
-                self._offsets[run.policy].pop(run.case, None)
-
-    @property
-    def count(self) -> int:
-        return sum(map(len, self._offsets.values()))
-
-    @property
-    def labels(self) -> list[str]:
-        """Of the policies that have runs."""
-        return [label for label, offsets in self._offsets.items() if offsets]
-
-    @property
-    def cases(self) -> list[Case]:
-        return sorted(self._cases, key=lambda case: case.order)
-
-    def __iter__(self) -> Iterator[Run]:
-        """In an order that does not depend on which finished first."""
-        for label in sorted(self.labels):
-            yield from self.runs_of(label)
-
-    def has(self, policy: str, case: Case) -> bool:
-        return case in self._offsets.get(policy, ())
-
-    def runs_of(self, policy: str, cases: Iterable[Case] | None = None) -> list[Run]:
-        offsets, runs = self._offsets.get(policy, {}), []
-        cases = sorted(offsets, key=lambda case: case.order) if cases is None else cases
-        if wanted := [offsets[case] for case in cases if case in offsets]:
-            with self.folder.journal.open("rb") as file:
-                for offset in wanted:
-                    file.seek(offset)
-                    runs.append(Run.model_validate_json(file.readline()))
-        return runs
+                self.forget(run)
 
     def add(self, run: Run) -> None:
-        line = run.model_dump_json().encode() + b"\n"
-        with error_context(self.folder.journal), self.folder.journal.open("ab") as file:
-            file.truncate(self._whole_bytes)
-            file.write(line)
-        self._note(run, len(line))
+        """Appends a run to `runs.jsonl` and `runs.csv`."""
+        super().add(run)
         with error_context(self.folder.table):
             if self._table_is_whole:
                 self._write_rows(self.folder.table, [run])
@@ -241,7 +182,7 @@ class Results:
             "warnings": self._warnings(policies) + breakages,
         }
         with error_context(self.folder.path):
-            campaign.suite.finish(self, summary)
+            campaign.suite.finish(campaign, self, summary)
             self._write_table()
             write_json(self.folder.path / "summary.json", summary)
         return summary

@@ -21,7 +21,8 @@ from ...sim.pushes import side_in_words
 from ...sim.tasks.task import Ending
 from .campaign import Campaign
 from .results import Results
-from .suite import Case, FinishedRun, LastPush, Run, RunScores
+from .runs import Case, LastPush, Run
+from .suite import FinishedRun, RunScores
 from .workers import default_jobs, map_unordered, set_watchdog
 
 RunKey = tuple[str, Case]
@@ -76,7 +77,7 @@ def final_hash(recording: Recording) -> str:
     return f"{int(recording.ticks['hash'][-1]):016x}"
 
 
-def _last_blow(recording: Recording) -> LastPush | None:
+def _last_push(recording: Recording) -> LastPush | None:
     falls = recording.falls()
     if not falls or not (push := falls[-1].push):
         return None
@@ -120,7 +121,7 @@ def _make(campaign: Campaign, hang_timeout_s: float, store: Path, job: RunKey) -
         survival_s=0.0 if broke else round(survival_s, 3),
         scores=scores,
         detail=f"at {survival_s:.2f} s: {detail}" if broke else detail,
-        felled_by=_last_blow(recording) if outcome == "fell" else None,
+        felled_by=_last_push(recording) if outcome == "fell" else None,
         final_hash=final_hash(recording),
     )
     # Any other run can be made again from its seed.
@@ -143,12 +144,12 @@ def missing_runs(
 
 
 def make_runs(
-    results: Results, jobs: Iterator[RunKey], means: RunnerOptions, say: Callable[[str], object]
+    results: Results, jobs: Iterator[RunKey], options: RunnerOptions, say: Callable[[str], object]
 ) -> Iterator[Run]:
     """A run's row is written after its files, so a run that has a row is whole."""
     campaign, folder = results.campaign, results.folder
-    maker = partial(_maker, campaign, means.hang_timeout)
-    if means.scheduler:
+    maker = partial(_maker, campaign, options.hang_timeout)
+    if options.scheduler:
         with requires_extra("cluster", "--scheduler"):
             from .cluster import results_from_cluster
         files = {
@@ -156,11 +157,11 @@ def make_runs(
             for own in campaign.own_files
             for name in own.hashes
         }
-        coming = results_from_cluster(means.scheduler, maker, files, jobs, _broken, say)
+        coming = results_from_cluster(options.scheduler, maker, files, jobs, _broken, say)
     else:
         work = maker(folder.inputs.absolute())
-        coming = map_unordered(work, jobs, means.jobs or default_jobs(), _broken)
-    room = 1e9 * means.recordings_gb - sum(p.stat().st_size for p in folder.recordings.glob("*"))
+        coming = map_unordered(work, jobs, options.jobs or default_jobs(), _broken)
+    room = 1e9 * options.recordings_gb - sum(p.stat().st_size for p in folder.recordings.glob("*"))
     said_full = False
     for run, recording, attachment in coming:
         if attachment:
@@ -176,7 +177,7 @@ def make_runs(
             if recording and not said_full:
                 said_full = True
                 say(
-                    f"The recordings have reached --recordings-gb {means.recordings_gb:g}. "
+                    f"The recordings have reached --recordings-gb {options.recordings_gb:g}. "
                     "Further failures are simulated again when you open them."
                 )
         results.add(run)

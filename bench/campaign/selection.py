@@ -10,7 +10,7 @@ from ...recordings.storage import load_recording
 from ...sim.episode import PolicyLoader
 from .results import Results
 from .runner import final_hash, simulate
-from .suite import Case, Run
+from .runs import Case, Run
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,33 @@
-"""What the runner, the result folder and the report need from any suite."""
+"""The base class of suites, and the registry in which they are found.
 
+The least that a suite needs is a name and a task:
+
+    class Sprint(Suite):
+        '''Walking straight for five seconds.'''
+
+        kind: Literal["sprint"] = "sprint"
+        speed: float = 1.0
+        '''The commanded speed, in m/s.'''
+
+        def task(self, case: Case, robot: Robot) -> Plan:
+            return ScriptPlan(duration_s=5, commands=[(0, self.speed, 0, 0)], seed=case.seed)
+
+That gives `surefoot bench sprint POLICY --speed 1.5 --seeds 0-9`, scored by the share of runs that
+complete.
+"""
+
+import inspect
 import math
+import statistics
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
+
+from pydantic import ConfigDict, create_model
 
 from ...files.documents import Schema
-from ...files.paths import file_stem
+from ...files.registry import Registry
 from ...files.tables import Table
 from ...files.user_files import UserFiles
 from ...policies.source import PolicySource
@@ -14,95 +35,20 @@ from ...recordings.recorder import Recorder
 from ...recordings.recording import Recording
 from ...sim.control import Role
 from ...sim.model import Physics
-from ...sim.pushes import body_in_words
 from ...sim.robots import Robot, RobotSource
-from ...sim.tasks import TaskPlan
-from ...sim.tasks.task import Outcome
+from ...sim.tasks.task import Plan
 from ...sim.terrain import Floor
-from .request import Request
+from .options import SeedOptions, SuiteOptions, flag_of
+from .runs import Case, Journal, Run
+from .settings import CampaignSettings
+from .statistics import wilson_interval
 
-if TYPE_CHECKING:
-    from .results import Results
-
-
-class Case(NamedTuple):
-    """One task of a suite, which is known by its seed, its repeat, or its test alone."""
-
-    test: str
-    seed: int | None = None
-    repeat: int | None = None
-
-    @property
-    def by_seed(self) -> bool:
-        return self.repeat is None and self.seed is not None
-
-    def __str__(self) -> str:
-        if self.by_seed:
-            return f"{self.test}, seed {self.seed}"
-        return self.test if self.repeat is None else f"{self.test}, repeat {self.repeat}"
-
-    @property
-    def short(self) -> str:
-        if self.by_seed:
-            return str(self.seed)
-        return self.test if self.repeat is None else f"{self.test}#{self.repeat}"
-
-    @property
-    def flags(self) -> list[str]:
-        """The options that select it on the command line."""
-        if self.by_seed:
-            return ["--seed", str(self.seed)]
-        return ["--test", self.test, *["--repeat", str(self.repeat)] * (self.repeat is not None)]
-
-    @property
-    def order(self) -> tuple[str, int]:
-        return self.test, (self.seed if self.repeat is None else self.repeat) or 0
-
-
-class LastPush(Schema):
-    """The push that came just before a fall."""
-
-    body: str
-    side: str
-    force_n: float
-    time_s: float
-
-    def describe(self) -> str:
-        return f"{self.force_n:.0f} N {self.side} on the {body_in_words(self.body)}"
-
-
-class Run(Schema):
-    policy: str
-    case: Case
-    outcome: Outcome
-    survival_s: float
-    scores: dict[str, Any] = {}
-    detail: str = ""
-    felled_by: LastPush | None = None
-    final_hash: str = ""
-    """Tells whether a run that is simulated again is the same run."""
-
-    @property
-    def completed(self) -> bool:
-        return self.outcome == "complete"
-
-    @property
-    def broke(self) -> bool:
-        return self.outcome in ("error", "diverged")
-
-    @property
-    def stem(self) -> str:
-        return run_stem(self.policy, self.case)
-
-
-def run_stem(policy: str, case: Case) -> str:
-    """Names a run's files. No label or test id can make it leave its folder."""
-    repeat = "" if case.repeat is None else f"-r{case.repeat}"
-    which = f"seed{case.seed}" if case.by_seed else file_stem(case.test) + repeat
-    return f"{file_stem(policy)}-{which}"
+SUITES: Registry[type["Suite"]] = Registry("suite", "surefoot.suites", "surefoot.bench.suites")
 
 
 class FinishedRun(NamedTuple):
+    """An episode that has ended, as a suite gets it for scoring."""
+
     policy: str
     case: Case
     recorder: Recorder
@@ -110,12 +56,16 @@ class FinishedRun(NamedTuple):
 
 
 class RunScores(NamedTuple):
+    """What a suite makes of one finished run."""
+
     scores: dict[str, Any]
     attachment: bytes = b""
     """What is too large for a row. The suite keeps it in a file."""
 
 
 class PoliciesAndRobot(NamedTuple):
+    """The policies that the user named, and the robot that they run on."""
+
     policies: list[PolicySource]
     robot: RobotSource
 
@@ -125,89 +75,182 @@ PolicyLookup = Callable[[str | None], PoliciesAndRobot]
 
 
 class Suite(Schema):
-    """A suite is data, which the result folder keeps, so any of its runs can be made again."""
+    """A set of cases and the way to score them. A subclass registers itself by its `kind`.
 
+    Its fields are stored in the result folder, so that any of its runs can be made again. The
+    first paragraph of its docstring describes it in `suites list` and in its help.
+    """
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    kind: str
     role: ClassVar[Role] = "walker"
-    options: ClassVar[tuple[str, ...]]
-    """The fields of a request that it takes, beyond those that every suite does."""
+    Options: ClassVar[type[SuiteOptions] | None] = None
+    """Its options. Without such a class, they are `--seeds` and the suite's own fields."""
     merit_name: ClassVar[str] = "survival s"
 
     @classmethod
-    def open(
-        cls, word: str, request: Request, cast: PolicyLookup
-    ) -> tuple["Suite", list[Case], PoliciesAndRobot]:
-        raise NotImplementedError
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        if "kind" in inspect.get_annotations(cls):
+            SUITES.add(cls.model_fields["kind"].default, cls)
+
+    # From the user's options to cases.
+
+    @classmethod
+    def description(cls) -> str:
+        """Returns the first paragraph of the class's docstring."""
+        return " ".join(inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0].split())
+
+    @classmethod
+    def option_schema(cls) -> type[SuiteOptions]:
+        """Returns the class whose fields are the suite's flags and keywords."""
+        return cls.Options or _options_from_fields(cls)
+
+    @property
+    def options(self) -> list[str]:
+        """The names of its options."""
+        return list(self.option_schema().model_fields)
+
+    @classmethod
+    def open(cls, word: str, options: Any, lookup: PolicyLookup) -> tuple[Self, PoliciesAndRobot]:
+        """Makes the suite that the user asked for by `word`, and finds its policies and robot."""
+        shared = cls.model_fields.keys() & type(options).model_fields.keys()
+        return cls(**{name: getattr(options, name) for name in shared}), lookup(None)
+
+    def chosen_cases(self, options: Any) -> list[Case]:
+        """Returns the cases that the options select."""
+        return [Case(self.kind, seed) for seed in options.seed_numbers()]
+
+    def runs_on(self, policy: str, case: Case) -> bool:
+        """Whether the policy with that label is run on a case."""
+        return True
+
+    def check(self, robot: Robot, cases: Sequence[Case]) -> list[str]:
+        """Returns warnings about running these cases on a robot, and raises if one cannot run."""
+        return []
+
+    # What it is in a result folder.
 
     @property
     def name(self) -> str:
-        raise NotImplementedError
+        """Names the result folder. Suites with different names are never pooled or compared."""
+        return self.kind
 
     @property
     def title(self) -> str:
+        """Heads its tables."""
         return self.name
 
     @property
     def own_files(self) -> list[UserFiles]:
-        """What it reads beyond its own fields. The result folder keeps copies."""
+        """The user's files that it reads. The result folder keeps copies."""
         return []
 
-    def difference_from(self, other: "Suite") -> str | None:
-        """Why its runs cannot be pooled with those of a suite of the same name and class."""
+    def difference_from(self, other: Self) -> str | None:
+        """Says why its runs cannot be pooled with those of another suite of its name, if so."""
+        for name in type(self).model_fields:
+            if (ours := getattr(self, name)) != (theirs := getattr(other, name)):
+                return f"{flag_of(name)} differs ({ours} and {theirs})"
         return None
 
-    def joined(self, later: "Suite") -> "Suite":
-        """One that can make the runs of both."""
+    def joined(self, later: Self) -> Self:
+        """Returns a suite that can make the runs of both."""
         return later
+
+    # One run.
+
+    def physics(self, *, published: bool) -> Physics:
+        """Returns the settings of the simulation."""
+        return Physics()
+
+    def task(self, case: Case, robot: Robot) -> Plan:
+        """Returns what happens to the robot in one case."""
+        raise NotImplementedError
+
+    def floor(self, case: Case) -> Floor:
+        """Returns the ground of one case. Default: flat."""
+        return Floor()
+
+    def plan(self, case: Case, robot: Robot, store: Path | None = None) -> tuple[Plan, Floor]:
+        """Returns the task and floor of one case. `store` holds the copies of `own_files`."""
+        return self.task(case, robot), self.floor(case)
+
+    def timeout_s(self, case: Case) -> float:
+        """Returns the wall-clock time after which a run ends as an error."""
+        return math.inf
 
     @property
     def score_columns(self) -> list[str]:
-        raise NotImplementedError
-
-    def physics(self, *, published: bool) -> Physics:
-        raise NotImplementedError
-
-    def runs_on(self, policy: str, case: Case) -> bool:
-        return True
-
-    def plan(self, case: Case, robot: Robot, store: Path | None = None) -> tuple[TaskPlan, Floor]:
-        raise NotImplementedError
-
-    def check(self, robot: Robot, cases: Sequence[Case]) -> list[str]:
-        """Raise if a case cannot run on this robot, and return warnings."""
+        """The keys of a run's scores that `runs.csv` shows."""
         return []
 
-    def timeout_s(self, case: Case) -> float:
-        """Of wall-clock time for one run."""
-        return math.inf
-
     def score(self, finished: FinishedRun) -> RunScores:
-        raise NotImplementedError
+        """Scores a run that did not break."""
+        return RunScores({})
 
     def keep(self, folder: Path, run: Run, attachment: bytes) -> None:
-        """Write the bulk that came with a run's scores."""
+        """Writes the attachment that came with a run's scores into the result folder."""
         raise NotImplementedError
 
-    def merit(self, run: Run) -> float:
-        """What `compare` tests beside completion. More is better."""
-        return run.survival_s
-
     def video_range_s(self, recording: Recording) -> tuple[float, float]:
-        """From when to when, in a run that failed."""
+        """Returns the start and end of the part of a failed run that is worth filming."""
         falls = recording.falls() if recording.ending and recording.ending.outcome == "fell" else []
         moment_s = falls[-1].time_s if falls else recording.end_s
         push_s = falls[-1].push.start_s if falls and falls[-1].push else math.inf
         return max(min(moment_s - 3.0, push_s - 0.5), 0), moment_s + 1.2
 
-    def rescore(self, results: "Results") -> list[Run]:
-        """Score the runs again from their files. Returns those whose files cannot be read."""
+    # Many runs.
+
+    def merit(self, run: Run) -> float:
+        """Returns the number that `compare` tests beside completion. More is better."""
+        return run.survival_s
+
+    def rescore(self, journal: Journal) -> list[Run]:
+        """Scores the runs again from their files, and returns those whose files cannot be read."""
         return []
 
+    def runs_to_redo(self, options: Any, journal: Journal) -> list[Run]:
+        """Returns the stored runs that the options ask to be made again."""
+        return [run for run in journal if run.outcome == "error"] if options.retry_errors else []
+
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
-        """One policy's totals. They include `score` (0 to 1), its `ci95`, and `rank_by`."""
-        raise NotImplementedError
+        """Returns one policy's totals, with `score` (0 to 1), its `ci95`, and `rank_by`."""
+        completed, survival_s = sum(run.completed for run in runs), [r.survival_s for r in runs]
+        share, mean_s = completed / len(runs), statistics.fmean(survival_s)
+        return {
+            "score": share,
+            "ci95": wilson_interval(completed, len(runs)),
+            "rank_by": [share, mean_s],
+            "survival_mean_s": round(mean_s, 3),
+            "survival_median_s": round(statistics.median(survival_s), 3),
+            "survival_worst_s": min(survival_s),
+        }
 
     def tables(self, summary: dict[str, Any]) -> list[Table]:
-        raise NotImplementedError
+        """Returns the tables of a summary. The first has one row for each policy, in its order."""
+        rows = [
+            [
+                p["policy"],
+                f"{p['completed']}/{p['runs']}",
+                f"{p['score']:.0%} ({100 * p['ci95'][0]:.0f}-{100 * p['ci95'][1]:.0f})",
+                f"{p['survival_mean_s']:.1f}",
+                f"{p['survival_worst_s']:.1f}",
+                p["licence"],
+            ]
+            for p in summary["policies"]
+        ]
+        columns = ["policy", "completed", "rate (95%)", "survival s", "worst s", "licence"]
+        return [Table(summary["title"], columns, rows)]
 
-    def finish(self, results: "Results", summary: dict[str, Any]) -> None:
-        """Add to the summary, and write whatever files the suite's upstream format names."""
+    def finish(self, campaign: CampaignSettings, journal: Journal, summary: dict[str, Any]) -> None:
+        """Adds to the summary, and writes whatever files the suite's upstream format names."""
+
+
+@cache
+def _options_from_fields(suite: type[Suite]) -> type[SuiteOptions]:
+    fields: dict[str, Any] = {
+        name: (field.annotation, field)
+        for name, field in suite.model_fields.items()
+        if name != "kind"
+    }
+    return create_model(f"{suite.__name__}Options", __base__=SeedOptions, **fields)

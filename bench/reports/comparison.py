@@ -10,8 +10,8 @@ import numpy as np
 from ...files.errors import InputError
 from ...files.tables import Table
 from ..campaign.results import Results
+from ..campaign.runs import Case
 from ..campaign.statistics import ALPHA, cases_to_settle, holm, mcnemar_p, paired_bootstrap
-from ..campaign.suite import Case
 
 _CASES_SHOWN = 8
 

@@ -6,7 +6,7 @@ from ...recordings.storage import load_recording
 from ...rendering.scene import Track
 from ...rendering.video import VideoOptions, export_video
 from ..campaign.results import Results
-from ..campaign.suite import Run
+from ..campaign.runs import Run
 
 DEFAULT_PER_POLICY = 2
 

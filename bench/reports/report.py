@@ -15,7 +15,7 @@ from ...files.errors import error_context
 from ...rendering.scene import PALETTE
 from ...sim.pushes import body_in_words
 from ..campaign.results import Results
-from ..campaign.suite import Run
+from ..campaign.runs import Run
 
 MAX_CASES_SHOWN, MAX_RUNS_SHOWN = 1000, 6500
 COLOURS = ["#" + bytes(round(215 * channel) for channel in rgb).hex() for rgb in PALETTE]

@@ -1,1 +1,1 @@
-"""One package for each built-in suite."""
+"""The built-in suites. Each module or package here registers its own when it is imported."""

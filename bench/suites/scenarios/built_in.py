@@ -7,9 +7,9 @@ from pydantic import TypeAdapter
 
 from ....files.documents import read_yaml
 from ....sim.terrain import Course
-from .calibration import calibrated_rows
+from .definition import Origin, ScenarioTests
 from .folders import new_row
-from .suite import Origin, ScenarioSuite
+from .push_tests import calibrated_rows
 
 NAME = "scenarios"
 FOLDER = Path(__file__).parent / "data"
@@ -33,7 +33,7 @@ def _row(
     )
 
 
-def uncalibrated() -> ScenarioSuite:
+def uncalibrated() -> ScenarioTests:
     """With one test at each push location, whose force is only a first guess."""
     tests = read_yaml(FOLDER / "tests.yaml")
     rows = [_row(test_id, **settings) for test_id, settings in tests["tests"].items()]
@@ -50,16 +50,16 @@ def uncalibrated() -> ScenarioSuite:
             rows.append(_row(f"{category}/{place}", _PUSH_TEST_S, kind["commands"], push))
     rows.sort(key=lambda row: row["config"])
     benchmark = read_yaml(FOLDER / "benchmark.yaml")
-    return ScenarioSuite(raw_benchmark=benchmark, raw_rows=rows, origin=Origin(source="built-in"))
+    return ScenarioTests(raw_benchmark=benchmark, raw_rows=rows, origin=Origin(source="built-in"))
 
 
-def for_robot(family: str) -> ScenarioSuite:
+def for_robot(family: str) -> ScenarioTests:
     suite, forces = uncalibrated(), read_yaml(FOLDER / "forces.yaml")
     calibration = forces.get(family, forces["g1"])
     advice = (
         f"The pushes were calibrated for the G1, not {family}; see `surefoot suites calibrate`."
     )
-    return ScenarioSuite(
+    return ScenarioTests(
         raw_benchmark=suite.raw_benchmark | {"reference_policies": [calibration["reference"]]},
         raw_rows=calibrated_rows(suite.raw_rows, calibration["f50_n"]),
         origin=suite.origin,

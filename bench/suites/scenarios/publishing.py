@@ -18,6 +18,7 @@ from ....policies.lookup import PolicyFinder
 from ....policies.source import PolicySource
 from ....sim.robots import find_robot, robot_names
 from ...campaign.results import Results
+from .definition import ScenarioTests
 from .result_json import FILE_NAME, HARNESS
 from .schema import PROTOCOL
 from .sources import open_suite
@@ -136,7 +137,7 @@ def prepare_suite(folder: Path, target: hub.HubRepo) -> Upload:
 
 
 def _tasks_to_keep(
-    published: Path, suite: ScenarioSuite, repo: hub.HubRepo
+    published: Path, suite: ScenarioTests, repo: hub.HubRepo
 ) -> list[dict[str, Any]]:
     if not (published / "eval.yaml").is_file():
         return []
@@ -158,7 +159,7 @@ def _tasks_to_keep(
     return evaluation.get("tasks") or []
 
 
-def _card(suite: ScenarioSuite, repo: hub.HubRepo) -> bytes:
+def _card(suite: ScenarioTests, repo: hub.HubRepo) -> bytes:
     benchmark = suite.benchmark
     paths = {"all": "data/*/test.jsonl"} | {
         row.config: f"data/{row.config}/test.jsonl" for row in suite.rows.values()
@@ -214,7 +215,7 @@ def prepare_scores(results: Results) -> list[Upload]:
 
 
 def _local_reasons(
-    results: Results, suite: ScenarioSuite, tasks: dict[str, list[dict[str, Any]]]
+    results: Results, suite: ScenarioTests, tasks: dict[str, list[dict[str, Any]]]
 ) -> Iterator[str]:
     campaign, expected = results.campaign, set(suite.cases())
     if suite.origin.source != "hub":
@@ -251,7 +252,7 @@ def _local_reasons(
             yield f"{repo} appears more than once"
 
 
-def _hub_reasons(results: Results, suite: ScenarioSuite) -> Iterator[str]:
+def _hub_reasons(results: Results, suite: ScenarioTests) -> Iterator[str]:
     import huggingface_hub as hf
 
     campaign = results.campaign
@@ -264,7 +265,7 @@ def _hub_reasons(results: Results, suite: ScenarioSuite) -> Iterator[str]:
         yield f"{repo} is not in the history of its main branch"
         return
     folder, _ = hub.download(repo, again=True)
-    if open_suite(str(folder)).difference_from(suite):
+    if not open_suite(str(folder)).has_the_tests_of(suite):
         yield f"the tests that were run differ from those of {repo}"
     evaluation = read_yaml(folder / "eval.yaml") if (folder / "eval.yaml").is_file() else {}
     if (framework := evaluation.get("evaluation_framework")) != HARNESS:
@@ -300,7 +301,7 @@ yaml.SafeDumper.add_representer(
 
 def _scores_upload(
     results: Results,
-    suite: ScenarioSuite,
+    suite: ScenarioTests,
     policy: PolicySource,
     tasks: list[dict[str, Any]],
     date: str,

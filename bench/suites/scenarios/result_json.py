@@ -4,17 +4,15 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ....files.atomic import atomic_file
 from ....policies.source import PolicySource
-from ...campaign.suite import Case, Run, run_stem
+from ...campaign.runs import Case, Journal, Run, run_stem
+from ...campaign.settings import CampaignSettings
+from .definition import ScenarioTests
 from .schema import PROTOCOL
 from .scoring import COLUMNS
-
-if TYPE_CHECKING:
-    from ...campaign.results import Results
-    from .suite import ScenarioSuite
 
 FILE_NAME = "result.json"
 HARNESS = "surefoot"
@@ -40,10 +38,11 @@ def _policy(key: str, source: PolicySource) -> dict[str, Any]:
 
 
 def cell_file(policy: str, case: Case) -> str:
+    """Returns the name of the file that holds one run's diagnostics."""
     return f"diagnostics/{run_stem(policy, case)}.json"
 
 
-def _cell(results: "Results", key: str, run: Run, *, diagnosed: bool) -> bytes:
+def _cell(journal: Journal, key: str, run: Run, *, diagnosed: bool) -> bytes:
     """Its diagnostics are spliced in unparsed, which is most of the time for a large campaign."""
     head = {
         "policyKey": key,
@@ -57,12 +56,12 @@ def _cell(results: "Results", key: str, run: Run, *, diagnosed: bool) -> bytes:
     if not run.broke:
         if not diagnosed:
             head["diagnostics"] = file
-        elif (path := results.folder.path / file).is_file():
+        elif (path := journal.file.parent / file).is_file():
             rest = path.read_bytes()
     return json.dumps(head, separators=(",", ":")).encode()[:-1] + b"," + rest[1:]
 
 
-def _per_test(suite: "ScenarioSuite", runs: Sequence[Run]) -> list[dict[str, Any]]:
+def _per_test(suite: ScenarioTests, runs: Sequence[Run]) -> list[dict[str, Any]]:
     tallies = {metric: suite.tallies(runs, metric) for metric in COLUMNS}
     by_test: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
@@ -82,18 +81,18 @@ def _per_test(suite: "ScenarioSuite", runs: Sequence[Run]) -> list[dict[str, Any
     ]
 
 
-def write(suite: "ScenarioSuite", results: "Results") -> list[str]:
-    """Returns warnings."""
-    campaign, diagnosed = results.campaign, results.count <= MAX_DIAGNOSED_RUNS
-    keys = {label: f"m{i}" for i, label in enumerate(results.labels)}
+def write(suite: ScenarioTests, campaign: CampaignSettings, journal: Journal) -> list[str]:
+    """Writes `result.json` into the result folder, and returns warnings."""
+    diagnosed = journal.count <= MAX_DIAGNOSED_RUNS
+    keys = {label: f"m{i}" for i, label in enumerate(journal.labels)}
     per_test, tasks = {}, {}
     for label, key in keys.items():
-        runs = results.runs_of(label)
+        runs = journal.runs_of(label)
         per_test[key] = _per_test(suite, runs)
         tasks[key] = [suite.leaderboard(runs, task) for task in suite.benchmark.tasks]
-    ran = list(dict.fromkeys(case.test for case in results.cases))
-    as_written = set(results.cases) == set(suite.cases(ran))
-    finished = datetime.fromtimestamp(results.folder.journal.stat().st_mtime, UTC)
+    ran = list(dict.fromkeys(case.test for case in journal.cases))
+    as_written = set(journal.cases) == set(suite.cases(ran))
+    finished = datetime.fromtimestamp(journal.file.stat().st_mtime, UTC)
     document = {
         "schema": "hpv-benchmark-result/1",
         "generatedAt": finished.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
@@ -116,21 +115,21 @@ def write(suite: "ScenarioSuite", results: "Results") -> list[str]:
         "policies": [_policy(key, campaign.policy(label)) for label, key in keys.items()],
         "overrides": {
             "tests": None if len(ran) == len(suite.settings) else ran,
-            "repeats": None if as_written else 1 + max(case.repeat or 0 for case in results.cases),
+            "repeats": None if as_written else 1 + max(case.repeat or 0 for case in journal.cases),
             "force": suite.forced,
         },
         "shard": None,
-        "expectedCells": len(keys) * len(results.cases),
+        "expectedCells": len(keys) * len(journal.cases),
         "perTest": per_test,
         "tasks": tasks,
     }
     # The cells come to 15 MB a policy, so they pass through one at a time.
-    with atomic_file(results.folder.path / FILE_NAME) as scratch, scratch.open("wb") as file:
+    with atomic_file(journal.file.parent / FILE_NAME) as scratch, scratch.open("wb") as file:
         file.write(json.dumps(document).removesuffix("}").encode() + b', "cells": [')
         cells = (
-            _cell(results, key, run, diagnosed=diagnosed)
+            _cell(journal, key, run, diagnosed=diagnosed)
             for label, key in keys.items()
-            for run in sorted(results.runs_of(label), key=lambda run: run.case.short)
+            for run in sorted(journal.runs_of(label), key=lambda run: run.case.short)
         )
         for i, cell in enumerate(cells):
             file.write(b",\n" * bool(i) + cell)

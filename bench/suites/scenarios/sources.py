@@ -6,15 +6,14 @@ from pathlib import Path
 from ....files import hub
 from ....files.atomic import write_json
 from ....files.errors import InputError, error_context, unknown_name
-from ...campaign.campaign import SUITES
+from ...campaign.suite import SUITES
 from . import built_in
+from .definition import Origin, ScenarioTests
 from .folders import read_suite, write_benchmark, write_rows
-from .suite import Origin, ScenarioSuite
-
-BUILT_IN_NAMES = tuple(SUITES)
 
 
 def suite_folder(word: str) -> tuple[Path, Origin]:
+    """Finds the folder of a local suite, or downloads one from the Hub."""
     path = Path(word).expanduser()
     if path.name == "benchmark.yaml":
         path = path.parent
@@ -25,23 +24,24 @@ def suite_folder(word: str) -> tuple[Path, Origin]:
         return folder, Origin(
             source="hub", id=repo.id, sha=pinned.revision, endpoint=hub.endpoint()
         )
-    raise unknown_name("suite", word, [*BUILT_IN_NAMES, "a folder", "datasets/org/name"])
+    raise unknown_name("suite", word, [*SUITES.all(), "a folder", "datasets/org/name"])
 
 
-def open_suite(word: str, robot_family: str = "g1") -> ScenarioSuite:
+def open_suite(word: str, robot_family: str = "g1") -> ScenarioTests:
+    """Reads the suite that a word names, and refuses one that has errors."""
     if word.lower() == built_in.NAME:
         return built_in.for_robot(robot_family)
     folder, origin = suite_folder(word)
     files = read_suite(folder)
     files.raise_errors()
     warnings = [warning.removeprefix(str(folder)).lstrip("/\\") for warning in files.warnings]
-    return ScenarioSuite(
+    return ScenarioTests(
         raw_benchmark=files.benchmark, raw_rows=files.rows, origin=origin, warnings=warnings
     )
 
 
 def copy_suite(word: str, target: Path, robot_family: str = "g1") -> None:
-    """An editable copy. `eval.yaml` stays behind, since publishing writes it afresh."""
+    """Makes an editable copy. `eval.yaml` stays behind, since publishing writes it afresh."""
     if target.exists():
         raise InputError(f"{target} exists already; choose another folder")
     if word.lower() == built_in.NAME:

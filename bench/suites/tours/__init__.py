@@ -1,1 +1,3 @@
 """The two waypoint tours."""
+
+from . import suite as suite  # Registers them.

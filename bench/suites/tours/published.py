@@ -12,8 +12,8 @@ from typing import Any
 from ....files.tables import Table
 from ....policies.catalogue import from_catalogue
 from ....policies.source import PolicySource
+from ...campaign.runs import Run
 from ...campaign.statistics import ALPHA, fisher_p, holm
-from ...campaign.suite import Run
 
 SAME_SURVIVAL_S = 0.1
 KNOWN_DIFFERENCES = {

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Self
+
+from pydantic import PositiveFloat
 
 from ....files.atomic import write_bytes
 from ....files.documents import split_commas
@@ -17,24 +19,15 @@ from ....sim.model import Physics
 from ....sim.robots import Robot
 from ....sim.tasks.tracking import TrackingPlan
 from ....sim.terrain import Floor
-from ...campaign.request import Request
-from ...campaign.suite import (
-    Case,
-    FinishedRun,
-    PoliciesAndRobot,
-    PolicyLookup,
-    Run,
-    RunScores,
-    Suite,
-)
+from ...campaign.options import PublishedOptions
+from ...campaign.runs import Case, Journal, Run
+from ...campaign.settings import CampaignSettings
+from ...campaign.suite import FinishedRun, PoliciesAndRobot, PolicyLookup, RunScores, Suite
 from . import clips, totals, upstream_files
 from .clips import MOTION_DECODE, Clip
 from .metrics import BODIES, METRICS, metrics_of
 from .score_cache import ScoreCache
 from .trajectories import read_trajectory, trajectory_bytes, trajectory_of
-
-if TYPE_CHECKING:
-    from ...campaign.results import Results
 
 PUBLISHED_ROBOT = "g1_motiondecode"
 Source = Literal["samples", "motiondecode", "folders"]
@@ -48,19 +41,45 @@ _NOTES = {
 }
 
 
-def _source_of(request: Request) -> Source:
-    official = request.download or request.datasets_root
-    if request.motions and (official or request.splits):
+class TrackingOptions(PublishedOptions):
+    """The options of the tracking suite."""
+
+    tests: str | None = None
+    """Only these clips or splits, separated by commas."""
+    splits: list[str] = []
+    """Any of locomotion, manipulation, ground and dance."""
+    motions: list[str] = []
+    """Your own folders or files, each a split. NAME=FOLDER renames one."""
+    datasets_root: Path | None = None
+    """Run MotionDecode from this folder. With --download the default is datasets/motiondecode."""
+    download: bool = False
+    """Fetch MotionDecode's splits at their pinned revisions."""
+    skip_existing: bool = False
+    """Check and rescore the trajectories that are kept, and redo any that is damaged."""
+    motion_fps: PositiveFloat | None = None
+    """The frame rate of motion files that do not state it."""
+    motion_quat: Literal["wxyz", "xyzw"] | None = None
+    """The quaternion order of motion files that do not state it."""
+
+    def selects(self, clip: Clip) -> bool:
+        """Whether `--tests` leaves a clip in."""
+        tests = set(split_commas(self.tests))
+        return not tests or bool(tests & {clip.split, clip.name, clip.test})
+
+
+def _source_of(options: TrackingOptions) -> Source:
+    official = options.download or options.datasets_root
+    if options.motions and (official or options.splits):
         raise InputError(
             "--motions names its own splits; drop --splits, --download and --datasets-root"
         )
-    if (request.motion_fps or request.motion_quat) and not request.motions:
+    if (options.motion_fps or options.motion_quat) and not options.motions:
         raise InputError("--motion-fps and --motion-quat describe the files of --motions")
-    return "folders" if request.motions else "motiondecode" if official else "samples"
+    return "folders" if options.motions else "motiondecode" if official else "samples"
 
 
-def _shared_clips(source: Source, request: Request) -> list[Clip]:
-    splits = list(dict.fromkeys(split_commas(",".join(request.splits).lower())))
+def _shared_clips(source: Source, options: TrackingOptions) -> list[Clip]:
+    splits = list(dict.fromkeys(split_commas(",".join(options.splits).lower())))
     for split in splits:
         if split not in MOTION_DECODE:
             raise unknown_name("split", split, MOTION_DECODE)
@@ -68,12 +87,12 @@ def _shared_clips(source: Source, request: Request) -> list[Clip]:
         return clips.sample_clips(splits or list(MOTION_DECODE))
     found: list[Clip] = []
     if source == "motiondecode":
-        root = request.datasets_root or clips.DEFAULT_ROOT
+        root = options.datasets_root or clips.DEFAULT_ROOT
         for split in splits or totals.PRIMARY:
-            found += clips.motion_decode_clips(root, split, download=request.download)
+            found += clips.motion_decode_clips(root, split, download=options.download)
         return found
-    hints = MotionOptions(request.motion_fps, request.motion_quat)
-    for word in request.motions:
+    hints = MotionOptions(options.motion_fps, options.motion_quat)
+    for word in options.motions:
         name, _, rest = ("", "", word) if Path(word).exists() else word.partition("=")
         path = Path(rest or name).expanduser()
         folder = (path if path.is_dir() else path.parent).resolve()
@@ -91,35 +110,37 @@ def _shared_clips(source: Source, request: Request) -> list[Clip]:
 
 
 class TrackingSuite(Suite):
+    """Following motion clips, by MotionDecode's protocol."""
+
     kind: Literal["tracking"] = "tracking"
     source: Source
     clips: list[Clip]
     role = "tracker"
     merit_name = "return"
-    options = (
-        *("splits", "motions", "datasets_root", "download", "skip_existing", "tests"),
-        *("motion_fps", "motion_quat", "published", "friction", "payload"),
-    )
+    Options = TrackingOptions
 
     @classmethod
     def open(
-        cls, word: str, request: Request, cast: PolicyLookup
-    ) -> tuple[Suite, list[Case], PoliciesAndRobot]:
-        chosen, source = cast(PUBLISHED_ROBOT if request.published else None), _source_of(request)
+        cls, word: str, options: TrackingOptions, lookup: PolicyLookup
+    ) -> tuple[Self, PoliciesAndRobot]:
+        chosen = lookup(PUBLISHED_ROBOT if options.published else None)
+        source = _source_of(options)
         own = [clips.own_clip(policy) for policy in chosen.policies if policy.file.own_motion]
         if len(own) == len(chosen.policies) and source != "samples":
             raise InputError(f"{own[0].name} tracks only its own motion; name no others")
-        found = [*(_shared_clips(source, request) if len(own) < len(chosen.policies) else []), *own]
+        found = [*(_shared_clips(source, options) if len(own) < len(chosen.policies) else []), *own]
         names = [name for clip in found for name in (clip.split, clip.name, clip.test)]
-        for test in (tests := split_commas(request.tests)):
+        for test in split_commas(options.tests):
             if test not in names:
                 raise unknown_name("clip", test, [clip.test for clip in found])
-        found = [c for c in found if not tests or {c.split, c.name, c.test} & set(tests)]
-        if not found:
+        if not (found := list(filter(options.selects, found))):
             raise InputError("there are no sample clips of that split; name some with --motions")
         # The own clips stay even if they are not run, since they tell which trackers know only one.
         kept = [clip for clip in found if not clip.tracker] + own
-        return cls(source=source, clips=kept), [Case(clip.test) for clip in found], chosen
+        return cls(source=source, clips=kept), chosen
+
+    def chosen_cases(self, options: TrackingOptions) -> list[Case]:
+        return [Case(clip.test) for clip in self.clips if options.selects(clip)]
 
     @cached_property
     def _by_test(self) -> dict[str, Clip]:
@@ -137,8 +158,7 @@ class TrackingSuite(Suite):
     def own_files(self) -> list[UserFiles]:
         return [clip.own for clip in self.clips]
 
-    def difference_from(self, other: Suite) -> str | None:
-        assert isinstance(other, TrackingSuite)
+    def difference_from(self, other: Self) -> str | None:
         if self.source != other.source:
             return f"the clips come from different places ({self.source} and {other.source})"
         for clip in self.clips:
@@ -147,9 +167,8 @@ class TrackingSuite(Suite):
                 return f"the clip {clip.test} changed"
         return None
 
-    def joined(self, later: Suite) -> Suite:
+    def joined(self, later: Self) -> Self:
         """A clip keeps the index that its trajectories are named by."""
-        assert isinstance(later, TrackingSuite)
         added = [clip for clip in later.clips if clip.test not in self._by_test]
         return type(self)(source=self.source, clips=self.clips + added)
 
@@ -194,20 +213,24 @@ class TrackingSuite(Suite):
     def merit(self, run: Run) -> float:
         return run.scores.get(totals.RETURN, 0.0)
 
-    def rescore(self, results: "Results") -> list[Run]:
-        unreadable, ledger = [], ScoreCache(results.folder.path)
-        for run in (run for run in results if not run.broke):
-            if ledger.has(file := self._trajectory_file(run.policy, run.case), run.scores):
+    def rescore(self, journal: Journal) -> list[Run]:
+        unreadable, cache = [], ScoreCache(journal.file.parent)
+        for run in (run for run in journal if not run.broke):
+            if cache.has(file := self._trajectory_file(run.policy, run.case), run.scores):
                 continue
             try:
-                scores = metrics_of(read_trajectory(results.folder.path / file))
+                scores = metrics_of(read_trajectory(journal.file.parent / file))
             except InputError:
                 unreadable.append(run)
             else:
                 if scores != run.scores:
-                    results.add(run.model_copy(update={"scores": scores}))
-                ledger.add(file, scores)
+                    journal.add(run.model_copy(update={"scores": scores}))
+                cache.add(file, scores)
         return unreadable
+
+    def runs_to_redo(self, options: TrackingOptions, journal: Journal) -> list[Run]:
+        damaged = self.rescore(journal) if options.skip_existing else []
+        return damaged + super().runs_to_redo(options, journal)
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
         by_split = {clip.split: [] for clip in self.clips}
@@ -220,11 +243,11 @@ class TrackingSuite(Suite):
         as_published = summary["published"] and self.source == "motiondecode"
         return [*tables, totals.leaderboard()] if as_published else tables
 
-    def finish(self, results: "Results", summary: dict[str, Any]) -> None:
-        by_split, folder = defaultdict(list), results.folder.path.absolute()
+    def finish(self, campaign: CampaignSettings, journal: Journal, summary: dict[str, Any]) -> None:
+        by_split, folder = defaultdict(list), journal.file.parent.absolute()
         motion_paths = {clip.test: str(clip.path) for clip in self.clips}
-        for label in results.labels:
-            for run in results.runs_of(label, (Case(clip.test) for clip in self.clips)):
+        for label in journal.labels:
+            for run in journal.runs_of(label, (Case(clip.test) for clip in self.clips)):
                 clip = self._by_test[run.case.test]
                 row = upstream_files.row_for(
                     f"{folder}/{self._trajectory_file(label, run.case)}",
@@ -237,4 +260,4 @@ class TrackingSuite(Suite):
                 )
                 by_split[file_stem(clip.split)].append(row)
         official = self.source == "motiondecode"
-        upstream_files.write(results.folder.path, by_split, is_motion_decode=official)
+        upstream_files.write(journal.file.parent, by_split, is_motion_decode=official)

@@ -1,0 +1,90 @@
+"""The options that suites share. A field is both a flag of `bench` and a keyword of `evaluate`."""
+
+import os
+import re
+from typing import Any, get_origin
+
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator
+
+from ...files.documents import Schema
+from ...files.errors import InputError
+
+MAX_SEEDS = 100_000
+
+
+class SuiteOptions(Schema):
+    """The options of every suite. A suite adds its own in a subclass, with a docstring for each."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, coerce_numbers_to_str=True)
+
+    robot: str | None = None
+    """A built-in robot, a Menagerie name, or an MJCF, URDF or YAML file. Default: the policy's
+    own."""
+    delay: float = Field(default=0, ge=0, le=1000)
+    """Extra actuator delay, in ms."""
+    commercial: bool = False
+    """Leave out the policies whose terms rule out use by a company."""
+    retry_errors: bool = False
+    """Make the runs that ended as errors again."""
+    trust_code: bool = False
+    """Run Python code that comes from the Hub."""
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _from_python_values(cls, value: Any, info: ValidationInfo) -> Any:
+        """From Python, a path does for its text, and one value and a list do for each other."""
+        field = cls.model_fields[info.field_name or ""]
+        several = isinstance(value, list | tuple | range)
+        words = [
+            os.fspath(word) if isinstance(word, os.PathLike) else word
+            for word in (value if several else [value])
+        ]
+        if get_origin(field.annotation) is list:
+            return [] if value is None else words
+        if field.annotation in (str, str | None) and value is not None:
+            return ",".join(map(str, words))
+        return value
+
+
+class LeggedOptions(SuiteOptions):
+    """The options of every suite for a legged robot."""
+
+    friction: float | None = Field(default=None, gt=0, le=10)
+    """Lower the feet's friction to this. Where the robot's or a test's own is lower, that stays."""
+    payload: float = Field(default=0, ge=0, le=1000)
+    """Extra mass on the chest, in kg."""
+
+
+class PublishedOptions(LeggedOptions):
+    """The options of a suite that follows a published protocol."""
+
+    published: bool = False
+    """Use the published protocol's robot model, physics and wiring, and compare with its table."""
+
+
+class SeedOptions(LeggedOptions):
+    """The options of a suite that has one case for each seed."""
+
+    seeds: str | None = None
+    """The seeds to run, such as 0-499 or 3,7,10-12. Default: 0-19."""
+
+    def seed_numbers(self) -> list[int]:
+        """Returns the chosen seeds in rising order."""
+        seeds: set[int] = set()
+        for part in ("0-19" if self.seeds is None else self.seeds).split(","):
+            found = re.fullmatch(r"\s*([0-9]{1,10})\s*(?:[-–]\s*([0-9]{1,10})\s*)?", part)
+            first, last = (int(found[1]), int(found[2] or found[1])) if found else (1, 0)
+            if not first <= last < 2**32:
+                raise InputError(
+                    f"--seeds: cannot read {part.strip()!r}; write rising ranges and single "
+                    "seeds, such as 0-19 or 3,7,10-12"
+                )
+            if len(seeds) + last - first >= MAX_SEEDS:
+                raise InputError(f"--seeds: more than the limit of {MAX_SEEDS:,} seeds")
+            seeds.update(range(first, last + 1))
+        return sorted(seeds)
+
+
+def flag_of(option: str) -> str:
+    """Returns an option's name as the command line spells it."""
+    return f"--{option.replace('_', '-')}"

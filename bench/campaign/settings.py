@@ -1,0 +1,49 @@
+"""What a campaign fixes apart from its suite: the robot, physics, conditions and policies."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ...files.documents import Schema
+from ...files.errors import unknown_name
+from ...policies.source import PolicySource
+from ...recordings.recording import versions
+from ...sim.model import Physics
+from ...sim.robots import RobotSource
+
+
+class Conditions(Schema):
+    """What the user added to make every run of a suite harder."""
+
+    delay_ms: float = Field(default=0, ge=0, le=1000)
+    friction: float | None = Field(default=None, gt=0, le=10)
+    payload_kg: float = Field(default=0, ge=0, le=1000)
+
+    def describe(self) -> list[str]:
+        """Returns a phrase for each condition that is set."""
+        phrases = {
+            f"{self.delay_ms:g} ms delay": self.delay_ms,
+            f"friction {self.friction or 0:g}": self.friction,
+            f"{self.payload_kg:g} kg payload": self.payload_kg,
+        }
+        return [phrase for phrase, value in phrases.items() if value]
+
+
+class CampaignSettings(Schema):
+    """A campaign without its suite, which is what a suite may ask of it."""
+
+    format: Literal[1] = 1
+    robot: RobotSource
+    physics: Physics
+    published: bool = False
+    conditions: Conditions = Conditions()
+    policies: list[PolicySource]
+    warnings: list[str] = []
+    versions: dict[str, str] = Field(default_factory=versions)
+
+    def policy(self, label: str) -> PolicySource:
+        """Returns the policy with that label."""
+        for policy in self.policies:
+            if policy.label == label:
+                return policy
+        raise unknown_name("policy", label, [policy.label for policy in self.policies])
