@@ -40,7 +40,7 @@ def evaluate(
         raise InputError(f"out should be a path, not {out!r}")
     how = {name: options.pop(name) for name in runner.RunnerOptions.model_fields if name in options}
     runner_options, word = validate(runner.RunnerOptions, how), os.fspath(suite)
-    campaign, cases = planning.plan(word, [*map(os.fspath, policies)], options, say)
+    campaign, cases = planning.plan(word, [os.fspath(p) for p in policies], options, say)
     folder = planning.default_folder(campaign) if out is None else Path(out)
     with Results.extending(folder, campaign) as results:
         results.review(planning.suite_options(word, options), campaign, cases)

@@ -59,7 +59,7 @@ def _with_server_options(policy: PolicySource, options: ManipulationOptions) -> 
 class ManipulationSuite(Suite):
     """20 few-shot tasks for an arm, by the AXIS protocol on scenes of our own."""
 
-    kind: Literal["manipulation"] = "manipulation"
+    kind: str = "manipulation"
     tasks: list[TaskScene]
     seeds: dict[str, list[int]]
     max_steps: int
@@ -117,7 +117,7 @@ class ManipulationSuite(Suite):
     def _is_built_in(self) -> bool:
         return all(task in built_in_spec().tasks for task in self.tasks)
 
-    def difference_from(self, other: Self) -> str | None:
+    def difference_from(self, other: Any) -> str | None:
         if self.max_steps != other.max_steps:
             return f"the episodes' length differs ({self.max_steps} and {other.max_steps} steps)"
         for name in sorted(self._by_name.keys() & other._by_name.keys()):
@@ -127,7 +127,7 @@ class ManipulationSuite(Suite):
                 return f"the seeds of {name} differ"
         return None
 
-    def joined(self, later: Self) -> Self:
+    def joined(self, later: Any) -> Self:
         both = {
             "tasks": list((self._by_name | later._by_name).values()),
             "seeds": self.seeds | later.seeds,

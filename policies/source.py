@@ -55,4 +55,4 @@ class PolicySource(Schema):
         """Returns the same weights with another policy file."""
         # Not model_copy, which would keep the cached digest.
         fields = {name: getattr(self, name) for name in PolicySource.model_fields}
-        return PolicySource(**(fields | {"file": file}))
+        return PolicySource.model_validate(fields | {"file": file})

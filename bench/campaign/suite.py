@@ -5,7 +5,7 @@ The least that a suite needs is a name and a task:
     class Sprint(Suite):
         '''Walking straight for five seconds.'''
 
-        kind: Literal["sprint"] = "sprint"
+        kind: str = "sprint"
         speed: float = 1.0
         '''The commanded speed, in m/s.'''
 
@@ -146,14 +146,14 @@ class Suite(Schema):
         """The user's files that it reads. The result folder keeps copies."""
         return []
 
-    def difference_from(self, other: Self) -> str | None:
+    def difference_from(self, other: Any) -> str | None:
         """Says why its runs cannot be pooled with those of another suite of its name, if so."""
         for name in type(self).model_fields:
             if (ours := getattr(self, name)) != (theirs := getattr(other, name)):
                 return f"{flag_of(name)} differs ({ours} and {theirs})"
         return None
 
-    def joined(self, later: Self) -> Self:
+    def joined(self, later: Any) -> Self:
         """Returns a suite that can make the runs of both."""
         return later
 

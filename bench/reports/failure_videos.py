@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...recordings.storage import load_recording
-from ...rendering.scene import Track
+from ...rendering.scene import DrawnRun
 from ...rendering.video import VideoOptions, export_video
 from ..campaign.results import Results
 from ..campaign.runs import Run
@@ -29,5 +29,5 @@ def cut_videos(results: Results, runs: Sequence[Run]) -> Iterator[Run]:
         recording = load_recording(results.folder.recording(run.policy, run.case))
         start_s, end_s = results.campaign.suite.video_range_s(recording)
         options = VideoOptions(from_s=start_s, to_s=end_s, width=854, height=480)
-        export_video([Track(recording.excerpt(start_s - 1))], results.folder.video(run), options)
+        export_video([DrawnRun(recording.excerpt(start_s - 1))], results.folder.video(run), options)
         yield run

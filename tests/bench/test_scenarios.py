@@ -260,7 +260,7 @@ def test_a_suite_saved_on_windows_is_the_same_suite():
         path.write_text(
             "\n" + path.read_text("utf-8").replace("\n", "\n  \n"), "utf-8-sig", newline="\r\n"
         )
-    assert open_suite("suite").difference_from(clean) is None
+    assert open_suite("suite").has_the_tests_of(clean)
 
 
 def test_a_suite_for_another_robot_needs_force_and_maps_its_bodies(cli, refused, g1):

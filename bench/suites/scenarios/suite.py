@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class ScenarioSuite(ScenarioTests, Suite):
     A suite from a folder or from the Hub is of this class too.
     """
 
-    kind: Literal["scenarios"] = "scenarios"
+    kind: str = "scenarios"
     Options = ScenarioOptions
 
     @classmethod
@@ -67,7 +67,7 @@ class ScenarioSuite(ScenarioTests, Suite):
     def chosen_cases(self, options: ScenarioOptions) -> list[Case]:
         return self.cases(split_commas(options.tests), options.repeats)
 
-    def difference_from(self, other: Self) -> str | None:
+    def difference_from(self, other: Any) -> str | None:
         if self.has_the_tests_of(other):
             return None
         return f"the tests or settings of the suite {self.name} differ"

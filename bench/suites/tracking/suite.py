@@ -112,7 +112,7 @@ def _shared_clips(source: Source, options: TrackingOptions) -> list[Clip]:
 class TrackingSuite(Suite):
     """Following motion clips, by MotionDecode's protocol."""
 
-    kind: Literal["tracking"] = "tracking"
+    kind: str = "tracking"
     source: Source
     clips: list[Clip]
     role = "tracker"
@@ -158,7 +158,7 @@ class TrackingSuite(Suite):
     def own_files(self) -> list[UserFiles]:
         return [clip.own for clip in self.clips]
 
-    def difference_from(self, other: Self) -> str | None:
+    def difference_from(self, other: Any) -> str | None:
         if self.source != other.source:
             return f"the clips come from different places ({self.source} and {other.source})"
         for clip in self.clips:
@@ -167,7 +167,7 @@ class TrackingSuite(Suite):
                 return f"the clip {clip.test} changed"
         return None
 
-    def joined(self, later: Self) -> Self:
+    def joined(self, later: Any) -> Self:
         """A clip keeps the index that its trajectories are named by."""
         added = [clip for clip in later.clips if clip.test not in self._by_test]
         return type(self)(source=self.source, clips=self.clips + added)
