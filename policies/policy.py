@@ -11,24 +11,22 @@ import numpy as np
 from ..files.documents import validate
 from ..files.errors import InputError, error_context
 from ..sim.control import Action, Goal, PolicyInfo, Snapshot, State
-from ..sim.robots import Robot, default_robot_of
+from ..sim.robots import Robot
 from .adapter import CONTROLLERS, Adapter, is_data, load_adapter
-from .runtime.controller import NetworkController
+from .runtime.controller import NetworkController, NetworkLayout, NetworkValues
+from .runtime.fitting import fit_to_robot
 from .runtime.steering import Steering
 from .runtime.wiring import JointWiring
 from .source import PolicySource
 
 
 class LoadedPolicy:
+    """A policy that is ready to run on one robot."""
+
     def __init__(self, source: PolicySource, robot: Robot, store: Path | None = None) -> None:
-        self.source = source.as_data()
-        self.file = file = source.file
+        self.source, self._robot = source.as_data(), robot
         with error_context(f"policy {source.label}"):
-            if file.robot != robot.source.family:
-                raise InputError(
-                    f"it is a policy for the robot {file.robot}, not {robot.name}; "
-                    f"use --robot {default_robot_of(file.robot)}"
-                )
+            self.file = file = fit_to_robot(source.file, robot)
             self.wiring = wiring = JointWiring(file, robot)
             folder = source.folder(store)
             self.controller: Adapter | NetworkController
@@ -47,11 +45,36 @@ class LoadedPolicy:
             default_pose=np.where(wiring.released | (not file.action), robot.stance, start_pose),
             start=file.training.start,
             delay_steps=file.training.delay_steps,
+            actuators=wiring.actuators,
         )
         self.reset()
 
+    @property
+    def warnings(self) -> list[str]:
+        """Sentences on how the robot differs from the one that the policy was trained for."""
+        robot, trained_for, warnings = self._robot, self.file.robot, []
+        if trained_for != robot.source.family:
+            warnings.append(
+                f"It was trained for {trained_for}, and runs on {robot.name} by its joints' names."
+            )
+        if rigid := [robot.joint_names[joint] for joint in np.flatnonzero(self.wiring.rigid)]:
+            warnings.append(f"Its training robot lacks {', '.join(rigid)}, which are held rigid.")
+        return warnings
+
+    @property
+    def network_layout(self) -> NetworkLayout | None:
+        """The names of the network's inputs and outputs, or None for a policy in Python."""
+        controller = self.controller
+        return controller.layout if isinstance(controller, NetworkController) else None
+
+    @property
+    def network_values(self) -> NetworkValues | None:
+        """The network's inputs and outputs in the last `act`, or None if there are none."""
+        controller = self.controller
+        return controller.last_values if isinstance(controller, NetworkController) else None
+
     @contextmanager
-    def _blaming_an_adapter(self, method: str) -> Iterator[None]:
+    def _naming_adapter_errors(self, method: str) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # The user's code can fail in any way.
@@ -61,11 +84,13 @@ class LoadedPolicy:
             raise InputError(f"policy {label}: its {method} failed: {kind}: {error}") from None
 
     def reset(self) -> None:
+        """Forgets the past, as before every run."""
         self._steering.reset()
-        with self._blaming_an_adapter("reset"):
+        with self._naming_adapter_errors("reset"):
             self.controller.reset()
 
     def act(self, state: State, goal: Goal) -> Action:
+        """Returns this tick's action. A waypoint is first turned into `goal.velocity`."""
         velocity = goal.velocity
         if goal.waypoint:
             velocity = self._steering.steer(goal.waypoint)
@@ -81,28 +106,32 @@ class LoadedPolicy:
         return dataclasses.replace(action, velocity=(vx, vy, wz))
 
     def snapshot(self) -> Snapshot:
-        with self._blaming_an_adapter("snapshot"):
+        """Returns everything that the policy remembers."""
+        with self._naming_adapter_errors("snapshot"):
             kept = self.controller.snapshot()
             if self.file.adapter and not is_data(kept):
                 raise TypeError("it may hold only numbers, text, arrays, lists and dicts")
         return {"steering": self._steering.snapshot(), "controller": kept}
 
     def restore(self, snapshot: Snapshot) -> None:
+        """Goes back to a snapshot."""
         self._steering.restore(snapshot["steering"])
-        with self._blaming_an_adapter("restore"):
+        with self._naming_adapter_errors("restore"):
             self.controller.restore(snapshot["controller"])
 
 
 def load_policy(source: dict[str, Any], robot: Robot, store: Path | None = None) -> LoadedPolicy:
-    """The loader for policies that the user has named."""
+    """Loads a policy that the user has named."""
     return LoadedPolicy(validate(PolicySource, source), robot, store)
 
 
 def load_stored_policy(
     source: dict[str, Any], robot: Robot, store: Path | None = None
 ) -> LoadedPolicy:
-    """The loader for policies that a recording or a result folder names: it never runs code, and
-    connects to no server."""
+    """Loads a policy that a recording or a result folder names.
+
+    It never runs code, and connects to no server.
+    """
     parsed = validate(PolicySource, source)
     if parsed.file.adapter:
         raise InputError(

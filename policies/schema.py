@@ -1,8 +1,16 @@
 """The `policy.yaml` format. docs/policy-format.md explains it with examples."""
 
-from typing import Any, Literal, Self
+import math
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
 
 from ..files.assets import Download
 from ..files.documents import Schema
@@ -13,19 +21,37 @@ Range = tuple[float, float]
 Numbers = float | list[float]
 Restriction = Literal["non-commercial", "none declared", "simulation only"]
 
+UNBOUNDED = 1e9
+"""Stands for infinity in a clip, since JSON has no such number."""
+
+
+def _finite_bounds(bounds: Any) -> Any:
+    if not isinstance(bounds, list | tuple):
+        return bounds
+    return [math.copysign(UNBOUNDED, b) if b in (math.inf, -math.inf) else b for b in bounds]
+
+
+Bounds = Annotated[Range, BeforeValidator(_finite_bounds)]
+"""Low and high, of which either may be infinite."""
+
 
 class Licence(Schema):
+    """The terms under which a policy's weights may be used."""
+
     name: str = "not stated"
     restrictions: list[Restriction] = []
     """Any of these rules a policy out of `bench --commercial`."""
 
     def describe(self) -> str:
+        """Returns the name and the restrictions, for a table."""
         if "none declared" in self.restrictions:
             return "none declared"
         return ", ".join([self.name, *self.restrictions])
 
 
 class History(Schema):
+    """How past frames of some terms are laid out in the network's input."""
+
     length: int = Field(default=1, ge=1, le=1000)
     layout: Literal["by_term", "by_frame"] = "by_term"
     order: Literal["oldest_first", "newest_first"] = "oldest_first"
@@ -35,14 +61,39 @@ class History(Schema):
     """How many of the newest frames are left out."""
 
 
+class Filter(Schema):
+    """A linear filter: y[t] = b[0]·x[t] + b[1]·x[t-1] + ... − a[0]·y[t-1] − a[1]·y[t-2] − ..."""
+
+    a: list[float] = Field(default=[], max_length=1000)
+    b: list[float] = Field(min_length=1, max_length=1000)
+
+
+class Modifier(Schema):
+    """One step that changes a term's raw values."""
+
+    scale: float = 1
+    bias: float = 0
+    clip: Bounds | None = None
+    filter: Filter | None = None
+
+    @model_validator(mode="after")
+    def _one_step(self) -> Self:
+        if len(self.model_dump(exclude_defaults=True)) > 1:
+            raise ValueError("give one of scale, bias, clip and filter in each modifier")
+        return self
+
+
 class Term(Schema):
-    """One quantity: clipped, then scaled. With `terms`, a group of them that share a history."""
+    """One observed quantity: modified, clipped, then scaled.
+
+    With `terms`, it is a group of terms that share a history.
+    """
 
     term: str | None = None
     terms: list["Term"] = []
     history: History | None = None
     scale: Numbers = 1.0
-    clip: Range | None = None
+    clip: Bounds | None = None
     pick: list[int] | None = None
     """Which of its values, in what order."""
     joints: list[str] | None = None
@@ -58,6 +109,22 @@ class Term(Schema):
     """The body that a reference term describes. Default: the tracker's anchor."""
     ahead: int = Field(default=0, ge=-1000, le=1000)
     """A reference term describes the motion this many frames later."""
+    delay: int = Field(default=0, ge=0, le=1000)
+    """The value of this many ticks ago, and the first value before that."""
+    modifiers: list[Modifier] = []
+    params: dict[str, Any] = {}
+    """Settings of this kind of term, such as the grid of a `height_scan`."""
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What the term's function is called with."""
+        named = {"body": self.body, "ahead": self.ahead}
+        return {key: value for key, value in named.items() if value} | self.params
+
+    @property
+    def signal_key(self) -> str:
+        """The same text for terms that read the same values, whatever they then do with them."""
+        return f"{self.term} {self.arguments} {self.modifiers}"
 
     @model_validator(mode="before")
     @classmethod
@@ -79,6 +146,8 @@ class Term(Schema):
 
 
 class Statistics(Schema):
+    """A mean and a standard deviation for each value."""
+
     mean: list[float]
     std: list[PositiveFloat]
 
@@ -99,7 +168,7 @@ class Helper(Schema):
 
 
 class Generator(Schema):
-    """A network that dreams the next joint positions and velocities. Actions add to its pose."""
+    """A network that predicts the next joint positions and velocities. Actions add to its pose."""
 
     network: str
     motion: Statistics
@@ -107,20 +176,56 @@ class Generator(Schema):
     command: Statistics
     command_smoothing: float = Field(gt=0, le=1)
     feedback: PerJoint
-    """The share of the measured motion that is mixed into the dreamt one."""
+    """The share of the measured motion that is mixed into the predicted one."""
+
+
+class Smoothing(Schema):
+    """A moving average of the targets, which starts from the joints' angles."""
+
+    weight: PerJoint
+    """The share of the new target."""
+    target_range: dict[str, Bounds] = {}
+    """Limits the average."""
 
 
 class ActionRule(Schema):
-    """target = offset + scale × clipped output."""
+    """How outputs become joint targets: target = offset + scale × clipped output."""
 
     joints: list[str] | None = None
     scale: PerJoint
-    offset: PerJoint | Literal["reference"] | None = None
-    """Default: the default pose. `reference` is the motion's pose."""
+    offset: PerJoint | Literal["reference", "current"] | None = None
+    """Default: the default pose. `reference` is the motion's pose, and `current` the joint's
+    angle at each physics step."""
     clip: PositiveFloat | None = None
     observed: Literal["clipped", "raw"] = "clipped"
     """Which of the two `last_action` holds."""
-    target_range: Literal["joint_limits"] | dict[str, Range] | None = None
+    target_range: Literal["joint_limits"] | dict[str, Bounds] | None = None
+    """With the offset `current`, it limits the distance from the joint's angle."""
+    smoothing: Smoothing | None = None
+    ramp_s: NonNegativeFloat = 0
+    """After a reset, the output's share in the target grows from 0 to 1 over this time."""
+
+    @field_validator("clip", mode="before")
+    @classmethod
+    def _infinite_is_none(cls, clip: Any) -> Any:
+        return None if clip == math.inf else clip
+
+    @model_validator(mode="after")
+    def _absolute_targets_only(self) -> Self:
+        if self.offset == "current" and (self.smoothing or self.target_range == "joint_limits"):
+            raise ValueError("the offset current goes with neither smoothing nor joint_limits")
+        return self
+
+
+class Actuators(Schema):
+    """The drives as the trainer modelled them. What is not given stays the robot's own."""
+
+    armature: PerJoint | None = None
+    damping: PerJoint | None = None
+    friction_loss: PerJoint | None = None
+    stall_torque_nm: PerJoint | None = None
+    no_load_speed_rad_s: PerJoint | None = None
+    """A DC motor's torque falls in a line from the stall torque at rest to 0 at this speed."""
 
 
 class Standing(Schema):
@@ -133,6 +238,8 @@ class Standing(Schema):
 
 
 class FasterClock(Schema):
+    """Shortens the gait clock's period as the commanded speed grows."""
+
     period_s: PositiveFloat
     speeds: Range
     """The period shortens from the clock's own to this one between these planar speeds."""
@@ -157,6 +264,8 @@ class Clock(Schema):
 
 
 class Commands(Schema):
+    """The ranges of the velocity command: forward and left in m/s, turning in rad/s."""
+
     vx: Range = (-1.5, 1.5)
     vy: Range = (-1.5, 1.5)
     wz: Range = (-0.8, 0.8)
@@ -220,6 +329,8 @@ class Training(Schema):
 
 
 class OwnMotion(Schema):
+    """The one motion that a tracker was trained on."""
+
     file: str
     """A motion file, or the network if the motion is inside it."""
     name: str = ""
@@ -250,6 +361,8 @@ class Server(Schema):
 
 
 class PolicyFile(Schema):
+    """The content of a `policy.yaml`."""
+
     format: Literal[1] = 1
     name: str = Field(min_length=1)
     title: str = ""
@@ -297,6 +410,9 @@ class PolicyFile(Schema):
     release: list[str] = []
     """Joints that are left to the robot's own stance and gains."""
     release_blend_s: NonNegativeFloat = 0
+    rigid: list[str] = []
+    """Joints that the training robot lacks. A robot that has them holds them stiffly at 0."""
+    actuators: Actuators = Actuators()
 
     observation: list[Term] = []
     inputs: dict[str, list[Term]] = {}
@@ -338,19 +454,31 @@ class PolicyFile(Schema):
 
     @property
     def role(self) -> Role:
+        """The kind of goal that the policy follows."""
         return "manipulator" if self.manipulator else "tracker" if self.tracker else "walker"
 
     @property
     def needs_trust(self) -> bool:
-        """It runs code or connects somewhere, so a file that only names it must not start it."""
+        """Whether it runs code or connects to a server, which the user must allow."""
         return bool(self.adapter or self.server)
 
     @property
     def own_motion(self) -> OwnMotion | None:
+        """The one motion that a tracker knows, if it knows only one."""
         return self.tracker and self.tracker.motion
 
     @property
+    def all_terms(self) -> list[Term]:
+        """Every observation term of every network, with groups taken apart."""
+        helpers = (helper.observation for helper in self.helpers.values())
+        entries = [
+            e for terms in (self.observation, *self.inputs.values(), *helpers) for e in terms
+        ]
+        return [term for entry in entries for term in entry.terms or [entry]]
+
+    @property
     def data_files(self) -> list[str]:
+        """The names of its networks and its motion."""
         names = [self.network, self.standing_network, self.generator and self.generator.network]
         names += [helper.network for helper in self.helpers.values()]
         names += self.task_networks.values()

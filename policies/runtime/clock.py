@@ -9,6 +9,7 @@ _SETTLE_WITHIN = 0.05  # Of a cycle.
 
 
 def is_standing(rule: Standing, velocity: Sequence[float]) -> bool:
+    """Returns whether a velocity command tells the policy to stand."""
     planar, turn = math.hypot(velocity[0], velocity[1]), abs(velocity[2])
     match rule.measure:
         case "norm":
@@ -23,6 +24,8 @@ def is_standing(rule: Standing, velocity: Sequence[float]) -> bool:
 
 
 class GaitClock:
+    """The phase of the gait, which moves on once in each tick."""
+
     def __init__(self, rule: Clock, tick_s: float) -> None:
         self._rule = rule
         self._tick_s = tick_s
@@ -30,17 +33,20 @@ class GaitClock:
         self.reset()
 
     def reset(self) -> None:
+        """Goes back to the starting phase."""
         self._phase = self._rule.start
         self._settled = self._rule.while_standing == "settles"
 
     def snapshot(self) -> tuple[float, bool]:
+        """Returns the phase, and whether the clock has settled."""
         return self._phase, self._settled
 
     def restore(self, snapshot: tuple[float, bool]) -> None:
+        """Goes back to a snapshot."""
         self._phase, self._settled = snapshot
 
     def read(self, velocity: Sequence[float], standing: bool) -> list[float]:
-        """This tick's sines, then its cosines."""
+        """Returns this tick's sines, then its cosines, and moves the clock on."""
         rule = self._rule
         if rule.advances == "before":
             self._advance(velocity, standing)
@@ -69,7 +75,7 @@ class GaitClock:
         if standing and rule.while_standing == "restarts":
             self._phase = self._restart
         elif rule.while_standing == "settles":
-            # Finish the step, then park with both feet down until the next command.
+            # Finish the step, then stop with both feet down until the next command.
             near = any(
                 abs((self._phase + offset) % 1 - self._restart) < _SETTLE_WITHIN
                 for offset in rule.offsets

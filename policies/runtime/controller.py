@@ -1,25 +1,48 @@
 """Runs what a `policy.yaml` describes: observation, networks, and actions to joint targets."""
 
-import math
-from collections.abc import Callable
+import copy
+from collections import Counter
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from ...files.errors import InputError, error_context
-from ...sim.control import Action, Goal, Snapshot, State, heading_of, wrap_angle
+from ...sim.control import Action, Goal, Snapshot, State
 from ...sim.robots import Robot
 from ..networks import Network
-from ..schema import Helper, PolicyFile, Statistics
+from ..schema import Helper, PolicyFile, Statistics, Term
 from .clock import GaitClock, is_standing
 from .generator import MotionGenerator
-from .observation import Observation, Signal, SignalTable
-from .reference_terms import ReferenceTerms
+from .modifiers import modified
+from .observation import Observation, SignalTable
+from .targets import TargetRule, clipped
+from .terms import Signal, TermContext, build_signal
 from .wiring import JointWiring
 
 
-def _check_width(network: Network, observations: list[Observation]) -> None:
+class NetworkLayout(NamedTuple):
+    """What each input and output of a policy's main network is."""
+
+    input_names: list[str]
+    """Such as `joint_pos_rel.left_knee_joint[t-1]`, in the network's order. None is repeated."""
+    output_names: list[str]
+    """Such as `action.left_knee_joint`."""
+    input_mean: np.ndarray
+    input_std: np.ndarray
+    """With the mean, what the normaliser saw in training, and NaN where that is not known."""
+
+
+class NetworkValues(NamedTuple):
+    """What the main network was given and gave on one tick, in the order of its layout."""
+
+    inputs: np.ndarray
+    """Scaled and clipped, but not yet normalised."""
+    outputs: np.ndarray
+
+
+def _check_widths(network: Network, observations: list[Observation]) -> None:
     for observation, width in zip(observations, network.input_widths, strict=True):
         if observation.width != width:
             raise InputError(
@@ -28,7 +51,7 @@ def _check_width(network: Network, observations: list[Observation]) -> None:
             )
 
 
-def _as_arrays(statistics: Statistics | None, width: int) -> tuple[np.ndarray, np.ndarray]:
+def _mean_and_std(statistics: Statistics | None, width: int) -> tuple[np.ndarray, np.ndarray]:
     if statistics is None:
         return np.zeros(width), np.ones(width)
     if len(statistics.mean) != width:
@@ -36,190 +59,169 @@ def _as_arrays(statistics: Statistics | None, width: int) -> tuple[np.ndarray, n
     return np.array(statistics.mean), np.array(statistics.std)
 
 
+def _numbered_where_repeated(names: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    unique = []
+    for name in names:
+        seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
+    return unique
+
+
 class NetworkController:
+    """Turns each tick's state and goal into an action, by way of the policy's networks."""
+
     def __init__(self, file: PolicyFile, folder: Path, robot: Robot, wiring: JointWiring) -> None:
         assert file.network and file.action
-        self._file, self._rule, self._robot, self._wiring = file, file.action, robot, wiring
+        self._file, self._wiring = file, wiring
+        self._context = TermContext(file, robot, wiring)
+        self._targets = TargetRule(file.action, self._context)
+        self._follows_reference = file.action.offset == "reference"
         self._clock = file.clock and GaitClock(file.clock, file.period_s)
         with error_context("generator"):
             self._generator = file.generator and MotionGenerator(
                 file.generator, folder, robot.joint_names
             )
-        self._reference = file.tracker and ReferenceTerms(file.tracker, robot, wiring.listed)
-        self._table = table = SignalTable(self._signals(), robot.joint_names)
+        if file.tracker and file.tracker.anchor:
+            robot.frame_id(file.tracker.anchor)
+        self._table = table = SignalTable(self._signal_of)
         self._networks = [
             Network(folder / name, list(file.inputs), file.recurrent, file.output, file.flags_start)
             for name in (file.network, file.standing_network)
             if name
         ]
         self._walking, self._standing = self._networks[0], self._networks[-1]
+        self._helper_signals: dict[str | None, Signal] = {}
         for name, helper in file.helpers.items():
             with error_context(f"helpers.{name}"):
-                table.signals[name] = self._helper_signal(helper, folder)
+                self._helper_signals[name] = self._helper_signal(helper, folder)
         with error_context("observation"):
             self.observations = [Observation(file.observation, table, file.history)]
             self.observations += [Observation(terms, table) for terms in file.inputs.values()]
         for network in (self._walking, self._standing):
-            _check_width(network, self.observations)
+            _check_widths(network, self.observations)
             if network.output_width != len(wiring.driven):
                 raise InputError(
                     f"{network.path.name} gives {network.output_width} actions but "
                     f"{len(wiring.driven)} joints are listed; fix joints or action.joints"
                 )
-        self._mean, self._std = _as_arrays(file.normaliser, self.observations[0].width)
+        self._mean, self._std = _mean_and_std(file.normaliser, self.observations[0].width)
         self.reset()
 
+    def _signal_of(self, term: Term) -> Signal:
+        if signal := self._helper_signals.get(term.term):
+            if term.arguments:
+                raise InputError(f"{term.term} is a helper, which takes no {min(term.arguments)}")
+        else:
+            signal = build_signal(term, self._context)
+        if term.modifiers:
+            return modified(signal, term.modifiers, self._context, term.signal_key)
+        return signal
+
     def _helper_signal(self, helper: Helper, folder: Path) -> Signal:
-        network, observation = (
-            Network(folder / helper.network),
-            Observation(helper.observation, self._table),
-        )
-        _check_width(network, [observation])
+        network = Network(folder / helper.network)
+        observation = Observation(helper.observation, self._table)
+        _check_widths(network, [observation])
         self._networks.append(network)
-        in_mean, in_std = _as_arrays(helper.normaliser, observation.width)
-        out_mean, out_std = _as_arrays(helper.output, network.output_width)
+        in_mean, in_std = _mean_and_std(helper.normaliser, observation.width)
+        out_mean, out_std = _mean_and_std(helper.output, network.output_width)
         return Signal(
-            network.output_width,
+            [str(place) for place in range(network.output_width)],
             lambda: network((observation.values() - in_mean) / in_std) * out_std + out_mean,
         )
 
-    def _signals(self) -> dict[str, Signal]:
-        """The observation terms. Each reads the tick that `act` is working on."""
-        wiring, imu_m = self._wiring, np.array(self._robot.file.landmarks.imu_position_m)
-
-        def per_joint(read: Callable[[], np.ndarray], joints: np.ndarray = wiring.listed) -> Signal:
-            return Signal(len(wiring.default_pose), read, joints)
-
-        def base_lin_vel() -> np.ndarray:
-            return self._state.base_lin_vel_world @ self._state.base_rotation
-
-        lever = np.cross(np.eye(3), imu_m)
-        signals = {
-            "constant": Signal(1, lambda: (1.0,)),
-            "base_ang_vel": Signal(3, lambda: self._state.base_ang_vel),
-            "base_ang_vel_world": Signal(
-                3, lambda: self._state.base_rotation @ self._state.base_ang_vel
-            ),
-            "base_lin_vel": Signal(3, base_lin_vel),
-            "base_lin_vel_world": Signal(3, lambda: self._state.base_lin_vel_world),
-            "imu_lin_vel": Signal(3, lambda: base_lin_vel() + self._state.base_ang_vel @ lever),
-            "gravity": Signal(3, lambda: self._state.gravity),
-            "roll_pitch": Signal(2, self._roll_pitch),
-            "command": Signal(3, lambda: self._goal.velocity),
-            "walking": Signal(1, lambda: (not self._is_standing,)),
-            "heading_error": Signal(2, self._heading_error),
-            "joint_pos": per_joint(lambda: self._state.joint_pos),
-            "joint_pos_rel": per_joint(lambda: self._state.joint_pos - wiring.default_pose),
-            "joint_vel": per_joint(lambda: self._state.joint_vel),
-            "last_action": per_joint(lambda: self._last_action, wiring.driven),
-            "last_target": per_joint(
-                lambda: self._offset + wiring.scale * self._last_action - wiring.default_pose,
-                wiring.driven,
-            ),
-            "held_pose": per_joint(self._held_pose),
-        }
-        if clock := self._file.clock:
-            feet = len(clock.offsets)
-            signals["clock"] = Signal(2 * feet, lambda: self._phases)
-            signals["clock_sin"] = Signal(feet, lambda: self._phases[:feet])
-            signals["clock_cos"] = Signal(feet, lambda: self._phases[feet:])
-        return signals | (self._reference.signals() if self._reference else {})
-
-    def _roll_pitch(self) -> tuple[float, float]:
-        x, y, z = self._state.gravity
-        return math.atan2(-y, -z), math.asin(min(max(x, -1), 1))
-
-    def _heading_error(self) -> tuple[float, float]:
-        """Sine and cosine of heading minus wanted heading.
-
-        Without a waypoint, wz moves the latter.
-        """
-        heading = heading_of(self._state.base_quat_wxyz.tolist())
-        if waypoint := self._goal.waypoint:
-            self._wanted_heading = heading + waypoint.yaw_error_rad
-        elif not self._was_standing:
-            self._wanted_heading += self._goal.velocity[2] * self._file.period_s
-        if self._was_standing:
-            self._wanted_heading = heading
-        error = wrap_angle(heading - self._wanted_heading)
-        return math.sin(error), math.cos(error)
-
-    def _held_pose(self) -> np.ndarray:
-        wiring, taken = self._wiring, self._goal.taken
-        own = wiring.held & wiring.owned
-        return np.where(
-            own if taken is None else own & ~taken, wiring.hold_pose, self._goal.hold_pose
-        )
-
     def reset(self) -> None:
-        self._last_action = np.zeros(len(self._robot.joint_names))
-        self._was_standing, self._wanted_heading = True, 0.0
+        """Forgets the past: histories, recurrent state, the clock and the last action."""
+        context = self._context
+        context.last_action = np.zeros(len(context.robot.joint_names))
+        context.was_standing, context.wanted_heading_rad, context.memory = True, 0.0, {}
+        self._last_call: tuple[list[np.ndarray], np.ndarray] | None = None
         for part in (self._table, self._clock, self._generator, *self._networks):
             if part:
                 part.reset()
 
     def act(self, state: State, goal: Goal, told_to_walk: bool = False) -> Action:
-        file, wiring = self._file, self._wiring
-        self._state, self._goal = state, goal
-        self._is_standing = not told_to_walk and is_standing(file.standing, goal.velocity)
-        if self._clock:
-            self._phases = self._clock.read(goal.velocity, self._is_standing)
-        self._offset = (
-            self._generator.next_pose(state, goal.velocity) if self._generator else wiring.offset
+        """Runs one tick. With `told_to_walk`, no command counts as "stand"."""
+        file, context = self._file, self._context
+        context.start_tick(state, goal)
+        context.is_standing = standing = not told_to_walk and is_standing(
+            file.standing, goal.velocity
         )
-        if self._reference and file.tracker and (reference_frame := goal.reference_frame):
-            if self._rule.offset == "reference":
-                self._offset = reference_frame.reference.qpos[reference_frame.frame, 7:]
+        if self._clock:
+            context.phases = self._clock.read(goal.velocity, standing)
+        context.action_offset = self._action_offset(state, goal)
+        if file.tracker and (wanted := goal.reference_frame):
             if file.tracker.primes_history and self._table.tick < 0:
-                self._reference.look_at(
-                    state, reference_frame._replace(frame=reference_frame.frame - 1)
-                )
+                context.reference_frame = wanted._replace(frame=wanted.frame - 1)
                 self._table.record()
-            self._reference.look_at(state, reference_frame)
+            context.reference_frame = wanted
         self._table.record()
-        self._was_standing = self._is_standing
+        context.was_standing = standing
 
         inputs = [observation.values() for observation in self.observations]
         if limit := file.observation_clip:
-            inputs = [np.minimum(np.maximum(values, -limit), limit) for values in inputs]
+            inputs = [clipped(values, -limit, limit) for values in inputs]
+        network = self._standing if standing else self._walking
         if file.normaliser:
-            inputs[0] = (inputs[0] - self._mean) / self._std
-        raw = np.zeros(len(self._last_action))
-        raw[wiring.driven] = (self._standing if self._is_standing else self._walking)(*inputs)
-        limit = self._rule.clip
-        clipped = np.minimum(np.maximum(raw, -limit), limit) if limit else raw
-        self._last_action = raw if self._rule.observed == "raw" else clipped
-        return self._action(self._offset + wiring.scale * clipped, goal)
+            outputs = network((inputs[0] - self._mean) / self._std, *inputs[1:])
+        else:
+            outputs = network(*inputs)
+        self._last_call = inputs, outputs
+        return self._targets.action(outputs, self._table.tick)
 
-    def _action(self, targets: np.ndarray, goal: Goal) -> Action:
-        file, wiring = self._file, self._wiring
-        if wiring.target_range is not None:
-            targets = np.minimum(
-                np.maximum(targets, wiring.target_range[0]), wiring.target_range[1]
-            )
-        if file.hold:
-            targets = np.where(wiring.held, wiring.hold_pose, targets)
-        owned = wiring.owned
-        if (elapsed_s := self._table.tick * file.period_s) < file.release_blend_s:
-            share = wiring.released * elapsed_s / file.release_blend_s
-            targets, owned = targets + share * (goal.hold_pose - targets), owned | wiring.released
-        return Action(targets, wiring.kp, wiring.kd, owned, wiring.torque_limit, goal.velocity)
+    def _action_offset(self, state: State, goal: Goal) -> np.ndarray:
+        if self._follows_reference and (wanted := goal.reference_frame):
+            return wanted.reference.qpos[wanted.frame, 7:]
+        if self._generator:
+            return self._generator.next_pose(state, goal.velocity)
+        return self._wiring.offset
+
+    @cached_property
+    def layout(self) -> NetworkLayout:
+        """The names of the main network's inputs and outputs, and its normaliser's statistics."""
+        main, *others = self.observations
+        names = list(main.names)
+        for input_name, observation in zip(self._file.inputs, others, strict=True):
+            names += [f"{input_name}:{name}" for name in observation.names]
+        mean, std = np.full((2, len(names)), np.nan)
+        if self._file.normaliser:
+            mean[: main.width], std[: main.width] = self._mean, self._std
+        joint_names = self._context.robot.joint_names
+        outputs = [f"action.{joint_names[joint]}" for joint in self._wiring.driven]
+        return NetworkLayout(_numbered_where_repeated(names), outputs, mean, std)
+
+    @property
+    def last_values(self) -> NetworkValues | None:
+        """The main network's last call, or None if there was none since a reset or a restore."""
+        if self._last_call is None:
+            return None
+        inputs, outputs = self._last_call
+        return NetworkValues(np.concatenate(inputs), outputs.copy())
 
     def snapshot(self) -> Snapshot:
-        return {
+        """Returns everything that `act` remembers."""
+        context = self._context
+        snapshot = {
             "signals": self._table.rows.copy(),
             "tick": self._table.tick,
-            "last_action": self._last_action,
-            "heading": (self._was_standing, self._wanted_heading),
+            "last_action": context.last_action,
+            "heading": (context.was_standing, context.wanted_heading_rad),
             "networks": [network.state for network in self._networks],
             "clock": self._clock and self._clock.snapshot(),
             "generator": self._generator and self._generator.snapshot(),
         }
+        if context.memory:
+            snapshot["memory"] = copy.deepcopy(context.memory)
+        return snapshot
 
-    def restore(self, snapshot: dict[str, Any]) -> None:
+    def restore(self, snapshot: Snapshot) -> None:
+        """Goes back to a snapshot."""
+        context = self._context
         self._table.rows[:], self._table.tick = snapshot["signals"], snapshot["tick"]
-        self._last_action = snapshot["last_action"]
-        self._was_standing, self._wanted_heading = snapshot["heading"]
+        context.last_action = snapshot["last_action"]
+        context.was_standing, context.wanted_heading_rad = snapshot["heading"]
+        context.memory = copy.deepcopy(snapshot.get("memory", {}))
+        self._last_call = None
         for network, state in zip(self._networks, snapshot["networks"], strict=True):
             network.state = state
         if self._clock:

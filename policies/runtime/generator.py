@@ -13,6 +13,8 @@ from ..schema import Generator
 
 
 class MotionGenerator:
+    """Predicts the next joint positions and velocities from the last ones and the command."""
+
     def __init__(self, rule: Generator, folder: Path, joint_names: Sequence[str]) -> None:
         path, joints = folder / rule.network, len(joint_names)
         self._network = Network(path, named=[open_session(path).get_inputs()[-1].name])
@@ -28,16 +30,20 @@ class MotionGenerator:
         self.reset()
 
     def reset(self) -> None:
+        """Forgets the predicted motion and the smoothed command."""
         self._motion: np.ndarray | None = None
         self._command = np.zeros(3)
 
     def snapshot(self) -> Snapshot:
+        """Returns the predicted motion and the smoothed command."""
         return {"motion": self._motion, "command": self._command}
 
     def restore(self, snapshot: Snapshot) -> None:
+        """Goes back to a snapshot."""
         self._motion, self._command = snapshot["motion"], snapshot["command"]
 
     def next_pose(self, state: State, velocity: Sequence[float]) -> np.ndarray:
+        """Returns the predicted joint angles for this tick."""
         rule, measured = self._rule, np.concatenate([state.joint_pos, state.joint_vel])
         previous = measured if self._motion is None else self._motion
         self._command = self._command + rule.command_smoothing * (velocity - self._command)

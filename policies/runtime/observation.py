@@ -5,71 +5,54 @@ Whatever the layout, an input is then one gather from that table, a clip and a s
 out at load. A 500-wide history costs about as much as a single frame.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ...files.errors import InputError, unknown_name
+from ...files.errors import InputError
 from ...sim.robots.joints import joint_indices, match_names
 from ..schema import History, Term
+from .terms import Signal
 
 MAX_WIDTH = 1_000_000
 
 
-@dataclass(frozen=True)
-class Signal:
-    size: int
-    read: Callable[[], Sequence[float] | np.ndarray]
-    joints: np.ndarray | None = None
-    """For a signal with a value for each of the robot's joints: those that a term takes by
-    default."""
-    variant: "Callable[[str | None, int], Signal] | None" = None
-    """For a signal of the reference: the same of another body, and some frames ahead."""
-
-
 class SignalTable:
-    """Row `age` holds the signals of that many ticks ago."""
+    """The recent values of every signal in use. Row `age` holds those of that many ticks ago."""
 
-    def __init__(self, signals: Mapping[str, Signal], joint_names: Sequence[str]) -> None:
-        self.signals = dict(signals)
-        self.joint_names = joint_names
-        self._columns: dict[str, slice] = {}
+    def __init__(self, build_signal: Callable[[Term], Signal]) -> None:
+        self._build_signal = build_signal
+        self._signals: dict[str, tuple[Signal, slice]] = {}
+        self._readers: list[tuple[np.ndarray, Callable[[], object]]] = []
         self.rows = np.zeros((1, 0))
         self.tick = -1
 
-    def name_of(self, term: Term) -> str:
-        name = term.term or ""
-        if name not in self.signals:
-            raise unknown_name("observation term", name, self.signals)
-        if term.body is None and not term.ahead:
-            return name
-        if not (variant := self.signals[name].variant):
-            raise InputError(f"{name} is no reference term, so it takes neither body nor ahead")
-        self.signals[key := f"{name} {term.body} {term.ahead}"] = variant(term.body, term.ahead)
-        return key
-
-    def columns_of(self, name: str, depth: int) -> np.ndarray:
-        """Make room for `depth` ticks of a signal."""
+    def add(self, term: Term, depth: int) -> tuple[Signal, np.ndarray]:
+        """Makes room for `depth` ticks of a term's signal. Returns it, and its columns."""
         ages, width = self.rows.shape
-        if name not in self._columns:
-            self._columns[name] = slice(width, width := width + self.signals[name].size)
-        self.rows = np.zeros((max(ages, depth), width))
-        return np.arange(width)[self._columns[name]]
+        if (key := term.signal_key) not in self._signals:
+            signal = self._build_signal(term)
+            self._signals[key] = signal, slice(width, width := width + len(signal.names))
+        if self.rows.shape != (shape := (max(ages, depth), width)):
+            self.rows = np.zeros(shape)
+            self._readers = [(self.rows[0, at], each.read) for each, at in self._signals.values()]
+        signal, columns = self._signals[key]
+        return signal, np.arange(width)[columns]
 
     def reset(self) -> None:
+        """Forgets every tick."""
         self.rows.fill(0)
         self.tick = -1
 
     def record(self) -> None:
-        """Signals are read in the order in which they were first asked for."""
+        """Reads every signal into a new first row, in the order in which they were added."""
         self.tick += 1
         if len(self.rows) > 1:
             self.rows[1:] = self.rows[:-1]
-        row = self.rows[0]
-        for name, columns in self._columns.items():
-            row[columns] = self.signals[name].read()
+        for cells, read in self._readers:
+            cells[:] = read()
 
 
 class Part(NamedTuple):
@@ -80,82 +63,119 @@ class Part(NamedTuple):
     history: History
 
 
+class _Frame(NamedTuple):
+    """One term's values at one age: their columns in the table, their scales and their names."""
+
+    term: Term
+    columns: np.ndarray
+    scales: np.ndarray
+    names: list[str]
+    age: int = 0
+    fills_with_first: bool = True
+
+
 class Observation:
+    """One input of a network: a list of terms with their histories, read from a `SignalTable`."""
+
     def __init__(
         self, terms: Sequence[Term], table: SignalTable, history: History | None = None
     ) -> None:
         self._table = table
         self.parts: list[Part] = []
         groups = [Term(terms=list(terms), history=history)] if history else terms
-        slots = np.concatenate([slot for group in groups for slot in self._slots(group)], axis=1)
-        self._column, self._age, self._lag, fills = slots[:4].astype(np.intp)
-        self._fills_with_first = fills.astype(bool)
-        self._scale, self._low, self._high = slots[4:]
-        self._clips = bool(np.isfinite(slots[5:]).any())
-        self._rows = self._age + self._lag
-        self._full_after = int(self._rows.max())
+        self._frames = frames = [frame for group in groups for frame in self._frames_of(group)]
+        sizes = [len(frame.columns) for frame in frames]
+        self._column = np.concatenate([frame.columns for frame in frames])
+        self._scale = np.concatenate([frame.scales for frame in frames])
+        self._age, self._delay, self._lag, self._fills_with_first = np.repeat(
+            [(f.age, f.term.delay, f.term.lag, f.fills_with_first) for f in frames], sizes, axis=0
+        ).T
+        bounds = np.repeat([f.term.clip or (-np.inf, np.inf) for f in frames], sizes, axis=0)
+        self._bounds = bounds.T.copy() if np.isfinite(bounds).any() else None
+        self._full_after = int((self._age + self._delay).max(initial=0))
 
     @property
     def width(self) -> int:
+        """The number of values."""
         return len(self._column)
 
+    @cached_property
+    def names(self) -> list[str]:
+        """A name for each value, such as `joint_pos_rel.left_knee_joint[t-1]`."""
+        names = []
+        for frame in self._frames:
+            term, ago = frame.term, frame.age + frame.term.delay + frame.term.lag
+            label = ".".join(filter(None, (term.term, term.body)))
+            time = f"[t{term.ahead - ago:+}]" if term.ahead != ago else ""
+            names += [f"{label}.{name}{time}" for name in frame.names]
+        return names
+
     def describe(self) -> str:
+        """Lists each term with its size, for a message about the width."""
         return " + ".join(
             f"{term.term} {size}" + (f"×{history.length}" if history.length > 1 else "")
             for term, size, history in self.parts
         )
 
-    def _slots(self, group: Term) -> Iterator[np.ndarray]:
-        """For each value of the input: its column, age, lag, fill, scale, low and high."""
+    def _frames_of(self, group: Term) -> Iterator[_Frame]:
+        """Yields the frames of a term or group, in the order of the input."""
         history = group.history or History()
         ages = list(range(history.skip, history.skip + history.length))
         if history.order == "oldest_first":
             ages.reverse()
-        terms = [(term, *self._resolve(term, max(ages) + 1)) for term in group.terms or [group]]
-        self.parts += [Part(term, len(columns), history) for term, columns, _ in terms]
+        newest = [self._newest_frame(term, max(ages) + 1) for term in group.terms or [group]]
+        self.parts += [Part(frame.term, len(frame.columns), history) for frame in newest]
         if sum(part.size * part.history.length for part in self.parts) > MAX_WIDTH:
             raise InputError(f"the observation is wider than the limit of {MAX_WIDTH:,} values")
         if history.layout == "by_term":
-            frames = [(*term, age) for term in terms for age in ages]
+            pairs = [(frame, age) for frame in newest for age in ages]
         else:
-            frames = [(*term, age) for age in ages for term in terms]
-        for term, columns, scale, age in frames:
-            bounds = term.clip or (-np.inf, np.inf)
-            fills = history.fill == "first"
-            yield np.array(np.broadcast_arrays(columns, age, term.lag, fills, scale, *bounds))
+            pairs = [(frame, age) for age in ages for frame in newest]
+        for frame, age in pairs:
+            yield frame._replace(age=age, fills_with_first=history.fill == "first")
 
-    def _resolve(self, term: Term, depth: int) -> tuple[np.ndarray, np.ndarray]:
-        """A term's columns in the table, and their scales."""
-        table, name = self._table, self._table.name_of(term)
-        columns = table.columns_of(name, depth + term.lag)
-        shown = np.ones(len(columns))
+    def _newest_frame(self, term: Term, depth: int) -> _Frame:
+        name, depth = term.term, depth + term.delay + term.lag
+        signal, columns = self._table.add(term, depth)
+        names, factors = list(signal.names), np.ones(len(columns))
         if term.value is not None:
-            columns, shown = columns.repeat(len(term.value)), np.array(term.value)
-        if (joints := table.signals[name].joints) is not None:
-            names = table.joint_names
-            shown[match_names(term.zero, names)] = 0
-            if term.as_target:
-                swapped = match_names(term.as_target, names)
-                columns[swapped] = table.columns_of("last_target", depth + term.lag)[swapped]
-            joints = joints if term.joints is None else joint_indices(term.joints, names)
-            columns, shown = columns[joints], shown[joints]
+            columns, factors = columns.repeat(len(term.value)), np.array(term.value)
+            names = [str(place) for place in range(len(columns))]
+        chosen = np.arange(len(columns))
+        if signal.joints is not None:
+            factors[match_names(term.zero, names)] = 0
+            if swapped := match_names(term.as_target, names):
+                columns[swapped] = self._table.add(Term(term="last_target"), depth)[1][swapped]
+            chosen = signal.joints if term.joints is None else joint_indices(term.joints, names)
         elif term.joints or term.zero or term.as_target:
             raise InputError(f"{name} has no joints to choose from")
         if term.pick is not None:
-            if not all(0 <= index < len(columns) for index in term.pick):
-                raise InputError(f"{name} has {len(columns)} values, so pick cannot be {term.pick}")
-            columns, shown = columns[term.pick], shown[term.pick]
-        if isinstance(term.scale, list) and len(term.scale) != len(columns):
-            raise InputError(f"{name} has {len(columns)} values but {len(term.scale)} scales")
-        return columns, shown * term.scale
+            if not all(0 <= index < len(chosen) for index in term.pick):
+                raise InputError(f"{name} has {len(chosen)} values, so pick cannot be {term.pick}")
+            chosen = chosen[term.pick]
+        if isinstance(term.scale, list) and len(term.scale) != len(chosen):
+            raise InputError(f"{name} has {len(chosen)} values but {len(term.scale)} scales")
+        scales = factors[chosen] * term.scale
+        return _Frame(term, columns[chosen], scales, [names[index] for index in chosen])
+
+    def _cells_at(self, tick: int) -> np.ndarray:
+        """Returns where each value lies in the flattened table."""
+        rows = np.minimum(self._age + self._delay, tick) + self._lag
+        return rows * self._table.rows.shape[1] + self._column
+
+    @cached_property
+    def _cells_once_full(self) -> np.ndarray:
+        return self._cells_at(self._full_after)
 
     def values(self) -> np.ndarray:
+        """Returns a new array with the input for the table's newest tick."""
         table = self._table
-        rows, scale = self._rows, self._scale
         if table.tick < self._full_after:
-            rows = np.minimum(self._age, table.tick) + self._lag
-            scale = scale * (self._fills_with_first | (self._age <= table.tick))
-        values = table.rows[rows, self._column]
-        if self._clips:
-            values = np.minimum(np.maximum(values, self._low), self._high)
-        return values * scale
+            values = table.rows.take(self._cells_at(table.tick))
+            scale = self._scale * (self._fills_with_first | (self._age <= table.tick))
+        else:
+            values, scale = table.rows.take(self._cells_once_full), self._scale
+        if (bounds := self._bounds) is not None:
+            np.minimum(np.maximum(values, bounds[0], out=values), bounds[1], out=values)
+        values *= scale
+        return values

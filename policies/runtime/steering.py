@@ -15,21 +15,27 @@ def _latched(is_set: bool, error: float, thresholds: Range) -> bool:
 
 
 class Steering:
+    """Steers toward waypoints. It remembers whether the robot has arrived and is aligned."""
+
     def __init__(self, rule: SteeringRule, commands: Commands) -> None:
         self._rule = rule
         self._limits = rule.limits or commands
         self.reset()
 
     def reset(self) -> None:
+        """Forgets the last waypoint."""
         self._arrived = self._aligned = self.told_to_walk = False
 
     def snapshot(self) -> list[bool]:
+        """Returns the state of the latches."""
         return [self._arrived, self._aligned, self.told_to_walk]
 
     def restore(self, snapshot: list[bool]) -> None:
+        """Goes back to a snapshot."""
         self._arrived, self._aligned, self.told_to_walk = snapshot
 
     def steer(self, waypoint: Waypoint) -> tuple[float, float, float]:
+        """Returns the velocity command that leads to a waypoint: forward, left and turn."""
         rule, limits = self._rule, self._limits
         distance, yaw_error = waypoint.distance_m, waypoint.yaw_error_rad
         if waypoint.is_new:

@@ -1,89 +1,156 @@
 """A policy's per-joint settings, resolved by name against one robot."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ...files.errors import InputError, error_context
+from ...sim.control import ROBOTS_OWN_ACTUATORS, ActuatorModel
 from ...sim.robots import Robot
 from ...sim.robots.joints import PerJoint, joint_indices, match_names, per_joint_values
-from ..schema import PolicyFile
+from ..schema import ActionRule, Actuators, PolicyFile, Range
+from .fitting import fit_to_robot, present_joints
+
+_LONGEST_STEP_S = 0.005  # That of the scenario suites.
+_RIGID_KP_PER_NM = 30  # A rigid joint gives 2° under its motor's full torque.
+_RIGID_KD_PER_KP = 1 / 150
+_RIGID_TORQUE_FACTOR = 10
 
 
 class JointWiring:
-    """Every array follows the robot's joint order, apart from the two lists of indices."""
+    """A policy's pose, gains and action settings as arrays in the robot's joint order."""
+
+    listed: np.ndarray
+    """The indices of the policy's joints, in its own order."""
+    driven: np.ndarray
+    """The index of the joint that each of the network's outputs drives."""
+    held: np.ndarray
+    """A mask of the joints that the policy keeps at `hold_pose`. The rigid ones are among them."""
+    rigid: np.ndarray
+    released: np.ndarray
+    owned: np.ndarray
+    """A mask of the joints that get the policy's targets and gains, not the robot's."""
 
     def __init__(self, file: PolicyFile, robot: Robot) -> None:
-        names = robot.joint_names
-        zeros = np.zeros(len(names))
+        file = fit_to_robot(file, robot)
+        self._names = robot.joint_names
+        self._zeros = zeros = np.zeros(len(self._names))
         with error_context("joints"):
-            self.listed = joint_indices(file.joints, names)
-            """The policy's joints, in its own order."""
-
-        def resolve(
-            field: str, value: PerJoint | None, listed: np.ndarray, base: np.ndarray
-        ) -> np.ndarray:
-            with error_context(field):
-                return per_joint_values({} if value is None else value, names, listed, base)
-
-        self.held = np.zeros(len(names), bool)
-        with error_context("hold"):
-            self.held[match_names(file.hold, names)] = True
-        self.hold_pose = resolve("hold", file.hold, self.listed, zeros)
+            self.listed = self.driven = joint_indices(file.joints, self._names)
+        self.rigid = self._mask("rigid", present_joints(file.rigid, self._names))
+        self.held = self._mask("hold", list(file.hold)) | self.rigid
+        self.released = self._mask("release", file.release)
+        self.hold_pose = self._values("hold", file.hold, zeros)
         unlisted = np.where(self.held, self.hold_pose, robot.stance)
         unlisted[self.listed] = 0
-        self.default_pose = resolve("default_pose", file.default_pose, self.listed, unlisted)
-        self.torque_limit = resolve(
-            "torque_limit", file.torque_limit, self.listed, robot.torque_limit
-        )
-        self.released = np.zeros(len(names), bool)
-        with error_context("release"):
-            self.released[match_names(file.release, names)] = True
+        self.default_pose = self._values("default_pose", file.default_pose, unlisted)
+        self.torque_limit = self._values("torque_limit", file.torque_limit, robot.torque_limit)
 
-        self.driven = self.listed
-        """The joint of each of the network's outputs."""
         self.scale, self.offset = zeros, self.default_pose
         self.target_range: np.ndarray | None = None
-        if action := file.action:
-            with error_context("action.joints"):
-                self.driven = (
-                    self.listed if action.joints is None else joint_indices(action.joints, names)
-                )
-            scale = resolve("action.scale", action.scale, self.driven, zeros + np.nan)
-            self.scale = self._complete("action.scale", scale, self.driven, names, zeros)
-            offset = None if isinstance(action.offset, str) else action.offset
-            self.offset = resolve("action.offset", offset, self.driven, self.default_pose)
-            if action.target_range == "joint_limits":
-                self.target_range = robot.joint_range.T
-            elif ranges := action.target_range:
-                self.target_range = np.array(
-                    [
-                        resolve(
-                            "action.target_range",
-                            {k: v[side] for k, v in ranges.items()},
-                            self.driven,
-                            zeros + bound,
-                        )
-                        for side, bound in enumerate((-np.inf, np.inf))
-                    ]
-                )
-
+        if file.action:
+            self._resolve_action(file.action, robot)
         self.owned = self.held.copy()
         self.owned[self.driven] = True
         self.owned &= ~self.released
-        needing_gains = np.flatnonzero(self.owned & ~self.held) if action else np.zeros(0, int)
-        self.kp, self.kd = (
-            self._complete(
-                field, resolve(field, value, self.listed, zeros + np.nan), needing_gains, names, own
-            )
-            for field, value, own in (("kp", file.kp, robot.kp), ("kd", file.kd, robot.kd))
-        )
+
+        needed = np.flatnonzero(self.owned & ~self.held) if file.action else np.zeros(0, int)
+        self.kp = self._complete("kp", self._values("kp", file.kp), needed, robot.kp)
+        self.kd = self._complete("kd", self._values("kd", file.kd), needed, robot.kd)
         if min(self.kp.min(), self.kd.min()) < 0 or self.torque_limit.min() < 0:
             raise InputError("kp, kd and torque_limit cannot be negative")
+        if self.rigid.any():
+            self._stiffen_rigid_joints(robot)
+        self.actuators = self._actuator_model(file)
 
-    @staticmethod
-    def _complete(
-        field: str, values: np.ndarray, needed: np.ndarray, names: list[str], others: np.ndarray
+    def _resolve_action(self, action: ActionRule, robot: Robot) -> None:
+        if action.joints is not None:
+            with error_context("action.joints"):
+                self.driven = joint_indices(action.joints, self._names)
+        if both := [self._names[joint] for joint in self.driven if self.rigid[joint]]:
+            raise InputError(f"rigid: {both[0]} is also driven by the network; remove it here")
+        scale = self._values("action.scale", action.scale, joints=self.driven)
+        self.scale = self._complete("action.scale", scale, self.driven, self._zeros)
+        offset = None if isinstance(action.offset, str) else action.offset
+        self.offset = self._values("action.offset", offset, self.default_pose, self.driven)
+        if action.target_range == "joint_limits":
+            self.target_range = robot.joint_range.T
+        elif action.target_range:
+            self.target_range = self._ranges("action.target_range", action.target_range)
+        if smoothing := action.smoothing:
+            field = "action.smoothing"
+            self.smoothing = self._values(field, smoothing.weight, self._zeros + 1, self.driven)
+            self.smoothed_range = self._ranges(field, smoothing.target_range)
+            if not 0 <= self.smoothing.min() <= self.smoothing.max() <= 1:
+                raise InputError(f"{field}: each weight must lie between 0 and 1")
+
+    def _stiffen_rigid_joints(self, robot: Robot) -> None:
+        """Gives them high gains, as far as a PD loop is stable at the longest physics step."""
+        model = robot.model
+        inertia = 1 / model.dof_invweight0[6:] - model.dof_armature[6:] + robot.armature
+        kp = np.minimum(_RIGID_KP_PER_NM * robot.torque_limit, 1.5 * inertia / _LONGEST_STEP_S**2)
+        kd = np.minimum(_RIGID_KD_PER_KP * kp, 0.5 * inertia / _LONGEST_STEP_S)
+        self.kp, self.kd = np.where(self.rigid, kp, self.kp), np.where(self.rigid, kd, self.kd)
+        self.torque_limit[self.rigid] = _RIGID_TORQUE_FACTOR * robot.torque_limit[self.rigid]
+
+    def _actuator_model(self, file: PolicyFile) -> ActuatorModel:
+        arrays: dict[str, np.ndarray] = {}
+        for key in Actuators.model_fields:
+            if (value := getattr(file.actuators, key)) is not None:
+                arrays[key] = self._values(f"actuators.{key}", value)
+                if (arrays[key] < 0).any():
+                    raise InputError(f"actuators.{key}: cannot be negative")
+        stall_nm, speed = (
+            arrays.get(key, self._zeros + np.nan)
+            for key in ("stall_torque_nm", "no_load_speed_rad_s")
+        )
+        if ((stall_nm > 0) != (speed > 0)).any() or (stall_nm == 0).any():
+            raise InputError(
+                "actuators: a joint needs both stall_torque_nm and no_load_speed_rad_s, "
+                "above 0, or neither"
+            )
+        if file.action and file.action.offset == "current":
+            arrays["relative"] = self.owned & ~self.held
+        return ActuatorModel(**arrays) if arrays else ROBOTS_OWN_ACTUATORS
+
+    def _mask(self, field: str, patterns: list[str]) -> np.ndarray:
+        mask = np.zeros(len(self._names), bool)
+        with error_context(field):
+            mask[match_names(patterns, self._names)] = True
+        return mask
+
+    def _values(
+        self,
+        field: str,
+        value: PerJoint | None,
+        base: np.ndarray | None = None,
+        joints: np.ndarray | None = None,
     ) -> np.ndarray:
-        """A driven joint without a value is a mistake. The other joints take `others`."""
-        if missing := [names[joint] for joint in needed if np.isnan(values[joint])]:
+        """Returns `base`, or NaNs, with a field's value written over it.
+
+        A number or a list covers `joints`, by default the listed ones.
+        """
+        with error_context(field):
+            return per_joint_values(
+                {} if value is None else value,
+                self._names,
+                self.listed if joints is None else joints,
+                self._zeros + np.nan if base is None else base,
+            )
+
+    def _ranges(self, field: str, ranges: Mapping[str, Range]) -> np.ndarray:
+        """Returns a row of lows and a row of highs. A joint that is not named has no limits."""
+        return np.array(
+            [
+                self._values(field, {k: v[side] for k, v in ranges.items()}, self._zeros + bound)
+                for side, bound in enumerate((-np.inf, np.inf))
+            ]
+        )
+
+    def _complete(
+        self, field: str, values: np.ndarray, needed: np.ndarray, others: np.ndarray
+    ) -> np.ndarray:
+        """Refuses a needed joint without a value, and gives the other joints `others`."""
+        if missing := [self._names[joint] for joint in needed if np.isnan(values[joint])]:
             raise InputError(f"{field}: no value for {missing[0]}")
         return np.where(np.isnan(values), others, values)

@@ -9,9 +9,10 @@ import pytest
 import yaml
 from networks import linear_network
 
+from surefoot.policies import Signal
 from surefoot.policies.lookup import PolicyFinder
 from surefoot.policies.policy import LoadedPolicy
-from surefoot.policies.runtime.observation import Observation, Signal, SignalTable
+from surefoot.policies.runtime.observation import Observation, SignalTable
 from surefoot.policies.schema import History, Term
 from surefoot.sim.control import Goal, State
 
@@ -41,9 +42,8 @@ def mine(cli):
     ],
 )
 def test_history_layouts(history, expected):
-    table = SignalTable(
-        {"a": Signal(1, lambda: [10 + table.tick]), "b": Signal(1, lambda: [20 + table.tick])}, []
-    )
+    start = {"a": 10, "b": 20}
+    table = SignalTable(lambda term: Signal(["x"], lambda: [start[term.term] + table.tick]))
     observation = Observation([Term(term="a"), Term(term="b")], table, History(length=3, **history))
     table.record()
     table.record()

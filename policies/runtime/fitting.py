@@ -1,0 +1,133 @@
+"""Running a policy on another model than the one it names, such as a user's URDF of that robot.
+
+The policy's file is rewritten with the other model's joint names. Wildcards keep the meaning and
+the order that they have on the training robot, and joints that it lacks become rigid.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ...files.errors import InputError
+from ...sim.robots import Robot, default_robot_of, find_robot, load_robot, robot_names
+from ...sim.robots.joints import match_names
+from ..schema import Actuators, PolicyFile
+
+# Where a file names joints. It needs every joint of an ordered list, and none of the others.
+_ORDERED_LISTS = ("joints", "action.joints")
+_OTHER_FIELDS = (
+    *("default_pose", "kp", "kd", "torque_limit", "hold", "release", "rigid"),
+    *("action.scale", "action.offset", "action.target_range"),
+    *("action.smoothing.weight", "action.smoothing.target_range", "generator.feedback"),
+    *(f"actuators.{key}" for key in Actuators.model_fields),
+)
+
+
+def present_joints(patterns: Iterable[str], names: Sequence[str]) -> list[str]:
+    """Returns the names that the patterns match, in turn. A pattern need not match any."""
+    found = []
+    for pattern in patterns:
+        with suppress(InputError):
+            found += [names[index] for index in match_names([pattern], names)]
+    return found
+
+
+def fit_to_robot(file: PolicyFile, robot: Robot) -> PolicyFile:
+    """Returns the policy as it runs on a robot, or says why it cannot run there."""
+    source = robot.source
+    is_family = file.robot == source.family
+    if is_family and (robot.name == file.robot or not file.action or _family_is_stated(robot)):
+        return file
+    if not file.action:
+        raise _for_another_robot(file, robot, "not")
+    trained = _training_joints(file)
+    if trained == robot.joint_names or (is_family and trained is None):
+        return file
+    if file.generator:
+        raise _for_another_robot(file, robot, "and its generator fits no other, such as")
+    return _Renaming(file, robot, trained or []).fitted()
+
+
+def _family_is_stated(robot: Robot) -> bool:
+    """Whether the user's own robot file says which policies are meant for it."""
+    return robot.name not in robot_names()
+
+
+def _training_joints(file: PolicyFile) -> list[str] | None:
+    if file.robot not in robot_names():
+        return None
+    return load_robot(find_robot(file.robot)).joint_names
+
+
+def _for_another_robot(file: PolicyFile, robot: Robot, link: str, lack: str = "") -> InputError:
+    own = default_robot_of(file.robot)
+    remedy = f"use --robot {own}" if own in robot_names() else "pass that robot's model as --robot"
+    return InputError(
+        f"it is a policy for the robot {file.robot}, {link} {robot.name}{lack}; {remedy}"
+    )
+
+
+class _Renaming:
+    """Rewrites the joint patterns of one policy as one robot's joint names."""
+
+    def __init__(self, file: PolicyFile, robot: Robot, trained: list[str]) -> None:
+        self._file, self._robot, self._trained = file, robot, trained
+
+    def fitted(self) -> PolicyFile:
+        file, names = self._file, self._robot.joint_names
+        document = file.model_dump(exclude_defaults=True) | {"joints": file.joints}
+        ordered = list(_places(document, _ORDERED_LISTS))
+        others = list(_places(document, _OTHER_FIELDS))
+        for term in _terms_in(document):
+            ordered += _places(term, ["joints"])
+            others += _places(term, ["zero", "as_target"])
+        for holder, key in ordered:
+            holder[key] = [name for pattern in holder[key] for name in self._required(pattern)]
+        for holder, key in others:
+            holder[key] = self._renamed(holder[key])
+
+        known = {*present_joints(self._trained, names), *document.get("rigid", [])}
+        known |= {*document.get("hold", {}), *document.get("release", [])}
+        known |= {name for holder, key in ordered for name in holder[key]}
+        document["rigid"] = [*document.get("rigid", []), *(n for n in names if n not in known)]
+        return PolicyFile.model_validate(document)
+
+    def _required(self, pattern: str) -> list[str]:
+        """Returns the robot's joints for a pattern, in the training robot's order."""
+        file, robot = self._file, self._robot
+        if not self._trained and any(mark in pattern for mark in "*?["):
+            why = ", since wildcards in its list of joints follow that robot's order"
+            raise _for_another_robot(file, robot, "and cannot be wired to", why)
+        wanted = present_joints([pattern], self._trained) or [pattern]
+        for name in wanted:
+            if not present_joints([name], robot.joint_names):
+                raise _for_another_robot(file, robot, "and", f" has no joint {name}")
+        return present_joints(wanted, robot.joint_names)
+
+    def _matching(self, pattern: str) -> list[str]:
+        on_training_robot = present_joints([pattern], self._trained)
+        return present_joints(on_training_robot or [pattern], self._robot.joint_names)
+
+    def _renamed(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: v for pattern, v in value.items() for name in self._matching(pattern)}
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            return [name for pattern in value for name in self._matching(pattern)]
+        return value
+
+
+def _places(document: dict[str, Any], paths: Iterable[str]) -> Iterator[tuple[dict[str, Any], str]]:
+    """Yields the mapping and the key of each dotted path that the document has."""
+    for path in paths:
+        *parents, key = path.split(".")
+        holder = document
+        for parent in parents:
+            holder = holder.get(parent, {})
+        if key in holder:
+            yield holder, key
+
+
+def _terms_in(document: dict[str, Any]) -> list[dict[str, Any]]:
+    lists = [document["observation"], *document.get("inputs", {}).values()]
+    lists += [helper["observation"] for helper in document.get("helpers", {}).values()]
+    return [term for terms in lists for entry in terms for term in entry.get("terms", [entry])]
