@@ -4,9 +4,11 @@ import difflib
 import os
 import sys
 import threading
-from typing import NoReturn
+from typing import Any, NoReturn, cast
 
 from cyclopts import App, CycloptsError, Parameter
+
+from ..files.errors import InputError, printable
 
 COMMANDS = {
     "view": "Drive, swap and push a robot in a window (the default).",
@@ -49,15 +51,24 @@ def _app(*, overview: bool) -> App:
 
 
 def _with_command(arguments: list[str]) -> list[str]:
+    """Puts `view` in front of arguments that name no command, unless they seem to misspell one."""
     first = arguments[0] if arguments else ""
     if first in (*COMMANDS, "-h", "--help", "--version"):
         return arguments
-    misspelt = (
-        first.isalpha()
-        and not os.path.lexists(first)
-        and difflib.get_close_matches(first, COMMANDS, 1, 0.8)
-    )
-    return arguments if misspelt else ["view", *arguments]
+    is_a_word = first.isalpha() and not os.path.lexists(first)
+    if is_a_word and (close := difflib.get_close_matches(first.lower(), COMMANDS, 1, 0.75)):
+        raise InputError(f"unknown command {first!r}; did you mean `surefoot {close[0]}`?")
+    return ["view", *arguments]
+
+
+def _message(error: Exception) -> str:
+    """One line, also where cyclopts passes on pydantic's account of a flag's value."""
+    if isinstance(error, CycloptsError) and hasattr(cause := error.__cause__, "errors"):
+        from ..files.documents import problems_by_field
+
+        problems = problems_by_field(cast(Any, cause)).items()
+        return "; ".join(f"--{field.replace('_', '-')}: {why}" for field, why in problems)
+    return printable(str(error))
 
 
 def _began_with_ctrl_c(error: BaseException) -> bool:
@@ -67,13 +78,14 @@ def _began_with_ctrl_c(error: BaseException) -> bool:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Exit codes: 0 done, 1 a check or gate failed, 2 bad input, 130 interrupted."""
+    """Runs a command. Returns 0 if done, 1 if a check or gate failed, 2 for bad input, and 130 if
+    it was interrupted."""
     # Scores must not depend on GL. The window and the video process make their own contexts.
     os.environ["MUJOCO_GL"] = "disable"
     # Runs are spread over processes, so threads inside them would only fight for the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    arguments = _with_command(sys.argv[1:] if arguments is None else arguments)
     try:
+        arguments = _with_command(sys.argv[1:] if arguments is None else arguments)
         app = _app(overview=arguments[0] not in COMMANDS)
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except BrokenPipeError:
@@ -82,15 +94,14 @@ def main(arguments: list[str] | None = None) -> int:
         if _began_with_ctrl_c(error):
             print("Interrupted.", file=sys.stderr)
             return 130
-        from ..files.errors import InputError
-
         if not isinstance(error, InputError | CycloptsError | OSError):
             raise
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {_message(error)}", file=sys.stderr)
         return 2
 
 
 def run() -> NoReturn:
+    """Runs the command line, and exits with its code."""
     code = main()
     # A window may close while it loads or shrinks. Python's shutdown would end that thread
     # inside MuJoCo or ONNX Runtime, which aborts the process.

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -23,7 +23,7 @@ from ..policies.source import PolicySource
 from ..recordings.recording import Recording
 from ..recordings.storage import load_recording
 from ..sim.episode import PolicyLoader
-from ..sim.imperfections import Imperfections
+from ..sim.imperfections import ImperfectionOptions
 from .output import say, warn
 
 Json = Annotated[bool, Parameter(name="--json", help="Print only JSON on stdout.")]
@@ -40,26 +40,10 @@ TrustCode = Annotated[
 Scale = Annotated[
     float | None, Parameter(help="The size of text and panels. Default: what the screen asks for.")
 ]
+ImperfectionFlags = Annotated[
+    ImperfectionOptions | None, Parameter(name="*", group="An imperfect robot")
+]
 Output = Annotated[Path, Parameter(name=["--output", "-o", "--out"])]
-
-
-@Parameter(name="*", group="An imperfect robot")
-@dataclass(frozen=True)
-class ImperfectionFlags:
-    """The flags that make the simulated robot less than ideal."""
-
-    motors: Literal["ideal", "real"] = "ideal"
-    """Real motors have friction, and lose torque with speed."""
-    noise: float = 0
-    """Sensor noise, encoder offsets and gyro bias. 1 is what stock tasks train with."""
-    sensor_delay: float = 0
-    """How old the readings are when the policy gets them, in ms."""
-    randomize: float = 0
-    """Errors in mass, centre of mass, friction, gains and motor strength. 1 is a usual amount."""
-
-    def validated(self) -> Imperfections:
-        """Returns what the flags ask for, or refuses a value that is out of range."""
-        return Imperfections.from_options(**vars(self))
 
 
 def processes(jobs: int | None) -> int:

@@ -4,6 +4,7 @@ Sources are tried in order, after the folder that `SUREFOOT_MIRROR` names. A fil
 cache by rename and only once its hash is right; a lock spares a second process the download.
 """
 
+import io
 import os
 import re
 import shutil
@@ -14,7 +15,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from urllib.parse import quote, urlsplit
 
 from filelock import FileLock
@@ -109,7 +110,7 @@ def _fetch_file(download: Download, name: str, target: Path) -> None:
     ]
     if download.wheel:
         sources.append((download.wheel.requirement, partial(_unzip, download.wheel, name)))
-    sources += [(url + name, partial(_get, url + quote(name))) for url in download.urls]
+    sources += [(url + name, partial(_download, url + quote(name))) for url in download.urls]
 
     reasons = []
     for origin, copy_to in sources:
@@ -140,26 +141,27 @@ def _require_network() -> None:
         raise UnavailableError("SUREFOOT_OFFLINE is set")
 
 
-def _get(url: str, target: Path) -> None:
-    _require_network()
-    import requests
-    from rich.console import Console
-    from rich.progress import DownloadColumn, Progress
+class _LimitedFile(io.FileIO):
+    def write(self, chunk: Any, /) -> int:
+        if self.tell() > MAX_DOWNLOAD_BYTES:
+            raise InputError("a download is larger than the limit of 2 GB")
+        return super().write(chunk)
 
+
+def _download(url: str, target: Path) -> None:
+    _require_network()
+    import pooch
+
+    download = pooch.HTTPDownloader(sys.stderr.isatty(), chunk_size=1 << 16, timeout=(5, 60))
     try:
-        with requests.get(url, stream=True, timeout=(5, 60)) as response, target.open("wb") as file:
-            if not response.ok:
-                raise UnavailableError(f"{urlsplit(url).hostname} answers {response.status_code}")
-            columns = (*Progress.get_default_columns(), DownloadColumn())
-            with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
-                size = int(response.headers.get("content-length", 0)) or None
-                bar = progress.add_task(f"Downloading {url.rpartition('/')[2]}", total=size)
-                for chunk in response.iter_content(1 << 16):
-                    progress.advance(bar, file.write(chunk))
-                    if file.tell() > MAX_DOWNLOAD_BYTES:
-                        raise InputError(f"{url} is larger than the limit of 2 GB")
-    except requests.RequestException:
-        raise UnavailableError(f"{urlsplit(url).hostname} cannot be reached") from None
+        with _LimitedFile(target, "wb") as file:
+            download(url, file, None)
+    except OSError as error:
+        if error.errno:  # It is the disk's error, and not the network's.
+            raise
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        reason = f"answers {status}" if status else "cannot be reached"
+        raise UnavailableError(f"{urlsplit(url).hostname} {reason}") from None
 
 
 def _wheel_path(wheel: Wheel) -> Path:

@@ -1,7 +1,6 @@
 """Reading YAML as plain data, and validating it with errors that name the file and field."""
 
 import json
-import pkgutil
 import re
 from collections.abc import Mapping
 from functools import cache
@@ -10,8 +9,9 @@ from typing import Any, TypeVar
 
 import pydantic
 import yaml
+from pydantic_core import core_schema
 
-from .errors import InputError, error_context, unknown_name
+from .errors import InputError, error_context
 
 MAX_BYTES = 4_000_000
 MAX_DEPTH = 50
@@ -33,22 +33,36 @@ class Schema(pydantic.BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True
     )
 
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, source: Any, handler: pydantic.GetCoreSchemaHandler
+    ) -> Any:
+        return _refusing_booleans(handler(source))
+
+
+def _not_a_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number and not a yes or no")
+    return value
+
+
+def _refusing_booleans(schema: Any) -> Any:
+    """Changes every number in a pydantic schema, which would take `kp: yes` for a gain of 1.
+
+    Its strict mode would do that too, but would also refuse a number in quotes.
+    """
+    if isinstance(schema, list):
+        schema[:] = map(_refusing_booleans, schema)
+    elif isinstance(schema, dict):
+        if schema.get("type") in ("float", "int"):
+            return core_schema.no_info_before_validator_function(_not_a_boolean, schema)
+        if schema.get("function", {}).get("function") is not _not_a_boolean:
+            for key in schema.keys() - {"default", "function", "metadata", "serialization"}:
+                schema[key] = _refusing_booleans(schema[key])
+    return schema
+
 
 ModelT = TypeVar("ModelT")
-
-
-def by_kind(classes: Mapping[str, str]) -> pydantic.BeforeValidator:
-    """Validates a mapping as the `module:Class` that its `kind` names. Only that module is
-    imported, so no suite pays for another's dependencies."""
-
-    def chosen(value: Any) -> Any:
-        if not isinstance(value, Mapping):
-            return value
-        if (kind := str(value.get("kind"))) not in classes:
-            raise ValueError(f"{unknown_name('kind', kind, classes)}, or update Surefoot")
-        return pkgutil.resolve_name(classes[kind]).model_validate(value)
-
-    return pydantic.BeforeValidator(chosen)
 
 
 class _PlainLoader(yaml.CSafeLoader):
@@ -178,7 +192,7 @@ def problems_by_field(error: pydantic.ValidationError) -> dict[str, str]:
         message = {"extra_forbidden": "unknown key", "missing": "is required"}.get(
             detail["type"], detail["msg"].removeprefix("Value error, ")
         )
-        if isinstance(detail["input"], str | int | float) and detail["type"] != "extra_forbidden":
+        if type(detail["input"]) in (str, int, float) and detail["type"] != "extra_forbidden":
             message += f", not {str(detail['input'])[:40]!r}"
         by_field.setdefault(".".join(parts), message[0].lower() + message[1:])
     return {

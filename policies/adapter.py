@@ -1,6 +1,7 @@
-"""The escape hatch: a policy written in Python."""
+"""Policies written in Python, for what a `policy.yaml` cannot describe."""
 
 import copy
+import functools
 import importlib.metadata
 import importlib.util
 import sys
@@ -10,19 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from ..files.errors import InputError
+from ..files.errors import InputError, describe_exception
 from ..files.hashes import digest_of
 from ..files.registry import Registry
 from ..sim.control import Action, Goal, Snapshot, State
 from ..sim.robots import Robot
+from .adapter_state import FILE_MODULE_PREFIX, KEPT, StateCodec, is_data
 from .schema import PolicyFile
 
 ENTRY_POINT_GROUP = "surefoot.policies"
+_UNSAVED = "$unsaved"
 
 
 class Adapter:
-    """Subclass this, and name the class as `file.py:Class` or in an entry point.
+    """The base class of a policy written in Python.
 
+    Name the subclass as `file.py:Class`, or in an entry point of the group `surefoot.policies`.
     `goal.velocity` is always set: on a tour the shared steering rule fills it in. To steer for
     yourself, read `goal.waypoint`, and report your command as `Action.velocity`.
     """
@@ -31,20 +35,76 @@ class Adapter:
         self.robot = robot
 
     def reset(self) -> None:
-        """Forget the past. Called before every run."""
+        """Forgets the past. It is called before every run."""
 
     def act(self, state: State, goal: Goal) -> Action:
+        """Returns the joint targets and gains for one control tick."""
         raise NotImplementedError
 
     def snapshot(self) -> Snapshot:
-        """What rewinding must bring back.
+        """Returns what rewinding must bring back. By default that is every attribute.
 
-        Default: every attribute that is plain data or an array.
+        Containers, random generators, tensors and objects made of them are saved. An attribute
+        that cannot be, such as a Python generator, is named in a warning when a run is rewound.
         """
-        return {name: copy.deepcopy(value) for name, value in vars(self).items() if is_data(value)}
+        codec = StateCodec(self)
+        saved = {
+            name: copy.deepcopy(value) if is_data(value) else codec.encode(value, name)
+            for name, value in vars(self).items()
+        }
+        return {name: data for name, data in saved.items() if data is not KEPT}
 
     def restore(self, snapshot: Snapshot) -> None:
-        vars(self).update(copy.deepcopy(snapshot))
+        """Goes back to what `snapshot` returned."""
+        present = vars(self)
+        values = StateCodec(self).decode(snapshot, present)
+        for name in _arrays_with_views(present) & values.keys():
+            present[name][...] = values.pop(name)
+        present.update(values)
+
+
+def _arrays_with_views(attributes: dict[str, Any]) -> set[str]:
+    """Those that share memory with a slice of them. A copy would no longer follow that slice."""
+    arrays = {name: value for name, value in attributes.items() if isinstance(value, np.ndarray)}
+    return {
+        name
+        for view_name, view in arrays.items()
+        for base_name, base in arrays.items()
+        if view.base is base and view.shape != base.shape
+        for name in (view_name, base_name)
+    }
+
+
+@functools.cache
+def _warn_once(adapter: str, unsaved: tuple[str, ...]) -> None:
+    if unsaved:
+        print(
+            f"Warning: rewinding cannot restore {', '.join(unsaved[:5])} of {adapter}, so it may "
+            "go on differently; give the class a snapshot and a restore of its own.",
+            file=sys.stderr,
+        )
+
+
+def save_state(adapter: Adapter) -> Snapshot:
+    """Returns the adapter's snapshot as data that a recording can store without loss."""
+    codec = StateCodec(adapter)
+    if type(adapter).snapshot is Adapter.snapshot:
+        data = {name: codec.encode(value, f"self.{name}") for name, value in vars(adapter).items()}
+        return data | {_UNSAVED: codec.unsaved}
+    data = codec.encode(adapter.snapshot(), "snapshot")
+    if codec.unsaved:
+        raise TypeError(f"it may hold only data, and {codec.unsaved[0]} is not")
+    return data
+
+
+def restore_state(adapter: Adapter, data: Snapshot) -> None:
+    """Hands the adapter the snapshot from which `save_state` made `data`."""
+    snapshot = StateCodec(adapter).decode(data, vars(adapter))
+    if isinstance(snapshot, dict) and _UNSAVED in snapshot:
+        _warn_once(type(adapter).__name__, tuple(snapshot.pop(_UNSAVED)))
+        for name in vars(adapter).keys() - snapshot.keys():  # They were made after the snapshot.
+            delattr(adapter, name)
+    adapter.restore(snapshot)
 
 
 CONTROLLERS: Registry[Callable[[PolicyFile, Path, Robot], Adapter]] = Registry(
@@ -53,17 +113,8 @@ CONTROLLERS: Registry[Callable[[PolicyFile, Path, Robot], Adapter]] = Registry(
 """By a policy's role, what makes its controller from its file, its folder and the robot."""
 
 
-def is_data(value: Any) -> bool:
-    if isinstance(value, list | tuple):
-        return all(map(is_data, value))
-    if isinstance(value, dict):
-        return all(isinstance(key, str) and is_data(item) for key, item in value.items())
-    if isinstance(value, np.ndarray | np.generic):
-        return value.dtype.kind in "biuf"
-    return value is None or isinstance(value, bool | int | float | str)
-
-
 def installed_adapters() -> list[str]:
+    """Returns the names of the adapters that installed packages offer."""
     return sorted(importlib.metadata.entry_points(group=ENTRY_POINT_GROUP).names)
 
 
@@ -74,9 +125,10 @@ def adapter_file(name: str) -> str | None:
 
 
 def load_adapter(name: str, folder: Path, robot: Robot) -> Adapter:
+    """Imports the named class, which runs its code, and makes one for the robot."""
     try:
         if file := adapter_file(name):
-            module_name = f"surefoot_adapter_{digest_of(str(folder / file))}"
+            module_name = f"{FILE_MODULE_PREFIX}{digest_of(str(folder / file))}"
             if module_name not in sys.modules:
                 spec = importlib.util.spec_from_file_location(module_name, folder / file)
                 assert spec and spec.loader
@@ -90,9 +142,7 @@ def load_adapter(name: str, folder: Path, robot: Robot) -> Adapter:
         else:
             adapter = importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)[name].load()(robot)
     except Exception as error:  # The user's code can fail in any way.
-        raise InputError(
-            f"cannot load the adapter {name}: {type(error).__name__}: {error}"
-        ) from None
+        raise InputError(f"cannot load the adapter {name}: {describe_exception(error)}") from None
     if not isinstance(adapter, Adapter):
         raise InputError(f"{name} should be a subclass of surefoot.policies.Adapter")
     return adapter

@@ -2,7 +2,10 @@
 
 from ..files.errors import InputError, UnavailableError
 from .control import Action, Goal, Instruction, ReferenceFrame, State, Waypoint
+from .pushes import Push
 from .robots import Robot
+from .tasks.script import ScriptPlan
+from .terrain import Floor
 
 Cue = ReferenceFrame
 Errand = Instruction
@@ -11,11 +14,14 @@ __all__ = [
     "Action",
     "Cue",
     "Errand",
+    "Floor",
     "Goal",
     "InputError",
     "Instruction",
+    "Push",
     "ReferenceFrame",
     "Robot",
+    "ScriptPlan",
     "State",
     "UnavailableError",
     "Waypoint",

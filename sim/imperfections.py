@@ -8,10 +8,9 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
-from ..files.documents import Schema, validate
-from ..files.errors import InputError
+from ..files.documents import Schema
 from .robots import Robot
 
 # The largest factors and offset at a scale of 1. A factor and its inverse are equally likely.
@@ -39,19 +38,6 @@ class Imperfections(Schema):
     motor_strength: float = Field(default=1, gt=0, le=10)
     """Multiplies every motor's torque and its limit."""
 
-    @staticmethod
-    def from_options(**options: Any) -> "Imperfections":
-        """Takes the command line's names, and names the flag when it refuses a value."""
-        fields = {}
-        for name, value in options.items():
-            field = "sensor_delay_ms" if name == "sensor_delay" else name
-            try:
-                fields[field] = getattr(validate(Imperfections, {field: value}), field)
-            except InputError as error:
-                flag = f"--{name.replace('_', '-')}"
-                raise InputError(str(error).replace(field, flag, 1)) from None
-        return Imperfections(**fields)
-
     def describe(self) -> list[str]:
         """Returns a phrase for each imperfection that is switched on."""
         phrases = {
@@ -62,6 +48,31 @@ class Imperfections(Schema):
             f"motors at {self.motor_strength:.0%}": self.motor_strength != 1,
         }
         return [phrase for phrase, is_on in phrases.items() if is_on]
+
+
+class ImperfectionOptions(Schema):
+    """The same settings under the names of their flags, which every command shares."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    motors: Literal["ideal", "real"] = "ideal"
+    """Real motors have friction, and lose torque with speed."""
+    noise: float = Field(default=0, ge=0, le=10)
+    """Sensor noise, encoder offsets and gyro bias. 1 is what stock tasks train with."""
+    sensor_delay: float = Field(default=0, ge=0, le=1000)
+    """How old the readings are when the policy gets them, in ms."""
+    randomize: float = Field(default=0, ge=0, le=10)
+    """Errors in mass, centre of mass, friction, gains and motor strength. 1 is a usual amount."""
+
+    @property
+    def imperfections(self) -> Imperfections:
+        """What the flags ask for."""
+        return Imperfections(
+            motors=self.motors,
+            noise=self.noise,
+            sensor_delay_ms=self.sensor_delay,
+            randomize=self.randomize,
+        )
 
 
 @lru_cache(maxsize=16)

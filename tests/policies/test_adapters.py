@@ -4,11 +4,14 @@ import json
 from pathlib import Path
 
 import golden
+import numpy as np
 from adapter_samples import ADAPTER
 from conftest import recorder_for
 
 from surefoot.policies.lookup import PolicyFinder
-from surefoot.policies.policy import LoadedPolicy
+from surefoot.policies.policy import LoadedPolicy, load_policy
+from surefoot.recordings.recorder import branch
+from surefoot.recordings.storage import load_recording, save_recording
 from surefoot.sim.control import Waypoint
 
 SHORT = ("scenarios", "--tests=locomotion/backward_walk", "--repeats=1", "--videos=none")
@@ -48,3 +51,66 @@ def test_an_adapter_from_an_entry_point(monkeypatch, g1):
     state, goal = golden.ticks_of("holosoma", g1)[0]
     goal.waypoint = Waypoint(3, 4, 0, True)
     assert policy.act(state, goal).velocity == (5, 0, 0)
+
+
+STATEFUL = """
+import collections, dataclasses, enum, random
+import numpy as np
+from surefoot.policies import Adapter
+from surefoot.sim import Action
+
+class Phase(enum.Enum):
+    SWING, STANCE = 1, 2
+
+@dataclasses.dataclass(slots=True)
+class Filter:
+    value: float = 0.0
+
+class Stateful(Adapter):
+    def reset(self):
+        self.history = collections.deque([np.zeros(29)] * 3, maxlen=3)
+        self.counts, self.seen, self.last = collections.Counter(), set(), (0, 0)
+        self.rng, self.legacy = np.random.default_rng(1), np.random.RandomState(2)
+        self.plain, self.phase = random.Random(3), Phase.SWING
+        self.filters, self.late = {7: Filter()}, None
+        self.buffer = np.zeros(4, np.float32)
+        self.head = self.buffer[:2]
+
+    def act(self, state, goal):
+        self.history.append(state.joint_pos)
+        self.counts[self.phase] += 1
+        self.seen.add(len(self.seen))
+        self.phase = Phase.STANCE if self.phase is Phase.SWING else Phase.SWING
+        self.late = self.late or Filter()
+        self.late.value += self.rng.random() + self.legacy.rand() + self.plain.random()
+        self.filters[7].value += self.counts[Phase.SWING] + len(self.seen)
+        self.head += np.float32(0.1)
+        assert type(self.last) is tuple
+        wobble = np.sin(self.late.value + self.filters[7].value + self.buffer.sum())
+        targets = 0.9 * self.robot.stance + 0.1 * self.history[0] + 0.01 * wobble
+        return Action(targets, self.robot.kp, self.robot.kd)
+"""
+
+
+def test_an_adapters_containers_objects_and_generators_are_rewound(capsys):
+    Path("stateful.py").write_text(STATEFUL)
+    recorder = recorder_for(*PolicyFinder().find("stateful.py:Stateful"))
+    recorder.run(0.1)
+    recorder.take_snapshot()
+    save_recording(recorder.run(0.3), Path("run.mcap"))
+    again = branch(load_recording(Path("run.mcap")), 0.1, load_policy).run(0.3)
+    assert again.ticks["hash"].tolist() == recorder.recording.ticks["hash"].tolist()
+
+    episode = recorder.episode
+    episode.restore(recorder.recording.snapshots[0])
+    assert episode.policy.controller.late is None
+    episode.tick()
+    assert np.float32(episode.world.qpos).tolist() == again.ticks["qpos"][1].tolist()
+    assert not capsys.readouterr().err
+
+
+def test_state_that_cannot_be_saved_is_named(capsys):
+    Path("lazy.py").write_text(STATEFUL.replace("self.head =", "self.it = iter([1]); self.head ="))
+    episode = recorder_for(*PolicyFinder().find("lazy.py:Stateful")).episode
+    episode.restore(episode.snapshot())
+    assert "cannot restore self.it (list_iterator) of Stateful" in capsys.readouterr().err
