@@ -16,7 +16,7 @@ import numpy as np
 
 from ..bench.campaign.workers import Worker
 from ..files.errors import InputError, UnavailableError
-from ..rendering.video import GL_PACKAGES, gl_backends
+from ..rendering.headless import GL_PACKAGES, gl_backends
 from ..sim.model import Physics, build_model
 from ..sim.robots import Robot, RobotSource, load_robot
 from ..sim.terrain import Floor

@@ -12,7 +12,7 @@ import numpy as np
 from ...files.arrays import read_arrays
 from ...files.documents import read_json
 from ...files.errors import InputError, error_context
-from ...files.pickles import DataUnpickler
+from ...files.pickles import array_of, arrays_only, read_pickle
 from ...sim import rotations
 from ...sim.motion import RATE_HZ, Motion, Poses, body_poses, qpos_from_body, reference_for
 from ...sim.robots import Robot
@@ -206,56 +206,11 @@ def _by_header(
     return qpos, hints
 
 
-class _Array:
-    """Stands in for an array, a type or a scalar while a pickle is read, so that NumPy's own
-    unpickling never meets the file."""
-
-    def __init__(self, *arguments: Any) -> None:
-        self.arguments, self.state = arguments, ()
-
-    def __setstate__(self, state: Any) -> None:
-        self.state = state
-
-    def values(self) -> np.ndarray:
-        if self.state:
-            _, shape, kind, by_columns, content = self.state
-            order = "F" if by_columns else "C"
-        elif len(self.arguments) == 2:
-            (kind, content), shape, order = self.arguments, (), "C"
-        else:
-            content, kind, shape, order = self.arguments
-        if not re.fullmatch(r"[fiu][1248]", code := kind.arguments[0]):
-            raise ValueError(f"an array of {code}, not of numbers")
-        return np.frombuffer(content, kind.state[1] + code).reshape(shape, order=order)
-
-
-class _ArraysOnly(DataUnpickler):
-    _ALLOWED = re.compile(
-        r"numpy\.(ndarray|dtype|_?core\.(multiarray\.(_reconstruct|scalar)|numeric\._frombuffer))"
-    )
-
-    def find_class(self, module: str, name: str) -> type:
-        if not self._ALLOWED.fullmatch(f"{module}.{name}"):
-            raise InputError(f"refused: the pickle names {module}.{name}, and only arrays may be")
-        return type("Array", (_Array,), {})  # Its own class, since a pickle can alter one.
-
-
-def _array_of(value: Any) -> np.ndarray:
-    if isinstance(value, _Array):
-        return value.values()
-    if not isinstance(value, list | tuple):
-        return np.array(float(value))
-    # A few bytes of pickle can repeat one list a billion times.
-    if sum(map(len, value)) > MAX_BYTES // 8:
-        raise InputError(f"it unpacks to more than the limit of {MAX_BYTES // 10**6} MB")
-    return np.array([[float(number) for number in row] for row in value])
-
-
 def _pickle(path: Path, robot: Robot, hints: MotionOptions) -> Frames:
     """As TWIST2 and GMR write it."""
-    content = _ArraysOnly(path.read_bytes()).load()
+    content = read_pickle(path.read_bytes(), arrays_only)
     fps, position, quat_xyzw, joints = (
-        _array_of(content[key]) for key in ("fps", "root_pos", "root_rot", "dof_pos")
+        array_of(content[key]) for key in ("fps", "root_pos", "root_rot", "dof_pos")
     )
     return fps.item(), np.c_[position, quat_xyzw[:, _W_FIRST], _with_width(joints, robot, 0)], None
 

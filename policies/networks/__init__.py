@@ -1,5 +1,15 @@
-"""Reading network files, and running them on ONNX Runtime."""
+"""Reading network files (ONNX, TorchScript, rsl_rl checkpoints), and running them."""
 
-from .network import Network, open_session, sidecar_files
+from .loading import is_checkpoint, onnx_model, open_session, sidecar_files
+from .network import Network
+from .normaliser import Normaliser, normaliser_in
 
-__all__ = ["Network", "open_session", "sidecar_files"]
+__all__ = [
+    "Network",
+    "Normaliser",
+    "is_checkpoint",
+    "normaliser_in",
+    "onnx_model",
+    "open_session",
+    "sidecar_files",
+]

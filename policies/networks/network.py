@@ -1,90 +1,26 @@
 """A network on ONNX Runtime, with its recurrent state kept outside the session."""
 
-import math
+import json
 import re
-import zipfile
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from ...files.errors import InputError, error_context, unknown_name
+from .graph import INITIAL_STATE_KEY
+from .loading import batch_size, open_network, zeros_for
 
-_TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(float16)": np.float16}
 _STATE_AFFIX = re.compile(r"^(input_|output_|next[_,]|in_|out_)|(_in|_out|_input|_output|_next)$")
-_UNREADABLE = "not a readable ONNX file; it may be truncated, so export or download it again"
-
-
-def _check_is_a_network(path: Path) -> None:
-    with path.open("rb") as file:
-        start = file.read(40)
-    if start.startswith(b"version https://git-lfs"):
-        raise InputError("this is a Git LFS pointer, not the weights; run `git lfs pull`")
-    if start.startswith(b"\x80"):
-        raise InputError("this is a pickled training checkpoint; export the policy to ONNX")
-    if start.startswith(b"PK") and not zipfile.is_zipfile(path):
-        raise InputError("this TorchScript file is truncated; export or download it again")
-
-
-def sidecar_files(path: Path) -> list[Path]:
-    """The files in which an ONNX graph keeps its weights, such as `policy.onnx.data`."""
-    with error_context(path):
-        _check_is_a_network(path)
-        if zipfile.is_zipfile(path) or b"location" not in (content := path.read_bytes()):
-            return []
-        import onnx
-        from google.protobuf.message import DecodeError
-
-        try:
-            graph = onnx.load_from_string(content).graph
-        except DecodeError:
-            raise InputError(_UNREADABLE) from None
-        tensors = [*graph.initializer, *(a.t for node in graph.node for a in node.attribute)]
-        entries = [entry for tensor in tensors for entry in tensor.external_data]
-        files = sorted({path.parent / entry.value for entry in entries if entry.key == "location"})
-        for file in files:
-            if ".." in file.parts[len(path.parent.parts) :] or not file.is_relative_to(path.parent):
-                raise InputError(f"its weights must lie in its own folder, not at {file}")
-            if not file.is_file():
-                raise InputError(f"its weights are in {file.name}, which is missing; copy it too")
-        return files
-
-
-def open_session(path: Path) -> onnxruntime.InferenceSession:
-    with error_context(path):
-        status = path.stat()
-        return _session(path, status.st_mtime_ns, status.st_size)
-
-
-@lru_cache(maxsize=48)
-def _session(path: Path, _modified_ns: int, _size: int) -> onnxruntime.InferenceSession:
-    _check_is_a_network(path)
-    graph: Path | bytes = path
-    if zipfile.is_zipfile(path):
-        from .torchscript import to_onnx
-
-        graph = to_onnx(path)
-    options = onnxruntime.SessionOptions()
-    # One thread: runs are spread over processes, and the bits must not depend on the core count.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 4
-    try:
-        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # ONNX Runtime's errors share no base class of their own.
-        if "rotobuf" in str(error):
-            raise InputError(_UNREADABLE) from None
-        raise InputError(f"ONNX Runtime cannot load it: {str(error).splitlines()[0]}") from None
-
-
-def _shape(tensor: Any) -> tuple[int, ...]:
-    return tuple(size if isinstance(size, int) and size > 0 else 1 for size in tensor.shape)
+_START_FLAG = "is_init"
 
 
 class Network:
-    """Takes the first input and the `named` ones. Any other input must be recurrent state."""
+    """A network file, ready to be called once in each tick.
+
+    A call fills the first input and the `named` ones. Any other input must be recurrent state,
+    which `recurrent` or its name pairs with an output.
+    """
 
     def __init__(
         self,
@@ -95,68 +31,112 @@ class Network:
         flags_start: bool = True,
     ) -> None:
         self.path = path
-        self._session = session = open_session(path)
-        inputs = {tensor.name: tensor for tensor in session.get_inputs()}
-        outputs = {tensor.name: tensor for tensor in session.get_outputs()}
+        self._session, self.fixed_batch = open_network(path)
+        inputs = {tensor.name: tensor for tensor in self._session.get_inputs()}
+        outputs = [tensor.name for tensor in self._session.get_outputs()]
         with error_context(path.name):
-            feeds = self._pair_state(list(inputs), list(outputs), named, recurrent or {})
-            self._flags_start = "is_init" in inputs
-            fed = [name for name in inputs if name not in {*feeds, *named, "is_init"}]
+            feeds = _state_pairs(list(inputs), outputs, named, recurrent or {})
+            fed = [name for name in inputs if name not in {*feeds, *named, _START_FLAG}]
             if len(fed) != 1:
                 raise InputError(
                     f"nothing feeds its input {fed[-1]!r}; list it under inputs or recurrent"
                     if fed
                     else "every input is named, so none is left for the observation"
                 )
-            for name in (*fed, *named, *feeds):
-                if inputs[name].type not in _TYPES:
-                    raise InputError(f"its input {name!r} is a {inputs[name].type}, not floats")
-            results = [name for name in outputs if name not in feeds.values()]
-            if output is not None:
-                if output not in results:
-                    raise unknown_name("output", output, results)
-                results = [output]
-            if not results:
-                raise InputError("it has no output besides its state")
+            self.output_name = _result_name(outputs, feeds, output)
+            self.input_names = [*fed, *named]
+            arrays = {name: zeros_for(inputs[name]) for name in self.input_names}
+            self._state = {name: zeros_for(inputs[name]) for name in feeds}
+            if _START_FLAG in inputs:
+                shape = [
+                    n if isinstance(n, int) and n > 0 else 1 for n in inputs[_START_FLAG].shape
+                ]
+                self._state[_START_FLAG] = np.full(shape, flags_start)
+            self._load_initial_state()
+            self._initial_state = self.state
+            result = self._bind(arrays | self._state, feeds)
 
-        def zeros(name: str) -> np.ndarray:
-            return np.zeros(_shape(inputs[name]), _TYPES[inputs[name].type])
+        def first_row(array: np.ndarray) -> np.ndarray:
+            is_batch = array.ndim > 1 and len(array) == batch_size(self._session)
+            return (array[0] if is_batch else array).reshape(-1)
 
-        self._feed = {name: zeros(name) for name in (*fed, *named)}
-        self._buffers = [buffer.reshape(-1) for buffer in self._feed.values()]
-        self._initial_state = {name: zeros(name) for name in feeds}
-        if self._flags_start:
-            self._initial_state["is_init"] = np.full(_shape(inputs["is_init"]), flags_start)
-        self._state_inputs = list(feeds)
-        self._outputs = [results[0], *feeds.values()]
-        self.input_widths = [buffer.size for buffer in self._buffers]
-        self.output_width = math.prod(_shape(outputs[results[0]]))
-        self.reset()
+        self._inputs = [first_row(array) for array in arrays.values()]
+        self._result = first_row(result)
+        self.input_widths = [row.size for row in self._inputs]
+        self.output_width = self._result.size
 
-    @staticmethod
-    def _pair_state(
-        inputs: list[str], outputs: list[str], named: Sequence[str], given: Mapping[str, str]
-    ) -> dict[str, str]:
-        for names, known in (([*named, *given], inputs), (given.values(), outputs)):
-            for name in names:
-                if name not in known:
-                    raise unknown_name("tensor", name, known)
-        by_stem = {_STATE_AFFIX.sub("", name): name for name in outputs}
-        stems = {name: _STATE_AFFIX.sub("", name) for name in inputs[1:] if name not in named}
-        return {name: by_stem[stem] for name, stem in stems.items() if stem in by_stem} | dict(
-            given
-        )
+    def _load_initial_state(self) -> None:
+        if text := self._session.get_modelmeta().custom_metadata_map.get(INITIAL_STATE_KEY):
+            try:
+                for name, values in json.loads(text).items():
+                    self._state[name][...] = values
+            except (ValueError, TypeError, KeyError, AttributeError):
+                raise InputError(f"its {INITIAL_STATE_KEY} does not fit its inputs") from None
+
+    def _bind(self, inputs: dict[str, np.ndarray], feeds: dict[str, str]) -> np.ndarray:
+        """Has the session read and write our own arrays, and returns the one for the result."""
+        names = list(dict.fromkeys([self.output_name, *feeds.values()]))
+        try:  # Only a run shows the shapes of outputs that the file leaves open.
+            outputs = dict(zip(names, map(np.array, self._session.run(names, inputs)), strict=True))
+        except Exception as error:  # ONNX Runtime's errors share no base class of their own.
+            reason = str(error).partition("\n")[0][:500]
+            raise InputError(f"ONNX Runtime cannot run it: {reason}") from None
+        self._binding = binding = self._session.io_binding()
+        for bind, arrays in ((binding.bind_input, inputs), (binding.bind_output, outputs)):
+            for name, array in arrays.items():
+                bind(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
+        self._carried = [(self._state[name], outputs[source]) for name, source in feeds.items()]
+        for name, (state, update) in zip(feeds, self._carried, strict=True):
+            if state.shape != update.shape:
+                raise InputError(
+                    f"its output {feeds[name]!r} has shape {update.shape}, so it cannot feed "
+                    f"{name!r}, of shape {state.shape}"
+                )
+        if _START_FLAG in self._state:
+            self._carried.append((self._state[_START_FLAG], np.array(False)))
+        return outputs[self.output_name]
+
+    @property
+    def state(self) -> dict[str, np.ndarray]:
+        """A copy of the recurrent state, by input name. Assign to it to restore one."""
+        return {name: array.copy() for name, array in self._state.items()}
+
+    @state.setter
+    def state(self, state: Mapping[str, np.ndarray]) -> None:
+        for name, array in self._state.items():
+            array[...] = state[name]
 
     def reset(self) -> None:
+        """Returns the recurrent state to that of an episode's start."""
         self.state = self._initial_state
-        """Replaced on each call and never changed in place, so a snapshot can share it."""
 
     def __call__(self, *inputs: np.ndarray) -> np.ndarray:
-        for buffer, values in zip(self._buffers, inputs, strict=True):
-            buffer[:] = values
-        result, *state = self._session.run(self._outputs, self._feed | self.state)
-        if self.state:
-            self.state = dict(zip(self._state_inputs, map(np.asarray, state), strict=True))
-            if self._flags_start:
-                self.state["is_init"] = np.zeros_like(self._initial_state["is_init"])
-        return np.asarray(result, dtype=float).reshape(-1)
+        """The output for one flat array for each of `input_names`, as a new flat array."""
+        for row, values in zip(self._inputs, inputs, strict=True):
+            row[:] = values
+        self._session.run_with_iobinding(self._binding)
+        for state, update in self._carried:
+            state[...] = update
+        return self._result.astype(float)
+
+
+def _state_pairs(
+    inputs: list[str], outputs: list[str], named: Sequence[str], given: Mapping[str, str]
+) -> dict[str, str]:
+    """For each recurrent input, the output that feeds it."""
+    for names, known in (([*named, *given], inputs), (given.values(), outputs)):
+        for name in names:
+            if name not in known:
+                raise unknown_name("tensor", name, known)
+    by_stem = {_STATE_AFFIX.sub("", name): name for name in outputs}
+    stems = {name: _STATE_AFFIX.sub("", name) for name in inputs[1:] if name not in named}
+    return {name: by_stem[stem] for name, stem in stems.items() if stem in by_stem} | dict(given)
+
+
+def _result_name(outputs: list[str], feeds: dict[str, str], chosen: str | None) -> str:
+    results = [name for name in outputs if name not in feeds.values()]
+    if chosen is not None and chosen not in results:
+        raise unknown_name("output", chosen, results)
+    if not results:
+        raise InputError("it has no output besides its state")
+    return chosen or results[0]

@@ -1,223 +1,261 @@
-"""Reading a TorchScript export as data, and rebuilding it as an ONNX graph.
+"""Translates a TorchScript export into an ONNX model, without torch and without running the file.
 
-The file is a zip: a pickle of the module tree, raw tensors, and the source of each `forward`.
-None of it is run. That recovers the layers but not how they are called, so only the shape that
-legged_gym, rsl_rl and Isaac Lab export is accepted: normaliser, LSTM and MLP, the first two
-optional.
+The file says neither what shape its inputs have nor which buffers are its memory. So `forward` is
+followed with one shape after another until its layers fit, and the tensors that it then changed
+become the model's recurrent inputs and outputs.
 """
 
-import re
-import zipfile
-from collections import OrderedDict
-from pathlib import Path
+import ast
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 
 from ...files.errors import InputError
-from ...files.pickles import DataUnpickler
+from ...files.pickles import Instance
+from .graph import INITIAL_STATE_KEY, MAX_ELEMENTS, Graph, Shape, ShapeError, Tensor
+from .interpreter import Interpreter, Script, leaves
+from .torch_archive import TorchArchive, is_tensor
 
-MAX_UNPACKED_BYTES = 500_000_000
-_STORAGE_TYPES = {"FloatStorage": "<f4", "DoubleStorage": "<f8", "LongStorage": "<i8"}
-_ACTIVATIONS = {"ReLU": "Relu", "Tanh": "Tanh", "SELU": "Selu", "Sigmoid": "Sigmoid"}
-# What the stock exporters' own `forward` does besides calling its layers.
-_PLUMBING = {"squeeze", "unsqueeze", "copy_", "slice"}
-_EXPORT_INSTEAD = "export the policy to ONNX instead"
+MAX_INPUT_WIDTH = 4096
+"""How far the search goes for a width that is no size of a stored tensor."""
+MAX_SEARCH_STEPS = 1_000_000
 
 
-class _Module:
-    """An inert record of a module: its class's name, and its attributes."""
+def torchscript_to_onnx(archive: TorchArchive) -> bytes:
+    """The model that does what the file's `forward` does, for a batch of one."""
+    script = Script(archive)
+    if not (forward := script.method(script.root, "forward")):
+        raise InputError("it has no forward method")
+    if "__forward_" in ast.dump(ast.Module(_fields(script), [])):
+        raise InputError("its module has forward hooks, which Surefoot cannot translate")
+    first = _ShapeSearch(script, forward).fitting_call()
+    memory = _memory_of(first)
+    call = _Call(script, forward, first.shapes, memory)
+    call.run()
+    if _changed(call.interpreter).keys() - memory.keys():
+        raise InputError("it changes other buffers in later calls, which cannot be translated")
+    return call.graph.serialised(call.outputs(), _initial_state(script, memory))
 
-    qualified_name = ""
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.attributes = state
+def _fields(script: Script) -> list[ast.stmt]:
+    body = script.definition(script.root.name).body
+    return [statement for statement in body if not isinstance(statement, ast.FunctionDef)]
+
+
+def _input_names(forward: ast.FunctionDef) -> list[str]:
+    required = forward.args.args[1 : len(forward.args.args) - len(forward.args.defaults)]
+    for parameter in required:
+        if parameter.annotation and (kind := ast.unparse(parameter.annotation)) != "Tensor":
+            raise InputError(f"its forward takes {parameter.arg}, a {kind[:80]} and not a tensor")
+    if not 0 < len(required) <= 8:
+        raise InputError(f"its forward takes {len(required)} tensors; a policy takes from 1 to 8")
+    others = [parameter.arg for parameter in required[1:]]
+    return [required[0].arg if "obs" in others else "obs", *others]
+
+
+@dataclass
+class _Buffer:
+    """A stored tensor that `forward` changes, and the recurrent inputs that stand for it."""
+
+    stored: np.ndarray
+    names: list[str]
+    """One for each layer of an LSTM's or GRU's state. Snapshots hold them, so they never change."""
+    is_layer_state: bool
 
     @property
-    def kind(self) -> str:
-        return self.qualified_name.rpartition(".")[2]
-
-    @property
-    def children(self) -> dict[str, "_Module"]:
-        return {
-            name: child for name, child in self.attributes.items() if isinstance(child, _Module)
-        }
+    def part_shape(self) -> Shape:
+        return (1, 1, self.stored.shape[-1]) if self.is_layer_state else self.stored.shape
 
 
-def _tensor(storage: np.ndarray, offset: int, shape: Any, strides: Any, *_: Any) -> np.ndarray:
-    if np.prod(shape, dtype=float) > storage.size:
-        raise ValueError("a tensor is larger than its storage")
-    index = offset + sum(i * stride for i, stride in zip(np.indices(shape), strides, strict=True))
-    return np.asarray(storage[index])
+class _Call:
+    """One pass through `forward`, with inputs of given shapes."""
 
-
-class _Unpickler(DataUnpickler):
-    def __init__(self, archive: zipfile.ZipFile, root: str) -> None:
-        super().__init__(archive.read(f"{root}/data.pkl"))
-        self._archive, self._root = archive, root
-
-    def find_class(self, module: str, name: str, /) -> Any:
-        if module.partition(".")[0] == "__torch__":
-            return type(name, (_Module,), {"qualified_name": f"{module}.{name}"})
-        if module == "torch" and name in _STORAGE_TYPES:
-            return _STORAGE_TYPES[name]
-        if module == "torch.jit._pickle" and name.startswith(("build_", "restore_type_tag")):
-            return lambda value, *_: value
-        if (module, name) == ("torch._utils", "_rebuild_tensor_v2"):
-            return _tensor
-        if (module, name) == ("collections", "OrderedDict"):
-            return OrderedDict
-        raise InputError(
-            f"it asks for {module}.{name}, which Surefoot never runs; {_EXPORT_INSTEAD}"
-        )
-
-    def persistent_load(self, pid: Any, /) -> np.ndarray:
-        _, dtype, key, *_ = pid
-        return np.frombuffer(self._archive.read(f"{self._root}/data/{key}"), dtype)
-
-
-class _Graph:
-    """Builds the ONNX graph layer by layer. `value` names the tensor reached so far."""
-
-    def __init__(self, archive: zipfile.ZipFile, root: str) -> None:
-        self._archive, self._root = archive, root
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-        self.states: list[tuple[str, int]] = []
-        self.value = "obs"
-        self.widths: list[int] = []
-
-    def source_of(self, module: _Module) -> str:
-        file = module.qualified_name.rpartition(".")[0].replace(".", "/")
-        text = self._archive.read(f"{self._root}/code/{file}.py").decode()
-        return text.partition(f"class {module.kind}(")[2].partition("\nclass ")[0]
-
-    def calls_of(self, module: _Module) -> set[str]:
-        forward = self.source_of(module).partition("def forward(")[2].partition("\n  def ")[0]
-        return set(re.findall(r"\btorch\.(\w+)\(", forward))
-
-    def setting(self, module: _Module, name: str) -> float:
-        found = re.search(rf"\b{name} : Final\[float\] = (\S+)", self.source_of(module))
-        if not found:
-            raise InputError(f"its {module.kind} does not state its {name}; {_EXPORT_INSTEAD}")
-        return float(found[1])
-
-    def constant(self, values: Any, dtype: type = np.float32) -> str:
-        name = f"constant_{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.asarray(values, dtype), name))
-        return name
-
-    def then(
-        self, operator: str, *inputs: str, also: tuple[str, ...] = (), **settings: Any
+    def __init__(
+        self,
+        script: Script,
+        forward: ast.FunctionDef,
+        shapes: Sequence[Shape],
+        memory: dict[str, _Buffer],
     ) -> None:
-        result = f"value_{len(self.nodes)}"
-        self.nodes.append(
-            helper.make_node(operator, [self.value, *inputs], [result, *also], **settings)
-        )
-        self.value = result
+        self.shapes, self._forward, self._memory = shapes, forward, memory
+        self.graph = graph = Graph()
+        self.interpreter = Interpreter(script, graph, self._memory_input)
+        names = _input_names(forward)
+        self._inputs = {n: graph.input(n, shape) for n, shape in zip(names, shapes, strict=True)}
+        self._results: list[Tensor] = []
 
-    def add(self, module: _Module) -> None:
-        kind, stored = module.kind, module.attributes
-        if kind == "Linear":
-            weight, bias = stored["weight"], stored["bias"]
-            self.widths += [weight.shape[1], weight.shape[0]]
-            self.then(
-                "Gemm", *(self.constant(x) for x in (weight, bias) if x is not None), transB=1
+    def _memory_input(self, path: str) -> Tensor | None:
+        if not (buffer := self._memory.get(path)):
+            return None
+        parts = [self.graph.input(f"{name}_in", buffer.part_shape) for name in buffer.names]
+        whole = parts[0] if len(parts) == 1 else self.graph.concatenate(parts)
+        return self.graph.copy(self.graph.reshape(whole, buffer.stored.shape))
+
+    def run(self) -> None:
+        returned = self.interpreter.run(self._forward, list(self._inputs.values()))
+        self._results = [value for _, value in leaves(returned, "") if isinstance(value, Tensor)]
+        if not self._results:
+            raise InputError("its forward returns no tensor")
+        *batch, width = self._results[0].shape or (1,)
+        if not width or any(size != 1 for size in batch):
+            raise ShapeError(f"it returns shape {[*batch, width]}, not one row of actions")
+
+    def outputs(self) -> dict[str, Tensor]:
+        outputs = {"actions": self._results[0]}
+        # A state that `forward` takes as an argument comes back among its results, in order.
+        states = [name for name, tensor in self._inputs.items() if tensor.storage.role]
+        for index, result in enumerate(self._results[1:], 1):
+            is_state = states and self._inputs[states[0]].shape == result.shape
+            stem = states.pop(0).removesuffix("_in") if is_state else None
+            outputs[f"{stem}_out" if stem else f"result_{index}"] = result
+        now = _present_values(self.interpreter)
+        for path, buffer in self._memory.items():
+            rows = self.graph.reshape(now[path], (len(buffer.names), *buffer.part_shape))
+            for index, name in enumerate(buffer.names):
+                outputs[f"{name}_out"] = self.graph.view(rows, lambda p, at=index: p[at, ...])
+        return outputs
+
+
+class _ShapeSearch:
+    """Changes one input's shape at a time, and keeps each change that gets further in the code."""
+
+    def __init__(self, script: Script, forward: ast.FunctionDef) -> None:
+        self._script, self._forward = script, forward
+        self._steps = self._elements = 0
+        self._failures: dict[tuple[Shape, ...], tuple[int, str]] = {}
+
+    def fitting_call(self) -> _Call:
+        stored = list(_stored_shapes(self._script.root))
+        sizes = sorted({size for _, shape in stored for size in shape if size})[:100]
+        likely = [*((1, size) for size in sizes), *_state_shapes(stored)]
+        every = [(1, width) for width in range(1, MAX_INPUT_WIDTH + 1)]
+        candidates = [*likely, *((size,) for size in sizes), *every]
+        count = len(_input_names(self._forward))
+        best: tuple[Shape, ...] = ((1, 1),) * count
+        call = self._attempt(best)
+        while not call:
+            options = ((*best[:i], c, *best[i + 1 :]) for c in candidates for i in range(count))
+            for option in options:
+                if call := self._attempt(option):
+                    break
+                if self._failures[option][0] > self._failures[best][0]:
+                    best = option
+                    break
+            else:
+                raise InputError(f"no input fits its layers: {self._failures[best][1]}")
+        for index in range(count):
+            call = self._settled(call, index, sizes)
+        return call
+
+    def _settled(self, call: _Call, index: int, sizes: list[int]) -> _Call:
+        """Chooses among the widths that fit one input."""
+
+        def first_fitting(widths: Iterable[int]) -> _Call | None:
+            before, (*rows, _), after = (
+                call.shapes[:index],
+                call.shapes[index],
+                call.shapes[index + 1 :],
             )
-        elif kind == "ELU":
-            self.then("Elu", alpha=self.setting(module, "alpha"))
-        elif kind == "LeakyReLU":
-            self.then("LeakyRelu", alpha=self.setting(module, "negative_slope"))
-        elif kind in _ACTIVATIONS:
-            self.then(_ACTIVATIONS[kind])
-        elif kind == "BatchNorm1d":
-            names = ("weight", "bias", "running_mean", "running_var")
-            tensors = [self.constant(stored[name]) for name in names]
-            self.then("BatchNormalization", *tensors, epsilon=self.setting(module, "eps"))
-        elif kind == "EmpiricalNormalization":
-            self.then("Sub", self.constant(stored["_mean"]))
-            self.then("Div", self.constant(stored["_std"] + stored["eps"]))
-        elif kind == "LSTM":
-            self._add_lstm(stored)
-        elif kind != "Identity":
-            self._add_children(module)
+            calls = (self._attempt((*before, (*rows, width), *after)) for width in widths)
+            return next(filter(None, calls), None)
 
-    def _add_children(self, module: _Module) -> None:
-        children = module.children
-        stages = {"normalizer": 0, "obs_normalizer": 0, "memory": 1, "rnn": 1}
-        main = [name for name in children if name not in stages]
-        in_sequence = all(name.isdigit() for name in children)
-        if not children or not (in_sequence or len(main) == 1):
-            raise InputError(
-                f"it has a {module.kind}, which Surefoot cannot read; {_EXPORT_INSTEAD}"
-            )
-        if extra := self.calls_of(module) - _PLUMBING:
-            raise InputError(f"its {module.kind} also calls torch.{min(extra)}; {_EXPORT_INSTEAD}")
-        for name in sorted(children, key=lambda name: stages.get(name, 2)):
-            self.add(children[name])
+        width = call.shapes[index][-1]
+        if width == 1:  # One value broadcasts against a normaliser of any width.
+            if index == 0 and first_fitting([2]) and first_fitting([3]):
+                raise InputError("nothing in it shows how wide its input is")
+            return first_fitting(size for size in sizes if size > 1) or call
+        if first_fitting([width + 1]):  # Code that only takes slices fits any that is wide enough.
+            return first_fitting(range(2, width)) or call
+        return call
 
-    def _add_lstm(self, stored: dict[str, Any]) -> None:
-        layer = 0
-        while f"weight_ih_l{layer}" in stored:
-            size = stored[f"weight_hh_l{layer}"].shape[1]
-            self.widths.append(stored[f"weight_ih_l{layer}"].shape[1])
-            # Torch orders the gates i, f, g, o and ONNX i, o, f, g.
-            gates = np.arange(4 * size).reshape(4, size)[[0, 3, 1, 2]].ravel()
-            w_in, w_hidden, b_in, b_hidden = (
-                stored[f"{name}_l{layer}"][gates]
-                for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
-            )
-            hidden, cell = f"hidden{layer}", f"cell{layer}"
-            self.states += [(hidden, size), (cell, size)]
-            self.then("Reshape", self.constant([1, 1, -1], np.int64))
-            weights = [self.constant([x]) for x in (w_in, w_hidden, np.r_[b_in, b_hidden])]
-            states_out = (f"{hidden}_out", f"{cell}_out")
-            self.then(
-                "LSTM",
-                *weights,
-                "",
-                f"{hidden}_in",
-                f"{cell}_in",
-                also=states_out,
-                hidden_size=size,
-            )
-            self.then("Reshape", self.constant([1, -1], np.int64))
-            layer += 1
-
-    def serialised(self) -> bytes:
-        def tensor(name: str, *shape: int) -> Any:
-            return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
-
-        inputs = [tensor("obs", 1, self.widths[0])]
-        outputs = [tensor(self.value, 1, self.widths[-1])]
-        for name, size in self.states:
-            inputs.append(tensor(f"{name}_in", 1, 1, size))
-            outputs.append(tensor(f"{name}_out", 1, 1, size))
-        graph = helper.make_graph(self.nodes, "policy", inputs, outputs, self.constants)
-        opset = helper.make_opsetid("", 17)
-        return helper.make_model(graph, opset_imports=[opset], ir_version=8).SerializeToString()
+    def _attempt(self, shapes: tuple[Shape, ...]) -> _Call | None:
+        if shapes in self._failures:
+            return None
+        if self._steps > MAX_SEARCH_STEPS or self._elements > 4 * MAX_ELEMENTS:
+            raise InputError("the search for the shapes of its inputs passed its limit")
+        call = _Call(self._script, self._forward, shapes, {})
+        try:
+            call.run()
+        except ShapeError as error:
+            self._failures[shapes] = call.interpreter.steps, str(error)
+            return None
+        finally:
+            self._steps += call.interpreter.steps
+            self._elements += call.graph.elements
+        return call
 
 
-def to_onnx(path: Path) -> bytes:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            names = archive.namelist()
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise InputError("it unpacks to more than the limit of 500 MB")
-            root = names[0].partition("/")[0]
-            if names[0].endswith(".npy"):
-                raise InputError("this holds arrays, not a policy; a clip goes after --motion")
-            if not any(name.startswith(f"{root}/code/") for name in names):
+def _stored_shapes(root: Instance) -> Iterator[tuple[tuple[Instance, str], Shape]]:
+    """The shape of each module's tensors, with the module and the tensor's name."""
+    pending, seen = [root], {root}
+    while pending:
+        module = pending.pop()
+        for name, value in module.state.items() if isinstance(module.state, dict) else ():
+            if is_tensor(value):
+                yield (module, name), tuple(value.arguments[2])
+            elif isinstance(value, Instance) and value not in seen:
+                seen.add(value)
+                pending.append(value)
+
+
+def _state_shapes(stored: Sequence[tuple[tuple[Instance, str], Shape]]) -> list[Shape]:
+    return [
+        (sum(str(key).startswith("weight_hh_l") for key in module.state), 1, shape[-1])
+        for (module, name), shape in stored
+        if name == "weight_hh_l0"
+    ]
+
+
+def _present_values(interpreter: Interpreter) -> dict[str, Any]:
+    return dict(item for path, v in interpreter.attributes.items() for item in leaves(v, path))
+
+
+def _changed(interpreter: Interpreter) -> dict[str, Tensor]:
+    """The stored tensors that a call read and then changed, by path."""
+    changed: dict[str, Tensor] = {}
+    for attribute, before in interpreter.first_read.items():
+        after = dict(leaves(interpreter.attributes[attribute], attribute))
+        for path in dict.fromkeys([*before, *after]):
+            old, new = before.get(path), after.get(path)
+            if isinstance(old, Tensor) and isinstance(new, Tensor) and old.shape == new.shape:
+                if (new is not old or old.storage.is_written) and old not in changed.values():
+                    changed[path] = old
+            elif old != new:
                 raise InputError(
-                    "this is a training checkpoint, not an exported policy; "
-                    "export it to ONNX or TorchScript (most play scripts do)"
+                    f"it keeps {path[:100]} between calls, which is not a tensor of a fixed shape"
                 )
-            graph = _Graph(archive, root)
-            graph.add(_Unpickler(archive, root).load())
-            return graph.serialised()
-    except InputError:
-        raise
-    except Exception as error:  # A damaged pickle can fail in any way at all.
-        reason = f"{type(error).__name__}: {error}"
-        raise InputError(f"not a readable TorchScript file ({reason}); {_EXPORT_INSTEAD}") from None
+    return changed
+
+
+def _memory_of(call: _Call) -> dict[str, _Buffer]:
+    memory, taken_roles = {}, set()
+    for path, tensor in _changed(call.interpreter).items():
+        stored, role = call.interpreter.stored_arrays[path], tensor.storage.role
+        if role and role not in taken_roles:
+            taken_roles.add(role)
+            layers = range(stored.size // stored.shape[-1])
+            memory[path] = _Buffer(stored, [f"{role}{layer}" for layer in layers], True)
+        else:
+            memory[path] = _Buffer(np.zeros_like(stored) if role else stored, [path], False)
+    return memory
+
+
+def _initial_state(script: Script, memory: dict[str, _Buffer]) -> dict[str, str]:
+    """A recurrent layer starts empty. Other buffers start as `reset` leaves them, or as stored."""
+    buffers = {path: buffer for path, buffer in memory.items() if not buffer.is_layer_state}
+    if not buffers:
+        return {}
+    interpreter = Interpreter(script, graph := Graph())
+    for name in ("reset", "reset_memory"):
+        reset = script.method(script.root, name)
+        if reset and len(reset.args.args) - len(reset.args.defaults) == 1:
+            interpreter.run(reset)
+    after_reset, initial = _present_values(interpreter), {}
+    for path, buffer in buffers.items():
+        values = graph.constant(after_reset.get(path, buffer.stored), f"the reset of {path}")
+        if values.any():
+            initial[f"{path}_in"] = values.astype(float).reshape(buffer.stored.shape).tolist()
+    return {INITIAL_STATE_KEY: json.dumps(initial)} if initial else {}

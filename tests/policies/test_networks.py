@@ -2,6 +2,8 @@
 
 import pickle
 import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -88,3 +90,29 @@ def test_a_sidecar_is_found_hashed_and_kept_with_the_results(mine, cli, refused)
     assert "policy.onnx.data, which is missing" in refused("bench", *SHORT, "export/policy.onnx")
     shutil.rmtree("export")
     assert "ticks match" in cli("replay", Path("out").rename("moved"), "--verify").out
+
+
+@pytest.mark.parametrize("is_built_in", [False, True])
+def test_one_row_of_a_fixed_batch_is_run(is_built_in):
+    (matrix,) = linear_network(path := Path("batch.onnx"), {"obs": 5}, 3)
+    model = onnx.load(path)
+    for tensor in (model.graph.input[0], model.graph.output[0]):
+        tensor.type.tensor_type.shape.dim[0].dim_value = 64
+    if is_built_in:
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.array([64, 5]), "shape"))
+        model.graph.node.insert(0, onnx.helper.make_node("Reshape", ["obs", "shape"], ["rows"]))
+        model.graph.node[1].input[0] = "rows"
+    onnx.save(model, path)
+    network = Network(path)
+    assert (network.fixed_batch, network.input_widths, network.output_width) == (64, [5], 3)
+    assert network(np.arange(5)) == pytest.approx(np.arange(5) @ matrix, abs=1e-7)
+
+
+def test_a_plain_onnx_file_needs_no_onnx_package():
+    linear_network(Path("plain.onnx"), {"location": 5}, 3)
+    code = (
+        "import pathlib, sys; from surefoot.policies import networks;"
+        "networks.sidecar_files(path := pathlib.Path('plain.onnx')); networks.Network(path);"
+        "sys.exit('onnx' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

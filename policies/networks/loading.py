@@ -1,0 +1,189 @@
+"""Opens a network file of any kind that Surefoot reads as an ONNX Runtime session."""
+
+import zipfile
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import onnxruntime
+
+from ...files.errors import InputError, error_context
+from .checkpoint import agent_config_of, checkpoint_to_onnx
+from .graph import ShapeError
+from .torch_archive import TorchArchive
+from .torchscript import torchscript_to_onnx
+
+_UNREADABLE = "not a readable ONNX file; it may be truncated, so export or download it again"
+_EXTERNAL_DATA = b"\n\x08location\x12"  # That key of a tensor's external_data, in protobuf.
+_TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(float16)": np.float16}
+
+
+class OpenedNetwork(NamedTuple):
+    """A session, and what was found while opening it."""
+
+    session: onnxruntime.InferenceSession
+    fixed_batch: int | None
+    """The number of rows that the file was exported for, if it is more than one."""
+
+
+def _check_is_a_network(path: Path) -> None:
+    with path.open("rb") as file:
+        start = file.read(40)
+    if start.startswith(b"version https://git-lfs"):
+        raise InputError("this is a Git LFS pointer, not the weights; run `git lfs pull`")
+    if start.startswith(b"\x80"):
+        raise InputError(
+            "this is a plain pickle, or a checkpoint from before torch 1.6; "
+            "export the policy to ONNX or TorchScript"
+        )
+    if (start.startswith(b"PK") and not zipfile.is_zipfile(path)) or not start:
+        raise InputError(
+            "this file is truncated; wait until it is written, or export or download it again"
+        )
+
+
+def is_checkpoint(path: Path) -> bool:
+    """Whether a file was written by `torch.save`, as a training checkpoint is, and is no export."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return not TorchArchive(archive).is_torchscript
+    except (InputError, OSError, ValueError, zipfile.BadZipFile, NotImplementedError):
+        return False
+
+
+def sidecar_files(path: Path) -> list[Path]:
+    """The files that a network needs beside it: `policy.onnx.data`, or `params/agent.yaml`."""
+    with error_context(path):
+        _check_is_a_network(path)
+        if zipfile.is_zipfile(path):
+            config = agent_config_of(path)
+            return [config] if config and is_checkpoint(path) else []
+        if _EXTERNAL_DATA not in (content := path.read_bytes()):
+            return []
+        graph = _parsed(content).graph
+        tensors = [*graph.initializer, *(a.t for node in graph.node for a in node.attribute)]
+        entries = [entry for tensor in tensors for entry in tensor.external_data]
+        files = sorted({path.parent / entry.value for entry in entries if entry.key == "location"})
+        for file in files:
+            if ".." in file.parts[len(path.parent.parts) :] or not file.is_relative_to(path.parent):
+                raise InputError(f"its weights must lie in its own folder, not at {file}")
+            if not file.is_file():
+                raise InputError(f"its weights are in {file.name}, which is missing; copy it too")
+        return files
+
+
+def _parsed(content: bytes) -> Any:
+    import onnx  # It is slow to import, and most runs never need it.
+    from google.protobuf.message import DecodeError
+
+    try:
+        return onnx.load_from_string(content)
+    except DecodeError:
+        raise InputError(_UNREADABLE) from None
+
+
+def _translated(path: Path) -> bytes:
+    try:
+        with zipfile.ZipFile(path) as file:
+            archive = TorchArchive(file)
+            if not archive.is_torchscript:
+                return checkpoint_to_onnx(archive, agent_config_of(path))
+            try:
+                return torchscript_to_onnx(archive)
+            except InputError as error:
+                raise InputError(f"{error}; export the policy to ONNX instead") from None
+    except InputError:
+        raise
+    except ShapeError as error:
+        raise InputError(f"its layers do not fit each other: {error}") from None
+    except Exception as error:  # A damaged archive can hold any structure at all.
+        reason = f"{type(error).__name__}: {str(error)[:200]}"
+        raise InputError(
+            f"not a readable TorchScript file or checkpoint ({reason}); "
+            "save or download it again, or export the policy to ONNX"
+        ) from None
+
+
+def onnx_model(path: Path) -> Any:
+    """A network file of any kind as an `onnx.ModelProto`, with all its weights inside."""
+    import onnx
+
+    has_sidecars = bool(sidecar_files(path))
+    with error_context(path):
+        if zipfile.is_zipfile(path):
+            return _parsed(_translated(path))
+        model = _parsed(path.read_bytes())
+        if has_sidecars:
+            onnx.load_external_data_for_model(model, str(path.parent))
+        return model
+
+
+def open_network(path: Path) -> OpenedNetwork:
+    """Opens an ONNX file, a TorchScript export or an rsl_rl checkpoint. Sessions are shared."""
+    with error_context(path):
+        files = [path, agent_config_of(path) if path.suffix.lower() != ".onnx" else None]
+        statuses = [file.stat() for file in files if file]
+        return _open(path.absolute(), tuple((s.st_mtime_ns, s.st_size) for s in statuses))
+
+
+def open_session(path: Path) -> onnxruntime.InferenceSession:
+    """The session of `open_network`."""
+    return open_network(path).session
+
+
+@lru_cache(maxsize=48)
+def _open(path: Path, _versions: object) -> OpenedNetwork:
+    _check_is_a_network(path)
+    session = _session(_translated(path) if zipfile.is_zipfile(path) else path)
+    if not (rows := batch_size(session)):
+        return OpenedNetwork(session, None)
+    return OpenedNetwork(_for_one_row(path, rows) or session, rows)
+
+
+def _session(model: Path | bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # One thread: runs are spread over processes, and the bits must not depend on the core count.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no base class of their own.
+        if "rotobuf" in str(error):
+            raise InputError(_UNREADABLE) from None
+        reason = str(error).partition("\n")[0][:500]
+        raise InputError(f"ONNX Runtime cannot load it: {reason}") from None
+
+
+def zeros_for(tensor: Any) -> np.ndarray:
+    """An array for one of a session's inputs. An axis of any size gets the size 1."""
+    if tensor.type not in _TYPES:
+        raise InputError(f"its input {tensor.name!r} is a {tensor.type}, not floats")
+    shape = [size if isinstance(size, int) and size > 0 else 1 for size in tensor.shape]
+    return np.zeros(shape, _TYPES[tensor.type])
+
+
+def batch_size(session: onnxruntime.InferenceSession) -> int | None:
+    """The fixed number of rows, above one, that a session's first input and output both have."""
+    shapes = [tensor.shape for tensor in (*session.get_inputs()[:1], *session.get_outputs()[:1])]
+    if len(shapes) < 2 or min(map(len, shapes)) < 2 or shapes[0][0] != shapes[1][0]:
+        return None
+    return rows if isinstance(rows := shapes[0][0], int) and rows > 1 else None
+
+
+def _for_one_row(path: Path, rows: int) -> onnxruntime.InferenceSession | None:
+    """The same model with a batch of one, unless the batch's size is built into its nodes."""
+    model = onnx_model(path)
+    del model.graph.value_info[:]
+    weights = {tensor.name for tensor in model.graph.initializer}
+    for tensor in (*model.graph.input, *model.graph.output):
+        axes = [axis for axis in tensor.type.tensor_type.shape.dim[:2] if axis.dim_value == rows]
+        if axes and tensor.name not in weights:
+            axes[0].dim_value = 1
+    try:
+        session = _session(model.SerializeToString())
+        feed = {t.name: zeros_for(t) for t in session.get_inputs() if t.name != "is_init"}
+        results = session.run(None, feed)
+    except Exception:  # Whatever went wrong, the whole batch still runs.
+        return None
+    return session if np.shape(results[0])[0] == 1 else None  # pyright: ignore
