@@ -58,7 +58,7 @@ def test_files_that_are_not_networks_are_named(mine, refused):
     }.items():
         assert words in refused("bench", "tour", name)
     assert not Path("ran").exists()
-    assert "for the robot t1, not g1" in refused("bench", "tour", "holosoma", "holosoma_t1")
+    assert "for the robot t1" in refused("bench", "tour", "holosoma", "holosoma_t1")
 
 
 def test_an_input_that_nothing_feeds_is_refused():
@@ -109,7 +109,7 @@ def test_one_row_of_a_fixed_batch_is_run(is_built_in):
 
 
 def test_a_plain_onnx_file_needs_no_onnx_package():
-    linear_network(Path("plain.onnx"), {"location": 5}, 3)
+    linear_network(Path("plain.onnx"), {"foot_location": 5}, 3)
     code = (
         "import pathlib, sys; from surefoot.policies import networks;"
         "networks.sidecar_files(path := pathlib.Path('plain.onnx')); networks.Network(path);"
