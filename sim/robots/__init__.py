@@ -1,23 +1,31 @@
-"""Robots: their files, their models and the built-in ones."""
+"""Robots: the built-in ones, and any other from its MJCF or URDF."""
 
-from .robot import (
-    Robot,
-    RobotSource,
-    compile_spec,
-    default_robot_of,
-    drop_unused_meshes,
-    find_robot,
-    load_robot,
-    robot_names,
-)
+from .inference import with_policy_defaults
+from .joints import joint_key
+from .known import Sole, built_in_joint_names, robots_fitting
+from .lookup import built_in_robot, default_robot_of, find_robot, robot_names
+from .meshes import drop_unused_meshes
+from .model_files import compile_spec
+from .motors import Motors
+from .robot import Robot, load_robot
+from .schema import RobotSource
+from .writing import write_robot
 
 __all__ = [
+    "Motors",
     "Robot",
     "RobotSource",
+    "Sole",
+    "built_in_joint_names",
+    "built_in_robot",
     "compile_spec",
     "default_robot_of",
     "drop_unused_meshes",
     "find_robot",
+    "joint_key",
     "load_robot",
     "robot_names",
+    "robots_fitting",
+    "with_policy_defaults",
+    "write_robot",
 ]

@@ -1,4 +1,4 @@
-"""What sets an arm apart from a robot that walks."""
+"""Fixed-base arms: their keys in a robot file, and mounting their gripper and cameras."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ IMMOVABLE = 1e10
 
 
 class Camera(Schema):
-    """It looks along its own -z, with +y up."""
+    """A camera on an arm or in its scene. It looks along its own -z, with +y up."""
 
     body: str | None = None
     """Default: the world."""
@@ -24,6 +24,8 @@ class Camera(Schema):
 
 
 class Arm(Schema):
+    """The `arm` key of a robot file."""
+
     hand: str
     """The body at the gripper's mounting face. Its z points to the fingertips, and the fingers
     slide along its y."""
@@ -37,21 +39,23 @@ class Arm(Schema):
     cameras: dict[str, Camera]
 
 
-def _body(spec: Any, name: str) -> Any:
+def body_named(spec: Any, name: str) -> Any:
+    """The spec's body of this name, or an error that lists the names."""
     if spec.body(name) is None:
         raise unknown_name("body", name, [body.name for body in spec.bodies])
     return spec.body(name)
 
 
 def assemble(spec: Any, arm: Arm, gripper: Any | None) -> None:
-    hand = _body(spec, arm.hand)
+    """Adds the gripper and cameras to an arm's spec, and fixes its base in place."""
+    hand = body_named(spec, arm.hand)
     if gripper:
         hand.add_frame().attach_body(gripper.worldbody.first_body(), "gripper_", "")
     hand.add_site(name="grip", pos=(0, 0, arm.grip_m))
     for camera in list(spec.cameras):
         spec.delete(camera)
     for name, camera in arm.cameras.items():
-        _body(spec, camera.body or "world").add_camera(
+        body_named(spec, camera.body or "world").add_camera(
             name=name, pos=camera.position_m, quat=camera.quat, fovy=camera.fovy_deg
         )
 
@@ -71,8 +75,8 @@ def assemble(spec: Any, arm: Arm, gripper: Any | None) -> None:
     for body in spec.bodies[1:]:
         body.gravcomp = 1
     bolted = [base]
-    for body in bolted:  # Grows.
+    for body in bolted:  # Grows as welded children are found.
         spec.add_exclude(bodyname1="world", bodyname2=body.name)
-        for geom in body.geoms:  # Weightless looks need not be downloaded for a benchmark.
+        for geom in body.geoms:  # Visual meshes with no mass need not be downloaded to score.
             geom.density *= bool(geom.contype or geom.conaffinity)
         bolted += [child for child in body.bodies if not child.joints]

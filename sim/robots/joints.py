@@ -11,19 +11,35 @@ from ...files.errors import InputError, unknown_name
 PerJoint = float | list[float] | dict[str, float]
 
 
+def joint_key(name: str) -> str:
+    """A joint's name in lower case and without `_joint`, on which models of one robot agree."""
+    return name.lower().removesuffix("_joint")
+
+
+def matches(pattern: str, names: Sequence[str], kind: str = "joint") -> list[int]:
+    """Indices of the names that fit a pattern, in which `*` and `?` are wildcards.
+
+    If no joint fits, the names are tried with `_joint` added or taken off.
+    """
+    found = [i for i, name in enumerate(names) if name == pattern or fnmatchcase(name, pattern)]
+    if found or kind != "joint":
+        return found
+    respelt = [name[:-6] if name.endswith("_joint") else f"{name}_joint" for name in names]
+    return [i for i, name in enumerate(respelt) if fnmatchcase(name, pattern)]
+
+
 def match_names(patterns: Iterable[str], names: Sequence[str], kind: str = "joint") -> list[int]:
-    """Indices of the names that each pattern (`*` and `?` are wildcards) matches, in turn."""
+    """Indices of the names that each pattern fits, in turn. Every pattern must fit one."""
     indices = []
     for pattern in patterns:
-        found = [i for i, name in enumerate(names) if name == pattern or fnmatchcase(name, pattern)]
-        if not found:
+        if not (found := matches(pattern, names, kind)):
             raise unknown_name(kind, pattern, names)
         indices += found
     return indices
 
 
 def joint_indices(patterns: Iterable[str], names: Sequence[str]) -> np.ndarray:
-    """As `matching`, for a list in which each joint has one place."""
+    """As `match_names`, but refuses a joint that is listed twice."""
     indices = match_names(patterns, names)
     if repeated := [names[i] for i, count in Counter(indices).items() if count > 1]:
         raise InputError(f"{repeated[0]} is listed twice")
@@ -47,3 +63,26 @@ def per_joint_values(
     else:
         result[listed] = value
     return result
+
+
+def values_that_fit(
+    patterns: Mapping[str, float], names: Sequence[str], other: float
+) -> np.ndarray:
+    """A value for each joint from the patterns that fit it, else `other`. Later patterns win."""
+    result = np.full(len(names), other)
+    for pattern, number in patterns.items():
+        result[matches(pattern, names)] = number
+    return result
+
+
+def as_per_joint(values: np.ndarray, names: Sequence[str]) -> dict[str, float]:
+    """The finite `values` as a short map for a file, with `*` for the commonest one."""
+    stated = {
+        name: float(f"{value:.6g}") + 0.0  # Without negative zeros.
+        for name, value in zip(names, values, strict=True)
+        if np.isfinite(value)
+    }
+    if len(stated) < len(names):
+        return stated
+    ((commonest, _),) = Counter(stated.values()).most_common(1)
+    return {"*": commonest} | {name: value for name, value in stated.items() if value != commonest}

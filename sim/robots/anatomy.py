@@ -1,0 +1,213 @@
+"""Measuring a compiled model: its feet, legs, arms and heights. x is forward and z is up."""
+
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from .known import Sole
+
+_AXES = np.r_[np.eye(3), -np.eye(3)]
+_CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
+_ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+_RIMS = np.array([(np.cos(a), np.sin(a), z) for a in _ANGLES for z in (-1, 1)])
+_SOLE_THICKNESS_M = 0.03
+
+
+def chain_to(model: Any, body: int) -> list[int]:
+    """The bodies from the base down to `body`, both included."""
+    chain = []
+    while body:
+        chain.insert(0, body)
+        body = int(model.body_parentid[body])
+    return chain
+
+
+def common_ancestor(model: Any, bodies: Iterable[int]) -> int:
+    """The last body that the chains to all of `bodies` share."""
+    chains = [set(chain_to(model, body)) for body in bodies]
+    return max(set.intersection(*chains), default=0)
+
+
+def legs_of(model: Any, feet: Sequence[int]) -> list[list[int]]:
+    """For each foot, the bodies from its hip down to it, which no other leg shares."""
+    chains = [chain_to(model, foot) for foot in feet]
+    legs = []
+    for chain in chains:
+        # A heel and a toe that are both listed as feet belong to one leg.
+        apart = [other for other in chains if other[-1] not in chain and chain[-1] not in other]
+        others = {body for other in apart for body in other}
+        legs.append([body for body in chain[1:] if body not in others] or chain[-1:])
+    return legs
+
+
+def joints_of(model: Any, bodies: Iterable[int]) -> list[int]:
+    """The ids of the hinges and slides in these bodies."""
+    return (1 + np.flatnonzero(np.isin(model.jnt_bodyid[1:], list(bodies)))).tolist()
+
+
+class Posed:
+    """A model with its base upright at the origin, and its joints at given angles."""
+
+    def __init__(self, model: Any, pose: np.ndarray | float = 0.0) -> None:
+        self.model, self.data = model, mujoco.MjData(model)
+        self.move_to(pose)
+
+    def move_to(self, pose: np.ndarray | float, base_quat: Sequence[float] = (1, 0, 0, 0)) -> None:
+        """Sets the joint angles."""
+        self.data.qpos[:7], self.data.qpos[7:] = (0, 0, 0, *base_quat), pose
+        mujoco.mj_kinematics(self.model, self.data)
+        mujoco.mj_comPos(self.model, self.data)
+
+    def outline(self, bodies: Iterable[int]) -> np.ndarray:
+        """Points that span the collision shapes of these bodies, as rows. There may be none."""
+        model = self.model
+        solid = (model.geom_contype | model.geom_conaffinity) != 0
+        geoms = np.flatnonzero(np.isin(model.geom_bodyid, list(bodies)) & solid)
+        return np.concatenate([np.empty((0, 3)), *map(self._geom_outline, geoms)])
+
+    def _geom_outline(self, geom: int) -> np.ndarray:
+        model, kinds = self.model, mujoco.mjtGeom
+        size, kind = model.geom_size[geom], kinds(model.geom_type[geom])
+        centre, rotation = self.data.geom_xpos[geom], self.data.geom_xmat[geom].reshape(3, 3)
+        if kind in (kinds.mjGEOM_SPHERE, kinds.mjGEOM_CAPSULE):
+            half_length = rotation[:, 2] * size[1] * (kind == kinds.mjGEOM_CAPSULE)
+            return centre + np.r_[size[0] * _AXES + half_length, size[0] * _AXES - half_length]
+        if kind == kinds.mjGEOM_ELLIPSOID:
+            normals = _AXES @ rotation * size
+            local = size * normals / np.linalg.norm(normals, axis=1, keepdims=True)
+        elif kind == kinds.mjGEOM_CYLINDER:
+            local = _RIMS * size[[0, 0, 1]]
+        elif kind == kinds.mjGEOM_MESH:
+            mesh = model.geom_dataid[geom]
+            local = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+        else:
+            local = _CORNERS * size
+        return centre + local @ rotation.T
+
+    def lowest_point(self, body: int) -> np.ndarray:
+        """The lowest point of a body's collision shapes, or its origin if it has none."""
+        points = self.outline([body])
+        return points[points[:, 2].argmin()] if len(points) else self.data.xpos[body].copy()
+
+    def base_height_m(self, feet: Sequence[int]) -> float:
+        """How high the base is when the lowest foot touches the ground."""
+        return -float(min(self.lowest_point(foot)[2] for foot in feet))
+
+    def leg_length_m(self, leg: Sequence[int]) -> float:
+        """The length of a leg from hip to sole, measured along its joints as seen from the side."""
+        ankle = self.data.xanchor[joints_of(self.model, leg) or [0]]
+        points = self.outline(leg[-1:])
+        foot = self.lowest_point(leg[-1])
+        if len(points) and self._is_flat(leg):
+            foot[0] = ankle[-1, 0]
+        return float(np.linalg.norm(np.diff(np.r_[ankle, [foot]][:, ::2], axis=0), axis=1).sum())
+
+    def _is_flat(self, leg: Sequence[int]) -> bool:
+        """Whether the leg ends in an ankle and a sole, and not in a point."""
+        joints = joints_of(self.model, leg)
+        heights = self.data.xanchor[joints, 2] - self.lowest_point(leg[-1])[2]
+        return len(joints) > 2 and heights[-1] < 0.2 * heights[0]
+
+    def sole(self, leg: Sequence[int]) -> Sole:
+        """The extent of a foot's underside. A point foot is measured from where it touches."""
+        lowest, points = self.lowest_point(leg[-1]), self.outline(leg[-1:])
+        if not len(points):
+            return Sole(0, 0, 0)
+        x, y, _ = points[points[:, 2] < lowest[2] + _SOLE_THICKNESS_M].T
+        flat = self._is_flat(leg)
+        ankle_x = self.data.xanchor[joints_of(self.model, leg)[-1], 0] if flat else lowest[0]
+        return Sole(*np.round([x.min() - ankle_x, x.max() - ankle_x, np.ptp(y)], 4).tolist())
+
+    def find_feet(self) -> list[int]:
+        """The body that touches the ground in each limb that reaches it. Empty without legs."""
+        model, data = self.model, self.data
+        bodies = range(1, model.nbody)
+        low = {body: self.lowest_point(body)[2] for body in bodies}
+        ground = min(low.values())
+        height = data.subtree_com[1, 2] - ground
+        moves = {body: model.body_weldid[body] != model.body_weldid[1] for body in bodies}
+        limbs: list[list[int]] = []
+        for body in (b for b in bodies if moves[b] and low[b] < ground + 0.2 * height):
+            for limb in limbs:
+                # Legs part at the midline. The toes or rods of one leg part low down or to a side.
+                fork = common_ancestor(model, [limb[0], body])
+                aside = abs(data.xpos[fork, 1]) > 0.05 * height
+                if moves[fork] and (aside or low[fork] < ground + 0.3 * height):
+                    limb.append(body)
+                    break
+            else:
+                limbs.append([body])
+        feet = [self._foot_among(limb, low) for limb in limbs]
+        hips = [joints_of(model, leg)[:1] for leg in legs_of(model, feet)]
+        # Wheels, and the first links of an arm, hang from a joint that is itself near the ground.
+        return [
+            foot
+            for foot, hip in zip(feet, hips, strict=True)
+            if hip and data.xanchor[hip[0], 2] > ground + 0.4 * height > ground
+        ]
+
+    def _foot_among(self, limb: Sequence[int], low: dict[int, float]) -> int:
+        """The first body that is as low as any. One with a shape is taken before a bare frame."""
+        ground = min(low[body] for body in limb)
+        solid = [body for body in limb if len(self.outline([body])) and low[body] < ground + 0.03]
+        ground = min(low[body] for body in solid or limb)
+        return next(body for body in solid or limb if low[body] < ground + 0.005)
+
+    def feet_by_name(self) -> list[int]:
+        """Bodies that are called a foot, for a robot whose legs do not point down in this pose."""
+        model = self.model
+        named = [b for b in range(2, model.nbody) if re.search("(?i)foot|toe", model.body(b).name)]
+        moving = [body for body in named if model.body_weldid[body] != model.body_weldid[1]]
+        return [body for body in moving if not set(chain_to(model, body)[:-1]) & set(moving)]
+
+    def find_shoulders(self, feet: Sequence[int]) -> tuple[int, int] | None:
+        """The first bodies of the left and the right arm, if the robot has two arms."""
+        model, data = self.model, self.data
+        in_legs = {body for foot in feet for body in chain_to(model, foot)}
+        side_m = 0.08 * self.base_height_m(feet)
+        shoulders = []
+        for sign in (1, -1):
+            # An arm is the longest limb on its side, apart from the leg.
+            aside = [
+                body
+                for body in range(1, model.nbody)
+                if sign * data.xpos[body, 1] > side_m
+                and not set(chain_to(model, body)) & {leg[0] for leg in legs_of(model, feet)}
+                and body not in in_legs
+            ]
+            named = [body for body in aside if "shoulder" in model.body(body).name.lower()]
+            tip = max(aside, key=lambda b: len(joints_of(model, chain_to(model, b))), default=0)
+            arm = [body for body in chain_to(model, tip) if body in aside]
+            if not (first := arm[:1] if len(joints_of(model, arm)) >= 2 else named[:1]):
+                return None
+            shoulders += first
+        return shoulders[0], shoulders[1]
+
+    def bend_legs(self, feet: Sequence[int], joint_range: np.ndarray) -> np.ndarray:
+        """A pose within the joints' ranges that puts each foot under its hip, with bent knees."""
+        model, data = self.model, self.data
+        self.move_to(0.0)
+        legs = [np.array(joints_of(model, leg)) for leg in legs_of(model, feet)]
+        pose = np.clip(0.0, *joint_range.T)
+        for foot, joints in zip(feet, legs, strict=True):
+            if len(joints) < 2:
+                continue
+            self.move_to(0.0)
+            rotation, straight = data.xmat[foot].reshape(3, 3), self.lowest_point(foot)
+            in_foot = rotation.T @ (straight - data.xpos[foot])
+            target = straight + (0, 0, 0.25 * (data.xanchor[joints[0], 2] - straight[2]))
+            low, high = joint_range[joints - 1].T
+            # A straight leg is singular, so the knee starts bent the way that it has most room.
+            pose[joints[-1] - 1] = np.clip(1.0 if high[-1] > -low[-1] else -1.0, low[-1], high[-1])
+            jacobian = np.zeros((3, model.nv))
+            for _ in range(50):
+                self.move_to(pose)
+                point = data.xpos[foot] + data.xmat[foot].reshape(3, 3) @ in_foot
+                mujoco.mj_jac(model, data, jacobian, None, point, foot)
+                step = np.linalg.lstsq(jacobian[:, joints + 5], target - point, rcond=0.01)[0]
+                pose[joints - 1] = np.clip(pose[joints - 1] + np.clip(step, -0.2, 0.2), low, high)
+        return np.round(pose, 2)

@@ -1,0 +1,346 @@
+"""Working out what a robot's file leaves unsaid, from its MJCF or URDF.
+
+Each value comes from the first of these that has one: the user's YAML, the model, the built-in
+robot of the same make, or a guess. `with_policy_defaults` may later replace a guess.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from ...files.documents import validate, with_overrides
+from ...files.errors import InputError, error_context
+from . import landmarks
+from .anatomy import Posed, joints_of, legs_of
+from .joints import as_per_joint, joint_key, match_names, per_joint_values, values_that_fit
+from .known import KNOWN_ROBOTS, UNITREE_QUADRUPED, KnownRobot, recognise
+from .model_files import compile_spec, included_files, urdf_speed_limits
+from .model_joints import joint_names_of, joint_ranges, passive_joints, servo_gains, torque_limits
+from .robot import load_robot
+from .schema import RobotFile, RobotSource
+from .specs import name_bodies, parse_model, physical_spec
+
+START_CLEARANCE_M = 0.005
+_GUESSED = "guessed"
+_ARMATURE_KG_M2 = 0.01
+_GRAVITY_M_S2 = 9.81
+_Y_UP = (0.707107, 0.707107, 0, 0)
+_GENERIC_NAMES = re.compile(r"scene.*|robot|model|main|urdf|mjcf|xml|mujoco_model")
+_NO_LEGS = (
+    "it has no legs that reach the ground, so it seems to be a fixed-base arm, a hand or a "
+    "vehicle; for an arm see 'Your own arm' in docs/robots.md, and for a legged robot name "
+    "landmarks.feet in a robot.yaml"
+)
+
+
+class Inference:
+    """Completes a robot's file. `stated` has the user's keys, with the model and its meshes."""
+
+    def __init__(
+        self,
+        stated: Mapping[str, Any],
+        folder: Path,
+        built_in: Callable[[str], RobotFile | None],
+    ) -> None:
+        self.inferred: dict[str, str] = {}
+        self.warnings: list[str] = []
+        self._stated, self._folder = stated, folder
+        self._values: dict[str, Any] = {}
+        self._draft = self._file_so_far()
+        self._path = folder / self._draft.model_file
+        self._spec = parse_model(self._path, is_urdf=bool(self._draft.urdf))
+        self._choose_root()
+        self._compile()
+        self._find_feet()
+        anchors = Posed(self._model).data.xanchor[1:]
+        self._known = recognise(dict(zip(self._names, anchors, strict=True)))
+        self._name_it(self._known)
+        self._relative = built_in(self._known.family) if self._known else None
+        posed = Posed(self._model, self._stance())
+        self._height_and_landmarks(posed)
+        self._limits()
+        self._holding_gains(posed, self._armature())
+        self._self_collision(posed)
+        self.file = validate(RobotFile, self._merged())
+
+    def _merged(self) -> dict[str, Any]:
+        return with_overrides(self._values, self._stated)
+
+    def _file_so_far(self) -> RobotFile:
+        """The file with stand-ins for what is required, which is enough to build the model."""
+        stand_ins = {
+            "name": "",
+            "kp": 0,
+            "kd": 0,
+            "start_height_m": 1,
+            "landmarks": {"feet": ["*"]},
+        }
+        file = validate(RobotFile, with_overrides(stand_ins, self._merged()))
+        if file.landmarks.feet == ["*"]:
+            return file.model_copy(update={"solid_feet": False, "self_collision": "model"})
+        return file
+
+    def _compile(self) -> None:
+        self._model = compile_spec(physical_spec(self._file_so_far(), self._folder))
+        self._names = joint_names_of(self._model)
+        self._bodies = [self._model.body(i).name for i in range(self._model.nbody)]
+
+    def _infer(self, key: str, value: Any, how: str | None = None) -> None:
+        """Records a value. One that the user has stated wins, and a map of theirs adds to it."""
+        group, _, name = key.rpartition(".")
+        stated = (self._stated.get(group) or {}) if group else self._stated
+        (self._values.setdefault(group, {}) if group else self._values)[name] = value
+        if how and stated.get(name) is None:
+            self.inferred[name] = how
+
+    def _per_joint(self, key: str, values: np.ndarray, how: str) -> np.ndarray:
+        """Records a value for each joint, and returns them with the user's laid over them."""
+        self._infer(key, as_per_joint(values, self._names), how)
+        if (stated := self._stated.get(key)) is None:
+            return values
+        if isinstance(stated, Mapping) and "*" not in stated:
+            self.inferred[key] = f"for the joints that the file leaves out, {how}"
+        with error_context(key):
+            everyone = np.arange(len(values))
+            return per_joint_values(getattr(self._draft, key), self._names, everyone, values)
+
+    def _of_relative(self, key: str) -> np.ndarray:
+        """The values of the built-in robot of the same make, with NaN where it has none."""
+        value = self._relative and getattr(self._relative, key)
+        if value is None:
+            return np.full(len(self._names), np.nan)
+        return values_that_fit(
+            value if isinstance(value, dict) else {"*": value}, self._names, np.nan
+        )
+
+    def _choose_root(self) -> None:
+        name_bodies(self._spec)
+        tops = self._spec.worldbody.bodies
+        if not tops:
+            raise InputError("it holds no body; give the file that has the robot in it")
+        root = max(tops, key=lambda body: len(body.find_all("joint")))
+        floats = any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in root.find_all("joint"))
+        if root.joints and not floats and "root" not in self._stated:
+            raise InputError(
+                f"its top body {root.name} is hinged to the world or slides on it, as an arm or a "
+                "planar walker does; a legged robot needs one base body with a <freejoint/>"
+            )
+        self._infer("root", root.name, root.name + ("" if floats else ", given a free joint"))
+        others = [body.name for body in tops if body.name != self._merged()["root"]]
+        if others:
+            self.warnings.append(f"these bodies of the scene are left out: {some_of(others)}")
+
+    def _find_feet(self) -> None:
+        if stated := (self._stated.get("landmarks") or {}).get("feet"):
+            with error_context("landmarks"):
+                self._feet = match_names(stated, self._bodies, "body")
+        else:
+            self._feet = self._search_for_feet()
+            names = [self._bodies[foot] for foot in self._feet]
+            self._infer("landmarks.feet", names, ", ".join(names))
+        model = self._model
+        meets_floor = model.geom_bodyid[((model.geom_contype | model.geom_conaffinity) & 1) > 0]
+        if bare := [self._bodies[foot] for foot in self._feet if foot not in meets_floor]:
+            self._infer("solid_feet", True)
+            self.warnings.append(
+                f"{some_of(bare)} would pass through the floor; each now collides by its visual "
+                "shape, or as a small sphere if it has none"
+            )
+            self._compile()
+
+    def _search_for_feet(self) -> list[int]:
+        posed, keyframe = Posed(self._model), self._keyframe()
+        if keyframe:
+            posed.move_to(keyframe[1])
+        feet = posed.find_feet()
+        if len(feet) < 2 and not self._draft.upright_quat:
+            for quat in (self._spec.body(self._merged()["root"]).quat.tolist(), _Y_UP):
+                posed.move_to(posed.data.qpos[7:].copy(), quat)
+                if len(posed.find_feet()) >= 2 and len(posed.feet_by_name()) >= 2:
+                    how = "the model's z axis is not up, so it is turned upright"
+                    self._infer("upright_quat", tuple(quat), how)
+                    self._compile()
+                    return posed.find_feet()
+        if len(feet) < 2:
+            posed.move_to(0.0)
+            feet = posed.feet_by_name()
+        if not feet:
+            raise InputError(_NO_LEGS)
+        if len(feet) > 8:
+            raise InputError(f"it seems to have {len(feet)} feet, and the limit is 8")
+        return feet
+
+    def _name_it(self, known: KnownRobot | None) -> None:
+        options = [path.stem for path in included_files(self._path)[:2]]
+        options += [self._spec.modelname, self._path.absolute().parent.name]
+        words = [re.sub(r"[^\w.-]+", "_", option.lower()).strip("_") for option in options]
+        words = [re.sub(r"(_description|_scene)+$", "", word) for word in words]
+        name = next(
+            (word for word in words if word and not _GENERIC_NAMES.fullmatch(word)), "robot"
+        )
+        self._infer("name", name)
+        if known:
+            self._infer("title", f"{known.title} ({self._path.name})")
+            how = f"{known.family}, since its legs are built like those of the {known.title}"
+            self._infer("family", known.family, how)
+            return
+        if name in KNOWN_ROBOTS and not self._stated.keys() & {"name", "family"}:
+            self.warnings.append(
+                f"it is taken for a {name} by its file's name, but its legs differ from those of "
+                f"the {KNOWN_ROBOTS[name].title}"
+            )
+        if set(map(joint_key, self._names)) >= set(map(joint_key, UNITREE_QUADRUPED)):
+            by_key = {joint_key(name): name for name in self._names}
+            order = [by_key[joint_key(name)] for name in UNITREE_QUADRUPED]
+            self._infer("motor_order", order, "FR, FL, RR, RL, as on Unitree's quadrupeds")
+
+    def _keyframe(self) -> tuple[str, np.ndarray] | None:
+        """The name and joint angles of the model's standing keyframe, if it has one."""
+        if len(self._spec.worldbody.bodies) > 1 or self._draft.welded_joints:
+            return None  # Its angles could not be matched with the joints that are left.
+        keys = [key for key in self._spec.keys if len(key.qpos) - len(self._names) in (0, 7)]
+        named = [key for key in keys if re.search("(?i)home|stand|default|init", key.name)]
+        if not (key := next(iter(named or keys[: len(keys) == 1]), None)):
+            return None
+        return key.name, np.array(key.qpos)[-len(self._names) :]
+
+    def _stance(self) -> np.ndarray:
+        ranges = joint_ranges(self._model)
+        legs = joints_of(self._model, [b for leg in legs_of(self._model, self._feet) for b in leg])
+        stance = np.clip(self._model.qpos0[7:], *ranges.T)
+        if self._relative:
+            stance = np.nan_to_num(self._of_relative("stance"))
+            how = f"that of the built-in {self._relative.name}"
+        elif keyframe := self._keyframe():
+            stance, how = keyframe[1], f"the keyframe {keyframe[0]!r}"
+        elif len(self._feet) > 2 or np.abs(stance[np.array(legs) - 1]).max(initial=0) > 0.3:
+            stance = Posed(self._model).bend_legs(self._feet, ranges)
+            how = f"{_GUESSED}: knees bent, feet under the hips"
+        else:
+            how = f"{_GUESSED}: every joint as near 0 as its range allows"
+        return self._per_joint("stance", stance, how)
+
+    def _height_and_landmarks(self, posed: Posed) -> None:
+        height_m = round(posed.base_height_m(self._feet) + START_CLEARANCE_M, 3)
+        if height_m <= 2 * START_CLEARANCE_M and "start_height_m" not in self._stated:
+            raise InputError(
+                f"the origin of its base {self._bodies[1]} is not above its feet; remove that link "
+                "if it only marks the ground, or set upright_quat in a robot.yaml"
+            )
+        self._infer("start_height_m", height_m, f"{height_m}, with the feet just above the floor")
+        for key, (value, how) in landmarks.find(posed, self._feet, self._spec).items():
+            self._infer(f"landmarks.{key}", value, how)
+
+    def _limits(self) -> None:
+        torques = torque_limits(self._model)
+        stated = self._per_joint("torque_limit", torques, f"{_span(torques, 'N·m')}")
+        del self._values["torque_limit"]  # The model says it.
+        self._torque_limit = stated
+        if self._draft.urdf:
+            speeds = urdf_speed_limits(self._path)
+            values = np.array([speeds.get(name, np.inf) for name in self._names])
+            if np.isfinite(values).any():
+                self._per_joint("speed_limit", values, _span(values, "rad/s"))
+                return
+        if self._known and self._known.speed_limit and "speed_limit" not in self._stated:
+            self.inferred["speed_limit"] = f"those of the {self._known.title}"
+
+    def _armature(self) -> np.ndarray:
+        """A URDF cannot state the inertia of a motor's rotor, and light links shake without it."""
+        if not self._draft.urdf:
+            return self._model.dof_armature[6:]
+        usual = float(f"{_ARMATURE_KG_M2 * min(1, self._model.body_subtreemass[1] / 10):.1g}")
+        values = self._of_relative("armature")
+        if self._relative and np.isfinite(values).any():
+            how = f"that of the built-in {self._relative.name}, since a URDF has none"
+        else:
+            how = f"{usual} kg·m², a usual value, since a URDF has none"
+        return self._per_joint("armature", np.nan_to_num(values, nan=usual), how)
+
+    def _holding_gains(self, posed: Posed, armature: np.ndarray) -> None:
+        model = self._model
+        gains = servo_gains(model)
+        how = "those of the model's position actuators"
+        if np.isnan(gains).all():
+            gains = np.array([self._of_relative("kp"), self._of_relative("kd")])
+            how = f"those of the built-in {self._relative and self._relative.name}"
+        if np.isnan(gains).all():
+            how = f"{_GUESSED} from its weight and torque limits"
+        leg_m = max(map(posed.leg_length_m, legs_of(model, self._feet)))
+        weight_moment = model.body_subtreemass[1] * _GRAVITY_M_S2 * leg_m
+        # The inertia that a joint moves bounds the gains that are stable at a step of 5 ms.
+        inertia = 1 / model.dof_invweight0[6:] + armature - model.dof_armature[6:]
+        kp = np.minimum(np.minimum(3 * self._torque_limit, weight_moment), 20_000 * inertia)
+        guess = np.array([kp, np.minimum(kp / 30, 150 * inertia)])
+        guess = np.array([[float(f"{value:.2g}") for value in row] for row in guess])
+        gains = np.where(np.isnan(gains), guess, gains)
+        if (passive := passive_joints(model)).any():
+            gains[:, passive] = 0
+            names = [
+                name for name, is_passive in zip(self._names, passive, strict=True) if is_passive
+            ]
+            how += f"; 0 for {some_of(names)}, which no actuator drives"
+        self._per_joint("kp", gains[0], how)
+        self._per_joint("kd", gains[1], how)
+
+    def _self_collision(self, posed: Posed) -> None:
+        """A URDF's shapes overlap at its joints, since its usual simulators ignore such pairs."""
+        if not self._draft.urdf or "self_collision" in self._stated:
+            return
+        self._infer("self_collision", "legs", "only the lower legs collide with each other")
+        self._compile()
+        data = Posed(self._model, posed.data.qpos[7:]).data
+        mujoco.mj_collision(self._model, data)
+        if data.ncon:
+            self._infer("self_collision", "none", "off, since its legs overlap in the stance")
+
+
+def some_of(names: list[str]) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+
+
+def _span(limits: np.ndarray, unit: str) -> str:
+    if not len(stated := limits[np.isfinite(limits)]):
+        return "none, since the model states none"
+    span = " to ".join(dict.fromkeys(f"{value:g}" for value in (stated.min(), stated.max())))
+    missing = len(limits) - len(stated)
+    return f"{span} {unit}, from the model" + (f"; none for {missing} joints" if missing else "")
+
+
+def with_policy_defaults(
+    source: RobotSource,
+    *,
+    pose: Mapping[str, float] | None = None,
+    kp: Mapping[str, float] | None = None,
+    kd: Mapping[str, float] | None = None,
+    torque_limit: Mapping[str, float] | None = None,
+) -> RobotSource:
+    """The robot with its guessed values replaced by a policy's, which are given by joint name.
+
+    What the user, the model or a built-in robot has stated stays, so such a robot is the same for
+    every policy.
+    """
+    offered = {"stance": pose, "kp": kp, "kd": kd}
+    taken = {
+        k: v for k, v in offered.items() if v and source.inferred.get(k, "").startswith(_GUESSED)
+    }
+    if torque_limit and source.inferred.get("torque_limit", "").startswith("none"):
+        taken["torque_limit"] = torque_limit
+    if not taken:
+        return source
+    robot = load_robot(source)
+    names, inferred, changes = robot.joint_names, dict(source.inferred), {}
+    for key, by_joint in taken.items():
+        values = per_joint_values(dict(by_joint), names, np.arange(0), getattr(robot, key))
+        changes[key], inferred[key] = as_per_joint(values, names), "from the policy's config"
+        if key == "stance" and "start_height_m" in inferred:
+            height_m = round(robot.standing_height_m(values) + START_CLEARANCE_M, 3)
+            changes["start_height_m"] = max(height_m, START_CLEARANCE_M)
+            inferred["start_height_m"] = f"{height_m}, with the feet just above the floor"
+    file = validate(RobotFile, source.file.model_dump(exclude_defaults=True) | changes)
+    return RobotSource(file=file, own=source.own, inferred=inferred, warnings=source.warnings)

@@ -1,0 +1,192 @@
+"""From the word after `--robot` to a `RobotSource`."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ...files.documents import read_yaml, validate, with_overrides
+from ...files.errors import InputError, error_context, unknown_name
+from ...files.user_files import UserFiles
+from . import menagerie
+from .inference import Inference, some_of
+from .meshes import find_mesh
+from .model_files import compile_spec, included_files, model_format, model_in, tags_of
+from .schema import RobotFile, RobotSource
+from .specs import collides, parse_model, physical_spec
+
+BUILT_IN = Path(__file__).parent / "builtin"
+_YAML_SUFFIXES = (".yaml", ".yml")
+# Users had folders of these names before the robots were built in, and those still come first.
+_FOLDER_COMES_FIRST = ("go1", "go2", "h1", "h1_19dof", "g1_23dof")
+
+
+def robot_names() -> list[str]:
+    """The names of the built-in robots."""
+    return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
+
+
+def default_robot_of(family: str) -> str:
+    """The name of the robot that stands for a family."""
+    return "franka" if family == "arm" else family
+
+
+@cache
+def built_in_robot(name: str) -> RobotSource:
+    """A built-in robot by its name. Nothing is downloaded until it is loaded."""
+    if name not in robot_names():
+        raise unknown_name("robot", name, robot_names())
+    return _from_yaml(BUILT_IN / f"{name}.yaml")
+
+
+def find_robot(word: str | Path) -> RobotSource:
+    """The robot that a word names.
+
+    That is a built-in robot, a `robot.yaml`, an MJCF or URDF, a folder that holds one of those, or
+    a robot of MuJoCo Menagerie. What a model's file does not say is inferred.
+    """
+    name, path = str(word).lower(), Path(word).expanduser()
+    if name in robot_names():
+        if not (name in _FOLDER_COMES_FIRST and (path / "robot.yaml").is_file()):
+            return built_in_robot(name)
+        warning = f"using {path / 'robot.yaml'}, and not the built-in {name}"
+        source = _from_yaml(path / "robot.yaml")
+        return source.model_copy(update={"warnings": [warning, *source.warnings]})
+    if not os.path.lexists(path) or not str(word):
+        if name in menagerie.names():
+            path = menagerie.model_of(name)
+        elif path.suffix or len(path.parts) > 1:
+            raise InputError(f"there is no file or folder {word}")
+        else:
+            others = ["a Menagerie name", "or the path of an MJCF, URDF or robot.yaml"]
+            error = unknown_name("robot", str(word), [*robot_names(), *menagerie.names()])
+            if "did you mean" not in str(error):
+                error = unknown_name("robot", str(word), [*robot_names(), *others])
+            raise error
+    if path.is_dir():
+        path = path / "robot.yaml" if (path / "robot.yaml").is_file() else model_in(path)
+    if path.suffix.lower() in _YAML_SUFFIXES or _is_yaml_by_another_name(path):
+        return _from_yaml(path)
+    key = model_format(path)
+    with error_context(path):
+        return _inferred({key: path.name}, path.parent)
+
+
+def _is_yaml_by_another_name(path: Path) -> bool:
+    try:
+        return path.suffix.lower() in ("", ".json", ".txt") and "name" in read_yaml(path)
+    except InputError:
+        return False
+
+
+def _from_yaml(path: Path) -> RobotSource:
+    document = read_yaml(path)
+    with error_context(path):
+        if (parent := document.pop("extends", None)) is not None:
+            if parent not in robot_names():
+                raise unknown_name("robot to extend", str(parent), robot_names())
+            inherited = built_in_robot(parent)
+            base = inherited.file.model_dump(exclude_defaults=True) | {"family": inherited.family}
+            if document.keys() & {"mjcf", "urdf"}:
+                del base["downloads"], base["mjcf"]
+            document = with_overrides(base, document)
+        if document.get("downloads"):
+            return RobotSource(file=validate(RobotFile, document))
+        if _is_complete(document, path.parent):
+            return _as_stated(validate(RobotFile, document), path.parent)
+        if document.keys() >= {"mjcf", "urdf"}:
+            raise InputError("give either mjcf or urdf")
+        name = document.pop("mjcf", None) or document.pop("urdf", None)
+        if name is None:
+            raise InputError("mjcf or urdf is required: the name of the model's file")
+        if not (model := path.parent / str(name)).is_file():
+            raise InputError(f"there is no file {model}")
+        return _inferred(document | {model_format(model): str(name)}, path.parent)
+
+
+def _is_complete(document: dict[str, Any], folder: Path) -> bool:
+    """Whether a file states all that is required, so that it is taken with nothing inferred."""
+    marks = document.get("landmarks")
+    stands = "start_height_m" in document and isinstance(marks, dict) and "feet" in marks
+    if not ("arm" in document or (stands and document.keys() >= {"name", "mjcf", "kp", "kd"})):
+        return False
+    model = folder / str(document.get("mjcf"))
+    if "arm" in document or not model.is_file() or model_format(model) == "mjcf":
+        return "root" not in document
+    return any(tag.attributes.get("type") == "floating" for tag in tags_of(model))
+
+
+def _as_stated(file: RobotFile, folder: Path) -> RobotSource:
+    mjcf = folder / file.mjcf
+    gripper = file.arm and file.arm.gripper_mjcf and folder / file.arm.gripper_mjcf
+    paths = [*_files_of(mjcf), *(_files_of(gripper) if gripper else [])]
+    own = UserFiles.of([path for path in paths if path.is_file()])
+    names: dict[str, Any] = {"mjcf": own.name_of(mjcf)}
+    if file.arm and gripper:
+        names["arm"] = file.arm.model_copy(update={"gripper_mjcf": own.name_of(gripper)})
+    source = RobotSource(file=file.model_copy(update=names), own=own)
+    if file.arm or len(set(paths)) == len(own.hashes):
+        return source
+    try:
+        compile_spec(physical_spec(source.file, Path(own.folder)))
+    except InputError:  # The physics needs a mesh that is not where the model says.
+        return _inferred(file.model_dump(exclude_defaults=True), folder)
+    missing = [path.name for path in paths if not path.is_file()]
+    return source.model_copy(update={"warnings": _mesh_warnings(missing, [])})
+
+
+def _files_of(mjcf: Path) -> list[Path]:
+    """The files that an MJCF names, whether they are there or not."""
+    spec = parse_model(mjcf, is_urdf=False)
+    meshes = [mjcf.parent / spec.meshdir / mesh.file for mesh in spec.meshes if mesh.file]
+    return [*included_files(mjcf), *meshes, *_textures_of(spec, mjcf)]
+
+
+def _textures_of(spec: Any, model: Path) -> list[Path]:
+    return [model.parent / spec.texturedir / item.file for item in spec.textures if item.file]
+
+
+def _inferred(stated: dict[str, Any], folder: Path) -> RobotSource:
+    key = "urdf" if "urdf" in stated else "mjcf"
+    model = folder / stated[key]
+    spec = parse_model(model, is_urdf=key == "urdf")
+    compilers = [tag.attributes for tag in tags_of(model) if tag.name == "compiler"]
+    meshdir = spec.meshdir or "".join(compiler.get("meshdir", "") for compiler in compilers[:1])
+    used = {geom.meshname for geom in spec.geoms}
+    meshes = [mesh for mesh in spec.meshes if mesh.file and mesh.name in used]
+    places = {mesh.name: find_mesh(mesh.file, model, meshdir) for mesh in meshes}
+    found = {name: path for name, path in places.items() if path}
+    textures = [path for path in _textures_of(spec, model) if path.is_file()]
+    own = UserFiles.of([*included_files(model, ("include", "model")), *found.values(), *textures])
+    files = {
+        key: own.name_of(model),
+        "mesh_files": {name: own.name_of(path) for name, path in found.items()},
+        "missing_meshes": [name for name in places if name not in found],
+    }
+    inference = Inference(stated | files, Path(own.folder), _built_in_file)
+    lost = {mesh.name: Path(mesh.file).name for mesh in meshes if mesh.name not in found}
+    solid = {geom.meshname for geom in spec.geoms if collides(geom)}
+    warnings = _mesh_warnings(
+        [file for name, file in lost.items() if name not in solid],
+        [file for name, file in lost.items() if name in solid],
+    )
+    return RobotSource(
+        file=inference.file,
+        own=own,
+        inferred=inference.inferred,
+        warnings=warnings + inference.warnings,
+    )
+
+
+def _built_in_file(name: str) -> RobotFile | None:
+    return built_in_robot(name).file if name in robot_names() else None
+
+
+def _mesh_warnings(visual: list[str], solid: list[str]) -> list[str]:
+    consequences = {
+        "visual meshes were not found ({}), so collision shapes are drawn instead": visual,
+        "collision meshes were not found ({}), so those parts touch nothing": solid,
+    }
+    return [
+        text.format(some_of(sorted(set(files)))) for text, files in consequences.items() if files
+    ]

@@ -1,0 +1,101 @@
+"""Finding the mesh files that a model names, and converting those that MuJoCo cannot read."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ...files.atomic import atomic_file
+from ...files.errors import InputError
+from ...files.hashes import sha256_of
+from ...files.paths import cache_folder
+
+_MAX_STL_FACES = 200_000  # MuJoCo's limit.
+_LFS_POINTER = b"version https://git-lfs"
+
+
+def find_mesh(reference: str, model: Path, meshdir: str = "") -> Path | None:
+    """The file that a model's mesh reference means, which may be a ROS `package://` address."""
+    for option in _places(reference, model.absolute().parent, meshdir):
+        if os.path.isfile(option):  # noqa: PTH113  Path.is_file raises for a name that is too long.
+            with option.open("rb") as file:
+                start = file.read(len(_LFS_POINTER))
+            return option if start not in (b"", _LFS_POINTER) else None
+    return None
+
+
+def _places(reference: str, folder: Path, meshdir: str) -> Iterator[Path]:
+    """Where the file may be, the likeliest place first."""
+    name = re.sub(r"^(?:package|model)://+|^file://", "", reference.replace("\\", "/"))
+    yield folder / meshdir / name
+    yield folder / name
+    parts = [part for part in PurePosixPath(name).parts if part not in ("/", "..")]
+    ros = os.environ.get("ROS_PACKAGE_PATH", "").split(os.pathsep)
+    ament = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
+    packages = [
+        *map(Path, filter(None, ros)),
+        *(Path(prefix, "share") for prefix in ament if prefix),
+    ]
+    if "://" in reference:
+        for root in [*folder.parents, *packages]:
+            yield root.joinpath(*parts)
+    # A package's folder is often renamed, or its meshes are copied next to the model.
+    for start in range(len(parts)):
+        for root in [folder / meshdir, folder, *folder.parents[:2], folder / "meshes"]:
+            yield root.joinpath(*parts[start:])
+
+
+def readable_mesh(path: Path) -> Path:
+    """`path` if MuJoCo can read it, or else a converted copy in the cache."""
+    if path.suffix.lower() in (".obj", ".msh") or _is_small_binary_stl(path):
+        return path
+    if not (converted := cache_folder() / "meshes" / f"{sha256_of(path)}.obj").is_file():
+        mesh = _load(path)
+        with atomic_file(converted) as scratch:
+            mesh.export(scratch, "obj", include_normals=False, include_texture=False)
+    return converted
+
+
+def _is_small_binary_stl(path: Path) -> bool:
+    with path.open("rb") as file:
+        faces = int.from_bytes(file.read(84)[80:], "little")
+    fits = 0 < faces <= _MAX_STL_FACES and path.stat().st_size == 84 + 50 * faces
+    return fits and path.suffix.lower() == ".stl"
+
+
+def _load(path: Path) -> Any:
+    import trimesh
+
+    logging.getLogger("trimesh").setLevel(logging.ERROR)
+    try:
+        scene: Any = trimesh.load_scene(path, process=False)
+        parts = [part for part in scene.dump() if isinstance(part, trimesh.Trimesh)]
+        bare = [trimesh.Trimesh(part.vertices, part.faces, process=False) for part in parts]
+        mesh: Any = trimesh.util.concatenate(bare)
+        mesh.merge_vertices()
+        if path.suffix.lower() == ".dae" and parts[0].units:
+            mesh.apply_scale(trimesh.units.unit_conversion(parts[0].units, "meters"))
+        if len(mesh.vertices) >= 4:
+            return mesh
+    except Exception as error:  # Each of trimesh's readers fails in its own way.
+        logging.getLogger("surefoot").info("%s: %r", path, error)
+    raise InputError(f"cannot read the mesh {path}; export it again as a binary STL or an OBJ")
+
+
+def drop_meshes(spec: Any, names: set[str]) -> None:
+    """Deletes these meshes from a spec, with the geoms and contact pairs that use them."""
+    lost = [geom for geom in spec.geoms if geom.meshname in names]
+    lost_names = {geom.name for geom in lost}
+    pairs = [pair for pair in spec.pairs if lost_names & {pair.geomname1, pair.geomname2}]
+    for element in [*pairs, *lost, *(mesh for mesh in spec.meshes if mesh.name in names)]:
+        spec.delete(element)
+
+
+def drop_unused_meshes(spec: Any) -> None:
+    """Deletes the meshes that no geom uses, so that their files are not read."""
+    used = {geom.meshname for geom in spec.geoms}
+    for mesh in list(spec.meshes):
+        if mesh.name not in used:
+            spec.delete(mesh)

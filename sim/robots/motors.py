@@ -1,0 +1,86 @@
+"""Torque-speed curves and friction of a robot's motors.
+
+A motor gives its full torque up to one speed. From there the torque falls in a straight line, and
+is zero at the no-load speed. Friction is dry · tanh(speed / 0.01) + viscous · speed.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat, model_validator
+
+from ...files.documents import Schema
+from ...files.errors import error_context
+from .joints import match_names, matches
+
+
+class Motor(Schema):
+    """One motor, as seen at its joint."""
+
+    full_torque_speed_rad_s: NonNegativeFloat = 0
+    no_load_speed_rad_s: PositiveFloat
+    driving_torque_nm: PositiveFloat
+    """The limit while the torque acts along the motion."""
+    braking_torque_nm: PositiveFloat | None = None
+    """The limit while it opposes the motion. Default: the driving torque."""
+    dry_friction_nm: NonNegativeFloat = 0
+    viscous_friction_nm_s: NonNegativeFloat = 0
+
+    @model_validator(mode="after")
+    def _curve_falls(self) -> Self:
+        if self.full_torque_speed_rad_s >= self.no_load_speed_rad_s:
+            raise ValueError("full_torque_speed_rad_s should be below no_load_speed_rad_s")
+        return self
+
+
+Curve = tuple[float, float, float, float, float, float]
+"""The fields of a `Motor`, in their order."""
+
+
+@dataclass(frozen=True)
+class Motors:
+    """The fields of `Motor` for every joint. Both speeds are inf where no limit is known."""
+
+    full_torque_speed_rad_s: np.ndarray
+    no_load_speed_rad_s: np.ndarray
+    driving_torque_nm: np.ndarray
+    braking_torque_nm: np.ndarray
+    dry_friction_nm: np.ndarray
+    viscous_friction_nm_s: np.ndarray
+    description: str
+    """Which motor model this is, as a phrase for a result."""
+
+
+def motors_of(
+    joint_names: Sequence[str],
+    torque_limit: np.ndarray,
+    speed_limit: np.ndarray,
+    makers: Mapping[str, Curve],
+    stated: Mapping[str, Motor],
+) -> Motors:
+    """Gives each joint the `stated` motor, else its maker's, else a line between its limits."""
+    has_line = np.isfinite(speed_limit) & np.isfinite(torque_limit)
+    curves = np.zeros((len(joint_names), 6))
+    curves[~has_line, :2] = np.inf
+    curves[has_line, 1] = speed_limit[has_line]
+    curves[:, 2] = curves[:, 3] = torque_limit
+    line = "a straight line from the torque limit at rest to zero at the speed limit"
+    unknown = "no torque-speed curve, since the torque or speed limit is not known"
+    origins = np.where(has_line, line, unknown).astype(object)
+    for pattern, curve in makers.items():
+        joints = matches(pattern, joint_names)
+        curves[joints], origins[joints] = curve, "Unitree's torque-speed curves"
+    for pattern, motor in stated.items():
+        with error_context("motors"):
+            joints = match_names([pattern], joint_names)
+        braking = {"braking_torque_nm": motor.braking_torque_nm or motor.driving_torque_nm}
+        curves[joints] = list((motor.model_dump() | braking).values())
+        origins[joints] = "the curves in the robot's file"
+    counts = {origin: int((origins == origin).sum()) for origin in origins}
+    parts = [
+        origin if len(counts) == 1 else f"{origin} ({count} of {len(origins)} joints)"
+        for origin, count in counts.items()
+    ]
+    return Motors(*curves.T.copy(), description="; ".join(parts))

@@ -1,0 +1,150 @@
+"""The keys of a `robot.yaml`, and what is stored so that the same robot can be loaded again."""
+
+from functools import cached_property
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from ...files import assets
+from ...files.documents import Schema, Vector3
+from ...files.hashes import digest_of
+from ...files.paths import InnerPath
+from ...files.user_files import UserFiles
+from .arms import Arm
+from .joints import PerJoint
+from .known import KNOWN_ROBOTS
+from .motors import Motor
+
+
+class Point(Schema):
+    """A point that moves with a body."""
+
+    body: str
+    position_m: Vector3
+    """In the body's frame."""
+
+
+class Landmarks(Schema):
+    """The bodies and points that suites, policies and cameras refer to."""
+
+    feet: list[str] = Field(default=[], max_length=8)
+    base: str | None = None
+    """Where a push on the pelvis lands. Default: the body with the free joint."""
+    chest: str | None = None
+    left_shoulder: str | None = None
+    right_shoulder: str | None = None
+    imu_position_m: Vector3 = (0, 0, 0)
+    """In the base's frame."""
+    head_camera: Point | None = None
+    """It looks along its body's x axis."""
+    markers: dict[str, Point] = {}
+    """Points that motion tracking treats as bodies."""
+
+
+class MeshEdit(Schema):
+    """A change to every geom that draws one mesh."""
+
+    position_m: Vector3 | None = None
+    collides: bool = False
+    replace_with: str | None = None
+    """Another file to read the mesh from."""
+
+
+class RobotFile(Schema):
+    """A complete `robot.yaml`. The order of its fields is part of every robot's digest."""
+
+    format: Literal[1] = 1
+    name: str
+    title: str = ""
+    family: str | None = None
+    """Robots of one family run the same policies. Default: the name."""
+    licence: str = ""
+    mjcf: str = ""
+    urdf: str = ""
+    downloads: list[assets.Download] = []
+    arm: Arm | None = None
+    start_height_m: NonNegativeFloat = 0
+    stance: PerJoint = 0.0
+    kp: PerJoint
+    kd: PerJoint
+    kd_limit: PositiveFloat | None = None
+    armature: PerJoint | None = None
+    damping: PerJoint | None = None
+    friction_loss: PerJoint | None = None
+    torque_limit: PerJoint | None = None
+    speed_limit: PerJoint | None = None
+    motors: dict[str, Motor] = {}
+    """By joint name pattern. Later patterns win."""
+    landmarks: Landmarks = Landmarks()
+    motor_order: list[str | None] | None = None
+    """The joints as the maker's SDK numbers them, with null for a number that is not used."""
+    mesh_edits: dict[str, MeshEdit] = {}
+    body_positions_m: dict[str, Vector3] = {}
+    """Bodies to move, each within its parent's frame."""
+    punch_reach_m: dict[str, PositiveFloat] = {}
+    """The bodies that the tour punches, in order. Default: worked out from the model."""
+    root: str | None = None
+    """The robot's top body. It gets a free joint if it has none, and other top bodies go."""
+    upright_quat: tuple[float, float, float, float] | None = None
+    """Turns a model that was drawn in other axes so that z is up and x is forward. w is first."""
+    welded_joints: list[str] = []
+    """Joints to remove, which leaves their bodies fixed at the angle 0."""
+    self_collision: Literal["model", "legs", "none"] = "model"
+    """Which of the robot's parts collide with each other."""
+    solid_feet: bool = False
+    """Makes a foot that would pass through the floor collide with it."""
+    mesh_files: dict[str, InnerPath] = {}
+    """By mesh name, the file that was found for it among the user's files."""
+    missing_meshes: list[str] = []
+    """Meshes whose files were not found. Their geoms are left out."""
+
+    @property
+    def model_file(self) -> str:
+        """The name of the MJCF or URDF."""
+        return self.urdf or self.mjcf
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if bool(self.mjcf) == bool(self.urdf):
+            raise ValueError("give either mjcf or urdf")
+        if not (self.arm or (self.start_height_m and self.landmarks.feet)):
+            missing = "landmarks.feet" if self.start_height_m else "start_height_m"
+            raise ValueError(f"{missing} is required, unless the robot is an arm")
+        if self.upright_quat and not any(self.upright_quat):
+            raise ValueError("upright_quat cannot be all zeros")
+        return self
+
+
+class RobotSource(Schema):
+    """All that is needed to load the same robot again."""
+
+    file: RobotFile
+    own: UserFiles | None = None
+    inferred: dict[str, str] = {}
+    """The keys of `file` that the user did not state, each with its value and origin in words."""
+    warnings: list[str] = []
+
+    @property
+    def family(self) -> str:
+        """The name by which policies refer to this robot."""
+        return (self.file.family or self.file.name).lower()
+
+    @cached_property
+    def digest(self) -> str:
+        """A fingerprint of everything that can change a run."""
+        return digest_of(
+            [self.file.model_dump(exclude_defaults=True), self.own and self.own.hashes]
+        )
+
+    def runs(self, family: str) -> bool:
+        """Whether policies made for `family` are meant for this robot too."""
+        known = KNOWN_ROBOTS.get(self.family)
+        return family.lower() in (self.family, known and known.also_runs)
+
+    def account(self) -> list[str]:
+        """Lines that tell the user what was inferred and what to beware of. Empty if nothing."""
+        lines = [f"  {key}: {what}" for key, what in self.inferred.items()]
+        if lines:
+            name = self.file.model_file.rpartition("/")[2]
+            lines.insert(0, f"Inferred from {name} (`surefoot robots import` lets you edit):")
+        return lines + [f"Warning: {warning}" for warning in self.warnings]

@@ -1,0 +1,231 @@
+"""From a robot's files to the `MjSpec` that is simulated, and the one that is drawn."""
+
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from ...files.errors import InputError, error_context, unknown_name
+from .arms import assemble, body_named
+from .joints import match_names
+from .meshes import drop_meshes, drop_unused_meshes, readable_mesh
+from .model_files import parse_mjcf, parse_urdf
+from .schema import RobotFile
+
+FOOT_SPHERE_RADIUS_M = 0.02
+_COLLISION_GROUP = 3
+_FLOOR_BIT = 1
+
+
+def collides(geom: Any) -> bool:
+    """Whether a geom takes part in contacts, as opposed to being only drawn."""
+    return bool(geom.contype or geom.conaffinity)
+
+
+def parse_model(path: Path, *, is_urdf: bool) -> Any:
+    """The spec of a model file, with a name for every mesh."""
+    spec = parse_urdf(path) if is_urdf else parse_mjcf(path)
+    for mesh in spec.meshes:
+        mesh.name = mesh.name or Path(mesh.file).stem
+    return spec
+
+
+def physical_spec(file: RobotFile, folder: Path) -> Any:
+    """The robot without anything that is only drawn, which compiles in milliseconds."""
+    spec = _robot_spec(file, folder)
+    paired = {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
+    for geom in list(spec.geoms):
+        weighs = not geom.parent.explicitinertial and (geom.density > 0 or geom.mass > 0)
+        if not (collides(geom) or weighs or geom.name in paired):
+            spec.delete(geom)
+    drop_meshes(spec, set(file.missing_meshes))
+    drop_unused_meshes(spec)
+    for mesh in spec.meshes:
+        if mesh.name in file.mesh_files:
+            mesh.file = str(readable_mesh(Path(mesh.file)))
+    return spec
+
+
+def visual_spec(file: RobotFile, folder: Path) -> Any:
+    """The robot as it is drawn. A body whose mesh is missing shows its collision shapes."""
+    spec = _robot_spec(file, folder)
+    for element in [*spec.pairs, *spec.actuators]:
+        spec.delete(element)
+    missing = set(file.missing_meshes)
+    for mesh in spec.meshes:
+        if mesh.name in file.mesh_files:
+            try:
+                mesh.file = str(readable_mesh(Path(mesh.file)))
+            except InputError:
+                missing.add(mesh.name)
+            mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL  # It may have no volume.
+        elif mesh.file and not ((folder / file.mjcf).parent / spec.meshdir / mesh.file).is_file():
+            missing.add(mesh.name)
+    drawn: dict[str, bool] = {}
+    for body in spec.bodies[1:]:
+        lost = [geom for geom in body.geoms if geom.meshname in missing]
+        visuals = [geom for geom in body.geoms if not collides(geom) and geom.group <= 2]
+        drawn[body.name] = bool(visuals) and not any(geom in lost for geom in visuals)
+        if file.urdf and not (visuals or body.joints):
+            # A link with only collision shapes is drawn by the link that it is fixed to.
+            drawn[body.name] = drawn.get(body.parent.name, False)
+        for geom in list(body.geoms):
+            if geom in lost or (geom not in visuals and drawn[body.name]):
+                spec.delete(geom)
+            elif geom not in visuals and (geom.group > 2 or geom.rgba[3] < 1):
+                geom.material, geom.rgba = "", (0.62, 0.64, 0.68, 1)
+    drop_unused_meshes(spec)
+    return spec
+
+
+def _robot_spec(file: RobotFile, folder: Path) -> Any:
+    """The model without its scenery, and with the changes that the robot's file asks for."""
+    path = folder / file.model_file
+    spec = parse_model(path, is_urdf=bool(file.urdf))
+    for mesh in spec.meshes:
+        if found := file.mesh_files.get(mesh.name):
+            mesh.file = str((folder / found).absolute())
+    if arm := file.arm:
+        assemble(spec, arm, _gripper(folder / arm.gripper_mjcf) if arm.gripper_mjcf else None)
+    _remove_scenery(spec)
+    _remove_missing_textures(spec, path.parent)
+    if file.root:
+        name_bodies(spec)
+        with error_context("root"):
+            _keep_only(spec, body_named(spec, file.root))
+    if file.upright_quat:
+        quat = np.array(file.upright_quat) / np.linalg.norm(file.upright_quat)
+        _turn(spec.worldbody.first_body(), quat)
+    with error_context("welded_joints"):
+        joints = list(spec.joints)
+        for index in set(match_names(file.welded_joints, [joint.name for joint in joints])):
+            spec.delete(joints[index])
+    for name, position_m in file.body_positions_m.items():
+        body_named(spec, name).pos = position_m
+    _edit_meshes(spec, file)
+    if file.solid_feet or file.self_collision != "model":
+        bodies = list(spec.bodies)
+        with error_context("landmarks"):
+            indices = match_names(file.landmarks.feet, [body.name for body in bodies], "body")
+        feet = [bodies[index] for index in indices]
+        for foot in feet if file.solid_feet else []:
+            _make_solid(foot, set(file.missing_meshes))
+        if file.self_collision != "model":
+            _limit_self_collision(spec, feet if file.self_collision == "legs" else [])
+    return spec
+
+
+def _gripper(path: Path) -> Any:
+    gripper = parse_mjcf(path)
+    for mesh in gripper.meshes:  # Or they would be looked for beside the arm's file.
+        mesh.file = mesh.file and str(path.absolute().parent / gripper.meshdir / mesh.file)
+    return gripper
+
+
+def _remove_scenery(spec: Any) -> None:
+    """Surefoot brings its own floor, lights and sensors."""
+    floors = {geom.name for geom in spec.worldbody.geoms}
+    for pair in list(spec.pairs):
+        if floors & {pair.geomname1, pair.geomname2}:
+            # Pairs overrule the geoms' friction, so the foot meets our floor as a geom.
+            for name in {pair.geomname1, pair.geomname2} - floors:
+                if (geom := spec.geom(name)) is None:
+                    raise InputError(f"a contact pair names the geom {name!r}, which is not there")
+                geom.contype |= _FLOOR_BIT
+                geom.friction[0] = pair.friction[0]
+            spec.delete(pair)
+    for element in [*spec.sensors, *spec.keys, *spec.lights, *spec.worldbody.geoms]:
+        spec.delete(element)
+    used = {geom.hfieldname for geom in spec.geoms}
+    for height_field in [field for field in spec.hfields if field.name not in used]:
+        spec.delete(height_field)
+
+
+def _remove_missing_textures(spec: Any, folder: Path) -> None:
+    for texture in list(spec.textures):
+        if texture.file and not (folder / spec.texturedir / texture.file).is_file():
+            name = texture.name or Path(texture.file).stem
+            for material in spec.materials:
+                material.textures = ["" if used == name else used for used in material.textures]
+            spec.delete(texture)
+
+
+def name_bodies(spec: Any) -> None:
+    """Names each body that has no name by its number, so that it can be a foot or be pushed."""
+    for number, body in enumerate(spec.bodies):
+        body.name = body.name or f"body_{number}"
+
+
+def _keep_only(spec: Any, root: Any) -> None:
+    """Makes `root` the only top body, with a free joint."""
+    if root.parent != spec.worldbody:
+        raise InputError(f"{root.name} is not a child of the world")
+    for body in [body for body in spec.worldbody.bodies if body != root]:
+        spec.delete(body)
+    if not root.joints:
+        # A URDF may hang its floating joint from an empty link, where MuJoCo allows none.
+        for joint in [j for j in spec.joints if j.type == mujoco.mjtJoint.mjJNT_FREE]:
+            spec.delete(joint)
+        root.add_freejoint()
+
+
+def _turn(base: Any, quat: np.ndarray) -> None:
+    """Turns everything that the base holds, and so the whole robot, within the base's frame."""
+    contents = [*base.bodies, *base.geoms, *base.sites, *base.frames]
+    frame = base.add_frame(quat=quat)
+    for element in contents:
+        if element.frame is None:
+            element.set_frame(frame)
+    rotation = np.empty((3, 3))
+    mujoco.mju_quat2Mat(rotation.ravel(), quat)
+    if not base.explicitinertial:
+        return
+    base.ipos = rotation @ base.ipos
+    if np.isnan(base.fullinertia[0]):
+        mujoco.mju_mulQuat(base.iquat, quat, base.iquat.copy())
+    else:
+        xx, yy, zz, xy, xz, yz = base.fullinertia
+        inertia = rotation @ [[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]] @ rotation.T
+        base.fullinertia = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
+
+
+def _edit_meshes(spec: Any, file: RobotFile) -> None:
+    for name, edit in file.mesh_edits.items():
+        if spec.mesh(name) is None:
+            raise unknown_name("mesh", name, [mesh.name for mesh in spec.meshes])
+        if edit.replace_with:
+            spec.mesh(name).file = edit.replace_with
+        for geom in [geom for geom in spec.geoms if geom.meshname == name]:
+            if edit.position_m is not None:
+                geom.pos = edit.position_m
+            if edit.collides:
+                geom.parent.add_geom(type=geom.type, meshname=name, pos=geom.pos, density=0)
+
+
+def _make_solid(foot: Any, missing_meshes: set[str]) -> None:
+    """Lets the foot's own shapes meet the floor, or gives it a sphere if it has none."""
+    geoms = [geom for geom in foot.geoms if geom.meshname not in missing_meshes]
+    if any((geom.contype | geom.conaffinity) & _FLOOR_BIT for geom in geoms):
+        return
+    if not geoms:
+        geoms = [foot.add_geom(size=(FOOT_SPHERE_RADIUS_M, 0, 0), density=0, contype=0)]
+    for geom in [geom for geom in geoms if geom.group >= _COLLISION_GROUP] or geoms:
+        geom.conaffinity |= _FLOOR_BIT
+
+
+def _limit_self_collision(spec: Any, feet: list[Any]) -> None:
+    """Leaves only the floor to collide with, and for the lower part of a leg the other legs."""
+    solid = [geom for geom in spec.geoms if collides(geom)]
+    for geom in solid:
+        geom.contype, geom.conaffinity = 0, _FLOOR_BIT
+    bits = [2 << leg for leg in range(len(feet))]
+    for foot, bit in zip(feet, bits, strict=True):
+        jointed, body = [], foot
+        while body.parent != spec.worldbody:
+            jointed += [body] * bool(body.joints)
+            body = body.parent
+        # The upper half is left out, since hips are built close together and their hulls overlap.
+        lower_leg = jointed[(len(jointed) - 1) // 2] if jointed else foot
+        for geom in filter(collides, lower_leg.find_all("geom")):
+            geom.contype, geom.conaffinity = bit, _FLOOR_BIT | (sum(bits) - bit)
