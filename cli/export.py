@@ -1,3 +1,5 @@
+"""`surefoot export`."""
+
 from pathlib import Path
 
 from ..recordings.export import export_table

@@ -47,18 +47,21 @@ Output = Annotated[Path, Parameter(name=["--output", "-o", "--out"])]
 
 
 def processes(jobs: int | None) -> int:
+    """Returns how many processes `--jobs` asks for."""
     if jobs is not None and not 1 <= jobs <= 1024:
         raise InputError("--jobs should be between 1 and 1024")
     return jobs or default_jobs()
 
 
 def size_px(text: str) -> tuple[int, int]:
+    """Returns the width and height in a flag such as `--size 1280x720`."""
     if not (found := re.fullmatch(r"\s*([1-9][0-9]{0,5})\s*[xX×]\s*([1-9][0-9]{0,5})\s*", text)):
         raise InputError(f"--size should look like 1280x720, not {text!r}")
     return int(found[1]), int(found[2])
 
 
 def warn_of_assumptions(policies: Sequence[PolicySource]) -> None:
+    """Prints what the importers assumed about these policies."""
     notes = dict.fromkeys(
         f"{key}: {what}" for policy in policies for key, what in policy.assumed.items()
     )
@@ -82,10 +85,12 @@ def one_policy(sources: list[PolicySource], word: str) -> PolicySource:
 
 
 def stored_policy_loader(trust_code: bool) -> PolicyLoader:
+    """Returns the loader for policies that a file names, which runs code only on trust."""
     return load_policy if trust_code else load_stored_policy
 
 
 def open_recording(path: Path) -> Recording:
+    """Reads a recording, and warns if it was cut short."""
     recording = load_recording(path)
     if recording.cut_short:
         warn(f"{path} was cut short; it is whole up to {recording.end_s:.1f} s")
@@ -95,6 +100,8 @@ def open_recording(path: Path) -> Recording:
 @Parameter(name="*", group="Which run")
 @dataclass
 class Which:
+    """The flags that choose runs in a result folder."""
+
     seed: int | None = None
     """The tour's seed."""
     test: str | None = None
@@ -105,10 +112,11 @@ class Which:
     """Only this policy. Can be repeated."""
 
     def selection(self, *, failed: bool = False) -> Selection:
+        """Returns what the flags select."""
         return Selection(self.seed, self.test, self.repeat, self.policy, failed)
 
     def recordings(self, paths: Sequence[Path], loader: PolicyLoader) -> list[Recording]:
-        """Every named recording, and from each result folder the runs of one case."""
+        """Returns every named recording, and from each result folder the runs of one case."""
         if not paths:
             raise InputError("name a recording or a result folder")
         folders, files = split_paths(paths)
@@ -123,6 +131,7 @@ class Which:
         ]
 
     def one_recording(self, path: Path, loader: PolicyLoader, *, fallen: bool = False) -> Recording:
+        """Returns the only run that matches. With `fallen`, a run that fell is preferred."""
         folders, files = split_paths([path])
         if files:
             return open_recording(path)

@@ -30,22 +30,27 @@ def _console(*, stderr: bool = False) -> Console:
 
 
 def say(message: str) -> None:
+    """Prints a line to stderr."""
     print(message, file=sys.stderr, flush=True)
 
 
 def warn(message: str) -> None:
+    """Prints a warning to stderr."""
     _console(stderr=True).print(f"Warning: {message}", style="yellow", soft_wrap=True)
 
 
 def counted(number: int, noun: str) -> str:
+    """Returns a phrase such as "1 run" or "2 runs"."""
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def print_json(value: Any) -> None:
+    """Prints a value as JSON."""
     print(json.dumps(value, indent=1))
 
 
 def print_tables(tables: Iterable[Table], *, text_columns: int = 1) -> None:
+    """Prints tables, whose first `text_columns` are aligned to the left."""
     for table in tables:
         drawn = RichTable(
             box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True
@@ -68,6 +73,7 @@ def print_tables(tables: Iterable[Table], *, text_columns: int = 1) -> None:
 
 
 def with_progress(items: Iterable[ItemT], total: int, description: str) -> Iterator[ItemT]:
+    """Yields the items, and shows on stderr how many are done."""
     console = _console(stderr=True)
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     with Progress(
@@ -83,7 +89,7 @@ def with_progress(items: Iterable[ItemT], total: int, description: str) -> Itera
 
 @contextmanager
 def share_done(description: str) -> Iterator[Callable[[float], None]]:
-    """A bar for work that reports its progress from 0 to 1."""
+    """Shows a bar, and yields the function that sets it, from 0 to 1."""
     console = _console(stderr=True)
     columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
     with Progress(

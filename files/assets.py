@@ -40,7 +40,7 @@ class Wheel(Schema):
 
 
 class Download(Schema):
-    """Files that lie in one folder upstream."""
+    """Files that lie in one folder upstream, and where to get them."""
 
     files: dict[InnerPath, Annotated[str, Field(pattern=r"^[0-9a-f]{0,64}$")]]
     """Name to sha256. Where only its start is known (or nothing), a commit must pin the file."""
@@ -58,6 +58,7 @@ class Download(Schema):
 
 
 def folder_for(downloads: Sequence[Download]) -> Path:
+    """Returns the cache folder of these files, which is named after their hashes."""
     pins = [
         [download.files, download.urls if min(map(len, download.files.values())) < 64 else []]
         for download in downloads
@@ -79,7 +80,10 @@ def is_available_offline(downloads: Sequence[Download], *, optional: bool = Fals
 
 
 def fetch(downloads: Sequence[Download], *, optional: bool = False) -> Path:
-    """The cache folder that holds every file, downloading what is missing or damaged."""
+    """Returns the cache folder that holds every file, after downloading any that it lacks.
+
+    Optional files are fetched only with `optional`. A damaged file is fetched again.
+    """
     folder = folder_for(downloads)
     for download in downloads:
         if download.optional and not optional:
@@ -128,7 +132,7 @@ def _fetch_file(download: Download, name: str, target: Path) -> None:
 
 
 def _check_hash(path: Path, expected: str, origin: str) -> None:
-    """A wrong file stops the search: it is never passed over in silence."""
+    """Refuses a wrong file. That stops the search, so that it is never passed over in silence."""
     if not (found := sha256_of(path)).startswith(expected):
         raise InputError(
             f"hash mismatch: {origin} has sha256 {found[:12]}, not the pinned {expected[:12]}; "
@@ -181,7 +185,7 @@ def _unzip(wheel: Wheel, name: str, target: Path) -> None:
 
 
 def _pip_download(wheel: Wheel, target: Path) -> None:
-    """Through pip, because it follows the user's own index, proxy and certificate settings."""
+    """Downloads through pip, which follows the user's index, proxy and certificate settings."""
     _require_network()
     print(f"Downloading {wheel.requirement} (once) ...", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:

@@ -13,7 +13,7 @@ from .errors import InputError, error_context
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` once the block has succeeded."""
+    """Yields a scratch path that becomes `path` once the block has succeeded."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
     try:
@@ -25,7 +25,7 @@ def atomic_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
-    """Yield a scratch folder that becomes `path`, which must hold nothing yet."""
+    """Yields a scratch folder that becomes `path`, which must hold nothing yet."""
     with error_context(path):
         if path.exists() and (path.is_file() or any(path.iterdir())):
             raise InputError("it exists already; choose another --output")
@@ -41,13 +41,16 @@ def atomic_folder(path: Path) -> Iterator[Path]:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
+    """Writes a whole file or nothing, and makes its folder."""
     with atomic_file(path) as scratch:
         scratch.write_bytes(content)
 
 
 def write_text(path: Path, text: str) -> None:
+    """Writes a whole UTF-8 file or nothing, and makes its folder."""
     write_bytes(path, text.encode())
 
 
 def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
+    """Writes a whole JSON file or nothing. NaN is refused, since JSON has none."""
     write_text(path, json.dumps(value, indent=indent, allow_nan=False) + "\n")

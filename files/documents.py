@@ -27,7 +27,7 @@ Vector3 = tuple[float, float, float]
 
 
 class Schema(pydantic.BaseModel):
-    """Base of every stored structure: immutable, finite, and strict about unknown keys."""
+    """The base of every stored structure: immutable, finite, and strict about unknown keys."""
 
     model_config = pydantic.ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True
@@ -118,12 +118,14 @@ def _check_size(content: bytes) -> None:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    """Reads a YAML file that holds a mapping."""
     if not isinstance(document := read_yaml_value(path), dict):
         raise InputError(f"{path}: expected a YAML mapping of 'key: value' lines")
     return document
 
 
 def read_yaml_value(path: Path) -> Any:
+    """Reads a YAML file as plain data, within the limits on size and nesting."""
     with error_context(path):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"larger than the limit of {MAX_BYTES // 10**6} MB for a YAML file")
@@ -141,6 +143,7 @@ def read_yaml_value(path: Path) -> Any:
 
 
 def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:
+    """Reads a JSON file of at most `max_bytes`."""
     with error_context(path):
         if path.stat().st_size > max_bytes:
             raise InputError(f"larger than the limit of {max_bytes // 10**6} MB")
@@ -148,7 +151,7 @@ def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:
 
 
 def read_lines(path: Path, max_bytes: int = MAX_BYTES) -> list[tuple[int, str]]:
-    """Those that are not blank, stripped, with their numbers."""
+    """Returns the lines that are not blank, stripped, each with its number."""
     with error_context(path):
         if path.stat().st_size > max_bytes:
             raise InputError(f"larger than the limit of {max_bytes // 10**6} MB")
@@ -160,6 +163,7 @@ def read_lines(path: Path, max_bytes: int = MAX_BYTES) -> list[tuple[int, str]]:
 
 
 def parse_json(content: bytes | str) -> Any:
+    """Parses JSON, and raises `InputError` if it is not valid."""
     try:
         return json.loads(content)
     except ValueError as error:
@@ -169,7 +173,7 @@ def parse_json(content: bytes | str) -> Any:
 
 
 def line_of(path: Path, field: str) -> int:
-    """The line of a dotted field in a valid YAML file, or of the nearest part that is there."""
+    """Returns the line of a dotted field in a valid YAML file, or of its nearest parent."""
     node: Any = yaml.compose(path.read_bytes(), _PlainLoader)
     line = 0
     for key in field.split("."):
@@ -185,6 +189,7 @@ def line_of(path: Path, field: str) -> int:
 
 
 def problems_by_field(error: pydantic.ValidationError) -> dict[str, str]:
+    """Returns one plain message for each dotted field that pydantic refused."""
     by_field: dict[str, str] = {}
     for detail in sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden"):
         # The alternatives of a union show up in the location as type names.
@@ -206,6 +211,7 @@ _validator = cache(pydantic.TypeAdapter)
 
 
 def validate(model: type[ModelT], document: Any) -> ModelT:
+    """Returns the document as `model`, or raises an `InputError` that names the wrong fields."""
     try:
         return _validator(model).validate_python(document)
     except pydantic.ValidationError as error:
@@ -214,7 +220,7 @@ def validate(model: type[ModelT], document: Any) -> ModelT:
 
 
 def with_overrides(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`base` with `changes` laid over it: mappings merge key by key, and null removes a key."""
+    """Returns `base` with `changes` applied: mappings merge key by key, and null removes a key."""
     merged = dict(base)
     for key, value in changes.items():
         old = merged.pop(key, None)
@@ -226,4 +232,5 @@ def with_overrides(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[
 
 
 def split_commas(text: str | None) -> list[str]:
+    """Returns the words of a flag's value such as `a, b`."""
     return [word.strip() for word in (text or "").split(",") if word.strip()]

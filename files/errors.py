@@ -15,7 +15,7 @@ class UnavailableError(InputError):
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among the known ones, with the nearest or all of them."""
+    """Returns the error for an unknown name, which suggests the nearest or lists them all."""
     names = list(known)
     by_lower_case = {other.lower(): other for other in names}
     close = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.75)
@@ -38,7 +38,7 @@ def describe_exception(error: BaseException) -> str:
 
 @contextmanager
 def requires_extra(extra: str, what: str) -> Iterator[None]:
-    """Around the imports of an optional part."""
+    """Turns a missing import in the block into an error that says which extra to install."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -49,7 +49,7 @@ def requires_extra(extra: str, what: str) -> Iterator[None]:
 
 @contextmanager
 def error_context(where: object) -> Iterator[None]:
-    """Say where an error arose: in which file, field or policy."""
+    """Puts the file, field or policy in front of the message of an error in the block."""
     try:
         yield
     except InputError as error:

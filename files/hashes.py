@@ -7,10 +7,11 @@ from typing import Any
 
 
 def sha256_of(path: Path) -> str:
+    """Returns a file's SHA-256 in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def digest_of(value: Any) -> str:
-    """A short fingerprint of JSON data."""
+    """Returns a short fingerprint of JSON data."""
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]

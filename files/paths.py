@@ -14,6 +14,7 @@ from .hashes import digest_of
 
 
 def stays_inside(name: str) -> bool:
+    """Whether a relative path stays inside its folder, on every system."""
     path = PureWindowsPath(name)  # Splits at both kinds of slash, and knows drives.
     return bool(path.parts) and not (path.anchor or ".." in path.parts or "\0" in name)
 
@@ -28,17 +29,18 @@ InnerPath = Annotated[str, AfterValidator(_inner)]
 
 
 def cache_folder() -> Path:
+    """Returns the user's cache folder, which `SUREFOOT_CACHE` overrides."""
     return Path(os.environ.get("SUREFOOT_CACHE") or platformdirs.user_cache_path("surefoot"))
 
 
 @lru_cache(maxsize=65_536)
 def file_stem(text: str) -> str:
-    """A file name for any text. Different texts get different names, even ignoring case."""
+    """Returns a file name for any text. Different texts get different names, even ignoring case."""
     plain = re.sub(r"[^a-z0-9_-]+", "_", text.lower()).strip("_-")[:60]
     return plain if plain == text else f"{plain}_{digest_of(text)[:6]}"
 
 
 def unused_path(path: Path) -> Path:
-    """`path`, or the same with the first number that is free."""
+    """Returns `path`, or the same with the first number that is free."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
     return next(option for option in itertools.chain([path], numbered) if not option.exists())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Table:
-    """Plain text, for the terminal and the report alike."""
+    """A table of plain text, for the terminal and the report alike."""
 
     title: str
     columns: list[str]
@@ -14,6 +14,6 @@ class Table:
 
 
 def spreadsheet_text(value: object) -> object:
-    """Keeps a spreadsheet from running a name such as `=cmd()` as a formula."""
+    """Returns a cell that a spreadsheet shows as text, even for a name such as `=cmd()`."""
     risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{value}" if risky else value

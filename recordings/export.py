@@ -13,6 +13,7 @@ from .recording import Recording
 
 
 def columns_of(recording: Recording) -> dict[str, np.ndarray]:
+    """Returns each column of the table by its name."""
     ticks, header = recording.ticks, recording.header
     joints = len(header.joint_names)
     policy = np.full(len(ticks), recording.conditions_at(0).policy["label"], dtype=object)
@@ -50,7 +51,7 @@ def columns_of(recording: Recording) -> dict[str, np.ndarray]:
 
 
 def export_table(recording: Recording, path: Path) -> None:
-    """CSV, or NPZ with the same columns and with MuJoCo's `qpos` and `qvel` whole."""
+    """Writes a CSV, or an NPZ with the same columns and MuJoCo's whole `qpos` and `qvel`."""
     if path.suffix.lower() not in (".csv", ".npz"):
         raise InputError(f"{path}: the output should end in .csv or .npz")
     columns = columns_of(recording)

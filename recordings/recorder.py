@@ -16,7 +16,7 @@ SNAPSHOT_EVERY_S = 5.0
 
 
 class Recorder:
-    """Everything that happens to the episode goes through here, so the recording is whole."""
+    """Runs an episode and records it. Every event goes through here, so none is missed."""
 
     def __init__(
         self, episode: Episode, recording: Recording | None = None, *, title: str = ""
@@ -42,7 +42,7 @@ class Recorder:
             self.recording = recording
 
     def send(self, event: Event) -> None:
-        """Apply an event before the next tick."""
+        """Applies an event before the next tick."""
         now = self.episode.world.step
         if isinstance(event, AddPush):
             known = [*self.recording.pushes, *self.coming_pushes]
@@ -50,6 +50,7 @@ class Recorder:
         self.script.insert(sum(step <= now for step, _ in self.script), (now, event))
 
     def follow(self, events: Iterable[tuple[int, Event]]) -> "Recorder":
+        """Adds events to apply at their steps, and returns the recorder."""
         self.script.extend(events)
         return self
 
@@ -61,12 +62,14 @@ class Recorder:
 
     @property
     def can_tick(self) -> bool:
+        """Whether the episode is still running, or is about to be stood up again."""
         if self.episode.ending is None:
             return True
         now = self.episode.world.step
         return any(step <= now and isinstance(event, StandUp) for step, event in self.script)
 
     def tick(self) -> None:
+        """Applies the events that are due, advances one tick and records it."""
         episode, recording, world = self.episode, self.recording, self.episode.world
         start = world.step
         while self.script and self.script[0][0] <= start:
@@ -82,6 +85,7 @@ class Recorder:
                 self.take_snapshot()
 
     def run(self, until_s: float = float("inf")) -> Recording:
+        """Ticks until a time or the episode's end, and returns the recording."""
         world = self.episode.world
         last_step = until_s / world.physics.step_s - 1e-6
         while world.step < last_step and self.can_tick:
@@ -89,6 +93,7 @@ class Recorder:
         return self.recording
 
     def take_snapshot(self) -> None:
+        """Adds a snapshot of this moment to the recording."""
         self.recording.snapshots[self.episode.world.step] = self.episode.snapshot()
 
     def _append_row(self) -> None:
@@ -117,7 +122,7 @@ class Recorder:
 
 
 def resume(recording: Recording, time_s: float, load_policy: PolicyLoader) -> Recorder:
-    """A recorder that stands at `time_s` of a recording, with a copy of all that came before."""
+    """Returns a recorder that stands at `time_s` of a recording, with a copy of its past."""
     step = recording.step_at(time_s)
     taken = recording.snapshot_step_before(step)
     episode = Episode(recording.header.setup, load_policy, recording.store)
@@ -143,9 +148,10 @@ def branch(
     *,
     dropping: tuple[type, ...] = (),
 ) -> Recorder:
-    """Carry on from a moment, with some changes, and with what else was to come.
+    """Returns a recorder that carries on from a moment with some changes.
 
-    Coming events of the `dropping` kinds are left out. With neither, it repeats the recording.
+    The recording's later events still come, apart from those of the `dropping` kinds. With no
+    change, it repeats the recording.
     """
     recorder = resume(recording, time_s, load_policy)
     coming = recording.events_between(recorder.episode.world.step, float("inf"))
@@ -156,7 +162,7 @@ def branch(
 
 
 def first_difference(recording: Recording, load_policy: PolicyLoader) -> str | None:
-    """Run a recording again. Says where it first differs, or None if every tick matches."""
+    """Runs a recording again. Returns where it first differs, or None if every tick matches."""
     if recording.header.from_start:
         recorder = Recorder(Episode(recording.header.setup, load_policy, recording.store))
     else:

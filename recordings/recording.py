@@ -30,13 +30,15 @@ BLAME_WINDOW_S = 4.9
 
 @cache
 def versions() -> dict[str, str]:
-    """What the bits of a run depend on, besides its setup."""
+    """Returns what the bits of a run depend on, besides its setup."""
     packages = ("surefoot", "mujoco", "onnxruntime", "numpy")
     found = {name: importlib.metadata.version(name) for name in packages}
     return found | {"platform": f"{platform.system()} {platform.machine()}"}
 
 
 class Header(Schema):
+    """What a recording says about itself before its first tick."""
+
     format: Literal[1] = 1
     setup: Setup
     joint_names: list[str]
@@ -49,6 +51,7 @@ class Header(Schema):
 
 
 def tick_dtype(header: Header) -> np.dtype:
+    """Returns the NumPy type of one row."""
     joints, props = len(header.joint_names), len(header.setup.floor.props)
     return np.dtype(
         [
@@ -68,7 +71,7 @@ def tick_dtype(header: Header) -> np.dtype:
 
 
 class Conditions(NamedTuple):
-    """The things that events change."""
+    """What events have set at one moment."""
 
     policy: dict[str, Any]
     floor: Floor
@@ -78,16 +81,21 @@ class Conditions(NamedTuple):
 
 
 class Fall(NamedTuple):
+    """One time that the robot went down."""
+
     time_s: float
     push: Push | None
     """The push that came just before."""
     words: str
 
     def describe(self) -> str:
+        """Returns a phrase such as "fell at 3.1 s after a 200 N push on the torso"."""
         return self.words + (f" after a {self.push.describe()}" if self.push else "")
 
 
 class Recording:
+    """The rows, events, pushes and snapshots of one episode."""
+
     def __init__(self, header: Header, ticks: np.ndarray | None = None) -> None:
         self.header = header
         self.step_s = header.setup.physics.step_s
@@ -105,25 +113,31 @@ class Recording:
 
     @property
     def ticks(self) -> np.ndarray:
+        """The rows so far, as a structured array."""
         return self._rows[: self._count]
 
     @property
     def times_s(self) -> np.ndarray:
+        """The time of each row."""
         return self.ticks["step"] * self.step_s
 
     @property
     def start_s(self) -> float:
+        """The time of the first row."""
         return int(self._rows["step"][0]) * self.step_s
 
     @property
     def end_s(self) -> float:
+        """The time of the last row."""
         return int(self._rows["step"][self._count - 1]) * self.step_s
 
     @property
     def label(self) -> str:
+        """The label of the policy that ran last."""
         return self.conditions_at(self.end_s).policy["label"]
 
     def append(self, row: tuple[Any, ...]) -> None:
+        """Adds one row."""
         if self._count == len(self._rows):
             self._rows = np.concatenate(
                 [self._rows, np.zeros(max(self._count, 512), self._rows.dtype)]
@@ -132,23 +146,27 @@ class Recording:
         self._count += 1
 
     def index_at(self, time_s: float) -> int:
-        """The last row that is not later than `time_s`, or else the first."""
+        """Returns the last row that is not later than `time_s`, or else the first."""
         step = np.uint32(min(max(time_s / self.step_s + 1e-6, 0), 2**32 - 1))
         return max(bisect.bisect_right(self._rows["step"], step, hi=self._count) - 1, 0)
 
     def step_at(self, time_s: float) -> int:
+        """Returns the physics step of the row at a time."""
         return int(self.ticks["step"][self.index_at(time_s)])
 
     def snapshot_step_before(self, step: int) -> int:
+        """Returns the step of the last snapshot that is not later than `step`."""
         return max(taken for taken in self.snapshots if taken <= step)
 
     def events_between(self, first_step: float, end_step: float) -> list[tuple[int, Event]]:
+        """Returns the events from one step up to another, each with its step."""
         first, end = (
             bisect.bisect_left(self.events, s, key=lambda e: e[0]) for s in (first_step, end_step)
         )
         return self.events[first:end]
 
     def conditions_at(self, time_s: float) -> Conditions:
+        """Returns the policy, floor, delay and imperfections at a time."""
         step = self.step_at(time_s)
         snapshot = self.snapshots[taken := self.snapshot_step_before(step)]
         world = snapshot["world"]
@@ -170,7 +188,7 @@ class Recording:
         return Conditions(policy, floor, delay_s, driven, imperfections)
 
     def falls(self) -> list[Fall]:
-        """Each time that the robot went down. Rolling about on the floor counts once."""
+        """Returns each time that the robot went down. Rolling on the floor counts once."""
         down = np.flatnonzero(self.ticks["down"])
         steps = self.ticks["step"][down].astype(float)
         fresh = (np.diff(steps, prepend=-math.inf) * self.step_s > 1.0) & (down > 0)
@@ -182,10 +200,11 @@ class Recording:
         return falls
 
     def heading_at(self, time_s: float) -> float:
+        """Returns the bearing of the base at a time, in rad."""
         return heading_of(self.ticks["qpos"][self.index_at(time_s), 3:7].tolist())
 
     def measured_velocity(self, rows: slice = slice(None)) -> np.ndarray:
-        """Forward and left speed in the heading frame, and yaw rate: what a command asks for."""
+        """Returns what a command asks for: forward and left speed, and the yaw rate."""
         ticks = self.ticks[rows]
         w, x, y, z = ticks["qpos"][:, 3:7].T.astype(float)
         vx, vy, _, *spin = ticks["qvel"][:, :6].T
@@ -195,7 +214,7 @@ class Recording:
         return np.c_[cos * vx + sin * vy, cos * vy - sin * vx, (world_up * spin).sum(axis=0)]
 
     def excerpt(self, start_s: float = 0, end_s: float = math.inf) -> "Recording":
-        """A copy that ends at `end_s` and begins at the last snapshot before `start_s`."""
+        """Returns a copy that ends at `end_s` and begins at the last snapshot before `start_s`."""
         first, last = self.snapshot_step_before(self.step_at(start_s)), self.step_at(end_s)
         steps = self.ticks["step"]
         from_start = self.header.from_start and first == 0
@@ -213,4 +232,5 @@ class Recording:
         return part
 
     def forget_before(self, time_s: float) -> None:
+        """Drops what lies before the last snapshot before a time, to bound the memory."""
         vars(self).update(vars(self.excerpt(time_s)))

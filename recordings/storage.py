@@ -78,7 +78,7 @@ class RecordingWriter:
         self._writer.add_message(self._channels[topic], time_ns, content, time_ns)
 
     def catch_up(self, *, closing: bool = False) -> None:
-        """Write what is new and hand it to the operating system."""
+        """Writes what is new, and hands it to the operating system."""
         recording = self._recording
         ticks = recording.ticks[recording.ticks["step"] > self._written_step]
         since = max(self._written_step, self._first_step)
@@ -100,10 +100,12 @@ class RecordingWriter:
         self._file.flush()
 
     def close(self) -> None:
+        """Finishes the recording, and closes its file."""
         self.finish()
         self._file.close()
 
     def finish(self) -> None:
+        """Writes the rest, the ending and MCAP's footer."""
         self.catch_up(closing=True)
         if self._recording.ending:
             self._add("ending", self._written_step, self._recording.ending)
@@ -111,18 +113,20 @@ class RecordingWriter:
 
 
 def recording_bytes(recording: Recording) -> bytes:
+    """Returns the content of a recording's file."""
     file = io.BytesIO()
     RecordingWriter(file, recording, int(recording.ticks["step"][0])).finish()
     return file.getvalue()
 
 
 def save_recording(recording: Recording, path: Path) -> None:
+    """Writes a recording's file whole."""
     with error_context(path):
         write_bytes(path, recording_bytes(recording))
 
 
 def _read_chunks(path: Path) -> tuple[list[Chunk], bool]:
-    """Still packed, and whether the file was closed properly."""
+    """Returns the chunks, still packed, and whether the file was closed properly."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError("larger than the limit of 2 GB")
     chunks = []
@@ -172,6 +176,7 @@ def _read_topics(path: Path) -> tuple[dict[str, list[bytes]], bool]:
 
 
 def load_recording(path: Path) -> Recording:
+    """Reads a recording, up to its last whole chunk if it was cut short."""
     with error_context(path):
         messages, closed = _read_topics(path)
         if not (messages["header"] and messages["ticks"] and messages["snapshots"]):

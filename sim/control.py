@@ -39,7 +39,7 @@ class Sensors(Protocol):
 
 @dataclass(slots=True)
 class State:
-    """What the robot senses."""
+    """What the robot senses on one tick."""
 
     joint_pos: np.ndarray
     joint_vel: np.ndarray
@@ -54,7 +54,7 @@ class State:
 
     @property
     def base_rotation(self) -> np.ndarray:
-        """From the base's frame to the world's."""
+        """The matrix that turns vectors from the base's frame to the world's."""
         w, x, y, z = self.base_quat_wxyz.tolist()
         return np.array(
             [
@@ -82,6 +82,7 @@ class Waypoint:
 
     @property
     def distance_m(self) -> float:
+        """How far away it is, over the ground."""
         return math.hypot(self.forward_m, self.left_m)
 
 
@@ -96,10 +97,12 @@ class Instruction(Protocol):
     """What an arm is asked to do, and its cameras."""
 
     @property
-    def prompt(self) -> str: ...
+    def prompt(self) -> str:
+        """The task in words."""
+        ...
 
     def look(self, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
-        """The front and wrist cameras' RGB images, top row first. Only this call draws them."""
+        """Draws and returns the front and wrist cameras' RGB images, top row first."""
         ...
 
 
@@ -200,21 +203,35 @@ class PolicyInfo:
 
 
 class Policy(Protocol):
+    """What the episode needs of a policy."""
+
     source: dict[str, Any]
     """JSON data from which the same policy can be loaded again, with its `label`."""
     info: PolicyInfo
 
-    def reset(self) -> None: ...
-    def act(self, state: State, goal: Goal) -> Action: ...
-    def snapshot(self) -> Snapshot: ...
-    def restore(self, snapshot: Snapshot) -> None: ...
+    def reset(self) -> None:
+        """Forgets the past."""
+        ...
+
+    def act(self, state: State, goal: Goal) -> Action:
+        """Returns the joint targets and gains for one control tick."""
+        ...
+
+    def snapshot(self) -> Snapshot:
+        """Returns everything that it remembers."""
+        ...
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Goes back to a snapshot."""
+        ...
 
 
 def heading_of(quat_wxyz: Sequence[float] | np.ndarray) -> float:
-    """The bearing of the base's x axis."""
+    """Returns the bearing of a body's x axis, in rad."""
     w, x, y, z = quat_wxyz
     return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
 
 
 def wrap_angle(angle_rad: float) -> float:
+    """Returns the same angle between -π and π."""
     return math.remainder(angle_rad, math.tau)

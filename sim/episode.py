@@ -1,4 +1,4 @@
-"""The one loop. The window, the benchmarks, replays and branches all advance an `Episode`."""
+"""The episode loop. The window, the benchmarks, replays and trials all advance an `Episode`."""
 
 import math
 from collections.abc import Callable
@@ -65,6 +65,7 @@ def require_role(label: str, role: Role, needed: Role) -> None:
 
 
 def steps_per_tick(period_s: float, step_s: float) -> int:
+    """Returns the physics steps in a control period, and refuses a fraction of a step."""
     steps = round(period_s / step_s)
     if steps < 1 or not math.isclose(steps * step_s, period_s, rel_tol=1e-4):
         raise InputError(
@@ -106,7 +107,7 @@ class Episode:
         self.world.set_actuators(policy.info.actuators)
 
     def tick(self) -> None:
-        """Sense, decide and simulate for one control period. Sets `ending` when it is over."""
+        """Senses, decides and simulates for one control period. Sets `ending` when it is over."""
         world, task = self.world, self.task
         world.begun, world.push_n = [], 0.0
         goal = task.goal(self.policy.info)
@@ -164,6 +165,7 @@ class Episode:
         self.world.command(sent.astype(np.float32, copy=False), gains)
 
     def apply(self, event: Event) -> None:
+        """Applies an event before the next tick."""
         world = self.world
         match event:
             case Drive():
@@ -190,7 +192,7 @@ class Episode:
                 self.is_down = self.has_diverged = False
 
     def snapshot(self) -> Snapshot:
-        """Everything that changes. An episode restored from it goes on bit for bit."""
+        """Returns everything that changes. An episode restored from it goes on bit for bit."""
         return {
             "world": self.world.snapshot(),
             "policy_source": self.policy.source,
@@ -203,6 +205,7 @@ class Episode:
         }
 
     def restore(self, snapshot: Snapshot) -> None:
+        """Goes back to a snapshot, which may be of another policy or floor."""
         if snapshot["policy_source"] != self.policy.source:
             self._use(self._load_policy(snapshot["policy_source"]))
         self.world.restore(snapshot["world"])

@@ -18,6 +18,8 @@ class Drive(Schema):
 
 
 class AddPush(Schema):
+    """Add a push to those that are coming."""
+
     kind: Literal["shove"] = "shove"
     push: Push
 
@@ -32,16 +34,22 @@ class ScalePush(Schema):
 
 
 class Swap(Schema):
+    """Hand the robot to another policy, without a reset."""
+
     kind: Literal["swap"] = "swap"
     policy: dict[str, Any]
 
 
 class SetFloor(Schema):
+    """Change the floor under the robot."""
+
     kind: Literal["floor"] = "floor"
     floor: Floor
 
 
 class SetDelay(Schema):
+    """Change how late the joint targets reach the motors."""
+
     kind: Literal["delay"] = "delay"
     delay_s: float = Field(ge=0, le=1)
 
@@ -54,6 +62,8 @@ class SetImperfections(Schema):
 
 
 class StandUp(Schema):
+    """Put the robot back on its feet, and reset its policy."""
+
     kind: Literal["stand_up"] = "stand_up"
     at_origin: bool = False
 

@@ -19,7 +19,7 @@ mujoco.set_mju_user_warning(logging.getLogger("surefoot.mujoco").info)
 
 
 class Physics(Schema):
-    """The ways in which protocols differ in how they simulate."""
+    """The settings of the simulation in which protocols differ."""
 
     step_s: float = Field(default=0.002, ge=0.0001, le=0.02)
     imu_lags: bool = False
@@ -39,7 +39,7 @@ class Physics(Schema):
 
 
 def build_model(robot: Robot, physics: Physics, floor: Floor) -> Any:
-    """A model of the caller's own, with one position actuator per joint and no gains yet."""
+    """Returns a model of the caller's own, with one position actuator per joint and no gains."""
     model = copy.copy(
         _compiled(robot, physics.model_dump_json(), floor.model_dump_json(exclude={"friction"}))
     )

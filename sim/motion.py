@@ -23,7 +23,7 @@ def _packed(values: np.ndarray) -> str:
 
 
 class Motion(Schema):
-    """It holds its frames, so that a recording of it needs no other file."""
+    """A motion clip. It holds its frames, so that a recording of it needs no other file."""
 
     name: str
     fps: float = Field(ge=1, le=1000)
@@ -45,7 +45,7 @@ class Motion(Schema):
     def of(
         name: str, fps: float, qpos: np.ndarray, joint_vel: np.ndarray | None = None
     ) -> "Motion":
-        """Each row of `qpos` is the base's position and wxyz quaternion, then the joint angles."""
+        """Checks and packs a clip. A row of `qpos` is a position, a wxyz quaternion and joints."""
         if not 1 <= fps <= 1000:
             raise InputError(f"its rate should be between 1 and 1000 frames/s, not {fps:g}")
         if not 2 <= len(qpos) <= MAX_DURATION_S * fps:
@@ -65,10 +65,12 @@ class Motion(Schema):
 
     @property
     def qpos(self) -> np.ndarray:
+        """A copy of the frames."""
         return self._unpacked(self.packed_qpos, 7 + self.joints)
 
     @property
     def joint_vel(self) -> np.ndarray | None:
+        """The joint speeds that its file stated, if it did."""
         return self._unpacked(self.packed_joint_vel, self.joints) if self.packed_joint_vel else None
 
     @staticmethod
@@ -77,14 +79,14 @@ class Motion(Schema):
 
 
 class Poses(NamedTuple):
-    """In the world, by frame and then by body."""
+    """Positions and wxyz quaternions in the world, by frame and then by body."""
 
     position_m: np.ndarray
     quat: np.ndarray
 
 
 def body_poses(robot: Robot, qpos: np.ndarray) -> Poses:
-    """Of `robot.frame_names`, for each row of `qpos`."""
+    """Returns the poses of `robot.frame_names` for each row of `qpos`."""
     model, data = robot.model, mujoco.MjData(robot.model)
     bodies = model.nbody
     position, quat = (np.empty((len(qpos), len(robot.frame_names), n)) for n in (3, 4))
@@ -102,7 +104,7 @@ def body_poses(robot: Robot, qpos: np.ndarray) -> Poses:
 
 
 def qpos_from_body(robot: Robot, body: str, pose: Poses, joint_pos: np.ndarray) -> np.ndarray:
-    """For files that give the path of some other body than the base."""
+    """Returns `qpos` from the path of some other body than the base, as some files give it."""
     at_origin = np.tile((0, 0, 0, 1, 0, 0, 0), (len(joint_pos), 1))
     local = body_poses(robot, np.c_[at_origin, joint_pos])
     index = robot.frame_id(body)
@@ -144,9 +146,11 @@ class Reference:
 
     @cached_property
     def poses(self) -> Poses:
+        """The pose of every body on every frame."""
         return body_poses(self.robot, self.qpos)
 
     def of_body(self, name: str) -> Poses:
+        """Returns one body's pose on every frame."""
         index = self.robot.frame_id(name)
         return Poses(self.poses.position_m[:, index], self.poses.quat[:, index])
 
@@ -165,4 +169,5 @@ class Reference:
 
 @lru_cache(maxsize=4)
 def reference_for(motion: Motion, robot: Robot) -> Reference:
+    """Returns the 50 Hz reference of a motion, which runs of the same motion share."""
     return Reference(motion, robot)

@@ -16,6 +16,8 @@ _GEOM = mujoco.mjtGeom
 
 
 class Part(Schema):
+    """One simple shape of a prop."""
+
     shape: Literal["box", "cylinder", "ellipsoid"] = "box"
     size_m: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     """Whole lengths along x, y and z. A cylinder stands upright, and x is its diameter."""
@@ -25,6 +27,7 @@ class Part(Schema):
     rgb: Vector3
 
     def scaled(self, factor: float, shade: float) -> "Part":
+        """Returns a copy whose size is multiplied by `factor`, and its colour by `shade`."""
         return self.model_copy(
             update={
                 "size_m": tuple(round(factor * length, 6) for length in self.size_m),
@@ -34,7 +37,7 @@ class Part(Schema):
         )
 
     def geom(self) -> dict[str, Any]:
-        """As MuJoCo describes it."""
+        """Returns the keywords of its MuJoCo geom."""
         x, y, z = (length / 2 for length in self.size_m)
         half_turn = math.radians(self.yaw_deg) / 2
         return {
@@ -62,6 +65,7 @@ class Prop(Schema):
 
 
 def add_props(spec: Any, props: list[Prop]) -> None:
+    """Adds a free body for each prop to a MuJoCo spec."""
     for number, prop in enumerate(props):
         body = spec.worldbody.add_body(
             name=prop.body_name, pos=(2 + number, 0, 0), gravcomp=not prop.solid

@@ -19,6 +19,8 @@ def time_and_body(start_s: float, body: str) -> str:
 
 
 class Push(Schema):
+    """A force, and optionally a torque, on one body for a stretch of time."""
+
     start_s: NonNegativeFloat
     duration_s: PositiveFloat
     body: str
@@ -41,18 +43,22 @@ class Push(Schema):
         return self.model_copy(update={"id": next(id_ for id_ in ids if id_ not in taken)})
 
     def scaled(self, factor: float) -> "Push":
+        """Returns the same push with its force and torque multiplied."""
         torque = tuple(factor * part for part in self.torque_nm)
         return self.model_copy(update={"force_n": factor * self.force_n, "torque_nm": torque})
 
     def describe(self) -> str:
+        """Returns a phrase such as "200 N push on the torso"."""
         return f"{self.force_n:.0f} N push on the {body_in_words(self.body)}"
 
     def direction_in_world(self, data: Any) -> np.ndarray:
+        """Returns its direction, given the bodies' poses in MuJoCo's data."""
         if self.turns_with is None:
             return np.array(self.direction)
         return data.body(self.turns_with).xmat.reshape(3, 3) @ self.direction
 
     def point_in_world(self, data: Any) -> np.ndarray:
+        """Returns where it acts, given the bodies' poses in MuJoCo's data."""
         body = data.body(self.body)
         if self.point_m is None:
             return body.xipos.copy()
@@ -60,11 +66,12 @@ class Push(Schema):
 
 
 def body_in_words(name: str) -> str:
+    """Returns a body's name as a person would say it: "left knee" for `left_knee_link`."""
     return re.sub(r"^prop/|_?link$", "", name.lower()).replace("_", " ")
 
 
 def side_in_words(direction: Vector3, heading_rad: float) -> str:
-    """Which way a world direction points, as the robot would say it."""
+    """Returns which way a world direction points for the robot, such as "leftward"."""
     if abs(direction[2]) > 0.7:
         return "upward" if direction[2] > 0 else "downward"
     quarter = round((math.atan2(direction[1], direction[0]) - heading_rad) / (math.pi / 2))
@@ -83,6 +90,7 @@ class ActivePush:
         self._torque = np.array(push.torque_nm, dtype=float)
 
     def apply(self, model: Any, data: Any) -> None:
+        """Adds the push to the forces of the next physics step."""
         push, body = self.push, self._body
         force = push.force_n * push.direction_in_world(data) if push.turns_with else self._force
         if push.point_m is None:

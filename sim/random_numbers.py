@@ -17,22 +17,27 @@ class Mt19937:
             self._state.set_state(("MT19937", _seed_sequence(seed, stream), 624, 0, 0.0))
 
     def raw(self) -> int:
+        """Draws 32 random bits."""
         return int(self._state.randint(0, 2**32, dtype=np.uint32))
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+        """Draws a number from `low` up to `high`, with 24 random bits."""
         return low + (high - low) * ((self.raw() >> 8) / 2**24)
 
     def uniforms(self, low: float, high: float, shape: tuple[int, ...]) -> np.ndarray:
+        """Draws an array, as so many calls of `uniform` would."""
         raw = self._state.randint(0, 2**32, size=shape, dtype=np.uint32)
         return low + (high - low) * ((raw >> 8) / 2**24)
 
     def below(self, count: int) -> int:
+        """Draws a whole number from 0 up to `count`, without bias."""
         span = 2**32 // count
         while (raw := self.raw()) >= span * count:
             pass
         return raw // span
 
     def direction(self) -> tuple[float, float, float]:
+        """Draws a unit vector, uniformly over the sphere."""
         z, angle = self.uniform(-1, 1), self.uniform(0, math.tau)
         radius = math.sqrt(1 - z * z)
         return radius * math.cos(angle), radius * math.sin(angle), z
@@ -61,7 +66,7 @@ def _seed_sequence(seed: int, stream: int) -> np.ndarray:
 
 
 def fnv1a(*parts: str | int) -> int:
-    """The seed that scenario suites derive from names and numbers."""
+    """Returns the FNV-1a hash by which scenario suites derive a seed from names and numbers."""
     value = 0x811C9DC5
     for character in "\0".join(map(str, parts)):
         value = (value ^ ord(character)) * 0x01000193 & _MASK
@@ -75,6 +80,7 @@ class Mulberry32:
         self._state = seed & _MASK
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+        """Draws a number from `low` up to `high`."""
         self._state = state = (self._state + 0x6D2B79F5) & _MASK
         a = (state ^ state >> 15) * (state | 1) & _MASK
         b = a ^ (a + (a ^ a >> 7) * (a | 61)) & _MASK

@@ -1,9 +1,14 @@
-"""Unit quaternions, w first, over any leading axes."""
+"""Unit quaternions, w first, over any leading axes.
+
+These feed trackers' observations and the protocol's scores. SciPy's `Rotation` rounds differently,
+which would change every stored run of a tracker, so use it only where no bits depend on it.
+"""
 
 import numpy as np
 
 
 def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Returns the rotation `b` followed by `a`."""
     aw, ax, ay, az = np.moveaxis(a, -1, 0)
     bw, bx, by, bz = np.moveaxis(b, -1, 0)
     parts = (
@@ -16,41 +21,46 @@ def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def inverse(quat: np.ndarray) -> np.ndarray:
+    """Returns the opposite rotation."""
     return quat * (1, -1, -1, -1)
 
 
 def normalised(quat: np.ndarray) -> np.ndarray:
+    """Returns the quaternion at unit length."""
     return quat / np.linalg.norm(quat, axis=-1, keepdims=True)
 
 
 def rotated(quat: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """Returns the vector turned by the quaternion."""
     twice = 2 * np.cross(quat[..., 1:], vector)
     return vector + quat[..., :1] * twice + np.cross(quat[..., 1:], twice)
 
 
 def matrix(quat: np.ndarray) -> np.ndarray:
+    """Returns the rotation matrix."""
     return np.swapaxes(rotated(quat[..., None, :], np.eye(3)), -1, -2)
 
 
 def about_z(angle_rad: np.ndarray | float) -> np.ndarray:
+    """Returns the turn about the vertical by an angle."""
     half = np.asarray(angle_rad) / 2
     return np.stack([np.cos(half), 0 * half, 0 * half, np.sin(half)], axis=-1)
 
 
 def angle_rad(quat: np.ndarray) -> np.ndarray:
-    """How far it turns, from 0 to π."""
+    """Returns how far it turns, from 0 to π."""
     return 2 * np.arctan2(np.linalg.norm(quat[..., 1:], axis=-1), abs(quat[..., 0]))
 
 
 def rotation_vector(quat: np.ndarray) -> np.ndarray:
-    """By the shortest arc."""
+    """Returns the axis times the angle, by the shortest arc."""
     axis = quat[..., 1:] * np.copysign(1, quat[..., :1])
     length = np.maximum(np.linalg.norm(axis, axis=-1, keepdims=True), 1e-12)
     return axis / length * angle_rad(quat)[..., None]
 
 
 def slerp(a: np.ndarray, b: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """By the shortest arc. `share` has a last axis of 1."""
+    """Interpolates from `a` to `b` by the shortest arc. `share` has a last axis of 1."""
     dot = (a * b).sum(axis=-1, keepdims=True)
     arc = np.arccos(np.minimum(abs(dot), 1))
     weights = [np.where(abs(dot) > 0.9995, s, np.sin(s * arc)) for s in (1 - share, share)]
@@ -58,7 +68,7 @@ def slerp(a: np.ndarray, b: np.ndarray, share: np.ndarray) -> np.ndarray:
 
 
 def heading_rad(quat: np.ndarray) -> np.ndarray:
-    """The bearing of the x axis, or of the z axis for a body that lies on its face or back."""
+    """Returns the bearing of the x axis, or of the z axis for a body on its face or back."""
     w, x, y, z = np.moveaxis(quat, -1, 0)
     ahead = 1 - 2 * (y * y + z * z), 2 * (x * y + w * z)
     sign = np.where(x * z - w * y < 0, 2, -2)

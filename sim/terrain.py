@@ -15,6 +15,8 @@ MAX_TILES = 2500
 
 
 class Box(NamedTuple):
+    """A static box of a course."""
+
     centre_m: Vector3
     half_size_m: Vector3
     pitch_rad: float = 0.0
@@ -22,6 +24,7 @@ class Box(NamedTuple):
 
     @property
     def rotation(self) -> np.ndarray:
+        """The matrix from its frame to the world's."""
         cp, sp = math.cos(self.pitch_rad), math.sin(self.pitch_rad)
         cy, sy = math.cos(self.yaw_rad), math.sin(self.yaw_rad)
         return np.array([[cy * cp, -sy, cy * sp], [sy * cp, cy, sy * sp], [-sp, 0, cp]])
@@ -42,6 +45,8 @@ class _Course(Schema):
 
 
 class Stairs(_Course):
+    """Steps up to a landing, and down again."""
+
     type: Literal["stairs"] = "stairs"
     step_height_m: float = Field(default=0.05, ge=0.005, le=0.3)
     steps: int = Field(default=5, ge=1, le=30)
@@ -49,6 +54,7 @@ class Stairs(_Course):
     top_m: float = Field(default=1.5, ge=0, le=20)
 
     def boxes(self) -> list[Box]:
+        """Returns one box for each step's level."""
         length, rise = 2 * self.steps * self.tread_m + self.top_m, self.step_height_m
         return [
             Box(
@@ -60,12 +66,15 @@ class Stairs(_Course):
 
 
 class Slope(_Course):
+    """A ramp up to a landing, and down again."""
+
     type: Literal["slope"] = "slope"
     angle_deg: float = Field(default=10, ge=1, le=35)
     height_m: float = Field(default=0.3, ge=0.01, le=2)
     top_m: float = Field(default=1.5, ge=0, le=20)
 
     def boxes(self) -> list[Box]:
+        """Returns the two ramps and the landing."""
         angle, height, top = math.radians(self.angle_deg), self.height_m, self.top_m
         run, half_width = height / math.tan(angle), self.width_m / 2
         boxes = [
@@ -87,6 +96,8 @@ class Slope(_Course):
 
 
 class Boxes(_Course):
+    """Low boxes scattered over a strip."""
+
     type: Literal["boxes"] = "boxes"
     width_m: float = Field(default=1.2, ge=0.5, le=20)
     length_m: float = Field(default=5.8, ge=0.5, le=50)
@@ -98,6 +109,7 @@ class Boxes(_Course):
     seed: int = Field(default=7, ge=0, lt=2**31)
 
     def boxes(self) -> list[Box]:
+        """Returns the boxes that the seed gives."""
         draw = Mulberry32(fnv1a("terrain", self.type, self.seed)).uniform
         boxes = []
         for _ in range(self.count):
@@ -110,6 +122,8 @@ class Boxes(_Course):
 
 
 class Rough(_Course):
+    """A grid of tiles of random heights."""
+
     type: Literal["rough"] = "rough"
     length_m: float = Field(default=6.3, ge=0.3, le=50)
     tile_m: float = Field(default=0.3, ge=0.05, le=2)
@@ -127,6 +141,7 @@ class Rough(_Course):
         return self
 
     def boxes(self) -> list[Box]:
+        """Returns the tiles that the seed gives."""
         draw = Mulberry32(fnv1a("terrain", self.type, self.seed)).uniform
         boxes, tile = [], self.tile_m
         for i, j in np.ndindex(self._grid()):
@@ -146,6 +161,8 @@ _TABLE = [
 
 
 class Floor(Schema):
+    """What the robot stands on: its friction, and any course or props."""
+
     friction: PositiveFloat | None = None
     """Of the feet on everything. Default: the robot's own."""
     course: Course | None = None
@@ -156,7 +173,7 @@ class Floor(Schema):
 
     @cached_property
     def boxes(self) -> list[Box]:
-        """In the world frame, rounded as the scenario format prescribes."""
+        """The static boxes in the world frame, rounded as the scenario format prescribes."""
         x0, y0, turn = self.origin
         cos, sin = math.cos(turn), math.sin(turn)
         placed = _TABLE * bool(self.props)
@@ -190,6 +207,7 @@ class Ground:
             self._maps[axis] = offset / half[:, axis, None]
 
     def height_m(self, x: float, y: float) -> float:
+        """Returns the height under world x and y."""
         if self._flat:
             return 0.0
         u, v, height = self._maps @ (x, y, 1.0)
@@ -217,6 +235,7 @@ FLOORS = {
 
 
 def floor_name(floor: Floor) -> str:
+    """Returns a short name for a floor, such as "icy"."""
     if floor.props:
         return "table"
     for name, known in FLOORS.items():

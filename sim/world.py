@@ -33,7 +33,7 @@ _LAGGING = ("xpos", "xquat", "xmat", "xipos", "cdof", "subtree_com", "sensordata
 
 
 class World:
-    """Applies PD targets, their delay, and pushes. Time is counted in physics steps."""
+    """A robot on a floor. It applies targets, delay and pushes, and counts time in steps."""
 
     def __init__(
         self,
@@ -79,9 +79,11 @@ class World:
 
     @property
     def time_s(self) -> float:
+        """The simulated time."""
         return self.step * self.physics.step_s
 
     def steps_in(self, duration_s: float) -> int:
+        """Returns the nearest whole number of physics steps."""
         return int(duration_s / self.physics.step_s + 0.5)
 
     def _build(self) -> None:
@@ -144,7 +146,7 @@ class World:
         return self.load_log
 
     def stand(self, pose: np.ndarray, place: Sequence[float] = (0.0, 0.0, 0.0)) -> None:
-        """Put the robot upright and at rest at world x, y and yaw. The clock runs on."""
+        """Puts the robot upright and at rest at world x, y and yaw. The clock runs on."""
         x, y, yaw = place
         around = (-0.2, 0.0, 0.2)
         ground = max(self.ground.height_m(x + dx, y + dy) for dx in around for dy in around)
@@ -152,7 +154,7 @@ class World:
         self.put(np.r_[x, y, height_m, math.cos(yaw / 2), 0, 0, math.sin(yaw / 2), pose])
 
     def put(self, qpos: np.ndarray) -> None:
-        """At rest in this pose. Props that it does not cover go back to where they began."""
+        """Puts the robot at rest in a pose. Props that `qpos` omits go back to their start."""
         mujoco.mj_resetData(self.model, self.data)
         self.qpos[: len(qpos)] = qpos
         self.data.ctrl[:] = self.joint_pos
@@ -161,7 +163,7 @@ class World:
         mujoco.mj_forward(self.model, self.data)
 
     def go_limp(self, duration_s: float, damping: float) -> None:
-        """Let the robot drop with its motors off, then stop it dead. The clock does not run."""
+        """Lets the robot drop with its motors off, then stops it. The clock does not run."""
         gains = self._gains
         self._write_gains(gains[:3] * np.array([[0], [0], [1]], dtype=np.float32))
         for _ in range(self.steps_in(duration_s)):
@@ -202,6 +204,7 @@ class World:
 
     @property
     def has_diverged(self) -> bool:
+        """Whether MuJoCo has warned, or a speed has become absurd."""
         # Once a tick, with cold caches, Python's reductions beat NumPy's.
         return any(self._warnings.tolist()) or not math.hypot(*self.qvel.tolist()) < MAX_SANE_SPEED
 
@@ -229,7 +232,7 @@ class World:
         self.coming = sorted([*self.coming, push], key=lambda push: push.start_s)
 
     def command(self, targets: np.ndarray, gains: np.ndarray) -> None:
-        """Send float32 joint targets, with rows of kp, kd and torque limit, down the wire."""
+        """Sends float32 targets and the gains for `Motors.write_gains`, to act after the delay."""
         # The first target acts at once: there is no older one to hold meanwhile.
         delay_steps = 0 if self._filtered is None else self.delay_steps
         if self._filtered is not None and (share := self.physics.target_filter) < 1:
@@ -327,7 +330,7 @@ class World:
         return state
 
     def snapshot(self) -> Snapshot:
-        """Arrays that the world only ever replaces are shared, not copied."""
+        """Returns all that changes. Arrays that are only ever replaced are shared, not copied."""
         return {
             "step": self.step,
             "physics": self._physics_state(),

@@ -50,12 +50,16 @@ class Start(Schema):
 
 
 class EndZone(Schema):
+    """A disc on the floor that the robot must enter."""
+
     x: float
     y: float
     radius_m: float = Field(ge=0.25)
 
 
 class ScriptPlan(Plan):
+    """A task of timed velocity commands and pushes."""
+
     kind: Literal["script"] = "script"
     duration_s: float = Field(gt=0, le=MAX_DURATION_S)
     commands: list[tuple[float, float, float, float]] = []
@@ -97,6 +101,7 @@ class ScriptPlan(Plan):
         )
 
     def command_range(self, policy_info: PolicyInfo) -> list[tuple[float, float]]:
+        """Returns the low and high limit of the command on each axis."""
         own = dict(
             zip(("vx", "vy", "wz"), map(tuple, policy_info.command_range.tolist()), strict=True)
         )
@@ -104,16 +109,17 @@ class ScriptPlan(Plan):
 
 
 def ticks_in(duration_s: float) -> int:
+    """Returns the protocol's number of ticks in a duration."""
     return max(1, int(duration_s / TICK_S + 0.5))
 
 
 def thinning(samples: int) -> int:
-    """The protocol keeps every n-th sample of a long run."""
+    """Returns n, where the protocol keeps every n-th of a long run's samples."""
     return math.ceil(samples / MAX_PATH_SAMPLES)
 
 
 def by_regex(values: dict[str, Any], names: list[str], *, all_used: bool = True) -> dict[int, Any]:
-    """Isaac Lab's way of naming joints: the exact name, else the one regex that matches fully."""
+    """Returns a value by joint index, as Isaac Lab finds it: by name, else by a whole regex."""
     result, used = {}, set()
     for i, name in enumerate(names):
         try:
@@ -131,6 +137,8 @@ def by_regex(values: dict[str, Any], names: list[str], *, all_used: bool = True)
 
 
 class Script(Task):
+    """Runs a `ScriptPlan`."""
+
     def __init__(self, world: World, plan: ScriptPlan, policy_info: PolicyInfo) -> None:
         super().__init__(world)
         self.plan = plan
@@ -231,5 +239,6 @@ class Script(Task):
 
     @property
     def miss_m(self) -> float:
+        """How far from the end zone the robot has stayed, or 0 once it has entered."""
         zone = self.plan.end_zone
         return max(self.progress["nearest_m"] - zone.radius_m, 0.0) if zone else 0.0

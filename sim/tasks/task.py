@@ -19,16 +19,18 @@ NO_TARGET = (math.nan, math.nan, math.nan)
 
 
 class Ending(NamedTuple):
+    """How a run ended, when, and why."""
+
     outcome: Outcome
     survival_s: float
     detail: str = ""
 
 
 class Task:
-    """The base task asks for nothing and never ends, which is all that live driving needs.
+    """The running side of a task. The base class asks for nothing and never ends.
 
-    A task draws all its chance from the seed when it starts, and keeps whatever changes after
-    that in `progress`.
+    A task draws all its chance from the seed when it starts, and keeps whatever changes after that
+    in `progress`.
     """
 
     def __init__(self, world: World) -> None:
@@ -44,19 +46,24 @@ class Task:
 
     @property
     def policy_is_on(self) -> bool:
+        """Whether the policy is asked for actions. It is not while a crane holds the robot."""
         return not self.world.pinned
 
     @property
     def is_down(self) -> bool:
+        """Whether the robot has fallen, by this task's rule."""
         return self.world.is_down
 
     def goal(self, policy_info: PolicyInfo) -> Goal:
+        """Returns what the policy is asked to do on the coming tick."""
         return Goal(self.world.robot.stance)
 
     def advance(self, steps: int) -> None:
+        """Simulates one tick."""
         self.world.advance(steps)
 
     def judge(self) -> Ending | None:
+        """Takes note of the tick that has just ended, and returns the ending if it was the last."""
         return None
 
     def end_in_fall(self, fall_s: float) -> Ending:
@@ -64,9 +71,11 @@ class Task:
         return Ending("fell", fall_s)
 
     def snapshot(self) -> Snapshot:
+        """Returns a copy of its progress."""
         return copy.deepcopy(self.progress)
 
     def restore(self, snapshot: Snapshot) -> None:
+        """Goes back to a snapshot."""
         self.progress = copy.deepcopy(snapshot)
 
 
@@ -84,6 +93,7 @@ class Plan(Schema):
             PLANS.add(cls.model_fields["kind"].default, cls)
 
     def start(self, world: World, policy_info: PolicyInfo) -> Task:
+        """Puts the robot at its start, and returns the running task."""
         raise NotImplementedError
 
     @property
@@ -92,17 +102,15 @@ class Plan(Schema):
         return ""
 
     def ghost(self, robot: Robot, time_s: float) -> np.ndarray | None:
-        """The pose that the robot should have, if the task asks for one."""
+        """Returns the pose that the robot should have, if the task asks for one."""
         return None
 
     def describe_fall(self, time_s: float) -> str:
+        """Returns the words for a fall at this time."""
         return f"fell at {time_s:.1f} s"
 
     def later_starts(self, until_s: float) -> Sequence[Self]:
-        """The same task with its beginning cut, but not past `until_s`.
-
-        The shortest comes first.
-        """
+        """Returns the same task with its beginning cut, up to `until_s`, the shortest first."""
         return []
 
 
@@ -110,6 +118,8 @@ TaskPlan = Annotated[SerializeAsAny[Plan], PLANS.validator()]
 
 
 class FreeDrive(Plan):
+    """No task: the robot stands until a person drives it."""
+
     kind: Literal["free"] = "free"
 
     def start(self, world: World, policy_info: PolicyInfo) -> Task:

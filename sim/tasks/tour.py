@@ -33,6 +33,8 @@ _LATE_PUNCHES = {1, *_LATE_TARGETS}
 
 
 class LegsPlan(Plan):
+    """A tour, which is made of legs: each is one waypoint and one punch."""
+
     first_leg_s: ClassVar[float]
     seed: int = Field(ge=0, lt=2**32)
     first_leg: int = Field(default=0, ge=0, lt=LEGS)
@@ -45,6 +47,8 @@ class LegsPlan(Plan):
 
 
 class TourPlan(LegsPlan):
+    """The 125 s tour of a seed."""
+
     first_leg_s: ClassVar[float] = LEG_S
     kind: Literal["tour"] = "tour"
 
@@ -53,7 +57,7 @@ class TourPlan(LegsPlan):
 
 
 def draw_targets(generator: Mt19937, count: int, radius_m: float) -> list[Vector3]:
-    """World x, y and yaw, uniform over a disc just ahead of the start."""
+    """Draws world x, y and yaw, uniformly over a disc just ahead of the start."""
     targets = []
     for _ in range(count):
         distance = radius_m * math.sqrt(generator.uniform())
@@ -66,7 +70,7 @@ def draw_targets(generator: Mt19937, count: int, radius_m: float) -> list[Vector
 
 @lru_cache
 def punch_reach_m(robot: Robot) -> dict[str, float]:
-    """The bodies that can be punched, and how far from its origin a punch may land on each."""
+    """Returns the bodies that can be punched, and how far from its origin on each."""
     if robot.file.punch_reach_m:
         return robot.file.punch_reach_m
     looks = compile_spec(robot.visual_spec())
@@ -78,6 +82,7 @@ def punch_reach_m(robot: Robot) -> dict[str, float]:
 
 
 def draw_punches(seed: int, reach_m: dict[str, float], first_leg: int = 0) -> list[Push]:
+    """Draws a seed's punches, which grow from leg to leg."""
     generator, bodies = Mt19937(seed), list(reach_m)
     punches = []
     for leg in range(LEGS):
@@ -113,6 +118,7 @@ class WaypointTask(Task):
         world.pinned = True
 
     def waypoint_from(self, x: float, y: float, heading: float) -> Waypoint | None:
+        """Returns the present waypoint as seen from a place, or None before the first."""
         leg = bisect.bisect_right(self._timetable, self.world.step) - 1
         if is_new := leg != self.progress["leg"]:
             self.score_leg()
@@ -129,6 +135,7 @@ class WaypointTask(Task):
         return waypoint
 
     def score_leg(self) -> None:
+        """Adds the present leg's last error to the scores."""
         if self.progress["miss"]:
             self.progress["scored"].append(self.progress["miss"])
             self.progress["miss"] = None
@@ -142,6 +149,7 @@ class WaypointTask(Task):
         return None
 
     def scores(self) -> dict[str, float]:
+        """Returns the number of targets that were scored, and the mean errors at them."""
         scored = self.progress["scored"]
         position_m, yaw_rad = np.mean(scored, axis=0) if scored else (0.0, 0.0)
         return {
@@ -152,6 +160,8 @@ class WaypointTask(Task):
 
 
 class Tour(WaypointTask):
+    """Runs a `TourPlan`."""
+
     def __init__(self, world: World, plan: TourPlan) -> None:
         targets = draw_targets(Mt19937(plan.seed), LEGS, radius_m=1.0)[plan.first_leg :]
         times_s = [

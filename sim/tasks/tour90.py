@@ -36,6 +36,8 @@ _HAND_MIN_X_M, _HAND_MAX_Z_M = 0.0701, 0.2708
 
 
 class Tour90Plan(LegsPlan):
+    """The 90 s tour of a seed."""
+
     first_leg_s: ClassVar[float] = CRANE_S
     kind: Literal["tour90"] = "tour90"
 
@@ -44,11 +46,13 @@ class Tour90Plan(LegsPlan):
 
 
 def require_g1(robot: Robot) -> None:
+    """Refuses any robot but a G1 with all its joints."""
     if robot.source.family != "g1":
         raise InputError(f"tour90 moves the arms of a G1, so it cannot run on {robot.name}")
 
 
 def draw_punches(seed: int, robot: Robot, first_leg: int = 0) -> list[Push]:
+    """Draws a seed's punches, whose directions turn with a body."""
     generator, model = Mt19937(seed, _PUNCH_STREAM), robot.model
     punches = []
     for leg in range(LEGS):
@@ -111,6 +115,8 @@ class ArmWalk:
 
 
 class Tour90(WaypointTask):
+    """Runs a `Tour90Plan`."""
+
     def __init__(self, world: World, plan: Tour90Plan) -> None:
         robot, legs = world.robot, LEGS - plan.first_leg
         require_g1(robot)
@@ -158,7 +164,7 @@ class Tour90(WaypointTask):
         return pose
 
     def advance(self, steps: int) -> None:
-        """Effort is sampled once a tick, after its first physics step, from unclipped torque."""
+        """Simulates one tick, and samples the effort after its first step, from unclipped torque."""
         world, progress = self.world, self.progress
         world.advance(1)
         if not world.pinned:

@@ -18,13 +18,18 @@ MAX_UPRIGHTNESS_GAP = 0.8
 
 
 def failure_reason(height_gap_m: float, uprightness_gap: float) -> str | None:
-    """In upstream's words. Uprightness is the vertical part of the base's z axis."""
+    """Returns the protocol's name for why a tracker has failed, or None if it has not.
+
+    Uprightness is the vertical part of the base's z axis.
+    """
     if abs(height_gap_m) > MAX_HEIGHT_GAP_M:
         return "anchor_pos_z"
     return "anchor_ori" if abs(uprightness_gap) > MAX_UPRIGHTNESS_GAP else None
 
 
 class TrackingPlan(Plan):
+    """Following one motion from one of its frames."""
+
     kind: Literal["tracking"] = "tracking"
     role: ClassVar[Role] = "tracker"
     motion: Motion
@@ -34,8 +39,10 @@ class TrackingPlan(Plan):
         return Tracking(world, self)
 
     def frame_at(self, time_s: float) -> int:
-        """The frame that the robot is then told to reach, and is scored against. It runs one tick
-        ahead, and past the motion's end."""
+        """Returns the frame that the robot is told to reach at a time, and is scored against.
+
+        It runs one tick ahead, and past the motion's end.
+        """
         return self.start_frame + round(time_s * RATE_HZ) + 1
 
     def ghost(self, robot: Robot, time_s: float) -> np.ndarray:
@@ -47,7 +54,7 @@ class TrackingPlan(Plan):
 
 
 class Tracking(Task):
-    """A failure does not end the run, since the protocol measures where the robot ends up."""
+    """Runs a `TrackingPlan`. A failure does not end it, as the protocol scores the last pose."""
 
     def __init__(self, world: World, plan: TrackingPlan) -> None:
         super().__init__(world)
