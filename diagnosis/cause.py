@@ -13,7 +13,8 @@ from ..files.documents import Schema
 from ..recordings.recorder import branch
 from ..recordings.recording import Fall, Recording
 from ..sim.episode import PolicyLoader
-from ..sim.events import Event, ScalePush, SetDelay, SetFloor, StandUp, Swap
+from ..sim.events import Event, ScalePush, SetDelay, SetFloor, SetImperfections, StandUp, Swap
+from ..sim.imperfections import Imperfections
 from ..sim.pushes import Push
 from .trial import StopRule, run_trial
 
@@ -29,6 +30,11 @@ _NAMES = {
     "friction": "the floor's friction",
     "terrain": "the terrain",
     "payload": "the payload",
+    "motors": "real motors",
+    "noise": "sensor noise",
+    "sensor_delay_ms": "the sensor delay",
+    "randomize": "errors in the model",
+    "motor_strength": "the motors' strength",
 }
 
 
@@ -69,6 +75,8 @@ class _Reruns:
             "delay": delay_s and f"{1000 * delay_s:.3g} ms of delay",
             "payload": payload_kg and f"a payload of {payload_kg:g} kg",
         }
+        for key, value in self.conditions.imperfections:
+            found[key] = "".join(Imperfections(**{key: value}).describe())
         return {key: words for key, words in found.items() if words}
 
     def _removals(self, keys: Collection[str]) -> list[Event]:
@@ -76,6 +84,9 @@ class _Reruns:
         floor_fields = {"friction": "friction", "terrain": "course"}
         if plain := {field: None for key, field in floor_fields.items() if key in keys}:
             changes.append(SetFloor(floor=self.conditions.floor.model_copy(update=plain)))
+        if removed := set(keys) & set(Imperfections.model_fields):
+            kept = Imperfections(**self.conditions.imperfections.model_dump(exclude=removed))
+            changes.append(SetImperfections(imperfections=kept))
         return changes
 
     def _without_payload(self) -> Recording:

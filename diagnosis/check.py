@@ -1,106 +1,182 @@
-"""Is it my policy or my wiring?"""
+"""Checks whether a policy works, and if not, whether its wiring, the model or the policy is why."""
 
-import contextlib
-import math
-import re
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 from ..files.errors import InputError
 from ..policies.policy import LoadedPolicy
 from ..policies.runtime.controller import NetworkController
+from ..policies.runtime.wiring import JointWiring
 from ..policies.source import PolicySource
-from ..sim.episode import Episode
+from ..recordings.recording import Recording
 from ..sim.robots import Robot, RobotSource, load_robot
-from ..sim.world import World
-from .mistakes import usual_fixes
-from .tracker_trials import tracker_trials
-from .trial import Budget
-from .walker_trials import AXES, TrialGround
+from .suspects import ModelSuspect, missing_normaliser, model_suspects, wiring_warnings
+from .tracker_trials import TrackerTrials, trial_motions
+from .walker_trials import AXES, OPPOSITE_TRIALS, CommandTrial, WalkerTrials
+from .wiring.search import AnyTrial, FixSearch, Repair
 
-MAX_FIX_TRIALS = 100
+Blame = Literal["wiring", "model", "policy", "unknown"]
 
 
-def check(source: PolicySource, robot: RobotSource) -> dict[str, Any]:
-    """The findings, as JSON data. `ok` means that it stands and walks, or follows a motion."""
-    if source.file.role == "manipulator":
-        raise InputError(
-            f"{source.label} is for an arm, and has no wiring to check; "
-            "try it with `surefoot bench manipulation --repeats 1`"
+class _Explanation(NamedTuple):
+    blame: Blame | None = None
+    sentences: Sequence[str] = ()
+    repairs: Sequence[Repair] = ()
+    trials_spent: int = 0
+
+
+class _Checker:
+    """Runs one policy's trials, with any change to its wiring and on any model."""
+
+    def __init__(self, source: PolicySource, robot: RobotSource) -> None:
+        if source.file.role == "manipulator":
+            raise InputError(
+                f"{source.label} is for an arm, and has no wiring to check; "
+                "try it with `surefoot bench manipulation --repeats 1`"
+            )
+        self.robot = load_robot(robot)
+        self.policy = LoadedPolicy(source, self.robot)
+        self.source = source
+        self._motions = trial_motions(source, self.robot) if source.file.tracker else None
+        self.works = "follows the motion" if self._motions else "walks"
+
+    def trials_of(self, source: PolicySource, robot: RobotSource) -> WalkerTrials | TrackerTrials:
+        if self._motions:
+            return TrackerTrials(source, robot, self._motions)
+        return WalkerTrials(source, robot)
+
+    def model_warning(self, suspect: ModelSuspect, trials: Sequence[AnyTrial]) -> str:
+        """For a policy that passes: what the remedy does to its walking speed."""
+        walk = next((trial for trial in trials if trial.name == "walk"), None)
+        if not (suspect.robot and isinstance(walk, CommandTrial) and walk.achieved):
+            return suspect.sentence
+        other = next(t for t in WalkerTrials(self.source, suspect.robot) if t.name == "walk")
+        then = f"at {other.achieved[0]:.2f}" if other.achieved else "falls"
+        return (
+            f"{suspect.sentence} It walks at {walk.achieved[0]:.2f} m/s now, "
+            f"and {then} if you {suspect.remedy}."
         )
-    is_tracker = source.file.role == "tracker"
-    findings, episode = (_try_tracking if is_tracker else _try_walking)(source, robot)
-    # A policy that stands and walks but falls when it strafes or turns may be miswired too.
-    suspect = not findings["ok"] or any(trial["problem"] for trial in findings["trials"])
-    policy = episode.policy
-    assert isinstance(policy, LoadedPolicy)
-    return {
+
+    def explain(self, trials: Sequence[AnyTrial], suspects: Sequence[ModelSuspect]) -> _Explanation:
+        """Looks for the reason why some of the trials do not pass."""
+        for suspect in suspects:
+            if suspect.robot and all(t.passes for t in self.trials_of(self.source, suspect.robot)):
+                remedy = f"With the same wiring, it {self.works} if you {suspect.remedy}."
+                return _Explanation("model", ["It is your model.", suspect.sentence, remedy])
+        if self.source.file.adapter:
+            sentence = "It is Python code, so no change to its wiring could be tried."
+            return _Explanation("unknown", [sentence])
+        fitted = self.source.with_file(self.policy.file)
+        trials_of = partial(self.trials_of, robot=self.robot.source)
+        search = FixSearch(fitted, self.robot, trials_of, trials)
+        if repairs := search.run():
+            return _Explanation("wiring", self._advice(repairs), repairs, search.budget.spent)
+        return self._without_a_fix(trials, suspects)._replace(trials_spent=search.budget.spent)
+
+    def _advice(self, repairs: Sequence[Repair]) -> list[str]:
+        best, *rivals = repairs
+        sentences = [f"It looks like your wiring. It {self.works} if you {best.words}."]
+        if rivals:
+            others = "; or ".join(repair.words for repair in rivals)
+            sentences.append(
+                f"It also {self.works}, less steadily, if you {others}. "
+                "The trials cannot prove which is right, so compare with the training settings."
+            )
+        return sentences
+
+    def _without_a_fix(
+        self, trials: Sequence[AnyTrial], suspects: Sequence[ModelSuspect]
+    ) -> _Explanation:
+        tried = "None of the usual wiring mistakes explains it, alone or in pairs."
+        if not suspects and all(trial.verdict in ("ok", "weak") for trial in trials):
+            sentence = (
+                "It is probably your policy: it keeps its balance, so the wiring is at least "
+                "nearly right, but it seems not to have learnt to follow."
+            )
+            return _Explanation("policy", [tried, sentence])
+        sentences = [
+            tried,
+            "The trials cannot tell whether it is the wiring, the model or the policy.",
+        ]
+        if normaliser := missing_normaliser(self.policy):
+            sentences.append(normaliser)
+        sentences += [suspect.sentence for suspect in suspects]
+        sentences.append(
+            "Compare the default pose, the gains and the terms with the training settings."
+        )
+        return _Explanation("unknown", sentences)
+
+
+def check(source: PolicySource, robot: RobotSource, *, fixes: bool = True) -> dict[str, Any]:
+    """Runs a policy's trials, and returns the findings as JSON data.
+
+    `ok` says whether it passes them all, and `verdict` says so in words. If it does not, a search
+    for the reason follows, and `blame` is wiring, model, policy or unknown. With `fixes` off, only
+    the trials are run.
+    """
+    checker = _Checker(source, robot)
+    runs = checker.trials_of(source, robot)
+    trials: list[AnyTrial] = list(runs)
+    ok = all(trial.passes for trial in trials)
+    suspects = list(model_suspects(checker.policy, checker.robot))
+    explanation = checker.explain(trials, suspects) if fixes and not ok else _Explanation()
+    findings = {
         "policy": source.label,
         "role": source.file.role,
         "robot": robot.file.name,
         "assumed": source.assumed,
-        "joints": _joint_table(policy, episode.robot),
-        "observation": _observation_table(policy),
-        **findings,
-        "warnings": _warnings(policy, episode.world),
-        "fixes": _fixes(source, episode.robot) if suspect and not source.file.adapter else [],
+        "joints": _joint_table(checker.policy, checker.robot),
+        "observation": _observation_table(checker.policy),
+        "ok": ok,
+        "verdict": " ".join([_summary(source, trials), *explanation.sentences]),
+        "blame": explanation.blame,
+        "trials": [t.as_data() for t in trials if t.name not in OPPOSITE_TRIALS],
+        "opposite_trials": [t.as_data() for t in trials if t.name in OPPOSITE_TRIALS],
+        "fixes": [_fix_row(repair) for repair in explanation.repairs],
+        "search_trials": explanation.trials_spent,
+    }
+    if isinstance(runs, WalkerTrials):
+        findings["saturation"] = runs.saturation()
+        axes = enumerate(AXES if ok and fixes else ())
+        findings["dead_zones"] = {axis: runs.dead_zone(i) for i, axis in axes}
+    findings["warnings"] = [
+        *wiring_warnings(checker.policy, runs.episode.world),
+        *(checker.model_warning(s, trials) if ok and fixes else s.sentence for s in suspects),
+    ]
+    return findings
+
+
+def replay_trial(source: PolicySource, robot: RobotSource, name: str) -> Recording:
+    """Runs the trial of this name again, and returns its recording."""
+    return _Checker(source, robot).trials_of(source, robot).record(name)
+
+
+def _summary(source: PolicySource, trials: Sequence[AnyTrial]) -> str:
+    is_tracker = source.file.role == "tracker"
+    if not (failed := [trial for trial in trials if not trial.passes]):
+        return f"{source.label} {'follows a motion' if is_tracker else 'stands and walks'}."
+    if is_tracker:
+        return f"{source.label} cannot follow a motion."
+    if any(trial.verdict == "fell" and trial.name in ("stand", "walk") for trial in failed):
+        return f"{source.label} cannot stand and walk."
+    faults = "; ".join(f"told to {trial.name}, it {trial.describe()}" for trial in failed[:2])
+    return f"{source.label} does not follow its commands: {faults}."
+
+
+def _fix_row(repair: Repair) -> dict[str, Any]:
+    return {
+        "change": repair.words,
+        "settings": [fix.setting for fix in repair.fixes],
+        "unsteadiness": round(repair.error, 3),
+        "file": repair.source.as_data()["file"],
     }
 
 
-def _try_walking(source: PolicySource, robot: RobotSource) -> tuple[dict[str, Any], Episode]:
-    ground = TrialGround(source, robot)
-    walk = ground.walk()
-    trials = [ground.standing, walk, ground.along("strafe", 1, 0.3), ground.along("turn", 2, 0.8)]
-    ok = ground.standing.achieved is not None and walk.follows
-    findings = {
-        "ok": bool(ok),
-        "trials": [asdict(trial) | {"follows": bool(trial.follows)} for trial in trials],
-        "saturation": ground.saturation(),
-        "dead_zones": {axis: ground.dead_zone(i) for i, axis in enumerate(AXES)} if ok else {},
-    }
-    return findings, ground.episode
-
-
-def _try_tracking(source: PolicySource, robot: RobotSource) -> tuple[dict[str, Any], Episode]:
-    trials, episode = tracker_trials(source, load_robot(robot))
-    rows = [asdict(trial) | {"follows": trial.follows} for trial in trials]
-    return {"ok": all(trial.follows for trial in trials), "trials": rows}, episode
-
-
-def _fixes(source: PolicySource, robot: Robot) -> list[dict[str, Any]]:
-    """The changes that make it work, the steadiest first."""
-    budget, tried = Budget(MAX_FIX_TRIALS), [source.file]
-    measure = _tracking_error if source.file.tracker else _unsteadiness
-    for candidates in usual_fixes(source.file, robot):
-        fixes = []
-        for words, file in candidates:
-            if file not in tried and budget.spend():
-                tried.append(file)
-                with contextlib.suppress(InputError):
-                    if (unsteadiness := measure(source.with_file(file), robot)) is not None:
-                        fixes.append({"change": words, "unsteadiness": round(unsteadiness, 3)})
-        if fixes:
-            return sorted(fixes, key=lambda fix: fix["unsteadiness"])
-    return []
-
-
-def _tracking_error(source: PolicySource, robot: Robot) -> float | None:
-    trials, _ = tracker_trials(source, robot)
-    follows = all(trial.follows for trial in trials)
-    return sum(trial.joint_error_rad or 0 for trial in trials) if follows else None
-
-
-def _unsteadiness(source: PolicySource, robot: Robot) -> float | None:
-    """How far it misses its commands, and how much it wobbles. None if it does not walk."""
-    ground = TrialGround(source, robot.source)
-    if ground.standing.achieved is None or not (walk := ground.walk()).follows:
-        return None
-    total = 0.0
-    for trial in (ground.standing, walk, ground.along("turn", 2, 0.8)):
-        if trial.achieved is None:
-            return None
-        total += math.dist(trial.achieved, trial.command) + 0.5 * trial.wobble
-    return total
+def _role_of(joint: int, wiring: JointWiring) -> str:
+    if not wiring.owned[joint]:
+        return "left to the robot"
+    return "rigid" if wiring.rigid[joint] else "held" if wiring.held[joint] else "driven"
 
 
 def _joint_table(policy: LoadedPolicy, robot: Robot) -> list[dict[str, Any]]:
@@ -115,11 +191,7 @@ def _joint_table(policy: LoadedPolicy, robot: Robot) -> list[dict[str, Any]]:
             {
                 "slot": slots.get(joint),
                 "joint": robot.joint_names[joint],
-                "role": "left to the robot"
-                if not owned
-                else "held"
-                if wiring.held[joint]
-                else "driven",
+                "role": _role_of(joint, wiring),
                 "default": float(policy.info.default_pose[joint]),
                 "scale": float(wiring.scale[joint]) if joint in slots else None,
                 "kp": float((wiring if owned else robot).kp[joint]),
@@ -137,23 +209,3 @@ def _observation_table(policy: LoadedPolicy) -> list[dict[str, Any]]:
         for observation in policy.controller.observations
         for term, size, history in observation.parts
     ]
-
-
-def _warnings(policy: LoadedPolicy, world: World) -> list[str]:
-    wiring = policy.wiring
-    warnings = [f"Unverified: {policy.file.unverified}."] if policy.file.unverified else []
-    if chatter := world.chatter_warning(wiring.kp * wiring.owned, wiring.kd * wiring.owned):
-        warnings.append(chatter[0].upper() + chatter[1:])
-    if isinstance(policy.controller, NetworkController) and not wiring.kd[wiring.driven].any():
-        warnings.append(
-            "No joint has any damping. Some exports state kp = 1 and kd = 0 by mistake."
-        )
-    world.stand(policy.info.default_pose)
-    on_floor = (world.model.geom_bodyid[world.data.contact.geom] == 0).any(axis=1)
-    if (depth_m := -world.data.contact.dist[on_floor].min(initial=0)) > 0.01:
-        warnings.append(
-            f"The robot starts {100 * depth_m:.0f} cm inside the floor. Raise its start_height_m."
-        )
-    if any(re.match("(base|imu)_lin_vel", str(row["term"])) for row in _observation_table(policy)):
-        warnings.append("It reads the true base velocity, which a real robot can only estimate.")
-    return warnings

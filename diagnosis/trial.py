@@ -95,7 +95,7 @@ def run_trial(run: Episode | Recorder, stop: StopRule, watch: Watcher | None = N
         run.tick()
         if episode.ending and episode.ending.outcome != "complete":
             continue
-        now_s, is_down = world.time_s, episode.task.is_down
+        now_s, is_down = world.time_s, episode.is_down
         if not is_down:
             last_up_s = now_s
         elif now_s - last_up_s >= stop.down_for_s:

@@ -1,109 +1,217 @@
-"""Short trials that show whether a policy stands, walks and follows its commands."""
+"""The trials that show whether a walker stands, and follows its commands in both directions."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
 from ..policies.policy import load_policy
 from ..policies.source import PolicySource
-from ..sim.control import wrap_angle
+from ..recordings.recorder import Recorder
+from ..recordings.recording import Recording
 from ..sim.episode import Episode, Setup
 from ..sim.events import Drive
 from ..sim.robots import RobotSource
+from .trial import BranchPoint, StopRule, TrialResult, VelocityMeter, run_trial
+
+Velocity = tuple[float, float, float]
+Verdict = Literal["ok", "fell", "reversed", "overshoots", "weak", "drifts"]
 
 AXES = ("vx", "vy", "wz")
+COMMANDS: dict[str, Velocity] = {
+    "stand": (0, 0, 0),
+    "walk": (0.5, 0, 0),
+    "strafe": (0, 0.3, 0),
+    "turn": (0, 0, 0.8),
+    "walk back": (-0.4, 0, 0),
+    "strafe right": (0, -0.3, 0),
+    "turn right": (0, 0, -0.8),
+}
+"""Each is cut to the policy's own range."""
+OPPOSITE_TRIALS = ("walk back", "strafe right", "turn right")
 # Frame mistakes vanish when the robot faces along x, so it starts facing elsewhere.
 START_YAW_RAD = 2.0
 TRIAL_S = 4.0
+QUICK_TRIAL_S = 2.5
 SETTLING_S = 1.0
-FOLLOWS_SHARE = 0.35
-"""A policy follows a command if it reaches this share of it."""
+
+LEAST_SHARE = 0.35
+MOST_SHARE = 1.3
+REVERSED_SHARE = -0.2
+"""These three are shares of the command."""
+SPEED_TOLERANCE = 0.05
+"""Is added to the last two, so that a small command is not judged by noise."""
+MOST_DRIFT = (0.2, 0.2, 0.25)
+"""On each axis that is commanded to be 0."""
+_TOPPLING_COSINE = math.cos(0.7)
 
 
-@dataclass
-class Trial:
+@dataclass(frozen=True)
+class CommandTrial:
+    """One command, and what the robot made of it."""
+
     name: str
-    command: tuple[float, float, float]
-    achieved: tuple[float, float, float] | None
+    command: Velocity
+    achieved: Velocity | None
     """None if the robot fell or the run broke."""
+    upright_s: float
     problem: str = ""
     wobble: float = 0.0
     """Root mean square of the base's roll and pitch rates, in rad/s."""
 
     @property
-    def follows(self) -> bool:
+    def axis(self) -> int:
+        """The index of the commanded axis."""
+        return int(np.argmax(np.abs(self.command)))
+
+    @property
+    def drifting_axes(self) -> list[int]:
+        """The axes on which the robot moves although it is told not to."""
+        limits = zip(self.command, self.achieved or (0, 0, 0), MOST_DRIFT, strict=True)
+        return [i for i, (asked, got, most) in enumerate(limits) if not asked and abs(got) > most]
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst thing that the robot did."""
         if self.achieved is None:
-            return False
-        return np.dot(self.achieved, self.command) >= FOLLOWS_SHARE * np.dot(
-            self.command, self.command
-        )
+            return "fell"
+        if asked := abs(self.command[self.axis]):
+            reached = self.achieved[self.axis] * math.copysign(1, self.command[self.axis])
+            if reached < REVERSED_SHARE * asked - SPEED_TOLERANCE:
+                return "reversed"
+            if reached > MOST_SHARE * asked + SPEED_TOLERANCE:
+                return "overshoots"
+            if reached < LEAST_SHARE * asked:
+                return "weak"
+        return "drifts" if self.drifting_axes else "ok"
+
+    @property
+    def passes(self) -> bool:
+        """Sound policies may be weak or drift in any trial but standing and walking forward."""
+        excused = () if self.name in ("stand", "walk") else ("weak", "drifts")
+        return self.verdict in ("ok", *excused)
+
+    @property
+    def error(self) -> float:
+        """How far the robot misses the command, whatever its sign, plus half its wobble."""
+        if self.achieved is None:
+            return math.inf
+        return math.dist(np.abs(self.achieved), np.abs(self.command)) + 0.5 * self.wobble
+
+    def describe(self) -> str:
+        """Says what went wrong, or "ok"."""
+        if self.achieved is None:
+            return self.problem
+        drifts = " and ".join(f"{AXES[i]} {self.achieved[i]:.2f}" for i in self.drifting_axes)
+        numbers = f"{self.achieved[self.axis]:.2f} for {self.command[self.axis]:.2f}"
+        return {
+            "reversed": f"goes the opposite way ({numbers})",
+            "overshoots": f"goes too fast ({numbers})",
+            "weak": f"stays up, but hardly follows ({numbers})",
+            "drifts": f"drifts ({drifts})",
+        }.get(self.verdict, "ok")
+
+    def as_data(self) -> dict[str, Any]:
+        """Returns the trial as JSON data."""
+        fields = ("name", "command", "achieved", "problem", "wobble", "verdict", "passes")
+        judged = {"follows": self.verdict == "ok", "description": self.describe()}
+        return {field: getattr(self, field) for field in fields} | judged
 
 
-class TrialGround:
-    """Every trial after the first branches from the moment at which the robot stood."""
+def describe_failure(result: TrialResult, began_s: float) -> str:
+    """Says why a trial was not survived."""
+    broke = result.outcome in ("error", "diverged")
+    return result.detail if broke else f"fell after {result.time_s - began_s:.1f} s"
+
+
+class WalkerTrials:
+    """Runs the trials of one policy. Those after `stand` branch from its end, if it stood."""
 
     def __init__(self, source: PolicySource, robot: RobotSource) -> None:
         self.episode = episode = Episode(Setup(robot=robot, policy=source.as_data()), load_policy)
         episode.world.stand(episode.policy.info.default_pose, (0, 0, START_YAW_RAD))
+        self._start = BranchPoint(episode)
         self._ticks = 0
-        self._saturated = np.zeros(len(episode.robot.joint_names))
-        self._start = episode.snapshot()
-        self.standing = self.run("stand", (0, 0, 0))
-        if self.standing.achieved is not None:
-            self._start = episode.snapshot()
+        self._saturated_ticks = np.zeros(len(episode.robot.joint_names))
 
-    def along(self, name: str, axis: int, speed: float) -> Trial:
-        low, high = self.episode.policy.info.command_range[axis]
-        vx, vy, wz = (np.eye(3)[axis] * min(max(speed, low), high) + 0.0).tolist()
-        return self.run(name, (vx, vy, wz))
+    def __iter__(self) -> Iterator[CommandTrial]:
+        """Runs each trial as it is asked for."""
+        for name, command in COMMANDS.items():
+            trial = self._run(name, command)
+            if name == "stand" and trial.achieved:
+                self._start = BranchPoint(self.episode)
+            yield trial
 
-    def run(self, name: str, command: tuple[float, float, float]) -> Trial:
-        episode, world = self.episode, self.episode.world
-        episode.restore(self._start)
-        episode.apply(Drive(velocity=command))
-        began_s, moves, spins = world.time_s, [], []
-        while (elapsed_s := world.time_s - began_s) < TRIAL_S:
-            x, y, heading = world.place
-            episode.tick()
-            if episode.ending or world.is_down:
-                problem = (
-                    episode.ending.detail if episode.ending else f"fell after {elapsed_s:.1f} s"
-                )
-                return Trial(name, command, None, problem)
-            if elapsed_s >= SETTLING_S:
-                dx, dy, turn = np.subtract(world.place, (x, y, heading))
-                cos, sin = math.cos(heading), math.sin(heading)
-                moves.append((dx * cos + dy * sin, dy * cos - dx * sin, wrap_angle(turn)))
-                spins.append(math.hypot(*world.qvel[3:5]))
-                self._ticks += 1
-                self._saturated += (
-                    abs(world.data.qfrc_actuator[6:]) >= 0.99 * world.model.jnt_actfrcrange[1:, 1]
-                )
-        vx, vy, wz = (np.mean(moves, axis=0) / episode.policy.info.period_s).round(3).tolist()
-        return Trial(name, command, (vx, vy, wz), wobble=float(np.sqrt(np.mean(np.square(spins)))))
+    def quick(self, name: str) -> CommandTrial:
+        """Runs a short form of one trial, which ends as soon as the robot topples."""
+        return self._run(name, COMMANDS[name], quick=True)
 
-    def walk(self) -> Trial:
-        return self.along("walk", 0, 0.5)
+    def record(self, name: str) -> Recording:
+        """Runs the trials up to this one, and returns a recording of it."""
+        if name != "stand":
+            next(iter(self))
+        recorder = Recorder(self._start.restore(), title=f"check, {name}")
+        recording = recorder.recording
+        recording.header = recording.header.model_copy(update={"from_start": False})
+        recorder.send(Drive(velocity=self._within_range(COMMANDS[name])))
+        run_trial(recorder, StopRule(self._start.time_s + TRIAL_S, down_for_s=1))
+        return recording
+
+    def _within_range(self, command: Velocity) -> Velocity:
+        clipped = np.clip(command, *self.episode.policy.info.command_range.T)
+        vx, vy, wz = np.where(np.multiply(clipped, command) > 0, clipped, 0).tolist()
+        return vx, vy, wz
+
+    def _run(self, name: str, command: Velocity, *, quick: bool = False) -> CommandTrial:
+        world, began_s, command = (
+            self.episode.world,
+            self._start.time_s,
+            self._within_range(command),
+        )
+        meter, spins = VelocityMeter(self.episode, began_s + SETTLING_S), []
+
+        def watch() -> str | None:
+            meter()
+            if meter.measured_s:
+                spins.append(math.hypot(*world.qvel[3:5].tolist()))
+                if not quick:
+                    self._count_saturation()
+            qx, qy = world.qpos[4:6].tolist()
+            return "toppled" if quick and 1 - 2 * (qx * qx + qy * qy) < _TOPPLING_COSINE else None
+
+        stop = StopRule(began_s + (QUICK_TRIAL_S if quick else TRIAL_S) - 1e-9, down_for_s=0)
+        result = self._start.trial(Drive(velocity=command), stop=stop, watch=watch)
+        upright_s = result.time_s - began_s
+        if not result.survived:
+            return CommandTrial(name, command, None, upright_s, describe_failure(result, began_s))
+        vx, vy, wz = (round(part, 3) for part in meter.velocity)
+        wobble = float(np.sqrt(np.mean(np.square(spins))))
+        return CommandTrial(name, command, (vx, vy, wz), upright_s, wobble=wobble)
+
+    def _count_saturation(self) -> None:
+        world = self.episode.world
+        self._ticks += 1
+        limits_nm = world.model.jnt_actfrcrange[1:, 1]
+        self._saturated_ticks += abs(world.data.qfrc_actuator[6:]) >= 0.99 * limits_nm
 
     def saturation(self) -> dict[str, float]:
-        """The share of ticks so far that each joint spent at its torque limit, where over 1%."""
-        shares = self._saturated / max(self._ticks, 1)
+        """Returns the share of ticks so far that each joint spent at its torque limit, over 1%."""
+        shares = self._saturated_ticks / max(self._ticks, 1)
         names = self.episode.robot.joint_names
         return {
             names[i]: round(float(shares[i]), 3) for i in np.argsort(-shares) if shares[i] > 0.01
         }
 
     def dead_zone(self, axis: int) -> float:
-        """The largest of a few small commands that leaves the robot standing, or 0."""
+        """Returns the largest of a few small commands that leaves the robot standing, or 0."""
         ignored = 0.0
         for speed in (0.1, 0.2, 0.3) if axis < 2 else (0.2, 0.4, 0.6):
-            trial = self.along("creep", axis, speed)
-            if (
-                trial.command[axis] < speed
-                or trial.achieved is None
-                or trial.achieved[axis] > 0.2 * speed
-            ):
+            vx, vy, wz = (speed * (i == axis) for i in range(3))
+            trial = self._run("creep", (vx, vy, wz))
+            is_still = trial.achieved is not None and abs(trial.achieved[axis]) <= 0.2 * speed
+            if trial.command[axis] < speed or not is_still:
                 break
             ignored = speed
         return ignored

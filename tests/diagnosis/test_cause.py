@@ -5,6 +5,7 @@ from conftest import recorder_for
 
 from surefoot.diagnosis.cause import Cause, find_cause, summarise
 from surefoot.policies.policy import load_policy
+from surefoot.sim.imperfections import Imperfections
 from surefoot.sim.pushes import Push
 from surefoot.sim.tasks.script import PHYSICS, ScriptPlan
 from surefoot.sim.terrain import Floor, Stairs
@@ -25,6 +26,12 @@ def cause_of(*forces_n, physics=PHYSICS, **setup):
     [
         ([1500], {"delay_s": 0.005}, "a 1500 N push on the pelvis"),
         ([10], {"delay_s": 0.2}, "200 ms of delay"),
+        (
+            [10],
+            {"imperfections": Imperfections(sensor_delay_ms=200, noise=0.2)},
+            "200 ms sensor delay",
+        ),
+        ([], {"imperfections": Imperfections(motor_strength=0.2, randomize=0.2)}, "motors at 20%"),
         ([900, 5], {}, "the pushes before the last"),
         ([], {"floor": Floor(friction=0.02), "delay_s": 0.005}, "a friction of 0.02"),
         (

@@ -2,8 +2,7 @@
 
 import copy
 import math
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -18,51 +17,19 @@ from ....sim.episode import Episode, Setup
 from ....sim.random_numbers import fnv1a
 from ....sim.robots import RobotSource, load_robot
 from ....sim.tasks.script import PHYSICS
-from ...campaign.suite import Case
+from ...campaign.runs import Case
 from ...campaign.workers import map_unordered
-from .suite import ScenarioSuite
+from .definition import ScenarioTests
+from .push_tests import calibrated_rows, location_of
 
-TEST_SHARES = (0.7, 1.15)
 _GRID_RATIO = (2.5 / 0.4) ** (1 / 12)  # Thirteen forces from 0.4 to 2.5 times the first guess.
 _FORCE_RANGE_N = (5, 50_000)
 
 
-def location_of(row: Mapping[str, Any]) -> str | None:
-    """Returns a push test's id without its force, or None for any other test.
-
-    A push test has one push, and is in a category whose name starts with "push".
-    """
-    if row["config"].startswith("push") and len(row["events"]) == 1:
-        return re.sub(r"_[0-9]+n$", "", row["id"])
-    return None
-
-
-def calibrated_rows(
-    rows: Sequence[dict[str, Any]], f50_n: Mapping[str, float]
-) -> list[dict[str, Any]]:
-    """The same rows, with the tests of each location replaced by its two calibrated ones."""
-    result: dict[str, dict[str, Any]] = {}
-    for row in rows:
-        if (location := location_of(row) or "") not in f50_n:
-            result[row["id"]] = row
-            continue
-        for share in TEST_SHARES:
-            force_n = max(5, 5 * round(share * f50_n[location] / 5))
-            name = f"{location.partition('/')[2].replace('_', ' ').capitalize()}, {force_n} N"
-            test = {
-                "id": f"{location}_{force_n}n",
-                "name": name,
-                "events": [row["events"][0] | {"force": force_n}],
-            }
-            result.setdefault(test["id"], row | test)
-    return list(result.values())
-
-
 def calibrated_benchmark(
-    suite: ScenarioSuite, f50_n: Mapping[str, float], reference: str, robot_family: str
+    suite: ScenarioTests, f50_n: Mapping[str, float], reference: str, robot_family: str
 ) -> dict[str, Any]:
-    """The next version of `benchmark.yaml`, in which selectors and scopes follow the
-    renamed tests."""
+    """Returns the next version of `benchmark.yaml`, which refers to the tests by their new ids."""
     renamed = {
         row["id"]: [new["id"] for new in calibrated_rows([row], f50_n)] for row in suite.raw_rows
     }
@@ -92,7 +59,7 @@ def _force_ladder(first_n: float) -> list[float]:
 
 
 def _sweep(
-    suite: ScenarioSuite, policy: PolicySource, robot: RobotSource, whole: bool, location: str
+    suite: ScenarioTests, policy: PolicySource, robot: RobotSource, whole: bool, location: str
 ) -> dict[str, Any]:
     rows = [row for row in suite.raw_rows if location_of(row) == location]
     settings = suite.settings[rows[0]["id"]]
@@ -128,7 +95,7 @@ def _sweep(
     return {"location": location, "f50_n": round(f50_n, 1), "trials": trials}
 
 
-def locations(suite: ScenarioSuite) -> list[str]:
+def locations(suite: ScenarioTests) -> list[str]:
     """Returns the push locations of a suite, in its own order."""
     found = [location_of(row) for row in suite.raw_rows if row["id"] in suite.settings]
     if not any(found):
@@ -140,7 +107,7 @@ def locations(suite: ScenarioSuite) -> list[str]:
 
 
 def calibrate(
-    suite: ScenarioSuite,
+    suite: ScenarioTests,
     policy: PolicySource,
     robot: RobotSource,
     *,

@@ -1,0 +1,187 @@
+"""Fixes for a policy's joints: their order, and per-joint values that are listed in another."""
+
+import copy
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from ...policies.runtime.wiring import JointWiring
+from ...policies.schema import PolicyFile
+from ...sim.robots import Robot
+from .fix import EVIDENT, RARE, USUAL, Document, Fix
+
+_LEFT_TO_RIGHT = (
+    ("left", "right"),
+    ("Left", "Right"),
+    (r"(?<![A-Za-z])([FRHB]?)L(?![A-Za-z])", r"\1R"),
+    (r"(?<![A-Za-z])L([FHB])(?![A-Za-z])", r"R\1"),
+    (r"(?<![A-Za-z])([frhb]?)l(?![A-Za-z])", r"\1r"),
+)
+_ROUNDING = 0.02
+_GROUPS = {"gains": ("kp", "kd"), "default_pose": ("default_pose",), "action.scale": ("scale",)}
+
+
+@cache
+def mirrored_joints(robot: Robot) -> list[tuple[int, int]]:
+    """Returns the index of each left joint with that of the right one, by their names."""
+    names, pairs = robot.joint_names, set()
+    for left, name in enumerate(names):
+        for pattern, replacement in _LEFT_TO_RIGHT:
+            if (other := re.sub(pattern, replacement, name)) != name and other in names:
+                pairs.add((left, names.index(other)))
+    return sorted(pairs)
+
+
+def unequal_pairs(values: np.ndarray, robot: Robot) -> list[tuple[int, int]]:
+    """Returns the left and right joints whose values differ in size."""
+    sizes = np.abs(values).tolist()
+    return [
+        (left, right)
+        for left, right in mirrored_joints(robot)
+        if abs(sizes[left] - sizes[right]) > _ROUNDING * max(sizes[left], sizes[right], 0.1)
+    ]
+
+
+def _asymmetry(document: Document, robot: Robot) -> int:
+    wiring = JointWiring(PolicyFile.model_validate(document), robot)
+    arrays = (wiring.kp, wiring.default_pose, wiring.scale)
+    return sum(len(unequal_pairs(values, robot)) for values in arrays)
+
+
+@cache
+def joint_orders(robot: Robot) -> dict[str, list[int]]:
+    """Returns the orders in which trainers and SDKs list a robot's joints, by their names."""
+    model, names = robot.model, robot.joint_names
+
+    def chain(joint: int) -> list[str]:
+        """The names of the bodies with joints, from the base to this joint."""
+        body, bodies = model.jnt_bodyid[joint + 1], []
+        while body:
+            bodies += [robot.body_names[body]] * model.body_jntnum[body]
+            body = model.body_parentid[body]
+        return bodies[::-1]
+
+    in_model = list(range(len(names)))
+    alphabetical = sorted(in_model, key=chain)
+    orders = {
+        "MuJoCo's order (depth first)": in_model,
+        "Isaac Lab's order (breadth first)": robot.joints_by_depth,
+        "Isaac Gym's order (depth first, limbs by name)": alphabetical,
+        "Isaac Lab's order (breadth first, limbs by name)": sorted(
+            alphabetical, key=lambda joint: len(chain(joint))
+        ),
+    }
+    if motors := [names.index(name) for name in robot.file.motor_order or () if name in names]:
+        orders["the SDK's motor order"] = motors + [j for j in in_model if j not in motors]
+    return orders
+
+
+def _moved_lists(holder: Document, keys: Sequence[str], places: list[int]) -> Document:
+    lists = {key: holder[key] for key in keys if isinstance(holder.get(key), list)}
+    return holder | {key: [values[i] for i in places] for key, values in lists.items()}
+
+
+def _reordered(
+    document: Document, wiring: JointWiring, order: list[int], names: list[str]
+) -> Iterator[tuple[str, Document]]:
+    """The policy with its joints in this order: its lists moved with them, left, or in part."""
+    listed, driven = wiring.listed.tolist(), wiring.driven.tolist()
+    new_listed, new_driven = (sorted(joints, key=order.index) for joints in (listed, driven))
+    left = document | {"joints": [names[joint] for joint in new_listed]}
+    if "joints" in document["action"]:
+        left["action"] = document["action"] | {"joints": [names[joint] for joint in new_driven]}
+    places = [listed.index(joint) for joint in new_listed]
+    gains = _moved_lists(left, ("kp", "kd", "torque_limit"), places)
+    if actuators := document.get("actuators"):
+        gains["actuators"] = _moved_lists(actuators, list(actuators), places)
+    moved = _moved_lists(gains, ("default_pose",), places)
+    driven_places = [driven.index(joint) for joint in new_driven]
+    moved["action"] = _moved_lists(left["action"], ("scale", "offset"), driven_places)
+    yield "", moved
+    yield ", leaving the lists of values as they are", left
+    yield ", and reorder kp and kd with them", gains
+
+
+def _order_fixes(document: Document, wiring: JointWiring, robot: Robot) -> Iterator[Fix]:
+    asymmetry, listed = _asymmetry(document, robot), wiring.listed.tolist()
+    for words, order in joint_orders(robot).items():
+        if sorted(listed, key=order.index) == listed:
+            continue
+        for how, changed in _reordered(document, wiring, order, robot.joint_names):
+            if (after := _asymmetry(changed, robot)) <= asymmetry:
+                likelihood = EVIDENT if after == 0 < asymmetry else USUAL
+                yield Fix("joints", f"list the joints in {words}{how}", changed, likelihood)
+
+
+def _with_values(
+    document: Document, arrays: dict[str, np.ndarray], wiring: JointWiring, robot: Robot
+) -> Document:
+    changed = copy.deepcopy(document)
+    for key, values in arrays.items():
+        holder, joints = (changed["action"], wiring.driven) if key == "scale" else (changed, None)
+        if isinstance(holder.get(key), list):
+            holder[key] = values[wiring.listed if joints is None else joints].tolist()
+        else:
+            named = range(len(values)) if joints is None else joints
+            holder[key] = {robot.joint_names[joint]: float(values[joint]) for joint in named}
+    return changed
+
+
+def _value_order_fixes(document: Document, wiring: JointWiring, robot: Robot) -> Iterator[Fix]:
+    """Values that differ between left and right, put into an order in which they do not."""
+    for setting, keys in _GROUPS.items():
+        if not unequal_pairs(getattr(wiring, keys[0]), robot):
+            continue
+        joints = (wiring.driven if setting == "action.scale" else wiring.listed).tolist()
+        # Each move takes the values of its first joints, and gives them to its second.
+        moves = {
+            words: (joints, sorted(joints, key=order.index))
+            for words, order in joint_orders(robot).items()
+        }
+        moves |= {f"{words}, mapped the wrong way": move[::-1] for words, move in moves.items()}
+        if (
+            setting == "gains"
+        ):  # Actuators are grouped by motor, and larger motors get larger gains.
+            moves["actuator order, grouped by the kind of motor"] = (
+                sorted(joints, key=lambda joint: (wiring.kp[joint], wiring.kd[joint])),
+                sorted(
+                    joints, key=lambda joint: (robot.armature[joint], robot.torque_limit[joint])
+                ),
+            )
+        for words, (sources, targets) in moves.items():
+            arrays = {key: getattr(wiring, key).copy() for key in keys}
+            for values in arrays.values():
+                values[targets] = values[sources]
+            if not unequal_pairs(arrays[keys[0]], robot):
+                what = "kp and kd" if setting == "gains" else setting
+                changed = _with_values(document, arrays, wiring, robot)
+                yield Fix(setting, f"reorder {what}, now listed in {words}", changed, EVIDENT)
+
+
+def _missing_value_fixes(document: Document, wiring: JointWiring, robot: Robot) -> Iterator[Fix]:
+    if not wiring.default_pose[wiring.listed].any() and robot.stance[wiring.listed].any():
+        changed = _with_values(document, {"default_pose": robot.stance}, wiring, robot)
+        yield Fix("default_pose", "set default_pose to the robot's stance", changed)
+    waist = [
+        name
+        for joint, name in enumerate(robot.joint_names)
+        if re.search("waist|torso", name.lower())
+        and joint not in wiring.driven
+        and not wiring.rigid[joint]
+    ]
+    if waist:
+        changed = document | {"rigid": [*document.get("rigid", []), *waist]}
+        likelihood = (
+            RARE if np.isin(waist, np.take(robot.joint_names, wiring.listed)).any() else USUAL
+        )
+        yield Fix("rigid", f"make {', '.join(waist)} rigid", changed, likelihood)
+
+
+def joint_fixes(document: Document, robot: Robot) -> Iterator[Fix]:
+    """Yields the fixes of the joints' order, gains and default pose."""
+    wiring = JointWiring(PolicyFile.model_validate(document), robot)
+    yield from _value_order_fixes(document, wiring, robot)
+    yield from _order_fixes(document, wiring, robot)
+    yield from _missing_value_fixes(document, wiring, robot)

@@ -1,0 +1,172 @@
+"""Searches for the one or two changes to a policy's wiring that make it pass its trials.
+
+Each candidate first gets one quick trial, which most fail within a second. Only the steadiest of
+those that pass get all the trials. If no single fix passes, each is tried with a second one,
+beginning with those that kept the robot up for longest.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from ...files.documents import validate
+from ...files.errors import InputError
+from ...files.hashes import digest_of
+from ...policies.schema import PolicyFile
+from ...policies.source import PolicySource
+from ...sim.robots import Robot
+from ..tracker_trials import MotionTrial, TrackerTrials
+from ..trial import Budget
+from ..walker_trials import CommandTrial, WalkerTrials
+from .fix import EVIDENT, RARE, Document, Fix
+from .joint_fixes import joint_fixes
+from .network_fixes import command_sign_fix, network_fixes
+
+AnyTrial = CommandTrial | MotionTrial
+TrialsOf = Callable[[PolicySource], WalkerTrials | TrackerTrials]
+
+MAX_TRIALS = 600
+_MOST_VERIFIED = 3
+"""Of the candidates that share all but their last fix."""
+_CLEARLY_BETTER = 0.7
+"""A fix must leave at most this share of the error, or it may have passed by luck."""
+_RIVAL_RATIO = 1.25
+_RARE_PENALTY = 1.25
+
+
+class Repair(NamedTuple):
+    """Fixes that make a policy pass, with the policy that they give and its trials."""
+
+    fixes: tuple[Fix, ...]
+    source: PolicySource
+    trials: list[AnyTrial]
+
+    @property
+    def words(self) -> str:
+        """The fixes as one instruction."""
+        return ", and ".join(fix.words for fix in self.fixes)
+
+    @property
+    def error(self) -> float:
+        """The mean error of its trials."""
+        return sum(trial.error for trial in self.trials) / len(self.trials)
+
+
+class _Candidate(NamedTuple):
+    fixes: tuple[Fix, ...]
+    quick: AnyTrial
+
+
+def _cost(fixes: Sequence[Fix], error: float) -> float:
+    """Between two that work about as well, the likelier fix is preferred."""
+    return error * _RARE_PENALTY ** sum(fix.likelihood == RARE for fix in fixes)
+
+
+def _promise(candidate: _Candidate) -> float:
+    """How likely a fix that did not suffice is to be one of two that do."""
+    (fix,), quick = candidate
+    return (quick.upright_s + 1 / (1 + quick.error)) * math.sqrt(fix.likelihood)
+
+
+def _reversed_axes(trials: Sequence[AnyTrial]) -> set[int]:
+    return {t.axis for t in trials if isinstance(t, CommandTrial) and t.verdict == "reversed"}
+
+
+class FixSearch:
+    """One search. `budget.spent` counts its trials."""
+
+    def __init__(
+        self, source: PolicySource, robot: Robot, trials_of: TrialsOf, trials: Sequence[AnyTrial]
+    ) -> None:
+        """`trials` are those of the policy as it is, of which at least one does not pass."""
+        self._source, self._robot, self._trials_of = source, robot, trials_of
+        self._trials = trials
+        self._document = source.file.model_dump(exclude_defaults=True)
+        failed = [trial.name for trial in trials if not trial.passes]
+        self._quick_name = "walk" if "walk" in failed else failed[0]
+        self._tried = {self._key(self._document)}
+        self._error = sum(trial.error for trial in trials) / len(trials)
+        self.budget = Budget(MAX_TRIALS)
+
+    @staticmethod
+    def _key(document: Document) -> str:
+        return digest_of(PolicyFile.model_validate(document).model_dump(exclude_defaults=True))
+
+    def _source_of(self, document: Document) -> PolicySource:
+        return self._source.with_file(validate(PolicyFile, document))
+
+    def _next_fixes(self, made: tuple[Fix, ...]) -> list[Fix]:
+        document = made[-1].document if made else self._document
+        fixes = [*joint_fixes(document, self._robot), *network_fixes(document)]
+        return [fix for fix in fixes if fix.setting not in {done.setting for done in made}]
+
+    def _screen(self, made: tuple[Fix, ...], fixes: Sequence[Fix]) -> Iterator[_Candidate]:
+        """Gives each fix that has not been tried, on top of those made, its quick trial."""
+        for fix in fixes:
+            try:
+                if (key := self._key(fix.document)) in self._tried or not self.budget.spend():
+                    continue
+                self._tried.add(key)
+                quick = self._trials_of(self._source_of(fix.document)).quick(self._quick_name)
+            except InputError:  # Such as a period that is no whole number of physics steps.
+                continue
+            yield _Candidate((*made, fix), quick)
+
+    def _verify(self, fixes: tuple[Fix, ...]) -> Repair | None:
+        """Runs all the trials. Axes that then go the opposite way are flipped as well."""
+        source, trials = self._source_of(fixes[-1].document), []
+        for trial in self._trials_of(source):
+            if not self.budget.spend() or not (trial.passes or trial.verdict == "reversed"):
+                return None
+            trials.append(trial)
+        if axes := _reversed_axes(trials):
+            if any(fix.setting == "command.sign" for fix in fixes):
+                return None
+            return self._verify((*fixes, command_sign_fix(fixes[-1].document, axes)))
+        return Repair(fixes, source, trials)
+
+    def _repairs(self, candidates: Sequence[_Candidate]) -> list[Repair]:
+        """Verifies the steadiest candidates, until the rest are clearly less steady."""
+        promising = [c for c in candidates if c.quick.passes or c.quick.verdict == "reversed"]
+        promising.sort(key=lambda c: _cost(c.fixes, c.quick.error))
+        repairs: list[Repair] = []
+        most_cost = math.inf
+        for fixes, quick in promising[:_MOST_VERIFIED]:
+            if (cost := _cost(fixes, quick.error)) > most_cost:
+                break
+            repair = self._verify(fixes)
+            if repair and (repair.error < _CLEARLY_BETTER * self._error or self._flips(repair)):
+                repairs.append(repair)
+                most_cost = min(most_cost, _RIVAL_RATIO * cost)
+        return repairs
+
+    def _flips(self, repair: Repair) -> bool:
+        return repair.fixes[-1].setting == "command.sign"
+
+    def _with_a_second_fix(self, first: Fix) -> list[Repair]:
+        return self._repairs(list(self._screen((first,), self._next_fixes((first,)))))
+
+    def _pairs(self, singles: Sequence[_Candidate]) -> list[Repair]:
+        for (first,), _ in sorted(singles, key=_promise, reverse=True):
+            if repairs := self._with_a_second_fix(first):
+                # The first fix may only have made up for another mistake, so try its rivals too.
+                words = min(repairs, key=lambda repair: repair.error).fixes[1].words
+                for second in [fix for (fix,), _ in singles if fix.words == words]:
+                    repairs += self._with_a_second_fix(second)
+                return repairs
+        return []
+
+    def _find(self) -> list[Repair]:
+        axes = _reversed_axes(self._trials)
+        if axes and (repair := self._verify((command_sign_fix(self._document, axes),))):
+            return [repair]
+        fixes = self._next_fixes(())
+        evident = list(self._screen((), [fix for fix in fixes if fix.likelihood == EVIDENT]))
+        if repairs := self._repairs(evident):
+            return repairs
+        others = list(self._screen((), fixes))
+        return self._repairs(others) or self._pairs(evident + others)
+
+    def run(self) -> list[Repair]:
+        """Returns the repairs that were found, the best first."""
+        return sorted(self._find(), key=lambda repair: _cost(repair.fixes, repair.error))
