@@ -1,5 +1,6 @@
 """Robots: the built-in ones, and any other from its MJCF or URDF."""
 
+from . import menagerie
 from .inference import with_policy_defaults
 from .joints import joint_key
 from .known import Sole, built_in_joint_names, robots_fitting
@@ -9,7 +10,7 @@ from .model_files import compile_spec
 from .motors import Motors
 from .robot import Robot, load_robot
 from .schema import RobotSource
-from .writing import write_robot
+from .writing import write_robot, yaml_path
 
 __all__ = [
     "Motors",
@@ -24,8 +25,10 @@ __all__ = [
     "find_robot",
     "joint_key",
     "load_robot",
+    "menagerie",
     "robot_names",
     "robots_fitting",
     "with_policy_defaults",
     "write_robot",
+    "yaml_path",
 ]

@@ -10,7 +10,8 @@ import numpy as np
 
 from .known import Sole
 
-_AXES = np.r_[np.eye(3), -np.eye(3)]
+_GRID = np.array([point for point in itertools.product((-1, 0, 1), repeat=3) if any(point)])
+_DIRECTIONS = _GRID / np.linalg.norm(_GRID, axis=1, keepdims=True)
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 _ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _RIMS = np.array([(np.cos(a), np.sin(a), z) for a in _ANGLES for z in (-1, 1)])
@@ -75,9 +76,10 @@ class Posed:
         centre, rotation = self.data.geom_xpos[geom], self.data.geom_xmat[geom].reshape(3, 3)
         if kind in (kinds.mjGEOM_SPHERE, kinds.mjGEOM_CAPSULE):
             half_length = rotation[:, 2] * size[1] * (kind == kinds.mjGEOM_CAPSULE)
-            return centre + np.r_[size[0] * _AXES + half_length, size[0] * _AXES - half_length]
+            ball = centre + size[0] * _DIRECTIONS
+            return np.r_[ball + half_length, ball - half_length]
         if kind == kinds.mjGEOM_ELLIPSOID:
-            normals = _AXES @ rotation * size
+            normals = _DIRECTIONS @ rotation * size
             local = size * normals / np.linalg.norm(normals, axis=1, keepdims=True)
         elif kind == kinds.mjGEOM_CYLINDER:
             local = _RIMS * size[[0, 0, 1]]
@@ -141,7 +143,7 @@ class Posed:
                     break
             else:
                 limbs.append([body])
-        feet = [self._foot_among(limb, low) for limb in limbs]
+        feet = [self._foot_among(limb, low, height) for limb in limbs if not self._is_arm(limb)]
         hips = [joints_of(model, leg)[:1] for leg in legs_of(model, feet)]
         # Wheels, and the first links of an arm, hang from a joint that is itself near the ground.
         return [
@@ -150,12 +152,22 @@ class Posed:
             if hip and data.xanchor[hip[0], 2] > ground + 0.4 * height > ground
         ]
 
-    def _foot_among(self, limb: Sequence[int], low: dict[int, float]) -> int:
-        """The first body that is as low as any. One with a shape is taken before a bare frame."""
-        ground = min(low[body] for body in limb)
-        solid = [body for body in limb if len(self.outline([body])) and low[body] < ground + 0.03]
-        ground = min(low[body] for body in solid or limb)
-        return next(body for body in solid or limb if low[body] < ground + 0.005)
+    def _is_arm(self, limb: Sequence[int]) -> bool:
+        """The arms of a torso without legs hang down just as legs do."""
+        names = [self.model.body(body).name for body in chain_to(self.model, limb[-1])[1:]]
+        return any(re.search("(?i)hand|gripper|finger|thumb", name) for name in names)
+
+    def _foot_among(self, limb: Sequence[int], low: dict[int, float], height_m: float) -> int:
+        """The body of a limb that stands on the ground. Of a heel and a toe it is the heel."""
+        model, ground = self.model, min(low[body] for body in limb)
+        if solid := [b for b in limb if len(self.outline([b])) and low[b] < ground + 0.03]:
+            heel = next(b for b in solid if low[b] < min(map(low.__getitem__, solid)) + 0.005)
+            rigid = [b for b in solid if model.body_weldid[b] == model.body_weldid[heel]]
+            return min(rigid, key=low.__getitem__)
+        # Without shapes, it is the first link near the ground that lies past the last joint.
+        last = model.jnt_bodyid[max(joints_of(model, chain_to(model, limb[-1])))]
+        rigid = [b for b in limb if model.body_weldid[b] == last]
+        return next((b for b in rigid if low[b] < ground + 0.15 * height_m), rigid[0])
 
     def feet_by_name(self) -> list[int]:
         """Bodies that are called a foot, for a robot whose legs do not point down in this pose."""

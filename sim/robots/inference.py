@@ -19,10 +19,17 @@ from .anatomy import Posed, joints_of, legs_of
 from .joints import as_per_joint, joint_key, match_names, per_joint_values, values_that_fit
 from .known import KNOWN_ROBOTS, UNITREE_QUADRUPED, KnownRobot, recognise
 from .model_files import compile_spec, included_files, urdf_speed_limits
-from .model_joints import joint_names_of, joint_ranges, passive_joints, servo_gains, torque_limits
+from .model_joints import (
+    has_closed_chains,
+    joint_names_of,
+    joint_ranges,
+    passive_joints,
+    servo_gains,
+    torque_limits,
+)
 from .robot import load_robot
 from .schema import RobotFile, RobotSource
-from .specs import name_bodies, parse_model, physical_spec
+from .specs import name_bodies, parse_model, physical_spec, repair_inertias
 
 START_CLEARANCE_M = 0.005
 _GUESSED = "guessed"
@@ -56,6 +63,8 @@ class Inference:
         self._choose_root()
         self._compile()
         self._find_feet()
+        if self._draft.urdf:
+            self._check_urdf_masses()
         anchors = Posed(self._model).data.xanchor[1:]
         self._known = recognise(dict(zip(self._names, anchors, strict=True)))
         self._name_it(self._known)
@@ -133,6 +142,18 @@ class Inference:
         others = [body.name for body in tops if body.name != self._merged()["root"]]
         if others:
             self.warnings.append(f"these bodies of the scene are left out: {some_of(others)}")
+
+    def _check_urdf_masses(self) -> None:
+        if repaired := [body.name for body in repair_inertias(self._spec) if body.mass > 0.1]:
+            self.warnings.append(
+                f"no real body can have the inertia of {some_of(repaired)}; it is made round"
+            )
+        stated_kg = sum(body.mass for body in self._spec.bodies if body.explicitinertial)
+        extra_kg = self._model.body_subtreemass[1] - stated_kg
+        if extra_kg > 0.03 * stated_kg > 0:
+            how = f"no; MuJoCo would add {extra_kg:.1f} kg for the links that state no mass"
+            self._infer("mass_from_shapes", False, how)
+            self._compile()
 
     def _find_feet(self) -> None:
         if stated := (self._stated.get("landmarks") or {}).get("feet"):
@@ -217,6 +238,8 @@ class Inference:
             how = f"that of the built-in {self._relative.name}"
         elif keyframe := self._keyframe():
             stance, how = keyframe[1], f"the keyframe {keyframe[0]!r}"
+        elif has_closed_chains(self._model):
+            stance, how = self._model.qpos0[7:], "as it is drawn, which keeps its linkages closed"
         elif len(self._feet) > 2 or np.abs(stance[np.array(legs) - 1]).max(initial=0) > 0.3:
             stance = Posed(self._model).bend_legs(self._feet, ranges)
             how = f"{_GUESSED}: knees bent, feet under the hips"

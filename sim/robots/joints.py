@@ -76,13 +76,13 @@ def values_that_fit(
 
 
 def as_per_joint(values: np.ndarray, names: Sequence[str]) -> dict[str, float]:
-    """The finite `values` as a short map for a file, with `*` for the commonest one."""
+    """The finite `values` as a short map for a file, with `*` for one that most joints share."""
     stated = {
         name: float(f"{value:.6g}") + 0.0  # Without negative zeros.
         for name, value in zip(names, values, strict=True)
         if np.isfinite(value)
     }
-    if len(stated) < len(names):
+    commonest, count = next(iter(Counter(stated.values()).most_common(1)), (0, 0))
+    if len(stated) < len(names) or 2 * count <= len(names):
         return stated
-    ((commonest, _),) = Counter(stated.values()).most_common(1)
     return {"*": commonest} | {name: value for name, value in stated.items() if value != commonest}

@@ -142,6 +142,8 @@ def parse_urdf(path: Path) -> Any:
         return f'{found[1]}"{name}"'
 
     text = re.sub(r"""(<mesh\b[^<>]*?filename\s*=\s*)(["'])(.*?)\2""", numbered, _text_of(path))
+    # Shapes often share a name, and MuJoCo would print a line for each.
+    text = re.sub(r"""(<(?:visual|collision))\s+name\s*=\s*(["']).*?\2""", r"\1", text)
     text = re.sub(r"<compiler\b[^<>]*>(\s*</compiler>)?|<mujoco\s*/>", "", text)
     if "<mujoco>" not in text:
         text = text.replace("</robot>", "<mujoco></mujoco></robot>")

@@ -77,3 +77,10 @@ def passive_joints(model: Any) -> np.ndarray:
     if not actuators or len(actuators) < len(model.actuator_trntype):
         return np.zeros(model.njnt - 1, bool)
     return ~np.isin(np.arange(1, model.njnt), [actuator.trnid[0] for actuator in actuators])
+
+
+def has_closed_chains(model: Any) -> bool:
+    """Whether constraints join some of its bodies in loops."""
+    return bool(
+        np.isin(model.eq_type, [int(mujoco.mjtEq.mjEQ_CONNECT), int(mujoco.mjtEq.mjEQ_WELD)]).any()
+    )

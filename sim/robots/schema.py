@@ -93,6 +93,8 @@ class RobotFile(Schema):
     """Which of the robot's parts collide with each other."""
     solid_feet: bool = False
     """Makes a foot that would pass through the floor collide with it."""
+    mass_from_shapes: bool = True
+    """Whether a body that states no mass weighs as much as its shapes would if full of water."""
     mesh_files: dict[str, InnerPath] = {}
     """By mesh name, the file that was found for it among the user's files."""
     missing_meshes: list[str] = []
@@ -141,10 +143,16 @@ class RobotSource(Schema):
         known = KNOWN_ROBOTS.get(self.family)
         return family.lower() in (self.family, known and known.also_runs)
 
+    def origins(self) -> list[str]:
+        """An indented line for each value that was inferred, or for several of one origin."""
+        keys_by_origin: dict[str, list[str]] = {}
+        for key, how in self.inferred.items():
+            keys_by_origin.setdefault(how, []).append(key)
+        return [f"  {', '.join(keys)}: {how}" for how, keys in keys_by_origin.items()]
+
     def account(self) -> list[str]:
         """Lines that tell the user what was inferred and what to beware of. Empty if nothing."""
-        lines = [f"  {key}: {what}" for key, what in self.inferred.items()]
-        if lines:
-            name = self.file.model_file.rpartition("/")[2]
-            lines.insert(0, f"Inferred from {name} (`surefoot robots import` lets you edit):")
-        return lines + [f"Warning: {warning}" for warning in self.warnings]
+        name = self.file.model_file.rpartition("/")[2]
+        heading = f"Inferred from {name} (`surefoot robots import` lets you edit):"
+        warnings = [f"Warning: {warning}" for warning in self.warnings]
+        return [heading, *self.origins(), *warnings] if self.inferred else warnings

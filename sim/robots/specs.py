@@ -16,6 +16,7 @@ from .schema import RobotFile
 FOOT_SPHERE_RADIUS_M = 0.02
 _COLLISION_GROUP = 3
 _FLOOR_BIT = 1
+_NEEDS_NO_VOLUME = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
 
 
 def collides(geom: Any) -> bool:
@@ -36,15 +37,23 @@ def physical_spec(file: RobotFile, folder: Path) -> Any:
     spec = _robot_spec(file, folder)
     paired = {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
     for geom in list(spec.geoms):
-        weighs = not geom.parent.explicitinertial and (geom.density > 0 or geom.mass > 0)
-        if not (collides(geom) or weighs or geom.name in paired):
+        if not (file.mass_from_shapes or geom.mass > 0):
+            geom.density = 0
+        if not (collides(geom) or _weighs(geom) or geom.name in paired):
             spec.delete(geom)
     drop_meshes(spec, set(file.missing_meshes))
     drop_unused_meshes(spec)
+    weighing = {geom.meshname for geom in spec.geoms if _weighs(geom)}
     for mesh in spec.meshes:
         if mesh.name in file.mesh_files:
             mesh.file = str(readable_mesh(Path(mesh.file)))
+            if file.urdf and mesh.name not in weighing:
+                mesh.inertia = _NEEDS_NO_VOLUME
     return spec
+
+
+def _weighs(geom: Any) -> bool:
+    return not geom.parent.explicitinertial and (geom.density > 0 or geom.mass > 0)
 
 
 def visual_spec(file: RobotFile, folder: Path) -> Any:
@@ -59,7 +68,7 @@ def visual_spec(file: RobotFile, folder: Path) -> Any:
                 mesh.file = str(readable_mesh(Path(mesh.file)))
             except InputError:
                 missing.add(mesh.name)
-            mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL  # It may have no volume.
+            mesh.inertia = _NEEDS_NO_VOLUME
         elif mesh.file and not ((folder / file.mjcf).parent / spec.meshdir / mesh.file).is_file():
             missing.add(mesh.name)
     drawn: dict[str, bool] = {}
@@ -86,6 +95,8 @@ def _robot_spec(file: RobotFile, folder: Path) -> Any:
     for mesh in spec.meshes:
         if found := file.mesh_files.get(mesh.name):
             mesh.file = str((folder / found).absolute())
+    if file.urdf:
+        repair_inertias(spec)
     if arm := file.arm:
         assemble(spec, arm, _gripper(folder / arm.gripper_mjcf) if arm.gripper_mjcf else None)
     _remove_scenery(spec)
@@ -114,6 +125,23 @@ def _robot_spec(file: RobotFile, folder: Path) -> Any:
         if file.self_collision != "model":
             _limit_self_collision(spec, feet if file.self_collision == "legs" else [])
     return spec
+
+
+def _inertia_matrix(body: Any) -> np.ndarray:
+    xx, yy, zz, xy, xz, yz = body.fullinertia
+    return np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+
+
+def repair_inertias(spec: Any) -> list[Any]:
+    """Gives a ball's inertia to each link whose own is impossible, and returns those links."""
+    repaired = []
+    for body in spec.bodies[1:]:
+        if np.isfinite(body.fullinertia).all():
+            least, middle, most = moments = np.linalg.eigvalsh(_inertia_matrix(body))
+            if least <= 0 or least + middle < 0.999 * most:
+                body.fullinertia = np.repeat([max(np.abs(moments).mean(), 1e-9), 0], 3)
+                repaired.append(body)
+    return repaired
 
 
 def _gripper(path: Path) -> Any:
@@ -185,8 +213,7 @@ def _turn(base: Any, quat: np.ndarray) -> None:
     if np.isnan(base.fullinertia[0]):
         mujoco.mju_mulQuat(base.iquat, quat, base.iquat.copy())
     else:
-        xx, yy, zz, xy, xz, yz = base.fullinertia
-        inertia = rotation @ [[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]] @ rotation.T
+        inertia = rotation @ _inertia_matrix(base) @ rotation.T
         base.fullinertia = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
 
 

@@ -15,13 +15,18 @@ _FOUND_AGAIN = {"mesh_files", "missing_meshes"}
 _USUALLY_EDITED = ("start_height_m", "stance", "kp", "kd", "armature", "damping", "torque_limit")
 
 
+def yaml_path(target: Path) -> Path:
+    """`target` if it names a YAML file, or else the `robot.yaml` in that folder."""
+    return target if target.suffix.lower() in (".yaml", ".yml") else target / "robot.yaml"
+
+
 def write_robot(source: RobotSource, target: Path) -> Path:
     """Writes a file that loads as this robot, and returns its path. `target` may be a folder.
 
     The model is not copied: the file names it by a relative path. A comment marks each value that
     was inferred.
     """
-    path = target if target.suffix.lower() in (".yaml", ".yml") else target / "robot.yaml"
+    path = yaml_path(target)
     file = source.file
     document = file.model_dump(mode="json", exclude_defaults=True, exclude=_FOUND_AGAIN)
     if source.own:
@@ -49,11 +54,9 @@ def write_robot(source: RobotSource, target: Path) -> Path:
 
 def _lines(key: str, value: Any, source: RobotSource) -> list[str]:
     is_short = isinstance(value, list | dict) and len(str(value)) < 80
+    style = None if is_short else False  # None puts the innermost lists and maps on one line.
     text = yaml.safe_dump(
-        {key: value},
-        sort_keys=False,
-        allow_unicode=True,
-        default_flow_style=None if is_short else False,
+        {key: value}, sort_keys=False, allow_unicode=True, default_flow_style=style
     )
     if how := source.inferred.get(key):
         text = f"# Inferred: {' '.join(how.split())}\n{text}"
