@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..files.documents import validate
-from ..files.errors import InputError, error_context
+from ..files.errors import InputError, describe_exception, error_context
 from ..sim.control import Action, Goal, PolicyInfo, Snapshot, State
 from ..sim.robots import Robot
-from .adapter import CONTROLLERS, Adapter, is_data, load_adapter
+from .adapter import CONTROLLERS, Adapter, load_adapter, restore_state, save_state
 from .runtime.controller import NetworkController, NetworkLayout, NetworkValues
 from .runtime.fitting import fit_to_robot
 from .runtime.steering import Steering
@@ -80,8 +80,8 @@ class LoadedPolicy:
         except Exception as error:  # The user's code can fail in any way.
             if not self.file.adapter:
                 raise
-            label, kind = self.source["label"], type(error).__name__
-            raise InputError(f"policy {label}: its {method} failed: {kind}: {error}") from None
+            label, reason = self.source["label"], describe_exception(error)
+            raise InputError(f"policy {label}: its {method} failed: {reason}") from None
 
     def reset(self) -> None:
         """Forgets the past, as before every run."""
@@ -107,17 +107,22 @@ class LoadedPolicy:
 
     def snapshot(self) -> Snapshot:
         """Returns everything that the policy remembers."""
+        controller = self.controller
         with self._naming_adapter_errors("snapshot"):
-            kept = self.controller.snapshot()
-            if self.file.adapter and not is_data(kept):
-                raise TypeError("it may hold only numbers, text, arrays, lists and dicts")
+            if isinstance(controller, Adapter) and self.file.adapter:
+                kept = save_state(controller)
+            else:
+                kept = controller.snapshot()
         return {"steering": self._steering.snapshot(), "controller": kept}
 
     def restore(self, snapshot: Snapshot) -> None:
         """Goes back to a snapshot."""
         self._steering.restore(snapshot["steering"])
         with self._naming_adapter_errors("restore"):
-            self.controller.restore(snapshot["controller"])
+            if isinstance(self.controller, Adapter) and self.file.adapter:
+                restore_state(self.controller, snapshot["controller"])
+            else:
+                self.controller.restore(snapshot["controller"])
 
 
 def load_policy(source: dict[str, Any], robot: Robot, store: Path | None = None) -> LoadedPolicy:

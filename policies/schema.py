@@ -193,14 +193,14 @@ class ActionRule(Schema):
 
     joints: list[str] | None = None
     scale: PerJoint
-    offset: PerJoint | Literal["reference", "current"] | None = None
-    """Default: the default pose. `reference` is the motion's pose, and `current` the joint's
-    angle at each physics step."""
+    offset: PerJoint | Literal["reference"] | None = None
+    """Default: the default pose, and 0 for relative joints. `reference` is the motion's pose."""
+    relative: list[str] = []
+    """Joints whose target, once it is limited, is added to their angle at each physics step."""
     clip: PositiveFloat | None = None
     observed: Literal["clipped", "raw"] = "clipped"
     """Which of the two `last_action` holds."""
     target_range: Literal["joint_limits"] | dict[str, Bounds] | None = None
-    """With the offset `current`, it limits the distance from the joint's angle."""
     smoothing: Smoothing | None = None
     ramp_s: NonNegativeFloat = 0
     """After a reset, the output's share in the target grows from 0 to 1 over this time."""
@@ -212,8 +212,8 @@ class ActionRule(Schema):
 
     @model_validator(mode="after")
     def _absolute_targets_only(self) -> Self:
-        if self.offset == "current" and (self.smoothing or self.target_range == "joint_limits"):
-            raise ValueError("the offset current goes with neither smoothing nor joint_limits")
+        if self.relative and (self.offset == "reference" or self.target_range == "joint_limits"):
+            raise ValueError("relative goes with neither the reference nor the joint_limits")
         return self
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ...files.errors import InputError, error_context
 from ...sim.control import Action, Goal, Snapshot, State
 from ...sim.robots import Robot
-from ..networks import Network
+from ..networks import Network, normaliser_in
 from ..schema import Helper, PolicyFile, Statistics, Term
 from .clock import GaitClock, is_standing
 from .generator import MotionGenerator
@@ -186,6 +186,8 @@ class NetworkController:
         mean, std = np.full((2, len(names)), np.nan)
         if self._file.normaliser:
             mean[: main.width], std[: main.width] = self._mean, self._std
+        elif (inside := normaliser_in(self._walking.path)) and len(inside.mean) == main.width:
+            mean[: main.width], std[: main.width] = inside
         joint_names = self._context.robot.joint_names
         outputs = [f"action.{joint_names[joint]}" for joint in self._wiring.driven]
         return NetworkLayout(_numbered_where_repeated(names), outputs, mean, std)

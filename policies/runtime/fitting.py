@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from ...files.errors import InputError
-from ...sim.robots import Robot, default_robot_of, find_robot, load_robot, robot_names
+from ...sim.robots import Robot, built_in_joint_names, default_robot_of, robot_names
 from ...sim.robots.joints import match_names
 from ..schema import Actuators, PolicyFile
 
@@ -17,7 +17,7 @@ from ..schema import Actuators, PolicyFile
 _ORDERED_LISTS = ("joints", "action.joints")
 _OTHER_FIELDS = (
     *("default_pose", "kp", "kd", "torque_limit", "hold", "release", "rigid"),
-    *("action.scale", "action.offset", "action.target_range"),
+    *("action.scale", "action.offset", "action.relative", "action.target_range"),
     *("action.smoothing.weight", "action.smoothing.target_range", "generator.feedback"),
     *(f"actuators.{key}" for key in Actuators.model_fields),
 )
@@ -35,28 +35,18 @@ def present_joints(patterns: Iterable[str], names: Sequence[str]) -> list[str]:
 def fit_to_robot(file: PolicyFile, robot: Robot) -> PolicyFile:
     """Returns the policy as it runs on a robot, or says why it cannot run there."""
     source = robot.source
-    is_family = file.robot == source.family
-    if is_family and (robot.name == file.robot or not file.action or _family_is_stated(robot)):
-        return file
-    if not file.action:
+    if not file.action:  # An adapter or a controller for an arm finds its joints for itself.
+        if source.runs(file.robot):
+            return file
         raise _for_another_robot(file, robot, "not")
-    trained = _training_joints(file)
-    if trained == robot.joint_names or (is_family and trained is None):
+    trained = built_in_joint_names(file.robot)
+    # A user's robot file that states its family takes that family's policies as they are written.
+    is_stated = source.own is not None and "family" not in source.inferred
+    if trained == robot.joint_names or (file.robot == source.family and (is_stated or not trained)):
         return file
     if file.generator:
         raise _for_another_robot(file, robot, "and its generator fits no other, such as")
     return _Renaming(file, robot, trained or []).fitted()
-
-
-def _family_is_stated(robot: Robot) -> bool:
-    """Whether the user's own robot file says which policies are meant for it."""
-    return robot.name not in robot_names()
-
-
-def _training_joints(file: PolicyFile) -> list[str] | None:
-    if file.robot not in robot_names():
-        return None
-    return load_robot(find_robot(file.robot)).joint_names
 
 
 def _for_another_robot(file: PolicyFile, robot: Robot, link: str, lack: str = "") -> InputError:

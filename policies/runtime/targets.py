@@ -17,7 +17,7 @@ class TargetRule:
 
     def __init__(self, rule: ActionRule, context: TermContext) -> None:
         self._rule, self._context = rule, context
-        self._is_relative = rule.offset == "current"
+        self._is_relative = bool(rule.relative)
         self._held = np.flatnonzero(context.wiring.held)
         self._hold_pose = context.wiring.hold_pose[self._held]
 
@@ -43,11 +43,11 @@ class TargetRule:
     def _targets(self, scaled: np.ndarray) -> np.ndarray:
         context = self._context
         wiring = context.wiring
-        targets = scaled if self._is_relative else context.action_offset + scaled
+        targets = context.action_offset + scaled
         if (bounds := wiring.target_range) is not None:
             targets = clipped(targets, bounds[0], bounds[1])
         if self._is_relative:
-            return context.state.joint_pos + targets
+            targets = targets + wiring.relative * context.state.joint_pos
         if self._rule.smoothing:
             last = context.memory.get("smoothed targets", context.state.joint_pos)
             average = wiring.smoothing * targets + (1 - wiring.smoothing) * last

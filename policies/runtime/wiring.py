@@ -48,6 +48,7 @@ class JointWiring:
 
         self.scale, self.offset = zeros, self.default_pose
         self.target_range: np.ndarray | None = None
+        self.relative = np.zeros(len(zeros), bool)
         if file.action:
             self._resolve_action(file.action, robot)
         self.owned = self.held.copy()
@@ -72,7 +73,9 @@ class JointWiring:
         scale = self._values("action.scale", action.scale, joints=self.driven)
         self.scale = self._complete("action.scale", scale, self.driven, self._zeros)
         offset = None if isinstance(action.offset, str) else action.offset
-        self.offset = self._values("action.offset", offset, self.default_pose, self.driven)
+        self.relative[self.driven] = self._mask("action.relative", action.relative)[self.driven]
+        default_offset = np.where(self.relative, 0, self.default_pose)
+        self.offset = self._values("action.offset", offset, default_offset, self.driven)
         if action.target_range == "joint_limits":
             self.target_range = robot.joint_range.T
         elif action.target_range:
@@ -109,8 +112,8 @@ class JointWiring:
                 "actuators: a joint needs both stall_torque_nm and no_load_speed_rad_s, "
                 "above 0, or neither"
             )
-        if file.action and file.action.offset == "current":
-            arrays["relative"] = self.owned & ~self.held
+        if (relative := self.relative & self.owned & ~self.held).any():
+            arrays["relative"] = relative
         return ActuatorModel(**arrays) if arrays else ROBOTS_OWN_ACTUATORS
 
     def _mask(self, field: str, patterns: list[str]) -> np.ndarray:

@@ -91,6 +91,7 @@ def test_frames_of_a_tilted_and_yawed_base(g1, mine):
         ({"kp": [1, 2]}, "kp: has 2 values for 29 joints"),
         ({"kp": {"*_hip_*": 50}}, "kp: no value for left_knee_joint"),
         ({"kp": "stiff"}, "kp: input should be a valid number"),
+        ({"kp": True}, "should be a number"),
         ({"Network": "x.onnx"}, "Network: unknown key"),
         ({"network": "gone.onnx"}, "gone.onnx: No such file"),
         ({"period_s": 0.013}, "not a whole number of"),
