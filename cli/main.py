@@ -21,6 +21,7 @@ COMMANDS = {
     "shrink": "Reduce a fall to the fewest and weakest pushes that cause it.",
     "limits": "Find the hardest push, floor, step and delay that policies survive.",
     "policies": "List, fetch, import and check policies.",
+    "robots": "List, show and import robots.",
     "suites": "List, pull, validate, calibrate and publish suites; submit scores.",
     "demos": "Record, export and audit an arm's demonstrations.",
     "adapt": "Adapt a small pixel policy to an arm's tasks by LoRA.",

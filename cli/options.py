@@ -29,7 +29,10 @@ from .output import say, warn
 Json = Annotated[bool, Parameter(name="--json", help="Print only JSON on stdout.")]
 Robot = Annotated[
     str | None,
-    Parameter(help="A built-in robot, or a robot's YAML file. Default: the policy's own."),
+    Parameter(
+        help="A built-in or Menagerie name, an MJCF or URDF, a folder that holds one, or a "
+        "robot.yaml. Default: the policy's own."
+    ),
 ]
 Jobs = Annotated[
     int | None, Parameter(help="How many processes to use. Default: one for each core.")

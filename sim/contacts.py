@@ -18,7 +18,7 @@ class Contacts:
         self._model, self._data, self._list = model, data, data.contact
         self._feet = {body: foot for foot, body in enumerate(robot.feet)}
         self._body_of_geom: list[int] = model.geom_bodyid.tolist()
-        bits = {body: _TRUNK_BIT for body in np.flatnonzero(model.body_weldid == robot.base)}
+        bits = dict.fromkeys(robot.trunk, _TRUNK_BIT)
         bits |= {body: 1 << foot for body, foot in self._feet.items()}
         self._bit_of_geom = [bits.get(body, 0) for body in self._body_of_geom]
         self.restored_forces_n: np.ndarray | None = None
@@ -34,7 +34,7 @@ class Contacts:
 
     @property
     def trunk_is_on_ground(self) -> bool:
-        """Whether the base, or a body welded to it, touches the floor or the terrain."""
+        """Whether the trunk touches the floor or the terrain."""
         bit_of, body_of = self._bit_of_geom, self._body_of_geom
         return any(
             bit_of[one] | bit_of[other] == _TRUNK_BIT and not (body_of[one] and body_of[other])

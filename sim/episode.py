@@ -209,7 +209,7 @@ class Episode:
         if snapshot["policy_source"] != self.policy.source:
             self._use(self._load_policy(snapshot["policy_source"]))
         self.world.restore(snapshot["world"])
-        self.sensors.restore(snapshot.get("sensors", []))
+        self.sensors.restore(snapshot.get("sensors", {}))
         self.is_down, self._last_fall_s = snapshot.get("down", (False, None))
         self.has_diverged = False
         self.policy.restore(snapshot["policy"])

@@ -1,7 +1,6 @@
 """Compiling a robot, a floor and physics settings into an `MjModel`."""
 
 import copy
-import logging
 from functools import lru_cache
 from typing import Any
 
@@ -13,9 +12,6 @@ from ..files.documents import Schema
 from .props import add_props
 from .robots import Robot, compile_spec
 from .terrain import Floor
-
-# Without a handler, MuJoCo writes its warnings to MUJOCO_LOG.TXT in the working directory.
-mujoco.set_mju_user_warning(logging.getLogger("surefoot.mujoco").info)
 
 
 class Physics(Schema):

@@ -69,7 +69,7 @@ def _filled(values: np.ndarray | None, defaults: np.ndarray) -> np.ndarray:
     return defaults if values is None else np.where(np.isnan(values), defaults, values)
 
 
-class Motors:
+class MotorSimulation:
     """Writes the joints' drive parameters and PD gains into one model."""
 
     def __init__(

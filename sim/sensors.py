@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from . import rotations
-from .control import State
+from .control import Snapshot, State
 from .imperfections import uniform_draws
 from .world import World
 
@@ -28,12 +28,10 @@ class Reading(NamedTuple):
     """The true values at one physics step, kept until their delay has passed."""
 
     step: int
-    qpos: np.ndarray
-    qvel: np.ndarray
-    base_quat_wxyz: np.ndarray
-    base_ang_vel: np.ndarray
-    joint_torque_nm: np.ndarray
-    foot_forces_n: np.ndarray
+    values: np.ndarray
+    joint_torque_nm: np.ndarray | None
+    foot_forces_n: np.ndarray | None
+    """These two are kept only once a policy has asked for one, since they are slow to read."""
 
 
 class RobotSensors:
@@ -43,6 +41,7 @@ class RobotSensors:
         self._world = world
         self._readings: list[Reading] = []
         self._delayed: Reading | None = None
+        self._keeps_forces = False
         self._tick = 0
         self.configure()
 
@@ -54,28 +53,32 @@ class RobotSensors:
         if not self._delay_steps:
             self.forget()
         self._noise_scale = scale
-        widths = [JOINT_POS_NOISE_RAD, JOINT_VEL_NOISE_RAD_S]
-        widths += [GYRO_NOISE_RAD_S, BASE_VEL_NOISE_M_S, TILT_NOISE_RAD]
-        sizes = [joints, joints, 3, 3, 2]
-        self._noise_widths, self._splits = scale * np.repeat(widths, sizes), np.cumsum(sizes[:-1])
         offsets = scale * uniform_draws(world.seed, "offsets", (joints + 3,))
         self.encoder_offsets_rad = ENCODER_OFFSET_RAD * offsets[:joints] if scale else None
         """What each encoder adds to its joint's true angle."""
-        self._gyro_bias_rad_s = GYRO_BIAS_RAD_S * offsets[joints:]
-        self._noise_block: tuple[int, list[np.ndarray]] | None = None
+        self._noise_widths, self._offsets = np.zeros((2, len(world.read_sensors())))
+        widths, constant = world.state_of(self._noise_widths), world.state_of(self._offsets)
+        widths.joint_pos[:] = scale * JOINT_POS_NOISE_RAD
+        widths.joint_vel[:] = scale * JOINT_VEL_NOISE_RAD_S
+        widths.base_ang_vel[:] = scale * GYRO_NOISE_RAD_S
+        widths.base_lin_vel_world[:] = scale * BASE_VEL_NOISE_M_S
+        constant.joint_pos[:] = ENCODER_OFFSET_RAD * offsets[:joints]
+        constant.base_ang_vel[:] = GYRO_BIAS_RAD_S * offsets[joints:]
+        self._noise_block: tuple[int, np.ndarray, np.ndarray] | None = None
 
     def read(self, tick_steps: int) -> State:
         """Returns the state as sensed now, for a policy that is called every `tick_steps`."""
         world = self._world
         self._tick = world.step // tick_steps
         self._delayed = self._delayed_reading(tick_steps) if self._delay_steps else None
-        if (reading := self._delayed) is None:
-            state = world.sense()
-        else:
-            state = world.state_of(*(values.copy() for values in reading[1:5]))
+        values = self._delayed.values.copy() if self._delayed else world.read_sensors()
+        state = world.state_of(values)
         state.sensors = self
         if self._noise_scale:
-            self._add_noise(state)
+            block, row = divmod(self._tick, _TICKS_IN_A_BLOCK)
+            _, noise, tilts_wxyz = self._noise_of(block)
+            values += noise[row]
+            mujoco.mju_mulQuat(state.base_quat_wxyz, tilts_wxyz[row], state.base_quat_wxyz)
         return state
 
     def _delayed_reading(self, tick_steps: int) -> Reading:
@@ -90,48 +93,33 @@ class RobotSensors:
         return self._readings[0]
 
     def _keep_reading(self) -> None:
-        world = self._world
-        state = world.sense()
-        self._readings.append(
-            Reading(
-                world.step,
-                world.qpos.copy(),
-                world.qvel.copy(),
-                state.base_quat_wxyz,
-                state.base_ang_vel,
-                world.torque.copy(),
-                world.contacts.foot_forces_n(),
-            )
-        )
+        world, torque_nm, forces_n = self._world, None, None
+        if self._keeps_forces:
+            torque_nm, forces_n = world.torque.copy(), world.contacts.foot_forces_n()
+        self._readings.append(Reading(world.step, world.read_sensors(), torque_nm, forces_n))
 
-    def _add_noise(self, state: State) -> None:
-        block, row = divmod(self._tick, _TICKS_IN_A_BLOCK)
+    def _noise_of(self, block: int) -> tuple[int, np.ndarray, np.ndarray]:
         if self._noise_block is None or self._noise_block[0] != block:
-            self._noise_block = block, self._draw_noise(block)
-        joint_pos, joint_vel, gyro, base_vel, tilt_quat = self._noise_block[1]
-        state.joint_pos = state.joint_pos + joint_pos[row]
-        state.joint_vel = state.joint_vel + joint_vel[row]
-        state.base_ang_vel = state.base_ang_vel + gyro[row]
-        state.base_lin_vel_world = state.base_lin_vel_world + base_vel[row]
-        mujoco.mju_mulQuat(state.base_quat_wxyz, tilt_quat[row], state.base_quat_wxyz)
-
-    def _draw_noise(self, block: int) -> list[np.ndarray]:
-        shape = _TICKS_IN_A_BLOCK, len(self._noise_widths)
-        draws = self._noise_widths * uniform_draws(self._world.seed, "noise", shape, block)
-        joint_pos, joint_vel, gyro, base_vel, tilt = np.split(draws, self._splits, axis=1)
-        # Gravity is read from the attitude, so its noise is a small turn about a level axis.
-        tilt_quat = rotations.normalised(np.c_[np.ones(len(tilt)), tilt / 2, np.zeros(len(tilt))])
-        joint_pos, gyro = joint_pos + self.encoder_offsets_rad, gyro + self._gyro_bias_rad_s
-        return [joint_pos, joint_vel, gyro, base_vel, tilt_quat]
+            shape = _TICKS_IN_A_BLOCK, len(self._noise_widths) + 2
+            draws = uniform_draws(self._world.seed, "noise", shape, block)
+            # Gravity is read from the attitude, so its noise is a small turn about a level axis.
+            half_turns = self._noise_scale * TILT_NOISE_RAD * draws[:, -2:] / 2
+            tilts = np.c_[np.ones(len(draws)), half_turns, np.zeros(len(draws))]
+            noise = self._offsets + self._noise_widths * draws[:, :-2]
+            self._noise_block = block, noise, rotations.normalised(tilts)
+        return self._noise_block
 
     def joint_torque_nm(self) -> np.ndarray:
         """Returns what each motor gave on the last physics step."""
-        return self._delayed.joint_torque_nm if self._delayed else self._world.torque.copy()
+        self._keeps_forces = True
+        kept = self._delayed.joint_torque_nm if self._delayed else None
+        return (self._world.torque if kept is None else kept).copy()
 
     def foot_forces_n(self) -> np.ndarray:
         """Returns the force on each foot in the world frame, as rows in the order of the feet."""
-        delayed = self._delayed
-        return delayed.foot_forces_n if delayed else self._world.contacts.foot_forces_n()
+        self._keeps_forces = True
+        kept = self._delayed.foot_forces_n if self._delayed else None
+        return (self._world.contacts.foot_forces_n() if kept is None else kept).copy()
 
     def ground_heights_m(self, points_m: np.ndarray) -> np.ndarray:
         """Returns the height of the ground under rows of world x and y."""
@@ -145,11 +133,12 @@ class RobotSensors:
         """Drops the delayed readings, as when the robot has been put somewhere else."""
         self._readings = []
 
-    def snapshot(self) -> list[Reading]:
+    def snapshot(self) -> Snapshot:
         """Returns the readings that are still delayed."""
-        return list(self._readings)
+        return {"readings": list(self._readings), "keeps_forces": self._keeps_forces}
 
-    def restore(self, snapshot: list[Reading]) -> None:
+    def restore(self, snapshot: Snapshot) -> None:
         """Goes back to a snapshot, after the world has gone back to its own."""
         self.configure()
-        self._readings = [Reading(*reading) for reading in snapshot]
+        self._readings = [Reading(*reading) for reading in snapshot.get("readings", [])]
+        self._keeps_forces = snapshot.get("keeps_forces", False)

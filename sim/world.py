@@ -12,7 +12,7 @@ from .control import ROBOTS_OWN_ACTUATORS, ActuatorModel, Snapshot, State, headi
 from .imperfections import Imperfections, ModelErrors
 from .load_log import LoadLog
 from .model import Physics, build_model
-from .motors import Motors
+from .motors import MotorSimulation
 from .pushes import ActivePush, Push, time_and_body
 from .robots import Robot
 from .terrain import Floor, Ground
@@ -49,9 +49,10 @@ class World:
         self.imperfections = imperfections
         self.seed = seed
         """Of the imperfections."""
+        self._has_many_legs = len(robot.feet) > 2
         self.down_height_m = (
             DOWN_HEIGHT_SHARE * robot.file.start_height_m
-            if len(robot.feet) > 2
+            if self._has_many_legs
             else DOWN_HEIGHT_M * robot.size_ratio
         )
         self.load_log: LoadLog | None = None
@@ -94,7 +95,9 @@ class World:
         self.data = data = mujoco.MjData(model)
         errors = ModelErrors.draw(robot, imperfections, self.seed)
         real = imperfections.motors == "real"
-        self.motors = Motors(model, robot, self.physics, self._actuators, errors, real=real)
+        self.motors = MotorSimulation(
+            model, robot, self.physics, self._actuators, errors, real=real
+        )
         if imperfections.randomize:
             errors.apply_to_bodies(model, robot)
         if imperfections.randomize or self._actuators.armature is not None:
@@ -107,7 +110,13 @@ class World:
         # Views that every tick reads, since each look-up through `data` makes a new one.
         self._warnings, self._ctrl = data.warning.number, data.ctrl
         self._applied = data.qfrc_actuator[self._dofs]
-        self._attitude, self._gyro = data.xquat[robot.base], data.sensordata
+        lags = self.physics.imu_lags
+        imu = (
+            (data.xquat[robot.base], data.sensordata) if lags else (data.qpos[3:7], data.qvel[3:6])
+        )
+        self._sensed = data.qpos, data.qvel, *imu
+        nq = model.nq
+        self._state_parts = self._joints, slice(nq + 6, nq + self._dofs.stop), slice(nq, nq + 3)
         self._write_gains(self._gains)
         if self.load_log:
             self.load_log.follow(data, self.contacts)
@@ -150,7 +159,11 @@ class World:
         x, y, yaw = place
         around = (-0.2, 0.0, 0.2)
         ground = max(self.ground.height_m(x + dx, y + dy) for dx in around for dy in around)
-        height_m = ground + self.robot.file.start_height_m
+        height_m = self.robot.file.start_height_m
+        if self._has_many_legs or "start_height_m" in self.robot.source.inferred:
+            # The height suits the robot's own stance, and a policy's pose may be taller.
+            height_m = max(height_m, self.robot.standing_height_m(pose))
+        height_m += ground
         self.put(np.r_[x, y, height_m, math.cos(yaw / 2), 0, 0, math.sin(yaw / 2), pose])
 
     def put(self, qpos: np.ndarray) -> None:
@@ -173,18 +186,21 @@ class World:
         self._write_gains(gains)
         mujoco.mj_forward(self.model, self.data)
 
+    def read_sensors(self) -> np.ndarray:
+        """Returns `qpos`, `qvel`, and the attitude and rate that the IMU gives, end to end."""
+        return np.concatenate(self._sensed)
+
+    def state_of(self, values: np.ndarray) -> State:
+        """Returns a state made of views of what `read_sensors` returned."""
+        joint_pos, joint_vel, base_vel = self._state_parts
+        quat_wxyz, ang_vel = values[-7:-3], values[-3:]
+        return State(
+            values[joint_pos], values[joint_vel], quat_wxyz, ang_vel, values[base_vel], values[:3]
+        )
+
     def sense(self) -> State:
         """Returns the robot's state, with neither noise nor delay."""
-        qpos, qvel = self.qpos.copy(), self.qvel.copy()
-        if self.physics.imu_lags:
-            return self.state_of(qpos, qvel, self._attitude.copy(), self._gyro.copy())
-        return self.state_of(qpos, qvel, qpos[3:7], qvel[3:6])
-
-    def state_of(
-        self, qpos: np.ndarray, qvel: np.ndarray, quat_wxyz: np.ndarray, ang_vel: np.ndarray
-    ) -> State:
-        """Returns a state made of views of these arrays."""
-        return State(qpos[self._joints], qvel[self._dofs], quat_wxyz, ang_vel, qvel[:3], qpos[:3])
+        return self.state_of(self.read_sensors())
 
     @property
     def place(self) -> tuple[float, float, float]:
@@ -199,7 +215,7 @@ class World:
         return (
             z - self.ground.height_m(x, y) < self.down_height_m
             or 1 - 2 * (qx * qx + qy * qy) < DOWN_TILT_COSINE
-            or (len(self.robot.feet) > 2 and self.contacts.trunk_is_on_ground)
+            or (self._has_many_legs and self.contacts.trunk_is_on_ground)
         )
 
     @property
@@ -232,7 +248,7 @@ class World:
         self.coming = sorted([*self.coming, push], key=lambda push: push.start_s)
 
     def command(self, targets: np.ndarray, gains: np.ndarray) -> None:
-        """Sends float32 targets and the gains for `Motors.write_gains`, to act after the delay."""
+        """Sends float32 targets and the gains for `MotorSimulation.write_gains`, to act after the delay."""
         # The first target acts at once: there is no older one to hold meanwhile.
         delay_steps = 0 if self._filtered is None else self.delay_steps
         if self._filtered is not None and (share := self.physics.target_filter) < 1:

@@ -42,7 +42,7 @@ from surefoot.sim.robots import (
 def wheels():
     """The only downloads of a test run. After them the tests are offline."""
     os.environ.pop("SUREFOOT_OFFLINE", None)
-    for name in ("g1", "t1", "g1_motiondecode", "franka", "ur5e"):
+    for name in ("g1", "t1", "go1", "g1_motiondecode", "franka", "ur5e"):
         load_robot(find_robot(name))
     for name in ("holosoma_t1", "holosoma_dance"):
         assets.fetch(from_catalogue(name).file.downloads)

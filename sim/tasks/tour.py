@@ -16,6 +16,7 @@ from ..control import Goal, PolicyInfo, Waypoint, wrap_angle
 from ..pushes import Push
 from ..random_numbers import Mt19937
 from ..robots import Robot, compile_spec
+from ..scaling import G1_MASS_KG, RobotScale
 from ..world import World
 from .task import NO_TARGET, Ending, Plan, Task
 
@@ -24,6 +25,8 @@ LEG_S = 5.0
 CRANE_S = 3.0
 PUNCH_S = 0.08
 FALL_HEIGHT_M = 0.20
+_LONGEST_REACH_M = 0.25
+_LIGHTEST_PUNCHED_KG = 0.1
 
 # Upstream compares a running float sum of 1 ms steps with round times. Where the sum falls just
 # short, a target comes one tick late and a punch one step late. Matching single seeds needs both.
@@ -51,6 +54,9 @@ class TourPlan(LegsPlan):
 
     first_leg_s: ClassVar[float] = LEG_S
     kind: Literal["tour"] = "tour"
+    scale: RobotScale | None = None
+    """For a robot unlike the G1. Its punches and waypoints are scaled, and the tour ends when it is
+    down by its own measure, since the protocol's height was chosen for a humanoid."""
 
     def start(self, world: World, policy_info: PolicyInfo) -> "Tour":
         return Tour(world, self)
@@ -75,10 +81,23 @@ def punch_reach_m(robot: Robot) -> dict[str, float]:
         return robot.file.punch_reach_m
     looks = compile_spec(robot.visual_spec())
     return {
-        name: min(0.25, float(looks.geom_rbound[looks.geom_bodyid == body].max(initial=0)))
+        name: min(
+            _LONGEST_REACH_M, float(looks.geom_rbound[looks.geom_bodyid == body].max(initial=0))
+        )
         for body, name in enumerate(robot.body_names)
-        if robot.model.body_mass[body] >= 0.1
+        if robot.model.body_mass[body] >= _LIGHTEST_PUNCHED_KG
     }
+
+
+def _scaled_reach_m(robot: Robot, scale: RobotScale) -> dict[str, float]:
+    """As `punch_reach_m`, from the collision shapes, which do not depend on any download."""
+    model, lightest_kg = robot.model, _LIGHTEST_PUNCHED_KG * robot.mass_kg / G1_MASS_KG
+    reach_m = robot.file.punch_reach_m or {
+        name: float(model.geom_rbound[model.geom_bodyid == body].max(initial=0))
+        for body, name in enumerate(robot.body_names)
+        if model.body_mass[body] >= lightest_kg and model.body_jntnum[body]
+    }
+    return {name: min(reach, _LONGEST_REACH_M * scale.length) for name, reach in reach_m.items()}
 
 
 def draw_punches(seed: int, reach_m: dict[str, float], first_leg: int = 0) -> list[Push]:
@@ -140,8 +159,11 @@ class WaypointTask(Task):
             self.progress["scored"].append(self.progress["miss"])
             self.progress["miss"] = None
 
+    def _has_fallen(self) -> bool:
+        return self.world.qpos[2] < FALL_HEIGHT_M * self.world.robot.size_ratio
+
     def judge(self) -> Ending | None:
-        if self.world.qpos[2] < FALL_HEIGHT_M * self.world.robot.size_ratio:
+        if self._has_fallen():
             return Ending("fell", self.clock_s)
         if self.world.step >= self._timetable[-1]:
             self.score_leg()
@@ -163,16 +185,23 @@ class Tour(WaypointTask):
     """Runs a `TourPlan`."""
 
     def __init__(self, world: World, plan: TourPlan) -> None:
-        targets = draw_targets(Mt19937(plan.seed), LEGS, radius_m=1.0)[plan.first_leg :]
+        self._is_scaled, scale = plan.scale is not None, plan.scale or RobotScale()
+        # A leg lasts as long for any robot, so its length goes with the speed.
+        targets = draw_targets(Mt19937(plan.seed), LEGS, radius_m=scale.speed)[plan.first_leg :]
         times_s = [
             LEG_S * (leg - plan.first_leg + 1) + 0.02 + 0.02 * (leg in _LATE_TARGETS)
             for leg in range(plan.first_leg, LEGS + 1)
         ]
         super().__init__(world, targets, times_s)
         self._release_step = world.steps_in(_RELEASE_S)
-        world.stop_below_m = FALL_HEIGHT_M * world.robot.size_ratio
-        for punch in draw_punches(plan.seed, punch_reach_m(world.robot), plan.first_leg):
-            world.schedule(punch)
+        if not plan.scale:
+            world.stop_below_m = FALL_HEIGHT_M * world.robot.size_ratio
+        reach_m = _scaled_reach_m(world.robot, scale) if plan.scale else punch_reach_m(world.robot)
+        for punch in draw_punches(plan.seed, reach_m, plan.first_leg):
+            world.schedule(punch.scaled(scale.force))
+
+    def _has_fallen(self) -> bool:
+        return self.world.is_down if self._is_scaled else super()._has_fallen()
 
     def goal(self, policy_info: PolicyInfo) -> Goal:
         world, stance = self.world, self.world.robot.stance

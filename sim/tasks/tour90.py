@@ -47,8 +47,10 @@ class Tour90Plan(LegsPlan):
 
 def require_g1(robot: Robot) -> None:
     """Refuses any robot but a G1 with all its joints."""
-    if robot.source.family != "g1":
-        raise InputError(f"tour90 moves the arms of a G1, so it cannot run on {robot.name}")
+    if robot.source.family != "g1" or len(robot.joint_names) != _RIGHT_ARM.stop:
+        raise InputError(
+            f"tour90 moves the arms of a 29-joint G1, so it cannot run on {robot.name}"
+        )
 
 
 def draw_punches(seed: int, robot: Robot, first_leg: int = 0) -> list[Push]:
@@ -164,7 +166,7 @@ class Tour90(WaypointTask):
         return pose
 
     def advance(self, steps: int) -> None:
-        """Simulates one tick, and samples the effort after its first step, from unclipped torque."""
+        """Simulates one tick. Effort is sampled after its first step, from unclipped torque."""
         world, progress = self.world, self.progress
         world.advance(1)
         if not world.pinned:

@@ -5,7 +5,7 @@ import pytest
 from conftest import recorder_for
 from plain_tour import plain_tour
 
-from surefoot.bench.suites.tours.suite import TourSuite
+from surefoot.bench.suites.tours.suite import Tour90Suite, TourSuite
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.policy import LoadedPolicy
 from surefoot.sim.random_numbers import Mt19937
@@ -81,7 +81,7 @@ def test_position_actuators_equal_an_outside_pd_loop_under_implicitfast(mirror):
     """Through the crane, the release, the late ticks of the float clock and three punches."""
     source, physics = (
         from_catalogue("holosoma", published=True),
-        TourSuite(kind="tour").physics(published=True),
+        TourSuite().physics(published=True),
     )
     ours = recorder_for(source, "g1_unitree", task=TourPlan(seed=0), physics=physics)
     ours.run(15.2)
@@ -107,9 +107,7 @@ def test_a_published_seed_is_reproduced(mirror, cli):
 
 
 def test_tour90_takes_the_arms_and_measures_effort():
-    recorder = recorder_for(
-        task=Tour90Plan(seed=0), physics=TourSuite(kind="tour90").physics(published=False)
-    )
+    recorder = recorder_for(task=Tour90Plan(seed=0), physics=Tour90Suite().physics(published=False))
     ticks = recorder.run(3.5).ticks
     close(ticks["targets"][-1, 15:22], TOUR90_VECTORS[0][-1])
     close(ticks["targets"][-1, 22:], TOUR90_VECTORS[0][-1] * np.array([1, -1, -1, 1, -1, 1, -1]))

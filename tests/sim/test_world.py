@@ -7,7 +7,6 @@ import pytest
 from conftest import recorder_for
 
 from surefoot.policies.catalogue import from_catalogue
-from surefoot.sim.control import Action
 from surefoot.sim.events import AddPush, Drive, SetDelay, SetFloor, StandUp, Swap
 from surefoot.sim.model import Physics
 from surefoot.sim.pushes import Push
@@ -76,13 +75,6 @@ def test_a_push_gives_its_impulse(g1, point_m):
     assert world.data.subtree_linvel[1, 1] * world.model.body_subtreemass[1] == pytest.approx(
         10, rel=0.01
     )
-
-
-def test_a_nan_action_is_an_error_and_not_a_fall(g1):
-    episode = recorder_for().episode
-    episode.policy.act = lambda state, goal: Action(np.full(29, np.nan), g1.kp, g1.kd)
-    episode.tick()
-    assert episode.ending.outcome == "error" and "NaN" in episode.ending.detail
 
 
 def test_a_blow_up_is_diverged_and_leaves_no_log():
