@@ -1,3 +1,5 @@
+"""The `policies` commands: list, fetch and import."""
+
 import shlex
 from typing import Annotated
 
@@ -36,7 +38,7 @@ def list_(*, json: options.Json = False) -> None:
             "unverified": source.file.unverified,
             "homepage": source.file.homepage,
         }
-        for source in PolicyFinder().find_all([*catalogue.NAMES, *catalogue.FOR_ARMS])
+        for source in PolicyFinder().find_all(catalogue.names())
     ]
     if json:
         return print_json(rows)
@@ -68,14 +70,14 @@ def fetch(*names: str) -> int:
     Parameters
     ----------
     names
-        Default: all of them, passing over those that cannot be had.
+        Default: all of them, skipping those that cannot be downloaded.
     """
     named = [name.lower() for name in names if name.lower() != "all"]
     for name in named:
-        if name not in (known := catalogue.NAMES + catalogue.FOR_ARMS):
-            raise unknown_name("policy", name, known)
+        if not catalogue.meanings_of(name):
+            raise unknown_name("policy", name, catalogue.names())
     fetched = 0
-    for source in PolicyFinder().find_all(named or catalogue.NAMES):
+    for source in PolicyFinder().find_all(named or catalogue.names("walker", "tracker")):
         try:
             LoadedPolicy(source, load_robot(robot_for([source])))
         except UnavailableError as error:
@@ -109,20 +111,23 @@ def import_(
         The folder to write.
     joints
         The joints in the network's order, separated by commas, if the files do not give it.
+    robot
+        The robot to run it on, which the new folder remembers. Default: the policy's own.
     term
         THEIRS=OURS says what an unknown observation term is. Can be repeated.
     """
     if not all("=" in pair for pair in term):
         raise InputError("--term should look like their_name=base_ang_vel")
     terms = {theirs: ours for theirs, _, ours in (pair.partition("=") for pair in term)}
-    answers = ImportOptions(find_robot(robot) if robot else None, split_commas(joints), terms)
-    source = options.one_policy(PolicyFinder(answers, trust_code=trust_code).find(path), path)
-    written = write_policy(source, output)
-    say(
-        f"Wrote {written}"
-        + (f", with {len(source.assumed)} values marked ASSUMED" if source.assumed else "")
-    )
-    step = "bench manipulation" if source.file.manipulator else "policies check"
-    say(
-        f"Next: surefoot {step} {shlex.join([str(output), *(['--robot', robot] if robot else [])])}"
-    )
+    given = ImportOptions(find_robot(robot) if robot else None, split_commas(joints), terms)
+    finder = PolicyFinder(given, trust_code=trust_code)
+    source = options.one_policy(finder.find(path), path)
+    has_robot = finder.own_robot(source) and not source.file.manipulator
+    robot_source = finder.settle_robot([source], say) if has_robot else None
+    written = write_policy(source, output, robot_source)
+    assumed = f", with {len(source.assumed)} values marked ASSUMED" if source.assumed else ""
+    say(f"Wrote {written}{assumed}")
+    command = ["policies", "check", str(output)]
+    if source.file.manipulator:
+        command = ["bench", "manipulation", str(output), *(["--robot", robot] if robot else [])]
+    say(f"Next: surefoot {shlex.join(command)}")

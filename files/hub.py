@@ -1,18 +1,28 @@
 """Downloads from the Hugging Face Hub, always at one commit."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from .atomic import write_text
 from .errors import UnavailableError
+from .hashes import digest_of
 from .paths import cache_folder
 
 _ID = re.compile(r"(datasets/)?(\w[\w.-]*/\w[\w.-]*)(?:@(\S+))?")
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+
+
+class _UnreachableError(UnavailableError):
+    """The Hub gave no answer, as opposed to a refusal."""
 
 
 class HubRepo(NamedTuple):
+    """A model or dataset repository, at a branch, tag or commit (default: main)."""
+
     id: str
     revision: str | None
     type: str
@@ -23,12 +33,13 @@ class HubRepo(NamedTuple):
 
 
 def parse_hub_id(word: str) -> HubRepo | None:
-    """`org/name[@rev]` or `datasets/org/name[@rev]`."""
+    """Reads `org/name[@rev]` or `datasets/org/name[@rev]`, and returns None for anything else."""
     found = _ID.fullmatch(word)
     return HubRepo(found[2], found[3], "dataset" if found[1] else "model") if found else None
 
 
 def endpoint() -> str:
+    """Returns the Hub's address, which `HF_ENDPOINT` can change."""
     from huggingface_hub import constants
 
     return constants.ENDPOINT
@@ -36,6 +47,7 @@ def endpoint() -> str:
 
 @contextmanager
 def hub_errors(repo: HubRepo) -> Iterator[None]:
+    """Turns the errors of the Hub's client into one sentence each."""
     import httpx2
     from huggingface_hub import errors
 
@@ -43,13 +55,17 @@ def hub_errors(repo: HubRepo) -> Iterator[None]:
         yield
     except errors.RevisionNotFoundError:
         raise UnavailableError(f"the Hub has no revision {repo.revision} of {repo.id}") from None
+    except errors.GatedRepoError:
+        raise UnavailableError(
+            f"{repo} is gated; accept its terms on its page on the Hub, then set HF_TOKEN"
+        ) from None
     except errors.RepositoryNotFoundError:
         raise UnavailableError(f"the Hub has no {repo}; if it is private, set HF_TOKEN") from None
     except errors.HfHubHTTPError as error:
         reason = error.server_message or f"status {error.response.status_code}"
         raise UnavailableError(f"the Hub refuses {repo}: {reason}") from None
     except (httpx2.HTTPError, OSError, ValueError) as error:
-        raise UnavailableError(
+        raise _UnreachableError(
             f"cannot get {repo} from the Hub: {str(error).splitlines()[0]}"
         ) from None
 
@@ -57,34 +73,51 @@ def hub_errors(repo: HubRepo) -> Iterator[None]:
 def download(
     repo: HubRepo, patterns: Sequence[str] = ("*",), *, again: bool = False
 ) -> tuple[Path, HubRepo]:
-    """The folder with the repository's files, and the repository pinned to their commit.
+    """Returns the folder with a repository's files, and the repository pinned to their commit.
 
-    With `again`, nothing in the cache is trusted.
+    While the Hub cannot be reached, the last download of that revision is used. With `again`,
+    nothing in the cache is trusted.
     """
     import huggingface_hub
 
     root = cache_folder() / "hub" / repo.type / repo.id
-    with hub_errors(repo):
-        commit = repo.revision or ""
-        if not re.fullmatch(r"[0-9a-f]{40}", commit):
-            info = huggingface_hub.repo_info(repo.id, revision=repo.revision, repo_type=repo.type)
-            if not re.fullmatch(r"[0-9a-f]{40}", commit := info.sha or ""):
-                raise UnavailableError(f"the Hub names no commit for {repo}")
-        if not (done := root / f"{commit}.done").exists() or again:
-            huggingface_hub.snapshot_download(
-                repo.id,
-                repo_type=repo.type,
-                revision=commit,
-                local_dir=root / commit,
-                allow_patterns=list(patterns),
-                force_download=again,
-            )
-            root.mkdir(parents=True, exist_ok=True)
-            done.touch()
+    last_commit = root / f"{digest_of(repo.revision or 'main')}.revision"
+    commit = repo.revision or ""
+    try:
+        with hub_errors(repo):
+            commit = commit if _COMMIT.fullmatch(commit) else _commit_of(repo)
+            if not (done := root / f"{commit}.{digest_of(list(patterns))}.done").exists() or again:
+                huggingface_hub.snapshot_download(
+                    repo.id,
+                    repo_type=repo.type,
+                    revision=commit,
+                    local_dir=root / commit,
+                    allow_patterns=list(patterns),
+                    force_download=again,
+                )
+                write_text(done, "")
+            if commit != repo.revision:
+                write_text(last_commit, commit)
+    except _UnreachableError:
+        if not _COMMIT.fullmatch(commit) and last_commit.is_file():
+            commit = last_commit.read_text(encoding="utf-8")
+        if again or not (_COMMIT.fullmatch(commit) and any(root.glob(f"{commit}*.done"))):
+            raise
+        print(f"The Hub cannot be reached; using {repo} as of {commit[:7]}.", file=sys.stderr)
     return root / commit, repo._replace(revision=commit)
 
 
+def _commit_of(repo: HubRepo) -> str:
+    import huggingface_hub
+
+    info = huggingface_hub.repo_info(repo.id, revision=repo.revision, repo_type=repo.type)
+    if not _COMMIT.fullmatch(commit := info.sha or ""):
+        raise UnavailableError(f"the Hub names no commit for {repo}")
+    return commit
+
+
 def download_into(repo: HubRepo, folder: Path) -> None:
+    """Downloads a whole repository into a folder of the user's choice."""
     import huggingface_hub
 
     with hub_errors(repo):

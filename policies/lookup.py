@@ -1,49 +1,52 @@
-"""From the words on a command line to policies."""
+"""From the words on a command line to policies, and to the robot that they run on."""
 
 import glob
 import os
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..files import assets, hub
-from ..files.documents import read_yaml
-from ..files.errors import InputError, UnavailableError, error_context, unknown_name
-from ..files.user_files import UserFiles
+from ..files.errors import InputError, UnavailableError, unknown_name
 from ..sim.control import Role
 from ..sim.episode import require_role
-from ..sim.robots import RobotSource, default_robot_of, find_robot, robot_names
-from . import catalogue
+from ..sim.robots import RobotSource, find_robot
+from . import catalogue, run_folders
 from .adapter import adapter_file, installed_adapters
-from .importers.conversion import convert, importer_for_config, importer_for_metadata
-from .importers.export import Export, ImportOptions
-from .motions import MOTION_SUFFIXES
-from .networks import sidecar_files
-from .schema import PolicyFile
+from .importers.export import ImportOptions
+from .pairing import can_drive, is_meant_for, robot_for, shared_robot, with_defaults_of
+from .reader import PolicyReader
 from .source import PolicySource
 
-_NETWORK_SUFFIXES = (".onnx", ".pt", ".jit", ".pth", ".ckpt")
-_CONFIG_SUFFIXES = (".yaml", ".yml")
-_CONFIG_PLACES = ("policy.yaml", "params/deploy.yaml", "deploy.yaml", "params/env.yaml", "env.yaml")
-_GENERIC_NAMES = {"policy", "exported", "params", "deploy", "env", "model"}
+Say = Callable[[str], object]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """One candidate of a sweep: a policy, or the reason why its file cannot be used."""
+
+    label: str
+    step: int | None
+    """The training step, where the file's name ends in a number."""
+    policy: PolicySource | None
+    problem: str = ""
 
 
 class PolicyFinder:
+    """Finds the policies that words stand for: catalogue names, paths, patterns and Hub ids."""
+
     HUB_FILES = (
-        "*.onnx",
-        "*.data",
-        "*.yaml",
-        "*.yml",
-        "*.json",
-        "*params/*.csv",
-        "*.py",
-        "*policy*.pt",
+        *(f"*{suffix}" for suffix in (".onnx", ".data", ".pt", ".jit")),
+        *(f"*{suffix}" for suffix in (".yaml", ".yml", ".json", ".py")),
+        *("*param*/*.csv", "*param*/*.npz", "*param*/*.pkl"),
+        *("*.xml", "*.urdf", "*.stl", "*.STL", "*.obj"),
     )
 
     def __init__(
         self,
-        answers: ImportOptions | None = None,
+        options: ImportOptions | None = None,
         *,
         published: bool = False,
         trust_code: bool = False,
@@ -51,85 +54,163 @@ class PolicyFinder:
     ) -> None:
         self._role: Role = role
         """The kind of policy that `all` stands for."""
-        self._answers = answers or ImportOptions()
-        self._published = published
-        self._trust_code = trust_code
+        self._options = options or ImportOptions()
+        self._published, self._trust_code = published, trust_code
+        self._reader = PolicyReader(self._options, published=published, role=role)
+        self._family = self._options.robot and self._options.robot.family
+        """Whose policy a name means, where several robots have one of that name."""
         self.left_out: dict[str, str] = {}
         """The policies that `all` could not download, with the reason."""
+        self.notes = self._reader.notes
+        """What the user should hear about the choice of files."""
 
     def find_all(self, words: Sequence[str]) -> list[PolicySource]:
+        """Returns the policies of several words, each once and under a label of its own."""
+        by_word: dict[str, list[PolicySource]] = {}
+        for word in sorted(words, key=_depends_on_the_robot):
+            by_word[word] = sources = self.find(word)
+            self._family = self._family or next((source.file.robot for source in sources), None)
         found: dict[str, PolicySource] = {}
         for word in words:
-            for source in self.find(word):
-                earlier = found.get(source.label)
-                if earlier and earlier.digest == source.digest:
-                    continue
-                if earlier and "=" in word:
-                    raise InputError(f"two policies are labelled {source.label!r}; rename one")
-                label = _free_label(source, found)
-                found[label] = source.relabelled(label)
+            for source in by_word[word]:
+                _add(found, source, is_labelled="=" in word)
         return list(found.values())
 
     def find(self, word: str) -> list[PolicySource]:
+        """Returns the policies that one word stands for."""
         label, _, rest = word.partition("=")
         if rest and not os.path.lexists(word) and "://" not in label:
             sources = self.find(rest)
             if not label.strip() or len(sources) != 1:
                 raise InputError(f"{word!r}: a label needs some text and exactly one policy")
             return [sources[0].relabelled(label)]
-        if word.lower() in catalogue.NAMES:
-            return [catalogue.from_catalogue(word.lower(), published=self._published)]
+        path = Path(word).expanduser()
         if word.lower() == "all":
             return self._available()
-        if word.lower() in catalogue.FOR_ARMS:
-            return self._from_config(catalogue.FOLDER / f"{word.lower()}.yaml")
+        if catalogue.has(word.lower()):
+            if os.path.lexists(path):
+                self.notes.append(f"{word} is the catalogue's; write ./{word} for your own.")
+            return self._from_catalogue(word.lower())
         if re.match("wss?://", word):
             document = {"name": word.partition("//")[2] or word, "manipulator": "server"}
-            return [self._from_document(document | {"server": {"url": word}}, Path.cwd())]
-        if os.path.lexists(path := Path(word).expanduser()):
-            return self._from_path(path)
+            return [self._reader.from_document(document | {"server": {"url": word}}, Path.cwd())]
+        if os.path.lexists(path):
+            return self._reader.read(path)
         if adapter_file(word) or word in installed_adapters():
-            robot = self._answers.robot.family if self._answers.robot else "g1"
-            document: dict[str, Any] = {"adapter": word, "robot": robot}
-            document["name"] = word.rpartition(":")[2]
-            if self._role == "tracker":
-                document["tracker"] = {}
-            elif self._role == "manipulator":
-                document |= {"manipulator": "adapter", "robot": "arm"}
-            return [self._from_document(document, Path.cwd())]
-        if matches := glob.glob(word):  # noqa: PTH207  Windows shells leave patterns to the program.
-            return [
-                s for match in sorted(matches, key=_natural) for s in self._from_path(Path(match))
-            ]
-        looks_like_a_path = path.suffix.lower() in _NETWORK_SUFFIXES + _CONFIG_SUFFIXES or (
+            return [self._from_adapter(word)]
+        if catalogue.meanings_of(word.lower()):
+            return self._from_catalogue(word.lower())
+        if matches := _matches(word):
+            return [source for match in matches for source in self._reader.read(match)]
+        suffixes = run_folders.NETWORK_SUFFIXES + run_folders.CONFIG_SUFFIXES
+        looks_like_a_path = path.suffix.lower() in suffixes or (
             len(path.parts) > 1 and Path(path.parts[0]).is_dir()
         )
         if (repo := hub.parse_hub_id(word)) and repo.type == "model" and not looks_like_a_path:
             return self._from_hub(repo)
         if looks_like_a_path or len(path.parts) > 1:
             raise InputError(f"there is no file or folder {word}")
-        for_arms = self._role == "manipulator"
-        raise unknown_name("policy", word, catalogue.FOR_ARMS if for_arms else catalogue.NAMES)
+        roles = (self._role,) if self._role == "manipulator" else ("walker", "tracker")
+        raise unknown_name("policy", word, catalogue.names(*roles))
+
+    def find_checkpoints(self, words: Sequence[str]) -> list[Checkpoint]:
+        """Lists every candidate of a sweep, in which a run folder stands for all its checkpoints.
+
+        A file that cannot be used is listed with its problem. A word that names nothing is refused.
+        """
+        found: dict[str, PolicySource] = {}
+        checkpoints = []
+        for word in words:
+            paths = _sweep_of(word)
+            for path in paths or [None]:
+                try:
+                    sources = self._reader.read(path) if path else self.find(word)
+                except InputError as error:
+                    if path is None:
+                        raise
+                    step = run_folders.training_step(path.name)
+                    label = run_folders.name_for(path)
+                    checkpoints.append(Checkpoint(label, step, None, str(error)))
+                    continue
+                for source in sources:
+                    if added := _add(found, source, is_labelled=not path and "=" in word):
+                        name = source.file.network if source.own else None
+                        step = run_folders.training_step(name or "")
+                        checkpoints.append(Checkpoint(added.label, step, added))
+        return checkpoints
+
+    def own_robot(self, policy: PolicySource) -> RobotSource | None:
+        """Returns the robot that was given, or else the one that a policy's files brought."""
+        return self._options.robot or self._reader.robots.get(policy.digest)
+
+    def robot_for(self, policy: PolicySource) -> RobotSource:
+        """Returns `own_robot`, or else the built-in robot that a policy names."""
+        return self.own_robot(policy) or robot_for([policy])
+
+    def settle_robot(self, policies: Sequence[PolicySource], say: Say) -> RobotSource:
+        """Returns the one robot for policies that this finder found, and says what was inferred."""
+        if not policies:
+            raise InputError(" ".join(["no policy is available for this robot.", *self.notes]))
+        robot = shared_robot(policies, [self.robot_for(policy) for policy in policies])
+        robot = with_defaults_of(policies[0], robot)
+        for note in dict.fromkeys(self.notes):
+            say(note)
+        if lines := robot.account():
+            say("\n".join(lines))
+        left_out = [f"{key}: {effect}" for p in policies for key, effect in p.not_applied.items()]
+        if left_out:
+            say("\n  ".join(["In the config, but not applied:", *dict.fromkeys(left_out)]))
+        return robot
+
+    def _from_catalogue(self, word: str) -> list[PolicySource]:
+        sources = [
+            catalogue.from_catalogue(name, published=self._published)
+            for name in catalogue.meanings_of(word)
+        ]
+        if sources[0].file.role == "manipulator":  # Their weights come with Surefoot.
+            return self._reader.read(catalogue.FOLDER / f"{word}.yaml")
+        robot = self._options.robot
+        suited = [source for source in sources if source.file.robot == self._family]
+        suited = suited or [source for source in sources if robot and can_drive(source, robot)]
+        if len(suited := suited or sources) > 1 and suited[0].label != word:
+            names = ", ".join(source.label for source in suited)
+            raise InputError(f"{word!r} could be any of {names}; name one")
+        return [suited[0].relabelled(word)]
+
+    def _from_adapter(self, word: str) -> PolicySource:
+        robot = self._options.robot
+        document: dict[str, Any] = {"adapter": word, "robot": robot.family if robot else "g1"}
+        document["name"] = word.rpartition(":")[2]
+        if self._role == "tracker":
+            document["tracker"] = {}
+        elif self._role == "manipulator":
+            document |= {"manipulator": "adapter", "robot": "arm"}
+        return self._reader.from_document(document, Path.cwd())
 
     def _available(self) -> list[PolicySource]:
         if self._role == "manipulator":
-            return self.find_all(catalogue.FOR_ARMS)
-        family = self._answers.robot.family if self._answers.robot else "g1"
+            return self.find_all(catalogue.names("manipulator"))
         sources = []
+        family = self._family or "g1"
         for source in catalogue.for_robot(family, self._role, published=self._published):
             try:
                 assets.fetch(source.file.downloads)
                 sources.append(source)
             except UnavailableError as error:
                 self.left_out[source.label] = str(error)
+        if self.left_out:
+            names = ", ".join(self.left_out)
+            self.notes.append(f"Left out, since they cannot be downloaded: {names}.")
         return sources
 
     def _from_hub(self, repo: hub.HubRepo) -> list[PolicySource]:
         folder, pinned = hub.download(repo, self.HUB_FILES)
-        sources = self._from_path(folder)
+        sources = self._reader.read(folder)
         for source in sources:
-            if source.own and not Path(source.own.folder).is_relative_to(folder.absolute()):
-                raise InputError(f"{repo} names a file outside its own repository")
+            robot = None if self._options.robot else self._reader.robots.get(source.digest)
+            for own in (source.own, robot and robot.own):
+                if own and not Path(own.folder).is_relative_to(folder.absolute()):
+                    raise InputError(f"{repo} names a file outside its own repository")
             if source.file.needs_trust and not self._trust_code:
                 what = "is Python code" if source.file.adapter else "names a server"
                 raise InputError(f"{repo} {what}; add --trust-code if you trust its authors")
@@ -141,135 +222,46 @@ class PolicyFinder:
             for source in sources
         ]
 
-    def _from_path(self, path: Path) -> list[PolicySource]:
-        if path.suffix.lower() == ".py":
-            raise InputError(f"name the class too, as {path}:ClassName")
-        if path.is_dir():
-            config_path = _config_in(path)
-            if config_path and config_path.name == "policy.yaml":
-                return self._from_path(config_path)
-            networks = _networks_in(path)
-            if not networks and not config_path:
-                raise InputError(f"{path} holds no policy.yaml, .onnx or .pt file")
-            return [self._from_network(n, config_path) for n in networks] or self._from_config(
-                config_path or path
-            )
-        if path.suffix.lower() in _CONFIG_SUFFIXES:
-            return self._from_config(path)
-        return [self._from_network(path, None)]
 
-    def _from_config(self, path: Path) -> list[PolicySource]:
-        config = read_yaml(path)
-        importer = importer_for_config(config)
-        with error_context(path):
-            if importer is None:
-                return [self._from_document({"name": _name_for(path)} | config, path.parent)]
-            if named := importer.network_of(path, config):
-                networks = [named]
-            elif path.with_suffix(".onnx").is_file():
-                networks = [path.with_suffix(".onnx")]
-            else:
-                folder = path.absolute().parent
-                networks = _networks_in(folder.parent if folder.name == "params" else folder)
-            if not networks:
-                raise InputError("there is no .onnx or .pt file beside it or in exported/")
-        return [self._from_network(network, path) for network in networks]
-
-    def _from_network(self, network: Path, config_path: Path | None) -> PolicySource:
-        network = network.absolute()
-        sidecar_files(network)  # Names what is wrong with the file before anything reads it.
-        export = Export(network, self._answers)
-        has_metadata = importer_for_metadata(export.metadata) is not None
-        beside = network.with_suffix(".yaml")
-        config_path = beside if beside.is_file() and not config_path else config_path
-        config_path = config_path or _config_in(network.parent)
-        if not config_path and (not has_metadata or network.parent.name == "exported"):
-            config_path = _config_in(network.parent.parent, ours=False)
-        if config_path:
-            export.config_path, export.config = config_path, read_yaml(config_path)
-        naming_keys = {"name": _name_for(network), "network": str(network)}
-        if config_path and importer_for_config(export.config) is None:
-            document = export.config | naming_keys  # One policy.yaml wires a folder of checkpoints.
-        elif self._role == "manipulator":
-            document = naming_keys | {"manipulator": "pixels"}
-        else:
-            document = naming_keys | convert(export)
-        with error_context(config_path or network):
-            source = self._from_document(document, (config_path or network).parent, export.assumed)
-        return source.model_copy(update={"not_applied": export.not_applied})
-
-    def _from_document(
-        self, document: dict[str, Any], folder: Path, assumed: dict[str, str] | None = None
-    ) -> PolicySource:
-        file = catalogue.select_wiring(catalogue.with_parent(document), published=self._published)
-        downloaded = {name for download in file.downloads for name in download.files}
-        local = [name for name in file.data_files if name not in downloaded]
-        if local and len(local) < len(file.data_files):
-            raise InputError("its files must be all downloads or all your own")
-        paths = [folder / name for name in local]
-        networks = [p for p in paths if p.suffix.lower() not in MOTION_SUFFIXES]
-        paths += [sidecar for network in networks for sidecar in sidecar_files(network)]
-        if code := file.adapter and adapter_file(file.adapter):
-            paths.append(folder / code)
-        if not paths:
-            return PolicySource(label=file.name, file=file)
-        with error_context(paths[-1]):
-            own = UserFiles.of(paths)
-        file = _with_names(
-            file, {name: own.name_of(folder / name) for name in (*local, code) if name}
-        )
-        return PolicySource(label=file.name, file=file, own=own, assumed=assumed or {})
+def _depends_on_the_robot(word: str) -> bool:
+    name = word.rpartition("=")[2].lower()
+    return name == "all" or len(catalogue.meanings_of(name)) > 1
 
 
-def _with_names(file: PolicyFile, names: dict[str, str]) -> PolicyFile:
-    """The same policy, with its files named from the folder that holds them all."""
-    document = file.model_dump(exclude_defaults=True, exclude={"downloads"})
-    for holder in (document, document.get("generator", {}), *document.get("helpers", {}).values()):
-        for key in holder.keys() & {"network", "standing_network"}:
-            holder[key] = names[holder[key]]
-    if by_task := document.get("task_networks"):
-        document["task_networks"] = {task: names[name] for task, name in by_task.items()}
-    if motion := document.get("tracker", {}).get("motion"):
-        motion["file"] = names[motion["file"]]
-    if code := file.adapter and adapter_file(file.adapter):
-        document["adapter"] = names[code] + document["adapter"].removeprefix(code)
-    return PolicyFile.model_validate(document)
+def _matches(pattern: str) -> list[Path]:
+    """Expands a pattern, which Windows shells and quotes leave to the program."""
+    matches = glob.glob(os.path.expanduser(pattern))  # noqa: PTH111, PTH207
+    return [Path(match) for match in sorted(matches, key=run_folders.natural_order)]
 
 
-def _natural(path: object) -> list[Any]:
-    """Sorts model_900 before model_1000."""
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", str(path)))]
+def _sweep_of(word: str) -> list[Path]:
+    """Lists the files that a word stands for in a sweep. It is empty unless the word is a path."""
+    if catalogue.has(word.lower()):
+        return []
+    path = Path(word).expanduser()
+    files = []
+    for match in [path] if os.path.lexists(path) else _matches(word):
+        networks = run_folders.all_networks_in(match) if match.is_dir() else []
+        files += networks if len(networks) > 1 else [match]
+    return files
 
 
-def _config_in(folder: Path, *, ours: bool = True) -> Path | None:
-    return next(
-        (folder / name for name in _CONFIG_PLACES[not ours :] if (folder / name).is_file()), None
-    )
-
-
-def _networks_in(folder: Path) -> list[Path]:
-    """The one export of a training run, or else every checkpoint in the folder."""
-    for pattern in (
-        "policy.onnx",
-        "exported/policy.onnx",
-        "*.onnx",
-        "exported/*.onnx",
-        "policy.pt",
-        "exported/*.pt",
-        "*.pt",
-    ):
-        if found := sorted(folder.glob(pattern), key=_natural):
-            return found
-    return []
-
-
-def _name_for(path: Path) -> str:
-    names = [path.stem, *(parent.name for parent in path.absolute().parents)]
-    return next((name for name in names if name and name not in _GENERIC_NAMES), path.stem)
+def _add(
+    found: dict[str, PolicySource], source: PolicySource, *, is_labelled: bool
+) -> PolicySource | None:
+    """Adds a policy under a free label, and returns it, unless it is there already."""
+    earlier = found.get(source.label)
+    if earlier and earlier.digest == source.digest:
+        return None
+    if earlier and is_labelled:
+        raise InputError(f"two policies are labelled {source.label!r}; rename one")
+    label = _free_label(source, found)
+    found[label] = source.relabelled(label)
+    return found[label]
 
 
 def _free_label(source: PolicySource, taken: dict[str, PolicySource]) -> str:
-    """Checkpoints of different runs often share a name, so their folder tells them apart."""
+    """Returns an unused label. Checkpoints of different runs are told apart by their folders."""
     rival = taken.get(source.label)
     theirs = Path(rival.own.folder).parts if rival and rival.own else ()
     ours = (
@@ -284,50 +276,66 @@ def _free_label(source: PolicySource, taken: dict[str, PolicySource]) -> str:
     return next(label for label in options if label not in taken)
 
 
-def robot_for(policies: Sequence[PolicySource]) -> RobotSource:
-    """The built-in robot that the first policy names."""
-    family = default_robot_of(policies[0].file.robot)
-    if family not in robot_names():
+def _finder_for(
+    words: Sequence[str], robot: str | None, role: Role | None, **settings: bool
+) -> PolicyFinder:
+    if not words:
         raise InputError(
-            f"{policies[0].label} is a policy for the robot {family!r}; "
-            "pass its YAML file as --robot"
+            "name at least one policy, ahead of any options; `surefoot policies list` shows some"
         )
-    return find_robot(family)
+    options = ImportOptions(robot=find_robot(robot) if robot else None)
+    return PolicyFinder(options, role=role or "walker", **settings)
 
 
 def find_policies_and_robot(
     words: Sequence[str],
     robot: str | None,
-    say: Callable[[str], object],
+    say: Say,
     *,
     role: Role | None = None,
     published: bool = False,
     trust_code: bool = False,
 ) -> tuple[list[PolicySource], RobotSource]:
-    """With a `role`, any other kind of policy is refused."""
-    if not words:
-        raise InputError(
-            "name at least one policy, ahead of any options; `surefoot policies list` shows some"
-        )
-    source = find_robot(robot) if robot else None
-    finder = PolicyFinder(
-        ImportOptions(robot=source),
-        published=published,
-        trust_code=trust_code,
-        role=role or "walker",
-    )
+    """Returns the policies that a command names and their robot, and says what was inferred.
+
+    With a `role`, any other kind of policy is refused.
+    """
+    finder = _finder_for(words, robot, role, published=published, trust_code=trust_code)
     policies = finder.find_all(words)
-    if finder.left_out:
-        say(f"Left out, since they cannot be downloaded: {', '.join(finder.left_out)}.")
-    if not policies:
-        raise InputError("no policy is available for this robot")
     for policy in policies:
         require_role(policy.label, policy.file.role, role or policies[0].file.role)
-    left_out = {
-        f"{key}: {effect}": None
-        for p in policies
-        for key, effect in vars(p).get("not_applied", {}).items()
-    }
-    if left_out:
-        say("\n  ".join(["In the config, but not applied:", *left_out]))
-    return policies, source or robot_for(policies)
+    return policies, finder.settle_robot(policies, say)
+
+
+def find_checkpoints_and_robot(
+    words: Sequence[str], robot: str | None, say: Say, *, trust_code: bool = False
+) -> tuple[list[Checkpoint], RobotSource]:
+    """Returns every candidate of a sweep and their robot. One bad file does not stop the others.
+
+    The robot and the role are those of most candidates, and the others are given a problem.
+    """
+    finder = _finder_for(words, robot, None, trust_code=trust_code)
+    checkpoints = finder.find_checkpoints(words)
+    policies = [each.policy for each in checkpoints if each.policy]
+    if not policies:
+        raise InputError(checkpoints[0].problem if checkpoints else "no policy is available")
+    kinds = [(policy.file.robot, policy.file.role) for policy in policies]
+    usual = policies[kinds.index(max(kinds, key=kinds.count))]
+    usual_robot = finder.robot_for(usual)
+
+    def checked(checkpoint: Checkpoint) -> Checkpoint:
+        if (policy := checkpoint.policy) is None:
+            return checkpoint
+        fits = can_drive(policy, usual_robot) if robot else is_meant_for(policy, usual_robot)
+        if policy.file.role != usual.file.role:
+            problem = f"it is a {policy.file.role}, and {usual.label} is a {usual.file.role}"
+        elif not fits:
+            problem = f"it is a policy for the robot {policy.file.robot}, not {usual_robot.family}"
+        else:
+            return checkpoint
+        return replace(checkpoint, policy=None, problem=problem)
+
+    checkpoints = [checked(checkpoint) for checkpoint in checkpoints]
+    if not (usable := [each.policy for each in checkpoints if each.policy]):
+        raise InputError(f"{checkpoints[0].label}: {checkpoints[0].problem}")
+    return checkpoints, finder.settle_robot(usable, say)

@@ -10,6 +10,8 @@ import yaml
 from ..files import assets
 from ..files.atomic import write_text
 from ..files.errors import InputError, error_context
+from ..sim.robots import RobotSource, built_in_robot, robot_names, write_robot
+from .reader import ROBOT_FILE
 from .source import PolicySource
 
 _COMMENTS = {
@@ -20,12 +22,14 @@ _COMMENTS = {
     "commands": "The range of each axis: forward and left in m/s, turning in rad/s.",
     "training": "The start state and actuator delay that scenario suites use.",
     "tracker": "It follows a motion. Reference terms describe the anchor unless they name a body.",
-    "network": "ONNX, or a plain or LSTM TorchScript export.",
+    "network": "An ONNX or TorchScript export, or an rsl_rl checkpoint.",
     "joints": "The network's joint order. Every list below follows it.",
     "default_pose": "In rad. joint_pos_rel subtracts it, and actions add to it.",
     "kp": "torque = kp × (target − q) − kd × dq",
     "action": "target = offset + scale × output",
     "hold": "Joints that the network does not drive, held at these angles.",
+    "rigid": "Joints that the training robot lacks, held stiffly at 0.",
+    "actuators": "The motors as the trainer modelled them.",
     "observation": "The network's input, in order. Each term is clipped, then scaled.",
     "history": "Past frames of the whole observation.",
     "clock": "The gait clock. Phases are fractions of a cycle.",
@@ -39,16 +43,19 @@ def _comment(text: str) -> str:
 
 
 def as_yaml(source: PolicySource) -> str:
+    """Returns a policy's `policy.yaml`, with comments that mark what was assumed or left out."""
     whole = source.file.model_dump(mode="json")
     stated: dict[str, Any] = source.file.model_dump(mode="json", exclude_defaults=True) | {
         "name": source.label
     }
-    stated |= {key: whole[key] for key in (*_ALWAYS_SHOWN, *source.assumed) if key not in stated}
+    stated = {key: whole[key] for key in whole if key in (*_ALWAYS_SHOWN, *source.assumed)} | stated
     if "observation" in stated:
         stated["observation"] = [
             t["term"] if list(t) == ["term"] else t for t in stated["observation"]
         ]
     text = "# A Surefoot policy. After editing it, run `surefoot policies check` on this folder.\n"
+    for key, effect in source.not_applied.items():
+        text += _comment(f"NOT APPLIED from its config: {key}: {effect}.")
     for key in (key for key in whole if key in stated):
         comment = _comment(_COMMENTS.get(key, ""))
         if key in source.assumed:
@@ -65,10 +72,18 @@ def as_yaml(source: PolicySource) -> str:
     return text
 
 
-def write_policy(source: PolicySource, folder: Path) -> Path:
-    path = folder / "policy.yaml"
-    if path.exists():
-        raise InputError(f"{path} exists already; choose another -o")
+def write_policy(source: PolicySource, folder: Path, robot: RobotSource | None = None) -> Path:
+    """Writes `policy.yaml` and a copy of the weights into a folder, and returns the file's path.
+
+    A `robot` other than the built-in one that the policy names is remembered in a file beside it.
+    """
+    path, robot_path = folder / "policy.yaml", folder / ROBOT_FILE
+    family = source.file.robot
+    if robot and family in robot_names() and robot.digest == built_in_robot(family).digest:
+        robot = None
+    for target in (path, robot_path) if robot else (path,):
+        if target.exists():
+            raise InputError(f"{target} exists already; choose another -o")
     if source.own:
         origin, names = source.own.locate(None), list(source.own.hashes)
     else:
@@ -83,5 +98,7 @@ def write_policy(source: PolicySource, folder: Path) -> Path:
             if not copy.exists():
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(original, copy)
+        if robot:
+            write_robot(robot, robot_path)
         write_text(path, as_yaml(source))
     return path

@@ -1,5 +1,6 @@
 format: 1
 name: amo
+catalogue_rank: 20
 title: AMO adaptive motion optimisation
 homepage: https://github.com/OpenTeleVision/AMO
 licence: {name: Apache-2.0, restrictions: [simulation only]}

@@ -1,5 +1,6 @@
 format: 1
 name: asap
+catalogue_rank: 50
 title: LeCAR-Lab ASAP legs-only walker
 homepage: https://github.com/LeCAR-Lab/ASAP
 licence: {name: MIT}

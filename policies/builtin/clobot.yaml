@@ -1,5 +1,6 @@
 format: 1
 name: clobot
+catalogue_rank: 150
 title: ClOBOT whole-body walker
 homepage: https://huggingface.co/ClOBOT/clobot_g1_walking_model
 licence: {name: Apache-2.0}

@@ -1,5 +1,6 @@
 format: 1
 name: dance_102
+catalogue_rank: 40
 title: Unitree tracker of one 29 s dance
 homepage: https://github.com/unitreerobotics/unitree_rl_lab
 licence: {name: Apache-2.0}

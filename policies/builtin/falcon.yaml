@@ -1,5 +1,6 @@
 format: 1
 name: falcon
+catalogue_rank: 110
 title: LeCAR-Lab FALCON legs-and-waist walker
 homepage: https://github.com/LeCAR-Lab/FALCON
 licence: {name: MIT}

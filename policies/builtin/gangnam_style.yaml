@@ -1,6 +1,7 @@
 format: 1
 extends: dance_102
 name: gangnam_style
+catalogue_rank: 50
 title: Unitree tracker of one 32 s dance
 downloads:
   - urls:

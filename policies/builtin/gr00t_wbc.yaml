@@ -1,5 +1,6 @@
 format: 1
 name: gr00t_wbc
+catalogue_rank: 10
 title: NVIDIA GR00T decoupled whole-body controller
 homepage: https://github.com/NVlabs/GR00T-WholeBodyControl
 licence: {name: NVIDIA Open Model License}

@@ -1,5 +1,6 @@
 format: 1
 name: holosoma
+catalogue_rank: 70
 title: Amazon FAR whole-body walker (FastSAC)
 homepage: https://github.com/amazon-far/holosoma
 licence: {name: Apache-2.0}

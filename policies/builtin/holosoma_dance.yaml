@@ -1,5 +1,6 @@
 format: 1
 name: holosoma_dance
+catalogue_rank: 30
 title: Amazon FAR tracker of one 131 s dance (PPO)
 homepage: https://github.com/amazon-far/holosoma
 licence: {name: Apache-2.0 with a CC-BY-NC-ND-4.0 motion, restrictions: [non-commercial]}

@@ -1,5 +1,6 @@
 format: 1
 name: holosoma_t1
+catalogue_rank: 10
 title: Amazon FAR walker for the Booster T1 (FastSAC)
 homepage: https://github.com/amazon-far/holosoma
 licence: {name: Apache-2.0}

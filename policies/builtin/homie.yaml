@@ -1,5 +1,6 @@
 format: 1
 name: homie
+catalogue_rank: 30
 title: OpenHomie leg policy
 homepage: https://github.com/InternRobotics/OpenHomie
 licence: {name: CC-BY-NC-4.0, restrictions: [non-commercial]}

@@ -1,5 +1,6 @@
 format: 1
 name: openwbt
+catalogue_rank: 120
 title: OpenWBT locomotion policy (GRU)
 homepage: https://github.com/GalaxyGeneralRobotics/OpenWBT
 licence: {name: Apache-2.0}

@@ -1,5 +1,6 @@
 format: 1
 name: playground
+catalogue_rank: 140
 title: MuJoCo Playground joystick walker (reads the true base velocity)
 homepage: https://github.com/google-deepmind/mujoco_playground
 licence: {name: Apache-2.0}

@@ -1,5 +1,6 @@
 format: 1
 name: rl_gym
+catalogue_rank: 130
 title: Unitree legs-only walker (legged_gym, LSTM)
 homepage: https://github.com/unitreerobotics/unitree_rl_gym
 licence: {name: BSD-3-Clause}

@@ -1,5 +1,6 @@
 format: 1
 name: rl_lab
+catalogue_rank: 100
 title: Unitree whole-body walker (Isaac Lab)
 homepage: https://github.com/unitreerobotics/unitree_rl_lab
 licence: {name: Apache-2.0}

@@ -1,5 +1,6 @@
 format: 1
 name: rl_mjlab
+catalogue_rank: 60
 title: Unitree whole-body walker (mjlab)
 homepage: https://github.com/unitreerobotics/unitree_rl_mjlab
 licence: {name: Apache-2.0}

@@ -1,5 +1,6 @@
 format: 1
 name: robomimic
+catalogue_rank: 40
 title: RoboMimic_Deploy locomotion mode (LSTM)
 homepage: https://github.com/ccrpRepo/RoboMimic_Deploy
 licence: {restrictions: [none declared]}

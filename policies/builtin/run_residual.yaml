@@ -1,5 +1,6 @@
 format: 1
 name: run_residual
+catalogue_rank: 90
 title: RuN motion generator with a residual running policy
 homepage: https://github.com/PMY9527/RUN_DEPLOY
 licence: {restrictions: [none declared]}

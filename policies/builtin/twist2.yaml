@@ -1,5 +1,6 @@
 format: 1
 name: twist2
+catalogue_rank: 20
 title: Amazon FAR general tracker, for upright motion
 homepage: https://github.com/amazon-far/TWIST2
 licence: {name: MIT}

@@ -1,5 +1,6 @@
 format: 1
 name: wbc
+catalogue_rank: 10
 title: General tracker that can lie down and get up
 homepage: https://github.com/wbc-mjlab/wbc-g1-deploy
 licence: {name: Apache-2.0}

@@ -5,12 +5,17 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...files.errors import InputError, error_context
+from .. import catalogue
 from . import holosoma, isaac_lab, mjlab
 from .export import Export
 from .importer import IMPORTERS, Importer, register_importer
+from .robots import spare_joints
 
 # Other people's formats have no schema, so a misshapen value surfaces as one of these.
 _MISSHAPEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, re.error)
+_START_A_POLICY_FILE = (
+    "To start a policy.yaml, run `surefoot policies import rl_lab -o mine` and edit that copy"
+)
 
 # TEMPORARY, until these three modules register themselves.
 for _module, _recognises in (
@@ -42,9 +47,13 @@ def _only(importers: Iterable[Importer]) -> Importer | None:
     return next(iter(found), None)
 
 
-def known_formats() -> str:
-    """Lists the files that can be imported, for a message."""
-    return ", ".join(each.title for each in IMPORTERS.all().values())
+def unknown_config() -> InputError:
+    """Returns the error for a YAML file that is neither a `policy.yaml` nor a known export's."""
+    importers = IMPORTERS.all().values()
+    return InputError(
+        "this is not a kind of config that Surefoot reads, which are: policy.yaml; "
+        f"{'; '.join(each.title for each in importers)}. {_START_A_POLICY_FILE}"
+    )
 
 
 def convert(export: Export) -> dict[str, Any]:
@@ -54,23 +63,53 @@ def convert(export: Export) -> dict[str, Any]:
         try:
             document = importer.read(export)
         except InputError as error:
-            raise type(error)("; ".join([*export.refusals, str(error)])) from None
+            raise type(error)("; ".join([*_refusals(export), str(error)])) from None
         except _MISSHAPEN as error:
             # After a refusal the importer goes on without that value, and may trip over the gap.
-            problems = export.refusals or [f"a value has the wrong type or length ({error})"]
+            problems = _refusals(export) or [f"a value has the wrong type or length ({error})"]
             raise InputError("; ".join(problems)) from None
         if export.refusals:
-            raise InputError("; ".join(export.refusals))
-    return document
+            raise InputError("; ".join(_refusals(export)))
+    return _with_rigid_joints(export, document)
+
+
+def _refusals(export: Export) -> list[str]:
+    return [f"{', '.join(keys)}: {reason}" for reason, keys in export.refusals.items()]
+
+
+def _with_rigid_joints(export: Export, document: dict[str, Any]) -> dict[str, Any]:
+    """Makes rigid the joints that the export knows nothing of, which its robot did not have."""
+    if export.robot is None or "rigid" in document:
+        return document
+    mentioned = [*document.get("joints", "*"), *document.get("hold", ())]
+    if not (rigid := spare_joints(export.robot, [*mentioned, *document.get("release", ())])):
+        return document
+    export.assume("rigid", f"its robot lacked the {len(rigid)} joints that its files leave out")
+    return document | {"rigid": rigid}
 
 
 def _importer_for(export: Export) -> Importer:
     by_config = importer_for_config(export.config)
     if by_config and (by_config.reads_motion_networks or not export.holds_motion):
         return by_config
-    if importer := importer_for_metadata(export.metadata) or by_config:
-        return importer
+    if by_metadata := importer_for_metadata(export.metadata):
+        if export.config_path:
+            why = "the network holds its clip" if by_config else "its kind is unknown"
+            effect = f"the network's metadata is read in its place, since {why}"
+            export.leave_out(export.config_path.name, effect)
+        return by_metadata
+    if by_config:
+        return by_config
+    if owner := catalogue.owner_of(export.network):
+        raise InputError(
+            f"nothing that Surefoot reads says how {export.network.name} is wired, but these are "
+            f"the weights of the catalogue's {owner}; name that, or import it to edit its wiring"
+        )
+    if export.config_path:
+        raise unknown_config()
+    if bare := _only(each for each in IMPORTERS.all().values() if each.recognises_network(export)):
+        return bare
     raise InputError(
-        "nothing says how this network is wired: it has no known metadata, and no "
-        "policy.yaml, deploy.yaml or env.yaml lies near it; name its config file instead"
+        "nothing says how this network is wired: it has no known metadata, and no config of a "
+        f"known kind lies near it; name its config file instead. {_START_A_POLICY_FILE}"
     )

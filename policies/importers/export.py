@@ -1,7 +1,7 @@
-"""What every importer starts from, and what it fills in."""
+"""What an importer is given and reports, and the helpers that importers share."""
 
-import contextlib
 import difflib
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,17 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from ...files.errors import InputError, UnavailableError
-from ...sim.robots import Robot, RobotSource, find_robot, load_robot
+from ...files.errors import InputError
+from ...sim.robots import Robot, RobotSource, built_in_robot, load_robot, robot_names
 from ..networks import open_session
+from ..runtime.fitting import present_joints
+from . import robots
 
-_BUILT_IN_FAMILIES = ("g1", "asimov-1", "t1")  # The largest download comes last.
 _REQUIRED: Any = object()
 
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """What the user has told us that the files do not say."""
+    """What the user says about an export that its files do not: `--robot`, `--joints`, `--term`."""
 
     robot: RobotSource | None = None
     joints: Sequence[str] = ()
@@ -36,34 +37,58 @@ class Export:
     """
 
     network: Path
-    answers: ImportOptions
+    options: ImportOptions
     config_path: Path | None = None
     config: dict[str, Any] = field(default_factory=dict)
     assumed: dict[str, str] = field(default_factory=dict)
     """A key of `policy.yaml`, and what was assumed about it."""
     not_applied: dict[str, str] = field(default_factory=dict)
     """A key of the config, and what leaving it out may change."""
-    refusals: list[str] = field(default_factory=list)
+    refusals: dict[str, list[str]] = field(default_factory=dict)
+    """A reason, and the keys that are refused for it."""
+    robot: Robot | None = None
+    """The robot that was settled on, by one of the `robot_` methods."""
+
+    @property
+    def answers(self) -> ImportOptions:  # TEMPORARY, until its users say `options`.
+        return self.options
 
     @property
     def metadata(self) -> dict[str, str]:
+        """The text that the exporter stored in the network's file, by key."""
         return open_session(self.network).get_modelmeta().custom_metadata_map
 
     @property
     def input_names(self) -> list[str]:
+        """The network's inputs, in order."""
         return [tensor.name for tensor in open_session(self.network).get_inputs()]
 
     @property
+    def output_names(self) -> list[str]:
+        """The network's outputs, in order."""
+        return [tensor.name for tensor in open_session(self.network).get_outputs()]
+
+    @property
+    def widths(self) -> tuple[int, int]:
+        """How many values the network's first input takes, and its first output gives."""
+        session = open_session(self.network)
+        shapes = session.get_inputs()[0].shape, session.get_outputs()[0].shape
+        taken, given = (math.prod(n for n in s[len(s) > 1 :] if isinstance(n, int)) for s in shapes)
+        return taken, given
+
+    @property
     def holds_motion(self) -> bool:
-        return "time_step" in self.input_names
+        """Whether the network holds a clip, whose frames it gives out by `time_step`."""
+        return "time_step" in self.input_names and "joint_pos" in self.output_names
 
     def as_tracker(self, anchor: str | None) -> dict[str, Any]:
-        """The keys for a tracker, with the motion that its network holds, if any."""
+        """Returns the keys for a tracker, with the motion that its network holds, if any."""
         if anchor is None:
             self.assume("tracker", "its anchor is torso_link, as in the stock tasks")
         keys: dict[str, Any] = {"tracker": {"anchor": anchor or "torso_link"}}
         if self.holds_motion:
             keys["tracker"]["motion"] = {"file": str(self.network)}
+        if "time_step" in self.input_names:
             keys["inputs"] = {"time_step": ["ref_frame"]}
         return keys
 
@@ -80,8 +105,8 @@ class Export:
 
         It returns, so that the importer goes on and the user hears of every such key at once.
         """
-        if (refusal := f"{key}: {reason}") not in self.refusals:
-            self.refusals.append(refusal)
+        if key not in (keys := self.refusals.setdefault(reason, [])):
+            keys.append(key)
 
     def account_for(
         self,
@@ -116,53 +141,86 @@ class Export:
             else:
                 self.leave_out(name, effect)
 
-    def robot_with(self, joint_names: Sequence[str]) -> Robot:
-        if self.answers.robot:
-            robot = load_robot(self.answers.robot)
-            if missing := [name for name in joint_names if name not in robot.joint_names]:
+    def robot_with(self, joint_names: Sequence[str], *hints: object) -> Robot:
+        """Returns the robot that has these joints: the user's, or else a built-in one.
+
+        `hints` are texts from the config that may name it, such as an asset's path. They and the
+        folders' names choose between robots that have the same joints.
+        """
+        if self.options.robot:
+            robot = self.robot_from(self.options.robot)
+            if missing := [n for n in joint_names if not present_joints([n], robot.joint_names)]:
                 raise InputError(
-                    f"it is a policy for another robot: {robot.name} has no joint {missing[0]!r}"
+                    f"it is a policy for another robot: {robot.name} has no joint {missing[0]!r}; "
+                    f"leave out --robot, or {robots.PASS_A_MODEL}"
                 )
             return robot
-        fitting: list[Robot] = []
-        for family in _BUILT_IN_FAMILIES:
-            if fitting and family == _BUILT_IN_FAMILIES[-1]:
-                break
-            with contextlib.suppress(UnavailableError):
-                robot = load_robot(find_robot(family))
-                if set(joint_names) == set(robot.joint_names):
-                    return robot
-                # Makers share joint names: every one of Asimov-1's is also the G1's.
-                if set(joint_names) < set(robot.joint_names):
-                    fitting.append(robot)
+        hinted = self.robot_hinted_at(*hints)
+        if not (fitting := robots.built_in_with_joints(joint_names, hinted)):
+            raise InputError(
+                "it is a policy for a robot that is not built in (its joints begin with "
+                f"{joint_names[0]!r}); {robots.PASS_A_MODEL}"
+            )
+        robot = self._only_robot(fitting, hinted)
+        if len(robot.joint_names) > len(joint_names):
+            self.assume("robot", f"{robot.name}, which has all of its joints")
+        elif len(robots.built_in_with_joints(joint_names, None)) > 1:
+            self.assume("robot", f"{robot.name}, going by a name in its files or folders")
+        return robot
+
+    def robot_named(self, *hints: object, patterns: Sequence[str] = ()) -> Robot:
+        """Returns the robot of a config that has only regular expressions for its joints."""
+        if self.options.robot:
+            return self.robot_from(self.options.robot)
+        hinted = self.robot_hinted_at(*hints)
+        if not (fitting := robots.built_in_with_patterns(patterns, hinted, self.widths[1])):
+            raise InputError(f"its joints fit no built-in robot; {robots.PASS_A_MODEL}")
+        robot = self._only_robot(fitting, hinted, is_stated=bool(robots.robot_named_in(hints)))
+        named = "a name in its files or folders" if hinted else "its joints"
+        self.assume("robot", f"{robot.name}, going by {named}")
+        return robot
+
+    def robot_from(self, source: RobotSource) -> Robot:
+        """Loads a robot, and settles on it."""
+        self.robot = load_robot(source)
+        return self.robot
+
+    def robot_hinted_at(self, *hints: object) -> str | None:
+        """Returns the well-known robot that the hints name, or else the export's own folders."""
+        folders = robots.folders_of(self.config_path or self.network)
+        return robots.robot_named_in([*hints, self.network.name, *folders])
+
+    def _only_robot(
+        self, fitting: list[str], hinted: str | None, *, is_stated: bool = False
+    ) -> Robot:
+        if hinted and hinted not in robot_names() and (is_stated or len(fitting) > 1):
+            raise InputError(
+                f"its files or folders name the robot {hinted}, which is not built in; "
+                f"{robots.PASS_A_MODEL}, or pass --robot {fitting[0]} if it is that"
+            )
         if len(fitting) > 1:
-            names = " and ".join(robot.name for robot in fitting)
-            raise InputError(f"its joints fit both {names}; pass one as --robot")
-        if fitting:
-            self.assume("robot", f"{fitting[0].name}, which has all of its joints")
-            return fitting[0]
-        raise InputError(
-            "it is a policy for a robot that is not built in (its joints begin with "
-            f"{joint_names[0]!r}); "
-            "describe that robot in a YAML file and pass it as --robot"
-        )
+            raise InputError(
+                f"its joints fit {'both ' * (len(fitting) == 2)}{' and '.join(fitting)}; "
+                "pass one as --robot, or pass your own robot's MJCF or URDF"
+            )
+        return self.robot_from(built_in_robot(fitting[0]))
 
     def term(self, name: str, known: Mapping[str, str]) -> str:
         """Returns Surefoot's name for an observation term, and refuses one that is unknown."""
-        if name in self.answers.terms:
-            return self.answers.terms[name]
+        if name in self.options.terms:
+            return self.options.terms[name]
         if name in known:
             return known[name]
         self.refuse(
             f"unknown observation term {name!r}",
             "if it is one of Surefoot's terms under another name, say so with "
-            f"`surefoot policies import --term {name}=TERM`",
+            "`surefoot policies import --term THEIRS=OURS`",
         )
         return name
 
 
 def at(config: Any, path: str, default: Any = _REQUIRED) -> Any:
-    """The value at a dotted path. A null counts as absent."""
+    """Returns the value at a dotted path. A null counts as absent."""
     for key in path.split("."):
         config = config.get(key) if isinstance(config, Mapping) else None
     if config is None and default is _REQUIRED:
@@ -171,11 +229,12 @@ def at(config: Any, path: str, default: Any = _REQUIRED) -> Any:
 
 
 def command_ranges(ranges: Mapping[str, Any], yaw_key: str = "ang_vel_z") -> dict[str, Any]:
+    """Returns `commands` for velocity ranges under Isaac Lab's names."""
     return {"vx": at(ranges, "lin_vel_x"), "vy": at(ranges, "lin_vel_y"), "wz": at(ranges, yaw_key)}
 
 
 def entry(name: str, *, history: int = 1, **settings: Any) -> Any:
-    """An observation entry, with only the settings that do something."""
+    """Returns an observation entry, with only the settings that do something."""
     scale = settings.get("scale")
     if isinstance(scale, list) and len(set(scale)) == 1:
         settings["scale"] = scale = scale[0]
@@ -197,7 +256,7 @@ MOTION_TERMS = {
 
 
 def entries(name: str, **settings: Any) -> list[Any]:
-    """As `entry`, with BeyondMimic's terms spelt out. Its command is two of ours."""
+    """Returns the entries for one term. BeyondMimic's command becomes two, the rest one each."""
     if name == "ref_rotation_error":
         settings["pick"] = FIRST_TWO_COLUMNS
     if name != "ref_command":
@@ -215,4 +274,18 @@ def entries(name: str, **settings: Any) -> list[Any]:
 
 
 def without_repeats(values: list[float]) -> float | list[float]:
+    """Returns one number in place of a list that only repeats it."""
     return values[0] if len(set(values)) == 1 else values
+
+
+def file_named_by(config_path: Path, key: str, named: str) -> Path:
+    """Finds a file that a config names from its own folder or from its repository's root.
+
+    Once the two have left their repository, the file may also lie beside the config.
+    """
+    folder = config_path.absolute().parent
+    roots = [folder, *folder.parents[:3]]
+    for path in (*(root / named for root in roots), folder / Path(named).name):
+        if path.is_file():
+            return path.resolve()
+    raise InputError(f"{key}: there is no file {named}; put {Path(named).name} beside this config")

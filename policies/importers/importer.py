@@ -13,16 +13,18 @@ from .export import Export
 class Importer:
     """Turns one training stack's files into the content of a `policy.yaml`.
 
-    It recognises a YAML config, or the metadata inside an ONNX file, or both.
+    It recognises a YAML config, the metadata inside an ONNX file, or a bare network.
     """
 
     name: str
     title: str
     """The files that it reads, as users know them: "Unitree's deploy.yaml"."""
     read: Callable[[Export], dict[str, Any]]
-    """Returns the keys of a `policy.yaml`, but for `name` and `network`."""
+    """Returns the keys of a `policy.yaml`, without `network`, and with `name` optional."""
     recognises_config: Callable[[dict[str, Any]], bool] = lambda config: False
     recognises_metadata: Callable[[dict[str, str]], bool] = lambda metadata: False
+    recognises_network: Callable[[Export], bool] = lambda export: False
+    """Asked only about a network that has neither a config nor metadata."""
     network_of: Callable[[Path, dict[str, Any]], Path | None] = lambda path, config: None
     """The network that a config names. With None, it is looked for beside the config."""
     reads_motion_networks: bool = False

@@ -1,74 +1,130 @@
-"""The deploy configs of legged_gym and unitree_rl_gym, with their TorchScript networks."""
+"""legged_gym and unitree_rl_gym: their deploy configs, and stock quadrupeds' bare exports."""
 
 from pathlib import Path
 from typing import Any
 
-from ...files.errors import InputError, unknown_name
-from ...sim.robots import Robot, find_robot, load_robot
-from .export import Export, at, entry
+from ...files.errors import InputError, error_context
+from ...sim.robots import Robot, built_in_robot, find_robot, load_robot, robot_names
+from . import motor_numbers, robots
+from .export import Export, at, entry, file_named_by
 from .importer import Importer, register_importer
 
-_KEYS = """policy_path xml_path simulation_duration simulation_dt control_decimation kps kds
-default_angles ang_vel_scale dof_pos_scale dof_vel_scale action_scale cmd_scale num_actions num_obs
-cmd_init control_dt msg_type imu_type lowcmd_topic lowstate_topic leg_joint2motor_idx max_cmd
-arm_waist_joint2motor_idx arm_waist_kps arm_waist_kds arm_waist_target""".split()  # noqa: SIM905
+_APPLIED = (
+    *("policy_path", "xml_path", "simulation_dt", "control_decimation", "control_dt"),
+    *("kps", "kds", "default_angles", "action_scale", "num_actions", "num_obs", "max_cmd"),
+    *("ang_vel_scale", "lin_vel_scale", "dof_pos_scale", "dof_vel_scale", "cmd_scale"),
+    "leg_joint2motor_idx",
+)
+# With `imu_type: torso`, the deploy script turns the readings into the pelvis's frame.
+_HARMLESS = (
+    *("simulation_duration", "cmd_init", "imu_type"),
+    *("msg_type", "lowcmd_topic", "lowstate_topic"),
+)
+_UPPER_BODY = ("arm_waist_joint2motor_idx", "arm_waist_kps", "arm_waist_kds", "arm_waist_target")
 _ROOT = "{LEGGED_GYM_ROOT_DIR}/"
+_SCAN_POINTS = 17 * 11
+
+_QUADRUPED_JOINTS = [
+    f"{leg}_{part}_joint" for leg in ("FL", "FR", "RL", "RR") for part in ("hip", "thigh", "calf")
+]
+_STOCK_QUADRUPED = {
+    "control_dt": 0.02,
+    "kps": [20] * 12,
+    "kds": [0.5] * 12,
+    "default_angles": [0.1, 0.8, -1.5, -0.1, 0.8, -1.5, 0.1, 1, -1.5, -0.1, 1, -1.5],
+    "action_scale": 0.25,
+    "ang_vel_scale": 0.25,
+    "dof_pos_scale": 1,
+    "dof_vel_scale": 0.05,
+    "cmd_scale": [2, 2, 0.25],
+}
+"""The settings of legged_gym's A1, which its forks keep for Unitree's other quadrupeds."""
 
 
 def network_of(config_path: Path, config: dict[str, Any]) -> Path:
-    """Where the config says, or beside the config once the two have left their repository."""
-    named = str(at(config, "policy_path"))
-    folder = config_path.parent
-    stated = (
-        folder / "../../.." / named.removeprefix(_ROOT)
-        if named.startswith(_ROOT)
-        else folder / named
-    )
-    for path in (stated, folder / stated.name):
-        if path.is_file():
-            return path.resolve()
-    raise InputError(f"policy_path: there is no file {named}; put {stated.name} beside this config")
-
-
-def _robot_and_joints(export: Export, count: int) -> tuple[Robot, list[str]]:
-    config, answers = export.config, export.answers
-    if answers.joints:
-        return export.robot_with(answers.joints), list(answers.joints)
-    paths = f"{config.get('xml_path')} {config.get('policy_path')}".lower()
-    if answers.robot is None and "g1" not in paths:
-        raise InputError("it does not name its robot; pass --robot")
-    robot = load_robot(answers.robot or find_robot("g1"))
-    if answers.robot is None:
-        export.assume("robot", "g1, going by the paths in the config")
-    if count == len(robot.joint_names) or (robot.source.family, count) == ("g1", 12):
-        export.assume("joints", "the order of the robot's MJCF, as in the stock script")
-        motors = (
-            at(config, "leg_joint2motor_idx", range(count))
-            if robot.source.family == "g1"
-            else range(count)
-        )
-        return robot, [robot.joint_names[motor] for motor in motors]
-    raise InputError(
-        f"it does not say which {count} joints of {robot.name} it drives; import it with --joints"
-    )
+    """Returns the network at `policy_path`."""
+    return file_named_by(config_path, "policy_path", at(config, "policy_path").removeprefix(_ROOT))
 
 
 def read(export: Export) -> dict[str, Any]:
+    """Returns the keys of a `policy.yaml`."""
     config = export.config
-    for key in config.keys() - set(_KEYS):
-        raise InputError(
-            f"{unknown_name('key', str(key), _KEYS)} (a key of a fork may change the observation)"
-        )
-    if at(config, "imu_type", "pelvis") != "pelvis":
-        raise InputError("imu_type: only an IMU in the pelvis is supported")
+    export.account_for(
+        config,
+        applied=_APPLIED,
+        harmless=_HARMLESS + _UPPER_BODY,
+        may_change="the observation or the targets",
+    )
+    if given := [key for key in _UPPER_BODY if config.get(key)]:
+        effect = "the upper body is held stiffly at 0 instead, as it was rigid in training"
+        export.leave_out(", ".join(given), effect)
     robot, joints = _robot_and_joints(export, at(config, "num_actions"))
-    period_s = config.get("control_dt") or at(config, "simulation_dt") * at(
-        config, "control_decimation"
+    document = _wiring(export, config, robot, joints)
+    if robot.source.family == "g1" and len(joints) == 12:  # The same gains as the catalogue's.
+        export.assume("hold", "a stiff upper body at 0, standing in for the rigid one of training")
+        others = robots.spare_joints(robot, joints)
+        document["hold"] = dict.fromkeys(others, 0.0)
+        for name in others:
+            gains = (1500, 10) if "waist" in name else (20, 1) if "wrist" in name else (100, 2)
+            document["kp"][name], document["kd"][name] = gains
+    return document
+
+
+def _robot_and_joints(export: Export, count: int) -> tuple[Robot, list[str]]:
+    config, options = export.config, export.options
+    paths = config.get("xml_path"), config.get("policy_path")
+    if options.joints:
+        return export.robot_with(options.joints, *paths), list(options.joints)
+    pose, motors = at(config, "default_angles"), config.get("leg_joint2motor_idx")
+    hinted = export.robot_hinted_at(*paths)
+    # The G1's walkers are compared with each other, so they all run on the one built-in model.
+    model = None if hinted == "g1" and count == 12 else _model_at_xml_path(export)
+    if model and len(model.joint_names) == count:
+        if options.robot:
+            return export.robot_with(model.joint_names), model.joint_names
+        return export.robot_from(model.source), model.joint_names
+    if motors:
+        return motor_numbers.robot_and_joints(export, motors, pose, *paths)
+    if source := options.robot or (model and model.source):
+        robot = export.robot_from(source)
+    elif hinted in robot_names():
+        robot = export.robot_from(built_in_robot(hinted))
+        export.assume("robot", f"{hinted}, going by the paths in the config")
+    else:
+        missing = f" (there is no file {paths[0]})" if paths[0] else ""
+        raise InputError(f"it does not name a robot that can be found{missing}; pass --robot")
+    joints = robot.joint_names if count == len(robot.joint_names) else robots.leg_joints(robot)
+    if len(joints) != count:
+        raise InputError(
+            f"it does not say which {count} joints of {robot.name} it drives; "
+            "pass its own robot as --robot, or import it with --joints"
+        )
+    export.assume("joints", "the order of the robot's MJCF, as in the stock script")
+    robots.check_pose_fits(robot, joints, pose)
+    return robot, joints
+
+
+def _model_at_xml_path(export: Export) -> Robot | None:
+    if not (export.config_path and (named := export.config.get("xml_path"))):
+        return None
+    try:
+        path = file_named_by(export.config_path, "xml_path", named.removeprefix(_ROOT))
+    except InputError:
+        return None
+    with error_context("xml_path"):
+        return load_robot(find_robot(path))
+
+
+def _wiring(
+    export: Export, config: dict[str, Any], robot: Robot, joints: list[str]
+) -> dict[str, Any]:
+    period_s = config.get("control_dt") or (
+        at(config, "simulation_dt") * at(config, "control_decimation")
     )
     limits = config.get("max_cmd") or [1, 1, 1]
     if "max_cmd" not in config:
         export.assume("commands", "the stock training ranges")
-    document = {
+    return {
         "robot": robot.source.family,
         "period_s": period_s,
         "joints": joints,
@@ -79,21 +135,12 @@ def read(export: Export) -> dict[str, Any]:
         "commands": {
             axis: [-limit, limit] for axis, limit in zip(("vx", "vy", "wz"), limits, strict=True)
         },
-        **_observation(export, len(joints)),
+        **_observation(export, config, len(joints)),
     }
-    if robot.source.family == "g1" and len(joints) == 12:
-        export.assume("hold", "a stiff upper body at 0, standing in for the rigid one of training")
-        others = [name for name in robot.joint_names if name not in joints]
-        document["hold"] = dict.fromkeys(others, 0.0)
-        for name in others:
-            gains = (1500, 10) if "waist" in name else (20, 1) if "wrist" in name else (100, 2)
-            document["kp"][name], document["kd"][name] = gains
-    return document
 
 
-def _observation(export: Export, joints: int) -> dict[str, Any]:
-    """The layout is in upstream's script, not in the config, so only the width hints at it."""
-    config = export.config
+def _observation(export: Export, config: dict[str, Any], joints: int) -> dict[str, Any]:
+    """Infers the layout from its width, since it is in upstream's script and not in the config."""
     terms = [
         entry("base_ang_vel", scale=at(config, "ang_vel_scale")),
         "gravity",
@@ -102,6 +149,7 @@ def _observation(export: Export, joints: int) -> dict[str, Any]:
         entry("joint_vel", scale=at(config, "dof_vel_scale")),
         "last_action",
     ]
+    velocity = entry("base_lin_vel", scale=at(config, "lin_vel_scale", 2))
     extra = at(config, "num_obs") - 3 * joints
     if extra == 11:
         export.assume("observation", "the layout of the stock script")
@@ -112,19 +160,52 @@ def _observation(export: Export, joints: int) -> dict[str, Any]:
         return {"observation": terms}
     if extra == 12:
         export.assume("observation", "legged_gym's base layout, going by the width")
-        return {"observation": [entry("base_lin_vel", scale=2), *terms]}
+        return {"observation": [velocity, *terms]}
+    if extra == 12 + _SCAN_POINTS:
+        export.assume("observation", "legged_gym's layout with a height scan, going by the width")
+        return {"observation": [velocity, *terms, entry("height_scan", clip=[-1, 1], scale=5)]}
     raise InputError(
         f"num_obs: {config['num_obs']} fits no known layout for {joints} joints; "
         "write a policy.yaml"
     )
 
 
+def is_stock_quadruped(export: Export) -> bool:
+    """Whether a network has the name and the widths that legged_gym's `play.py` gives one."""
+    is_named_so = export.network.name in ("policy_1.pt", "policy_lstm_1.pt")
+    return is_named_so and export.widths in ((48, 12), (48 + _SCAN_POINTS, 12))
+
+
+def read_stock_quadruped(export: Export) -> dict[str, Any]:
+    """Returns the keys of a `policy.yaml` for an export whose settings are in Python code."""
+    hinted = export.robot_hinted_at()
+    in_repository = f"resources/robots/{hinted}/urdf/{hinted}.urdf"
+    urdfs = (folder / in_repository for folder in export.network.parents[:5])
+    urdf = next((path for path in urdfs if path.is_file()), None)
+    joints = list(export.options.joints) or _QUADRUPED_JOINTS
+    if urdf and not export.options.robot:
+        robot = export.robot_from(find_robot(urdf))
+        export.assume("robot", f"{urdf.name} in its repository, going by the name of the run")
+    else:
+        robot = export.robot_with(joints)
+    if not export.options.joints:
+        export.assume("joints", "Isaac Gym's order: FL, FR, RL, RR")
+    stock = "legged_gym's stock A1 value, as the run saves no config"
+    for key in ("default_pose", "kp", "kd", "action", "period_s"):
+        export.assume(key, stock)
+    document = _wiring(export, _STOCK_QUADRUPED | {"num_obs": export.widths[0]}, robot, joints)
+    if export.network.parent.name == "policies":  # In logs/<experiment>/exported/.
+        document["name"] = export.network.parents[2].name
+    return document
+
+
 register_importer(
     Importer(
         name="legged_gym",
         title="legged_gym's deploy config",
-        read=read,
+        read=lambda export: read(export) if export.config else read_stock_quadruped(export),
         recognises_config=lambda config: {"kps", "default_angles"} <= config.keys(),
+        recognises_network=is_stock_quadruped,
         network_of=network_of,
     )
 )

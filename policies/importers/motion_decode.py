@@ -6,7 +6,6 @@ from typing import Any
 from ...files.documents import read_json
 from ...files.errors import InputError, error_context
 from ...sim.motion import RATE_HZ
-from ..networks import open_session
 from .export import FIRST_TWO_ROWS, Export, at, entry
 from .importer import Importer, register_importer
 
@@ -17,10 +16,32 @@ _HISTORIES = {
     "joint_vel_history": "joint_vel",
 }
 _TWIST2_BLOCKS = ("current_motion", "proprioception", "observation_history", "future_motion")
+_KEYS = (
+    *("joint_names_simulation", "body_names_simulation", "policy_joint_names", "default_joint_pos"),
+    *("joint_kp", "joint_kd", "action_scale", "motion", "observation"),
+)
+_MOTION_KEYS = ("future_steps", "joint_names", "body_names", "root_body_name", "anchor_body_name")
+_TWIST2_KEYS = (
+    *("component", "joint_names", "history_len", "current_step", "future_step"),
+    *("ang_vel_scale", "dof_pos_scale", "dof_vel_scale"),
+)
+_MIMIC_LITE_KEYS = (
+    *("history_steps", "steps", "future_steps", "joint_names", "body_names"),
+    *("exclude_current_step", "motion_duration_second"),
+)
 
 
 def read(export: Export) -> dict[str, Any]:
+    """Returns the keys of a `policy.yaml`."""
     config = export.config
+    export.account_for(config, applied=_KEYS, may_change="the observation or the targets")
+    export.account_for(
+        at(config, "motion", {}),
+        "motion",
+        applied=_MOTION_KEYS,
+        harmless=("motion_path", "motion_backend", "motion_cfgs", "motion_end_behavior"),
+        may_change="the reference that it sees",
+    )
     joints, driven = at(config, "joint_names_simulation"), at(config, "policy_joint_names")
     pose, kp, kd = (
         _by_pattern(config, key, joints, 0) for key in ("default_joint_pos", "joint_kp", "joint_kd")
@@ -29,10 +50,10 @@ def read(export: Export) -> dict[str, Any]:
     if isinstance(scale, dict):
         for pattern in scale:
             if not any(re.fullmatch(pattern, joint) for joint in driven):
-                raise InputError(f"action_scale: {pattern!r} matches no joint")
+                export.refuse("action_scale", f"{pattern!r} matches no joint")
         scale = _by_pattern(config, "action_scale", driven, 1)
     if 0 not in at(config, "motion.future_steps", [0]):
-        raise InputError("motion.future_steps must contain 0")
+        export.refuse("motion.future_steps", "it must contain 0")
     terms = _Terms(export)
     groups = {
         group: [
@@ -66,9 +87,9 @@ def _by_pattern(config: dict[str, Any], key: str, joints: list[str], other: floa
 
 
 def _tensors(export: Export, groups: dict[str, list[Any]]) -> dict[str, Any]:
-    """Which group feeds which input, and which outputs come back as state."""
+    """Works out which group feeds which input, and which outputs come back as state."""
     inputs = export.input_names
-    outputs = [tensor.name for tensor in open_session(export.network).get_outputs()]
+    outputs = export.output_names
     in_keys: list[Any] = [name.removesuffix("_orig").removeprefix("next_") for name in inputs]
     out_keys: list[Any] = list(outputs)
     if len(inputs) == 1 and len(groups) > 1 and in_keys[0] not in groups:
@@ -98,6 +119,8 @@ def _tensors(export: Export, groups: dict[str, list[Any]]) -> dict[str, Any]:
 
 
 class _Terms:
+    """Translates the evaluator's observation terms, and collects what they say of the tracker."""
+
     def __init__(self, export: Export) -> None:
         self._export, self._motion = export, at(export.config, "motion", {})
         self._root = at(self._motion, "root_body_name", "pelvis")
@@ -106,18 +129,30 @@ class _Terms:
         }
 
     def translate(self, label: str, term: dict[str, Any]) -> list[Any]:
+        """Returns Surefoot's entries for one term."""
         target = at(term, "_target_", label)
         namespace, _, name = target.rpartition(".")
-        if target in self._export.answers.terms:
-            return [self._export.answers.terms[target]]
+        if target in self._export.options.terms:
+            return [self._export.options.terms[target]]
         if namespace in ("", "twist2") and name in ("twist2_input", "twist2_component_input"):
+            self._account_for(label, term, _TWIST2_KEYS)
             blocks = _TWIST2_BLOCKS if name == "twist2_input" else [at(term, "component")]
             return [ours for block in blocks for ours in self._twist2(block, term)]
         known = namespace in ("", "mimic_lite", "hdmi") and self._mimic_lite(name, term)
+        self._account_for(label, term, _MIMIC_LITE_KEYS)
         return known or [self._export.term(target, {})]
 
+    def _account_for(self, label: str, term: dict[str, Any], applied: tuple[str, ...]) -> None:
+        self._export.account_for(
+            term,
+            f"observation.{label}",
+            applied=("_target_", *applied),
+            harmless=("noise_std",),
+            may_change="the observation",
+        )
+
     def _names(self, term: dict[str, Any], kind: str, chosen: Any) -> list[str]:
-        """Patterns choose among the simulator's names, in its order."""
+        """Returns the joints or bodies that a term's patterns choose, in the simulator's order."""
         names = at(self._export.config, f"{kind}_names_simulation")
         patterns = at(term, f"{kind}_names", chosen)
         patterns = [patterns] if isinstance(patterns, str) else patterns

@@ -1,15 +1,19 @@
 """The `deploy.yaml` of unitree_rl_lab and unitree_rl_mjlab."""
 
-import re
+import contextlib
+import difflib
 from typing import Any
 
 import numpy as np
 
-from ...files.errors import InputError, unknown_name
-from ...sim.robots import Robot, find_robot, load_robot
-from ...sim.robots.joints import joint_indices
+from ...files.documents import read_yaml
+from ...files.errors import InputError
+from ...sim.robots import Robot
+from ...sim.robots.joints import match_names
+from . import motor_numbers
 from .export import MOTION_TERMS, Export, at, command_ranges, entries, without_repeats
 from .importer import Importer, register_importer
+from .own_clip import own_clip
 
 _KEYS = (
     "joint_ids_map",
@@ -31,51 +35,18 @@ _TERMS = {
     "joint_vel_rel": "joint_vel",
     "last_action": "last_action",
     "gait_phase": "clock",
-} | MOTION_TERMS
-_G1_MOTORS = (set(range(29)), {*range(13), *range(15, 20), *range(22, 27)})
-
-
-def _robot_and_joints(export: Export, motors: list[int]) -> tuple[Robot, list[str]]:
-    """The file numbers its motors but names neither them nor the robot."""
-    answers = export.answers
-    if named := answers.joints or export.metadata.get("joint_names", "").split(","):
-        if len(named) == len(motors):
-            return export.robot_with(named), list(named)
-        if answers.joints:
-            raise InputError(
-                f"--joints names {len(named)} joints but joint_ids_map has {len(motors)}"
-            )
-    if answers.robot is None and set(motors) in _G1_MOTORS:
-        export.assume("robot", f"g1, which has these {len(motors)} motors")
-    elif answers.robot is None:
-        raise InputError(
-            f"it drives {len(motors)} motors of a robot that it does not name; pass --robot"
-        )
-    robot = load_robot(answers.robot or find_robot("g1"))
-    if robot.file.motor_order is None:
-        raise InputError(
-            f"it numbers its motors, and {robot.name} does not say which is which; "
-            "add motor_order to the robot's file, or import with --joints"
-        )
-    names = [robot.joint_names[i] for i in joint_indices(robot.file.motor_order, robot.joint_names)]
-    if not all(0 <= motor < len(names) for motor in motors):
-        raise InputError(
-            f"it is a policy for another robot: {robot.name} has only {len(names)} motors"
-        )
-    return robot, [names[motor] for motor in motors]
-
-
-def _slots(joint_ids: Any, joints: list[str]) -> list[str] | None:
-    """A slice, which is dumped as three nulls, means every joint."""
-    if not isinstance(joint_ids, list) or None in joint_ids:
-        return None
-    return [joints[slot] for slot in joint_ids]
+}
+_TRACKING_TERMS = MOTION_TERMS | {
+    "motion_joint_pos": "ref_joint_pos",
+    "motion_joint_vel": "ref_joint_vel",
+}
+_GROUP_FLAGS = ("scale_first", "use_gym_history")
 
 
 def read(export: Export) -> dict[str, Any]:
+    """Returns the keys of a `policy.yaml`."""
     config = export.config
-    for key in config.keys() - set(_KEYS):
-        raise unknown_name("key", str(key), _KEYS)
+    _account_for_top_level(export)
     motors = at(config, "joint_ids_map")
     robot, joints = _robot_and_joints(export, motors)
     document = {
@@ -89,20 +60,93 @@ def read(export: Export) -> dict[str, Any]:
         if len(gains) <= max(motors):
             export.assume(ours, "in the policy's order, as the list is too short for motor order")
         document[ours] = [gains[motor] for motor in motors] if len(gains) > max(motors) else gains
-    document["action"] = _action(at(config, "actions"), joints)
+    document["action"] = _action(export, joints)
     if document["action"]["offset"] == document["default_pose"]:
         del document["action"]["offset"]
-    document |= _observations(export, joints, is_mjlab=motors == sorted(motors))
-    if ranges := at(config, "commands.base_velocity.ranges", None):
-        document["commands"] = command_ranges(ranges)
+    order = match_names(joints, robot.joint_names)  # mjlab keeps the MJCF's, and Isaac Lab not.
+    document |= _observations(export, joints, is_mjlab=order == sorted(order))
+    if ranges := _command_ranges(export):
+        document["commands"] = ranges
+    elif "tracker" not in document:
+        export.assume("commands", "Surefoot's default ranges, as the file gives none")
     _compare_with_metadata(export, document)
     return document
 
 
-def _action(actions: dict[str, Any], joints: list[str]) -> dict[str, Any]:
-    for name in actions.keys() - {"JointPositionAction"}:
-        raise InputError(f"actions.{name} is not supported; Surefoot drives joint positions")
+def _account_for_top_level(export: Export) -> None:
+    unknown = {key: value for key, value in export.config.items() if key not in _KEYS}
+    for key in list(unknown):
+        if close := difflib.get_close_matches(str(key), _KEYS, n=1, cutoff=0.85):
+            export.refuse(key, f"unknown key; did you mean {close[0]!r}?")
+    export.account_for(unknown, applied=(), may_change="what the deploy program does")
+    if _training_config(export):
+        export.leave_out(
+            "env.yaml",
+            "deploy.yaml is read in its place; name env.yaml itself to run with the motors, "
+            "torque limits and delays of training",
+        )
+
+
+def _training_config(export: Export) -> dict[str, Any]:
+    """Returns the `env.yaml` beside the config, or nothing."""
+    with contextlib.suppress(InputError):
+        if export.config_path and export.config_path.name != "env.yaml":
+            return read_yaml(export.config_path.with_name("env.yaml"))
+    return {}
+
+
+def _robot_and_joints(export: Export, motors: list[int]) -> tuple[Robot, list[str]]:
+    """The file names neither its motors nor its robot, but the files beside it may."""
+    pose = at(export.config, "default_joint_pos")
+    spawn = at(_training_config(export), "scene.robot.spawn", {})
+    asset = spawn.get("usd_path") or spawn.get("asset_path") or ""
+    named = export.metadata.get("joint_names", "").split(",")
+    if export.options.joints or len(named) != len(motors):
+        return motor_numbers.robot_and_joints(export, motors, pose, asset)
+    if motor_numbers.is_a_quadrupeds(pose) and not export.robot_hinted_at(asset):
+        return export.robot_with(named, "go2"), named  # The quadruped that these stacks ship.
+    return export.robot_with(named, asset), named
+
+
+def _command_ranges(export: Export) -> dict[str, Any] | None:
+    commands = at(export.config, "commands", {})
+    effect = "what the policy is told to do"
+    export.account_for(commands, "commands", applied=("base_velocity",), may_change=effect)
+    velocity, path = at(commands, "base_velocity", {}), "commands.base_velocity"
+    export.account_for(velocity, path, applied=("ranges",), may_change=effect)
+    export.account_for(
+        ranges := at(velocity, "ranges", {}),
+        f"{path}.ranges",
+        applied=("lin_vel_x", "lin_vel_y", "ang_vel_z"),
+        harmless=("heading",),
+        may_change=effect,
+    )
+    return command_ranges(ranges) if ranges else None
+
+
+def _slots(joint_ids: Any, joints: list[str]) -> list[str] | None:
+    """Returns the joints that `joint_ids` picks. A slice, dumped as three nulls, picks all."""
+    if not isinstance(joint_ids, list) or None in joint_ids:
+        return None
+    return [joints[slot] for slot in joint_ids]
+
+
+def _action(export: Export, joints: list[str]) -> dict[str, Any]:
+    actions = at(export.config, "actions")
+    for name in actions:
+        if name != "JointPositionAction":
+            export.refuse(
+                f"actions.{name}",
+                "Surefoot drives only joint positions; write a Python adapter for anything else",
+            )
     theirs = at(actions, "JointPositionAction")
+    export.account_for(
+        theirs,
+        "actions.JointPositionAction",
+        applied=("scale", "offset", "clip", "joint_ids"),
+        harmless=("joint_names",),
+        may_change="the joint targets",
+    )
     action = {
         "scale": without_repeats(at(theirs, "scale", [1.0])),
         "offset": at(theirs, "offset", 0.0),
@@ -119,46 +163,57 @@ def _observations(export: Export, joints: list[str], *, is_mjlab: bool) -> dict[
     first = next((term for term in observations.values() if isinstance(term, dict)), {})
     main_input = export.input_names[0]
     groups = {main_input: observations} if "params" in first else observations
-    document: dict[str, Any] = {"inputs": {}}
-    for input_name, group in groups.items():
-        terms, lengths, scale_first = [], [], False
-        by_frame = group.get("use_gym_history", False)
-        for name, term in group.items():
-            if name in ("scale_first", "use_gym_history"):
-                scale_first = term if name == "scale_first" else scale_first
-                continue
-            ours, scale, clip = export.term(name, _TERMS), term.get("scale"), term.get("clip")
-            if clip and scale and scale_first:
-                if len(set(scale)) > 1:
-                    raise InputError(
-                        f"observations.{name}: scale_first with a clip needs one scale"
-                    )
-                clip = sorted(bound / scale[0] for bound in clip)
-            if ours == "clock":
-                document |= _clock(export, at(term, "params.period"), is_mjlab)
-            lengths.append(at(term, "history_length", 1))
-            picked = _slots(at(term, "params.asset_cfg.joint_ids", None), joints)
-            history = 1 if by_frame else lengths[-1]
-            terms += entries(ours, scale=scale, clip=clip, joints=picked, history=history)
-            if name in MOTION_TERMS and "tracker" not in document:
-                document["tracker"] = _tracker(export)
-        if by_frame:
-            terms = [{"terms": terms, "history": {"length": lengths[0], "layout": "by_frame"}}]
-        document["inputs"][input_name] = terms
     if main_input not in groups:
         raise InputError(f"observations has no group for the network's input {main_input!r}")
-    document["observation"] = document["inputs"].pop(main_input)
-    return {key: value for key, value in document.items() if value}
+    inputs = {name: _group(export, group, joints) for name, group in groups.items()}
+    document: dict[str, Any] = {"observation": inputs.pop(main_input)}
+    terms = {name: term for group in groups.values() for name, term in group.items()}
+    for name, term in terms.items():
+        if export.options.terms.get(name, _TERMS.get(name)) == "clock":
+            document |= _clock(export, at(term, "params.period"), is_mjlab)
+    if terms.keys() & _TRACKING_TERMS:
+        document |= export.as_tracker("torso_link")
+        if clip := own_clip(export):
+            document["tracker"]["motion"] = clip
+    return document | {"inputs": inputs | document.get("inputs", {})}
 
 
-def _tracker(export: Export) -> dict[str, Any]:
-    """The file does not name its motion. Without one it runs on whatever it is given."""
-    tracker: dict[str, Any] = {"anchor": "torso_link"}
-    beside = list((export.config_path or export.network).absolute().parent.glob("*.csv"))
-    if len(beside) == 1 and (rate := re.search(r"(\d+)hz", beside[0].stem.lower())):
-        export.assume("tracker", f"its motion is {beside[0].name}, at {rate[1]} frames/s")
-        tracker["motion"] = {"file": str(beside[0]), "fps": int(rate[1]), "quaternion": "xyzw"}
-    return tracker
+def _group(export: Export, group: dict[str, Any], joints: list[str]) -> list[Any]:
+    """Returns the entries that feed one input of the network."""
+    terms, lengths, scale_first = [], [], False
+    by_frame = group.get("use_gym_history", False)
+    for name, term in group.items():
+        if name in _GROUP_FLAGS:
+            scale_first = term if name == "scale_first" else scale_first
+            continue
+        ours = export.term(name, _TERMS | _TRACKING_TERMS)
+        _account_for_term(export, f"observations.{name}", term)
+        scale, clip = term.get("scale"), term.get("clip")
+        if clip and scale and scale_first:
+            if len(set(scale)) > 1:
+                export.refuse(f"observations.{name}", "scale_first with a clip needs one scale")
+            clip = sorted(bound / scale[0] for bound in clip)
+        lengths.append(at(term, "history_length", 1))
+        picked = _slots(at(term, "params.asset_cfg.joint_ids", None), joints)
+        history = 1 if by_frame else lengths[-1]
+        terms += entries(ours, scale=scale, clip=clip, joints=picked, history=history)
+    if by_frame:
+        return [{"terms": terms, "history": {"length": lengths[0], "layout": "by_frame"}}]
+    return terms
+
+
+def _account_for_term(export: Export, path: str, term: dict[str, Any]) -> None:
+    effect = "the observation"
+    keys = ("params", "scale", "clip", "history_length")
+    export.account_for(term, path, applied=keys, may_change=effect)
+    export.account_for(
+        at(term, "params", {}),
+        f"{path}.params",
+        applied=("period", "asset_cfg"),  # Of asset_cfg, the program reads only joint_ids.
+        harmless=("command_name",),
+        neutral={"sensor_name": "robot/imu_ang_vel"},
+        may_change=effect,
+    )
 
 
 def _clock(export: Export, period_s: float, is_mjlab: bool) -> dict[str, Any]:
@@ -171,7 +226,7 @@ def _clock(export: Export, period_s: float, is_mjlab: bool) -> dict[str, Any]:
 
 
 def _compare_with_metadata(export: Export, document: dict[str, Any]) -> None:
-    """unitree_rl_mjlab's files are written by hand, so they can disagree with their network."""
+    """Reports where the file and its network disagree, as hand-written files can."""
     for key, ours, name in (
         ("default_pose", document["default_pose"], "default_joint_pos"),
         ("kp", document["kp"], "joint_stiffness"),

@@ -10,7 +10,7 @@ from conftest import recorder_for
 from networks import linear_network
 
 from surefoot.files.user_files import UserFiles
-from surefoot.policies.catalogue import NAMES, for_robot, from_catalogue
+from surefoot.policies.catalogue import for_robot, from_catalogue, names
 from surefoot.policies.policy import LoadedPolicy, load_policy
 from surefoot.policies.runtime.steering import Steering
 from surefoot.policies.source import PolicySource
@@ -19,49 +19,40 @@ from surefoot.recordings.storage import load_recording, save_recording
 from surefoot.sim.control import Waypoint
 from surefoot.sim.events import Drive, Swap
 
-WALKERS = [name for name in NAMES if from_catalogue(name).file.role == "walker"]
+WALKERS = names("walker")
 VERIFIED = [name for name in WALKERS if not from_catalogue(name).file.unverified]
-ISAAC_ORDER = [
-    0,
-    6,
-    12,
-    1,
-    7,
-    13,
-    2,
-    8,
-    14,
-    3,
-    9,
-    15,
-    22,
-    4,
-    10,
-    16,
-    23,
-    5,
-    11,
-    17,
-    24,
-    18,
-    25,
-    19,
-    26,
-    20,
-    27,
-    21,
-    28,
-]
+ISAAC_ORDER = [0, 6, 12, 1, 7, 13, 2, 8, 14, 3, 9, 15, 22, 4, 10, 16, 23, 5, 11, 17, 24, 18, 25]
+ISAAC_ORDER += [19, 26, 20, 27, 21, 28]
+
+PUBLISHED, MAKERS = {"targets", "kp", "kd"}, {"native_targets", "native_kp", "native_kd"}
+TRACES = {
+    **dict.fromkeys(["gr00t_wbc", "homie", "openwbt", "robomimic"], frozenset({"targets"})),
+    "playground": PUBLISHED,
+    **dict.fromkeys(["asap", "falcon", "holosoma", "holosoma_ppo"], PUBLISHED | MAKERS),
+    **dict.fromkeys(["rl_gym", "rl_lab", "rl_mjlab"], PUBLISHED | MAKERS),
+}
+"""The golden traces that must exist, and the keys that each must hold."""
+UNTRACED = {"holosoma_t1", "holosoma_t1_ppo", "wbc_agile_velocity", "legged_rl_lab", "h1_rl_gym"}
+UNTRACED |= {"go2_rl_lab", "go2_om1", "go2_robot_lab", "go1_playground"}
 
 
-@pytest.mark.parametrize("published", [False, True], ids=["makers", "published"])
-@pytest.mark.parametrize("name", VERIFIED)
+def test_every_verified_walker_has_its_trace_or_is_known_to_have_none():
+    assert set(VERIFIED) == TRACES.keys() | UNTRACED
+    for name, keys in TRACES.items():
+        assert set(np.load(golden.FOLDER / f"{name}.npz")) & (PUBLISHED | MAKERS) == keys, name
+
+
+@pytest.mark.parametrize(
+    "name, published",
+    [(name, False) for name in VERIFIED]
+    + [(name, True) for name in VERIFIED if from_catalogue(name).file.robot == "g1"],
+)
 def test_every_policy_matches_its_trace_walks_and_rewinds(name, published, g1, request):
     if not name.startswith("holosoma"):
         request.getfixturevalue("mirror")
     source = from_catalogue(name, published=published)
     prefix = "" if published else "native_"
-    if (path := golden.FOLDER / f"{name}.npz").exists() and f"{prefix}targets" in np.load(path):
+    if f"{prefix}targets" in TRACES.get(name, ()):
         golden.assert_matches(LoadedPolicy(source, g1), name, g1, prefix)
 
     recorder = recorder_for(source, source.file.robot)
@@ -79,6 +70,8 @@ def test_every_policy_matches_its_trace_walks_and_rewinds(name, published, g1, r
 
 def test_the_whole_field_hands_over_in_mid_stride(mirror):
     field = [source for source in for_robot("g1") if source.label in VERIFIED]
+    # One that fades its actions in is meant to start from standing.
+    field = [source for source in field if not source.file.action.ramp_s]
     recorder = recorder_for(field[0])
     recorder.send(Drive(velocity=(0.3, 0, 0)))
     recorder.follow(
@@ -280,12 +273,9 @@ def test_licences_are_listed_and_commercial_leaves_some_out(cli, mirror):
         "clobot",
     ]
     outcome = cli("bench", "tour", "all", "--commercial", "--dry-run", "--json")
-    assert set(VERIFIED) - set(json.loads(outcome.out)["policies"]) == {
-        "homie",
-        "robomimic",
-        "holosoma_t1",
-        "holosoma_t1_ppo",
-    }
+    g1_walkers = {source.label for source in for_robot("g1")} & set(VERIFIED)
+    left_out = g1_walkers - set(json.loads(outcome.out)["policies"])
+    assert left_out == {"homie", "robomimic", "legged_rl_lab"}
     assert "amo, run_residual, clobot" in outcome.err
 
 

@@ -1,0 +1,102 @@
+"""The deploy configs of LeggedLab, and of legged_rl_lab, which grew out of them."""
+
+from pathlib import Path
+from typing import Any
+
+from . import motor_numbers
+from .export import Export, at, command_ranges, entry, file_named_by
+from .importer import Importer, register_importer
+
+_MOTOR_KEYS = {"joint2motor_idx": "by_frame", "sdk2isaac_idx": "by_term"}
+"""The key that numbers the motors tells the two stacks apart, and so their history's layout."""
+_APPLIED = (
+    *("policy_path", "control_dt", "history_length", "kps", "kds", "default_joint_pos"),
+    *("ang_vel_scale", "dof_pos_scale", "dof_vel_scale", "command_range", "command_deadband"),
+    *("action_scale", "action_clip", "policy_ramp_time", "num_obs", "num_actions"),
+    *_MOTOR_KEYS,
+)
+_HARMLESS = (
+    # The link to the robot. An IMU in the torso is turned into the pelvis's frame.
+    *("msg_type", "lowcmd_topic", "lowstate_topic", "imu_type", "torso_idx", "weak_motor"),
+    # The makers' own MuJoCo script, and other spellings of the motor numbers.
+    *("xml_path", "sim_dt", "control_decimation", "init_height", "gamepad_type_sim2sim"),
+    *("joint_names_mujoco", "actuator_names_mujoco", "sdk_joint_order"),
+    *("mujoco_to_isaac_map", "isaac_to_mujoco_map"),
+)
+_COMMAND_FILTERS = ("command_smoothing_tau", "command_rate_limit")
+_CLIP = 100
+
+
+def read(export: Export) -> dict[str, Any]:
+    """Returns the keys of a `policy.yaml`."""
+    config = export.config
+    export.account_for(
+        config,
+        applied=_APPLIED,
+        harmless=_HARMLESS + _COMMAND_FILTERS,
+        neutral={"command_scale": [1, 1, 1], "policy_type": "flat", "imu_source": "qpos_qvel"},
+        may_change="the observation or the targets",
+    )
+    if filters := [key for key in _COMMAND_FILTERS if config.get(key)]:
+        export.leave_out(", ".join(filters), "commands reach the policy at once, unsmoothed")
+    motor_key = next(key for key in _MOTOR_KEYS if key in config)
+    pose = at(config, "default_joint_pos")
+    robot, joints = motor_numbers.robot_and_joints(
+        export, at(config, motor_key), pose, config.get("policy_path")
+    )
+    if at(config, "num_obs") != 9 + 3 * len(joints):
+        export.refuse(
+            "num_obs",
+            f"the walking layout has {9 + 3 * len(joints)} values, not {config['num_obs']}; "
+            "write a policy.yaml",
+        )
+    document = {
+        "robot": robot.source.family,
+        "period_s": at(config, "control_dt"),
+        "joints": joints,
+        "default_pose": pose,
+        "kp": at(config, "kps"),
+        "kd": at(config, "kds"),
+        "action": {
+            "scale": at(config, "action_scale"),
+            "clip": at(config, "action_clip", _CLIP),
+            "ramp_s": at(config, "policy_ramp_time", 0),
+        },
+        "commands": command_ranges(at(config, "command_range")),
+        "dead_band": at(config, "command_deadband", 0),
+        "observation": [
+            entry("base_ang_vel", scale=at(config, "ang_vel_scale")),
+            "gravity",
+            "command",
+            entry("joint_pos_rel", scale=at(config, "dof_pos_scale")),
+            entry("joint_vel", scale=at(config, "dof_vel_scale")),
+            "last_action",
+        ],
+        "observation_clip": _CLIP,
+    }
+    export.assume("observation", "the layout of the stock script")
+    if (length := at(config, "history_length", 1)) > 1:
+        document["history"] = {"length": length, "layout": _MOTOR_KEYS[motor_key]}
+    return document
+
+
+def network_of(config_path: Path, config: dict[str, Any]) -> Path:
+    """Returns the network at `policy_path`."""
+    return file_named_by(config_path, "policy_path", str(at(config, "policy_path")))
+
+
+def recognises(config: dict[str, Any]) -> bool:
+    """Whether a config has the keys that both stacks' scripts need."""
+    needed = {"kps", "default_joint_pos", "command_range"}
+    return needed <= config.keys() and bool(config.keys() & _MOTOR_KEYS)
+
+
+register_importer(
+    Importer(
+        name="legged_lab",
+        title="LeggedLab's deploy config",
+        read=read,
+        recognises_config=recognises,
+        network_of=network_of,
+    )
+)

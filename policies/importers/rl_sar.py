@@ -1,0 +1,147 @@
+"""rl_sar's `policy/<robot>/<name>/config.yaml`, which is laid over `policy/<robot>/base.yaml`."""
+
+from pathlib import Path
+from typing import Any
+
+from ...files.documents import read_yaml
+from ...files.errors import InputError
+from ...sim.robots import Robot
+from . import motor_numbers
+from .export import Export, at, entry, file_named_by, without_repeats
+from .importer import Importer, register_importer
+
+_TERMS = {
+    "lin_vel": "base_lin_vel",
+    "ang_vel": "base_ang_vel",
+    "ang_vel_body": "base_ang_vel",
+    "ang_vel_world": "base_ang_vel",  # This names the sensor's frame, which rl_sar then undoes.
+    "gravity_vec": "gravity",
+    "commands": "command",
+    "dof_pos": "joint_pos_rel",
+    "dof_vel": "joint_vel",
+    "actions": "last_action",
+}
+_SCALES = {
+    "base_lin_vel": "lin_vel_scale",
+    "base_ang_vel": "ang_vel_scale",
+    "command": "commands_scale",
+    "joint_pos_rel": "dof_pos_scale",
+    "joint_vel": "dof_vel_scale",
+}
+_APPLIED = (
+    *("model_name", "dt", "decimation", "joint_names", "joint_mapping", "default_dof_pos"),
+    *("observations", "observations_history", "observations_history_priority", "clip_obs"),
+    *("rl_kp", "rl_kd", "torque_limits", "action_scale", "wheel_indices"),
+    *("clip_actions_lower", "clip_actions_upper", *_SCALES.values()),
+)
+# The fixed gains only stand the robot up, and the counts are checked against the network.
+_HARMLESS = ("fixed_kp", "fixed_kd", "joint_controller_names", "num_of_dofs", "num_observations")
+_LAYOUTS = {"time": "by_frame", "term": "by_term"}
+
+
+def _section(config: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Returns the file's one key, such as `go2/himloco`, and the settings under it."""
+    if len(config) == 1 and isinstance(settings := next(iter(config.values())), dict):
+        return str(next(iter(config))), settings
+    return "", {}
+
+
+def read(export: Export) -> dict[str, Any]:
+    """Returns the keys of a `policy.yaml`."""
+    name, own = _section(export.config)
+    config = _base_settings(export) | own
+    export.account_for(
+        config, applied=_APPLIED, harmless=_HARMLESS, may_change="the observation or the targets"
+    )
+    if config.get("wheel_indices"):
+        export.refuse(
+            "wheel_indices",
+            "Surefoot drives only joint positions; wheels need a Python adapter",
+        )
+    robot, joints = _robot_and_joints(export, config, name.partition("/")[0])
+    if "dt" not in config:
+        export.assume("period_s", "0.02, as there is no base.yaml in the folder above")
+    export.assume("commands", "legged_gym's stock ranges, as rl_sar keeps none")
+    observation = []
+    for theirs in at(config, "observations"):
+        ours = export.term(theirs, _TERMS)
+        observation.append(entry(ours, scale=at(config, _SCALES[ours]) if ours in _SCALES else 1))
+    return {
+        "robot": robot.source.family,
+        "period_s": round(at(config, "dt", 0.005) * at(config, "decimation", 4), 9),
+        "joints": joints,
+        "default_pose": at(config, "default_dof_pos"),
+        "kp": _per_joint(config, "rl_kp"),
+        "kd": _per_joint(config, "rl_kd"),
+        "torque_limit": _per_joint(config, "torque_limits"),
+        "action": {"scale": _per_joint(config, "action_scale"), "clip": _clip(export, config)},
+        "commands": {"vx": [-1, 1], "vy": [-1, 1], "wz": [-1, 1]},
+        "observation_clip": config.get("clip_obs"),
+        **_with_history(config, observation),
+    }
+
+
+def _base_settings(export: Export) -> dict[str, Any]:
+    folder = (export.config_path or export.network).absolute().parent
+    paths = (place / "base.yaml" for place in (folder.parent, folder))
+    return next((_section(read_yaml(path))[1] for path in paths if path.is_file()), {})
+
+
+def _robot_and_joints(export: Export, config: dict[str, Any], name: str) -> tuple[Robot, list[str]]:
+    motors = at(config, "joint_mapping")
+    if export.options.joints or "joint_names" not in config:
+        return motor_numbers.robot_and_joints(export, motors, at(config, "default_dof_pos"), name)
+    joints = [config["joint_names"][motor] for motor in motors]
+    return export.robot_with(joints, name), joints
+
+
+def _per_joint(config: dict[str, Any], key: str) -> Any:
+    values = at(config, key)
+    return without_repeats(values) if isinstance(values, list) else values
+
+
+def _clip(export: Export, config: dict[str, Any]) -> float | None:
+    lower, upper = (at(config, f"clip_actions_{side}", []) for side in ("lower", "upper"))
+    limits = {*upper, *(-bound for bound in lower)}
+    if len(limits) > 1:
+        export.leave_out(
+            "clip_actions_lower, clip_actions_upper",
+            f"every action is clipped to ±{max(limits):g}, the widest of them, so targets may "
+            "go further",
+        )
+    return max(limits) if lower and upper else None
+
+
+def _with_history(config: dict[str, Any], terms: list[Any]) -> dict[str, Any]:
+    """Returns `observation` and `history`. rl_sar lists the frames by age, and starts at zeros."""
+    ages = at(config, "observations_history", [])
+    if ages in ([], [0]):
+        return {"observation": terms}
+    priority = at(config, "observations_history_priority", "time")
+    if priority not in _LAYOUTS:
+        raise InputError(f"observations_history_priority should be time or term, not {priority!r}")
+    every_age = list(range(len(ages)))
+    if ages in (every_age, every_age[::-1]):
+        order = "newest_first" if ages == every_age else "oldest_first"
+        history = {"length": len(ages), "layout": _LAYOUTS[priority], "order": order}
+        return {"observation": terms, "history": history | {"fill": "zeros"}}
+    terms = [term if isinstance(term, dict) else {"term": term} for term in terms]
+    if priority == "time":
+        return {"observation": [term | {"lag": age} for age in ages for term in terms]}
+    return {"observation": [term | {"lag": age} for term in terms for age in ages]}
+
+
+def network_of(config_path: Path, config: dict[str, Any]) -> Path:
+    """Returns the network at `model_name`."""
+    return file_named_by(config_path, "model_name", str(at(_section(config)[1], "model_name")))
+
+
+register_importer(
+    Importer(
+        name="rl_sar",
+        title="rl_sar's config.yaml",
+        read=read,
+        recognises_config=lambda config: {"model_name", "rl_kp"} <= _section(config)[1].keys(),
+        network_of=network_of,
+    )
+)

@@ -1,0 +1,150 @@
+"""From a user's files and folders to policies."""
+
+from pathlib import Path
+from typing import Any
+
+from ..files.documents import read_yaml
+from ..files.errors import InputError, error_context
+from ..files.user_files import UserFiles
+from ..sim.control import Role
+from ..sim.robots import RobotSource, find_robot
+from . import catalogue, run_folders
+from .adapter import adapter_file
+from .importers.conversion import (
+    convert,
+    importer_for_config,
+    importer_for_metadata,
+    unknown_config,
+)
+from .importers.export import Export, ImportOptions
+from .motions import MOTION_SUFFIXES
+from .networks import sidecar_files
+from .schema import PolicyFile
+from .source import PolicySource
+
+ROBOT_FILE = "policy.robot.yaml"
+"""Beside a `policy.yaml`, this is the robot that the policy runs on by default."""
+
+
+class PolicyReader:
+    """Reads `policy.yaml` files, and imports other stacks' exports."""
+
+    def __init__(self, options: ImportOptions, *, published: bool, role: Role) -> None:
+        self._options, self._published, self._role = options, published, role
+        self.notes: list[str] = []
+        """What the user should hear about the choice of files."""
+        self.robots: dict[str, RobotSource] = {}
+        """By a policy's digest, the robot that its files name or bring along."""
+
+    def read(self, path: Path) -> list[PolicySource]:
+        """Returns the policies that a folder, a config or a network stands for."""
+        if path.suffix.lower() == ".py":
+            raise InputError(f"name the class too, as {path}:ClassName")
+        if path.is_dir():
+            return self._from_folder(path)
+        if path.suffix.lower() in run_folders.CONFIG_SUFFIXES:
+            return self._from_config(path)
+        if path.suffix.lower() in (".xml", ".urdf", ".xacro"):
+            raise InputError(f"{path} is a robot, not a policy; pass it as --robot")
+        return [self.from_network(path)]
+
+    def _from_folder(self, folder: Path) -> list[PolicySource]:
+        configs = run_folders.configs_in(folder)
+        if [path.name for path in configs] == ["policy.yaml"]:
+            return self._from_config(configs[0])
+        if networks := run_folders.networks_in(folder, self.notes):
+            config_path = configs[0] if len(configs) == 1 else None
+            return [self.from_network(network, config_path) for network in networks]
+        if len(configs) > 1:
+            raise InputError(f"{folder} holds {len(configs)} configs; name one, as {configs[0]}")
+        if not configs:
+            raise InputError(f"{folder} holds no policy.yaml, .onnx or .pt file")
+        return self._from_config(configs[0])
+
+    def _from_config(self, path: Path) -> list[PolicySource]:
+        config = read_yaml(path)
+        with error_context(path):
+            if importer_for_config(config) is None:
+                if not run_folders.is_policy_file(config):
+                    raise unknown_config()
+                document = {"name": run_folders.name_for(path)} | config
+                return [self._with_robot_beside(self.from_document(document, path.parent), path)]
+            if named := run_folders.named_network(path):
+                networks = [named]
+            elif path.with_suffix(".onnx").is_file():
+                networks = [path.with_suffix(".onnx")]
+            else:
+                networks = run_folders.networks_in(run_folders.run_folder_of(path), self.notes)
+            if not networks:
+                raise InputError("there is no .onnx or .pt file beside it or in exported/")
+        return [self.from_network(network, path) for network in networks]
+
+    def from_network(self, network: Path, config_path: Path | None = None) -> PolicySource:
+        """Returns the policy of one network, wired by a config (default: the nearest)."""
+        network = network.absolute()
+        sidecar_files(network)  # Names what is wrong with the file before anything reads it.
+        export = Export(network, self._options)
+        has_metadata = importer_for_metadata(export.metadata) is not None
+        config_path = config_path or run_folders.config_for(network, has_metadata=has_metadata)
+        if config_path:
+            export.config_path, export.config = config_path, read_yaml(config_path)
+        named = {"name": run_folders.name_for(network), "network": str(network)}
+        origin = config_path or network
+        if (
+            config_path
+            and importer_for_config(export.config) is None
+            and run_folders.is_policy_file(export.config)
+        ):
+            with error_context(origin):  # One policy.yaml wires a whole folder of checkpoints.
+                source = self.from_document(export.config | named, origin.parent)
+                return self._with_robot_beside(source, origin)
+        keys = {"manipulator": "pixels"} if self._role == "manipulator" else convert(export)
+        with error_context(origin):
+            source = self.from_document(named | keys, origin.parent)
+        source = source.model_copy(
+            update={"assumed": export.assumed, "not_applied": export.not_applied}
+        )
+        if export.robot:
+            self.robots[source.digest] = export.robot.source
+        return source
+
+    def _with_robot_beside(self, source: PolicySource, config_path: Path) -> PolicySource:
+        robot_path = config_path.with_name(ROBOT_FILE)
+        if self._options.robot is None and robot_path.is_file():
+            self.robots[source.digest] = find_robot(robot_path)
+            self.notes.append(f"The robot is {robot_path}; --robot chooses another.")
+        return source
+
+    def from_document(self, document: dict[str, Any], folder: Path) -> PolicySource:
+        """Returns the policy for the content of a `policy.yaml` that lies in `folder`."""
+        file = catalogue.select_wiring(catalogue.with_parent(document), published=self._published)
+        downloaded = {name for download in file.downloads for name in download.files}
+        local = [name for name in file.data_files if name not in downloaded]
+        if local and len(local) < len(file.data_files):
+            raise InputError("its files must be all downloads or all your own")
+        paths = [folder / name for name in local]
+        networks = [path for path in paths if path.suffix.lower() not in MOTION_SUFFIXES]
+        paths += [sidecar for network in networks for sidecar in sidecar_files(network)]
+        if code := file.adapter and adapter_file(file.adapter):
+            paths.append(folder / code)
+        if not paths:
+            return PolicySource(label=file.name, file=file)
+        with error_context(paths[-1]):
+            own = UserFiles.of(paths)
+        names = {name: own.name_of(folder / name) for name in (*local, code) if name}
+        return PolicySource(label=file.name, file=_with_names(file, names), own=own)
+
+
+def _with_names(file: PolicyFile, names: dict[str, str]) -> PolicyFile:
+    """Returns the same policy with its files named from the folder that holds them all."""
+    document = file.model_dump(exclude_defaults=True, exclude={"downloads"})
+    for holder in (document, document.get("generator", {}), *document.get("helpers", {}).values()):
+        for key in holder.keys() & {"network", "standing_network"}:
+            holder[key] = names[holder[key]]
+    if by_task := document.get("task_networks"):
+        document["task_networks"] = {task: names[name] for task, name in by_task.items()}
+    if motion := document.get("tracker", {}).get("motion"):
+        motion["file"] = names[motion["file"]]
+    if code := file.adapter and adapter_file(file.adapter):
+        document["adapter"] = names[code] + document["adapter"].removeprefix(code)
+    return PolicyFile.model_validate(document)

@@ -1,0 +1,206 @@
+"""Where the networks and configs lie in the folders that training and deployment stacks write."""
+
+import contextlib
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..files.documents import read_yaml
+from ..files.errors import InputError
+from .importers.conversion import importer_for_config
+from .networks import is_checkpoint, open_session
+from .schema import PolicyFile
+
+NETWORK_SUFFIXES = (".onnx", ".pt", ".jit", ".pth", ".ckpt")
+CONFIG_SUFFIXES = (".yaml", ".yml")
+
+_PARAMS_FOLDERS = ("params", "param")
+_USUAL_CONFIGS = (
+    "policy.yaml",
+    "params/deploy.yaml",
+    "param/deploy.yaml",
+    "deploy.yaml",
+    "params/env.yaml",
+    "param/env.yaml",
+    "env.yaml",
+)
+_EXPORTS = (
+    "policy.onnx",
+    "exported/policy.onnx",
+    "*.onnx",
+    "exported/*.onnx",
+    "params/policy.onnx",
+    "policy.pt",
+    "exported/*.pt",
+    "exported/policies/*.pt",
+    "*.pt",
+    "*.jit",
+)
+_GENERIC_NAMES = {"policy", "exported", "deploy", "env", "model"}
+
+
+def natural_order(path: object) -> list[Any]:
+    """A sort key that puts model_900 before model_1000."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", str(path)))]
+
+
+def name_for(path: Path) -> str:
+    """Names a policy after its file or, where that says nothing, after its folder."""
+    names = [path.stem, *(parent.name for parent in path.absolute().parents)]
+    generic = {"", *_GENERIC_NAMES, *_PARAMS_FOLDERS}
+    return next((name for name in names if name not in generic), path.stem)
+
+
+def training_step(name: str) -> int | None:
+    """Returns the number that ends a file's name or a label: 1500 for `model_1500.pt`."""
+    found = re.search(r"(?:^|[_/-])([0-9]{1,12})(?:\.[a-z]+)?$", name)
+    return int(found[1]) if found else None
+
+
+def is_policy_file(config: dict[str, Any]) -> bool:
+    """Whether a YAML is meant as a `policy.yaml`, even with some keys mistyped."""
+    ours = config.keys() & {*PolicyFile.model_fields, "extends"}
+    return bool(ours & {"extends", "adapter"}) or 2 * len(ours) >= len(config)
+
+
+def _is_known(config: dict[str, Any]) -> bool:
+    return importer_for_config(config) is not None or is_policy_file(config)
+
+
+def _importable(paths: list[Path]) -> Iterator[Path]:
+    """Yields those that an importer recognises. The others may be any YAML at all."""
+    for path in sorted(paths):
+        with contextlib.suppress(InputError):
+            if path.suffix.lower() in CONFIG_SUFFIXES and importer_for_config(read_yaml(path)):
+                yield path
+
+
+def configs_in(folder: Path, *, policy_file: bool = True) -> list[Path]:
+    """Lists the configs of a folder: the first with a usual name, or else any that can be imported.
+
+    A file with a usual name and an unknown kind is the last resort, so that an error can name it.
+    """
+    usual = [folder / name for name in _USUAL_CONFIGS[not policy_file :]]
+    usual = [path for path in usual if path.is_file()]
+    if known := next((path for path in usual if _is_known(read_yaml(path))), None):
+        return [known]
+    places = (".", *_PARAMS_FOLDERS, "config", "configs")
+    others = [path for place in places for path in folder.glob(f"{place}/*.y*ml")]
+    return list(_importable(others)) or usual[:1]
+
+
+def config_for(network: Path, *, has_metadata: bool) -> Path | None:
+    """Finds the config that wires a network. One with metadata needs none from far away."""
+    beside = network.with_suffix(".yaml")
+    if beside.is_file() and _is_known(read_yaml(beside)):
+        return beside
+    found = _wiring(network, configs_in(network.parent))
+    if not found and (not has_metadata or network.parent.name == "exported"):
+        found = _wiring(network, configs_in(network.parent.parent, policy_file=False))
+    if not found and not has_metadata:
+        places = ("config*/*.y*ml", "deploy_mujoco/configs/*.y*ml")
+        far = [path for folder in network.parents[:3] for p in places for path in folder.glob(p)]
+        found = [path for path in _importable(far) if _names(path, network)][:1]
+    if len(found) > 1:
+        raise InputError(f"{found[0]} and {found[1].name} both lie near {network.name}; name one")
+    return next(iter(found), beside if beside.is_file() else None)
+
+
+def named_network(config_path: Path) -> Path | None:
+    """Returns the network that a config names, if its format has a key for that."""
+    config = read_yaml(config_path)
+    importer = importer_for_config(config)
+    return importer.network_of(config_path, config) if importer else None
+
+
+def _names(config_path: Path, network: Path) -> bool:
+    try:
+        named = named_network(config_path)
+    except InputError:
+        return False
+    return named is not None and named.samefile(network)
+
+
+def _wiring(network: Path, configs: list[Path]) -> list[Path]:
+    """Of several configs, those that name this network go first."""
+    return [path for path in configs if len(configs) > 1 and _names(path, network)] or configs
+
+
+def run_folder_of(config_path: Path) -> Path:
+    """Returns the folder that holds a config's networks."""
+    folder = config_path.absolute().parent
+    return folder.parent if folder.name in _PARAMS_FOLDERS else folder
+
+
+def _is_training_checkpoint(path: Path) -> bool:
+    """Whether a file is named like one and is no export. A half-written one counts."""
+    is_named_so = re.fullmatch(r"model_[0-9]+\.pt", path.name) is not None
+    return is_named_so and (is_checkpoint(path) or not zipfile.is_zipfile(path))
+
+
+def training_checkpoints_in(folder: Path) -> list[Path]:
+    """Lists a run's `model_N.pt` files, oldest first."""
+    return sorted(filter(_is_training_checkpoint, folder.glob("model_*.pt")), key=natural_order)
+
+
+def exports_in(folder: Path) -> list[Path]:
+    """Lists the one export of a training run, or else every export in the folder."""
+    for pattern in _EXPORTS:
+        if found := [path for path in folder.glob(pattern) if not _is_training_checkpoint(path)]:
+            return sorted(found, key=natural_order)
+    return []
+
+
+def all_networks_in(folder: Path) -> list[Path]:
+    """Lists a network for every training step that a folder has kept, oldest first."""
+    return max(training_checkpoints_in(folder), exports_in(folder), key=len)
+
+
+def networks_in(folder: Path, notes: list[str]) -> list[Path]:
+    """Lists the networks that a folder stands for, and adds to `notes` what was passed over.
+
+    A folder of several exports stands for them all, and a run folder for its newest checkpoint.
+    Where the run's export is that checkpoint, the export is used, since it may carry metadata.
+    """
+    exports, checkpoints = exports_in(folder), training_checkpoints_in(folder)
+    if len(exports) > 1:
+        return exports
+    unreadable = []
+    for checkpoint in reversed(checkpoints):
+        try:
+            open_session(checkpoint)
+        except InputError as error:
+            unreadable.append(f"Passed over {error}.")
+            continue
+        notes += unreadable[:3]
+        if exports and _act_alike(exports[0], checkpoint):
+            return exports
+        older = f" {exports[0].name} holds other weights; name it to run it." if exports else ""
+        notes.append(f"Taking the newest checkpoint of {folder}, {checkpoint.name}.{older}")
+        return [checkpoint]
+    notes += unreadable[: len(exports)]
+    return exports or checkpoints[-1:]
+
+
+def _act_alike(first: Path, second: Path) -> bool:
+    """Whether two networks give the same actions for one made-up observation."""
+    try:
+        ours, theirs = _probe(first), _probe(second)
+    except Exception:  # ONNX Runtime's errors share no base class of their own.
+        return False
+    return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-4, atol=1e-4)
+
+
+def _probe(network: Path) -> np.ndarray:
+    session = open_session(network)
+    feed = {
+        tensor.name: np.zeros([n if isinstance(n, int) else 1 for n in tensor.shape], np.float32)
+        for tensor in session.get_inputs()
+    }
+    observation = next(iter(feed.values()))
+    observation.flat = np.sin(np.arange(observation.size))
+    return np.ravel(np.asarray(session.run(None, feed)[0]))
