@@ -15,7 +15,6 @@ from .robots import Robot
 # A fallen policy that is fed its own actions can run away. Its motors saturate long before this,
 # and past 1e10 MuJoCo would call the run a blow-up.
 _FARTHEST_TARGET = 1e6
-_GAINS = ("kp", "kd", "torque_limit")
 
 
 class ActionChecker:
@@ -25,33 +24,40 @@ class ActionChecker:
         self._robot = robot
         self._shape = (len(robot.joint_names),)
         self.hold_gains = np.array([robot.kp, robot.kd, robot.torque_limit], dtype=np.float32)
-        self._checked_gains = b""
+        self._settings: list[bytes | None] = []
+        self._gains, self._held = self.hold_gains, None
 
     def targets_and_gains(self, action: Action, goal: Goal) -> tuple[np.ndarray, np.ndarray]:
         """Returns float32 targets, and rows of kp, kd and torque limit. Raises `ValueError`."""
-        limit = self._robot.torque_limit if action.torque_limit is None else action.torque_limit
-        command = np.empty((4, *self._shape), np.float32)
-        command[0] = self._per_joint("targets", action.targets)
-        command[1] = self._per_joint("kp", action.kp)
-        command[2] = self._per_joint("kd", action.kd)
-        command[3] = self._per_joint("torque_limit", limit)
-        targets, gains = command[0], command[1:]
-        if (held := self._held(action, goal)) is not None:
-            np.copyto(targets, goal.hold_pose, where=held, casting="unsafe")
-            np.copyto(gains, self.hold_gains, where=held)
+        # These seldom change, and comparing their bytes is far quicker than checking them.
+        fields = action.kp, action.kd, action.torque_limit, action.owned, goal.taken
+        settings = [None if field is None else np.asarray(field).tobytes() for field in fields]
+        if settings != self._settings:
+            self._held = self._held_joints(action, goal)
+            self._gains = self._checked_gains(action, self._held)
+            self._settings = settings
+        targets = self._per_joint("targets", action.targets).astype(np.float32)
+        if self._held is not None:
+            np.copyto(targets, goal.hold_pose, where=self._held)
         if not math.hypot(*targets.tolist()) < _FARTHEST_TARGET:
             self._require("targets", targets, np.isfinite(targets))
             np.clip(targets, -_FARTHEST_TARGET, _FARTHEST_TARGET, out=targets)
-        if (content := gains.tobytes()) != self._checked_gains:  # They seldom change.
-            for name, values in zip(_GAINS, gains, strict=True):
-                is_bounded = np.isfinite(values) | (name == "torque_limit")
-                self._require(name, values, (values >= 0) & is_bounded)
-            self._checked_gains = content
         if (velocity := action.velocity) is not None and not (
             len(velocity) == 3 and math.isfinite(sum(velocity))
         ):
             raise ValueError("the policy's velocity should be three numbers, not NaN or infinity")
-        return targets, gains
+        return targets, self._gains
+
+    def _checked_gains(self, action: Action, held: np.ndarray | None) -> np.ndarray:
+        limit = self._robot.torque_limit if action.torque_limit is None else action.torque_limit
+        given = {"kp": action.kp, "kd": action.kd, "torque_limit": limit}
+        gains = np.array([self._per_joint(*field) for field in given.items()], np.float32)
+        if held is not None:
+            np.copyto(gains, self.hold_gains, where=held)
+        for name, values in zip(given, gains, strict=True):
+            may_be_infinite = name == "torque_limit"
+            self._require(name, values, (values >= 0) & (np.isfinite(values) | may_be_infinite))
+        return gains
 
     def _per_joint(self, field: str, values: Any) -> np.ndarray:
         array = np.asarray(values)
@@ -62,7 +68,7 @@ class ActionChecker:
             )
         return array
 
-    def _held(self, action: Action, goal: Goal) -> np.ndarray | None:
+    def _held_joints(self, action: Action, goal: Goal) -> np.ndarray | None:
         """The mask of the joints that the robot holds itself, or None if there are none."""
         if action.owned is None:
             return goal.taken
@@ -72,7 +78,7 @@ class ActionChecker:
             owned = owned.astype(bool)
         if goal.taken is not None:
             return ~owned | goal.taken
-        return None if all(owned.tolist()) else ~owned
+        return None if owned.all() else ~owned
 
     def _require(self, field: str, values: np.ndarray, is_valid: np.ndarray) -> None:
         if not is_valid.all():

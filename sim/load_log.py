@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .contacts import Contacts
+from .motors import MotorSimulation
 
 LONGEST_INTERVAL_S = 0.005
-_SLIP_EVERY = 23  # Samples. A prime, so that it keeps step with neither ticks nor strides.
+_SLIP_EVERY = 37  # Samples. A prime, so that it keeps step with neither ticks nor strides.
 
 
 class LoadSamples(NamedTuple):
@@ -36,28 +37,36 @@ class LoadLog:
 
     def __init__(self, step_s: float) -> None:
         self._step_s = step_s
-        self.every_steps = max(1, int(LONGEST_INTERVAL_S / step_s + 1e-9))
+        self._every_steps = max(1, int(LONGEST_INTERVAL_S / step_s + 1e-9))
         self._steps: list[int] = []
         self._slips_m_s: dict[int, float] = {}
         # Appending bytes is several times quicker than writing a row of an array.
         self._values = bytearray()
 
-    def follow(self, data: Any, contacts: Contacts) -> None:
+    def follow(self, data: Any, motors: MotorSimulation, contacts: Contacts) -> None:
         """Takes its samples from this simulation from now on."""
         # Not `qvel`, which has moved on from the speed at which the torque was given.
-        self._velocity = data.actuator_velocity.data
-        self._ground_force = data.qfrc_constraint[2:3].data
-        self._contacts = contacts
+        self._velocity = data.actuator_velocity
+        self._torque = data.qfrc_actuator[6 : 6 + len(self._velocity)]
+        self._views = self._torque.data, self._velocity.data, data.qfrc_constraint[2:3].data
+        self._motors, self._contacts = motors, contacts
 
-    def sample(self, step: int, torque_nm: np.ndarray) -> None:
-        """Adds the physics step that has just ended."""
-        values = self._values
-        values += torque_nm.data
-        values += self._velocity
-        values += self._ground_force
-        if len(self._steps) % _SLIP_EVERY == 0 and (slips := self._contacts.foot_slip_m_s()):
-            self._slips_m_s[len(self._steps)] = sum(slips) / len(slips)
+    def next_sampled(self, step: int) -> int:
+        """Returns the step at which to sample next. It is the first of every tick, among others."""
+        return step + -step % self._every_steps + 1
+
+    def sample(self, step: int) -> int:
+        """Adds the physics step that has just ended, and returns the step of the next sample."""
+        torque, velocity, ground_force = self._views
+        if (excess_kd := self._motors.excess_kd) is not None:
+            torque = (self._torque - excess_kd * self._velocity).data
+        self._values += torque
+        self._values += velocity
+        self._values += ground_force
         self._steps.append(step)
+        if len(self._steps) % _SLIP_EVERY == 0 and (slips := self._contacts.foot_slip_m_s()):
+            self._slips_m_s[len(self._steps) - 1] = sum(slips) / len(slips)
+        return step + self._every_steps
 
     def samples(self) -> LoadSamples:
         """Returns a copy of everything so far."""

@@ -119,7 +119,7 @@ class World:
         self._state_parts = self._joints, slice(nq + 6, nq + self._dofs.stop), slice(nq, nq + 3)
         self._write_gains(self._gains)
         if self.load_log:
-            self.load_log.follow(data, self.contacts)
+            self.load_log.follow(data, self.motors, self.contacts)
 
     def _rebuild(self) -> None:
         """Moves the robot, as it is, into a new model, at the same height above the ground."""
@@ -151,7 +151,7 @@ class World:
     def log_load(self) -> LoadLog:
         """Starts sampling the motors and feet between ticks, and returns the growing log."""
         self.load_log = LoadLog(self.physics.step_s)
-        self.load_log.follow(self.data, self.contacts)
+        self.load_log.follow(self.data, self.motors, self.contacts)
         return self.load_log
 
     def stand(self, pose: np.ndarray, place: Sequence[float] = (0.0, 0.0, 0.0)) -> None:
@@ -248,7 +248,7 @@ class World:
         self.coming = sorted([*self.coming, push], key=lambda push: push.start_s)
 
     def command(self, targets: np.ndarray, gains: np.ndarray) -> None:
-        """Sends float32 targets and the gains for `MotorSimulation.write_gains`, to act after the delay."""
+        """Sends float32 targets and rows of gains to the motors, to act after the delay."""
         # The first target acts at once: there is no older one to hold meanwhile.
         delay_steps = 0 if self._filtered is None else self.delay_steps
         if self._filtered is not None and (share := self.physics.target_filter) < 1:
@@ -277,18 +277,18 @@ class World:
 
     def _step_until(self, end: int) -> None:
         model, data, log, step = self.model, self.data, self.load_log, self.step
-        motors = self.motors if self.motors.curves else None
+        limit_torque = self.motors.limit_torque if self.motors.curves else None
+        sampled_step = log.next_sampled(step) if log else end + 1
         while step < end:
-            count = end - step
-            if motors:
+            if limit_torque:
+                limit_torque(self.joint_vel)
                 count = 1
-                motors.limit_torque(self.joint_vel)
-            elif log:
-                count = min(count, -step % log.every_steps + 1)
+            else:
+                count = (sampled_step if sampled_step < end else end) - step
             mujoco.mj_step(model, data, count)
             step += count
-            if log and (step - 1) % log.every_steps == 0:
-                log.sample(step, self.torque)
+            if step == sampled_step and log:
+                sampled_step = log.sample(step)
         self.step = step
 
     def _start_what_is_due(self) -> float:
@@ -299,8 +299,9 @@ class World:
         while self._delayed and self._delayed[0][0] <= self.step:
             _, targets, gains = self._delayed.pop(0)
             self._ctrl[:] = targets
-            if gains.tobytes() != self._gains.tobytes():
+            if gains is not self._gains and gains.tobytes() != self._gains.tobytes():
                 self._write_gains(gains)
+            self._gains = gains
         next_push = math.inf
         while self.coming:
             if (next_push := self.steps_in(self.coming[0].start_s)) > self.step:
