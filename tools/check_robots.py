@@ -16,8 +16,6 @@ import zipfile
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-import mujoco
-
 from surefoot.files.errors import InputError
 from surefoot.files.paths import cache_folder
 from surefoot.sim.model import Physics
@@ -85,14 +83,13 @@ def fault_at_start(robot: Robot) -> str | None:
         contact = world.data.contact[int(world.data.contact.dist.argmin())]
         bodies = [world.model.body(body).name for body in world.model.geom_bodyid[contact.geom]]
         return f"{' and '.join(bodies)} overlap in its stance"
-    touched = 0
+    touched = set()
     for _ in range(100):
         world.advance(1)
-        touched |= world.feet_touching
-    mujoco.mj_forward(world.model, world.data)
+        touched |= set(world.model.geom_bodyid[world.data.contact.geom.ravel()].tolist())
     if world.has_diverged or world.is_down:
         return "it does not stay up for 0.2 s"
-    return None if touched == 2 ** len(robot.feet) - 1 else "not all of its feet reach the floor"
+    return None if touched >= set(robot.feet) else "not all of its feet reach the floor"
 
 
 def fault_of(path: Path, feet: str | None) -> str | None:

@@ -146,7 +146,7 @@ class Inference:
     def _check_urdf_masses(self) -> None:
         if repaired := [body.name for body in repair_inertias(self._spec) if body.mass > 0.1]:
             self.warnings.append(
-                f"no real body can have the inertia of {some_of(repaired)}; it is made round"
+                f"no real body can have the inertia of {some_of(repaired)}; a ball's is used in its place"
             )
         stated_kg = sum(body.mass for body in self._spec.bodies if body.explicitinertial)
         extra_kg = self._model.body_subtreemass[1] - stated_kg

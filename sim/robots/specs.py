@@ -16,6 +16,8 @@ from .schema import RobotFile
 FOOT_SPHERE_RADIUS_M = 0.02
 _COLLISION_GROUP = 3
 _FLOOR_BIT = 1
+_GREY = (0.62, 0.64, 0.68, 1)
+_STICK_RADIUS_M = 0.01
 _NEEDS_NO_VOLUME = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
 
 
@@ -83,9 +85,26 @@ def visual_spec(file: RobotFile, folder: Path) -> Any:
             if geom in lost or (geom not in visuals and drawn[body.name]):
                 spec.delete(geom)
             elif geom not in visuals and (geom.group > 2 or geom.rgba[3] < 1):
-                geom.material, geom.rgba = "", (0.62, 0.64, 0.68, 1)
+                geom.material, geom.rgba = "", _GREY
+        if file.root and not drawn[body.name] and (lost or not body.geoms):
+            _draw_as_sticks(body)
     drop_unused_meshes(spec)
     return spec
+
+
+def _draw_as_sticks(body: Any) -> None:
+    """Joins a body to its jointed children, so that a robot without meshes is seen in one piece."""
+    for child in body.bodies:
+        if child.joints and child.frame is None and np.linalg.norm(child.pos) > _STICK_RADIUS_M:
+            body.add_geom(
+                type=mujoco.mjtGeom.mjGEOM_CAPSULE,
+                fromto=(0, 0, 0, *child.pos),
+                size=(_STICK_RADIUS_M, 0, 0),
+                rgba=_GREY,
+                contype=0,
+                conaffinity=0,
+                density=0,
+            )
 
 
 def _robot_spec(file: RobotFile, folder: Path) -> Any:
@@ -153,15 +172,14 @@ def _gripper(path: Path) -> Any:
 
 def _remove_scenery(spec: Any) -> None:
     """Surefoot brings its own floor, lights and sensors."""
-    floors = {geom.name for geom in spec.worldbody.geoms}
+    # A robot's own file may pair its feet with a floor that only its scene has.
+    parts = {geom.name for body in spec.bodies[1:] for geom in body.geoms}
     for pair in list(spec.pairs):
-        if floors & {pair.geomname1, pair.geomname2}:
+        if not (paired := {pair.geomname1, pair.geomname2}) <= parts:
             # Pairs overrule the geoms' friction, so the foot meets our floor as a geom.
-            for name in {pair.geomname1, pair.geomname2} - floors:
-                if (geom := spec.geom(name)) is None:
-                    raise InputError(f"a contact pair names the geom {name!r}, which is not there")
-                geom.contype |= _FLOOR_BIT
-                geom.friction[0] = pair.friction[0]
+            for name in paired & parts:
+                spec.geom(name).contype |= _FLOOR_BIT
+                spec.geom(name).friction[0] = pair.friction[0]
             spec.delete(pair)
     for element in [*spec.sensors, *spec.keys, *spec.lights, *spec.worldbody.geoms]:
         spec.delete(element)

@@ -1,11 +1,11 @@
-# Menagerie's model. Its soles are shorter than those of `h1`, whose walker falls on them.
+# Menagerie's model on the feet of `h1`. Unitree's walker falls on Menagerie's own, shorter soles.
 format: 1
 name: h1_19dof
 title: Unitree H1 with torso and arms
 family: h1
 licence: BSD-3-Clause
 mjcf: h1.xml
-start_height_m: 1.05
+start_height_m: 1.04
 landmarks:
   feet: [left_ankle_link, right_ankle_link]
   chest: torso_link
@@ -19,6 +19,9 @@ kd: {"*": 2, "*_knee": 4, torso: 6}
 armature: 0.01
 damping: 0.001
 friction_loss: 0.1
+mesh_edits:
+  left_ankle_link: {replace_with: ../meshes/left_ankle_link.STL, collides: true}
+  right_ankle_link: {replace_with: ../meshes/right_ankle_link.STL, collides: true}
 punch_reach_m: # Measured once on the meshes.
   pelvis: 0.1752
   left_hip_yaw_link: 0.1398
@@ -70,3 +73,8 @@ downloads:
       assets/right_shoulder_roll_link.stl: b9e793e351e09027d27427c06df2c1cb6b37c0205d0f68686b0d73916c6821de
       assets/right_shoulder_yaw_link.stl: 0c9e4bec895f24c07fb2c4d132fc5e3cc7146155547267e9c270789af6567781
       assets/torso_link.stl: 3ab785cbfbd851b0e9c59a46871aabc4718f3f8e726e21a2d14360d217ec7ba8
+  - urls:
+      - https://raw.githubusercontent.com/unitreerobotics/unitree_rl_gym/276801e46c5d433564f24658bac64f254b7d2d4b/resources/robots/h1/
+    files:
+      meshes/left_ankle_link.STL: 2d403f5414764e600af95d96eaee8ab7e49d2c7f75c1ae3dbbde052d4a14ffa1
+      meshes/right_ankle_link.STL: b39f5b3245926e935b9b37bdf25080d482d3be921aa5d70e01fe5f29ef70910a
