@@ -57,15 +57,12 @@ def check(
         print_tables([_trial_table("The same trials, with the fix", fixed)])
     options.warn_of_assumptions(sources)
     for warning in findings["warnings"]:
-        warn(warning)
+        if warning not in findings["verdict"]:
+            warn(warning)
     print(findings["verdict"])
-    if fixed and fixed["path"]:
-        words = [
-            "surefoot",
-            str(Path(fixed["path"]).parent),
-            *(["--robot", robot] if robot else []),
-        ]
-        print(f"The fixed policy is {fixed['path']}. Drive it: {shlex.join(words)}")
+    if fixed and (path := fixed["path"]):
+        folder = shlex.quote(str(Path(path).parent))
+        print(f"The fixed policy is {path}. To drive it: surefoot {folder}")
     return 0 if findings["ok"] else 1
 
 
@@ -77,7 +74,8 @@ def _write_and_check(
     assumed = {key: what for key, what in source.assumed.items() if key in unchanged}
     fixed = source.with_file(file).model_copy(update={"assumed": assumed})
     try:
-        path = write_policy(fixed, out or unused_path(Path("runs/fixed", file_stem(source.label))))
+        folder = out or unused_path(Path("runs/fixed", file_stem(source.label)))
+        path = write_policy(fixed, folder, robot)
         (fixed,), _ = find_policies_and_robot([str(path)], None, lambda message: None)
     except InputError as error:  # The findings are worth more than the file.
         warn(f"the fixed policy could not be written: {error}")

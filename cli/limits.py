@@ -59,5 +59,5 @@ def limits(
     if json:
         print_json(document)
     else:
-        print_tables(measuring.tables(found))
+        print_tables(measuring.tables(found, load_robot(robot_source)))
     say(f"Plot: {out / 'envelope.svg'}")

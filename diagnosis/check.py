@@ -11,7 +11,7 @@ from ..policies.runtime.wiring import JointWiring
 from ..policies.source import PolicySource
 from ..recordings.recording import Recording
 from ..sim.robots import Robot, RobotSource, load_robot
-from .suspects import ModelSuspect, missing_normaliser, model_suspects, wiring_warnings
+from .suspects import ModelSuspect, missing_normaliser, model_suspects, usual_model, wiring_warnings
 from .tracker_trials import TrackerTrials, trial_motions
 from .walker_trials import AXES, OPPOSITE_TRIALS, CommandTrial, WalkerTrials
 from .wiring.search import AnyTrial, FixSearch, Repair
@@ -58,12 +58,27 @@ class _Checker:
             f"and {then} if you {suspect.remedy}."
         )
 
+    def _passes_on(self, robot: RobotSource) -> bool:
+        try:
+            return all(trial.passes for trial in self.trials_of(self.source, robot))
+        except InputError:  # The policy does not fit that model, or it cannot be downloaded.
+            return False
+
+    def _model_remedy(self, suspects: Sequence[ModelSuspect]) -> list[str]:
+        """Sentences on the first change of model with which the policy passes, if any does."""
+        remedies = [suspect for suspect in suspects if suspect.robot]
+        if usual := usual_model(self.policy, self.robot):
+            evidence = " ".join(suspect.sentence for suspect in suspects)
+            remedies.append(usual._replace(sentence=evidence or usual.sentence))
+        for sentence, remedy, robot in remedies:
+            if robot and self._passes_on(robot):
+                return [sentence, f"With the same wiring, it {self.works} if you {remedy}."]
+        return []
+
     def explain(self, trials: Sequence[AnyTrial], suspects: Sequence[ModelSuspect]) -> _Explanation:
         """Looks for the reason why some of the trials do not pass."""
-        for suspect in suspects:
-            if suspect.robot and all(t.passes for t in self.trials_of(self.source, suspect.robot)):
-                remedy = f"With the same wiring, it {self.works} if you {suspect.remedy}."
-                return _Explanation("model", ["It is your model.", suspect.sentence, remedy])
+        if remedy := self._model_remedy(suspects):
+            return _Explanation("model", ["It is your model.", *remedy])
         if self.source.file.adapter:
             sentence = "It is Python code, so no change to its wiring could be tried."
             return _Explanation("unknown", [sentence])
@@ -99,7 +114,7 @@ class _Checker:
             tried,
             "The trials cannot tell whether it is the wiring, the model or the policy.",
         ]
-        if normaliser := missing_normaliser(self.policy):
+        if normaliser := missing_normaliser(self.source):
             sentences.append(normaliser)
         sentences += [suspect.sentence for suspect in suspects]
         sentences.append(
@@ -129,7 +144,7 @@ def check(source: PolicySource, robot: RobotSource, *, fixes: bool = True) -> di
         "joints": _joint_table(checker.policy, checker.robot),
         "observation": _observation_table(checker.policy),
         "ok": ok,
-        "verdict": " ".join([_summary(source, trials), *explanation.sentences]),
+        "verdict": "\n".join([_summary(source, trials), *explanation.sentences]),
         "blame": explanation.blame,
         "trials": [t.as_data() for t in trials if t.name not in OPPOSITE_TRIALS],
         "opposite_trials": [t.as_data() for t in trials if t.name in OPPOSITE_TRIALS],
@@ -141,7 +156,7 @@ def check(source: PolicySource, robot: RobotSource, *, fixes: bool = True) -> di
         axes = enumerate(AXES if ok and fixes else ())
         findings["dead_zones"] = {axis: runs.dead_zone(i) for i, axis in axes}
     findings["warnings"] = [
-        *wiring_warnings(checker.policy, runs.episode.world),
+        *wiring_warnings(source, checker.policy, runs.episode.world),
         *(checker.model_warning(s, trials) if ok and fixes else s.sentence for s in suspects),
     ]
     return findings

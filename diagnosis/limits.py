@@ -18,6 +18,7 @@ from ..sim.events import Event, SetDelay, SetFloor
 from ..sim.pushes import Push
 from ..sim.random_numbers import fnv1a
 from ..sim.robots import Robot, RobotSource, load_robot
+from ..sim.scaling import RobotScale, scale_for
 from ..sim.tasks.script import DELAY_STEP_S, PHYSICS, ScriptPlan
 from ..sim.terrain import Floor, Stairs
 from .threshold import find_threshold
@@ -30,7 +31,7 @@ GAITS = {"standing": 0.0, "walking": 0.5}
 PUSH_S = 0.15
 WALKING_SHARE = 0.25
 """A robot counts as walking while it reaches this share of its forward command."""
-_STEP = {"start_m": 0.6, "width_m": 20, "steps": 1, "tread_m": 0.3, "top_m": 0.3}
+_STEP_LENGTHS = {"start_m": 0.6, "tread_m": 0.3, "top_m": 0.3}
 _PAST_THE_STEP_M = 1.7
 _SIDES = {0: "forward", 90: "left", 180: "backward", 270: "right"}
 
@@ -55,7 +56,8 @@ def probes(policies: Sequence[PolicySource]) -> list[Probe]:
 def levels_of(limit: str, robot: Robot) -> list[float]:
     """Returns the levels among which a limit is searched for, from easy to hard."""
     if limit in GAITS:
-        return [0, *(round(20 * 1.03**rung) for rung in range(190))]
+        least_n = 20 * (scale_for(robot) or RobotScale()).force
+        return sorted({0, *(round(least_n * 1.03**rung) for rung in range(190))})
     return {
         "friction": [level / 100 for level in range(100, 0, -1)],
         "step_m": [level / 200 for level in range(61)],
@@ -91,11 +93,14 @@ def _walks(start: BranchPoint, *changes: Event, for_s: float = math.inf) -> bool
 
 
 def _crosses_step(start: BranchPoint, height_m: float) -> bool:
-    course = Stairs(step_height_m=height_m, **_STEP) if height_m else None
+    # A small robot meets the G1's step, since a dog can climb higher than a humanoid.
+    stretch = max(1, (scale_for(start.episode.robot) or RobotScale()).length)
+    lengths = {key: stretch * length_m for key, length_m in _STEP_LENGTHS.items()}
+    course = Stairs(step_height_m=height_m, steps=1, width_m=20, **lengths) if height_m else None
     result = start.trial(SetFloor(floor=Floor(course=course, origin=start.place)), stop=StopRule())
     (x0, y0, heading), (x, y, _) = start.place, start.episode.world.place
     ahead_m = (x - x0) * math.cos(heading) + (y - y0) * math.sin(heading)
-    return result.survived and ahead_m > _PAST_THE_STEP_M
+    return result.survived and ahead_m > stretch * _PAST_THE_STEP_M
 
 
 def hardest_level(probe: Probe, robot: RobotSource, repeat: int) -> float | None:
@@ -163,7 +168,7 @@ def _cell(found: dict[str, Any], scale: float = 1) -> str:
     return f"{median}{'*' * found['end_of_range']} ({low} to {high})"
 
 
-def tables(limits: Sequence[dict[str, Any]]) -> list[Table]:
+def tables(limits: Sequence[dict[str, Any]], robot: Robot) -> list[Table]:
     """Returns the table of pushes and the table of the other limits, for the terminal."""
     pushes = [
         [policy["policy"], gait, *(_cell(s) for s in around if s["direction_deg"] in _SIDES)]
@@ -182,9 +187,10 @@ def tables(limits: Sequence[dict[str, Any]]) -> list[Table]:
         for policy in limits
         if not policy["walks"]
     ]
+    body = "chest" if robot.is_humanoid else "trunk"
     return [
         Table(
-            f"The push in N that is survived half the time, for {PUSH_S} s on the chest",
+            f"The push in N that is survived half the time, for {PUSH_S} s on the {body}",
             ["policy", "gait", *_SIDES.values()],
             pushes,
         ),

@@ -13,12 +13,15 @@ from ..recordings.recording import Recording
 from ..sim.episode import Episode, PolicyLoader
 from ..sim.events import ScalePush
 from ..sim.pushes import Push, time_and_body
+from ..sim.robots import load_robot
+from ..sim.scaling import RobotScale, scale_for
 from ..sim.tasks import TaskPlan
 from .threshold import find_threshold
 from .trial import Budget, StopRule, run_trial
 
 MAX_TRIALS = 120
 FORCE_STEP_N = 10
+"""For the G1. It is scaled to a robot of another size."""
 _PUSH_COUNTS = (0, 1, 2, 3, 5, 8, 13)
 _AFTERMATH_S = 6
 """A reduced run may fall this much later than the run that it came from."""
@@ -47,6 +50,8 @@ class _Search:
     def __init__(self, original: Recording, load_policy: PolicyLoader) -> None:
         self._original, self._load_policy = original, load_policy
         self._budget = Budget(MAX_TRIALS)
+        scale = scale_for(load_robot(original.header.setup.robot, original.store)) or RobotScale()
+        self._step_n = math.ceil(FORCE_STEP_N * scale.force)
         self._fall = original.falls()[-1]
         self._is_scripted = original.header.from_start and not original.events
         self._pushes = self._start(original.header.setup.task).coming_pushes
@@ -106,7 +111,7 @@ class _Search:
 
         if self._budget.spend() and not survives(0):
             return fallen[0]
-        weaker_n = range(FORCE_STEP_N, math.ceil(push.force_n), FORCE_STEP_N)
+        weaker_n = range(self._step_n, math.ceil(push.force_n), self._step_n)
         return fallen[find_threshold(weaker_n, survives, budget=self._budget).failed]
 
 

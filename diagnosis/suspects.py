@@ -6,15 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..policies.networks import Network, normaliser_in
 from ..policies.policy import LoadedPolicy
 from ..policies.runtime.controller import NetworkController
-from ..sim.robots import Robot, RobotSource
+from ..policies.source import PolicySource
+from ..sim.robots import Robot, RobotSource, built_in_robot, robot_names
 from ..sim.world import World
 from .wiring.joint_fixes import unequal_pairs
 
 DAMPING_RATIO = 2.0
 """Joint damping of this many times the policy's kd is suspect."""
 USUAL_ARMATURE = 0.01
+SOLE_SHARE = 0.15
+"""A heel or toe that is off by this share of the sole's length is suspect."""
+MASS_SHARE = 0.1
 _DEEPEST_START_M = 0.01
 
 
@@ -31,7 +36,7 @@ class ModelSuspect(NamedTuple):
 def _changed(robot: Robot, key: str, joints: np.ndarray, value: float) -> RobotSource:
     values = np.where(joints, value, getattr(robot, key)).tolist()
     file = robot.file.model_copy(update={key: values})
-    return RobotSource.model_validate(dict(robot.source) | {"file": file})
+    return RobotSource(file=file, own=robot.source.own)
 
 
 def _left_to_the_model(policy: LoadedPolicy, robot: Robot, key: str) -> np.ndarray:
@@ -39,6 +44,33 @@ def _left_to_the_model(policy: LoadedPolicy, robot: Robot, key: str) -> np.ndarr
     trained, joints = getattr(policy.info.actuators, key), np.arange(len(robot.joint_names))
     is_driven = np.isin(joints, policy.wiring.driven)
     return is_driven if trained is None else is_driven & np.isnan(trained)
+
+
+def usual_model(policy: LoadedPolicy, robot: Robot) -> ModelSuspect | None:
+    """Returns the built-in model of the policy's robot as a remedy, if another one is in use."""
+    name = policy.file.robot
+    if name not in robot_names() or (usual := built_in_robot(name)).digest == robot.source.digest:
+        return None
+    sentence = f"The model is not the built-in {name}."
+    return ModelSuspect(sentence, f"use the built-in model (--robot {name})", usual)
+
+
+def _unlike_the_training_model(robot: Robot) -> Iterator[str]:
+    if not (known := robot.known):
+        return
+    ours, theirs = robot.soles[0], known.sole
+    off_m = max(abs(ours.heel_m - theirs.heel_m), abs(ours.toe_m - theirs.toe_m))
+    if off_m > max(SOLE_SHARE * (theirs.toe_m - theirs.heel_m), 0.01):
+        yield (
+            f"The model's foot reaches from {100 * ours.heel_m:.0f} cm (the heel) to "
+            f"{100 * ours.toe_m:.0f} cm ahead of the ankle, but {known.title} policies are usually "
+            f"trained on one from {100 * theirs.heel_m:.0f} to {100 * theirs.toe_m:.0f} cm."
+        )
+    if abs(robot.mass_kg - known.mass_kg) > MASS_SHARE * known.mass_kg:
+        yield (
+            f"The model's mass is {robot.mass_kg:.1f} kg, but {known.title} policies are usually "
+            f"trained on {known.mass_kg:.1f} kg."
+        )
 
 
 def model_suspects(policy: LoadedPolicy, robot: Robot) -> Iterator[ModelSuspect]:
@@ -67,6 +99,7 @@ def model_suspects(policy: LoadedPolicy, robot: Robot) -> Iterator[ModelSuspect]
             f"The model gives {unlimited} joints no torque limit, so the robot is stronger than "
             "any real one. Set torque_limit in a robot.yaml."
         )
+    yield from map(ModelSuspect, _unlike_the_training_model(robot))
 
 
 def _unequal_gains(policy: LoadedPolicy, robot: Robot) -> str | None:
@@ -84,11 +117,12 @@ def _unequal_gains(policy: LoadedPolicy, robot: Robot) -> str | None:
     )
 
 
-def missing_normaliser(policy: LoadedPolicy) -> str | None:
+def missing_normaliser(source: PolicySource) -> str | None:
     """Returns a sentence if the network has no normaliser, for a policy that fails its trials."""
-    if not (layout := policy.network_layout) or not np.isnan(layout.input_std).all():
+    file = source.file
+    if not file.network or file.normaliser or normaliser_in(source.folder() / file.network):
         return None
-    speeds = [term for term in policy.file.all_terms if term.term == "joint_vel"]
+    speeds = [term for term in file.all_terms if term.term == "joint_vel"]
     if speeds and all(np.mean(term.scale) == 1 for term in speeds):
         return (
             "The first suspect is a missing observation normaliser: the network has none and its "
@@ -97,7 +131,21 @@ def missing_normaliser(policy: LoadedPolicy) -> str | None:
     return "If it was trained with an observation normaliser, the export lacks it."
 
 
-def wiring_warnings(policy: LoadedPolicy, world: World) -> Iterator[str]:
+def _fixed_batch(source: PolicySource) -> str | None:
+    file = source.file
+    assert file.network
+    network = Network(
+        source.folder() / file.network, list(file.inputs), file.recurrent, file.output
+    )
+    if not (batch := network.fixed_batch):
+        return None
+    return (
+        f"The network was exported with a fixed batch: its input is {batch} x "
+        f"{network.input_widths[0]}. Surefoot runs one row. Export it with a batch of 1 for a robot."
+    )
+
+
+def wiring_warnings(source: PolicySource, policy: LoadedPolicy, world: World) -> Iterator[str]:
     """Yields a sentence for each odd thing in a policy's files. It moves the world's robot."""
     wiring = policy.wiring
     if policy.file.unverified:
@@ -108,8 +156,7 @@ def wiring_warnings(policy: LoadedPolicy, world: World) -> Iterator[str]:
     if isinstance(policy.controller, NetworkController):
         if not wiring.kd[wiring.driven].any() and not world.model.dof_damping.any():
             yield "No joint has any damping. Some exports state kp = 1 and kd = 0 by mistake."
-        if unequal := _unequal_gains(policy, world.robot):
-            yield unequal
+        yield from filter(None, (_unequal_gains(policy, world.robot), _fixed_batch(source)))
     world.stand(policy.info.default_pose)
     on_floor = (world.model.geom_bodyid[world.data.contact.geom] == 0).any(axis=1)
     if (depth_m := -world.data.contact.dist[on_floor].min(initial=0)) > _DEEPEST_START_M:

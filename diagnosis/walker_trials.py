@@ -105,11 +105,11 @@ class CommandTrial:
         if self.achieved is None:
             return self.problem
         drifts = " and ".join(f"{AXES[i]} {self.achieved[i]:.2f}" for i in self.drifting_axes)
-        numbers = f"{self.achieved[self.axis]:.2f} for {self.command[self.axis]:.2f}"
+        numbers = f"{self.achieved[self.axis]:z.2f} for {self.command[self.axis]:.2f}"
         return {
             "reversed": f"goes the opposite way ({numbers})",
             "overshoots": f"goes too fast ({numbers})",
-            "weak": f"stays up, but hardly follows ({numbers})",
+            "weak": f"hardly follows ({numbers})",
             "drifts": f"drifts ({drifts})",
         }.get(self.verdict, "ok")
 

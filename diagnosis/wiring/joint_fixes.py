@@ -1,6 +1,7 @@
 """Fixes for a policy's joints: their order, and per-joint values that are listed in another."""
 
 import copy
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -20,6 +21,9 @@ _LEFT_TO_RIGHT = (
     (r"(?<![A-Za-z])([frhb]?)l(?![A-Za-z])", r"\1r"),
 )
 _ROUNDING = 0.02
+_MOST_MOTOR_KINDS = 7
+_MOST_ACTUATOR_ORDERS = 3
+_BETTER_FIT = 1.1
 _GROUPS = {"gains": ("kp", "kd"), "default_pose": ("default_pose",), "action.scale": ("scale",)}
 
 
@@ -34,14 +38,16 @@ def mirrored_joints(robot: Robot) -> list[tuple[int, int]]:
     return sorted(pairs)
 
 
+def _differ(values: np.ndarray, robot: Robot) -> np.ndarray:
+    """For each pair of `mirrored_joints`, along the last axis: whether their sizes differ."""
+    pairs = np.array(mirrored_joints(robot), dtype=int).reshape(-1, 2)
+    left, right = abs(values[..., pairs[:, 0]]), abs(values[..., pairs[:, 1]])
+    return abs(left - right) > _ROUNDING * np.maximum(left, right).clip(min=0.1)
+
+
 def unequal_pairs(values: np.ndarray, robot: Robot) -> list[tuple[int, int]]:
     """Returns the left and right joints whose values differ in size."""
-    sizes = np.abs(values).tolist()
-    return [
-        (left, right)
-        for left, right in mirrored_joints(robot)
-        if abs(sizes[left] - sizes[right]) > _ROUNDING * max(sizes[left], sizes[right], 0.1)
-    ]
+    return list(itertools.compress(mirrored_joints(robot), _differ(values, robot)))
 
 
 def _asymmetry(document: Document, robot: Robot) -> int:
@@ -73,7 +79,7 @@ def joint_orders(robot: Robot) -> dict[str, list[int]]:
             alphabetical, key=lambda joint: len(chain(joint))
         ),
     }
-    if motors := [names.index(name) for name in robot.file.motor_order or () if name in names]:
+    if motors := [names.index(name) for name in robot.motor_order or () if name]:
         orders["the SDK's motor order"] = motors + [j for j in in_model if j not in motors]
     return orders
 
@@ -129,35 +135,64 @@ def _with_values(
     return changed
 
 
+def _orders_by_kind(joints: list[int], kinds: Sequence[object]) -> np.ndarray:
+    """Every order that lists the joints of one kind after those of another."""
+    distinct = list(dict.fromkeys(kinds[joint] for joint in joints))
+    if len(distinct) > _MOST_MOTOR_KINDS:
+        return np.array([joints])
+    ranks = np.array(list(itertools.permutations(range(len(distinct)))))
+    joint_ranks = ranks[:, [distinct.index(kinds[joint]) for joint in joints]]
+    return np.take(joints, np.argsort(joint_ranks, kind="stable"))
+
+
+def _actuator_orders(wiring: JointWiring, robot: Robot) -> list[list[int]]:
+    """The likeliest orders in which the gains may be listed, if that is motor by motor.
+
+    Which kind of motor comes first is unknown. An order is plausible if it makes left and right
+    alike, and is the likelier the more closely the gains then follow the motors' torques.
+    """
+    joints, limits_nm = sorted(wiring.listed.tolist()), robot.torque_limit
+    if np.isinf(limits_nm[joints]).any():
+        return []
+    # Models do not always agree with the trainer on which joints share a kind of motor.
+    kinds = (
+        limits_nm.tolist(),
+        robot.motors.driving_torque_nm.tolist(),
+        list(zip(limits_nm.tolist(), wiring.scale.tolist(), strict=True)),
+    )
+    orders = np.concatenate([_orders_by_kind(joints, kind) for kind in kinds])
+    kp = np.tile(wiring.kp, (len(orders), 1))
+    np.put_along_axis(kp, orders, wiring.kp[wiring.listed], axis=1)
+    fit = kp[:, joints] @ limits_nm[joints]
+    plausible = ~_differ(kp, robot).any(axis=1)
+    if not unequal_pairs(wiring.kp, robot):
+        plausible &= fit > _BETTER_FIT * (wiring.kp[joints] @ limits_nm[joints])
+    by_gains = {kp[i].tobytes(): orders[i].tolist() for i in np.argsort(-fit) if plausible[i]}
+    return list(by_gains.values())[:_MOST_ACTUATOR_ORDERS]
+
+
 def _value_order_fixes(document: Document, wiring: JointWiring, robot: Robot) -> Iterator[Fix]:
-    """Values that differ between left and right, put into an order in which they do not."""
+    """Per-joint values, put into another order in which left and right are alike."""
     for setting, keys in _GROUPS.items():
-        if not unequal_pairs(getattr(wiring, keys[0]), robot):
-            continue
         joints = (wiring.driven if setting == "action.scale" else wiring.listed).tolist()
+        is_evident = bool(unequal_pairs(getattr(wiring, keys[0]), robot))
         # Each move takes the values of its first joints, and gives them to its second.
-        moves = {
-            words: (joints, sorted(joints, key=order.index))
-            for words, order in joint_orders(robot).items()
-        }
-        moves |= {f"{words}, mapped the wrong way": move[::-1] for words, move in moves.items()}
-        if (
-            setting == "gains"
-        ):  # Actuators are grouped by motor, and larger motors get larger gains.
-            moves["actuator order, grouped by the kind of motor"] = (
-                sorted(joints, key=lambda joint: (wiring.kp[joint], wiring.kd[joint])),
-                sorted(
-                    joints, key=lambda joint: (robot.armature[joint], robot.torque_limit[joint])
-                ),
-            )
-        for words, (sources, targets) in moves.items():
+        moves = []
+        if setting == "gains":
+            words = "actuator order (one kind of motor after another)"
+            moves += [(words, joints, order) for order in _actuator_orders(wiring, robot)]
+        for words, order in joint_orders(robot).items() if is_evident else ():
+            in_order = sorted(joints, key=order.index)
+            moves += [(words, joints, in_order), (f"{words}, mapped backwards", in_order, joints)]
+        for words, sources, targets in moves:
             arrays = {key: getattr(wiring, key).copy() for key in keys}
             for values in arrays.values():
                 values[targets] = values[sources]
             if not unequal_pairs(arrays[keys[0]], robot):
-                what = "kp and kd" if setting == "gains" else setting
+                what = "kp and kd" if setting == "gains" else f"the values of {setting}"
+                words = f"reorder {what}, which are listed in {words}"
                 changed = _with_values(document, arrays, wiring, robot)
-                yield Fix(setting, f"reorder {what}, now listed in {words}", changed, EVIDENT)
+                yield Fix(setting, words, changed, EVIDENT if is_evident else USUAL)
 
 
 def _missing_value_fixes(document: Document, wiring: JointWiring, robot: Robot) -> Iterator[Fix]:

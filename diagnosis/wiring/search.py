@@ -135,13 +135,15 @@ class FixSearch:
             if (cost := _cost(fixes, quick.error)) > most_cost:
                 break
             repair = self._verify(fixes)
-            if repair and (repair.error < _CLEARLY_BETTER * self._error or self._flips(repair)):
+            if repair and self._is_clearly_better(repair):
                 repairs.append(repair)
                 most_cost = min(most_cost, _RIVAL_RATIO * cost)
         return repairs
 
-    def _flips(self, repair: Repair) -> bool:
-        return repair.fixes[-1].setting == "command.sign"
+    def _is_clearly_better(self, repair: Repair) -> bool:
+        """Errors ignore the sign of a velocity, so they do not show what a flip has gained."""
+        flips = repair.fixes[-1].setting == "command.sign"
+        return flips or repair.error < _CLEARLY_BETTER * self._error
 
     def _with_a_second_fix(self, first: Fix) -> list[Repair]:
         return self._repairs(list(self._screen((first,), self._next_fixes((first,)))))
@@ -169,4 +171,7 @@ class FixSearch:
 
     def run(self) -> list[Repair]:
         """Returns the repairs that were found, the best first."""
-        return sorted(self._find(), key=lambda repair: _cost(repair.fixes, repair.error))
+        best: dict[frozenset[str], Repair] = {}
+        for repair in sorted(self._find(), key=lambda repair: _cost(repair.fixes, repair.error)):
+            best.setdefault(frozenset(fix.words for fix in repair.fixes), repair)
+        return list(best.values())
