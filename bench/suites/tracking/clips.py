@@ -1,7 +1,7 @@
 """Where clips come from: our samples, MotionDecode, a user's folder, or a tracker itself."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -28,7 +28,9 @@ DEFAULT_ROOT = Path("datasets/motiondecode")
 MAX_CLIPS = 20_000
 
 
-class Pin(NamedTuple):
+class PinnedSplit(NamedTuple):
+    """A split of MotionDecode on the Hub, and the number of its clips."""
+
     repo_id: str
     revision: str
     clips: int
@@ -36,14 +38,18 @@ class Pin(NamedTuple):
 
 _REPO = "elijahgalahad/any4hdmi-g1-motiondecode-"
 MOTION_DECODE = {
-    "locomotion": Pin(_REPO + "locomotion", "800e020a854af562e69056ca41bf2e6a6c2fb620", 80),
-    "manipulation": Pin(_REPO + "manipulation", "2764a2361b60226900c2942285a7d06040b1f51d", 48),
-    "ground": Pin(_REPO + "ground", "e234795cb78b9042ccb0a0c6fcfb4f6860136074", 60),
-    "dance": Pin(_REPO + "dance", "f4df763cf0ab4ddf7b8cf16750214a61d6cdb7a2", 40),
+    "locomotion": PinnedSplit(_REPO + "locomotion", "800e020a854af562e69056ca41bf2e6a6c2fb620", 80),
+    "manipulation": PinnedSplit(
+        _REPO + "manipulation", "2764a2361b60226900c2942285a7d06040b1f51d", 48
+    ),
+    "ground": PinnedSplit(_REPO + "ground", "e234795cb78b9042ccb0a0c6fcfb4f6860136074", 60),
+    "dance": PinnedSplit(_REPO + "dance", "f4df763cf0ab4ddf7b8cf16750214a61d6cdb7a2", 40),
 }
 
 
 class Clip(Schema):
+    """One motion file of a suite, with its hash and what its user said of it."""
+
     split: str
     name: str
     index: int
@@ -64,6 +70,7 @@ class Clip(Schema):
         hints: MotionOptions,
         tracker: str | None = None,
     ) -> "Clip":
+        """Hashes the file and any manifest that describes it."""
         manifest = manifest_of(path) if path.suffix.lower() == ".npz" else None
         with error_context(path):
             own = UserFiles.of(filter(None, (path, manifest)))
@@ -80,23 +87,45 @@ class Clip(Schema):
 
     @property
     def test(self) -> str:
+        """Its name in results and after `--tests`."""
         return f"{self.split}/{self.name}"
 
     @property
     def path(self) -> Path:
+        """Where the file lay when it was found."""
         return Path(self.own.folder, self.file)
 
     @property
     def content(self) -> object:
-        """Equal for clips that give the same motion."""
+        """A value that is equal for clips that give the same motion."""
         return sorted(self.own.hashes.values()), self.fps, self.quaternion
 
-    def motion(self, robot: Robot, store: Path | None = None) -> Motion:
+    def motion(
+        self,
+        robot: Robot,
+        store: Path | None = None,
+        warn: Callable[[str], None] = lambda _: None,
+    ) -> Motion:
+        """Reads the clip. `warn` hears of whatever was converted or assumed, or looks wrong."""
         hints = MotionOptions(self.fps, self.quaternion)
-        return read_motion(self.own.locate(store) / self.file, robot, hints, self.name)
+        return read_motion(self.own.locate(store) / self.file, robot, hints, self.name, warn)
+
+
+def check_clips(clips: Sequence[Clip], robot: Robot) -> list[str]:
+    """Reads every clip, and returns each warning once, with the clips that it is about."""
+    by_warning: dict[str, list[str]] = {}
+    for clip in clips:
+        clip.motion(robot, warn=(warnings := []).append)
+        for warning in warnings:
+            by_warning.setdefault(warning, []).append(clip.test)
+    return [
+        f"{', '.join(tests[:3])}{f' and {len(tests) - 3} more' if tests[3:] else ''}: {warning}"
+        for warning, tests in by_warning.items()
+    ]
 
 
 def sample_clips(splits: Sequence[str] = tuple(MOTION_DECODE)) -> list[Clip]:
+    """Surefoot's sample clips in these splits, downloaded if need be."""
     clips: list[Clip] = []
     for source in read_yaml_value(Path(__file__).with_name("samples.yaml")):
         for test, (file, sha256) in source["clips"].items():
@@ -110,6 +139,7 @@ def sample_clips(splits: Sequence[str] = tuple(MOTION_DECODE)) -> list[Clip]:
 
 
 def own_clip(tracker: PolicySource) -> Clip:
+    """The only clip that a one-motion tracker knows."""
     motion = tracker.file.own_motion
     assert motion
     hints = MotionOptions(motion.fps, motion.quaternion)
@@ -117,6 +147,7 @@ def own_clip(tracker: PolicySource) -> Clip:
 
 
 def motion_decode_clips(root: Path, split: str, *, download: bool) -> list[Clip]:
+    """The clips of one split of MotionDecode under `root`."""
     pin, folder = MOTION_DECODE[split], root / split
     if download:
         hub.download_into(hub.HubRepo(pin.repo_id, pin.revision, "dataset"), folder)
@@ -133,7 +164,10 @@ def motion_decode_clips(root: Path, split: str, *, download: bool) -> list[Clip]
 
 
 def folder_clips(folder: Path, split: str, hints: MotionOptions) -> list[Clip]:
-    """In the order of its list, if it has one. Any checksums that it has are verified."""
+    """The clips in a folder, in the order of its list if it has one, or a single file.
+
+    Any checksums that it has are verified.
+    """
     if folder.is_file():
         return [Clip.of(folder, split, folder.stem, 0, hints)]
     if not folder.is_dir():

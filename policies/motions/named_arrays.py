@@ -1,0 +1,130 @@
+"""The names under which motion tools store their arrays, in NPZ files and pickles alike."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ...files.errors import InputError
+from ...sim.robots import Robot
+from .stated import BodyPositions, StatedMotion
+
+_JOINT_POS = ("qpos", "joint_pos", "dof_pos", "dof_positions", "dof")
+_JOINT_NAMES = ("joint_names", "dof_names")
+_ROOT_POS = ("root_pos", "root_trans_offset")
+_ROOT_QUAT = ("root_rot", "root_quat")
+_BODY_POS = ("body_pos_w", "body_positions", "local_body_pos")
+_BODY_QUAT = ("body_quat_w", "body_rotations")
+_BODY_NAMES = ("body_names", "link_body_list")
+KEYS = frozenset(
+    ("fps", "pose_aa", *_JOINT_POS, *_JOINT_NAMES, *_ROOT_POS, *_ROOT_QUAT)
+    + (*_BODY_POS, *_BODY_QUAT, *_BODY_NAMES)
+)
+
+Arrays = Mapping[str, np.ndarray]
+
+
+def _key(arrays: Arrays, keys: Iterable[str]) -> str | None:
+    return next((key for key in keys if key in arrays and arrays[key].size), None)
+
+
+def _numbers(arrays: Arrays, keys: Iterable[str]) -> np.ndarray | None:
+    return np.asarray(arrays[key], float) if (key := _key(arrays, keys)) else None
+
+
+def _names(arrays: Arrays, keys: Iterable[str]) -> list[str] | None:
+    if not (key := _key(arrays, keys)):
+        return None
+    if arrays[key].dtype.kind not in "US" or arrays[key].size > 1000:
+        raise InputError(f"its {key} should be a list of names")
+    return arrays[key].astype(str).ravel().tolist()
+
+
+def from_arrays(arrays: Arrays, all_keys: Iterable[str], robot: Robot) -> StatedMotion:
+    """The clip in a file's arrays. `all_keys` lists what else it has, for an error message."""
+    has = ", ".join(key[:40] for key in list(all_keys)[:20]) or "nothing"
+    if (joint_pos := _numbers(arrays, _JOINT_POS)) is None:
+        raise InputError(
+            f"it has no joint angles ({', '.join(_JOINT_POS)}), only {has}; "
+            "a clip must be retargeted to the robot first"
+        )
+    if joint_pos.ndim != 2:
+        raise InputError(
+            f"expected one row for each frame, not an array of shape {joint_pos.shape}"
+        )
+    names, bodies = _names(arrays, _JOINT_NAMES), _bodies(arrays)
+    position, quat = _numbers(arrays, _ROOT_POS), _numbers(arrays, _ROOT_QUAT)
+    body_quat = _numbers(arrays, _BODY_QUAT)
+    has_body_poses = bodies and not bodies.in_base_frame and body_quat is not None
+    if _is_qpos(arrays, joint_pos, names, robot):
+        if names and len(names) == joint_pos.shape[1] - 6:
+            names = names[1:]  # The first is the free joint's.
+        position, quat, joint_pos = np.split(joint_pos, [3, 7], axis=1)
+        stated = StatedMotion(position, quat, joint_pos, usual_order="wxyz")
+    elif (
+        position is not None and quat is not None and not (has_body_poses and "joint_pos" in arrays)
+    ):
+        usual_order = "xyzw" if "root_rot" in arrays else None
+        stated = StatedMotion(position, quat, joint_pos, usual_order=usual_order)
+    elif bodies and has_body_poses and body_quat is not None:
+        bodies = replace(bodies, gives_root=True)
+        index, body = _root_among(bodies, robot)
+        position, quat = bodies.position_m[:, index], body_quat[:, index]
+        stated = StatedMotion(position, quat, joint_pos, usual_order="wxyz", body=body)
+    else:
+        raise InputError(
+            "it does not give the base's pose (root_pos and root_rot, or body_pos_w and "
+            f"body_quat_w); it has {has}"
+        )
+    if bodies and len(bodies.position_m) != len(joint_pos):
+        raise InputError(f"its {bodies.key} and its joint angles differ in their number of frames")
+    return replace(
+        stated,
+        fps=float(arrays["fps"].item()) if "fps" in arrays else None,
+        joint_names=names,
+        bodies=bodies,
+        joint_axes=_joint_axes(arrays, joint_pos),
+    )
+
+
+def _is_qpos(arrays: Arrays, values: np.ndarray, names: list[str] | None, robot: Robot) -> bool:
+    """Whether the base's pose comes before the joint angles, as in holosoma's `joint_pos`."""
+    joints = len(names or robot.joint_names)
+    key = _key(arrays, _JOINT_POS)
+    return key == "qpos" or (key == "joint_pos" and values.shape[1] == 7 + joints)
+
+
+def _bodies(arrays: Arrays) -> BodyPositions | None:
+    key = _key(arrays, _BODY_POS)
+    if not key or not (position_m := np.asarray(arrays[key], float)).any():
+        return None
+    names = _names(arrays, _BODY_NAMES)
+    if position_m.ndim != 3 or position_m.shape[2] != 3 or position_m.shape[1] > 1000:
+        raise InputError(f"its {key} has shape {position_m.shape}, not frames × bodies × 3")
+    if names and len(names) != position_m.shape[1]:
+        raise InputError(f"it names {len(names)} bodies, and its {key} has {position_m.shape[1]}")
+    return BodyPositions(key, position_m, names, in_base_frame=key == "local_body_pos")
+
+
+def _root_among(bodies: BodyPositions, robot: Robot) -> tuple[int, str | None]:
+    """The index of the body that places the robot, and its name if it is not the base."""
+    if bodies.names is None:  # MuJoCo's body 0 is the world, and some files keep it.
+        return 0 if bodies.position_m[:, 0].any() else 1, None
+    if (base := robot.body_names[robot.base]) in bodies.names:
+        return bodies.names.index(base), None
+    for name in robot.body_names[robot.base :]:
+        if name in bodies.names:
+            return bodies.names.index(name), name
+    raise InputError(
+        f"none of its bodies ({', '.join(bodies.names[:4])[:200]}, ...) is a body of {robot.name}; "
+        "is it a clip for another robot?"
+    )
+
+
+def _joint_axes(arrays: Arrays, joint_pos: np.ndarray) -> np.ndarray | None:
+    """ASAP's `pose_aa` has the base's rotation vector, and then each joint's axis × angle."""
+    vectors, (frames, joints) = _numbers(arrays, ["pose_aa"]), joint_pos.shape
+    if vectors is None or vectors[:, 1 : 1 + joints].shape != (frames, joints, 3):
+        return None
+    axes = (vectors[:, 1 : 1 + joints] * joint_pos[..., None]).sum(axis=0)
+    return axes / np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-9)
