@@ -92,7 +92,7 @@ def _joint_names(labels: list[str], first: int, robot: Robot) -> list[str] | Non
             "its header should have the position and rotation first, then the joints of "
             + robot.name
         )
-    only_counts = len({label.rstrip("0123456789") for label in labels[first:]}) <= 1  # j0, j1, ...
+    only_counts = len({re.sub(r"\d", "", label) for label in labels[first:]}) <= 1  # j0, j1, ...
     is_named = any(stem_of(label) in known for label in labels[first:])
     return labels[first:] if is_named or not only_counts else None
 
