@@ -27,9 +27,10 @@ def evaluate(
     `seeds="0-9"` or `jobs=4`. Raises `surefoot.sim.InputError` where the command would refuse.
     """
     # Imported here, because every worker process imports this package.
-    from .campaign import planning, runner
+    from .campaign import placing, planning, runner
     from .campaign.results import Results
     from .reports.report import write_report
+    from .reports.summary import write_summary
 
     say = partial(print, file=sys.stderr)
     if not all(isinstance(word, str | os.PathLike) for word in (suite, *policies)):
@@ -40,12 +41,15 @@ def evaluate(
         raise InputError(f"out should be a path, not {out!r}")
     how = {name: options.pop(name) for name in runner.RunnerOptions.model_fields if name in options}
     runner_options, word = validate(runner.RunnerOptions, how), os.fspath(suite)
-    campaign, cases = planning.plan(word, [os.fspath(p) for p in policies], options, say)
-    folder = planning.default_folder(campaign) if out is None else Path(out)
+    suite_options, timeout_s = planning.suite_options(word, options), runner_options.hang_timeout
+    campaign, _ = planning.plan(word, [os.fspath(p) for p in policies], options, say, timeout_s)
+    folder, campaign, cases = placing.place(
+        campaign, suite_options, None if out is None else Path(out), timeout_s, say
+    )
     with Results.extending(folder, campaign) as results:
-        results.review(planning.suite_options(word, options), campaign, cases)
-        missing = runner.missing_runs(campaign, cases, results)
-        for _ in runner.make_runs(results, missing, runner_options, say):
-            pass
-        write_report(results, summary := results.write_summary())
+        results.expect(campaign.labels, cases, suite_options)
+        with runner.Runner(results, runner_options, say) as workers:
+            for _ in workers.make(runner.missing_runs(campaign, cases, results)):
+                pass
+        write_report(results, summary := write_summary(results))
     return summary

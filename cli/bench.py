@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-from ..bench.campaign import planning, runner
+from ..bench.campaign import placing, planning, runner
 from ..bench.campaign.campaign import Campaign
 from ..bench.campaign.results import ResultFolder, Results
 from ..bench.campaign.runs import Case
@@ -15,7 +15,7 @@ from ..files.documents import validate
 from ..files.errors import InputError
 from . import options
 from .output import counted, print_json, say, warn, with_progress
-from .report import clips_per_policy, publish
+from .report import clips_per_policy, write_and_print
 from .suite_flags import run_with_suite_flags
 
 _DEFAULTS = runner.RunnerOptions()
@@ -57,7 +57,7 @@ def _bench(
     scheduler
         Run on the Dask cluster at this address, such as tcp://host:8786.
     hang_timeout
-        A run ends as an error if one tick takes longer than this, in s.
+        A run ends as an error if a tick, or loading an adapter, takes longer than this, in s.
     recordings_gb
         Keep at most this much of recordings.
     videos
@@ -75,33 +75,27 @@ def _bench(
             "recordings_gb": recordings_gb,
         },
     )
-    campaign, cases = planning.plan(suite, [*policies, *policy], suite_values, say)
+    suite_options = planning.suite_options(suite, suite_values)
+    campaign, _ = planning.plan(suite, [*policies, *policy], suite_values, say, hang_timeout)
     options.warn_of_assumptions(campaign.policies)
-    out = out or planning.default_folder(campaign)
+    out, campaign, cases = placing.place(campaign, suite_options, out, hang_timeout, say)
     if dry_run:
         return _describe(campaign, cases, out, json)
 
     with Results.extending(out, campaign) as results:
-        results.review(planning.suite_options(suite, suite_values), campaign, cases)
-        for source in campaign.policies:
-            if source.file.needs_trust and source.label in results.labels:
-                warn(
-                    f"the earlier runs of {source.label} are kept, though its weights cannot be "
-                    "checked; if they have changed, give it a new LABEL="
-                )
+        results.expect(campaign.labels, cases, suite_options)
         count = sum(1 for _ in runner.missing_runs(campaign, cases, results))
         earlier = f", {results.count} already in {out}" * bool(results.count)
         say(f"{campaign.title}: {counted(count, 'run')} to make{earlier}")
-        made = runner.make_runs(
-            results, runner.missing_runs(campaign, cases, results), runner_options, say
-        )
         try:
-            for _ in with_progress(made, count, "Running"):
-                pass
+            with runner.Runner(results, runner_options, say) as workers:
+                made = workers.make(runner.missing_runs(campaign, cases, results))
+                for _ in with_progress(made, count, "Running"):
+                    pass
         except (KeyboardInterrupt, InputError):
             say(f"{out} keeps {counted(results.count, 'run')}. The same command finishes the rest.")
             raise
-        summary = publish(results, clips, json)
+        summary = write_and_print(results, clips, json)
         if fallible := [p["policy"] for p in summary["policies"] if p["completed"] < p["runs"]]:
             failed = next(run for run in results.runs_of(min(fallible)) if not run.completed)
             say(f"Watch a failure: {replay_command(out, failed)}")
@@ -109,10 +103,11 @@ def _bench(
 
 
 def _describe(campaign: Campaign, cases: list[Case], out: Path, json: bool) -> None:
-    labels = [policy.label for policy in campaign.policies]
-    ResultFolder(out).require_room_for(campaign)
+    labels = campaign.labels
     results = Results(out) if ResultFolder(out).manifest.exists() else None
     runs = sum(1 for _ in runner.missing_runs(campaign, cases, results))
+    for note in campaign.notes:
+        say(note)
     for warning in campaign.warnings:
         warn(warning)
     if json:

@@ -2,7 +2,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..bench.campaign.runner import final_hash, simulate
 from ..bench.campaign.selection import (
     changed_versions,
     first_case,
@@ -10,6 +9,7 @@ from ..bench.campaign.selection import (
     selected_runs,
     split_paths,
 )
+from ..bench.campaign.simulation import final_hash, simulate
 from ..files.errors import InputError
 from ..recordings.recorder import first_difference
 from ..recordings.recording import Recording

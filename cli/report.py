@@ -1,15 +1,20 @@
+"""`surefoot report`, and the ending that it shares with `bench`."""
+
 import shlex
 from pathlib import Path
 from typing import Any
 
 from ..bench.campaign.results import ResultFolder, Results
 from ..bench.campaign.runs import Run
-from ..bench.reports import failure_videos
+from ..bench.reports import failure_videos, tables
 from ..bench.reports.report import write_report
+from ..bench.reports.summary import write_summary
 from ..bench.suites.tracking import totals, upstream_files
 from ..files.errors import InputError
 from . import options
 from .output import print_json, print_tables, say, warn, with_progress
+
+_POLICIES_WITH_CAUSES = 5
 
 
 def report(folder: Path, /, *, videos: str = "none", json: options.Json = False) -> None:
@@ -32,7 +37,7 @@ def report(folder: Path, /, *, videos: str = "none", json: options.Json = False)
                 "scores, since their trajectories are missing or damaged; "
                 "`bench --skip-existing` makes them again"
             )
-        publish(results, clips, json)
+        write_and_print(results, clips, json)
     return None
 
 
@@ -48,6 +53,7 @@ def _rescore_foreign(folder: Path, json: bool) -> None:
 
 
 def clips_per_policy(videos: str) -> int | None:
+    """Reads the value of `--videos`. None stands for all."""
     if videos.lower() in ("all", "none"):
         return None if videos.lower() == "all" else 0
     if not videos.isdecimal():
@@ -55,14 +61,24 @@ def clips_per_policy(videos: str) -> int | None:
     return int(videos)
 
 
-def publish(results: Results, clips: int | None, json: bool) -> dict[str, Any]:
-    """Returns the summary. It is written first, so that a failed video cannot cost the scores."""
-    summary = results.write_summary()
+def write_and_print(results: Results, clips: int | None, json: bool) -> dict[str, Any]:
+    """Writes and prints the summary and report, and films failures. Returns the summary.
+
+    The summary is written first, so that a failed video cannot cost the scores.
+    """
+    summary = write_summary(results)
     path = write_report(results, summary)
     if json:
         print_json(summary | {"out": str(results.folder.path)})
     else:
-        print_tables(results.campaign.suite.tables(summary))
+        scores = tables.score_tables(results.campaign.suite, summary)
+        scores[0].notes += summary["notes"]
+        scores[0].notes += [
+            f"{policy['policy']} {phrase}."
+            for policy in summary["policies"][:_POLICIES_WITH_CAUSES]
+            for phrase in policy["causes"][:2]
+        ]
+        print_tables([*scores, *tables.measures_table(summary, tables.MAIN_MEASURES)])
     for warning in summary["warnings"]:
         warn(warning)
     if clips != 0:

@@ -11,8 +11,10 @@ from pydantic.fields import FieldInfo
 from ..bench.campaign.options import SuiteOptions
 from ..bench.campaign.planning import suite_class
 from ..bench.campaign.suite import SUITES, Suite
+from ..sim.imperfections import ImperfectionOptions
 
 _OF_EVERY_SUITE = Group("Which runs", sort_key=1)
+_IMPERFECTIONS = Group("An imperfect robot", sort_key=3)
 
 
 def _flag(name: str, field: FieldInfo, group: Group, help_text: str) -> inspect.Parameter:
@@ -49,8 +51,10 @@ def flags_of(suites: Mapping[str, type[Suite]]) -> dict[str, inspect.Parameter]:
             text if shared or len(suites) == 1 else f"*{', '.join(kinds)}:* {text}"
             for text, kinds in users.items()
         )
-        field = next(iter(by_suite.values()))
-        flags[name] = _flag(name, field, _OF_EVERY_SUITE if shared else own_group, help_text)
+        group = _OF_EVERY_SUITE if shared else own_group
+        if name in ImperfectionOptions.model_fields:
+            group = _IMPERFECTIONS
+        flags[name] = _flag(name, next(iter(by_suite.values())), group, help_text)
     return flags
 
 

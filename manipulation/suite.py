@@ -1,6 +1,7 @@
 """The AXIS protocol as a suite: one case for each task and seed."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -67,6 +68,7 @@ class ManipulationSuite(Suite):
     """For the policies that have a network for only some tasks, which."""
     role = "manipulator"
     merit_name = "success"
+    score_heading = "mean of tasks (95%)"
     Options = ManipulationOptions
 
     @classmethod
@@ -178,6 +180,14 @@ class ManipulationSuite(Suite):
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
         return totals.totals(runs, self._operations)
+
+    def weights(self, cases: Sequence[Case]) -> list[float]:
+        episodes = Counter(case.test for case in cases)
+        return [1 / episodes[case.test] for case in cases]
+
+    def score_text(self, totals: Mapping[str, Any]) -> str:
+        low, high = totals["ci95"]
+        return f"{totals['score']:.1%} ({100 * low:.0f}-{100 * high:.0f})"
 
     def tables(self, summary: dict[str, Any]) -> list[Table]:
         notes = [

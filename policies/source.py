@@ -19,6 +19,8 @@ class PolicySource(Schema):
     label: str
     file: PolicyFile
     own: UserFiles | None = None
+    with_companions: UserFiles | None = None
+    """For an adapter: its own file, and the modules and weights beside it that it uses."""
     hub: str | None = None
     """`org/name@commit`, if it came from the Hub."""
     assumed: dict[str, str] = {}
@@ -40,12 +42,19 @@ class PolicySource(Schema):
         wiring.get("server", {}).pop("timeout_s", None)
         return digest_of([wiring, self.own and sorted(self.own.hashes.values())])
 
+    @property
+    def all_files(self) -> UserFiles | None:
+        """The user's files that it needs in order to run."""
+        return self.with_companions or self.own
+
     def folder(self, store: Path | None = None) -> Path:
         """Returns the folder of its files, downloading them if need be."""
-        if self.own and self.file.adapter:
-            with suppress(UnavailableError):  # The original, since it may read files beside it.
-                return self.own.locate(None)
-        return self.own.locate(store) if self.own else assets.fetch(self.file.downloads)
+        if not (files := self.all_files):
+            return assets.fetch(self.file.downloads)
+        if self.file.adapter:
+            with suppress(UnavailableError):  # The original, since it may read more beside it.
+                return files.locate(None)
+        return files.locate(store)
 
     def relabelled(self, label: str, hub: str | None = None) -> "PolicySource":
         """Returns the same policy under another label."""

@@ -1,12 +1,14 @@
 """A campaign: a suite, a robot and some policies. It says how to make every run of a result."""
 
+import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import SerializeAsAny
 
 from ...files.user_files import UserFiles
 from ...sim.episode import Setup
+from ...sim.random_numbers import fnv1a
 from ...sim.robots import load_robot
 from .runs import Case
 from .settings import CampaignSettings
@@ -30,23 +32,53 @@ class Campaign(CampaignSettings):
         return ", ".join(parts)
 
     @property
+    def notes(self) -> list[str]:
+        """What a reader of its scores should know: which motors it used, and what was scaled."""
+        motors = [f"Real motors: {self.motors}."] if self.motors != "ideal" else []
+        return motors + self.suite.notes(self)
+
+    @property
     def own_files(self) -> list[UserFiles]:
         """The user's files that its runs read."""
-        return [s.own for s in (self.robot, *self.policies) if s.own] + self.suite.own_files
+        sources = [self.robot.own, *(policy.all_files for policy in self.policies)]
+        return [*filter(None, sources), *self.suite.own_files]
 
     def setup(self, label: str, case: Case, store: Path | None = None) -> Setup:
         """Returns the setup of one run. `store` holds the copies of `own_files`."""
         task, floor = self.suite.plan(case, load_robot(self.robot, store), store)
-        if friction := self.conditions.friction:
-            floor = floor.model_copy(update={"friction": min(friction, floor.friction or friction)})
+        friction = self.conditions.friction
+        if friction and friction < (floor.friction or self.own_friction or math.inf):
+            floor = floor.model_copy(update={"friction": friction})
+        policy = self.policy(label)
         return Setup(
             robot=self.robot,
-            policy=self.policy(label).as_data(),
-            task=task,
+            policy=policy.as_data(),
+            task=self.suite.fitted_to(policy, task),
             physics=self.physics,
             floor=floor,
             delay_s=self.conditions.delay_ms / 1000,
+            imperfections=self.conditions.imperfections,
+            seed=fnv1a(case.test) if case.seed is None else case.seed,
         )
+
+    def continuing(self, earlier: "Campaign") -> "Campaign":
+        """Returns this campaign with the rules of an earlier release, if `earlier` has those."""
+        changes: dict[str, Any] = {}
+        notes = []
+        if type(self.suite) is type(earlier.suite) and (
+            note := self.suite.revision_of(earlier.suite)
+        ):
+            changes, notes = {"suite": earlier.suite}, [note]
+        if self.own_friction and not earlier.own_friction:
+            changes |= {"own_friction": None}
+            notes.append("--friction could raise the friction then")
+        if not changes:
+            return self
+        warning = (
+            f"This folder keeps the rules with which it was begun: {'; '.join(notes)}. "
+            "Choose another --out for today's."
+        )
+        return self.model_copy(update=changes | {"warnings": [*earlier.warnings, warning]})
 
     def joined(self, later: "Campaign") -> "Campaign":
         """Returns a campaign that can make the runs of both."""
@@ -61,6 +93,7 @@ class Campaign(CampaignSettings):
             "policies": list(by_label.values()),
             "warnings": list(dict.fromkeys(self.warnings + later.warnings + changed)),
             "versions": self.versions,
+            "adapter_files": self.adapter_files | later.adapter_files,
         }
         return later.model_copy(update=both)
 
@@ -82,7 +115,9 @@ class Campaign(CampaignSettings):
             )
         ours, theirs = (
             {
-                **side.conditions.model_dump(),
+                **side.conditions.model_dump(exclude={"imperfections"}),
+                **side.conditions.imperfections.model_dump(),
+                "the robot's own friction": side.own_friction,
                 **side.physics.model_dump(),
                 "MuJoCo": side.versions["mujoco"],
             }

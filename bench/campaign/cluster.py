@@ -1,8 +1,11 @@
 """The same jobs on a dask.distributed cluster, which shares no file system with this machine."""
 
+import pkgutil
 import tempfile
+import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,14 +14,16 @@ import distributed
 
 from ...files.errors import InputError, UnavailableError
 from ...recordings.recording import versions
-from .workers import WorkerPool
+from .workers import Worker
 
 CONNECT_S = 15
 
 
-class _Outpost(distributed.WorkerPlugin):
-    """Lives on each of Dask's workers, those that join later included. It runs every job in a
-    process of its own, since a crash would otherwise take the worker down."""
+class _RunPlugin(distributed.WorkerPlugin):
+    """Does jobs on each of Dask's workers, those that join later included.
+
+    Each thread has a process of its own, since a crash would otherwise take the worker down.
+    """
 
     def __init__(
         self,
@@ -35,10 +40,11 @@ class _Outpost(distributed.WorkerPlugin):
             path = Path(self._store.name, name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-        self._crew = WorkerPool(self._work_in(Path(self._store.name)), self._if_lost)
+        self._workers: dict[int, Worker[Any, Any]] = {}
 
     def teardown(self, worker: Any) -> None:
-        self._crew.close()
+        for process in list(self._workers.values()):
+            process.close()
         self._store.cleanup()
 
     def do(self, job: Any) -> Any:
@@ -48,12 +54,21 @@ class _Outpost(distributed.WorkerPlugin):
                     f"a worker has {name} {theirs} and this machine has {self._versions[name]}; "
                     "install the same on all of them"
                 )
-        return self._crew(job)
+        if (thread := threading.get_ident()) not in self._workers:
+            self._workers[thread] = Worker(self._work_in(Path(self._store.name)))
+        return self._workers[thread].result_or(job, self._if_lost)
 
 
-def _do(outpost: str, job: Any) -> Any:
+def _do(plugin_name: str, job: Any) -> Any:
     plugins: Any = distributed.get_worker().plugins
-    return plugins[outpost].do(job)
+    return plugins[plugin_name].do(job)
+
+
+def _lacks_surefoot(who: str, error: ImportError) -> UnavailableError:
+    return UnavailableError(
+        f"{who} cannot import Surefoot ({error}); install the same version of it, with the "
+        "cluster extra, on the scheduler and on every worker"
+    )
 
 
 def results_from_cluster(
@@ -64,7 +79,10 @@ def results_from_cluster(
     if_lost: Callable[[Any, str], Any],
     say: Callable[[str], object],
 ) -> Iterator[Any]:
-    """`work_in` makes the work, given the folder in which a worker has put the `files`."""
+    """Does jobs on a cluster, and yields their results as they finish.
+
+    `work_in` makes the work, given the folder in which a worker has put the `files`.
+    """
     try:
         client = distributed.Client(scheduler, timeout=CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -78,8 +96,12 @@ def results_from_cluster(
             coming.add(client.submit(_do, name, job, pure=False))
 
     with client:
+        try:  # The scheduler unpickles every task, so it needs Surefoot as much as a worker does.
+            client.run_on_scheduler(pkgutil.resolve_name, f"{__name__}:CONNECT_S")
+        except ImportError as error:
+            raise _lacks_surefoot(f"the scheduler {scheduler}", error) from None
         try:
-            client.register_plugin(_Outpost(work_in, files, if_lost), name=name)
+            client.register_plugin(_RunPlugin(work_in, files, if_lost), name=name)
             if not client.nthreads():
                 say("The cluster has no workers yet; waiting for some.")
             top_up()
@@ -88,6 +110,8 @@ def results_from_cluster(
                 future.release()
                 top_up()
                 yield result
+        except ImportError as error:
+            raise _lacks_surefoot("a worker of the cluster", error) from None
         except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
             raise UnavailableError(
                 f"the cluster failed ({type(error).__name__}); what had finished is kept, so "
@@ -95,4 +119,5 @@ def results_from_cluster(
             ) from None
         finally:
             if client.status == "running":
-                client.unregister_worker_plugin(name)
+                with suppress(KeyError):  # A worker that could not load it does not have it.
+                    client.unregister_worker_plugin(name)

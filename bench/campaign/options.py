@@ -6,13 +6,13 @@ from typing import Any, get_origin
 
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
-from ...files.documents import Schema
 from ...files.errors import InputError
+from ...sim.imperfections import ImperfectionOptions
 
 MAX_SEEDS = 100_000
 
 
-class SuiteOptions(Schema):
+class SuiteOptions(ImperfectionOptions):
     """The options of every suite. A suite adds its own in a subclass, with a docstring for each."""
 
     model_config = ConfigDict(use_attribute_docstrings=True, coerce_numbers_to_str=True)

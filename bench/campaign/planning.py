@@ -1,25 +1,28 @@
-"""From a user's words and options to a campaign that has been checked, its cases and its folder."""
+"""From a user's words and options to a campaign that has been checked and its cases."""
 
-import itertools
+import re
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ...files.documents import validate
 from ...files.errors import InputError, unknown_name
-from ...files.hashes import digest_of
-from ...files.paths import file_stem
 from ...policies.lookup import find_policies_and_robot
-from ...policies.policy import LoadedPolicy, load_policy
+from ...policies.policy import load_policy
 from ...policies.source import PolicySource
 from ...sim.episode import Episode
-from ...sim.robots import load_robot
+from ...sim.robots import Robot, load_robot
+from .adapters import inspect_adapter
 from .campaign import Campaign
 from .options import LeggedOptions, PublishedOptions, SuiteOptions, flag_of
-from .results import ResultFolder
+from .runner import RunnerOptions
 from .runs import Case
 from .settings import Conditions
+from .simulation import policy_warnings
 from .suite import SUITES, PoliciesAndRobot, Suite
+
+_HANG_TIMEOUT_S = RunnerOptions.model_fields["hang_timeout"].default
 
 
 def suite_class(word: str) -> type[Suite]:
@@ -40,7 +43,11 @@ def suite_options(word: str, values: Mapping[str, Any]) -> SuiteOptions:
             raise InputError(
                 f"{flag_of(name)} does not apply to {word}; it takes {', '.join(map(flag_of, own))}"
             )
-    return validate(schema, {name: values[name] for name in values if name in schema.model_fields})
+    try:
+        return validate(schema, {key: values[key] for key in values if key in schema.model_fields})
+    except InputError as error:
+        with_flags = re.sub(r"(^|; )(\w+):", lambda at: f"{at[1]}{flag_of(at[2])}:", str(error))
+        raise InputError(with_flags) from None
 
 
 def plan(
@@ -48,6 +55,7 @@ def plan(
     policy_words: Sequence[str],
     values: Mapping[str, Any],
     say: Callable[[str], object],
+    hang_timeout_s: float = _HANG_TIMEOUT_S,
 ) -> tuple[Campaign, list[Case]]:
     """Makes a campaign and its cases from a suite's name, policies and the values of options.
 
@@ -72,20 +80,36 @@ def plan(
 
     suite, (policies, robot) = kind.open(suite_word, options, lookup)
     cases, physics = suite.chosen_cases(options), suite.physics(published=published)
+    loaded = load_robot(robot)
     campaign = Campaign(
         suite=suite,
         robot=robot,
         physics=physics.model_copy(update={"payload_kg": conditions.payload_kg}),
         published=published,
         conditions=conditions,
+        own_friction=_own_friction(loaded, conditions.friction),
+        motors=loaded.motors.description if options.motors == "real" else "ideal",
         policies=policies,
     )
-    return campaign.model_copy(update={"warnings": _checked(campaign, cases)}), cases
+    return checked(campaign, cases, hang_timeout_s), cases
 
 
 def _conditions(options: SuiteOptions) -> Conditions:
     legged = options if isinstance(options, LeggedOptions) else LeggedOptions()
-    return Conditions(delay_ms=options.delay, friction=legged.friction, payload_kg=legged.payload)
+    return Conditions(
+        delay_ms=options.delay,
+        friction=legged.friction,
+        payload_kg=legged.payload,
+        imperfections=options.imperfections,
+    )
+
+
+def _own_friction(robot: Robot, asked: float | None) -> float | None:
+    """The friction of the robot's feet, if it is lower than what was asked."""
+    model = robot.model
+    collides = (model.geom_contype | model.geom_conaffinity) > 0
+    soles = model.geom_friction[np.isin(model.geom_bodyid, robot.feet) & collides, 0]
+    return float(soles.max()) if asked and len(soles) and soles.max() < asked else None
 
 
 def _for_companies(sources: list[PolicySource], say: Callable[[str], object]) -> list[PolicySource]:
@@ -97,29 +121,37 @@ def _for_companies(sources: list[PolicySource], say: Callable[[str], object]) ->
     return allowed
 
 
-def _checked(campaign: Campaign, cases: Sequence[Case]) -> list[str]:
+def checked(campaign: Campaign, cases: Sequence[Case], hang_timeout_s: float) -> Campaign:
+    """Loads each policy once, and returns the campaign with its warnings and what was learnt.
+
+    Users' code is loaded in a worker, where it can neither spoil stdout nor hang for ever.
+    """
     robot = load_robot(campaign.robot)
     warnings = campaign.suite.check(robot, cases)
-    for label in (policy.label for policy in campaign.policies):
+    if campaign.own_friction:
+        warnings.append(
+            f"--friction only lowers the friction, so the feet of {robot.name} keep their own "
+            f"{campaign.own_friction:g}."
+        )
+    policies, adapter_files, load_errors = [], {}, {}
+    for policy in campaign.policies:
+        label = policy.label
         if not (case := next((c for c in cases if campaign.suite.runs_on(label, c)), None)):
             raise InputError(
                 f"{label} knows only its own clip or tasks, and none of them was chosen"
             )
-        episode = Episode(campaign.setup(label, case), load_policy)
-        assert isinstance(episode.policy, LoadedPolicy)
-        wiring = episode.policy.wiring
-        kp, kd = wiring.kp * wiring.owned, wiring.kd * wiring.owned
-        if chatter := episode.world.chatter_warning(kp, kd):
-            warnings.append(f"{label}: {chatter}")
-    return warnings
-
-
-def default_folder(campaign: Campaign) -> Path:
-    """The same command finds the same folder, and so resumes. A changed one gets the next
-    number."""
-    labels = [policy.label for policy in campaign.policies]
-    who = labels if len(labels) <= 3 else [f"{len(labels)}_policies_{digest_of(labels)[:4]}"]
-    words = [campaign.suite.name, *["published"] * campaign.published, *who]
-    name = "-".join(map(file_stem, words))
-    folders = (Path("runs", name + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
-    return next(folder for folder in folders if not ResultFolder(folder).conflict_with(campaign))
+        if policy.file.adapter:
+            hashes, beside, own_warnings, load_error = inspect_adapter(
+                campaign, (label, case), hang_timeout_s
+            )
+            policy = policy.model_copy(update={"with_companions": beside})
+            if load_error:
+                load_errors[label] = load_error
+            else:
+                adapter_files[label] = hashes
+        else:
+            own_warnings = policy_warnings(Episode(campaign.setup(label, case), load_policy))
+        policies.append(policy)
+        warnings += [f"{label}: {warning}" for warning in own_warnings]
+    learnt = {"adapter_files": adapter_files, "load_errors": load_errors}
+    return campaign.model_copy(update={"policies": policies, "warnings": warnings, **learnt})

@@ -1,15 +1,14 @@
 """A result folder.
 
-`campaign.json` says how its runs are made and `runs.jsonl` holds them, one line each, appended as
-they end. Everything else can be written again from those two.
+`campaign.json` says how its runs are made, `planned.json` which runs it should have, and
+`runs.jsonl` holds them, one line each, appended as they end. Everything else can be written again
+from those.
 """
 
 import csv
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import filelock
 
@@ -17,9 +16,12 @@ from ...files.atomic import atomic_file, write_json
 from ...files.documents import read_json, validate
 from ...files.errors import InputError, error_context
 from ...files.tables import spreadsheet_text
+from ...files.user_files import PORTABLE, without_folders
+from ...recordings.measures import MEASURES
 from ...recordings.storage import SUFFIX
 from .campaign import Campaign
 from .options import SuiteOptions
+from .progress import MAX_BYTES, Progress, progress_of, record_plan
 from .runs import Case, Journal, Run, run_stem
 
 
@@ -31,29 +33,45 @@ class ResultFolder:
         self.manifest = path / "campaign.json"
         self.journal = path / "runs.jsonl"
         self.table = path / "runs.csv"
+        self.summary = path / "summary.json"
         self.inputs = path / "inputs"
         self.recordings = path / "recordings"
 
     def recording(self, policy: str, case: Case) -> Path:
+        """Returns where a run's recording is, if one was kept."""
         return self.recordings / f"{run_stem(policy, case)}{SUFFIX}"
 
     def video(self, run: Run) -> Path:
+        """Returns where a run's video is, if one was made."""
         return self.path / "videos" / f"{run.stem}.mp4"
 
     def read_campaign(self) -> Campaign:
+        """Reads `campaign.json`."""
         if not self.manifest.is_file():
             reason = "it has no campaign.json" if self.path.is_dir() else "there is no such folder"
             raise InputError(f"{self.path} is not a result folder: {reason}")
-        document = read_json(self.manifest, max_bytes=200_000_000)
+        document = read_json(self.manifest, MAX_BYTES)
         with error_context(self.manifest):
             return validate(Campaign, document)
 
-    def require_room_for(self, campaign: Campaign) -> None:
+    def refusal(self, conflict: str) -> InputError:
+        """Returns the error for a campaign that cannot be added here."""
+        return InputError(f"cannot add to {self.path}: {conflict}; choose another --out")
+
+    def store(self, campaign: Campaign) -> None:
+        """Joins a campaign to the one here, and copies the user's files that it needs."""
         if conflict := self.conflict_with(campaign):
-            raise InputError(f"cannot add to {self.path}: {conflict}; choose another --out")
+            raise self.refusal(conflict)
+        merged = self.read_campaign().joined(campaign) if self.manifest.exists() else campaign
+        document = merged.model_dump(mode="json", context=PORTABLE)
+        document["warnings"] = list(dict.fromkeys(map(without_folders, merged.warnings)))
+        with error_context(self.path):
+            write_json(self.manifest, document)
+            for own in campaign.own_files:
+                own.keep_in(self.inputs)
 
     def conflict_with(self, campaign: Campaign) -> str | None:
-        """Why this campaign's runs cannot join what is here."""
+        """Says why this campaign's runs cannot join what is here, if they cannot."""
         if not self.manifest.exists():
             taken = self.path.is_dir() and any(
                 not p.name.startswith(".") for p in self.path.iterdir()
@@ -77,15 +95,16 @@ class Results(Journal):
         self.folder = ResultFolder(path)
         self.campaign = self.folder.read_campaign()
         self._table_is_whole = False  # An earlier campaign may have been killed in mid-row.
-        super().__init__(self.folder.journal, (p.label for p in self.campaign.policies))
+        super().__init__(self.folder.journal, self.campaign.labels)
 
     @classmethod
     @contextmanager
     def extending(cls, path: Path, campaign: Campaign) -> Iterator["Results"]:
-        """Create the folder, or add to it. Earlier results are never overwritten."""
+        """Creates or opens a folder for writing, and locks it. No earlier run is overwritten."""
         folder = ResultFolder(path)
         try:
-            folder.require_room_for(campaign)
+            if not folder.manifest.exists() and (conflict := folder.conflict_with(campaign)):
+                raise folder.refusal(conflict)
             path.mkdir(parents=True, exist_ok=True)
             lock = filelock.FileLock(path / ".lock", timeout=0).acquire()
         except filelock.Timeout:
@@ -97,26 +116,35 @@ class Results(Journal):
                 f"cannot write to {path}: {error.strerror}; choose another --out"
             ) from None
         with lock:
-            folder.require_room_for(campaign)  # Another may have come and gone meanwhile.
+            folder.store(campaign)
             with error_context(path):
-                merged = (
-                    folder.read_campaign().joined(campaign)
-                    if folder.manifest.exists()
-                    else campaign
-                )
-                write_json(folder.manifest, merged.model_dump(mode="json"))
                 results = cls(path)
-                for own in campaign.own_files:
-                    own.keep_in(folder.inputs)
                 results.drop_torn_line()
             yield results
 
-    def review(self, options: SuiteOptions, campaign: Campaign, cases: Iterable[Case]) -> None:
-        """Forgets the runs that the options want made again, among those that will be made."""
-        labels, wanted = {policy.label for policy in campaign.policies}, set(cases)
-        for run in self.campaign.suite.runs_to_redo(options, self):
+    def extend(self, campaign: Campaign) -> None:
+        """Adds the policies of another campaign to a folder that is open for writing."""
+        self.folder.store(campaign)
+        self.campaign = self.folder.read_campaign()
+        for policy in campaign.policies:
+            self._offsets.setdefault(policy.label, {})
+
+    def expect(
+        self, labels: Iterable[str], cases: Sequence[Case], options: SuiteOptions | None = None
+    ) -> None:
+        """Records that these policies should meet these cases, in place of their earlier plan.
+
+        Those of their runs that the `options` want made again are forgotten.
+        """
+        labels, wanted = list(labels), set(cases)
+        record_plan(self.folder.path, labels, cases)
+        for run in self.campaign.suite.runs_to_redo(options, self) if options else []:
             if run.policy in labels and run.case in wanted:
                 self.forget(run)
+
+    def progress(self) -> Progress:
+        """Counts the runs that were planned and are missing."""
+        return progress_of(self.folder.path, self.campaign, self)
 
     def add(self, run: Run) -> None:
         """Appends a run to `runs.jsonl` and `runs.csv`."""
@@ -125,81 +153,25 @@ class Results(Journal):
             if self._table_is_whole:
                 self._write_rows(self.folder.table, [run])
             else:
-                self._write_table()
+                self.write_table()
 
     def _write_rows(self, path: Path, runs: Iterable[Run]) -> None:
         columns = ["policy", "test", "seed", "outcome", "survival_s"]
         columns += [*self.campaign.suite.score_columns, "felled_by", "detail"]
+        columns += ["cause", "delay_ms", *MEASURES]
         with path.open("a", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
             if not file.tell():
                 writer.writerow(columns)
             for run in runs:
-                row = vars(run) | run.case._asdict() | run.scores
+                row = vars(run) | run.case._asdict() | run.measures | run.scores
                 row["survival_s"] = f"{run.survival_s:.3f}"
                 row["felled_by"] = run.felled_by and run.felled_by.describe()
+                row["cause"] = run.cause and run.cause.describe()
                 writer.writerow([spreadsheet_text(row.get(column)) for column in columns])
 
-    def _write_table(self) -> None:
+    def write_table(self) -> None:
+        """Writes `runs.csv` afresh, sorted."""
         with atomic_file(self.folder.table) as scratch:
             self._write_rows(scratch, self)
         self._table_is_whole = True
-
-    def write_summary(self) -> dict[str, Any]:
-        """Sort `runs.csv`, and write `summary.json` and the suite's own files."""
-        campaign = self.campaign
-        policies, breakages = [], []
-        for label in self.labels:
-            source, runs = campaign.policy(label), self.runs_of(label)
-            if broken := [run for run in runs if run.broke]:
-                breakages.append(
-                    f"{label}: {len(broken)} of {len(runs)} runs broke and score nothing; "
-                    f"the first ({broken[0].case}): {broken[0].detail}"
-                )
-            policies.append(
-                {
-                    "policy": label,
-                    "digest": source.digest,
-                    "licence": source.file.licence.describe(),
-                    "unverified": source.file.unverified,
-                    "runs": len(runs),
-                    "completed": sum(run.completed for run in runs),
-                    "outcomes": dict(Counter(run.outcome for run in runs)),
-                    **campaign.suite.summarise(runs),
-                }
-            )
-        policies.sort(key=lambda policy: policy.pop("rank_by"), reverse=True)
-        summary = {
-            "format": 1,
-            "title": campaign.title,
-            "suite": campaign.suite.name,
-            "robot": campaign.robot.file.name,
-            "published": campaign.published,
-            "conditions": campaign.conditions.model_dump(),
-            "physics": campaign.physics.model_dump(),
-            "versions": campaign.versions,
-            "policies": policies,
-            "warnings": self._warnings(policies) + breakages,
-        }
-        with error_context(self.folder.path):
-            campaign.suite.finish(campaign, self, summary)
-            self._write_table()
-            write_json(self.folder.path / "summary.json", summary)
-        return summary
-
-    def _warnings(self, policies: list[dict[str, Any]]) -> list[str]:
-        warnings = list(self.campaign.warnings)
-        warnings += [
-            f"{p['policy']} is unverified: {p['unverified']}." for p in policies if p["unverified"]
-        ]
-        runs_on = self.campaign.suite.runs_on
-        if any(
-            case not in self._offsets[label] and runs_on(label, case)
-            for label in self.labels
-            for case in self._cases
-        ):
-            warnings.append(
-                "The policies have not all met the same cases; "
-                "`surefoot compare` pairs those that they share."
-            )
-        return warnings

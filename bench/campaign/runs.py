@@ -1,12 +1,13 @@
 """Cases, finished runs, and the journal file that holds the runs of a result folder."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pydantic
 
+from ...diagnosis.cause import Cause
 from ...files.documents import Schema
 from ...files.errors import InputError, error_context
 from ...files.paths import file_stem
@@ -75,6 +76,15 @@ class Run(Schema):
     """The suite's own columns."""
     detail: str = ""
     felled_by: LastPush | None = None
+    """Left out if the robot is known to fall without it."""
+    cause: Cause | None = None
+    """What a walker's fall depended on."""
+    delay_ms: float | None = None
+    """The actuator delay that it had, with any that its scenario drew."""
+    measures: dict[str, float | None] = {}
+    """The load on the robot, by the keys of `recordings.measures.MEASURES`."""
+    opening_actions: list[float] = []
+    """For an adapter, a few numbers that stand for its first actions."""
     final_hash: str = ""
     """Tells whether a run that is simulated again is the same run."""
 
@@ -87,6 +97,12 @@ class Run(Schema):
     def broke(self) -> bool:
         """Whether the policy or the simulation failed, so that the run has no scores."""
         return self.outcome in ("error", "diverged")
+
+    @property
+    def reason(self) -> str:
+        """Why it did not complete, in words, as far as that is known."""
+        blamed = self.cause or self.felled_by
+        return "; ".join(filter(None, (blamed and blamed.describe(), self.detail)))
 
     @property
     def stem(self) -> str:
@@ -152,6 +168,10 @@ class Journal:
     def has(self, policy: str, case: Case) -> bool:
         """Whether that run has been made."""
         return case in self._offsets.get(policy, ())
+
+    def cases_of(self, policy: str) -> Set[Case]:
+        """Returns the cases on which a policy has a run."""
+        return self._offsets.get(policy, {}).keys()
 
     def runs_of(self, policy: str, cases: Iterable[Case] | None = None) -> list[Run]:
         """Reads a policy's runs: all of them sorted by case, or those that it has of `cases`."""

@@ -9,12 +9,14 @@ from ...recordings.recording import Recording, versions
 from ...recordings.storage import load_recording
 from ...sim.episode import PolicyLoader
 from .results import Results
-from .runner import final_hash, simulate
 from .runs import Case, Run
+from .simulation import final_hash, simulate
 
 
 @dataclass(frozen=True)
 class Selection:
+    """Which runs of a result folder a user asks for."""
+
     seed: int | None = None
     test: str | None = None
     repeat: int | None = None
@@ -22,7 +24,10 @@ class Selection:
     failed: bool = False
 
     def runs_in(self, results: Results) -> list[Run]:
-        """Case by case. With `failed`, every policy's run on the cases that some policy failed."""
+        """Returns the chosen runs, case by case.
+
+        With `failed`, these are every policy's runs on the cases that some policy failed.
+        """
         cases = results.cases
         tests = list(dict.fromkeys(case.test for case in cases))
         if self.test is not None and self.test not in tests:
@@ -44,6 +49,7 @@ class Selection:
 
 
 def selected_runs(folders: Sequence[Results], selection: Selection) -> list[tuple[Results, Run]]:
+    """Returns the chosen runs of some folders, and refuses a selection that matches none."""
     labels = [label for results in folders for label in results.labels]
     for label in selection.policies:
         if label not in labels:
@@ -59,8 +65,7 @@ def selected_runs(folders: Sequence[Results], selection: Selection) -> list[tupl
 
 
 def first_case(found: Sequence[tuple[Results, Run]]) -> list[tuple[Results, Run]]:
-    """Of several cases, the first on which a policy fails, since that is what people come
-    to see."""
+    """Keeps the runs of one case: the first on which a policy fails, or else the first."""
     case = (
         next((run.case for _, run in found if not run.completed), found[0][1].case)
         if found
@@ -72,7 +77,7 @@ def first_case(found: Sequence[tuple[Results, Run]]) -> list[tuple[Results, Run]
 def recording_of(
     results: Results, run: Run, load_policy: PolicyLoader, warn: Callable[[str], object]
 ) -> Recording:
-    """The stored recording. A run without one is simulated again from its seed."""
+    """Returns a run's stored recording, or simulates the run again if it has none."""
     if (path := results.folder.recording(run.policy, run.case)).is_file():
         return load_recording(path)
     recording = simulate(
@@ -87,6 +92,7 @@ def recording_of(
 
 
 def changed_versions(earlier: dict[str, str]) -> str:
+    """Returns a clause that names the software that has changed since, or nothing."""
     changes = [
         f"{name} {was}, not {versions().get(name)}"
         for name, was in earlier.items()
@@ -96,7 +102,7 @@ def changed_versions(earlier: dict[str, str]) -> str:
 
 
 def split_paths(paths: Sequence[Path]) -> tuple[list[Results], list[Path]]:
-    """Result folders, and recording files."""
+    """Sorts paths into result folders, which it opens, and recording files."""
     for path in paths:
         if not path.exists():
             raise InputError(f"there is no file or folder {path}")

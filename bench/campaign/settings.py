@@ -8,6 +8,7 @@ from ...files.documents import Schema
 from ...files.errors import unknown_name
 from ...policies.source import PolicySource
 from ...recordings.recording import versions
+from ...sim.imperfections import Imperfections
 from ...sim.model import Physics
 from ...sim.robots import RobotSource
 
@@ -18,6 +19,7 @@ class Conditions(Schema):
     delay_ms: float = Field(default=0, ge=0, le=1000)
     friction: float | None = Field(default=None, gt=0, le=10)
     payload_kg: float = Field(default=0, ge=0, le=1000)
+    imperfections: Imperfections = Imperfections()
 
     def describe(self) -> list[str]:
         """Returns a phrase for each condition that is set."""
@@ -26,7 +28,9 @@ class Conditions(Schema):
             f"friction {self.friction or 0:g}": self.friction,
             f"{self.payload_kg:g} kg payload": self.payload_kg,
         }
-        return [phrase for phrase, value in phrases.items() if value]
+        return [
+            phrase for phrase, value in phrases.items() if value
+        ] + self.imperfections.describe()
 
 
 class CampaignSettings(Schema):
@@ -37,13 +41,26 @@ class CampaignSettings(Schema):
     physics: Physics
     published: bool = False
     conditions: Conditions = Conditions()
+    motors: str = "ideal"
+    """Which model of the motors the runs use, in words."""
+    own_friction: float | None = None
+    """That of the robot's feet, if it is below the friction of the conditions, and so stays."""
     policies: list[PolicySource]
+    adapter_files: dict[str, dict[str, str]] = {}
+    """By an adapter's label, the hashes of the files and modules that it was seen to use."""
+    load_errors: dict[str, str] = {}
+    """By label, why an adapter hung or crashed when it was last loaded."""
     warnings: list[str] = []
     versions: dict[str, str] = Field(default_factory=versions)
+
+    @property
+    def labels(self) -> list[str]:
+        """The labels of its policies."""
+        return [policy.label for policy in self.policies]
 
     def policy(self, label: str) -> PolicySource:
         """Returns the policy with that label."""
         for policy in self.policies:
             if policy.label == label:
                 return policy
-        raise unknown_name("policy", label, [policy.label for policy in self.policies])
+        raise unknown_name("policy", label, self.labels)

@@ -19,7 +19,7 @@ complete.
 import inspect
 import math
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -61,6 +61,8 @@ class RunScores(NamedTuple):
     scores: dict[str, Any]
     attachment: bytes = b""
     """What is too large for a row. The suite keeps it in a file."""
+    shortfall: str = ""
+    """Why a run that its task calls complete has failed all the same."""
 
 
 class PoliciesAndRobot(NamedTuple):
@@ -88,6 +90,7 @@ class Suite(Schema):
     Options: ClassVar[type[SuiteOptions] | None] = None
     """Its options. Without such a class, they are `--seeds` and the suite's own fields."""
     merit_name: ClassVar[str] = "survival s"
+    score_heading: ClassVar[str] = "rate (95%)"
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
@@ -157,6 +160,13 @@ class Suite(Schema):
         """Returns a suite that can make the runs of both."""
         return later
 
+    def revision_of(self, earlier: Any) -> str | None:
+        """Says how a stored suite differs, if it is what the same command gave in an old release.
+
+        Its result folder then resumes with that suite instead of being refused.
+        """
+        return None
+
     # One run.
 
     def physics(self, *, published: bool) -> Physics:
@@ -174,6 +184,10 @@ class Suite(Schema):
     def plan(self, case: Case, robot: Robot, store: Path | None = None) -> tuple[Plan, Floor]:
         """Returns the task and floor of one case. `store` holds the copies of `own_files`."""
         return self.task(case, robot), self.floor(case)
+
+    def fitted_to(self, policy: PolicySource, task: Plan) -> Plan:
+        """Returns a case's task as one policy gets it."""
+        return task
 
     def timeout_s(self, case: Case) -> float:
         """Returns the wall-clock time after which a run ends as an error."""
@@ -205,6 +219,10 @@ class Suite(Schema):
         """Returns the number that `compare` tests beside completion. More is better."""
         return run.survival_s
 
+    def weights(self, cases: Sequence[Case]) -> list[float]:
+        """Returns how much the completion of each case counts in the score, in any unit."""
+        return [1.0] * len(cases)
+
     def rescore(self, journal: Journal) -> list[Run]:
         """Scores the runs again from their files, and returns those whose files cannot be read."""
         return []
@@ -226,20 +244,29 @@ class Suite(Schema):
             "survival_worst_s": min(survival_s),
         }
 
+    def score_text(self, totals: Mapping[str, Any]) -> str:
+        """Returns the `score` and `ci95` of some totals, as every table shows them."""
+        low, high = totals["ci95"]
+        return f"{totals['score']:.0%} ({100 * low:.0f}-{100 * high:.0f})"
+
+    def notes(self, campaign: CampaignSettings) -> list[str]:
+        """Returns sentences on how it was fitted to the campaign's robot and policies."""
+        return []
+
     def tables(self, summary: dict[str, Any]) -> list[Table]:
         """Returns the tables of a summary. The first has one row for each policy, in its order."""
         rows = [
             [
                 p["policy"],
                 f"{p['completed']}/{p['runs']}",
-                f"{p['score']:.0%} ({100 * p['ci95'][0]:.0f}-{100 * p['ci95'][1]:.0f})",
+                self.score_text(p),
                 f"{p['survival_mean_s']:.1f}",
                 f"{p['survival_worst_s']:.1f}",
                 p["licence"],
             ]
             for p in summary["policies"]
         ]
-        columns = ["policy", "completed", "rate (95%)", "survival s", "worst s", "licence"]
+        columns = ["policy", "completed", self.score_heading, "survival s", "worst s", "licence"]
         return [Table(summary["title"], columns, rows)]
 
     def finish(self, campaign: CampaignSettings, journal: Journal, summary: dict[str, Any]) -> None:

@@ -28,7 +28,7 @@ ResultT = TypeVar("ResultT")
 
 _PR_SET_PDEATHSIG = 1
 
-_last_words: IO[str] | None = None
+_stack_log: IO[str] | None = None
 """In a worker, where Python writes its stack if it crashes or hangs."""
 
 
@@ -37,16 +37,19 @@ class WorkerLostError(InputError):
 
 
 def default_jobs() -> int:
+    """Returns the number of cores that this process may use."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
 def set_watchdog(seconds: float) -> None:
-    """A worker ends itself unless it calls this again in time, or finishes its job. The watchdog
-    needs no interpreter lock, so it also catches a loop in compiled code."""
-    if _last_words:
-        faulthandler.dump_traceback_later(seconds, exit=True, file=_last_words)
+    """In a worker, ends the process unless it calls this again in time or finishes its job.
+
+    The watchdog needs no interpreter lock, so it also catches a loop in compiled code.
+    """
+    if _stack_log:
+        faulthandler.dump_traceback_later(seconds, exit=True, file=_stack_log)
 
 
 class Worker(Generic[JobT, ResultT]):
@@ -70,14 +73,15 @@ class Worker(Generic[JobT, ResultT]):
         }
         self._scratch = tempfile.TemporaryDirectory(prefix="surefoot-")
         self._log = Path(self._scratch.name, "stack")
+        # Without it, `close` could remove the log's folder under a process that is starting.
+        self._starting = threading.Lock()
 
-    def __call__(self, job: JobT) -> ResultT:
-        messages: list[object] = [job]
-        if (process := self._process) is None or process.poll() is not None:
-            if self._closed:  # By another thread, which is removing the log's folder.
+    def _start(self) -> subprocess.Popen[bytes]:
+        with self._starting:
+            if self._closed:
                 raise WorkerLostError("it was stopped")
             self._log.write_bytes(b"")
-            process = self._process = subprocess.Popen(
+            self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", f"import {__name__} as w; w._serve()", self._log],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -85,7 +89,12 @@ class Worker(Generic[JobT, ResultT]):
                 env=self._environment,
                 start_new_session=True,  # The parent decides what Ctrl-C means.
             )
-            messages.insert(0, self._work)
+            return self._process
+
+    def __call__(self, job: JobT) -> ResultT:
+        messages: list[object] = [job]
+        if (process := self._process) is None or process.poll() is not None:
+            process, messages = self._start(), [self._work, job]
         assert process.stdin and process.stdout
         try:
             for message in messages:
@@ -98,6 +107,15 @@ class Worker(Generic[JobT, ResultT]):
             raise error
         return result
 
+    def result_or(self, job: JobT, if_lost: Callable[[JobT, str], ResultT] | None) -> ResultT:
+        """Does a job. If its process is lost, `if_lost` makes the result from the job and why."""
+        try:
+            return self(job)
+        except WorkerLostError as error:
+            if if_lost is None:
+                raise WorkerLostError(f"a job failed: {error}") from None
+            return if_lost(job, str(error))
+
     def _cause(self, status: int) -> str:
         words = self._log.read_text(errors="replace") if self._log.exists() else ""
         # The main thread's stack comes last, with its innermost call first.
@@ -109,7 +127,9 @@ class Worker(Generic[JobT, ResultT]):
         return f"its process died ({how}){where}"
 
     def close(self) -> None:
-        self._closed = True
+        """Ends the process for good. Any thread may call it, at any time."""
+        with self._starting:
+            self._closed = True
         if process := self._process:
             process.kill()
             with contextlib.suppress(OSError), process:  # Closes its pipes, and waits for it.
@@ -118,9 +138,9 @@ class Worker(Generic[JobT, ResultT]):
 
 
 def _serve() -> None:
-    global _last_words
-    _last_words = Path(sys.argv[1]).open("w")  # noqa: SIM115
-    faulthandler.enable(_last_words)
+    global _stack_log
+    _stack_log = Path(sys.argv[1]).open("w")  # noqa: SIM115
+    faulthandler.enable(_stack_log)
     if sys.platform == "linux":  # `listen` cannot act while a policy holds the interpreter's lock.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     # The pipes are kept out of reach of a policy that prints or reads.
@@ -151,29 +171,55 @@ def _serve() -> None:
 
 
 class WorkerPool(Generic[JobT, ResultT]):
-    """Gives each thread that calls it a worker of its own."""
+    """Up to `size` workers, which start when first needed and stay alive until `close`."""
 
     def __init__(
         self,
         work: Callable[[JobT], ResultT],
+        size: int,
         if_lost: Callable[[JobT, str], ResultT] | None = None,
     ) -> None:
-        self._work, self._if_lost = work, if_lost
-        self._workers: dict[int, Worker[JobT, ResultT]] = {}
+        self._work, self._size, self._if_lost = work, size, if_lost
+        self._workers: list[Worker[JobT, ResultT]] = []
+        # Ctrl-C can land anywhere in the caller's thread. It would leave the locks of a Future
+        # half taken, whereas each use of a SimpleQueue is one call into C.
+        self._asked: queue.SimpleQueue[tuple[JobT] | None] = queue.SimpleQueue()
+        self._answered: queue.SimpleQueue[tuple[ResultT] | BaseException] = queue.SimpleQueue()
 
-    def __call__(self, job: JobT) -> ResultT:
-        if (thread := threading.get_ident()) not in self._workers:
-            self._workers[thread] = Worker(self._work)
-        try:
-            return self._workers[thread](job)
-        except WorkerLostError as error:
-            if self._if_lost is None:
-                raise WorkerLostError(f"a job failed: {error}") from None
-            return self._if_lost(job, str(error))
+    def _relay(self, worker: Worker[JobT, ResultT]) -> None:
+        while request := self._asked.get():
+            try:
+                self._answered.put((worker.result_or(*request, self._if_lost),))
+            except BaseException as error:  # It is raised again in the caller's thread.
+                self._answered.put(error)
+
+    def _next_result(self) -> ResultT:
+        if isinstance(answer := self._answered.get(), BaseException):
+            raise answer
+        return answer[0]
+
+    def map(self, jobs: Iterable[JobT]) -> Iterator[ResultT]:
+        """Yields the results of some jobs as they finish. Take them all before mapping again."""
+        unanswered = 0
+        for job in jobs:
+            if len(self._workers) < min(unanswered + 1, self._size):
+                self._workers.append(worker := Worker(self._work))
+                threading.Thread(target=self._relay, args=[worker], daemon=True).start()
+            self._asked.put((job,))
+            unanswered += 1
+            # Some jobs wait their turn, so that no process idles while a result is being written.
+            if unanswered == 2 * self._size:
+                unanswered -= 1
+                yield self._next_result()
+        for _ in range(unanswered):
+            yield self._next_result()
 
     def close(self) -> None:
-        for worker in list(self._workers.values()):
+        """Ends every worker, whatever it is doing."""
+        for worker in self._workers:
             worker.close()
+        for _ in self._workers:
+            self._asked.put(None)
 
 
 def map_unordered(
@@ -182,40 +228,9 @@ def map_unordered(
     processes: int,
     if_lost: Callable[[JobT, str], ResultT] | None = None,
 ) -> Iterator[ResultT]:
-    """`work` is sent to each process once. `if_lost` stands in for a job's result, given why."""
-    crew = WorkerPool(work, if_lost)
-    # Ctrl-C can land anywhere in this thread. It would leave the locks of a Future half taken,
-    # whereas each use of a SimpleQueue is one call into C.
-    asked: queue.SimpleQueue[tuple[JobT] | None] = queue.SimpleQueue()
-    answered: queue.SimpleQueue[tuple[ResultT] | BaseException] = queue.SimpleQueue()
-    wanted, unanswered = True, 0
+    """Applies `work` to each job in worker processes, and yields the results as they finish.
 
-    def relay() -> None:
-        while (request := asked.get()) and wanted:
-            try:
-                answered.put((crew(*request),))
-            except BaseException as error:  # It is raised again in the caller's thread.
-                answered.put(error)
-
-    def next_result() -> ResultT:
-        if isinstance(answer := answered.get(), BaseException):
-            raise answer
-        return answer[0]
-
-    try:
-        for number, job in enumerate(jobs):
-            if number < processes:
-                threading.Thread(target=relay, daemon=True).start()
-            asked.put((job,))
-            unanswered += 1
-            # Some jobs wait their turn, so that no process idles while a result is being written.
-            if unanswered == 2 * processes:
-                unanswered -= 1
-                yield next_result()
-        for _ in range(unanswered):
-            yield next_result()
-    finally:
-        wanted = False
-        for _ in range(processes):
-            asked.put(None)
-        crew.close()
+    `work` is sent to each process once. `if_lost` stands in for a job's result, given why.
+    """
+    with contextlib.closing(WorkerPool(work, processes, if_lost)) as pool:
+        yield from pool.map(jobs)

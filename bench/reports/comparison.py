@@ -1,104 +1,75 @@
-"""Paired comparisons. Policies meet the same cases, so they are tested case by case."""
+"""Ranking the policies of one result folder, and comparing two folders."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ...files.errors import InputError
-from ...files.tables import Table
+from ...files.errors import InputError, unknown_name
 from ..campaign.results import Results
-from ..campaign.runs import Case
-from ..campaign.statistics import ALPHA, cases_to_settle, holm, mcnemar_p, paired_bootstrap
+from ..campaign.suite import Suite
+from .pairs import Entrant, add_verdicts, paired_tests
 
-_CASES_SHOWN = 8
-
-
-class _Standing(NamedTuple):
-    completed: bool
-    merit: float
+MAX_POLICIES_FOR_EVERY_PAIR = 5
+_NOTHING_IN_COMMON = "the policies have no seed or test in common, so nothing can be paired"
 
 
-Runs = dict[Case, _Standing]
-
-
-def _by_case(results: Results, prefix: str = "") -> dict[str, Runs]:
-    merit = results.campaign.suite.merit
-    return {
-        prefix + label: {r.case: _Standing(r.completed, merit(r)) for r in results.runs_of(label)}
-        for label in results.labels
-    }
-
-
-def _pair(first: str, second: str, runs: dict[str, Runs]) -> dict[str, Any]:
-    shared = [(case, a, b) for case, a in runs[first].items() if (b := runs[second].get(case))]
-    only_first = [case.short for case, a, b in shared if a.completed and not b.completed]
-    only_second = [case.short for case, a, b in shared if b.completed and not a.completed]
-    gaps = np.array([a.merit - b.merit for _, a, b in shared])
-    low, high, merit_p = paired_bootstrap(gaps)
-    completion_p = mcnemar_p(len(only_first), len(only_second))
-    if all(run.merit == run.completed for _, *both in shared for run in both):
-        merit_p = completion_p  # It is the same question, and this test is exact.
-    return {
-        "first": first,
-        "second": second,
-        "cases": len(shared),
-        "only_first": only_first,
-        "only_second": only_second,
-        "completion_p": completion_p,
-        "merit_gap": round(float(gaps.mean()), 3),
-        "merit_gap_ci95": [round(low, 3), round(high, 3)],
-        "merit_p": merit_p,
-    }
-
-
-def _tested(names: Sequence[tuple[str, str]], runs: dict[str, Runs]) -> list[dict[str, Any]]:
-    """Both tests of every pair count as one family, so that the whole verdict errs at most
-    5% of the time."""
-    pairs = [_pair(a, b, runs) for a, b in names if not runs[a].keys().isdisjoint(runs[b])]
-    if not pairs:
-        raise InputError("the policies have no seed or test in common, so nothing can be paired")
-    adjusted = iter(holm([pair[key] for pair in pairs for key in ("completion_p", "merit_p")]))
-    for pair in pairs:
-        pair["completion_p_holm"], pair["merit_p_holm"] = next(adjusted), next(adjusted)
-        wins, losses = len(pair["only_first"]), len(pair["only_second"])
-        leads = [
-            wins - losses if pair["completion_p_holm"] < ALPHA else 0,
-            pair["merit_gap"] if pair["merit_p_holm"] < ALPHA else 0,
-        ]
-        pair["first_is_better_somehow"], pair["second_is_better_somehow"] = (
-            max(leads) > 0,
-            min(leads) < 0,
+def require_runs(results: Results) -> None:
+    """Refuses a folder that has no runs, and says how many it lacks."""
+    if not results.count:
+        raise InputError(
+            f"{results.folder.path} has no runs yet ({results.progress().describe()}); "
+            "run the same `surefoot bench` command again"
         )
-        lead = leads[0] or leads[1]
-        pair["better"] = None if not lead else pair["first" if lead > 0 else "second"]
-        pair["cases_to_settle"] = (
-            None if lead else cases_to_settle(wins, losses, pair["cases"], 2 * len(pairs))
+
+
+def _heading(results: Results) -> dict[str, Any]:
+    return {"title": results.campaign.title, "merit": results.campaign.suite.merit_name}
+
+
+def _ranking(results: Results, entrants: dict[str, Entrant]) -> list[dict[str, Any]]:
+    """By the suite's own score, over the cases that all of them have met if there are any."""
+    shared = set.intersection(*(set(entrant.rows) for entrant in entrants.values()))
+    ranking = []
+    for label, entrant in entrants.items():
+        cases = [case for case in entrant.rows if case in shared or not shared]
+        totals = results.campaign.suite.summarise(results.runs_of(label, cases))
+        rows = [entrant.rows[case] for case in cases]
+        ranking.append(
+            {
+                "policy": label,
+                "cases": len(cases),
+                **{key: totals[key] for key in ("score", "ci95", "rank_by")},
+                "completed": float(entrant.completed[rows].mean()),
+                "merit_mean": float(np.mean(entrant.merit[rows])),
+            }
         )
+    return sorted(ranking, key=lambda row: row.pop("rank_by"), reverse=True)
+
+
+def _pairs_of_a_field(suite: Suite, ranked: Sequence[Entrant]) -> list[dict[str, Any]]:
+    """Every pair of a few policies. Of many, each meets the best, and the first of its group."""
+    tested: dict[tuple[str, str], dict[str, Any]] = {}
+    every_pair = len(ranked) <= MAX_POLICIES_FOR_EVERY_PAIR
+    family_size, leader = math.comb(len(ranked), 2), ranked[0]
+    for place, entrant in enumerate(ranked[1:], 1):
+        for rival in ranked[:place] if every_pair else (ranked[0], leader):
+            if (rival.name, entrant.name) not in tested and rival.shares_a_case_with(entrant):
+                tested[rival.name, entrant.name] = paired_tests(suite, rival, entrant)
+        if not every_pair and (pair := tested.get((leader.name, entrant.name))):
+            add_verdicts([pair], family_size)
+            leader = entrant if pair["better"] == leader.name else leader
+    places = {entrant.name: place for place, entrant in enumerate(ranked)}
+    pairs = sorted(tested.values(), key=lambda pair: places[pair["first"]])
+    add_verdicts(pairs, len(pairs) if every_pair else family_size)
     return pairs
 
 
-def _ranked(runs: dict[str, Runs]) -> dict[str, Any]:
-    if len(runs) < 2:
-        raise InputError(
-            "there is only one policy to compare; name a second result folder, "
-            "or add a policy to this one"
-        )
-    met_by = Counter(case for own in runs.values() for case in own)
-    apart = [name for name, own in runs.items() if all(met_by[case] == 1 for case in own)]
-    runs = {name: own for name, own in runs.items() if name not in apart}
-    shared = {case for case, count in met_by.items() if count == len(runs) > 1}
-
-    def standing(name: str) -> tuple[float, float]:
-        counted = [runs[name][case] for case in shared or runs[name]]
-        return float(np.mean([run.completed for run in counted])), float(
-            np.mean([run.merit for run in counted])
-        )
-
-    order = sorted(runs, key=standing, reverse=True)
-    pairs = _tested(list(itertools.combinations(order, 2)), runs)
+def _ties(order: Sequence[str], pairs: Sequence[dict[str, Any]]) -> list[list[str]]:
+    """Groups of policies that the first of the group is not shown to beat."""
     beaten = {(pair["first"], pair["second"]) for pair in pairs if pair["better"] == pair["first"]}
     ties: list[list[str]] = []
     for name in order:
@@ -106,99 +77,94 @@ def _ranked(runs: dict[str, Runs]) -> dict[str, Any]:
             ties[-1].append(name)
         else:
             ties.append([name])
-    ranking = [
-        {"policy": name, "completed": standing(name)[0], "merit_mean": standing(name)[1]}
-        for name in order
+    return ties
+
+
+def rank(results: Results, baseline: str | None = None) -> dict[str, Any] | None:
+    """Ranks and tests the policies of one folder. Returns None if no two share a case."""
+    suite = results.campaign.suite
+    met_by = Counter(case for label in results.labels for case in results.cases_of(label))
+    apart = [p for p in results.labels if all(met_by[case] == 1 for case in results.cases_of(p))]
+    entrants = {p: Entrant.read(results, p) for p in results.labels if p not in apart}
+    if not entrants:
+        return None
+    ranking = _ranking(results, entrants)
+    order = [row["policy"] for row in ranking]
+    pairs = _pairs_of_a_field(suite, [entrants[label] for label in order])
+    found = {"ranking": ranking, "ties": _ties(order, pairs), "pairs": pairs, "unranked": apart}
+    if baseline is None:
+        return found
+    if baseline not in entrants:
+        raise unknown_name("baseline", baseline, entrants)
+    rivals = [(entrants[baseline], entrants[label]) for label in order if label != baseline]
+    return found | {"baseline": baseline, "pairs": _tested(suite, rivals)}
+
+
+def _tested(suite: Suite, rivals: Sequence[tuple[Entrant, Entrant]]) -> list[dict[str, Any]]:
+    pairs = [paired_tests(suite, a, b) for a, b in rivals if a.shares_a_case_with(b)]
+    add_verdicts(pairs, len(pairs))
+    return pairs
+
+
+def _unfinished(*folders: Results) -> list[str]:
+    return [
+        f"{results.folder.path} is unfinished: {progress.describe()}"
+        for results in folders
+        if not (progress := results.progress()).is_finished
     ]
-    return {"ranking": ranking, "ties": ties, "pairs": pairs, "unranked": apart}
 
 
-def compare_within(results: Results) -> dict[str, Any]:
-    return _heading(results) | _ranked(_by_case(results))
+def compare_within(results: Results, baseline: str | None = None) -> dict[str, Any]:
+    """Ranks the policies of one folder. `incomplete` says what it lacks."""
+    require_runs(results)
+    if len(results.labels) < 2:
+        raise InputError(
+            "there is only one policy to compare; name a second result folder, "
+            "or add a policy to this one"
+        )
+    if not (found := rank(results, baseline)):
+        raise InputError(_NOTHING_IN_COMMON)
+    return _heading(results) | found | {"incomplete": _unfinished(results)}
 
 
-def _heading(results: Results) -> dict[str, Any]:
-    return {"title": results.campaign.title, "merit": results.campaign.suite.merit_name}
+def _mismatches(rivals: Sequence[tuple[Entrant, Entrant]]) -> list[str]:
+    return [
+        f"{one.name} lacks {len(lacking):,} of the {len(other.rows):,} cases of {other.name}"
+        for old, new in rivals
+        for one, other in ((new, old), (old, new))
+        if (lacking := other.rows.keys() - one.rows.keys())
+    ]
 
 
 def compare_between(old: Results, new: Results) -> dict[str, Any]:
-    """Policies of the same label are paired. Any other new one meets each old one that has no
-    partner, or failing that, every old one."""
+    """Tests the policies of a later folder against those of an earlier one.
+
+    Policies of the same label are paired. Any other new one meets each old one that has no
+    partner, or else every old one. `worse` names the losers, and `incomplete` says why the two
+    folders do not show the whole picture.
+    """
     if difference := old.campaign.difference_from(new.campaign):
         raise InputError(f"cannot compare {old.folder.path} with {new.folder.path}: {difference}")
-    olds, news = old.labels, new.labels
-    if not (olds and news):
-        raise InputError(f"{(new if olds else old).folder.path} has no runs yet")
-    labels = [(label, label) for label in olds if label in news]
-    rivals = [label for label in olds if label not in news] or olds
-    labels += itertools.product(rivals, [label for label in news if label not in olds])
-    pairs = _tested(
-        [(f"old {a}", f"new {b}") for a, b in labels], _by_case(old, "old ") | _by_case(new, "new ")
-    )
+    require_runs(old)
+    require_runs(new)
+    olds = {label: Entrant.read(old, label, "old ") for label in old.labels}
+    news = {label: Entrant.read(new, label, "new ") for label in new.labels}
+    rivals = [(olds[label], news[label]) for label in olds if label in news]
+    unpartnered = [entrant for label, entrant in olds.items() if label not in news]
+    added = [entrant for label, entrant in news.items() if label not in olds]
+    # Trackers that each know one clip have nothing in common, which is no mismatch.
+    crossed = itertools.product(unpartnered or olds.values(), added)
+    rivals += [(a, b) for a, b in crossed if a.shares_a_case_with(b)]
+    if not (pairs := _tested(new.campaign.suite, rivals)):
+        raise InputError(_NOTHING_IN_COMMON)
+    compared = {entrant.name for both in rivals for entrant in both}
+    untested = [
+        f"{e.name} shares no case with an old policy" for e in added if e.name not in compared
+    ]
     worse = [pair["second"] for pair in pairs if pair["first_is_better_somehow"]]
-    return _heading(new) | {"pairs": pairs, "worse": list(dict.fromkeys(worse))}
-
-
-def tables(comparison: dict[str, Any]) -> list[Table]:
-    result, pairs, merit = [], comparison["pairs"], comparison["merit"]
-    digits = 1 if merit.endswith(" s") else 3
-    if ties := comparison.get("ties"):
-        places = {
-            name: f"{1 + sum(map(len, ties[:i]))}{'=' * (len(tie) > 1)}"
-            for i, tie in enumerate(ties)
-            for name in tie
-        }
-        rows = [
-            [
-                row["policy"],
-                places[row["policy"]],
-                f"{row['completed']:.0%}",
-                f"{row['merit_mean']:.{digits}f}",
-            ]
-            for row in comparison["ranking"]
-        ]
-        note = "= marks a tie: the first of that group is not shown to be better than the others."
-        notes = [note, *(f"{name} shares no case with another." for name in comparison["unranked"])]
-        columns = ["policy", "place", "completed", merit]
-        result.append(Table(comparison["title"], columns, rows, notes))
-        if len(pairs) > 10:
-            neighbours = set(itertools.pairwise(row["policy"] for row in comparison["ranking"]))
-            pairs = [pair for pair in pairs if (pair["first"], pair["second"]) in neighbours]
-
-    rows, notes = [], []
-    for pair in pairs:
-        low, high = pair["merit_gap_ci95"]
-        needed = pair["cases_to_settle"]
-        verdict = (
-            f"{pair['better']} is better"
-            if pair["better"]
-            else f"tie; about {needed} cases would settle it"
-            if needed
-            else "tie"
-        )
-        rows.append(
-            [
-                f"{pair['first']} : {pair['second']}",
-                str(pair["cases"]),
-                f"{len(pair['only_first'])} : {len(pair['only_second'])}",
-                f"{pair['completion_p_holm']:.3f}",
-                f"{pair['merit_gap']:+.{digits}f}"
-                + f" ({low:+.{digits}f} to {high:+.{digits}f})" * (low < high),
-                f"{pair['merit_p_holm']:.3f}",
-                verdict,
-            ]
-        )
-        for side, other in (("first", "second"), ("second", "first")):
-            if cases := pair[f"only_{side}"]:
-                more = f" and {len(cases) - _CASES_SHOWN} more" if len(cases) > _CASES_SHOWN else ""
-                notes.append(
-                    f"{pair[side]} completes and {pair[other]} does not: "
-                    f"{', '.join(cases[:_CASES_SHOWN])}{more}"
-                )
-    notes.append(
-        "Exact McNemar on completions and a paired bootstrap on the gap; every p is Holm-corrected."
-    )
-    if len(pairs) < len(comparison["pairs"]):
-        notes.append("Only neighbours in the ranking are shown; --json has every pair.")
-    columns = ["pair", "cases", "completed alone", "p", f"gap in {merit} (95%)", "p", "verdict"]
-    return [*result, Table("Seed by seed", columns, rows, notes)]
+    return _heading(new) | {
+        "pairs": pairs,
+        "worse": list(dict.fromkeys(worse)),
+        "incomplete": [*_unfinished(old, new), *_mismatches(rivals), *untested],
+        "only_in_old": [e.name for e in unpartnered if e.name not in compared],
+    }

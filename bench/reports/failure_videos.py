@@ -12,7 +12,7 @@ DEFAULT_PER_POLICY = 2
 
 
 def failures(results: Results, per_policy: int | None = None) -> list[Run]:
-    """Those with a recording.
+    """Returns the failed runs that have a recording, at most `per_policy` of each policy.
 
     First repeats come first, so that a few clips show different tests.
     """
@@ -25,6 +25,7 @@ def failures(results: Results, per_policy: int | None = None) -> list[Run]:
 
 
 def cut_videos(results: Results, runs: Sequence[Run]) -> Iterator[Run]:
+    """Films the end of each run, and yields the run when its video is written."""
     for run in runs:
         recording = load_recording(results.folder.recording(run.policy, run.case))
         start_s, end_s = results.campaign.suite.video_range_s(recording)

@@ -7,37 +7,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from ...diagnosis import limits
 from ...files.atomic import write_text
 from ...files.errors import error_context
-from ...rendering.scene import PALETTE
+from ...recordings.measures import MEASURES
 from ...sim.pushes import body_in_words
 from ..campaign.results import Results
 from ..campaign.runs import Run
+from . import tables
+from .pages import COLOURS, TEMPLATES, folder_in_commands, round_step
 
 MAX_CASES_SHOWN, MAX_RUNS_SHOWN = 1000, 6500
-COLOURS = ["#" + bytes(round(215 * channel) for channel in rgb).hex() for rgb in PALETTE]
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
 
 def replay_command(folder: Path, run: Run, *, alone: bool = False) -> str:
+    """Returns the command that replays a run's case, with only its policy if `alone`."""
     policy = [f"--policy={run.policy}"] if alone else []
     return shlex.join(["surefoot", "replay", folder.as_posix(), *run.case.flags, *policy])
-
-
-def _round_step(span: float, count: int) -> float:
-    """A round distance between about `count` axis marks."""
-    power = 10 ** math.floor(math.log10(span / count))
-    return next(step * power for step in (1, 2, 2.5, 5, 10) if step * power * count >= span)
 
 
 def _survival_curve(losses_s: Sequence[float], runs: int, end_s: float) -> str:
@@ -50,20 +36,22 @@ def _survival_curve(losses_s: Sequence[float], runs: int, end_s: float) -> str:
     return path + "H100"
 
 
-def _causes(runs: Sequence[Run]) -> dict[str, Any]:
+def _fall_counts(runs: Sequence[Run]) -> dict[str, Any]:
     falls = [run for run in runs if run.outcome == "fell"]
-    blows = [run.felled_by for run in falls if run.felled_by]
-    forces = sorted(blow.force_n for blow in blows)
+    pushes = [run.felled_by for run in falls if run.felled_by]
+    forces = sorted(push.force_n for push in pushes)
     return {
         "falls": len(falls),
-        "unpushed": len(falls) - len(blows),
-        "bodies": Counter(body_in_words(blow.body) for blow in blows).most_common(3),
-        "sides": Counter(blow.side for blow in blows).most_common(3),
+        "by_push": len(pushes),
+        "untested": sum(run.cause is None for run in falls),
+        "bodies": Counter(body_in_words(push.body) for push in pushes).most_common(3),
+        "sides": Counter(push.side for push in pushes).most_common(3),
         "forces": (forces[0], forces[len(forces) // 2], forces[-1]) if forces else None,
     }
 
 
 def write_report(results: Results, summary: dict[str, Any]) -> Path:
+    """Writes `report.html` into the result folder, and returns its path."""
     folder, campaign = results.folder, results.campaign
     cases = results.cases[: min(MAX_CASES_SHOWN, MAX_RUNS_SHOWN // (len(results.labels) or 1))]
     videos = {path.stem for path in folder.path.glob("videos/*.mp4")}
@@ -77,28 +65,35 @@ def write_report(results: Results, summary: dict[str, Any]) -> Path:
                 "source": campaign.policy(label),
                 "colour": COLOURS[number % len(COLOURS)],
                 "losses_s": [run.survival_s for run in runs if run.outcome == "fell" or run.broke],
-                "causes": _causes(runs),
+                "fall_counts": _fall_counts(runs),
                 "shown": {run.case: run for run in runs if run.case in shown},
                 "videos": [run for run in runs if videos and run.stem in videos],
             }
         )
     for policy in policies:
         policy["curve"] = _survival_curve(policy["losses_s"], policy["runs"], end_s)
-    step_s = _round_step(end_s, 8)
+    step_s = round_step(end_s, 8)
     by_test: dict[str, list[Any]] = {}
     for case in cases:
         by_test.setdefault(case.test, []).append(case)
-    page = _TEMPLATES.get_template("report.html.jinja").render(
+    pairs = [policy["against_best"] for policy in policies if policy["against_best"]]
+    replayed = folder_in_commands(folder.path)
+    page = TEMPLATES.get_template("report.html.jinja").render(
         summary=summary,
         campaign=campaign,
-        tables=campaign.suite.tables(summary),
+        tables=[
+            *tables.score_tables(campaign.suite, summary),
+            *[tables.pairs_table({"merit": campaign.suite.merit_name}, pairs)] * bool(pairs),
+            *tables.measures_table(summary, list(MEASURES)),
+        ],
+        in_own_folder=not replayed.parts,
         policies=policies,
         cases=cases,
         by_test=by_test,
         case_count=len(results.cases),
         times_s=[i * step_s for i in range(int(end_s / step_s) + 1)],
         end_s=end_s,
-        command=lambda run: replay_command(folder.path, run, alone=True),
+        command=lambda run: replay_command(replayed, run, alone=True),
     )
     with error_context(folder.path):
         write_text(path := folder.path / "report.html", page)
@@ -106,14 +101,14 @@ def write_report(results: Results, summary: dict[str, Any]) -> Path:
 
 
 def write_envelope(found: Sequence[dict[str, Any]], path: Path) -> None:
-    """A polar plot for each gait, seen from above with the robot facing up."""
+    """Draws the push envelope: a polar plot for each gait, with the robot facing up."""
     strongest = max(
         side["best"] or 0
         for policy in found
         for around in policy["push_n"].values()
         for side in around
     )
-    step_n = _round_step(max(strongest, 10), 4)
+    step_n = round_step(max(strongest, 10), 4)
     rings_n = [step_n * (i + 1) for i in range(math.ceil(max(strongest, 10) / step_n))]
 
     def points(around: Sequence[dict[str, Any]], key: str) -> str:
@@ -126,7 +121,7 @@ def write_envelope(found: Sequence[dict[str, Any]], path: Path) -> None:
             for radius, angle in polar
         )
 
-    page = _TEMPLATES.get_template("envelope.svg.jinja").render(
+    page = TEMPLATES.get_template("envelope.svg.jinja").render(
         policies=found,
         gaits=limits.GAITS,
         push_s=limits.PUSH_S,

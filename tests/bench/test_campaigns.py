@@ -223,7 +223,7 @@ def test_retrying_errors_forgets_none_that_it_does_not_make_again(cli):
     Path("faulty.py").write_text(FAULTY)
     bench = ("bench", "tour", "faulty.py:Throws", "--videos=none", "--out=out")
     cli(*bench, "--seeds=0-1")
-    assert "weights cannot be checked" in cli(*bench, "--seeds=1-2", "--retry-errors").err
+    cli(*bench, "--seeds=1-2", "--retry-errors")
     assert [row["seed"] for row in rows_of("out")] == ["0", "1", "2"]
 
 

@@ -55,6 +55,7 @@ def folder_of(tour):
         with Results.extending(
             Path(name), real.model_copy(update={"policies": policies, **changes})
         ) as results:
+            results.expect(completions, [Case("tour", seed) for seed in range(40)])
             for label, seeds in completions.items():
                 for seed in range(40):
                     outcome, survival_s = (

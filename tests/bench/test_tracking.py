@@ -148,7 +148,7 @@ def test_the_samples_from_end_to_end(mirror, cli, refused):
     assert not Path("out/motiondecode_summary.json").exists()
 
     table = Path("out/runs.csv").read_bytes()
-    trajectory = Path(rows_of("out/dance")[0]["trajectory_path"])
+    trajectory = Path("out", rows_of("out/dance")[0]["trajectory_path"])
     trajectory.write_bytes(trajectory.read_bytes()[:1000])
     assert "damaged" in cli("report", "out").err
     assert "1 run to make" in cli(*bench, "--skip-existing").err

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
 
 import numpy as np
+from pydantic import field_validator
 
 from ....files.documents import Schema, Vector3
 from ....files.errors import InputError, error_context, unknown_name
@@ -39,6 +40,12 @@ class Origin(Schema):
     sha: str | None = None
     endpoint: str | None = None
     path: str | None = None
+    """The name of a local suite's folder."""
+
+    @field_validator("path")
+    @classmethod
+    def _only_its_name(cls, path: str | None) -> str | None:
+        return path and PureWindowsPath(path).name  # It splits at both kinds of slash.
 
 
 def _unit(vector: Sequence[float], length: float = 1.0) -> Vector3:

@@ -1,8 +1,8 @@
 """A scenario suite, as the runner sees it."""
 
 import json
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -44,6 +44,7 @@ class ScenarioSuite(ScenarioTests, Suite):
 
     kind: str = "scenarios"
     Options = ScenarioOptions
+    score_heading = "score (95%)"
 
     @classmethod
     def open(
@@ -150,17 +151,25 @@ class ScenarioSuite(ScenarioTests, Suite):
             "tasks": [self.leaderboard(runs, task) for task in self.benchmark.tasks],
         }
 
+    def weights(self, cases: Sequence[Case]) -> list[float]:
+        repeats = Counter(case.test for case in cases)
+        tests = Counter(self.rows[test].config for test in repeats)
+        return [1 / (repeats[case.test] * tests[self.rows[case.test].config]) for case in cases]
+
+    def score_text(self, totals: Mapping[str, Any]) -> str:
+        return f"{totals['score']:.3f} ({totals['ci95'][0]:.2f}-{totals['ci95'][1]:.2f})"
+
     def tables(self, summary: dict[str, Any]) -> list[Table]:
         policies = summary["policies"]
         categories = sorted({name for policy in policies for name in policy["categories"]})
         overall = Table(
             summary["title"],
-            ["policy", "passed", "survival rate (95%)", "survival time", "licence"],
+            ["policy", "passed", self.score_heading, "survival time", "licence"],
             [
                 [
                     p["policy"],
                     f"{p['completed']}/{p['runs']}",
-                    f"{p['score']:.3f} ({p['ci95'][0]:.2f}-{p['ci95'][1]:.2f})",
+                    self.score_text(p),
                     f"{p['survival_time']:.3f}",
                     p["licence"],
                 ]

@@ -1,7 +1,7 @@
 """Motion tracking as a suite: one case for each clip."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -67,6 +67,11 @@ class TrackingOptions(PublishedOptions):
         return not tests or bool(tests & {clip.split, clip.name, clip.test})
 
 
+def _kept_path(clip: Clip) -> str:
+    """Where the result folder keeps its copy of a clip."""
+    return f"inputs/{clip.own.kept_name(clip.file)}"
+
+
 def _source_of(options: TrackingOptions) -> Source:
     official = options.download or options.datasets_root
     if options.motions and (official or options.splits):
@@ -117,6 +122,7 @@ class TrackingSuite(Suite):
     clips: list[Clip]
     role = "tracker"
     merit_name = "return"
+    score_heading = "return (95%)"
     Options = TrackingOptions
 
     @classmethod
@@ -203,7 +209,7 @@ class TrackingSuite(Suite):
 
     def score(self, finished: FinishedRun) -> RunScores:
         clip = self._by_test[finished.case.test]
-        trajectory = trajectory_of(finished.recorder, finished.policy, str(clip.path))
+        trajectory = trajectory_of(finished.recorder, finished.policy, _kept_path(clip))
         return RunScores(metrics_of(trajectory), trajectory_bytes(trajectory))
 
     def keep(self, folder: Path, run: Run, attachment: bytes) -> None:
@@ -238,19 +244,23 @@ class TrackingSuite(Suite):
             by_split[self._by_test[run.case.test].split].append(totals.counted(run.scores))
         return totals.totals({split: rows for split, rows in by_split.items() if rows})
 
+    def score_text(self, totals: Mapping[str, Any]) -> str:
+        score, low, high = (2 * share for share in (totals["score"], *totals["ci95"]))
+        return f"{score:.3f} ({low:.2f}-{high:.2f})"
+
     def tables(self, summary: dict[str, Any]) -> list[Table]:
         tables = totals.tables(summary["title"], summary["policies"], [_NOTES[self.source]])
         as_published = summary["published"] and self.source == "motiondecode"
         return [*tables, totals.leaderboard()] if as_published else tables
 
     def finish(self, campaign: CampaignSettings, journal: Journal, summary: dict[str, Any]) -> None:
-        by_split, folder = defaultdict(list), journal.file.parent.absolute()
-        motion_paths = {clip.test: str(clip.path) for clip in self.clips}
+        by_split = defaultdict(list)
+        motion_paths = {clip.test: _kept_path(clip) for clip in self.clips}
         for label in journal.labels:
             for run in journal.runs_of(label, (Case(clip.test) for clip in self.clips)):
                 clip = self._by_test[run.case.test]
                 row = upstream_files.row_for(
-                    f"{folder}/{self._trajectory_file(label, run.case)}",
+                    self._trajectory_file(label, run.case),
                     totals.counted(run.scores),
                     policy=label,
                     policy_config=label,

@@ -34,11 +34,12 @@ _AGGREGATION = (
 )
 
 
-def row_for(absolute_path: str, scores: Mapping[str, Any], **facts: Any) -> Row:
+def row_for(trajectory_path: str, scores: Mapping[str, Any], **facts: Any) -> Row:
+    """Returns a row of `tracking_metrics.csv`. Its paths start at the result folder."""
     repeated = ("terminated", "termination_reason", "termination_motion_t")
     row = {
-        "path": absolute_path,
-        "trajectory_path": absolute_path,
+        "path": trajectory_path,
+        "trajectory_path": trajectory_path,
         "root_endpoint_scope": "last_valid_same_time_frame",
         **{f"return_{column}": scores.get(column) for column in repeated},
         **scores,
@@ -90,7 +91,7 @@ def _write_split(folder: Path, rows: Sequence[Row]) -> dict[str, Any]:
 
 
 def write(out: Path, by_split: Mapping[str, Sequence[Row]], *, is_motion_decode: bool) -> None:
-    """`by_split` is keyed by folder name."""
+    """Writes upstream's tables and summaries. `by_split` is keyed by folder name."""
     splits = {split: _write_split(out / split, rows) for split, rows in by_split.items()}
     if splits and set(splits) <= LEGACY_PANELS:
         write_json(out / "canonical_summary.json", splits)
@@ -108,13 +109,16 @@ def write(out: Path, by_split: Mapping[str, Sequence[Row]], *, is_motion_decode:
 
 
 def trajectories_in(folder: Path) -> list[Path]:
-    """Of a result folder that upstream's evaluator wrote, or of one of its splits."""
+    """Lists the trajectories in a folder that upstream's evaluator wrote, or in one split."""
     pattern = "trajectories/*/seed_*/*.npz"
     return sorted([*folder.glob(pattern), *folder.glob(f"*/{pattern}")])
 
 
 def rescore_foreign(folder: Path, out: Path, warn: Callable[[str], object]) -> dict[str, list[Row]]:
-    """Only the trajectories are read, so scores under an older root convention cannot get in."""
+    """Scores the trajectories that upstream's evaluator wrote, and writes its files to `out`.
+
+    Only the trajectories are read, so scores under an older root convention cannot get in.
+    """
     by_split = defaultdict(list)
     for path in trajectories_in(folder):
         try:
@@ -129,7 +133,7 @@ def rescore_foreign(folder: Path, out: Path, warn: Callable[[str], object]) -> d
         assert index and seed
         by_split[split].append(
             row_for(
-                str(path.absolute()),
+                path.relative_to(folder).as_posix(),
                 scores,
                 policy=policy,
                 policy_config=str(arrays.get("policy_config", policy)),

@@ -1,0 +1,88 @@
+"""Choosing a campaign's result folder, and checking that its runs may join those already there."""
+
+import itertools
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from ...files.hashes import digest_of
+from ...files.paths import file_stem
+from .adapters import acts_differently
+from .campaign import Campaign
+from .options import SuiteOptions
+from .results import ResultFolder, Results
+from .runs import Case
+
+
+class Placement(NamedTuple):
+    """A campaign and its cases, as they can be run into a folder."""
+
+    folder: Path
+    campaign: Campaign
+    cases: list[Case]
+
+
+def _default_name(campaign: Campaign) -> str:
+    labels = campaign.labels
+    who = labels if len(labels) <= 3 else [f"{len(labels)}_policies_{digest_of(labels)[:4]}"]
+    words = [campaign.suite.name, *["published"] * campaign.published, *who]
+    return "-".join(map(file_stem, words))
+
+
+def _changed_code(
+    campaign: Campaign,
+    results: Results,
+    options: SuiteOptions,
+    hang_timeout_s: float,
+    say: Callable[[str], object],
+) -> str | None:
+    """Says which adapter is no longer the one that made its stored runs, if any."""
+    for policy in (policy for policy in campaign.policies if policy.file.needs_trust):
+        label, runs = policy.label, results.runs_of(policy.label)
+        if all(options.retry_errors and run.outcome == "error" for run in runs):
+            continue  # None of its runs will be kept.
+        before = results.campaign.adapter_files.get(label)
+        now = campaign.adapter_files.get(label, {})
+        if changed := [name for name, sha in (before or {}).items() if now.get(name, sha) != sha]:
+            return f"{', '.join(changed[:5])}, which {label} uses, changed"
+        run = max(runs, key=lambda run: len(run.opening_actions))
+        if not run.opening_actions and before is None:
+            say(
+                f"The earlier runs of {label} are kept, though its weights cannot be checked; "
+                "if they have changed, give it a new LABEL=."
+            )
+        can_probe = run.opening_actions and label not in campaign.load_errors
+        if can_probe and acts_differently(campaign, run, hang_timeout_s):
+            return (
+                f"{label} now acts differently on {run.case}, so its weights or something else "
+                "that it reads changed"
+            )
+    return None
+
+
+def place(
+    campaign: Campaign,
+    options: SuiteOptions,
+    out: Path | None,
+    hang_timeout_s: float,
+    say: Callable[[str], object],
+) -> Placement:
+    """Fits a campaign to the folder `out`, or refuses that folder by saying what differs.
+
+    Without `out`, the same command finds the same folder under `runs/`, and so resumes. A changed
+    one gets the next number.
+    """
+    name = _default_name(campaign)
+    defaults = (Path("runs", name + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
+    for path in [out] if out else defaults:
+        folder, fitted = ResultFolder(path), campaign
+        if exists := folder.manifest.exists():
+            fitted = campaign.continuing(folder.read_campaign())
+        conflict = folder.conflict_with(fitted)
+        if exists and not conflict and any(p.file.needs_trust for p in fitted.policies):
+            conflict = _changed_code(fitted, Results(path), options, hang_timeout_s, say)
+        if not conflict:
+            return Placement(path, fitted, fitted.suite.chosen_cases(options))
+        if out:
+            raise folder.refusal(conflict)
+    raise AssertionError("there is no end of default folders")

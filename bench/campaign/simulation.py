@@ -1,0 +1,222 @@
+"""Making one run: simulating it, scoring it, measuring it and finding why it fell."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...diagnosis.cause import Cause, find_cause
+from ...files.errors import InputError, UnavailableError
+from ...files.user_files import without_folders
+from ...policies.policy import LoadedPolicy, load_policy
+from ...policies.source import PolicySource
+from ...recordings.measures import measure
+from ...recordings.recorder import Recorder
+from ...recordings.recording import Recording
+from ...recordings.storage import recording_bytes
+from ...sim.episode import Episode, PolicyLoader
+from ...sim.pushes import side_in_words
+from ...sim.robots import Robot
+from ...sim.tasks.task import Ending
+from .campaign import Campaign
+from .runs import Case, LastPush, Run
+from .suite import FinishedRun
+from .workers import set_watchdog
+
+_OUR_OWN_WORK_S = 600  # A run's first load may have to download.
+_WATCHDOG_INTERVAL_S = 0.5
+
+
+class RunJob(NamedTuple):
+    """One run, as a worker is asked for it. It brings its policy, so a campaign can gain some."""
+
+    policy: PolicySource
+    case: Case
+
+
+class RunResult(NamedTuple):
+    """One finished run, as a worker returns it. A worker may be remote, so it writes nothing."""
+
+    run: Run
+    recording: bytes = b""
+    attachment: bytes = b""
+
+
+class OpeningActions:
+    """Sums up a policy's first joint targets in a few numbers, to tell later if it has changed."""
+
+    _TICKS, _NUMBERS = 100, 10
+
+    def __init__(self) -> None:
+        self._mixes: list[float] = []
+
+    @property
+    def is_full(self) -> bool:
+        """Whether it has seen enough ticks."""
+        return len(self._mixes) == self._TICKS
+
+    def note(self, episode: Episode) -> None:
+        """Takes in the tick that has just ended."""
+        if not self.is_full and not episode.ending and episode.task.policy_is_on:
+            # Unequal weights, or changes in two joints could cancel.
+            self._mixes.append(float(episode.targets @ np.cos(np.arange(len(episode.targets)))))
+
+    def summary(self) -> list[float]:
+        """Returns the numbers."""
+        size = self._TICKS // self._NUMBERS
+        blocks = (self._mixes[start : start + size] for start in range(0, len(self._mixes), size))
+        return [round(sum(block) / size, 6) for block in blocks]
+
+
+def timed_loader(hang_timeout_s: float) -> PolicyLoader:
+    """Returns a loader for a worker, which gives a user's code `hang_timeout_s` to load."""
+
+    def load(source: dict[str, Any], robot: Robot, store: Path | None) -> LoadedPolicy:
+        set_watchdog(hang_timeout_s if source["file"].get("adapter") else _OUR_OWN_WORK_S)
+        policy = load_policy(source, robot, store)
+        set_watchdog(_OUR_OWN_WORK_S)
+        return policy
+
+    return load
+
+
+def policy_warnings(episode: Episode) -> list[str]:
+    """Returns what is doubtful about running this policy on this robot and physics."""
+    assert isinstance(episode.policy, LoadedPolicy)
+    wiring = episode.policy.wiring
+    chatter = episode.world.chatter_warning(wiring.kp * wiring.owned, wiring.kd * wiring.owned)
+    return [*episode.policy.warnings, *filter(None, [chatter])]
+
+
+def _run_to_end(
+    campaign: Campaign, case: Case, episode: Episode, after_tick: Callable[[Episode], None]
+) -> Recorder:
+    recorder, timeout_s = Recorder(episode, title=str(case)), campaign.suite.timeout_s(case)
+    deadline = time.monotonic() + timeout_s
+    while not episode.ending:
+        recorder.tick()
+        after_tick(episode)
+        if time.monotonic() > deadline:
+            recorder.recording.ending = episode.ending = Ending(
+                "error", episode.task.clock_s, f"it took longer than {timeout_s:g} s"
+            )
+    return recorder
+
+
+def simulate(
+    campaign: Campaign, store: Path, key: tuple[str, Case], loader: PolicyLoader
+) -> Recorder:
+    """Simulates one policy's run on one case in this process. `store` holds the user's files."""
+    episode = Episode(campaign.setup(*key, store), loader, store)
+    recorder = _run_to_end(campaign, key[1], episode, lambda _: None)
+    recorder.recording.store = store
+    return recorder
+
+
+def final_hash(recording: Recording) -> str:
+    """Returns the hash of a recording's last state, which depends on every tick before it."""
+    return f"{int(recording.ticks['hash'][-1]):016x}"
+
+
+def broken_run(job: RunJob, why: str) -> RunResult:
+    """Returns the result of a run that could not be made."""
+    detail = without_folders(why)
+    return RunResult(
+        Run(policy=job.policy.label, case=job.case, outcome="error", survival_s=0, detail=detail)
+    )
+
+
+def _last_push(recording: Recording) -> LastPush | None:
+    falls = recording.falls()
+    if not falls or not (push := falls[-1].push):
+        return None
+    return LastPush(
+        body=push.body,
+        side=side_in_words(push.direction, recording.heading_at(push.start_s)),
+        force_n=round(push.force_n, 1),
+        time_s=round(push.start_s, 3),
+    )
+
+
+class RunMaker(NamedTuple):
+    """What a worker does with each job."""
+
+    campaign: Campaign
+    store: Path
+    hang_timeout_s: float
+    finds_causes: bool = True
+
+    def __call__(self, job: RunJob) -> RunResult:
+        began, opening = time.monotonic(), OpeningActions()
+        try:
+            recorder = self._simulate(job, opening)
+        except UnavailableError:
+            raise  # No fault of the policy's, and every other run would meet it too.
+        except InputError as error:
+            return broken_run(job, str(error))
+        set_watchdog(_OUR_OWN_WORK_S)
+        recording = recorder.recording
+        assert recording.ending
+        recording.store = self.store
+        recording.ending = recording.ending._replace(
+            detail=without_folders(recording.ending.detail)
+        )
+        outcome, survival_s, detail = recording.ending
+        run = Run(
+            policy=job.policy.label,
+            case=job.case,
+            outcome=outcome,
+            survival_s=round(survival_s, 3),
+            detail=detail,
+            final_hash=final_hash(recording),
+            delay_ms=round(1000 * recording.conditions_at(recording.start_s).delay_s, 1),
+            opening_actions=opening.summary(),
+        )
+        if run.broke:
+            changes = {"survival_s": 0.0, "detail": f"at {survival_s:.2f} s: {detail}"}
+            attachment = b""
+        else:
+            finished = FinishedRun(run.policy, job.case, recorder, time.monotonic() - began)
+            scores, attachment, shortfall = self.campaign.suite.score(finished)
+            changes = {"scores": scores, "measures": measure(recorder)}
+            if outcome == "fell":
+                changes |= self._blame(job, recording)
+            elif outcome == "complete" and shortfall:
+                changes |= {"outcome": "failed", "detail": shortfall}
+        run = run.model_copy(update=changes)
+        # Any other run can be made again from its seed.
+        kept = not run.completed or job.policy.file.server
+        return RunResult(run, recording_bytes(recording) if kept else b"", attachment)
+
+    def _simulate(self, job: RunJob, opening: OpeningActions) -> Recorder:
+        file, next_reset = job.policy.file, 0.0
+        server_s = file.server.timeout_s if file.server else 0
+
+        def after_tick(episode: Episode) -> None:
+            nonlocal next_reset
+            if (now := time.monotonic()) >= next_reset:
+                next_reset = now + _WATCHDOG_INTERVAL_S
+                set_watchdog(self.hang_timeout_s + _WATCHDOG_INTERVAL_S + server_s)
+            if file.adapter:
+                opening.note(episode)
+
+        set_watchdog(_OUR_OWN_WORK_S)
+        campaign = self.campaign.model_copy(update={"policies": [job.policy]})
+        setup = campaign.setup(job.policy.label, job.case, self.store)
+        episode = Episode(setup, timed_loader(self.hang_timeout_s), self.store)
+        episode.world.log_load()
+        set_watchdog(self.hang_timeout_s + _WATCHDOG_INTERVAL_S + server_s)
+        return _run_to_end(campaign, job.case, episode, after_tick)
+
+    def _blame(self, job: RunJob, recording: Recording) -> dict[str, Any]:
+        """The fields of a fallen run that say why it fell."""
+        cause: Cause | None = None
+        if self.finds_causes and job.policy.file.role == "walker":
+            # An adapter may be unable to go on from a snapshot, which must not cost its score.
+            with suppress(InputError):
+                cause = find_cause(recording, timed_loader(self.hang_timeout_s))
+        push_mattered = cause is None or "push" in cause.factors
+        return {"cause": cause, "felled_by": _last_push(recording) if push_mattered else None}
