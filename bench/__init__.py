@@ -4,14 +4,23 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..files.documents import validate
 from ..files.errors import InputError
-from .campaign.runs import Case
-from .campaign.suite import Suite
+
+if TYPE_CHECKING:
+    from .campaign.suite import Case, Suite
 
 __all__ = ["Case", "Suite", "evaluate"]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports the classes when they are asked for, since every worker imports this package."""
+    if name not in ("Case", "Suite"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .campaign import suite
+
+    return getattr(suite, name)
 
 
 def evaluate(
@@ -26,7 +35,7 @@ def evaluate(
     `runs/`. `options` are the suite's flags and those for how the runs are made, such as
     `seeds="0-9"` or `jobs=4`. Raises `surefoot.sim.InputError` where the command would refuse.
     """
-    # Imported here, because every worker process imports this package.
+    from ..files.documents import validate
     from .campaign import placing, planning, runner
     from .campaign.results import Results
     from .reports.report import write_report

@@ -1,3 +1,5 @@
+"""`surefoot suites`."""
+
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -208,10 +210,12 @@ def publish(folder: Path, dataset: str, /, *, pr: bool = False, dry_run: bool = 
     if not (repo := hub.parse_hub_id(dataset)) or repo.type != "dataset" or repo.revision:
         raise InputError(f"the target should look like datasets/org/name, not {dataset!r}")
     try:
-        return _send([publishing.prepare_suite(folder, repo)], pr, dry_run)
+        _send([publishing.prepare_suite(folder, repo)], pr, dry_run)
     except publishing.RefusedError as refusal:
         say(f"Refused: {refusal}")
         return 1
+    say("Menlo's leaderboard lists a suite only after its maintainers have added it.")
+    return 0
 
 
 @suites.command
@@ -228,13 +232,14 @@ def submit(folder: Path, /, *, pr: bool = False, dry_run: bool = False) -> int:
         Check and show everything, but write nothing.
     """
     try:
-        return _send(publishing.prepare_scores(Results(folder)), pr, dry_run)
+        _send(publishing.prepare_scores(Results(folder)), pr, dry_run)
     except publishing.RefusedError as refusal:
         say(f"Refused: {refusal}")
         return 1
+    return 0
 
 
-def _send(uploads: Sequence[publishing.Upload], pr: bool, dry_run: bool) -> int:
+def _send(uploads: Sequence[publishing.Upload], pr: bool, dry_run: bool) -> None:
     for upload in uploads:
         if not dry_run:
             print(f"{upload.message}: {upload.send(pull_request=pr)}")
@@ -246,4 +251,3 @@ def _send(uploads: Sequence[publishing.Upload], pr: bool, dry_run: bool) -> int:
                 print(content.decode())
         for name in upload.deleted:
             print(f"--- {name} (deleted)")
-    return 0

@@ -231,7 +231,7 @@ def test_an_adapter_may_read_beside_itself_and_is_blamed_for_a_bad_snapshot(cli)
     Path("gain.txt").write_text("1")
     Path("faulty.py").write_text(
         FAULTY + "\nGAIN = pathlib.Path(__file__).with_name('gain.txt').read_text()\n"
-        "class Hoards(Stands):\n    def snapshot(self): return {'seen': set()}\n"
+        "class Hoards(Stands):\n    def snapshot(self): raise OSError('full')\n"
     )
     cli(*ICY, "faulty.py:Hoards", "faulty.py:Stands", "--repeats=1", "--out=out")
     hoards, stands = rows_of("out")
