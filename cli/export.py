@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from ..diagnosis.network_trace import trace_network
 from ..recordings.export import export_table
 from . import options
-from .output import say
+from .output import say, warn
 
 
 def export(
@@ -13,6 +14,7 @@ def export(
     *,
     output: options.Output,
     which: options.Which | None = None,
+    observations: bool = False,
     trust_code: options.TrustCode = False,
 ) -> None:
     """Write a recording as a table with one row per tick.
@@ -23,9 +25,15 @@ def export(
         A recording, or a result folder.
     output
         A .csv or .npz file.
+    observations
+        Add each input and output of the network, by name. The run is simulated again for them.
     """
-    recording = (which or options.Which()).one_recording(
-        path, options.stored_policy_loader(trust_code)
-    )
-    export_table(recording, output)
+    loader, network_columns = options.stored_policy_loader(trust_code), {}
+    recording = (which or options.Which()).one_recording(path, loader)
+    if observations:
+        stored_hashes = recording.ticks["hash"].tolist()
+        recording, network_columns = trace_network(recording, loader)
+        if recording.ticks["hash"].tolist() != stored_hashes:
+            warn("the run went differently this time, and the whole table is of the new one")
+    export_table(recording, output, network_columns)
     say(f"Wrote {output}: {len(recording.ticks)} rows")

@@ -9,6 +9,7 @@ import contextlib
 import enum
 import functools
 import inspect
+import os
 import random
 import sys
 import types
@@ -80,6 +81,8 @@ class StateCodec:
 
     def encode(self, value: Any, name: str) -> Any:
         """Returns a copy as plain data. `name` says where the value is, such as `self.history`."""
+        if type(value) is str and os.path.isabs(value) and os.path.lexists(value):  # noqa: PTH117
+            return KEPT  # A recording goes to other machines, where that path means nothing.
         if value is None or type(value) in (bool, int, float, str):
             return value
         if isinstance(value, np.ndarray) and is_data(value):

@@ -50,11 +50,13 @@ def columns_of(recording: Recording) -> dict[str, np.ndarray]:
     return columns
 
 
-def export_table(recording: Recording, path: Path) -> None:
+def export_table(
+    recording: Recording, path: Path, more_columns: dict[str, np.ndarray] | None = None
+) -> None:
     """Writes a CSV, or an NPZ with the same columns and MuJoCo's whole `qpos` and `qvel`."""
     if path.suffix.lower() not in (".csv", ".npz"):
         raise InputError(f"{path}: the output should end in .csv or .npz")
-    columns = columns_of(recording)
+    columns = columns_of(recording) | (more_columns or {})
     with error_context(path), atomic_file(path) as scratch:
         if path.suffix.lower() == ".npz":
             whole = {name: recording.ticks[name] for name in ("qpos", "qvel")}

@@ -24,6 +24,7 @@ _SEGMENT_S = 2.0
 _SHORTEST_S = 0.5
 _WALKING_M_S = 0.05
 _LANDING_S = 0.1
+_CHATTER_SHARE = 0.25
 
 MEASURES = {
     "peak_torque_nm": "peak torque N·m",
@@ -91,12 +92,21 @@ def joint_loads(world: World, samples: LoadSamples) -> JointLoads:
     frequencies_hz, mean_squares = speed_spectrum(samples)
     return JointLoads(
         peak_torque_nm=torque_nm.max(axis=0),
-        peak_torque_share=shares.max(axis=0),
+        peak_torque_share=np.minimum(shares.max(axis=0), 1),
         rms_torque_share=np.sqrt(np.square(torque_nm).mean(axis=0)) / rated_nm,
         at_limit_share=(shares >= AT_LIMIT_SHARE).mean(axis=0),
         peak_speed_rad_s=abs(speed_rad_s).max(axis=0),
         vibration_rad_s=np.sqrt(mean_squares[frequencies_hz > VIBRATION_ABOVE_HZ].sum(axis=0)),
     )
+
+
+def chatters(world: World, loads: JointLoads) -> bool:
+    """Whether a PD loop is unstable at this physics step, so that the loads are not the policy's.
+
+    An unstable loop grows until its motor saturates.
+    """
+    saturated = loads.at_limit_share > _CHATTER_SHARE
+    return bool(saturated.any()) and world.motors.unstable_joint is not None
 
 
 def measure(
@@ -114,9 +124,9 @@ def measure(
     found: dict[str, float] = {}
     if len(samples.time_s) and samples.time_s[-1] - samples.time_s[0] >= _SHORTEST_S:
         rows = slice(recording.index_at(start_s), recording.index_at(end_s) + 1)
-        found = _of_motors(world, samples) | _of_joints(world, recording, rows)
+        found = _of_joints(world, recording, rows) | _of_motors(world, samples)
         if world.robot.feet:
-            found |= _of_gait(world, recording, rows, samples, found["power_w"])
+            found |= _of_gait(world, recording, rows, samples, found.get("power_w", math.nan))
     return {key: _rounded(found.get(key, math.nan)) for key in MEASURES}
 
 
@@ -125,7 +135,10 @@ def _rounded(value: float) -> float | None:
 
 
 def _of_motors(world: World, samples: LoadSamples) -> dict[str, float]:
-    worst = JointLoads(*(values.max() for values in joint_loads(world, samples)))
+    loads = joint_loads(world, samples)
+    if chatters(world, loads):
+        return {}
+    worst = JointLoads(*(values.max() for values in loads))
     return {
         "peak_torque_nm": worst.peak_torque_nm,
         "peak_torque_share": worst.peak_torque_share,

@@ -161,13 +161,19 @@ def branch(
     return recorder
 
 
-def first_difference(recording: Recording, load_policy: PolicyLoader) -> str | None:
-    """Runs a recording again. Returns where it first differs, or None if every tick matches."""
+def start_again(recording: Recording, load_policy: PolicyLoader) -> Recorder:
+    """Returns a recorder at the beginning of a recording, with all its events still to come."""
     if recording.header.from_start:
         recorder = Recorder(Episode(recording.header.setup, load_policy, recording.store))
     else:
         recorder = resume(recording, recording.start_s, load_policy)
-    again = recorder.follow(recording.events).run(recording.end_s)
+    return recorder.follow(recording.events)
+
+
+def first_difference(recording: Recording, load_policy: PolicyLoader) -> str | None:
+    """Runs a recording again. Returns where it first differs, or None if every tick matches."""
+    recorder = start_again(recording, load_policy)
+    again = recorder.run(recording.end_s)
     if recording.ending and not again.ending:
         recorder.tick()  # A policy's error ends a run without adding a row.
 

@@ -6,6 +6,7 @@ curve is applied by writing each joint's torque range before every physics step.
 
 from typing import Any
 
+import mujoco
 import numpy as np
 
 from .control import ActuatorModel
@@ -113,9 +114,8 @@ class MotorSimulation:
         if self._real:  # The curve replaces the model's limit, but not a policy's lower one.
             limit_nm = np.where(limit_nm < self._robot.torque_limit * 0.999, limit_nm, np.inf)
         kp, kd = kp * errors.kp * errors.strength, kd * errors.kd * errors.strength
-        chatters = self._would_chatter(kp, kd) & self._physics.steadies_gains
-        safe_kd = 0.5 / (model.dof_invweight0[self._dofs] * self._physics.step_s)
-        excess_kd = chatters * np.maximum(kd - safe_kd, 0)
+        self._kp, self._kd = kp, kd
+        excess_kd = self._excess_of(kp, kd)
         self.excess_kd = excess_kd if excess_kd.any() else None
         model.dof_damping[self._dofs] = self._damping + excess_kd
         model.actuator_gainprm[:, 0] = kp
@@ -144,10 +144,46 @@ class MotorSimulation:
         step_s, inverse_inertia = self._physics.step_s, self._model.dof_invweight0[self._dofs]
         return (kp * step_s**2 + 2 * kd * step_s) * inverse_inertia >= _STABLE_BELOW
 
+    def _excess_of(self, kp: np.ndarray, kd: np.ndarray) -> np.ndarray:
+        chatters = self._would_chatter(kp, kd) & self._physics.steadies_gains
+        safe_kd = 0.5 / (self._model.dof_invweight0[self._dofs] * self._physics.step_s)
+        return chatters * np.maximum(kd - safe_kd, 0)
+
+    def _unstable_joint(self, kp: np.ndarray, kd: np.ndarray) -> int | None:
+        """The main joint of a motion that grows from step to step at the stance, if one does.
+
+        Joints that are each stable alone can be unstable together, as those of an arm are.
+        """
+        model, step_s, excess_kd = self._model, self._physics.step_s, self._excess_of(kp, kd)
+        if self._physics.grasps:
+            return None
+        data, inertia = mujoco.MjData(model), np.empty((model.nv, model.nv))
+        data.qpos[7 : 7 + len(kp)] = self._robot.stance
+        mujoco.mj_fwdPosition(model, data)
+        mujoco.mj_fullM(model, data, inertia)
+        # Joint damping is integrated implicitly, which counts on the side of the inertia.
+        joints = np.arange(model.nv)[self._dofs]
+        inertia[joints, joints] += step_s * (self._damping + excess_kd) / 2
+        root = np.sqrt(kp * step_s**2 + 2 * (kd - excess_kd) * step_s)
+        inverse = np.linalg.inv(inertia)[self._dofs, self._dofs]
+        gains, motions = np.linalg.eigh(root[:, None] * inverse * root)
+        return int(abs(motions[:, -1]).argmax()) if gains[-1] > 4 else None
+
+    @property
+    def unstable_joint(self) -> int | None:
+        """A joint whose torque may flip on every physics step under the present gains."""
+        return self._unstable_joint(self._kp, self._kd)
+
     def chatter_warning(self, kp: np.ndarray, kd: np.ndarray) -> str | None:
         """Returns a sentence if these gains are too high for the physics step."""
         physics, names = self._physics, self._robot.joint_names
         kd = np.minimum(kd, self._robot.file.kd_limit or np.inf)
+        if (joint := self._unstable_joint(kp, kd)) is not None:
+            return (
+                f"the gains of {names[joint]} and its neighbours are too high for a PD loop at a "
+                f"{physics.step_s * 1000:g} ms step. Where they chatter, a run's torque, joint "
+                "speed and power are left out; `surefoot preflight` measures them at a finer step."
+            )
         if physics.grasps or not len(joints := np.flatnonzero(self._would_chatter(kp, kd))):
             return None
         steadied = "part of their damping is integrated implicitly, outside the torque limit"
