@@ -226,8 +226,10 @@ def _from_lists(value: Any) -> np.ndarray:
     shape, level = [], [value]
     while level and isinstance(level[0], list | tuple) and len(shape) < 3:
         shape.append(len(level[0]))
-        if math.prod(shape) > MAX_UNPACKED_BYTES // 16:
-            raise InputError("it unpacks to more than the limit of 300 MB")
+        if math.prod(shape) > MAX_INSTRUCTIONS:
+            raise InputError(
+                f"its lists unpack past the limit of 300 MB or {MAX_INSTRUCTIONS:,} values"
+            )
         if any(not isinstance(row, list | tuple) or len(row) != shape[-1] for row in level):
             raise ValueError("its rows differ in length")
         level = [item for row in level for item in row]

@@ -85,6 +85,8 @@ class Graph:
 
     def reserve(self, shape: Sequence[int]) -> None:
         """Counts an array of this shape against the limit, before it is made."""
+        if len(shape) > 32:
+            raise ShapeError(f"a tensor has {len(shape)} axes")
         self.elements += math.prod(max(size, 1) for size in shape)
         if self.elements > MAX_ELEMENTS:
             raise InputError(f"it computes with more than the limit of {MAX_ELEMENTS:,} numbers")
@@ -152,7 +154,7 @@ class Graph:
 
     def positions(self, tensor: Tensor) -> np.ndarray:
         """Where each element of a tensor lies in its flattened storage."""
-        self.reserve(tensor.shape)
+        self.reserve((2, *tensor.shape))  # A position is twice the size of a float.
         if tensor.positions is not None:
             return tensor.positions
         return np.arange(math.prod(tensor.shape), dtype=np.int64).reshape(tensor.shape)

@@ -149,10 +149,10 @@ class Interpreter:
                     self._value(value, variables)
                 case ast.If(test=test, body=body, orelse=otherwise):
                     self._block(body if self._is_true(test, variables) else otherwise, variables)
-                case ast.For(target=target, iter=items, body=body):
-                    for item in self._value(items, variables):
+                case ast.For(target=target, iter=ast.Call(func=ast.Name(id="range"), args=[count])):
+                    for item in range(self._value(count, variables)):
                         self._assign(target, item, variables)
-                        self._block(body, variables)
+                        self._block(statement.body, variables)
                 case ast.While(test=test, body=body):
                     while self._is_true(test, variables):
                         self._block(body, variables)
@@ -233,8 +233,6 @@ class Interpreter:
         match name := function.text:
             case "getattr":
                 return self._attribute(*arguments)
-            case "range":
-                return range(*arguments)
             case "int" | "float" | "bool" | "torch.item":
                 convert = {"int": int, "bool": bool}.get(name, float)
                 return convert(self._number(arguments[0]))

@@ -18,6 +18,7 @@ from .graph import Graph, ShapeError, Tensor
 FLOAT32 = 6
 _FLOATS = (None, 5, FLOAT32, 7)
 _BOOL = 11
+_MAX_PARTS = 10_000
 
 
 def _numpy_type(dtype: int | None) -> type:
@@ -75,11 +76,10 @@ def _repeat(graph: Graph, x: Tensor, repeats: Sequence[int]) -> Tensor:
 
 def _split(graph: Graph, x: Tensor, sizes: int | Sequence[int], dim: int = 0) -> list[Tensor]:
     length = x.shape[dim]
-    edges = (
-        [*range(0, length, sizes), length] if isinstance(sizes, int) else [0, *accumulate(sizes)]
-    )
-    if edges[-1] != length or len(edges) > 10_000:
-        raise ShapeError(f"cannot split {length} values into {len(edges) - 1} parts of those sizes")
+    if isinstance(sizes, int):
+        sizes = [min(sizes, length - start) for start in range(0, length, sizes)[:_MAX_PARTS]]
+    if (edges := [0, *accumulate(sizes)])[-1] != length:
+        raise ShapeError(f"cannot split {length} values into {len(sizes)} parts of those sizes")
     return [_view(_slice)(graph, x, dim, *edges[i : i + 2]) for i in range(len(edges) - 1)]
 
 
@@ -133,11 +133,10 @@ def _filled(value: float) -> dict[str, Operation]:
 
 
 def _tensor(graph: Graph, values: Any, dtype: Any = None, **_: Any) -> Tensor:
-    first = values
+    first, shape = values, []
     while isinstance(first, list) and first:
-        graph.reserve([len(first)])
-        if isinstance(first := first[0], list) and first and isinstance(first[0], list):
-            raise TypeError("lists nested more than two deep")
+        graph.reserve(shape := [*shape, len(first)])
+        first = first[0]
     if not isinstance(first, int | float):
         raise TypeError("values that are not numbers")
     return Tensor.of(np.array(values, type(first) if dtype is None else _numpy_type(dtype)))

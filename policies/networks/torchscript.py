@@ -21,6 +21,7 @@ from .torch_archive import TorchArchive, is_tensor
 
 MAX_INPUT_WIDTH = 4096
 """How far the search goes for a width that is no size of a stored tensor."""
+MAX_MEMORY = 1_000_000
 MAX_SEARCH_STEPS = 1_000_000
 
 
@@ -234,9 +235,12 @@ def _memory_of(call: _Call) -> dict[str, _Buffer]:
     memory, taken_roles = {}, set()
     for path, tensor in _changed(call.interpreter).items():
         stored, role = call.interpreter.stored_arrays[path], tensor.storage.role
-        if role and role not in taken_roles:
+        if stored.size + sum(buffer.stored.size for buffer in memory.values()) > MAX_MEMORY:
+            raise InputError(
+                f"it keeps more than the limit of {MAX_MEMORY:,} numbers between calls"
+            )
+        if role and role not in taken_roles and len(layers := range(stored[..., 0].size)) <= 64:
             taken_roles.add(role)
-            layers = range(stored.size // stored.shape[-1])
             memory[path] = _Buffer(stored, [f"{role}{layer}" for layer in layers], True)
         else:
             memory[path] = _Buffer(np.zeros_like(stored) if role else stored, [path], False)

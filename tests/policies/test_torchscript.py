@@ -52,6 +52,8 @@ class Functional(nn.Module):
     def forward(self, x):
         for layer in self.layers:
             x = F.elu(layer(x), 0.5) + F.leaky_relu(x) * F.silu(x) - F.gelu(x, approximate="tanh")
+        for column in range(1, 6, 2):
+            x[:, column] = x[:, column - 1] * column
         x = torch.where(x > 0.1, x.clamp(max=0.7), 1 - x.abs()) / x.std(-1, keepdim=True)
         return F.softmax(x, -1) + torch.tanh(x)[:, [6, 5, 4, 0, 1, 2, 3]] * x.mean()
 
