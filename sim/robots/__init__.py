@@ -1,13 +1,13 @@
 """Robots: the built-in ones, and any other from its MJCF or URDF."""
 
 from . import menagerie
-from .inference import with_policy_defaults
 from .joints import joint_key
 from .known import Sole, built_in_joint_names, robots_fitting
 from .lookup import built_in_robot, default_robot_of, find_robot, robot_names
 from .meshes import drop_unused_meshes
 from .model_files import compile_spec
 from .motors import Motors
+from .policy_defaults import with_policy_defaults
 from .robot import Robot, load_robot
 from .schema import RobotSource
 from .writing import write_robot, yaml_path

@@ -27,12 +27,11 @@ from .model_joints import (
     servo_gains,
     torque_limits,
 )
-from .robot import load_robot
-from .schema import RobotFile, RobotSource
+from .schema import RobotFile
 from .specs import name_bodies, parse_model, physical_spec, repair_inertias
 
-START_CLEARANCE_M = 0.005
-_GUESSED = "guessed"
+_START_CLEARANCE_M = 0.005
+GUESSED = "guessed"
 _ARMATURE_KG_M2 = 0.01
 _GRAVITY_M_S2 = 9.81
 _Y_UP = (0.707107, 0.707107, 0, 0)
@@ -242,27 +241,25 @@ class Inference:
             stance, how = self._model.qpos0[7:], "as it is drawn, which keeps its linkages closed"
         elif len(self._feet) > 2 or np.abs(stance[np.array(legs) - 1]).max(initial=0) > 0.3:
             stance = Posed(self._model).bend_legs(self._feet, ranges)
-            how = f"{_GUESSED}: knees bent, feet under the hips"
+            how = f"{GUESSED}: knees bent, feet under the hips"
         else:
-            how = f"{_GUESSED}: every joint as near 0 as its range allows"
+            how = f"{GUESSED}: every joint as near 0 as its range allows"
         return self._per_joint("stance", stance, how)
 
     def _height_and_landmarks(self, posed: Posed) -> None:
-        height_m = round(posed.base_height_m(self._feet) + START_CLEARANCE_M, 3)
-        if height_m <= 2 * START_CLEARANCE_M and "start_height_m" not in self._stated:
+        height_m, how = start_height(posed.base_height_m(self._feet))
+        if height_m <= 2 * _START_CLEARANCE_M and "start_height_m" not in self._stated:
             raise InputError(
                 f"the origin of its base {self._bodies[1]} is not above its feet; remove that link "
                 "if it only marks the ground, or set upright_quat in a robot.yaml"
             )
-        self._infer("start_height_m", height_m, f"{height_m}, with the feet just above the floor")
+        self._infer("start_height_m", height_m, how)
         for key, (value, how) in landmarks.find(posed, self._feet, self._spec).items():
             self._infer(f"landmarks.{key}", value, how)
 
     def _limits(self) -> None:
         torques = torque_limits(self._model)
-        stated = self._per_joint("torque_limit", torques, f"{_span(torques, 'N·m')}")
-        del self._values["torque_limit"]  # The model says it.
-        self._torque_limit = stated
+        self._torque_limit = self._per_joint("torque_limit", torques, _span(torques, "N·m"))
         if self._draft.urdf:
             speeds = urdf_speed_limits(self._path)
             values = np.array([speeds.get(name, np.inf) for name in self._names])
@@ -292,7 +289,7 @@ class Inference:
             gains = np.array([self._of_relative("kp"), self._of_relative("kd")])
             how = f"those of the built-in {self._relative and self._relative.name}"
         if np.isnan(gains).all():
-            how = f"{_GUESSED} from its weight and torque limits"
+            how = f"{GUESSED} from its weight and torque limits"
         leg_m = max(map(posed.leg_length_m, legs_of(model, self._feet)))
         weight_moment = model.body_subtreemass[1] * _GRAVITY_M_S2 * leg_m
         # The inertia that a joint moves bounds the gains that are stable at a step of 5 ms.
@@ -322,6 +319,12 @@ class Inference:
             self._infer("self_collision", "none", "off, since its legs overlap in the stance")
 
 
+def start_height(standing_m: float) -> tuple[float, str]:
+    """The `start_height_m` of a robot that stands this high, and its origin in words."""
+    height_m = round(standing_m + _START_CLEARANCE_M, 3)
+    return height_m, f"{height_m}, with the feet just above the floor"
+
+
 def some_of(names: list[str]) -> str:
     """The first few names, and how many more there are."""
     return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
@@ -333,37 +336,3 @@ def _span(limits: np.ndarray, unit: str) -> str:
     span = " to ".join(dict.fromkeys(f"{value:g}" for value in (stated.min(), stated.max())))
     missing = len(limits) - len(stated)
     return f"{span} {unit}, from the model" + (f"; none for {missing} joints" if missing else "")
-
-
-def with_policy_defaults(
-    source: RobotSource,
-    *,
-    pose: Mapping[str, float] | None = None,
-    kp: Mapping[str, float] | None = None,
-    kd: Mapping[str, float] | None = None,
-    torque_limit: Mapping[str, float] | None = None,
-) -> RobotSource:
-    """The robot with its guessed values replaced by a policy's, which are given by joint name.
-
-    What the user, the model or a built-in robot has stated stays, so such a robot is the same for
-    every policy.
-    """
-    offered = {"stance": pose, "kp": kp, "kd": kd}
-    taken = {
-        k: v for k, v in offered.items() if v and source.inferred.get(k, "").startswith(_GUESSED)
-    }
-    if torque_limit and source.inferred.get("torque_limit", "").startswith("none"):
-        taken["torque_limit"] = torque_limit
-    if not taken:
-        return source
-    robot = load_robot(source)
-    names, inferred, changes = robot.joint_names, dict(source.inferred), {}
-    for key, by_joint in taken.items():
-        values = per_joint_values(dict(by_joint), names, np.arange(0), getattr(robot, key))
-        changes[key], inferred[key] = as_per_joint(values, names), "from the policy's config"
-        if key == "stance" and "start_height_m" in inferred:
-            height_m = round(robot.standing_height_m(values) + START_CLEARANCE_M, 3)
-            changes["start_height_m"] = max(height_m, START_CLEARANCE_M)
-            inferred["start_height_m"] = f"{height_m}, with the feet just above the floor"
-    file = validate(RobotFile, source.file.model_dump(exclude_defaults=True) | changes)
-    return RobotSource(file=file, own=source.own, inferred=inferred, warnings=source.warnings)

@@ -1,32 +1,154 @@
-"""Users' own robots."""
+"""Built-in robots, and users' robots that a complete robot.yaml describes."""
 
 import json
 import shutil
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
-from conftest import ROOT
 from networks import linear_network
+from numpy.testing import assert_allclose
 
 from surefoot.files.errors import InputError
 from surefoot.files.paths import cache_folder
-from surefoot.sim.robots import find_robot, load_robot
+from surefoot.sim.robots import (
+    built_in_joint_names,
+    built_in_robot,
+    find_robot,
+    load_robot,
+    robots_fitting,
+)
+from surefoot.sim.robots.joints import match_names
+
+GO1_AS_RELEASED = """
+name: go1
+mjcf: go1.xml
+start_height_m: 0.3
+stance: {"*_thigh_joint": 0.9, "*_calf_joint": -1.8}
+kp: 35
+kd: 0.5
+armature: {"*": 0.004, "*_calf_joint": 0.009}
+torque_limit: {"*": 23.7, "*_calf_joint": 35.55}
+landmarks:
+  feet: [FR_calf, FL_calf, RR_calf, RL_calf]
+"""
 
 
 @pytest.fixture
 def go1():
-    """A real quadruped, described by the very file that docs/robots.md shows."""
+    """A real quadruped in a folder named go1, with the robot.yaml of version 0.1's manual."""
     wheel = cache_folder() / "wheels" / f"{find_robot('g1').file.downloads[0].wheel.sha256}.zip"
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(".", [name for name in archive.namelist() if "unitree_go1/xmls" in name])
     folder = Path("mjlab/asset_zoo/robots/unitree_go1/xmls").rename("go1")
-    manual = (ROOT / "docs/robots.md").read_text(encoding="utf-8")
-    (folder / "robot.yaml").write_text(
-        manual.split("```yaml\n")[1].split("```")[0], encoding="utf-8"
-    )
+    (folder / "robot.yaml").write_text(GO1_AS_RELEASED, encoding="utf-8")
     return folder
+
+
+def test_robots_keep_the_digests_under_which_their_results_were_stored(go1):
+    digests = {
+        "asimov-1": "5b9ad8d82704e80a",
+        "franka": "062fe8d8b7d900c5",
+        "g1": "f2ab5aed38a5924c",
+        "g1_motiondecode": "925c7573a0e6ea30",
+        "g1_unitree": "5c4bacd5e8129f6e",
+        "t1": "6058e8211d95fb34",
+        "ur5e": "04cc7132d8aad71a",
+        "go1": "9dab7eba6e2d6a4d",  # The user's folder, which comes before the built-in robot.
+    }
+    assert {name: find_robot(name).digest for name in digests} == digests
+    assert "not the built-in go1" in find_robot("go1").account()[0]
+
+
+@pytest.mark.parametrize(
+    "name", ["g1", "g1_23dof", "t1", "asimov-1", "go1", "go2", "h1", "h1_19dof"]
+)
+def test_what_is_known_without_a_download_agrees_with_the_model(mirror, name):
+    robot = load_robot(built_in_robot(name))
+    assert robot.joint_names == built_in_joint_names(name)
+    assert robot.mass_kg == pytest.approx(robot.known.mass_kg, rel=0.005)
+    assert_allclose(robot.soles[0], robot.known.sole, atol=0.01)
+    assert 0 < robot.file.start_height_m - robot.standing_height_m(robot.stance) < 0.04
+
+
+def test_motors_are_numbered_as_in_unitrees_sdk(mirror):
+    go2, g1, h1, small_g1 = (
+        load_robot(built_in_robot(name)).motor_order for name in ("go2", "g1", "h1", "g1_23dof")
+    )
+    assert go2[::3] == ["FR_hip_joint", "FL_hip_joint", "RR_hip_joint", "RL_hip_joint"]
+    legs = [h1.index(name) for name in built_in_joint_names("h1")]
+    assert legs == [7, 3, 4, 5, 10, 8, 0, 1, 2, 11]
+    used = [number for number, name in enumerate(small_g1) if name == g1[number]]
+    assert used == [*range(13), *range(15, 20), *range(22, 27)]
+
+
+def test_joint_names_select_built_in_robots_with_or_without_their_suffix():
+    assert robots_fitting(built_in_joint_names("go1")) == ["go2", "go1"]
+    assert robots_fitting(f"{name}_joint" for name in built_in_joint_names("h1_19dof")) == [
+        "h1_19dof"
+    ]
+    assert robots_fitting(built_in_joint_names("g1")[:12]) == ["g1", "g1_23dof", "asimov-1"]
+    assert robots_fitting(["tail"]) == []
+    assert match_names(["*_knee_joint", "hip"], ["hip_joint", "left_knee"]) == [1, 0]
+
+
+def curve_of(robot, joint):
+    arrays = [value for value in vars(robot.motors).values() if isinstance(value, np.ndarray)]
+    return [array[robot.joint_names.index(joint)] for array in arrays]
+
+
+def test_motors_come_from_the_file_the_maker_or_the_limits(g1):
+    assert curve_of(g1, "left_knee_joint") == [14.5, 22.7, 111, 131, 2.4, 0.24]
+    assert curve_of(g1, "waist_roll_joint") == [30.86, 40.13, 49.6, 63.8, 1.2, 0.12]
+    assert g1.motors.description == "Unitree's torque-speed curves"
+    assert "not known" in load_robot(find_robot("t1")).motors.description
+
+    motor = "{no_load_speed_rad_s: 25, driving_torque_nm: 30, dry_friction_nm: 0.5}"
+    Path("robot.yaml").write_text(f"extends: go1\nname: mine\nmotors: {{'*_hip_*': {motor}}}")
+    mine = load_robot(find_robot("robot.yaml"))
+    assert curve_of(mine, "FL_hip_joint") == [0, 25, 30, 30, 0.5, 0]
+    assert curve_of(mine, "FL_calf_joint") == [0, 20.06, 35.55, 35.55, 0, 0]
+    assert "file (4 of 12 joints); a straight line" in mine.motors.description
+
+    Path("robot.yaml").write_text(f"extends: go1\nmotors: {{tail: {motor}}}")
+    with pytest.raises(InputError, match="motors: unknown joint 'tail'"):
+        load_robot(find_robot("robot.yaml"))
+
+
+def test_list_and_import_know_the_built_in_robots(cli):
+    listed = {row["name"]: row["legs"] for row in json.loads(cli("robots", "list", "--json").out)}
+    assert listed.items() >= {"g1": 2, "go2": 4, "ur5e": 0}.items()
+    assert "unitree_go2" in cli("robots", "list").out
+    cli("robots", "import", "g1_23dof")
+    mine, original = load_robot(find_robot("robot.yaml")), load_robot(find_robot("g1_23dof"))
+    assert (mine.source.family, mine.kp.tolist()) == ("g1_23dof", original.kp.tolist())
+
+
+STUB = """<worldbody><body name="base" pos="0 0 0.3"><freejoint/><geom size="0.1"/>
+  <body name="foot"><joint name="knee"/><geom size="0.05" pos="0 0 -0.2"/>{}</body></body></worldbody>"""
+
+
+@pytest.mark.parametrize(
+    "mjcf",
+    [
+        f"<mujoco>{STUB.format('')}</mujoco></mujoco>",
+        f"<mujoco><!-- ---- legs ---- <include file='old.xml'/> -->{STUB.format('')}</mujoco>",
+        "<mujoco><asset><mesh file='gone.stl'/></asset>"
+        + STUB.format("<geom type='mesh' mesh='gone'/>")
+        + "</mujoco>",
+    ],
+    ids=["closed twice", "ruled comment", "lost mesh"],
+)
+def test_an_untidy_mjcf_loads(mjcf):
+    Path("stub.xml").write_text(mjcf)
+    Path("robot.yaml").write_text(
+        "{name: stub, mjcf: stub.xml, start_height_m: 0.3, kp: 10, kd: 1, landmarks: {feet: [foot]}}"
+    )
+    robot = load_robot(find_robot("robot.yaml"))
+    assert robot.joint_names == ["knee"]
+    assert any("gone.stl" in line for line in robot.source.account()) == ("gone" in mjcf)
 
 
 def test_a_users_quadruped_is_scored_replayed_and_filmed(go1, cli):

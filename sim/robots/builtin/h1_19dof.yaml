@@ -5,7 +5,7 @@ title: Unitree H1 with torso and arms
 family: h1
 licence: BSD-3-Clause
 mjcf: h1.xml
-start_height_m: 1.04
+start_height_m: 1.045
 landmarks:
   feet: [left_ankle_link, right_ankle_link]
   chest: torso_link
@@ -19,9 +19,11 @@ kd: {"*": 2, "*_knee": 4, torso: 6}
 armature: 0.01
 damping: 0.001
 friction_loss: 0.1
-mesh_edits:
-  left_ankle_link: {replace_with: ../meshes/left_ankle_link.STL, collides: true}
-  right_ankle_link: {replace_with: ../meshes/right_ankle_link.STL, collides: true}
+mesh_edits: # Lowered by 5 mm, so that Menagerie's capsules stay clear of the floor.
+  left_ankle_link:
+    {replace_with: ../meshes/left_ankle_link.STL, position_m: [0, 0, -0.005], collides: true}
+  right_ankle_link:
+    {replace_with: ../meshes/right_ankle_link.STL, position_m: [0, 0, -0.005], collides: true}
 punch_reach_m: # Measured once on the meshes.
   pelvis: 0.1752
   left_hip_yaw_link: 0.1398
