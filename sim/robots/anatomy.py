@@ -68,7 +68,7 @@ class Posed:
         model = self.model
         solid = (model.geom_contype | model.geom_conaffinity) != 0
         geoms = np.flatnonzero(np.isin(model.geom_bodyid, list(bodies)) & solid)
-        return np.concatenate([np.empty((0, 3)), *map(self._geom_outline, geoms)])
+        return np.concatenate([np.empty((0, 3)), *map(self._geom_outline, geoms.tolist())])
 
     def _geom_outline(self, geom: int) -> np.ndarray:
         model, kinds = self.model, mujoco.mjtGeom
@@ -201,25 +201,34 @@ class Posed:
 
     def bend_legs(self, feet: Sequence[int], joint_range: np.ndarray) -> np.ndarray:
         """A pose within the joints' ranges that puts each foot under its hip, with bent knees."""
-        model, data = self.model, self.data
-        self.move_to(0.0)
-        legs = [np.array(joints_of(model, leg)) for leg in legs_of(model, feet)]
         pose = np.clip(0.0, *joint_range.T)
-        for foot, joints in zip(feet, legs, strict=True):
-            if len(joints) < 2:
-                continue
-            self.move_to(0.0)
-            rotation, straight = data.xmat[foot].reshape(3, 3), self.lowest_point(foot)
-            in_foot = rotation.T @ (straight - data.xpos[foot])
-            target = straight + (0, 0, 0.25 * (data.xanchor[joints[0], 2] - straight[2]))
-            low, high = joint_range[joints - 1].T
-            # A straight leg is singular, so the knee starts bent the way that it has most room.
-            pose[joints[-1] - 1] = np.clip(1.0 if high[-1] > -low[-1] else -1.0, low[-1], high[-1])
-            jacobian = np.zeros((3, model.nv))
-            for _ in range(50):
-                self.move_to(pose)
-                point = data.xpos[foot] + data.xmat[foot].reshape(3, 3) @ in_foot
-                mujoco.mj_jac(model, data, jacobian, None, point, foot)
-                step = np.linalg.lstsq(jacobian[:, joints + 5], target - point, rcond=0.01)[0]
-                pose[joints - 1] = np.clip(pose[joints - 1] + np.clip(step, -0.2, 0.2), low, high)
+        for leg in legs_of(self.model, feet):
+            if len(joints_of(self.model, leg)) > 1:
+                self._bend(leg, pose, joint_range)
         return np.round(pose, 2)
+
+    def _bend(self, leg: Sequence[int], pose: np.ndarray, joint_range: np.ndarray) -> None:
+        """Shortens one leg of `pose` by inverse kinematics. A flat foot stays flat."""
+        model, data, foot = self.model, self.data, leg[-1]
+        joints = np.array(joints_of(model, leg))
+        self.move_to(0.0)
+        is_flat, level = self._is_flat(leg), data.xmat[foot].reshape(3, 3).copy()
+
+        def tip() -> np.ndarray:
+            return data.xpos[foot].copy() if is_flat else self.lowest_point(foot)
+
+        heights = data.xanchor[joints, 2] - tip()[2]
+        target = tip() + (0, 0, (0.06 if is_flat else 0.25) * heights[0])
+        # A straight leg is singular, so the knee starts bent the way that it has most room.
+        knee = np.abs(heights - heights[0] / 2).argmin()
+        low, high = joint_range[joints - 1].T
+        pose[joints[knee] - 1] = 1.0 if high[knee] > -low[knee] else -1.0
+        jacobian = np.zeros((6, model.nv))
+        rows = 6 if is_flat else 3
+        for _ in range(50):
+            self.move_to(pose)
+            mujoco.mj_jac(model, data, jacobian[:3], jacobian[3:], tip(), foot)
+            tilt = np.cross(data.xmat[foot].reshape(3, 3).T, level.T).sum(axis=0) / 2
+            error = np.r_[target - tip(), tilt]
+            step = np.linalg.lstsq(jacobian[:rows, joints + 5], error[:rows], rcond=0.01)[0]
+            pose[joints - 1] = np.clip(pose[joints - 1] + np.clip(step, -0.2, 0.2), low, high)

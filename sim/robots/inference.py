@@ -20,7 +20,7 @@ from .joints import as_per_joint, joint_key, match_names, per_joint_values, valu
 from .known import KNOWN_ROBOTS, UNITREE_QUADRUPED, KnownRobot, recognise
 from .model_files import compile_spec, included_files, urdf_speed_limits
 from .model_joints import (
-    has_closed_chains,
+    joined_bodies,
     joint_names_of,
     joint_ranges,
     passive_joints,
@@ -62,6 +62,8 @@ class Inference:
         self._choose_root()
         self._compile()
         self._find_feet()
+        if not joined_bodies(self._model).all():
+            raise InputError("an equality constraint ties the robot to the world; remove it")
         if self._draft.urdf:
             self._check_urdf_masses()
         anchors = Posed(self._model).data.xanchor[1:]
@@ -108,13 +110,15 @@ class Inference:
     def _per_joint(self, key: str, values: np.ndarray, how: str) -> np.ndarray:
         """Records a value for each joint, and returns them with the user's laid over them."""
         self._infer(key, as_per_joint(values, self._names), how)
-        if (stated := self._stated.get(key)) is None:
+        if self._stated.get(key) is None:
             return values
-        if isinstance(stated, Mapping) and "*" not in stated:
-            self.inferred[key] = f"for the joints that the file leaves out, {how}"
         with error_context(key):
+            unset = np.full(len(values), np.nan)
             everyone = np.arange(len(values))
-            return per_joint_values(getattr(self._draft, key), self._names, everyone, values)
+            stated = per_joint_values(getattr(self._draft, key), self._names, everyone, unset)
+        if (np.isnan(stated) & np.isfinite(values)).any():
+            self.inferred[key] = f"for the joints that the file leaves out, {how}"
+        return np.where(np.isnan(stated), values, stated)
 
     def _of_relative(self, key: str) -> np.ndarray:
         """The values of the built-in robot of the same make, with NaN where it has none."""
@@ -145,7 +149,7 @@ class Inference:
     def _check_urdf_masses(self) -> None:
         if repaired := [body.name for body in repair_inertias(self._spec) if body.mass > 0.1]:
             self.warnings.append(
-                f"no real body can have the inertia of {some_of(repaired)}; a ball's is used in its place"
+                f"no real body can have the inertia of {some_of(repaired)}; a ball's is used"
             )
         stated_kg = sum(body.mass for body in self._spec.bodies if body.explicitinertial)
         extra_kg = self._model.body_subtreemass[1] - stated_kg
@@ -237,7 +241,7 @@ class Inference:
             how = f"that of the built-in {self._relative.name}"
         elif keyframe := self._keyframe():
             stance, how = keyframe[1], f"the keyframe {keyframe[0]!r}"
-        elif has_closed_chains(self._model):
+        elif len(joined_bodies(self._model)):
             stance, how = self._model.qpos0[7:], "as it is drawn, which keeps its linkages closed"
         elif len(self._feet) > 2 or np.abs(stance[np.array(legs) - 1]).max(initial=0) > 0.3:
             stance = Posed(self._model).bend_legs(self._feet, ranges)

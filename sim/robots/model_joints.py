@@ -79,8 +79,11 @@ def passive_joints(model: Any) -> np.ndarray:
     return ~np.isin(np.arange(1, model.njnt), [actuator.trnid[0] for actuator in actuators])
 
 
-def has_closed_chains(model: Any) -> bool:
-    """Whether constraints join some of its bodies in loops."""
-    return bool(
-        np.isin(model.eq_type, [int(mujoco.mjtEq.mjEQ_CONNECT), int(mujoco.mjtEq.mjEQ_WELD)]).any()
-    )
+def joined_bodies(model: Any) -> np.ndarray:
+    """A row for each active constraint that joins two bodies, with their ids. The world is 0."""
+    kinds = [int(mujoco.mjtEq.mjEQ_CONNECT), int(mujoco.mjtEq.mjEQ_WELD)]
+    joins = np.isin(model.eq_type, kinds) & model.eq_active0.astype(bool)
+    ends = np.c_[model.eq_obj1id, model.eq_obj2id][joins]
+    by_site = model.eq_objtype[joins] == int(mujoco.mjtObj.mjOBJ_SITE)
+    ends[by_site] = model.site_bodyid[ends[by_site]]
+    return ends

@@ -56,7 +56,8 @@ def biped_mjcf(root="<freejoint/>", knee="hinge", world="", rest=""):
         return f"""
         <body name="{side}_thigh" pos="0 {y} -.1"><joint name="{side}_hip" axis="0 1 0"/>
           <geom type="capsule" size=".04" fromto="0 0 0 0 0 -.3"/>
-          <body name="{side}_shin" pos="0 0 -.3"><joint name="{side}_knee" type="{knee}" axis="0 1 0"/>
+          <body name="{side}_shin" pos="0 0 -.3">
+            <joint name="{side}_knee" type="{knee}" axis="0 1 0"/>
             <geom type="capsule" size=".03" fromto="0 0 0 0 0 -.25"/>
             <body name="{side}_end" pos="0 0 -.3"><joint name="{side}_ankle" axis="0 1 0"/>
               <geom name="{side}_sole" type="box" size=".1 .04 .01" pos=".04 0 -.04"/>
@@ -99,7 +100,8 @@ def collada_in_millimetres(half_m):
         <param name="Y" type="float"/><param name="Z" type="float"/></accessor></technique_common>
       </source><vertices id="v"><input semantic="POSITION" source="#p"/></vertices>
       <triangles count="12"><input semantic="VERTEX" source="#v" offset="0"/>
-        <p>{" ".join(map(str, faces.ravel()))}</p></triangles></mesh></geometry></library_geometries>
+        <p>{" ".join(map(str, faces.ravel()))}</p></triangles>
+    </mesh></geometry></library_geometries>
     <library_visual_scenes><visual_scene id="s"><node id="n"><instance_geometry url="#g"/></node>
     </visual_scene></library_visual_scenes><scene><instance_visual_scene url="#s"/></scene>
     </COLLADA>""".encode()

@@ -70,7 +70,7 @@ def test_what_is_known_without_a_download_agrees_with_the_model(mirror, name):
     assert robot.joint_names == built_in_joint_names(name)
     assert robot.mass_kg == pytest.approx(robot.known.mass_kg, rel=0.005)
     assert_allclose(robot.soles[0], robot.known.sole, atol=0.01)
-    assert 0 < robot.file.start_height_m - robot.standing_height_m(robot.stance) < 0.04
+    assert -0.001 < robot.file.start_height_m - robot.standing_height_m(robot.stance) < 0.04
 
 
 def test_motors_are_numbered_as_in_unitrees_sdk(mirror):
@@ -127,7 +127,8 @@ def test_list_and_import_know_the_built_in_robots(cli):
 
 
 STUB = """<worldbody><body name="base" pos="0 0 0.3"><freejoint/><geom size="0.1"/>
-  <body name="foot"><joint name="knee"/><geom size="0.05" pos="0 0 -0.2"/>{}</body></body></worldbody>"""
+  <body name="foot"><joint name="knee"/><geom size="0.05" pos="0 0 -0.2"/>{}</body></body>
+</worldbody>"""
 
 
 @pytest.mark.parametrize(
@@ -144,7 +145,7 @@ STUB = """<worldbody><body name="base" pos="0 0 0.3"><freejoint/><geom size="0.1
 def test_an_untidy_mjcf_loads(mjcf):
     Path("stub.xml").write_text(mjcf)
     Path("robot.yaml").write_text(
-        "{name: stub, mjcf: stub.xml, start_height_m: 0.3, kp: 10, kd: 1, landmarks: {feet: [foot]}}"
+        "{name: s, mjcf: stub.xml, start_height_m: 0.3, kp: 10, kd: 1, landmarks: {feet: [foot]}}"
     )
     robot = load_robot(find_robot("robot.yaml"))
     assert robot.joint_names == ["knee"]

@@ -150,7 +150,8 @@ def test_a_scene_gives_its_robot_and_leaves_its_other_bodies_out():
         biped_mjcf(rest='<contact><pair geom1="a_sole" geom2="floor"/></contact>'),
     )
     scene = """<mujoco><include file="parts/biped.xml"/>
-      <asset><texture name="sky" type="2d" file="gone.png"/><material name="m" texture="sky"/></asset>
+      <asset><texture name="sky" type="2d" file="gone.png"/>
+        <material name="m" texture="sky"/></asset>
       <worldbody><geom name="floor" type="plane" size="1 1 1" material="m"/>
         <body name="ball"><freejoint/><geom size=".1"/></body></worldbody></mujoco>"""
     biped = loaded("scene.xml", scene)
@@ -183,6 +184,12 @@ def test_a_models_keyframe_and_servos_are_used_and_its_linkage_stays_closed():
     assert_allclose([biped.kp, biped.kd], [[80, 80, 0] * 2, [3, 3, 0] * 2])
     assert "a_ankle, b_ankle, which no actuator drives" in biped.source.inferred["kp"]
     assert biped.model.neq == 1
+
+
+def test_a_biped_whose_knees_cannot_straighten_stands_on_flat_feet():
+    biped = loaded("biped.xml", biped_mjcf().replace('type="hinge"', 'range="0.4 2"'))
+    hip, knee, ankle = biped.stance[:3]
+    assert knee > 0.4 and hip == pytest.approx(-knee / 2, abs=0.02) == ankle
 
 
 def test_a_model_drawn_with_y_up_is_stood_upright():
@@ -255,6 +262,7 @@ ARM = "<robot name='arm'>{}</robot>".format(
         ("dog.urdf.xacro", "<robot/>", "xacro dog.urdf.xacro > robot.urdf"),
         ("dog.urdf", "<robot><xacro:leg name='a'/></robot>", "xacro template"),
         ("ball.xml", biped_mjcf(knee="ball"), "ball joint, in a_shin"),
+        ("hung.xml", biped_mjcf(rest="<equality><weld body1='pelvis'/></equality>"), "ties the"),
         ("planar.xml", biped_mjcf(root="<joint type='slide'/>"), "planar walker"),
         ("nameless.xml", biped_mjcf().replace('name="a_knee"', ""), "in a_shin has no name"),
         ("cut.urdf", dog_urdf()[:900], "cannot read this URDF"),

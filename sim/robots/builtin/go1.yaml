@@ -4,7 +4,7 @@ name: go1
 title: Unitree Go1
 licence: Apache-2.0 (mjlab), from Unitree's BSD-3-Clause model
 mjcf: go1.xml
-start_height_m: 0.293
+start_height_m: 0.3
 landmarks:
   feet: [FR_calf, FL_calf, RR_calf, RL_calf]
   imu_position_m: [-0.01592, -0.06659, -0.00617]
