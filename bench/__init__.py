@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..files.errors import InputError
+from .report_card import preflight
 
 if TYPE_CHECKING:
     from .campaign.suite import Case, Suite
 
-__all__ = ["Case", "Suite", "evaluate"]
+__all__ = ["Case", "Suite", "evaluate", "preflight"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,94 @@
+"""`surefoot preflight`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..bench.report_card.folder import REPORT, replay_command
+from ..bench.report_card.request import PreflightOptions, PreflightRequest
+from ..diagnosis.preflight.card import Card, Finding, worst_level
+from ..diagnosis.preflight.rules import RULES
+from . import options
+from .output import print_json, say, share_done
+
+_STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red"}
+_POLICIES_IN_A_TABLE = 4
+
+
+def preflight(
+    *policies: str,
+    out: Path | None = None,
+    strict: bool = False,
+    json: options.Json = False,
+    flags: Annotated[PreflightOptions | None, Parameter(name="*")] = None,
+) -> int:
+    """Try policies on an imperfect robot, find their margins, and give each a report card.
+
+    Exits with 1 if any finding is a fail.
+
+    Parameters
+    ----------
+    policies
+        Catalogue names, files, folders or Hub ids, of walkers or of trackers.
+    out
+        A folder for the report and the recordings. Default: a new one, runs/preflight.
+    strict
+        Exit with 1 on a warning too.
+    """
+    request = PreflightRequest.of(policies, out, flags or PreflightOptions(), say)
+    options.warn_of_assumptions(request.policies)
+    with share_done("Preflight") as on_progress:
+        cards = request.run(on_progress)
+    if json:
+        print_json(request.document(cards))
+    else:
+        _print_cards(cards, request)
+    say(f"Report: {request.out / REPORT}")
+    level = worst_level(card.level for card in cards)
+    return int(level == "fail" or (strict and level == "warn"))
+
+
+def _level(finding: Finding | Card) -> Text:
+    return Text(
+        finding.level if finding.level == "pass" else finding.level.upper(), _STYLES[finding.level]
+    )
+
+
+def _table(cards: Sequence[Card]) -> Table:
+    table = Table("", *(card.policy for card in cards), box=None, padding=(0, 3, 0, 0))
+    for topic, rule in RULES.items():
+        if any(findings := [card.finding(topic) for card in cards]):
+            cells = [Text.assemble(_level(f), f" {f.figure}") if f else "-" for f in findings]
+            table.add_row(rule.title, *cells)
+    return table
+
+
+def _print_cards(cards: Sequence[Card], request: PreflightRequest) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:  # A log has no width to fit.
+        console.width = 400
+    console.print(f"\nPreflight on {request.robot.file.name}\n", style="bold")
+    for first in range(0, len(cards), _POLICIES_IN_A_TABLE):
+        console.print(_table(cards[first : first + _POLICIES_IN_A_TABLE]), "")
+    for card in cards:
+        console.print(Text.assemble(_level(card), (f" {card.policy}: {card.summary}", "bold")))
+        for finding in (finding for finding in card.findings if finding.level != "pass"):
+            console.print(
+                Text.assemble("  ", _level(finding), " ", finding.sentence), soft_wrap=True
+            )
+            if command := replay_command(request.out, finding):
+                console.print(f"       {command}", style="dim", soft_wrap=True)
+        for note in card.notes:
+            console.print(f"  Note: {note}", soft_wrap=True)
+        console.print()
+    console.print(
+        f"The imperfect robot has {request.options.conditions.describe()}. "
+        "All of this was tried in simulation only.",
+        style="dim",
+        soft_wrap=True,
+    )

@@ -1,0 +1,184 @@
+"""The report card of one policy: its findings, measures and margins."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ...files.documents import Schema
+from ...files.paths import file_stem
+from ...recordings.measures import MEASURES
+from ...recordings.storage import SUFFIX
+from ...sim.robots import Robot
+from .findings import Observation, observations
+from .margins import LEVELS as MARGIN_LEVELS
+from .routine import STAND_IN_MOTION, STEPS_S
+from .rules import LEVELS, RULES, Level
+from .runs import LONGEST_RUN_S, Measures
+from .trials import Trials
+
+_TRAITS_IN_A_SUMMARY = 4
+
+
+class Finding(Schema):
+    """One number, judged by one rule."""
+
+    topic: str
+    """The rule's key."""
+    title: str
+    level: Level
+    figure: str
+    """The number in a few characters."""
+    value: float | None
+    """The number in the unit of the thresholds."""
+    warn_at: float | None = None
+    fail_at: float | None = None
+    sentence: str
+    recording: str | None = None
+    """The path of the trial's recording, from the preflight's folder."""
+    time_s: float = 0
+    """Where in the recording to look."""
+
+
+class Card(Schema):
+    """All that a preflight found of one policy."""
+
+    policy: str
+    """Its label."""
+    digest: str
+    level: Level
+    """The worst of the findings'."""
+    summary: str
+    findings: list[Finding]
+    """The worst come first."""
+    measures: Measures
+    """Of steady walking, or the motion, on the ideal robot. Vibration is that of its finding."""
+    imperfect_measures: Measures
+    """The worst of the imperfect robots, each over its whole run."""
+    margins: dict[str, float | None]
+    """The hardest level that was survived, and for `push_n` the least push that was not."""
+    notes: list[str]
+
+    def finding(self, topic: str) -> Finding | None:
+        """Returns the finding of one rule, if that was tried."""
+        return next((finding for finding in self.findings if finding.topic == topic), None)
+
+
+def worst_level(levels: Iterable[Level]) -> Level:
+    """Returns the worst of some levels."""
+    return max(levels, key=LEVELS.index, default="pass")
+
+
+def _finding(seen: Observation, label: str) -> Finding:
+    rule = RULES[seen.topic]
+    return Finding(
+        topic=seen.topic,
+        title=rule.title,
+        level=rule.level_of(seen.value),
+        figure=seen.figure or rule.form.format(seen.value),
+        value=float(f"{seen.value:.4g}"),
+        warn_at=rule.warn,
+        fail_at=rule.fail,
+        sentence=f"{seen.statement} ({rule.describe()}).",
+        recording=f"recordings/{file_stem(label)}-{seen.evidence.name}{SUFFIX}",
+        time_s=seen.evidence.time_s,
+    )
+
+
+def _listed(phrases: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(phrases[:-1]), phrases[-1])))
+
+
+def _summary(trials: Trials, findings: Sequence[Finding]) -> str:
+    is_tracker = trials.subject.motion is not None
+    if trials.lost:
+        return "It could not be run to the end."
+    if trials.ideal and trials.ideal.result.outcome == "error":
+        return "It stops with an error."
+    if not trials.stands:
+        return "It cannot follow its motion." if is_tracker else "It cannot stand."
+    if not trials.works:
+        return "It stands, but does not walk."
+    faults = [RULES[finding.topic] for finding in findings if finding.level != "pass"]
+    traits = list(dict.fromkeys(rule.trait for rule in faults))
+    if len(traits) > _TRAITS_IN_A_SUMMARY:
+        rest = len(traits) - _TRAITS_IN_A_SUMMARY + 1
+        traits[_TRAITS_IN_A_SUMMARY - 1 :] = [f"has {rest} more faults"]
+    merits = ["follows its motion" if is_tracker else "walks"]
+    if any(f.topic == "torque" for f in findings) and all(r.group != "load" for r in faults):
+        merits.append("is gentle on its motors")
+    if all(rule.group != "margins" for rule in faults):
+        merits.append("meets every margin")
+    return f"It {_listed(merits)}{f', but {_listed(traits)}' if traits else ''}."
+
+
+def _measures(trials: Trials) -> Measures:
+    by_span = trials.ideal.measures if trials.ideal else {}
+    found = by_span.get("walking") or by_span.get("whole") or dict.fromkeys(MEASURES)
+    vibration = trials.vibration
+    rms_rad_s = round(float(np.max(vibration.rms_rad_s)), 4) if vibration else None
+    return found | {"vibration_rad_s": rms_rad_s}
+
+
+def _worst_measures(trials: Trials) -> Measures:
+    wholes = [run.measures["whole"] for run in trials.imperfect]
+    return {
+        key: max((value for whole in wholes if (value := whole[key]) is not None), default=None)
+        for key in MEASURES
+    }
+
+
+def margins_of(trials: Trials) -> dict[str, float | None]:
+    """Returns the `margins` of a card."""
+    found = {key: margin.passed for key, margin in trials.margins.items()}
+    push = trials.least_push
+    return {key: found.get(key) for key in MARGIN_LEVELS} | {"push_n": push and push.force_n}
+
+
+def _notes(trials: Trials, robot: Robot) -> list[str]:
+    subject, notes = trials.subject, list(trials.wiring.warnings if trials.wiring else ())
+    if subject.motion and subject.motion.name == STAND_IN_MOTION:
+        notes.append("It only stood and swung its arms. Try it on a motion of yours with --motion.")
+    if subject.motion and subject.motion_s > LONGEST_RUN_S:
+        notes.append(f"Only the first {LONGEST_RUN_S:g} s of the motion were tried.")
+    if subject.step_s != STEPS_S[0]:
+        notes.append(
+            f"Its gains make the simulation ring at a {1000 * STEPS_S[0]:g} ms step, "
+            f"so it was run at {1000 * subject.step_s:g} ms."
+        )
+    if trials.stands and not np.isfinite(robot.motors.driving_torque_nm).any():
+        notes.append("The robot has no torque limits, so torque is not judged.")
+    if trials.stands and not np.isfinite(robot.motors.no_load_speed_rad_s).any():
+        notes.append("The robot has no speed limits, so joint speed is not judged.")
+    if trials.stands and not trials.vibration and not trials.lost:
+        notes.append("Vibration is not judged, since it did not stay up for that trial.")
+    if not trials.works:
+        notes.append("It has no margins, since it does not do its job on the ideal robot.")
+    return notes
+
+
+def judge(trials: Trials, robot: Robot) -> tuple[Card, dict[str, bytes]]:
+    """Returns a policy's card, and the content of each recording that its findings name."""
+    label, seen = trials.subject.policy.label, list(observations(trials, robot))
+    findings = [_finding(one, label) for one in seen]
+    recordings = {
+        str(finding.recording): one.evidence.recording
+        for finding, one in zip(findings, seen, strict=True)
+    }
+    topics = list(RULES)
+    findings.sort(key=lambda finding: (-LEVELS.index(finding.level), topics.index(finding.topic)))
+    if trials.lost:
+        sentence = f"A trial gave no result, because {trials.lost}."
+        lost = {"topic": "lost", "title": "trials", "figure": "broke off", "sentence": sentence}
+        findings.insert(0, Finding(level="fail", value=None, **lost))
+    card = Card(
+        policy=label,
+        digest=trials.subject.policy.digest,
+        level=worst_level(finding.level for finding in findings),
+        summary=_summary(trials, findings),
+        findings=findings,
+        measures=_measures(trials),
+        imperfect_measures=_worst_measures(trials),
+        margins=margins_of(trials),
+        notes=_notes(trials, robot),
+    )
+    return card, recordings

@@ -1,0 +1,60 @@
+"""Measures the margins of the catalogue's walkers, which a preflight shows beside the user's.
+
+    python tools/catalogue_margins.py [--jobs N] [NAME...]
+
+It measures only the policies whose stored row is missing or stale, each on its own robot, in about
+30 s of CPU. A policy that cannot be downloaded is left out.
+"""
+
+import argparse
+import csv
+import io
+
+from surefoot.bench.campaign.workers import default_jobs
+from surefoot.bench.report_card.catalogue_margins import FILE, KEYS, stamp_of, stored_rows
+from surefoot.bench.report_card.running import first_jobs, margin_jobs, run_trials
+from surefoot.diagnosis.preflight.card import margins_of
+from surefoot.diagnosis.preflight.routine import IDEAL, Subject
+from surefoot.diagnosis.preflight.trials import Trials
+from surefoot.files.atomic import write_text
+from surefoot.files.errors import UnavailableError
+from surefoot.policies import catalogue
+from surefoot.policies.lookup import find_policies_and_robot
+
+
+def measure(name: str, stored_stamp: str | None, processes: int) -> dict[str, object] | None:
+    """Returns a policy's row, or None if the stored one still holds."""
+    (policy,), robot = find_policies_and_robot([name], None, lambda message: None)
+    if (stamp := stamp_of(policy, robot)) == stored_stamp:
+        return None
+    trials = Trials(Subject(policy, robot), IDEAL)
+    stages = first_jobs, margin_jobs
+    run_trials([trials], stages, processes=processes, on_progress=lambda share: None)
+    if trials.lost:
+        raise SystemExit(f"{name}: {trials.lost}")
+    return {"policy": name, "robot": robot.file.name, "stamp": stamp} | margins_of(trials)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=catalogue.names("walker"))
+    parser.add_argument("--jobs", type=int, default=default_jobs())
+    arguments = parser.parse_args()
+    rows = {row["policy"]: row for row in stored_rows() if catalogue.has(row["policy"])}
+    for name in arguments.names:
+        try:
+            row = measure(name, rows.get(name, {}).get("stamp"), arguments.jobs)
+        except UnavailableError as error:
+            print(f"{name} is left out: {error}", flush=True)
+            continue
+        if row:
+            print(row, flush=True)
+            rows[name], text = row, io.StringIO()
+            writer = csv.DictWriter(text, ["policy", "robot", "stamp", *KEYS], lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(rows[key] for key in sorted(rows))
+            write_text(FILE, text.getvalue())
+
+
+if __name__ == "__main__":
+    main()
