@@ -24,6 +24,7 @@ _SEGMENT_S = 2.0
 _SHORTEST_S = 0.5
 _WALKING_M_S = 0.05
 _LANDING_S = 0.1
+_ARRIVING_S = 0.05
 _CHATTER_SHARE = 0.25
 
 MEASURES = {
@@ -168,9 +169,11 @@ def _of_gait(
     ticks, times_s = recording.ticks[rows], recording.times_s[rows]
     weight_n = _GRAVITY_M_S2 * world.model.body_subtreemass[world.robot.base]
     velocity = _over_a_stride(recording.measured_velocity(rows), times_s)
-    found = {"landing_force_weights": _landing_force_n(ticks["feet"], times_s, samples) / weight_n}
-    if len(slips_m_s := samples.slip_m_s[~np.isnan(samples.slip_m_s)]):
-        found["foot_slip_m_s"] = slips_m_s.mean()
+    touchdowns_s = times_s[:-1][(ticks["feet"][1:] & ~ticks["feet"][:-1]) > 0]
+    found = {
+        "landing_force_weights": _landing_force_n(samples, touchdowns_s) / weight_n,
+        "foot_slip_m_s": _slip_m_s(samples, touchdowns_s),
+    }
     if (speed_m_s := np.linalg.norm(velocity[:, :2], axis=1).mean()) > _WALKING_M_S:
         found["cost_of_transport"] = power_w / (weight_n * speed_m_s)
     if recording.header.setup.task.role == "walker":
@@ -180,10 +183,18 @@ def _of_gait(
     return found
 
 
-def _landing_force_n(feet: np.ndarray, times_s: np.ndarray, samples: LoadSamples) -> float:
+def _slip_m_s(samples: LoadSamples, touchdowns_s: np.ndarray) -> float:
+    """The mean by force, apart from landings: a foot that has just arrived is still moving."""
+    earlier_s = np.r_[-np.inf, touchdowns_s]
+    since_s = samples.time_s - earlier_s[np.searchsorted(earlier_s, samples.time_s) - 1]
+    known = ~np.isnan(samples.slip_m_s) & (samples.ground_force_n > 0) & (since_s > _ARRIVING_S)
+    weights = samples.ground_force_n[known]
+    return samples.slip_m_s[known] @ weights / weights.sum() if known.any() else math.nan
+
+
+def _landing_force_n(samples: LoadSamples, touchdowns_s: np.ndarray) -> float:
     """The mean, over touchdowns, of the highest ground force just after each."""
-    lands = (feet[1:] & ~feet[:-1]) > 0
-    starts = np.searchsorted(samples.time_s, times_s[:-1][lands])
+    starts = np.searchsorted(samples.time_s, touchdowns_s)
     length = round(_LANDING_S / (samples.time_s[1] - samples.time_s[0]))
     after = np.minimum(starts[:, None] + np.arange(length), len(samples.time_s) - 1)
     return samples.ground_force_n[after].max(axis=1).mean() if len(starts) else math.nan

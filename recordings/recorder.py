@@ -100,25 +100,13 @@ class Recorder:
         episode, world = self.episode, self.episode.world
         qpos, qvel, torque = world.qpos, world.qvel, world.torque
         digest = hashlib.blake2b(qpos.tobytes() + qvel.tobytes(), digest_size=8).digest()
-        if episode.has_diverged:
-            # Keep the last sane pose, so that the run can still be drawn.
+        if episode.has_diverged:  # Keep the last sane pose, so that the run can still be drawn.
             last = self.recording.ticks[-1]
             qpos, qvel, torque = last["qpos"], last["qvel"], last["torque"]
-        self.recording.append(
-            (
-                world.step,
-                qpos,
-                qvel,
-                episode.targets,
-                torque,
-                episode.velocity,
-                episode.task.target,
-                world.push_n,
-                world.contacts.feet_touching,
-                episode.is_down,
-                int.from_bytes(digest, "little"),
-            )
-        )
+        scalars = (*episode.velocity, *episode.task.target, world.push_n)
+        floats = np.concatenate((qpos, qvel, episode.targets, torque, scalars), dtype="<f4")
+        touching = world.contacts.feet_touching
+        self.recording.append(world.step, floats, touching, episode.is_down, digest)
 
 
 def resume(recording: Recording, time_s: float, load_policy: PolicyLoader) -> Recorder:

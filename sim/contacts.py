@@ -53,21 +53,21 @@ class Contacts:
                     forces[foot] += sign * wrench[:3] @ frames[index].reshape(3, 3)
         return forces
 
-    def foot_slip_m_s(self) -> list[float]:
-        """Returns how fast each foot that presses on the ground slides over it.
+    def foot_slip_m_s(self) -> float:
+        """Returns how fast the feet slide over the ground, or NaN if none presses on it.
 
-        A foot that rolls or pivots does not slide, so each counts by its slowest point of contact.
+        Each contact counts by its force, so that a foot which brushes the floor hardly counts.
         """
-        data, body_of = self._data, self._body_of_geom
-        velocities, (cx, cy, cz) = data.cvel.tolist(), data.subtree_com[1].tolist()
-        slowest: dict[int, float] = {}
-        for (ground, geom), (x, y, z) in zip(
-            self._list.geom.tolist(), self._list.pos.tolist(), strict=True
-        ):
-            body = body_of[ground] + body_of[geom]
-            if body in self._feet and not (body_of[ground] and body_of[geom]):
-                wx, wy, wz, vx, vy, _ = velocities[body]
-                x, y, z = x - cx, y - cy, z - cz
-                speed = math.hypot(vx + wy * z - wz * y, vy + wz * x - wx * z)
-                slowest[body] = min(speed, slowest.get(body, speed))
-        return list(slowest.values())
+        data, body_of, wrench = self._data, self._body_of_geom, np.empty(6)
+        cx, cy, cz = data.subtree_com[1].tolist()  # MuJoCo gives velocities at this point.
+        contacts = zip(self._list.geom.tolist(), self._list.pos.tolist(), strict=True)
+        weighted, total_n = 0.0, 0.0
+        for index, (geoms, (x, y, z)) in enumerate(contacts):
+            ground, body = sorted(body_of[geom] for geom in geoms)
+            if ground == 0 and body in self._feet:
+                mujoco.mj_contactForce(self._model, data, index, wrench)
+                wx, wy, wz, vx, vy, _ = data.cvel[body].tolist()
+                x, y, z, force_n = x - cx, y - cy, z - cz, wrench.item(0)
+                weighted += force_n * math.hypot(vx + wy * z - wz * y, vy + wz * x - wx * z)
+                total_n += force_n
+        return weighted / total_n if total_n else math.nan

@@ -24,7 +24,7 @@ class LoadSamples(NamedTuple):
     ground_force_n: np.ndarray
     """The upward force of the ground on the whole robot."""
     slip_m_s: np.ndarray
-    """The mean over the feet on the ground. NaN where none is, or where it was not sampled."""
+    """Of the feet over the ground. It is NaN in the air, and in most samples, being slow to read."""
 
     def between(self, start_s: float, end_s: float) -> "LoadSamples":
         """Returns the samples of a stretch of time."""
@@ -64,8 +64,8 @@ class LoadLog:
         self._values += velocity
         self._values += ground_force
         self._steps.append(step)
-        if len(self._steps) % _SLIP_EVERY == 0 and (slips := self._contacts.foot_slip_m_s()):
-            self._slips_m_s[len(self._steps) - 1] = sum(slips) / len(slips)
+        if len(self._steps) % _SLIP_EVERY == 0:
+            self._slips_m_s[len(self._steps) - 1] = self._contacts.foot_slip_m_s()
         return step + self._every_steps
 
     def samples(self) -> LoadSamples:

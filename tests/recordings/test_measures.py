@@ -58,7 +58,7 @@ def test_sampling_changes_no_bit_and_agrees_with_every_step(monkeypatch, g1):
 
 
 def test_feet_slip_more_on_a_wet_floor():
-    dry, wet = (measure(walked(floor=Floor(friction=mu)))["foot_slip_m_s"] for mu in (1, 0.2))
+    dry, wet = (measure(walked(floor=Floor(friction=mu)))["foot_slip_m_s"] for mu in (1, 0.3))
     assert wet > 2 * dry
 
 

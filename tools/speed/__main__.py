@@ -14,7 +14,7 @@ os.environ["MUJOCO_GL"] = "disable"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 MEASUREMENTS = {
-    "loops": ("tour", "peers", "options", "scenarios", "tracking"),
+    "loops": ("tour", "bare_script", "imperfect_robot", "scenarios", "tracking"),
     "campaigns": ("commands", "calibration", "manipulation"),
     "scale": ("large_tour", "large_scenarios", "large_tracking", "large_manipulation"),
     "window": ("video", "shrinking", "window", "replay", "memory"),

@@ -1,16 +1,21 @@
-"""Timing, and printing a figure beside its target."""
+"""Timing, and printing figures."""
 
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest import mock
+
+import mujoco
 
 
-def report(what: str, value: float, unit: str, target: str = "") -> None:
-    print(f"{what:58}{value:9.4g} {unit:14}{target}", flush=True)
+def report(what: str, value: float, unit: str) -> None:
+    """Prints one figure."""
+    print(f"{what:58}{value:9.4g} {unit}", flush=True)
 
 
 def surefoot(*arguments: object) -> tuple[float, str]:
@@ -21,22 +26,27 @@ def surefoot(*arguments: object) -> tuple[float, str]:
     return time.perf_counter() - began, done.stdout
 
 
+@dataclass
+class StepTimes:
+    """The calls of `mj_step` so far."""
+
+    spent_s: float = 0
+    steps: int = 0
+
+
 @contextmanager
-def timing(owner: Any, name: str) -> Iterator[list[float]]:
-    """Adds up the time spent in one function."""
-    original, spent = getattr(owner, name), [0.0]
+def timing_steps() -> Iterator[StepTimes]:
+    """Adds up the time spent in `mj_step`, and its steps."""
+    original, times = mujoco.mj_step, StepTimes()
 
-    def timed(*arguments: Any) -> Any:
+    def timed(model: Any, data: Any, steps: int = 1) -> None:
         began = time.perf_counter()
-        result = original(*arguments)
-        spent[0] += time.perf_counter() - began
-        return result
+        original(model, data, steps)
+        times.spent_s += time.perf_counter() - began
+        times.steps += steps
 
-    setattr(owner, name, timed)
-    try:
-        yield spent
-    finally:
-        setattr(owner, name, original)
+    with mock.patch.object(mujoco, "mj_step", timed):
+        yield times
 
 
 def tour_results(scratch: Path) -> Path:

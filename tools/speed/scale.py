@@ -5,30 +5,27 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 from measuring import report
 
-from surefoot.bench.campaign import runner
-from surefoot.bench.campaign.runner import RunKey, RunResult
+from surefoot.bench.campaign.simulation import RunJob, RunResult
+from surefoot.bench.campaign.workers import WorkerPool
 from surefoot.cli.main import main
 from surefoot.sim.robots import find_robot, load_robot
 
 
-def _copies(
-    work: Callable[[RunKey], RunResult], jobs: Iterable[RunKey], *_: object
-) -> Iterator[RunResult]:
+def _copies(pool: WorkerPool, jobs: Iterable[RunJob]) -> Iterator[RunResult]:
     """Stands in for the workers. Everything that the parent does is real."""
     real: dict[object, RunResult] = {}
-    for number, (label, case) in enumerate(jobs):
-        if (kind := case.test if case.repeat is not None else number % 20) not in real:
-            real[kind] = work((label, case))
-        yield real[kind]._replace(
-            run=real[kind].run.model_copy(update={"policy": label, "case": case})
-        )
+    for number, job in enumerate(jobs):
+        if (kind := job.case.test if job.case.repeat is not None else number % 20) not in real:
+            real[kind] = pool._work(job)
+        names = {"policy": job.policy.label, "case": job.case}
+        yield real[kind]._replace(run=real[kind].run.model_copy(update=names))
 
 
 def _seconds_and_mb(*arguments: object) -> tuple[float, float]:
@@ -49,8 +46,8 @@ def _measure(scratch: Path, suite: str, policy: str, labels: int, *options: str)
     commands = {"resume": bench, "compare": ["compare", folder], "report": ["report", folder]}
     for name, arguments in commands.items():
         spent_s, size_mb = _seconds_and_mb(*arguments)
-        report(f"{suite}, 65,000 runs: {name}", spent_s, "s", "< 30")
-        report(f"{suite}, 65,000 runs: {name}", size_mb, "MB", "< 1000")
+        report(f"{suite}, 65,000 runs: {name}", spent_s, "s")
+        report(f"{suite}, 65,000 runs: {name}", size_mb, "MB")
     report(f"{suite}: report.html", (page := folder / "report.html").stat().st_size / 1e6, "MB")
     began, browser = time.perf_counter(), ["chromium", "--headless", "--no-sandbox"]
     browser += ["--disable-background-networking", f"--screenshot={scratch}/report.png"]
@@ -82,5 +79,5 @@ def large_manipulation(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    with mock.patch.object(runner, "results_as_they_come", _copies):
+    with mock.patch.object(WorkerPool, "map", _copies):
         sys.exit(main(sys.argv[1:]))

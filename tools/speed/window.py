@@ -15,13 +15,13 @@ def video(scratch: Path) -> None:
     recording = min(tour_results(scratch).glob("recordings/*"))
     surefoot("video", recording, "-o", scratch / "warm.mp4", "--to=0.1")
     spent_s, _ = surefoot("video", recording, "-o", scratch / "one.mp4", "--to=60")
-    report("video, one robot at 720p and 30 frames/s", 60 / spent_s, "× real time", "≥ 1")
+    report("video, one robot at 720p and 30 frames/s", 60 / spent_s, "× real time")
 
 
 def shrinking(scratch: Path) -> None:
     recordings = sorted(tour_results(scratch).glob("recordings/*"))
     slowest_s = max(surefoot("shrink", path, "-o", scratch / path.name)[0] for path in recordings)
-    report(f"shrink, the slowest of {len(recordings)} tour failures", slowest_s, "s", "< 120")
+    report(f"shrink, the slowest of {len(recordings)} tour failures", slowest_s, "s")
 
 
 def _open(fill: Callable[[Any], object]) -> Any:
@@ -46,13 +46,13 @@ def _live(work: Any) -> None:
     work.held_command = [0.3, 0.0, 0.2]
 
 
-def _pace(app: Any, what: str, fps_target: str) -> None:
+def _pace(app: Any, what: str) -> None:
     began, start_s, frames = time.perf_counter(), app.work.session.time_s, 0
     while (spent_s := time.perf_counter() - began) < 10:
         app.frame()
         frames += 1
-    report(f"{what}, frame rate", frames / spent_s, "frames/s", fps_target)
-    report(f"{what}, real-time factor", (app.work.session.time_s - start_s) / spent_s, "", "≥ 0.98")
+    report(f"{what}, frame rate", frames / spent_s, "frames/s")
+    report(f"{what}, real-time factor", (app.work.session.time_s - start_s) / spent_s, "")
 
 
 def _ms_until_shown(app: Any, action: Callable[..., object], *arguments: Any) -> float:
@@ -68,18 +68,16 @@ def window(scratch: Path) -> None:
         "window, start to first frame and exit",
         statistics.median(surefoot("--seconds=0")[0] for _ in range(3)),
         "s",
-        "≤ 3",
     )
     app = _open(_live)
     app.work.policy_list.start_loading().join()
     app.frame()
-    _pace(app, "window at 1280×720", "≥ 20")
+    _pace(app, "window at 1280×720")
     sources = [entry.source.as_data() for entry in app.work.policy_list.entries if entry.ready]
     report(
         "window, the slowest swap",
         max(_ms_until_shown(app, app.work.session.swap, s) for s in sources),
         "ms",
-        "≤ 100",
     )
     app.close()
 
@@ -92,7 +90,7 @@ def replay(scratch: Path) -> None:
     ]
     app = _open(lambda work: work.replay(list(itertools.islice(itertools.cycle(recordings), 13))))
     app.work.session.seek(20)
-    _pace(app, "thirteen tiles", "≥ 10")
+    _pace(app, "thirteen tiles")
     app.work.replay([max(recordings, key=lambda recording: recording.end_s)])
     session = app.work.session
     moments_s = [time_s for time_s in (104.9, 84.9, 59.9, 34.9, 9.9) if time_s < session.end_s]
@@ -100,14 +98,13 @@ def replay(scratch: Path) -> None:
         "replay, the slowest scrub",
         max(_ms_until_shown(app, session.seek, t) for t in moments_s),
         "ms",
-        "≤ 100",
     )
     branches_ms = []
     for time_s in moments_s:  # Each is as far from a snapshot as can be.
         session.seek(time_s)
         branches_ms.append(_ms_until_shown(app, session.what_if))
         session.undo_branch()
-    report("replay, the slowest branch", max(branches_ms), "ms", "≤ 1000")
+    report("replay, the slowest branch", max(branches_ms), "ms")
     app.close()
 
 
@@ -123,5 +120,5 @@ def memory(scratch: Path) -> None:
             app.frame()
         sizes_mb.append(psutil.Process().memory_info().rss / 1e6)
     report("live run, memory after 10 minutes", sizes_mb[0], "MB")
-    report("live run, memory after 30 minutes", sizes_mb[1], "MB", "flat")
+    report("live run, memory after 30 minutes", sizes_mb[1], "MB")
     app.close()
