@@ -14,8 +14,6 @@ from ..files.errors import InputError
 from . import options
 from .output import print_json, print_tables, say, warn, with_progress
 
-_POLICIES_WITH_CAUSES = 5
-
 
 def report(folder: Path, /, *, videos: str = "none", json: options.Json = False) -> None:
     """Write a result folder's summary and report again, without simulating.
@@ -73,12 +71,9 @@ def write_and_print(results: Results, clips: int | None, json: bool) -> dict[str
     else:
         scores = tables.score_tables(results.campaign.suite, summary)
         scores[0].notes += summary["notes"]
-        scores[0].notes += [
-            f"{policy['policy']} {phrase}."
-            for policy in summary["policies"][:_POLICIES_WITH_CAUSES]
-            for phrase in policy["causes"][:2]
-        ]
         print_tables([*scores, *tables.measures_table(summary, tables.MAIN_MEASURES)])
+        if causes := tables.causes_table(summary):
+            print_tables(causes, text_columns=2)
     for warning in summary["warnings"]:
         warn(warning)
     if clips != 0:

@@ -9,6 +9,7 @@ from ..bench.campaign.results import Results
 from ..bench.campaign.suite import SUITES
 from ..bench.suites.scenarios import built_in, calibration, publishing
 from ..bench.suites.scenarios.folders import read_suite, write_benchmark, write_rows
+from ..bench.suites.scenarios.schema import ANY_ROBOT
 from ..bench.suites.scenarios.sources import copy_suite, open_suite, suite_folder
 from ..files import hub
 from ..files.atomic import write_json
@@ -17,13 +18,17 @@ from ..files.paths import file_stem, unused_path
 from ..files.tables import Table
 from ..policies.lookup import find_policies_and_robot
 from ..policies.policy import LoadedPolicy
-from ..sim.robots import find_robot, load_robot
+from ..sim.robots import Robot, find_robot, load_robot
 from . import options
 from .output import print_json, print_tables, say, warn, with_progress
 
 suites = App(
     name="suites", help="List, pull, validate, calibrate and publish suites; submit scores."
 )
+
+
+def _loaded(robot: str | None) -> Robot | None:
+    return load_robot(find_robot(robot)) if robot else None
 
 
 @suites.command(name="list")
@@ -48,7 +53,7 @@ def list_(
             ],
         )
     else:
-        opened = open_suite(suite, find_robot(robot or "g1").family)
+        opened = open_suite(suite, _loaded(robot))
         rows = [
             [test, opened.rows[test].name, f"{opened.rows[test].duration:g}", str(s.repeats)]
             for test, s in opened.settings.items()
@@ -74,7 +79,7 @@ def pull(suite: str, folder: Path | None = None, /, *, robot: options.Robot = No
         Default: benchmarks/NAME.
     """
     folder = folder or Path("benchmarks", file_stem(Path(suite.partition("@")[0]).name))
-    copy_suite(suite, folder, find_robot(robot or "g1").family)
+    copy_suite(suite, folder, _loaded(robot))
     say(f"Wrote {folder}")
 
 
@@ -93,7 +98,7 @@ def validate(suite: str, /, *, robot: options.Robot = None, json: options.Json =
         cases, wanted = opened.cases(), opened.benchmark.requires.robot
         try:
             files.warnings += opened.check(
-                load_robot(find_robot(robot or wanted.replace("any", "g1"))), cases
+                load_robot(find_robot(robot or ("g1" if wanted == ANY_ROBOT else wanted))), cases
             )
         except InputError as error:
             files.warnings.append(f"Its bodies and joints were not all checked: {error}")
@@ -130,8 +135,10 @@ def calibrate(
     trust_code: options.TrustCode = False,
     json: options.Json = False,
 ) -> None:
-    """Find F50 at each push location, and write a copy of the suite with tests at 0.7 and 1.15
-    times it.
+    """Fit a suite's pushes to a reference policy, and write the result as a new suite.
+
+    At each push location it finds F50, the force that fells the policy half the time. The new
+    tests push with 0.7 and 1.15 times that.
 
     Parameters
     ----------
@@ -149,12 +156,13 @@ def calibrate(
     )
     if others:
         raise InputError(f"{policy} holds several policies; name one as the reference")
-    opened = built_in.uncalibrated() if suite.lower() == built_in.NAME else open_suite(suite)
+    loaded = load_robot(robot_source)
+    opened = built_in.uncalibrated(loaded) if suite.lower() == built_in.NAME else open_suite(suite)
     name = f"{file_stem(opened.name)}-{file_stem(reference.label)}"
     if (out := out or unused_path(Path("benchmarks", name))).exists():
         raise InputError(f"{out} exists already; choose another --out")
-    LoadedPolicy(reference, load_robot(robot_source))
-    for warning in opened.check(load_robot(robot_source), opened.cases()):
+    LoadedPolicy(reference, loaded)
+    for warning in opened.check(loaded, opened.cases()):
         warn(warning)
     order = calibration.locations(opened)
     sweeps = calibration.calibrate(

@@ -47,6 +47,16 @@ def measures_table(summary: Mapping[str, Any], keys: Sequence[str]) -> list[Tabl
     return [Table("Load on the robot", columns, rows, notes)] if keys else []
 
 
+def causes_table(summary: Mapping[str, Any]) -> list[Table]:
+    """Returns a table of each policy's two commonest causes of falls, or none if none fell."""
+    rows = [
+        ["" if i else policy["policy"], phrase]
+        for policy in summary["policies"]
+        for i, phrase in enumerate(policy["causes"][:2])
+    ]
+    return [Table("Why they fell", ["policy", "main causes"], rows)] if rows else []
+
+
 def score_tables(suite: Suite, summary: dict[str, Any]) -> list[Table]:
     """Returns the suite's own tables, with each policy's paired verdict in the first."""
     tables = suite.tables(summary)

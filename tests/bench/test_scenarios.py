@@ -18,6 +18,7 @@ from surefoot.bench.suites.scenarios.sources import open_suite
 from surefoot.sim.events import AddPush, Drive, SetFloor, StandUp
 from surefoot.sim.pushes import Push
 from surefoot.sim.random_numbers import Mulberry32, fnv1a
+from surefoot.sim.robots import find_robot, load_robot
 from surefoot.sim.tasks.script import PHYSICS, ScriptPlan
 from surefoot.sim.terrain import FLOORS, Rough, Stairs
 
@@ -73,9 +74,9 @@ def test_the_eight_published_intervals():
     assert aggregate({})["value"] is None
 
 
-@pytest.mark.parametrize("family", ["g1", "t1", "asimov-1"])
+@pytest.mark.parametrize("family", ["g1", "t1", "asimov-1", "go1"])
 def test_the_built_in_suite_has_65_valid_tests(family, cli):
-    suite = built_in.for_robot(family)
+    suite = built_in.for_robot(load_robot(find_robot(family)))
     assert Counter(row.config for row in suite.rows.values()) == {
         name: len(entry[0]) for name, entry in PUBLISHED.items()
     }

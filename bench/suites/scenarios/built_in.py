@@ -6,10 +6,13 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ....files.documents import read_yaml
+from ....sim.robots import Robot
+from ....sim.scaling import RobotScale, scale_for
 from ....sim.terrain import Course
 from .definition import Origin, ScenarioTests
 from .folders import new_row
 from .push_tests import calibrated_rows
+from .scaling import scaled_row, shoulder_stand_ins, with_bodies
 
 NAME = "scenarios"
 FOLDER = Path(__file__).parent / "data"
@@ -33,7 +36,7 @@ def _row(
     )
 
 
-def uncalibrated() -> ScenarioTests:
+def _guessed_rows() -> list[dict[str, Any]]:
     """With one test at each push location, whose force is only a first guess."""
     tests = read_yaml(FOLDER / "tests.yaml")
     rows = [_row(test_id, **settings) for test_id, settings in tests["tests"].items()]
@@ -48,20 +51,42 @@ def uncalibrated() -> ScenarioTests:
                 "targetBody": body,
             }
             rows.append(_row(f"{category}/{place}", _PUSH_TEST_S, kind["commands"], push))
-    rows.sort(key=lambda row: row["config"])
-    benchmark = read_yaml(FOLDER / "benchmark.yaml")
-    return ScenarioTests(raw_benchmark=benchmark, raw_rows=rows, origin=Origin(source="built-in"))
+    return sorted(rows, key=lambda row: row["config"])
 
 
-def for_robot(family: str) -> ScenarioTests:
-    suite, forces = uncalibrated(), read_yaml(FOLDER / "forces.yaml")
-    calibration = forces.get(family, forces["g1"])
+def _fitted(
+    rows: list[dict[str, Any]], robot: Robot | None, scale: RobotScale | None, **benchmark: Any
+) -> ScenarioTests:
+    stand_ins = shoulder_stand_ins(robot) if robot else {}
+    if robot and (scale or stand_ins):
+        benchmark["requires"] = {"robot": robot.source.family}
+    return ScenarioTests(
+        raw_benchmark=read_yaml(FOLDER / "benchmark.yaml") | benchmark,
+        raw_rows=[with_bodies(scaled_row(r, scale) if scale else r, stand_ins) for r in rows],
+        origin=Origin(source="built-in"),
+        scale=scale,
+    )
+
+
+def uncalibrated(robot: Robot) -> ScenarioTests:
+    """Returns the suite with one test at each push location, whose force is a first guess."""
+    return _fitted(_guessed_rows(), robot, scale_for(robot))
+
+
+def for_robot(robot: Robot | None = None) -> ScenarioTests:
+    """Returns the suite for a robot, by default the G1.
+
+    Pushes are the robot's own if it has been calibrated, and otherwise the G1's, scaled.
+    """
+    forces, family = read_yaml(FOLDER / "forces.yaml"), robot.source.family if robot else "g1"
+    calibration, scale = forces.get(family, forces["g1"]), scale_for(robot) if robot else None
+    if scale and family in forces:
+        scale = scale.model_copy(update={"force": 1.0})
+    rows = calibrated_rows(_guessed_rows(), calibration["f50_n"])
+    tests = _fitted(rows, robot, scale, reference_policies=[calibration["reference"]])
+    if scale or family in forces:
+        return tests
     advice = (
         f"The pushes were calibrated for the G1, not {family}; see `surefoot suites calibrate`."
     )
-    return ScenarioTests(
-        raw_benchmark=suite.raw_benchmark | {"reference_policies": [calibration["reference"]]},
-        raw_rows=calibrated_rows(suite.raw_rows, calibration["f50_n"]),
-        origin=suite.origin,
-        warnings=[] if family in forces else [advice],
-    )
+    return tests.model_copy(update={"warnings": [advice]})

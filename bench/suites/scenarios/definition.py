@@ -14,6 +14,7 @@ from ....files.errors import InputError, error_context, unknown_name
 from ....sim.pushes import Push
 from ....sim.random_numbers import fnv1a
 from ....sim.robots import Robot, find_robot, robot_names
+from ....sim.scaling import RobotScale
 from ....sim.tasks.script import ScriptPlan, Start, by_regex
 from ....sim.terrain import Floor
 from ...campaign.runs import Case, Run
@@ -27,7 +28,7 @@ from .schema import (
     Row,
     Settings,
 )
-from .scoring import COLUMNS, Tally, aggregate
+from .scoring import COLUMNS, MENLO_COLUMNS, PASS_RATE, Tally, aggregate
 
 MAX_COMMAND = 20.0
 
@@ -63,6 +64,8 @@ class ScenarioTests(Schema):
     forced: bool = False
     """It was run although it asks for another robot, protocol or interface."""
     warnings: list[str] = []
+    scale: RobotScale | None = None
+    """The factors by which the built-in rows were fitted to a robot unlike the G1."""
 
     @cached_property
     def benchmark(self) -> Benchmark:
@@ -83,6 +86,16 @@ class ScenarioTests(Schema):
     def name(self) -> str:
         """The name that `benchmark.yaml` gives."""
         return self.benchmark.name
+
+    @cached_property
+    def asks_for_progress(self) -> bool:
+        """Whether a moving test must be followed. A suite asks for that by naming the metric."""
+        return any(task.metric == PASS_RATE for task in self.benchmark.tasks)
+
+    @property
+    def metrics(self) -> dict[str, str]:
+        """The metrics that its runs have, each with its column."""
+        return COLUMNS if self.asks_for_progress else MENLO_COLUMNS
 
     def has_the_tests_of(self, other: "ScenarioTests") -> bool:
         """Whether the two have the same rows and settings."""
@@ -138,18 +151,19 @@ class ScenarioTests(Schema):
 
     def check(self, robot: Robot, cases: Sequence[Case]) -> list[str]:
         """Returns warnings about running these cases on a robot, and raises if one cannot run."""
-        warnings = list(self.warnings)
+        tests_by_unknown_body: dict[str | None, list[str]] = defaultdict(list)
         for row in (self.rows[test] for test in dict.fromkeys(case.test for case in cases)):
-            for push in row.events:
-                if self.body_for(push.targetBody, robot) is None:
-                    warnings.append(
-                        f"{row.id}: {robot.name} has no body {push.targetBody!r}, "
-                        "so its base is pushed instead."
-                    )
+            for body in dict.fromkeys(push.targetBody for push in row.events):
+                if self.body_for(body, robot) is None:
+                    tests_by_unknown_body[body].append(row.id)
             with error_context(f"{row.id}: start"):
                 for values in (row.start.joint_pos, row.start.joint_vel) if row.start else ():
                     by_regex(values or {}, robot.joint_names)
-        return warnings
+        return self.warnings + [
+            f"{first}{f' and {len(others)} more' * bool(others)}: {robot.name} has no body "
+            f"{body!r}, so its base is pushed instead."
+            for body, (first, *others) in tests_by_unknown_body.items()
+        ]
 
     def _push(self, event: PushEvent, robot: Robot) -> Push:
         return Push(

@@ -37,20 +37,31 @@ class Samples:
         self.task = task
         self.ticks = ticks = recording.ticks[1:]
         self.times = recording.times_s[:-1].round(6)
-        self.period_s = finished.episode.policy.info.period_s
+        self._policy_info = finished.episode.policy.info
+        self.period_s = self._policy_info.period_s
         self.qpos, self.commands = ticks["qpos"].astype(float), ticks["command"].astype(float)
         self.world_velocity = ticks["qvel"][:, [0, 1, 5]].astype(float)
         self.heading_velocity = recording.measured_velocity(slice(1, None))
         self._recording = recording
 
     def heading_at(self, index: int) -> float:
+        """Returns the robot's heading in one sample, in rad."""
         return self._recording.heading_at(self.times[index] + self.period_s)
 
+    def scripted_commands(self) -> tuple[np.ndarray, np.ndarray]:
+        """Returns each tick's command as the test asks it, and as clamped for the policy."""
+        plan = self.task.plan
+        keyframes = np.array([(0, 0, 0, 0), *plan.commands])
+        asked = keyframes[np.searchsorted(keyframes[1:, 0], self.times, "right"), 1:]
+        return asked, np.clip(asked, *np.transpose(plan.command_range(self._policy_info)))
+
     def tracking_rmse(self) -> np.ndarray:
+        """Returns the RMS error in vx, vy and wz, in the heading frame."""
         return _rms(self.heading_velocity - self.commands)
 
 
 def diagnose(samples: Samples, *, gait_symmetry: bool) -> dict[str, Any]:
+    """Returns the `metrics` of one cell of `result.json`."""
     progress, zone = samples.task.progress, samples.task.plan.end_zone
     place = samples.qpos[:, :2]
     expected = ideal_path((*place[0], samples.heading_at(0)), samples.commands, samples.period_s)

@@ -12,7 +12,6 @@ from ...campaign.runs import Case, Journal, Run, run_stem
 from ...campaign.settings import CampaignSettings
 from .definition import ScenarioTests
 from .schema import PROTOCOL
-from .scoring import COLUMNS
 
 FILE_NAME = "result.json"
 HARNESS = "surefoot"
@@ -62,7 +61,7 @@ def _cell(journal: Journal, key: str, run: Run, *, diagnosed: bool) -> bytes:
 
 
 def _per_test(suite: ScenarioTests, runs: Sequence[Run]) -> list[dict[str, Any]]:
-    tallies = {metric: suite.tallies(runs, metric) for metric in COLUMNS}
+    tallies = {metric: suite.tallies(runs, metric) for metric in suite.metrics}
     by_test: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
         by_test[run.case.test].append(run)
@@ -75,7 +74,7 @@ def _per_test(suite: ScenarioTests, runs: Sequence[Run]) -> list[dict[str, Any]]
             "errors": sum(run.broke for run in repeats),
             "fellAt": [run.survival_s if run.outcome == "fell" else None for run in repeats],
             "missedGoal": [run.scores.get("miss_m") or None for run in repeats],
-            "metrics": {metric: tallies[metric][test]._asdict() for metric in COLUMNS},
+            "metrics": {metric: tallies[metric][test]._asdict() for metric in suite.metrics},
         }
         for test, repeats in by_test.items()
     ]

@@ -21,18 +21,20 @@ from ....sim.terrain import Boxes, Course, Rough, Slope, Stairs
 PROTOCOL = 2
 ANY_ROBOT = "any"
 MAX_REPEATS = 1000
-Metric = Literal["survival_rate@1", "survival_rate@2", "survival_time@1", "survival_time@2"]
+Metric = Literal[
+    "survival_rate@1", "survival_rate@2", "survival_time@1", "survival_time@2", "pass_rate@1"
+]
 _OneOrMany = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 _COURSES = {"stairs": Stairs, "slope": Slope, "boxes": Boxes, "rough": Rough}
 
 
-class _Open(Schema):
-    """Unknown keys are kept."""
-
+class _KeepsUnknownKeys(Schema):
     model_config = ConfigDict(extra="allow")
 
 
-class Command(_Open):
+class Command(_KeepsUnknownKeys):
+    """A velocity command that holds from time `t` on."""
+
     t: float = Field(ge=0)
     vx: float
     vy: float
@@ -40,6 +42,8 @@ class Command(_Open):
 
 
 class PushEvent(Schema):
+    """A push, in the world frame."""
+
     type: Literal["push"]
     t: float = Field(ge=1)
     duration: PositiveFloat
@@ -61,7 +65,7 @@ class PushEvent(Schema):
         return self
 
 
-class Row(_Open):
+class Row(_KeepsUnknownKeys):
     """One test."""
 
     id: str = Field(pattern=r"^[a-z0-9][a-z0-9_]*/[a-z0-9][a-z0-9_.-]*$")
@@ -98,11 +102,15 @@ class Row(_Open):
 
 
 class Randomize(Schema):
+    """What differs between the repeats of a test."""
+
     action_delay: Literal["midpoint", "env_range"] = "midpoint"
     initial_joint_noise_rad: float = Field(default=0, ge=0)
 
 
 class Settings(Schema):
+    """How a test is run."""
+
     repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
     seed: int = 0
     timeout_s: PositiveFloat = 600
@@ -110,12 +118,15 @@ class Settings(Schema):
 
     @property
     def varies(self) -> bool:
+        """Whether its repeats differ from each other."""
         return (
             self.randomize.action_delay == "env_range" or self.randomize.initial_joint_noise_rad > 0
         )
 
 
 class Selector(Settings):
+    """Picks tests, and may change their settings."""
+
     id: str | None = None
     config: str | None = None
     all: Literal[True] | None = None
@@ -127,21 +138,25 @@ class Selector(Settings):
         return self
 
     def selects(self, row: Row) -> bool:
+        """Whether it picks a test."""
         return bool(self.all) or row.id == self.id or row.config == self.config
 
 
 class Scope(Schema):
+    """The tests that count towards a leaderboard."""
+
     config: _OneOrMany | None = None
     id: _OneOrMany | None = None
     tag: _OneOrMany | None = None
 
     def covers(self, row: Row) -> bool:
+        """Whether a test counts."""
         asked = ((self.config, [row.config]), (self.id, [row.id]), (self.tag, row.tags))
         return all(wanted is None or set(wanted) & set(has) for wanted, has in asked)
 
 
-class Leaderboard(_Open):
-    """Upstream calls it a task: one number for each policy."""
+class Leaderboard(_KeepsUnknownKeys):
+    """One number for each policy. Upstream calls it a task."""
 
     id: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
     metric: Metric
@@ -155,11 +170,15 @@ class Leaderboard(_Open):
         return name
 
 
-class Harness(_Open):
+class Harness(_KeepsUnknownKeys):
+    """Which rules a suite is run by."""
+
     protocol: int
 
 
-class Requires(_Open):
+class Requires(_KeepsUnknownKeys):
+    """The robot and kind of policy that a suite was written for."""
+
     robot: str = ANY_ROBOT
     policy_interface: str = "velocity-command"
 
@@ -169,7 +188,9 @@ class Requires(_Open):
         return robot.get("name") if isinstance(robot, dict) else robot
 
 
-class Benchmark(_Open):
+class Benchmark(_KeepsUnknownKeys):
+    """A suite's `benchmark.yaml`."""
+
     name: str = Field(min_length=1)
     version: int = Field(ge=1)
     harness: Harness
@@ -182,10 +203,11 @@ class Benchmark(_Open):
     tasks: list[Leaderboard] = []
 
     def public_id(self, task: Leaderboard) -> str:
+        """Returns a leaderboard's id on the Hub, which includes the suite's version."""
         return f"{task.id}_v{self.version}"
 
     def settings_for(self, rows: Sequence[Row]) -> dict[str, Settings]:
-        """By test id, for the rows that some selector picks. Later selectors win."""
+        """Returns the settings of the rows that a selector picks, by id. Later selectors win."""
         chosen: dict[str, dict[str, Any]] = {}
         for selector in self.tests:
             changes = selector.model_dump(exclude_unset=True, exclude={"id", "config", "all"})

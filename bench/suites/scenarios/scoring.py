@@ -1,5 +1,4 @@
-"""From runs to leaderboard numbers: each category weighs the same, and so does each of its
-tests."""
+"""The metrics of a run, and their totals. Each category weighs the same, as does each test."""
 
 import math
 import statistics
@@ -7,24 +6,31 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ....sim.tasks.script import Script
 from ...campaign.statistics import Z_95
 
-COLUMNS = {
+MENLO_COLUMNS = {
     "survival_rate@2": "survival_rate_2",
     "survival_time@2": "survival_time_2",
     "survival_rate@1": "survival_rate_1",
     "survival_time@1": "survival_time_1",
 }
+PASS_RATE = "pass_rate@1"
+"""Surefoot's own metric: `survival_rate@2`, and enough progress along the commands."""
+COLUMNS = MENLO_COLUMNS | {PASS_RATE: "pass_rate_1"}
+LEAST_PROGRESS = 0.25
+"""Policies that only stand reach about 0, and the slowest that really walk about 0.37."""
 
 
 def rounded(value: float, decimals: int = 4) -> float:
-    """Halves round up, as they do upstream."""
+    """Rounds with halves going up, as upstream does."""
     return math.floor(value * 10**decimals + 0.5) / 10**decimals
 
 
 def metrics_of(task: Script) -> dict[str, float]:
-    """Version 1 counts any fall. Version 2 forgives a robot that gets up again."""
+    """Returns Menlo's metrics. Version 1 counts any fall, and version 2 forgives getting up."""
     progress, duration_s, arrived = task.progress, task.plan.duration_s, task.miss_m == 0
     never_fell = progress["first_fall_s"] is None
     return {
@@ -37,8 +43,34 @@ def metrics_of(task: Script) -> dict[str, float]:
     }
 
 
+def progress_shares(
+    velocity: np.ndarray, asked: np.ndarray, sent: np.ndarray
+) -> dict[str, float | None]:
+    """Returns how much of the commanded walking and turning a run achieved, where 1 is all.
+
+    The arrays have a row of vx, vy and wz for each tick: as measured in the heading frame, as the
+    test asks, and as sent after clamping to the policy's range. A share is the motion along the
+    sent command over that command's size, or None if the test asks for no such motion.
+    """
+    shares: dict[str, float | None] = {}
+    for name, axes in (("walk_progress", slice(0, 2)), ("turn_progress", slice(2, 3))):
+        sizes = np.linalg.norm(sent[:, axes], axis=1)
+        along = (velocity[:, axes] * sent[:, axes]).sum(axis=1)[sizes > 0] / sizes[sizes > 0]
+        share = round(float(along.sum() / sizes.sum()), 3) if sizes.any() else 0.0
+        shares[name] = share if asked[:, axes].any() else None
+    return shares
+
+
+def progress_shortfall(shares: Mapping[str, float | None]) -> str:
+    """Says in which way a run made too little progress, or nothing if it made enough."""
+    for name, verb in (("walk_progress", "walked"), ("turn_progress", "turned")):
+        if (share := shares[name]) is not None and share < LEAST_PROGRESS:
+            return f"{verb} only {max(share, 0):.0%} of what was commanded"
+    return ""
+
+
 class Tally(NamedTuple):
-    """One test's repeats."""
+    """The mean and variance of one test's repeats."""
 
     value: float
     variance: float
@@ -46,6 +78,7 @@ class Tally(NamedTuple):
 
     @staticmethod
     def of(values: Sequence[float]) -> "Tally":
+        """Tallies the values of one test's repeats."""
         # The added 0 and 1 keep a few equal repeats from looking certain.
         return Tally(
             rounded(statistics.fmean(values)), statistics.pvariance([*values, 0.0, 1.0]), values
@@ -53,7 +86,7 @@ class Tally(NamedTuple):
 
 
 def aggregate(tests: Mapping[str, Tally]) -> dict[str, Any]:
-    """Over tests by id, whose category is the part before the slash."""
+    """Returns the weighted mean and interval of tests, by ids of the form `category/name`."""
     counts = {"tests": len(tests), "cells": sum(len(tally.values) for tally in tests.values())}
     if not tests:
         return {"value": None, "stderr": None, "ci95": None, **counts}

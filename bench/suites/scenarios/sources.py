@@ -6,6 +6,7 @@ from pathlib import Path
 from ....files import hub
 from ....files.atomic import write_json
 from ....files.errors import InputError, error_context, unknown_name
+from ....sim.robots import Robot
 from ...campaign.suite import SUITES
 from . import built_in
 from .definition import Origin, ScenarioTests
@@ -27,10 +28,10 @@ def suite_folder(word: str) -> tuple[Path, Origin]:
     raise unknown_name("suite", word, [*SUITES.all(), "a folder", "datasets/org/name"])
 
 
-def open_suite(word: str, robot_family: str = "g1") -> ScenarioTests:
+def open_suite(word: str, robot: Robot | None = None) -> ScenarioTests:
     """Reads the suite that a word names, and refuses one that has errors."""
     if word.lower() == built_in.NAME:
-        return built_in.for_robot(robot_family)
+        return built_in.for_robot(robot)
     folder, origin = suite_folder(word)
     files = read_suite(folder)
     files.raise_errors()
@@ -40,12 +41,12 @@ def open_suite(word: str, robot_family: str = "g1") -> ScenarioTests:
     )
 
 
-def copy_suite(word: str, target: Path, robot_family: str = "g1") -> None:
+def copy_suite(word: str, target: Path, robot: Robot | None = None) -> None:
     """Makes an editable copy. `eval.yaml` stays behind, since publishing writes it afresh."""
     if target.exists():
         raise InputError(f"{target} exists already; choose another folder")
     if word.lower() == built_in.NAME:
-        suite = built_in.for_robot(robot_family)
+        suite = built_in.for_robot(robot)
         write_benchmark(target, suite.raw_benchmark | {"name": target.absolute().name})
         write_rows(target, suite.raw_rows)
         return

@@ -12,16 +12,27 @@ from ....files.atomic import write_bytes
 from ....files.documents import split_commas
 from ....files.errors import InputError
 from ....files.tables import Table
+from ....policies.source import PolicySource
 from ....sim.model import Physics
-from ....sim.robots import robot_names
-from ....sim.tasks.script import PHYSICS, Script, ticks_in
+from ....sim.robots import load_robot, robot_names
+from ....sim.tasks.script import PHYSICS, Script, ScriptPlan, ticks_in
+from ....sim.tasks.task import Plan
 from ...campaign.options import LeggedOptions
 from ...campaign.runs import Case, Journal, Run
 from ...campaign.settings import CampaignSettings
 from ...campaign.suite import FinishedRun, PoliciesAndRobot, PolicyLookup, RunScores, Suite
 from . import diagnostics, result_json
 from .definition import ScenarioTests
-from .scoring import COLUMNS, aggregate, metrics_of
+from .scaling import with_time_to_arrive
+from .scoring import (
+    COLUMNS,
+    MENLO_COLUMNS,
+    PASS_RATE,
+    aggregate,
+    metrics_of,
+    progress_shares,
+    progress_shortfall,
+)
 from .sources import open_suite
 
 
@@ -34,6 +45,12 @@ class ScenarioOptions(LeggedOptions):
     """This many runs of each test."""
     force: bool = False
     """Run a suite that asks for another robot or protocol."""
+
+
+def _is_beyond_range(commands: np.ndarray, policy: PolicySource) -> bool:
+    ranges = policy.file.commands
+    low, high = np.transpose([ranges.vx, ranges.vy, ranges.wz])
+    return bool(((commands < low) | (commands > high)).any())
 
 
 class ScenarioSuite(ScenarioTests, Suite):
@@ -56,7 +73,7 @@ class ScenarioSuite(ScenarioTests, Suite):
         if not options.robot and chosen.policies[0].file.robot != chosen.robot.family:
             chosen = lookup(None)  # The policy's own, on which --force would run it.
         if tests.origin.source == "built-in":
-            tests = open_suite(word, chosen.robot.family)
+            tests = open_suite(word, load_robot(chosen.robot))
         fields = tests.model_dump()
         if mismatch := tests.incompatibility(chosen.robot.family):
             if not options.force:
@@ -71,11 +88,47 @@ class ScenarioSuite(ScenarioTests, Suite):
     def difference_from(self, other: Any) -> str | None:
         if self.has_the_tests_of(other):
             return None
+        versions = self.benchmark.version, other.benchmark.version
+        if versions[0] != versions[1]:
+            return f"the suite {self.name} differs (versions {versions[0]} and {versions[1]})"
         return f"the tests or settings of the suite {self.name} differ"
+
+    def revision_of(self, earlier: Any) -> str | None:
+        if (
+            self.origin.source == earlier.origin.source == "built-in"
+            and not earlier.asks_for_progress
+        ):
+            return "version 1 of the scenarios, which is not scaled and asks for no progress"
+        return None
+
+    def notes(self, campaign: CampaignSettings) -> list[str]:
+        if not self.scale:
+            return []
+        sizes = np.array([(c.vx, c.vy, c.wz) for row in self.rows.values() for c in row.commands])
+        limited = [p.label for p in campaign.policies if _is_beyond_range(sizes, p)]
+        notes = [
+            f"The tests were scaled from the G1 to {campaign.robot.file.name}: "
+            f"{self.scale.describe()}. Their ids still give the sizes before scaling."
+        ]
+        if limited:
+            names = ", ".join(limited[:5]) + f" and {len(limited) - 5} more" * (len(limited) > 5)
+            notes.append(
+                f"Commands are limited to the range that a policy was trained on ({names}), and "
+                "one that is slower for that gets longer to cross a course."
+            )
+        return notes
 
     @property
     def score_columns(self) -> list[str]:
-        return ["repeat", *COLUMNS.values(), "lag_steps", "miss_m", "vx_rmse", "vy_rmse", "wz_rmse"]
+        return [
+            *("repeat", *MENLO_COLUMNS.values(), "lag_steps", "miss_m"),
+            *("vx_rmse", "vy_rmse", "wz_rmse", "walk_progress", "turn_progress"),
+            *[COLUMNS[PASS_RATE]] * self.asks_for_progress,
+        ]
+
+    def fitted_to(self, policy: PolicySource, task: Plan) -> Plan:
+        assert isinstance(task, ScriptPlan)
+        return with_time_to_arrive(task, policy.file.commands.vx[1]) if self.scale else task
 
     def physics(self, *, published: bool) -> Physics:
         return PHYSICS
@@ -88,10 +141,15 @@ class ScenarioSuite(ScenarioTests, Suite):
             samples.tracking_rmse().round(5).tolist(),
             strict=True,
         )
-        scores = {name: round(value, 6) for name, value in metrics_of(task).items()}
+        scores: dict[str, Any] = {name: round(value, 6) for name, value in metrics_of(task).items()}
         scores |= {"lag_steps": task.lag_steps, "miss_m": round(task.miss_m, 3), **dict(errors)}
+        shares = progress_shares(samples.heading_velocity, *samples.scripted_commands())
+        shortfall = progress_shortfall(shares) if self.asks_for_progress else ""
+        scores |= shares
+        if self.asks_for_progress:
+            scores[COLUMNS[PASS_RATE]] = 0 if shortfall else scores["survival_rate_2"]
         cell = json.dumps(self._diagnose(finished, samples), separators=(",", ":"))
-        return RunScores(scores, cell.encode())
+        return RunScores(scores, cell.encode(), shortfall)
 
     def keep(self, folder: Path, run: Run, attachment: bytes) -> None:
         write_bytes(folder / result_json.cell_file(run.policy, run.case), attachment)
@@ -114,7 +172,7 @@ class ScenarioSuite(ScenarioTests, Suite):
         ]
         return {
             "frames": len(finished.recorder.recording.ticks) - 1,
-            "expectedFrames": ticks_in(row.duration),
+            "expectedFrames": ticks_in(task.plan.duration_s),
             "warning": f"unknown targetBody {unknown_bodies[0]!r}: pushed the base"
             if unknown_bodies
             else None,
@@ -132,10 +190,8 @@ class ScenarioSuite(ScenarioTests, Suite):
         }
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
-        rate, time = (
-            aggregate(self.tallies(runs, metric))
-            for metric in ("survival_rate@2", "survival_time@2")
-        )
+        metric = PASS_RATE if self.asks_for_progress else "survival_rate@2"
+        rate, time = (aggregate(self.tallies(runs, m)) for m in (metric, "survival_time@2"))
         by_category = defaultdict(list)
         for run in runs:
             by_category[self.rows[run.case.test].config].append(run)
@@ -145,7 +201,7 @@ class ScenarioSuite(ScenarioTests, Suite):
             "rank_by": [rate["value"], time["value"]],
             "survival_time": time["value"],
             "categories": {
-                name: aggregate(self.tallies(some, "survival_rate@2"))["value"]
+                name: aggregate(self.tallies(some, metric))["value"]
                 for name, some in by_category.items()
             },
             "tasks": [self.leaderboard(runs, task) for task in self.benchmark.tasks],
@@ -177,6 +233,11 @@ class ScenarioSuite(ScenarioTests, Suite):
             ],
             ["Each category weighs the same, and so does each test within it."],
         )
+        if self.asks_for_progress:
+            overall.notes.append(
+                "To pass, the robot must end upright, having walked and turned at least a quarter "
+                "of what was commanded."
+            )
         if self.origin.source == "built-in":
             overall.notes.append(
                 "These are Surefoot's own tests: the scores belong on no other leaderboard."
@@ -189,7 +250,7 @@ class ScenarioSuite(ScenarioTests, Suite):
             for p in policies
         ]
         headings = [name.replace("_", " ") for name in categories]
-        return [overall, Table("Survival rate by category", ["policy", *headings], rows)][
+        return [overall, Table("Score by category", ["policy", *headings], rows)][
             : 1 + (len(categories) > 1)
         ]
 

@@ -2,11 +2,12 @@
 
 import statistics
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from ....files.tables import Table
 from ....sim.model import Physics
-from ....sim.robots import Robot
+from ....sim.robots import Robot, load_robot
+from ....sim.scaling import RobotScale, scale_for
 from ....sim.tasks import tour90
 from ....sim.tasks.task import Plan
 from ....sim.tasks.tour import TourPlan, WaypointTask
@@ -43,13 +44,32 @@ class TourSuite(Suite):
     """24 waypoints in 125 s, under punches that grow to 600 N."""
 
     kind: str = "tour"
+    scale: RobotScale | None = None
+    """The factors that fit it to a robot unlike the G1."""
     Options = TourOptions
+    fits_any_robot: ClassVar[bool] = True
 
     @classmethod
     def open(
         cls, word: str, options: TourOptions, lookup: PolicyLookup
     ) -> tuple[Self, PoliciesAndRobot]:
-        return cls(), lookup(PUBLISHED_ROBOT if options.published else None)
+        chosen = lookup(PUBLISHED_ROBOT if options.published else None)
+        scales = cls.fits_any_robot and not options.published
+        return cls(scale=scale_for(load_robot(chosen.robot)) if scales else None), chosen
+
+    def difference_from(self, other: Any) -> str | None:
+        return None if self.scale == other.scale else "the tours were scaled differently"
+
+    def revision_of(self, earlier: Any) -> str | None:
+        return (
+            "a tour that is not scaled to the robot" if self.scale and not earlier.scale else None
+        )
+
+    def notes(self, campaign: CampaignSettings) -> list[str]:
+        if not self.scale:
+            return []
+        name = campaign.robot.file.name
+        return [f"The tour was scaled from the G1 to {name}: {self.scale.describe()}."]
 
     def physics(self, *, published: bool) -> Physics:
         if published:
@@ -57,7 +77,7 @@ class TourSuite(Suite):
         return Physics(imu_lags=True)
 
     def task(self, case: Case, robot: Robot) -> Plan:
-        return TourPlan(seed=case.seed or 0)
+        return TourPlan(seed=case.seed or 0, scale=self.scale)
 
     @property
     def score_columns(self) -> list[str]:
@@ -106,6 +126,7 @@ class Tour90Suite(TourSuite):
     """18 waypoints in 90 s with wandering arms; measures energy and vibration (G1 only)."""
 
     kind: str = "tour90"
+    fits_any_robot = False
 
     def physics(self, *, published: bool) -> Physics:
         if published:

@@ -59,7 +59,7 @@ class TrackingOptions(PublishedOptions):
     motion_fps: PositiveFloat | None = None
     """The frame rate of motion files that do not state it."""
     motion_quat: Literal["wxyz", "xyzw"] | None = None
-    """The quaternion order of motion files that do not state it."""
+    """The quaternion order of your motion files, unless their labels or body positions show it."""
 
     def selects(self, clip: Clip) -> bool:
         """Whether `--tests` leaves a clip in."""
@@ -193,9 +193,7 @@ class TrackingSuite(Suite):
         with error_context("the protocol scores the bodies of a G1"):
             for body in BODIES:
                 robot.frame_id(body)
-        for clip in self.clips:
-            clip.motion(robot)
-        return []
+        return clips.check_clips(self.clips, robot)
 
     def plan(
         self, case: Case, robot: Robot, store: Path | None = None

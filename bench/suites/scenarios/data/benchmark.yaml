@@ -1,7 +1,7 @@
 name: scenarios
 title: Surefoot scenarios
-description: Walking, pushes, slippery floors, distance and terrain, for any humanoid.
-version: 1
+description: Walking, pushes, slippery floors, distance and terrain, for any legged robot.
+version: 2
 license: apache-2.0
 harness: {name: surefoot, protocol: 2}
 requires: {robot: any, policy_interface: velocity-command}
@@ -22,3 +22,4 @@ tasks:
   - {id: friction_survival_rate, metric: survival_rate@2, scope: {config: friction}}
   - {id: distance_survival_rate, metric: survival_rate@2, scope: {config: distance}}
   - {id: terrain_survival_rate, metric: survival_rate@2, scope: {config: terrain}}
+  - {id: pass_rate, metric: pass_rate@1}
