@@ -3,9 +3,10 @@ BIN := .venv/bin
 PUBLISHED := gr00t_wbc homie robomimic asap rl_mjlab holosoma rl_lab falcon openwbt rl_gym
 BASE ?= 100fff7
 
-.PHONY: run test lint format same-runs speed reproduce scores tracking manipulation pretrain wheel-check
+.PHONY: run test lint format same-runs speed reproduce scores tracking manipulation robots \
+	walking-speeds pretrain wheel-check
 
-run: .venv/ready ## Open the viewer, or without a display run a short comparison.
+run: .venv/can-run ## Open the viewer, or without a display run a short comparison.
 	@tools/system-packages.sh run
 	@if [ -n "$$DISPLAY" ] || [ "$$(uname)" != Linux ]; then $(BIN)/surefoot; else \
 		echo "There is no display, so here is a short comparison instead of the viewer." && \
@@ -53,6 +54,12 @@ manipulation: .venv/ready ## The table in docs/manipulation.md.
 	$(BIN)/surefoot bench manipulation expert small runs/lora runs/scratch --out runs/franka
 	$(BIN)/surefoot bench manipulation expert --robot ur5e --out runs/ur5e
 
+robots: .venv/ready ## Load the robots of example-robot-data (131 MB), as in docs/robots.md.
+	$(BIN)/python tools/check_robots.py
+
+walking-speeds: .venv/ready ## The speeds of the quadrupeds' and H1s' policies.
+	$(BIN)/python tools/walking_speeds.py
+
 pretrain: .venv/ready
 	@tools/system-packages.sh run
 	$(BIN)/python tools/pretrain.py policies/builtin/small.onnx
@@ -61,8 +68,16 @@ wheel-check: .venv/ready ## Install the built wheel elsewhere, and use it with a
 	@tools/system-packages.sh test
 	tools/wheel-check.sh
 
-.venv/ready: pyproject.toml
+$(BIN)/python:
 	@tools/system-packages.sh setup
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+
+# Only what the window and the benchmarks need.
+.venv/can-run: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
+
+# The extras and the developers' tools too, torch among them.
+.venv/ready: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $@ .venv/can-run

@@ -24,7 +24,7 @@ class LoadSamples(NamedTuple):
     ground_force_n: np.ndarray
     """The upward force of the ground on the whole robot."""
     slip_m_s: np.ndarray
-    """Of the feet over the ground. It is NaN in the air, and in most samples, being slow to read."""
+    """Of the feet over the ground. It is slow to read, so it is NaN in most samples."""
 
     def between(self, start_s: float, end_s: float) -> "LoadSamples":
         """Returns the samples of a stretch of time."""

@@ -61,3 +61,9 @@ def test_a_plugins_suite_scores_its_own_import_which_observes_its_own_term():
 def test_a_plugins_suite_owns_its_options():
     assert "The commanded speed" in run("bench", "sprint", "--help")
     assert "--speed" in run("bench", "tour", "holosoma", "--speed=2", "--dry-run", expect=2)
+
+
+@pytest.mark.parametrize("module", ["climb_rate", "importer", "sprint"])
+def test_the_contributors_guide_shows_this_package(module):
+    source = (PLUGIN / "acme_surefoot" / f"{module}.py").read_text(encoding="utf-8")
+    assert source in (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")

@@ -8,11 +8,18 @@ git ls-files -z | xargs -0 cp --parents -t "$scratch/source"
 .venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir "$scratch" "$scratch/source"
 .venv/bin/python -m venv "$scratch/venv"
 cd "$scratch"
+mv source/tests/plugin source/tests/formats/flags-1.txt .
 rm -r source
-venv/bin/python -m pip install --quiet surefoot-*.whl
+venv/bin/python -m pip install --quiet surefoot-*.whl ./plugin
 
 unset SUREFOOT_MIRROR
 export SUREFOOT_CACHE="$scratch/cache"
+# No help needs an extra, and a mistyped command gets a suggestion.
+{ cut -d: -f1 flags-1.txt; printf '%s\n' preflight pick "robots show" "bench manipulation"; } |
+    xargs -L 1 -P 2 sh -c 'venv/bin/surefoot "$@" --help >/dev/null' surefoot
+venv/bin/surefoot benh 2>&1 | grep -q "did you mean .surefoot bench"
+
+venv/bin/surefoot bench sprint holosoma --speed 0.5 --seeds 0 --videos none
 venv/bin/surefoot bench tour holosoma --seeds 0 --videos 1 --out tour
 venv/bin/surefoot bench scenarios holosoma_ppo --tests terrain/rough --repeats 1 --videos none
 venv/bin/surefoot bench tracking holosoma_dance --dry-run
