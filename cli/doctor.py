@@ -1,3 +1,5 @@
+"""`surefoot doctor`."""
+
 import importlib.metadata
 import os
 import platform
@@ -10,7 +12,8 @@ from ..files.errors import UnavailableError
 from ..files.paths import cache_folder
 from ..policies import catalogue
 from ..recordings.recording import versions
-from ..rendering.headless import working_backend
+from ..rendering.captions import cjk_font_path
+from ..rendering.headless import failure_reason, working_backend
 from . import options
 from .output import print_json
 
@@ -25,7 +28,7 @@ def doctor(*, json: options.Json = False) -> None:
     size_mb = sum(path.stat().st_size for path in cache.rglob("*") if path.is_file()) / 1e6
     ready = [
         name
-        for name in catalogue.NAMES
+        for name in catalogue.names("walker", "tracker")
         if assets.is_available_offline(catalogue.from_catalogue(name).file.downloads)
     ]
     findings = {
@@ -36,6 +39,7 @@ def doctor(*, json: options.Json = False) -> None:
         "display": os.environ.get("DISPLAY", "none") if sys.platform == "linux" else "native",
         "window GL": _window_gl(),
         "video GL": videos,
+        "CJK font": str(cjk_font_path() or "none, so Chinese names show as boxes; install one"),
         "cache": f"{cache} ({size_mb:.0f} MB)",
         "mirror": os.environ.get("SUREFOOT_MIRROR", "none"),
         "policies at hand": ", ".join(ready) or "none yet",
@@ -48,8 +52,14 @@ def doctor(*, json: options.Json = False) -> None:
 
 
 def _window_gl() -> str:
-    """In another process, since a broken driver may crash it."""
+    """The window's renderer, or why there is none. A broken driver may crash the process asked."""
     command = [sys.executable, "-P", "-m", "surefoot.viewer.window"]
-    probe = subprocess.run(command, capture_output=True, text=True, check=False)
-    reason = probe.stderr.strip().rpartition("\n")[2] or "the probe crashed"
-    return probe.stdout.strip() or f"unavailable: {reason}"
+    try:
+        probe = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=60, check=False
+        )
+    except subprocess.TimeoutExpired:
+        return "unavailable: opening a window took more than a minute"
+    if probe.returncode == 0:
+        return probe.stdout.strip()
+    return f"unavailable: {failure_reason(probe.stderr, probe.returncode)}"

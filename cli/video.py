@@ -1,10 +1,12 @@
+"""`surefoot video`."""
+
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from ..files.documents import validate
-from ..rendering.scene import PALETTE, DrawnRun
+from ..rendering.runs import PALETTE, DrawnRun
 from ..rendering.video import VideoOptions, export_video
 from . import options
 from .output import say, share_done

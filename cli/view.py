@@ -1,3 +1,6 @@
+"""`surefoot view`, which is also what plain `surefoot` runs."""
+
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -7,10 +10,12 @@ from ..files.errors import InputError, unknown_name
 from ..policies import catalogue
 from ..policies.lookup import find_policies_and_robot
 from ..policies.motions import MotionOptions
-from ..sim.robots import find_robot
+from ..policies.source import PolicySource
+from ..sim.control import Role
+from ..sim.robots import RobotSource, find_robot
 from ..sim.terrain import FLOORS
 from . import options
-from .output import say
+from .output import say, warn
 
 
 def view(
@@ -20,6 +25,9 @@ def view(
     motion: Annotated[tuple[Path, ...], Parameter(consume_multiple=False)] = (),
     motion_fps: float | None = None,
     motion_quat: Literal["wxyz", "xyzw"] | None = None,
+    task: str | None = None,
+    seed: int = 0,
+    imperfect: options.ImperfectionFlags = None,
     together: bool = False,
     record: Path | None = None,
     seconds: float | None = None,
@@ -31,7 +39,8 @@ def view(
     Parameters
     ----------
     policies
-        Catalogue names, files, folders or Hub ids. Default: the whole catalogue, best first.
+        Catalogue names, files, folders or Hub ids. A run folder is watched for new checkpoints.
+        Default: the whole catalogue, best first.
     terrain
         flat, wet, icy, stairs, ramp, boxes or rough.
     motion
@@ -40,6 +49,10 @@ def view(
         The rate of motion files that do not state it.
     motion_quat
         The quaternion order of motion files that do not state it.
+    task
+        For an arm: a manipulation task, by name. Default: pick.
+    seed
+        Draws the noise and the model's errors, and chooses the layout of an arm's task.
     together
         Run the named policies side by side, driven by the same keys and hit by the same click.
     record
@@ -47,45 +60,58 @@ def view(
     seconds
         Close the window after this much simulated time.
     """
-    from ..viewer import launch
+    from ..viewer import launch, opening, window
+    from ..viewer.arms import ArmTask
     from ..viewer.playlist import Playlist
+    from ..viewer.workspace import Workspace
 
     if terrain.lower() not in FLOORS:
         raise unknown_name("terrain", terrain, FLOORS)
-    if policies or motion:
-        sources, robot_source = find_policies_and_robot(
-            policies or ["wbc"],
-            robot,
-            say,
-            role="tracker" if motion else None,
-            trust_code=trust_code,
-        )
-        options.warn_of_assumptions(sources)
-    else:
-        sources, robot_source = [], find_robot(robot or "g1")
-        if together or not catalogue.for_robot(robot_source.family):
-            raise InputError(
-                "--together needs some policies"
-                if together
-                else f"name a policy for {robot}; the catalogue has none"
-            )
-    playlist = None
-    if sources and sources[0].file.role == "manipulator":
-        raise InputError(
-            "an arm is not driven live; run `surefoot bench manipulation`, and replay its results"
-        )
-    if sources and sources[0].file.role == "tracker":
+    if seed < 0:
+        raise InputError("--seed cannot be negative")
+    if record and record.exists():
+        raise InputError(f"{record} exists already; choose another file to --record to")
+    if together and not policies:
+        raise InputError("--together needs some policies")
+    role = "tracker" if motion else "manipulator" if task else None
+    sources, robot_source = _policies_and_robot(policies, robot, role, trust_code=trust_code)
+    window.require_display()
+
+    work, floor = Workspace(options.stored_policy_loader(trust_code)), FLOORS[terrain.lower()]
+    work.seed = seed
+    if imperfect:
+        work.imperfections = imperfect.imperfections
+    role = sources[0].file.role if sources else "walker"
+    if role == "manipulator":
+        work.manipulate(sources, robot_source, ArmTask(task or "pick", seed), together=together)
+    elif role == "tracker":
         playlist = Playlist(motion, MotionOptions(motion_fps, motion_quat))
-    loader = options.stored_policy_loader(trust_code)
-    floor = FLOORS[terrain.lower()]
-    launch.drive(
-        sources,
-        robot_source,
-        floor,
-        loader,
-        playlist=playlist,
-        together=together,
-        record=record,
-        seconds=seconds,
-        scale=scale,
+        work.track(sources, robot_source, floor, playlist, together=together)
+    else:
+        work.drive(sources, robot_source, floor, together=together)
+    for warning in work.policy_warnings():
+        warn(warning)
+    opening.note_opened(work, policies, robot)
+    launch.run_window(work, seconds=seconds, scale=scale, record=record)
+
+
+def _policies_and_robot(
+    words: Sequence[str], robot: str | None, role: Role | None, *, trust_code: bool
+) -> tuple[list[PolicySource], RobotSource]:
+    """What the command line names. No policies stand for the robot's walkers in the catalogue."""
+    from ..viewer.arms import DEFAULT_ARM_POLICY
+    from ..viewer.opening import DEFAULT_TRACKER
+
+    if not (words or role):
+        source = find_robot(robot or "g1")
+        if catalogue.for_robot(source.family):
+            return [], source
+        if not source.file.arm:
+            raise InputError(f"name a policy for {robot}; the catalogue has none")
+        role = "manipulator"
+    default = DEFAULT_TRACKER if role == "tracker" else DEFAULT_ARM_POLICY
+    sources, source = find_policies_and_robot(
+        words or [default], robot, say, role=role, trust_code=trust_code
     )
+    options.warn_of_assumptions(sources)
+    return sources, source

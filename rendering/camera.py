@@ -1,7 +1,7 @@
 """An orbiting camera, and the mapping between the world and a tile's pixels."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from .visual_model import FIELD_OF_VIEW_DEG
 
 
 class Rect(NamedTuple):
-    """In pixels, from the top left."""
+    """A rectangle in pixels, from the top left."""
 
     x: int
     y: int
@@ -18,25 +18,33 @@ class Rect(NamedTuple):
     height: int
 
     def contains(self, x: float, y: float) -> bool:
+        """Whether a pixel lies inside it."""
         return 0 <= x - self.x < self.width and 0 <= y - self.y < self.height
 
 
 @dataclass
 class Camera:
+    """Looks at a point from a bearing, a height and a distance that suits a robot 1.3 m tall."""
+
     azimuth_deg: float = 140
     elevation_deg: float = -14
     distance_m: float = 3.3
     look_at_m: tuple[float, float, float] = (0, 0, 0)
     """From the point that it follows, until `following` fixes it in the world."""
+    chase: bool = False
+    """It turns with the robot, and the azimuth counts from the robot's heading."""
 
-    def following(self, point_m: np.ndarray, zoom_out: float = 1) -> "Camera":
-        return replace(
-            self, look_at_m=tuple(point_m + self.look_at_m), distance_m=self.distance_m * zoom_out
-        )
+    def following(self, point_m: np.ndarray, zoom_out: float, heading_deg: float) -> "Camera":
+        """This camera fixed in the world, for a robot at a point and with a heading."""
+        cos, sin = math.cos(math.radians(heading_deg)), math.sin(math.radians(heading_deg))
+        x, y, z = self.look_at_m
+        look_at_m = point_m + np.array([cos * x - sin * y, sin * x + cos * y, z])
+        azimuth_deg, distance_m = self.azimuth_deg + heading_deg, self.distance_m * zoom_out
+        return Camera(azimuth_deg, self.elevation_deg, distance_m, tuple(look_at_m))
 
     @property
     def axes(self) -> np.ndarray:
-        """Rows: right, up and forward."""
+        """The camera's right, up and forward in the world, as rows."""
         azimuth, elevation = math.radians(self.azimuth_deg), math.radians(self.elevation_deg)
         ca, sa, ce, se = (
             math.cos(azimuth),
@@ -48,10 +56,12 @@ class Camera:
 
     @property
     def eye_m(self) -> np.ndarray:
+        """Where the camera is."""
         return np.array(self.look_at_m) - self.distance_m * self.axes[2]
 
     @staticmethod
     def focal_px(rect: Rect) -> float:
+        """The focal length, in pixels."""
         return rect.height / 2 / math.tan(math.radians(FIELD_OF_VIEW_DEG) / 2)
 
     def ray(self, rect: Rect, x: float, y: float) -> np.ndarray:
@@ -61,6 +71,7 @@ class Camera:
         return direction / np.linalg.norm(direction)
 
     def pixel(self, rect: Rect, point_m: np.ndarray) -> tuple[float, float] | None:
+        """The pixel that shows a point, or None if the point is behind the camera."""
         right, up, depth = (self.axes @ (point_m - self.eye_m)).tolist()
         if depth <= 0.05:
             return None
@@ -69,7 +80,7 @@ class Camera:
 
 
 def tiled(area: Rect, count: int, gap: int = 2) -> list[Rect]:
-    """The grid in which a standing robot comes out largest."""
+    """Divides an area into the grid in which a standing robot comes out largest."""
 
     def robot_size(columns: int) -> float:
         return min(area.width / columns / 0.75, area.height / math.ceil(count / columns))

@@ -5,16 +5,19 @@ scores, and the window stays responsive meanwhile. It prints the name of its GL 
 as it has one, and then its progress from 0 to 1, a number on each line.
 """
 
+import itertools
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import mujoco
 
-from ..files.errors import UnavailableError
+from ..files.atomic import atomic_file
+from ..files.errors import UnavailableError, error_context
 from .stage import renderer_name
 
 GL_PACKAGES = "libegl1 libgl1 libgl1-mesa-dri libosmesa6"
@@ -34,8 +37,19 @@ def gl_backends() -> list[str]:
     return ["egl", "osmesa", "glfw"]
 
 
+def failure_reason(stderr: str, exit_status: int) -> str:
+    """Says in one line why a process failed: by its exception, its last line or its status."""
+    # An exception's text may span lines, as PyOpenGL's do, and follows the last indented frame.
+    _, is_traceback, frames = stderr.rpartition("Traceback (most recent call last):\n")
+    lines = itertools.dropwhile(lambda line: line.startswith(" "), frames.splitlines())
+    words = " ".join(lines) if is_traceback else stderr.strip().rpartition("\n")[2]
+    if exit_status < 0:
+        words = f"the GL driver or the process was killed by signal {-exit_status}. {words}"
+    return " ".join(words.split())[:300] or f"it ended with exit status {exit_status}"
+
+
 def run_headless(
-    module: str, arguments: Sequence[str] = (), on_progress: OnProgress = lambda _: None
+    module: str, arguments: Sequence[str] = (), on_progress: OnProgress = float
 ) -> str:
     """Runs a module with the first GL backend that works, and returns that backend's name."""
     command = [sys.executable, "-P", "-m", module, *arguments]
@@ -47,22 +61,29 @@ def run_headless(
                 command, env=environment, stdout=subprocess.PIPE, stderr=log, text=True
             ) as process:
                 assert process.stdout
-                try:
-                    renderer = process.stdout.readline().strip()
-                    for line in process.stdout:
-                        on_progress(float(line))
-                except BaseException:
-                    process.kill()
-                    raise
+                # On an exception the pipe closes, which ends the process and its ffmpeg in order.
+                renderer = process.stdout.readline().strip()
+                for line in process.stdout:
+                    on_progress(float(line))
             if renderer and process.returncode == 0:
                 return f"{backend} ({renderer})"
             if renderer:
                 log.seek(0)
-                last_line = log.read().strip().rpartition("\n")[2]
-                raise UnavailableError(
-                    f"drawing failed: {last_line or f'exit status {process.returncode}'}"
-                )
+                reason = failure_reason(log.read(), process.returncode)
+                raise UnavailableError(f"drawing failed: {reason}")
     raise UnavailableError(NO_GL)
+
+
+@contextmanager
+def drawing_files(output: Path) -> Iterator[tuple[Path, Path]]:
+    """Yields a scratch file that becomes `output` on success, and a path for the request."""
+    with (
+        error_context(output),
+        atomic_file(output) as scratch,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        scratch.touch()  # A folder that cannot be written to is refused before any drawing.
+        yield scratch.absolute(), Path(folder, "request.json")
 
 
 def working_backend() -> str:

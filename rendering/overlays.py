@@ -15,17 +15,23 @@ from ..sim.pushes import Push
 from ..sim.robots import Robot
 from ..sim.tasks.script import ScriptPlan
 from ..sim.terrain import Floor, Ground
-from .stage import Rgb, Shape
+from .stage import Rgb, Shape, Stage, prop_body
 
 PUSH_RGB = (1.0, 0.38, 0.12)
 PUSH_LINGERS_S = 0.7
 TRAIL_S = 12
 _TARGET_RGB = (0.10, 0.62, 0.40)
-_ARROW_N_PER_M = 600
+_SCAN_COLOURS = np.array([(0.25, 0.1, 0.6), (0.1, 0.85, 0.95), (1.0, 0.15, 0.3)])
+_ARROW_N_PER_KG = 18  # A force of this, times the robot's mass, is drawn at full size.
 
 
 @dataclass
 class Overlays:
+    """Which overlays are drawn."""
+
+    height_scan: bool = True
+    joint_load: bool = False
+    """Colours the bodies whose motors work hardest."""
     contact_forces: bool = False
     centre_of_mass: bool = False
     support_polygon: bool = False
@@ -34,15 +40,35 @@ class Overlays:
     """A motion's ghost goes its own way, instead of standing where the robot stands."""
 
 
-def push_arrow(push: Push, posed: Any, opacity: float = 1.0) -> Shape:
-    """Its tip is where the push acts."""
-    strength = min(push.force_n / _ARROW_N_PER_M, 1.3)
-    tip = push.point_in_world(posed)
-    tail = tip - (0.3 + 0.6 * strength) * np.array(push.direction)
-    return Shape("arrow", tail, tip, 0.012 + 0.022 * strength, (*PUSH_RGB, opacity))
+def push_arrows(
+    push: Push, stage: Stage, qpos: np.ndarray, floor: Floor
+) -> tuple[Shape, list[Shape]]:
+    """An arrow whose tip is where a push acts, and for a level push another on the floor.
+
+    The one on the floor shows the direction when the camera sees the first end-on.
+    """
+    direction, robot = np.array(push.direction), stage.robot
+    on_prop = [prop for prop in floor.props if prop_body(prop) == push.body]
+    if push.point_m is None and not on_prop:
+        tip_m = push.point_in_world(stage.pose(qpos))
+    else:
+        position_m, rotation = stage.body_frame(qpos, push.body, floor.props)
+        tip_m = position_m + rotation @ (push.point_m or (0, 0, 0))
+    scale = 0.35 if robot.file.arm else stage.scale
+    mass_kg = on_prop[0].mass_kg if on_prop else robot.model.body_mass.sum()
+    strength = min(push.force_n / (_ARROW_N_PER_KG * mass_kg), 1.3)
+    length_m, radius_m = scale * (0.3 + 0.6 * strength), scale * (0.012 + 0.022 * strength)
+    arrow = Shape("arrow", tip_m - length_m * direction, tip_m, radius_m, (*PUSH_RGB, 1))
+    if robot.file.arm or abs(direction[2]) > 0.7:
+        return arrow, []
+    ends_m = tip_m + np.outer((-0.7 * scale, 0.7 * scale), direction)
+    ground = stage.terrain_of(floor).ground
+    ends_m[:, 2] = max(ground.height_m(x, y) for x, y, _ in (*ends_m, tip_m)) + 0.005
+    return arrow, [Shape("arrow", ends_m[0], ends_m[1], 0.02 * scale, (*PUSH_RGB, 0.6))]
 
 
 def pushes_showing(recording: Recording, time_s: float) -> list[Push]:
+    """The pushes that act at a moment, or have only just ended."""
     return [
         push
         for push in recording.pushes
@@ -51,6 +77,7 @@ def pushes_showing(recording: Recording, time_s: float) -> list[Push]:
 
 
 def goal_shapes(recording: Recording, row: Any) -> Iterator[Shape]:
+    """The waypoint of a tick, and a test's end zone."""
     x, y, yaw = row["waypoint"].tolist()
     if not math.isnan(x):
         rgba = (*_TARGET_RGB, 1)
@@ -80,9 +107,19 @@ def _path(points: np.ndarray, radius_m: float, rgb: Rgb) -> Iterator[Shape]:
 
 
 def trail(recording: Recording, time_s: float, ground: Ground, rgb: Rgb) -> Iterator[Shape]:
+    """The robot's recent path, on the ground."""
     first, last = recording.index_at(time_s - TRAIL_S), recording.index_at(time_s)
     places = recording.ticks["qpos"][[*range(first + -first % 10, last, 10), last], :2].tolist()
     return _path(np.array([(x, y, ground.height_m(x, y) + 0.006) for x, y in places]), 0.007, rgb)
+
+
+def height_scan(points_m: np.ndarray, ground: Ground, under_base_m: float) -> Iterator[Shape]:
+    """A dot on the ground for each point of a scan: cyan if level, red above and purple below."""
+    heights_m = ground.heights_m(points_m)
+    rise_m = heights_m - under_base_m
+    colours = np.transpose([np.interp(rise_m, (-0.1, 0, 0.1), part) for part in _SCAN_COLOURS.T])
+    for point_m, rgb in zip(np.c_[points_m, heights_m + 0.004], colours.tolist(), strict=True):
+        yield Shape("cube", point_m, None, 0.006, (*rgb, 1))
 
 
 class ContactForces:
@@ -90,12 +127,13 @@ class ContactForces:
 
     def __init__(self, robot: Robot, recording: Recording, floor: Floor) -> None:
         self._base = robot.base
+        self._arrow_n_per_m = _ARROW_N_PER_KG * robot.model.body_mass.sum()
         self._model = build_model(robot, recording.header.setup.physics, floor)
         self._model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ACTUATION)
         self._data = mujoco.MjData(self._model)
 
     def ground_contacts(self, row: Any) -> list[tuple[int, np.ndarray, np.ndarray]]:
-        """Each one's body, point, and force on the robot."""
+        """Each contact's body, point, and force on the robot."""
         model, data = self._model, self._data
         data.qpos[:], data.qvel[:] = row["qpos"], row["qvel"]
         data.qfrc_applied[6 : 6 + model.nu] = row["torque"]
@@ -110,6 +148,7 @@ class ContactForces:
         return contacts
 
     def shapes(self, row: Any, wanted: Overlays, ground: Ground) -> Iterator[Shape]:
+        """The wanted overlays for one tick: forces, support polygon and centre of mass."""
         contacts = self.ground_contacts(row)
         if wanted.contact_forces:
             for body in {body for body, _, _ in contacts}:
@@ -118,7 +157,7 @@ class ContactForces:
                 )
                 if (sizes := np.linalg.norm(forces, axis=1)).sum() > 5:
                     centre = sizes @ points / sizes.sum()
-                    length = forces.sum(axis=0) / max(_ARROW_N_PER_M, sizes.sum() / 1.5)
+                    length = forces.sum(axis=0) / max(self._arrow_n_per_m, sizes.sum() / 1.5)
                     yield Shape("arrow", centre, centre + length, 0.011, (0.95, 0.75, 0.1, 1))
         if wanted.support_polygon and contacts:
             yield from _path(

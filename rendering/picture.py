@@ -1,19 +1,18 @@
 """A still picture of a robot in its stance. It needs no display."""
 
 import sys
-import tempfile
 from pathlib import Path
 
 import imageio.v3 as iio
 
-from ..files.atomic import atomic_file
 from ..files.documents import Schema
-from ..files.errors import InputError, error_context
+from ..files.errors import InputError
 from ..sim.robots import Robot, RobotSource, load_robot
 from ..sim.terrain import Floor
 from .camera import Camera, Rect
-from .headless import gl_context, run_headless
+from .headless import drawing_files, gl_context, run_headless
 from .stage import RobotPose, Stage, has_gpu
+from .visual_model import display_model
 
 _SIDE_PX = 900
 _FOOT_RGB = (0.1, 0.8, 0.42)
@@ -31,21 +30,20 @@ def write_picture(robot: Robot, output: Path) -> None:
     """Writes a PNG or JPEG of a robot in its stance, with the bodies that are its feet in green."""
     if output.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise InputError(f"{output}: a picture should end in .png or .jpg")
-    with (
-        error_context(output),
-        atomic_file(output) as scratch,
-        tempfile.TemporaryDirectory() as folder,
-    ):
-        scratch.touch()
-        request = PictureRequest(robot=robot.source, store=robot.store, output=scratch.absolute())
-        request_path = Path(folder, "request.json")
+    with drawing_files(output) as (scratch, request_path):
+        request = PictureRequest(robot=robot.source, store=robot.store, output=scratch)
         request_path.write_text(request.model_dump_json(), "utf-8")
         run_headless(__name__, [str(request_path)])
 
 
 def _draw(request: PictureRequest) -> None:
     robot = load_robot(request.robot, request.store)
-    stage = Stage(robot, on_gpu=has_gpu(), offscreen=(_SIDE_PX, _SIDE_PX))
+    stage = Stage(
+        robot,
+        display_model(robot, on_gpu=has_gpu()),
+        on_gpu=has_gpu(),
+        offscreen=(_SIDE_PX, _SIDE_PX),
+    )
     standing = stage.standing_qpos.copy()
     standing[2] -= stage.surface_points(standing)[:, 2].min()
 

@@ -4,9 +4,8 @@ It needs a current GL context, and knows nothing of recordings or of physics.
 """
 
 import itertools
-import math
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 import mujoco
 import numpy as np
@@ -24,6 +23,10 @@ _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swrast", "swiftshader", "softwar
 _HORIZON_M = 30
 _FOG_FROM_M, _FOG_TO_M = 0.5, 9.0  # Beyond what the camera looks at.
 _SHADOW_SHADE = 0.74
+_USUAL_SIZE_M = 1.3
+_TERRAIN_RGB = (0.80, 0.70, 0.56)
+_EDGE_RGBA = (0.30, 0.23, 0.16, 1)
+_EDGES_WITHIN_M = 4
 _GEOM = mujoco.mjtGeom
 _UPRIGHT = np.eye(3).ravel()
 
@@ -39,35 +42,66 @@ class RobotPose(NamedTuple):
 
 
 class Shape(NamedTuple):
-    kind: str
-    """An arrow, a rod or a line from `start_m` to `end_m`; or a ball or a disc at `start_m`."""
+    """A marker that is drawn among the robots."""
+
+    kind: Literal["arrow", "line", "ball", "cube", "disc"]
+    """An arrow or a line from `start_m` to `end_m`; or a ball, a cube or a disc at `start_m`."""
     start_m: Any
     end_m: Any
     radius_m: float
     rgba: Rgba
 
 
+def prop_body(prop: Prop) -> str:
+    """The name of a prop's body in the simulated world."""
+    return f"prop/{prop.name}"
+
+
 def renderer_name() -> str:
+    """The name of the current GL context's renderer."""
     from OpenGL import GL
 
     return bytes(GL.glGetString(GL.GL_RENDERER)).decode()
 
 
 def has_gpu() -> bool:
+    """Whether the current GL context draws in hardware."""
     return not any(word in renderer_name().lower() for word in _SOFTWARE_RENDERERS)
+
+
+def fill(width: int, height: int, rgb: Rgb) -> None:
+    """Paints the whole picture in one colour."""
+    mujoco.mjr_rectangle(mujoco.MjrRect(0, 0, width, height), *rgb, 1)
 
 
 def _viewport(rect: Rect, canvas_height: int) -> Any:
     return mujoco.MjrRect(rect.x, canvas_height - rect.y - rect.height, rect.width, rect.height)
 
 
+class Terrain:
+    """A floor's heights, and its boxes ready to draw."""
+
+    def __init__(self, floor: Floor) -> None:
+        self.ground = Ground(floor)
+        boxes = floor.boxes
+        self.centres_m = np.array([box.centre_m for box in boxes]).reshape(-1, 3)
+        self.half_sizes_m = np.array([box.half_size_m for box in boxes]).reshape(-1, 3)
+        self.rotations = [box.rotation.ravel() for box in boxes]
+        # The shade changes with the height, so that one step stands out against the next.
+        height_m = self.centres_m[:, 2:]
+        shade = 0.86 + 0.14 * np.sin(np.minimum(40 * height_m, 1.6) + 20 * height_m)
+        self.rgba = np.c_[shade * _TERRAIN_RGB, np.ones(len(boxes))].astype(np.float32)
+
+
 class Stage:
+    """Draws any number of copies of one robot, on a floor."""
+
     def __init__(
-        self, robot: Robot, *, on_gpu: bool, offscreen: tuple[int, int] | None = None
+        self, robot: Robot, model: Any, *, on_gpu: bool, offscreen: tuple[int, int] | None = None
     ) -> None:
-        self.robot = robot
+        """`model` is the robot's `display_model`."""
+        self.robot, self.model = robot, model
         self._on_gpu = on_gpu
-        self.model = model = visual_model.display_model(robot, on_gpu=on_gpu)
         model.vis.global_.offwidth, model.vis.global_.offheight = offscreen or (16, 16)
         self._data = mujoco.MjData(model)
         self._scene = scene = mujoco.MjvScene(model, maxgeom=8000)
@@ -88,13 +122,15 @@ class Stage:
         self._floor_squares = np.flatnonzero(model.geom_group == visual_model.FLOOR)
         sun = np.array(visual_model.SUN_DIRECTION)
         self._flatten = np.eye(3) - 0.999 * np.outer(sun / sun[2], (0, 0, 1))
-        self._grounds: dict[str, tuple[Floor, Ground]] = {}
+        self._terrains: dict[str, Terrain] = {}
         self.standing_qpos = np.r_[0, 0, robot.file.start_height_m, 1, 0, 0, 0, robot.stance]
         self.size_m = float(np.ptp(self.surface_points(self.standing_qpos), axis=0).max())
         """The robot's height or length, whichever is greater."""
+        self.scale = self.size_m / _USUAL_SIZE_M
+        """Sizes the camera's distance and the markers. It is 1 for a G1."""
 
     def close(self) -> None:
-        """Before the GL context goes, or the process can crash on exit."""
+        """Frees the GL objects. Without this the process can crash on exit."""
         self._context.free()
 
     def pose(self, qpos: np.ndarray) -> Any:
@@ -116,25 +152,58 @@ class Stage:
             points.append(data.geom_xpos[geom] + local @ data.geom_xmat[geom].reshape(3, 3).T)
         return np.concatenate(points) if points else data.xpos[1:]
 
-    def ground_of(self, floor: Floor) -> tuple[Floor, Ground]:
-        """An equal floor whose boxes have been worked out already, and its heights."""
-        if (key := floor.model_dump_json()) not in self._grounds:
-            if len(self._grounds) > 32:
-                self._grounds.clear()
-            self._grounds[key] = floor, Ground(floor)
-        return self._grounds[key]
+    def terrain_of(self, floor: Floor) -> Terrain:
+        """A floor's terrain, which is worked out only once."""
+        if (key := floor.model_dump_json()) not in self._terrains:
+            if len(self._terrains) > 32:
+                self._terrains.clear()
+            self._terrains[key] = Terrain(floor)
+        return self._terrains[key]
+
+    def body_frame(
+        self, qpos: np.ndarray, body: str, props: Sequence[Prop] = ()
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The position and rotation of one of the robot's bodies, or of a prop."""
+        for prop, position_m, rotation in self._prop_frames(qpos, props):
+            if body == prop_body(prop):
+                return position_m, rotation
+        posed = self.pose(qpos).body(body)
+        return posed.xpos.copy(), posed.xmat.reshape(3, 3).copy()
+
+    def _prop_frames(
+        self, qpos: np.ndarray, props: Sequence[Prop]
+    ) -> Iterator[tuple[Prop, np.ndarray, np.ndarray]]:
+        for prop, pose in zip(props, qpos[self.model.nq :].reshape(-1, 7), strict=False):
+            mujoco.mju_quat2Mat(rotation := np.empty(9), pose[3:])
+            yield prop, pose[:3], rotation.reshape(3, 3)
+
+    def _prop_geoms(
+        self, qpos: np.ndarray, props: Sequence[Prop]
+    ) -> Iterator[tuple[Prop, dict[str, Any], np.ndarray, np.ndarray]]:
+        """Each part of each prop, with its position and rotation in the world."""
+        for prop, position_m, rotation in self._prop_frames(qpos, props):
+            for part in map(Part.geom, prop.parts):
+                mujoco.mju_quat2Mat(own := np.empty(9), part["quat"])
+                in_world = rotation @ own.reshape(3, 3)
+                yield prop, part, position_m + rotation @ part["pos"], in_world.ravel()
 
     def pick(
-        self, qpos: np.ndarray, origin_m: np.ndarray, direction: np.ndarray
+        self, qpos: np.ndarray, props: Sequence[Prop], origin_m: np.ndarray, direction: np.ndarray
     ) -> tuple[str, np.ndarray] | None:
-        """The body that a ray hits, and the point in that body's frame."""
+        """The robot's body or the prop that a ray hits first, and the point in its frame."""
         data, geom = self.pose(qpos), np.zeros(1, np.int32)
         groups = (np.arange(6) == visual_model.FINE).astype(np.uint8)
         distance = mujoco.mj_ray(self.model, data, origin_m, direction, groups, True, -1, geom)
-        if distance < 0:
+        hits = [(distance, self.model.body(self.model.geom_bodyid[geom[0]]).name)]
+        for prop, part, position_m, rotation in self._prop_geoms(qpos, props):
+            shape = position_m, rotation, np.array(part["size"], float)
+            distance = mujoco.mju_rayGeom(*shape, origin_m, direction, part["type"])
+            hits += [(distance, prop_body(prop))] if prop.solid else []
+        if not (hits := [hit for hit in hits if hit[0] >= 0]):
             return None
-        body = data.body(self.model.geom_bodyid[geom[0]])
-        return body.name, (origin_m + distance * direction - body.xpos) @ body.xmat.reshape(3, 3)
+        distance, body = min(hits)
+        position_m, rotation = self.body_frame(qpos, body, props)
+        return body, (origin_m + distance * direction - position_m) @ rotation
 
     def draw(
         self,
@@ -145,7 +214,7 @@ class Stage:
         floor: Floor,
         shapes: Sequence[Shape] = (),
     ) -> None:
-        """`camera` may name one of the first drawn's own."""
+        """Draws one rectangle of the picture. `camera` may name one of the first robot's own."""
         from OpenGL import GL
 
         view = mujoco.MjvCamera()
@@ -173,13 +242,17 @@ class Stage:
             self.model, data, self._options, None, view, mujoco.mjtCatBit.mjCAT_STATIC, self._scene
         )
 
-        floor, ground = self.ground_of(floor)
+        terrain = self.terrain_of(floor)
         floor_rgb = self._add_floor(floor, centre)
+        self._add_terrain(terrain, centre)
         small = rect.height < 330 or len(robots) > 3
         for drawn in robots:
             coarse = not self._on_gpu and (small or (drawn.opacity < 1 and len(robots) > 2))
             self._add_robot(
-                drawn, visual_model.COARSE if coarse else visual_model.FINE, ground, floor_rgb
+                drawn,
+                visual_model.COARSE if coarse else visual_model.FINE,
+                terrain.ground,
+                floor_rgb,
             )
             self._add_props(drawn, floor.props)
         for shape in shapes:
@@ -187,10 +260,8 @@ class Stage:
         mujoco.mjr_setBuffer(self._buffer, self._context)
         mujoco.mjr_render(_viewport(rect, canvas_height), self._scene, self._context)
 
-    def fill(self, width: int, height: int, rgb: Rgb) -> None:
-        mujoco.mjr_rectangle(mujoco.MjrRect(0, 0, width, height), *rgb, 1)
-
     def pixels_bottom_up(self, rect: Rect, canvas_height: int) -> np.ndarray:
+        """Reads back what was drawn, as RGB with the bottom row first."""
         image = np.empty((rect.height, rect.width, 3), np.uint8)
         mujoco.mjr_readPixels(image, None, _viewport(rect, canvas_height), self._context)
         return image
@@ -206,7 +277,7 @@ class Stage:
     def _add_floor(self, floor: Floor, centre: np.ndarray) -> np.ndarray:
         slipperiness = 1 - min((floor.friction or 1) / 0.6, 1)
         rgb = np.array(visual_model.FLOOR_RGB) + slipperiness * np.array([-0.03, 0.14, 0.26])
-        # The chequers follow in steps of two squares, so that they seem to lie still.
+        # The squares follow in steps of two squares, so that they seem to lie still.
         x, y, far = 2 * round(centre[0] / 2), 2 * round(centre[1] / 2), _HORIZON_M
         self._data.geom_xpos[self._floor_squares] = self.model.geom_pos[self._floor_squares] + (
             x,
@@ -216,24 +287,24 @@ class Stage:
         self.model.geom_rgba[self._floor_squares] = (*rgb, 1), (*(1.09 * rgb), 1)
         self._add_model_geoms(mujoco.mjtCatBit.mjCAT_STATIC, visual_model.FLOOR)
         # A room whose walls are lost in the fog makes a sky, for far less than a skybox.
-        for axis, side in ((0, -far), (0, far), (1, -far), (1, far), (2, -0.2)):
+        for axis, side in ((0, -far), (0, far), (1, -far), (1, far)):
             size, position = np.full(3, float(far)), np.array([x, y, 0.0])
             size[axis], position[axis] = 0.1, position[axis] + side
             self._new_geom(_GEOM.mjGEOM_BOX, size, position, _UPRIGHT, (*visual_model.SKY_RGB, 1))
-        for box in floor.boxes:
-            if math.dist(box.centre_m[:2], (x, y)) < visual_model.FLOOR_RADIUS_M + max(
-                box.half_size_m
-            ):
-                # Higher is lighter, so that one step stands out against the next.
-                shade = 0.86 + 0.14 * math.sin(
-                    min(40 * box.centre_m[2], 1.6) + 20 * box.centre_m[2]
-                )
-                rgba = (0.80 * shade, 0.70 * shade, 0.56 * shade, 1)
-                geom = self._new_geom(
-                    _GEOM.mjGEOM_BOX, box.half_size_m, box.centre_m, box.rotation.ravel(), rgba
-                )
-                geom.category = mujoco.mjtCatBit.mjCAT_STATIC
         return rgb
+
+    def _add_terrain(self, terrain: Terrain, centre: np.ndarray) -> None:
+        distances_m = np.linalg.norm(terrain.centres_m[:, :2] - centre[:2], axis=1)
+        distances_m -= terrain.half_sizes_m.max(axis=1)
+        for box in np.flatnonzero(distances_m < visual_model.FLOOR_RADIUS_M).tolist():
+            half_m, pose = (
+                terrain.half_sizes_m[box],
+                (terrain.centres_m[box], terrain.rotations[box]),
+            )
+            geom = self._new_geom(_GEOM.mjGEOM_BOX, half_m, *pose, terrain.rgba[box])
+            geom.category = mujoco.mjtCatBit.mjCAT_STATIC
+            if distances_m[box] < _EDGES_WITHIN_M:
+                self._new_geom(_GEOM.mjGEOM_LINEBOX, half_m + 0.004, *pose, _EDGE_RGBA)
 
     def _add_robot(
         self, drawn: RobotPose, level: int, ground: Ground, floor_rgb: np.ndarray
@@ -262,15 +333,11 @@ class Stage:
         self._add_model_geoms(mujoco.mjtCatBit.mjCAT_DYNAMIC, *groups)
 
     def _add_props(self, drawn: RobotPose, props: Sequence[Prop]) -> None:
-        position, quat, rotation = np.empty(3), np.empty(4), np.empty(9)
-        for prop, pose in zip(props, drawn.qpos[self.model.nq :].reshape(-1, 7), strict=True):
-            for part in map(Part.geom, prop.parts):
-                mujoco.mju_mulPose(position, quat, pose[:3], pose[3:], part["pos"], part["quat"])
-                mujoco.mju_quat2Mat(rotation, quat)
-                rgb = np.mean([part["rgba"][:3], drawn.tint or part["rgba"][:3]], axis=0)
-                rgba = (*rgb, drawn.opacity)
-                geom = self._new_geom(part["type"], part["size"], position, rotation, rgba)
-                geom.category = mujoco.mjtCatBit.mjCAT_DYNAMIC
+        for _, part, position_m, rotation in self._prop_geoms(drawn.qpos, props):
+            rgb = np.mean([part["rgba"][:3], drawn.tint or part["rgba"][:3]], axis=0)
+            rgba = (*rgb, drawn.opacity)
+            geom = self._new_geom(part["type"], part["size"], position_m, rotation, rgba)
+            geom.category = mujoco.mjtCatBit.mjCAT_DYNAMIC
 
     def _add_model_geoms(self, category: Any, *groups: int) -> None:
         self._options.geomgroup[:] = [group in groups for group in range(6)]
@@ -280,8 +347,9 @@ class Stage:
 
     def _add_shape(self, shape: Shape) -> None:
         radius, start = shape.radius_m, np.asarray(shape.start_m, float)
-        if shape.kind == "ball":
-            geom = self._new_geom(_GEOM.mjGEOM_SPHERE, [radius] * 3, start, _UPRIGHT, shape.rgba)
+        if shape.kind in ("ball", "cube"):
+            kind = _GEOM.mjGEOM_SPHERE if shape.kind == "ball" else _GEOM.mjGEOM_BOX
+            geom = self._new_geom(kind, [radius] * 3, start, _UPRIGHT, shape.rgba)
         elif shape.kind == "disc":
             geom = self._new_geom(
                 _GEOM.mjGEOM_CYLINDER, (radius, 0.001, 0), start, _UPRIGHT, shape.rgba
@@ -293,10 +361,6 @@ class Stage:
             )
             if shape.kind == "arrow":
                 end = 2 * end - start  # MuJoCo draws an arrow at half the length asked for.
-            kind = {
-                "arrow": _GEOM.mjGEOM_ARROW,
-                "rod": _GEOM.mjGEOM_CAPSULE,
-                "line": _GEOM.mjGEOM_CYLINDER,
-            }[shape.kind]
+            kind = _GEOM.mjGEOM_ARROW if shape.kind == "arrow" else _GEOM.mjGEOM_CYLINDER
             mujoco.mjv_connector(geom, kind, radius, start, end)
         geom.emission = 0.25

@@ -1,26 +1,24 @@
 """Exporting a video of recordings. `video_process` draws it."""
 
-import importlib.util
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from ..files.atomic import atomic_file
 from ..files.documents import Schema
-from ..files.errors import InputError, error_context
+from ..files.errors import InputError
 from ..recordings.storage import save_recording
 from .camera import Camera
-from .headless import GL_PACKAGES as GL_PACKAGES
-from .headless import OnProgress, run_headless
-from .headless import gl_backends as gl_backends
+from .headless import OnProgress, drawing_files, run_headless
 from .overlays import Overlays
-from .scene import MAX_ROBOTS, DrawnRun
+from .runs import DrawnRun
+from .scene import MAX_ROBOTS
 
 
 class VideoOptions(Schema):
+    """What a video shows, and its size and rate."""
+
     layout: Literal["grid", "ghost"] = "grid"
     title: str = ""
     from_s: float | None = Field(default=None, ge=0)
@@ -41,62 +39,61 @@ class VideoOptions(Schema):
 
 
 class RunFiles(Schema):
-    """A track, as the files that the drawing process reads."""
+    """A `DrawnRun`, as the files that the drawing process reads."""
 
     recordings: list[Path]
+    """The run's own, then its ghosts'."""
     store: Path | None
     colour: tuple[float, float, float]
+    judged_at_s: float | None = None
 
 
 class VideoRequest(Schema):
+    """What the drawing process is to draw."""
+
     runs: list[RunFiles]
     options: VideoOptions
     output: Path
 
 
-def font_path(name: str = "Roboto/Roboto-Regular.ttf") -> Path:
-    """One of imgui-bundle's fonts, found without importing it."""
-    package = importlib.util.find_spec("imgui_bundle")
-    assert package and package.origin
-    return Path(package.origin).parent / "assets" / "fonts" / name
-
-
 def check_run_count(runs: Sequence[DrawnRun]) -> None:
+    """Refuses more runs than fit in one picture."""
     if len(runs) > MAX_ROBOTS:
         raise InputError(
             f"that is {len(runs)} runs, and at most {MAX_ROBOTS} fit; choose some with --policy"
         )
 
 
-def export_video(
-    runs: Sequence[DrawnRun],
-    output: Path,
-    options: VideoOptions,
-    on_progress: OnProgress = lambda _: None,
-) -> None:
-    """H.264 in yuv420p, which every player takes, or a GIF."""
+def check_video_path(output: Path) -> None:
+    """Refuses a file name that is not a video's."""
     if output.suffix.lower() not in (".mp4", ".gif"):
         raise InputError(f"{output}: a video should end in .mp4 or .gif")
+
+
+def export_video(
+    runs: Sequence[DrawnRun], output: Path, options: VideoOptions, on_progress: OnProgress = float
+) -> None:
+    """Writes a GIF, or an MP4 in H.264 and yuv420p, which every player takes."""
+    check_video_path(output)
     check_run_count(runs)
     end_s = max(run.recording.end_s for run in runs)
     if (options.from_s or 0) >= end_s > 0:
         raise InputError(f"--from {options.from_s:g} is past the end, which is at {end_s:.1f} s")
-    with (
-        error_context(output),
-        atomic_file(output) as scratch,
-        tempfile.TemporaryDirectory() as folder,
-    ):
-        scratch.touch()
+    with drawing_files(output) as (scratch, request_path):
         files = []
         for run in runs:
             paths = []
             for recording in (run.recording, *run.ghosts):
-                paths.append(Path(folder, f"{len(files)}-{len(paths)}.mcap"))
+                paths.append(request_path.with_name(f"{len(files)}-{len(paths)}.mcap"))
                 save_recording(recording, paths[-1])
-            files.append(RunFiles(recordings=paths, store=run.recording.store, colour=run.colour))
-        job = Path(folder, "job.json")
-        job.write_text(
-            VideoRequest(runs=files, options=options, output=scratch.absolute()).model_dump_json(),
-            "utf-8",
-        )
-        run_headless(f"{__package__}.video_process", [str(job)], on_progress)
+            files.append(
+                RunFiles(
+                    recordings=paths,
+                    store=run.recording.store,
+                    colour=run.colour,
+                    judged_at_s=run.judged_at_s,
+                )
+            )
+        request = VideoRequest(runs=files, options=options, output=scratch)
+        request_path.write_text(request.model_dump_json(), "utf-8")
+        run_headless(f"{__package__}.video_process", [str(request_path)], on_progress)

@@ -1,8 +1,10 @@
-"""The process that draws a video. It prints its GL renderer, then its progress from 0 to 1."""
+"""The process that draws a video and feeds it to ffmpeg."""
 
+import itertools
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,14 +15,16 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ..recordings.storage import load_recording
 from .camera import Rect
+from .captions import BACKGROUND, WHITE, Caption, cjk_font_path, font_path, wrapped
 from .headless import gl_context
-from .scene import WHITE, Caption, DrawnRun, Scene, default_camera, wrapped
+from .runs import DrawnRun
+from .scene import Scene, default_camera
 from .stage import Rgb, has_gpu
-from .video import VideoOptions, VideoRequest, font_path
+from .video import VideoOptions, VideoRequest
 
-BAR_RGB = (0.075, 0.085, 0.11)
 LAST_FRAME_HOLDS_S = 1.0
 _SLOW_BEFORE_FALL_S, _SLOW_AFTER_FALL_S = 0.9, 0.3
+_FIRST_CJK_CHARACTER = "\u2e80"
 
 
 def frame_times(runs: Sequence[DrawnRun], options: VideoOptions) -> Iterator[tuple[float, bool]]:
@@ -44,49 +48,60 @@ def frame_times(runs: Sequence[DrawnRun], options: VideoOptions) -> Iterator[tup
         frames += 1 / options.slow_motion if slow else 1
 
 
+def _bytes_of(rgb: Rgb) -> tuple[int, ...]:
+    return tuple(round(255 * channel) for channel in rgb)
+
+
 @lru_cache
-def _font(size_px: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(font_path(), size_px)
+def _font(is_cjk: bool, size_px: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype((is_cjk and cjk_font_path()) or font_path(), size_px)
+
+
+def _pieces(line: str, size_px: int) -> Iterator[tuple[str, ImageFont.FreeTypeFont]]:
+    """Cuts a line into stretches that one font can draw."""
+    for is_cjk, characters in itertools.groupby(line, lambda c: c >= _FIRST_CJK_CHARACTER):
+        yield "".join(characters), _font(is_cjk, size_px)
 
 
 @lru_cache(maxsize=256)
-def _caption_image(text: str, size_px: int, rgb: Rgb, max_width_px: float) -> Image.Image:
-    font, pad = _font(size_px), round(0.4 * size_px)
-    lines = wrapped(text, font.getlength, max_width_px - 2 * pad)
-    line_px = round(1.2 * size_px)
-    plate = Image.new(
-        "RGBA",
-        (round(max(map(font.getlength, lines))) + 2 * pad, len(lines) * line_px + pad // 2 + 2),
-    )
-    draw = ImageDraw.Draw(plate)
-    draw.rounded_rectangle(
-        (0, 0, plate.width - 1, plate.height - 1),
-        pad * 0.7,
-        (*(round(255 * c) for c in BAR_RGB), 215),
-    )
+def caption_image(text: str, size_px: int, rgb: Rgb, max_width_px: float) -> Image.Image:
+    """A caption's text in its box, with transparent corners."""
+
+    def width_of(line: str) -> float:
+        return sum(font.getlength(piece) for piece, font in _pieces(line, size_px))
+
+    pad, line_px = round(0.4 * size_px), round(1.2 * size_px)
+    lines = wrapped(text, width_of, max_width_px - 2 * pad)
+    size = round(max(map(width_of, lines))) + 2 * pad, len(lines) * line_px + pad // 2 + 2
+    image = Image.new("RGBA", size)
+    draw = ImageDraw.Draw(image)
+    corners = 0, 0, image.width - 1, image.height - 1
+    draw.rounded_rectangle(corners, pad * 0.7, (*_bytes_of(BACKGROUND), 215))
     for i, line in enumerate(lines):
-        draw.text((pad, pad // 4 + 1 + i * line_px), line, tuple(round(255 * c) for c in rgb), font)
-    return plate
+        x, baseline = pad, pad // 4 + 1 + i * line_px + round(0.93 * size_px)
+        for piece, font in _pieces(line, size_px):
+            draw.text((x, baseline), piece, _bytes_of(rgb), font, anchor="ls")
+            x += font.getlength(piece)
+    return image
 
 
-def _paint(image: Image.Image, caption: Caption) -> None:
-    plate = _caption_image(caption.text, round(caption.size_px), caption.rgb, caption.max_width_px)
-    corner = (
-        round(caption.x - caption.anchor[0] * plate.width),
-        round(caption.y - caption.anchor[1] * plate.height),
-    )
-    image.paste(plate, corner, plate)
+def _paint(frame: np.ndarray, caption: Caption) -> None:
+    """Blends a caption into a frame. Only the pixels under it pass through Pillow."""
+    image = caption_image(caption.text, round(caption.size_px), caption.rgb, caption.max_width_px)
+    x = max(round(caption.x - caption.anchor[0] * image.width), 0)
+    y = max(round(caption.y - caption.anchor[1] * image.height), 0)
+    if (under := frame[y : y + image.height, x : x + image.width]).size:
+        patch = Image.fromarray(under)
+        patch.paste(image, (0, 0), image)
+        under[:] = patch
 
 
-def _frame_bytes(
-    size: tuple[int, int], views: list[tuple[Rect, np.ndarray]], captions: list[Caption]
-) -> bytes:
-    image = Image.new("RGB", size, tuple(round(255 * channel) for channel in BAR_RGB))
-    for rect, bottom_up in views:
-        image.paste(Image.frombuffer("RGB", rect[2:], bottom_up, "raw", "RGB", 0, -1), rect[:2])
-    for caption in captions:
-        _paint(image, caption)
-    return image.tobytes()
+def _title_bar(options: VideoOptions, title: str, clock: str, text_px: float) -> list[Caption]:
+    room_px = options.width - 11 * text_px
+    return [
+        Caption(text_px / 4, text_px, title, text_px, WHITE, (0, 0.5), room_px),
+        Caption(options.width - text_px / 4, text_px, clock, text_px, WHITE, (1, 0.5)),
+    ]
 
 
 def _encoder_settings(output: Path) -> dict[str, Any]:
@@ -98,70 +113,72 @@ def _encoder_settings(output: Path) -> dict[str, Any]:
             "pix_fmt_out": "pal8",
             "output_params": ["-filter_complex", palette],
         }
+    # The quickest preset, with the two tools that win back most of its size and smoothness. One
+    # thread encodes several times faster than we draw, and more would only take our cores.
+    x264 = "-crf 20 -preset ultrafast -x264-params cabac=1:deblock=1 -threads 1 -filter_threads 1"
     return {
         "codec": "libx264",
         "quality": None,
         "pix_fmt_out": "yuv420p",
-        "output_params": ["-crf", "20", "-preset", "superfast", "-movflags", "+faststart"],
+        "output_params": [*x264.split(), "-movflags", "+faststart"],
     }
 
 
-def write_video(job: VideoRequest) -> None:
-    options, size = job.options, (job.options.width, job.options.height)
+def _load_runs(request: VideoRequest) -> list[DrawnRun]:
     runs = []
-    for files in job.runs:
+    for files in request.runs:
         recording, *ghosts = map(load_recording, files.recordings)
         recording.store = files.store
-        runs.append(DrawnRun(recording, files.colour, ghosts))
-    scene, header = Scene(on_gpu=has_gpu(), offscreen=size), runs[0].recording.header
+        runs.append(DrawnRun(recording, files.colour, ghosts, files.judged_at_s))
+    return runs
+
+
+def write_video(request: VideoRequest) -> None:
+    """Draws and encodes every frame, and prints the progress."""
+    options, runs = request.options, _load_runs(request)
+    header, text_px = runs[0].recording.header, max(13, options.height / 32)
+    title = options.title or header.title or header.setup.robot.file.title
     camera = options.camera or default_camera(runs[0].recording)
-    text_px = max(13, options.height / 32)
     bar_px = round(2 * text_px)
     area = Rect(0, bar_px, options.width, options.height - bar_px)
-    title = options.title or header.title or header.setup.robot.file.title
-
-    times = list(frame_times(runs, options))
+    # Software GL clears a whole buffer in half the time that it takes for part of a larger one.
+    scene = Scene(on_gpu=has_gpu(), offscreen=(area.width, area.height))
+    background = np.full((options.height, options.width, 3), _bytes_of(BACKGROUND), np.uint8)
+    frame = background.copy()
     encoder = imageio_ffmpeg.write_frames(
-        str(job.output),
-        size,
+        str(request.output),
+        (options.width, options.height),
         fps=options.fps,
         macro_block_size=2,
         ffmpeg_log_level="error",
-        **_encoder_settings(job.output),
+        **_encoder_settings(request.output),
     )
 
-    def send(views: list[tuple[Rect, np.ndarray]], captions: list[Caption]) -> None:
-        encoder.send(_frame_bytes(size, views, captions))
+    def encode(views: list[tuple[Rect, np.ndarray]], captions: list[Caption]) -> None:
+        stale = slice(bar_px if len(views) == 1 else None)
+        frame[stale] = background[stale]
+        for (x, y, width, height), bottom_up in views:
+            frame[y : y + height, x : x + width] = bottom_up[::-1]
+        for caption in captions:
+            _paint(frame, caption)
+        encoder.send(frame)
 
+    times = list(frame_times(runs, options))
     # One frame is captioned and encoded while the next is drawn.
-    helper = ThreadPoolExecutor(1)
-    sent = helper.submit(encoder.send, None)
-    for number, (time_s, slow) in enumerate(times):
-        clock = (f"{options.slow_motion:g}× slower    " if slow else "") + f"{time_s:.2f} s"
-        captions = [
-            Caption(
-                text_px / 4,
-                bar_px / 2,
-                title,
-                text_px,
-                WHITE,
-                (0, 0.5),
-                options.width - 11 * text_px,
-            ),
-            Caption(options.width - text_px / 4, bar_px / 2, clock, text_px, WHITE, (1, 0.5)),
-        ]
-        views = []
-        for tile in scene.tiles(area, runs, time_s, camera, options.layout):
-            captions += scene.draw(tile, options.height, time_s, options.overlays, text_px)
-            stage, rect = scene.stage_of(tile.runs[0].recording), tile.rect
-            views.append((rect, stage.pixels_bottom_up(rect, options.height)))
-        sent.result()
-        sent = helper.submit(send, views, captions)
-        print((number + 1) / len(times), flush=True)
-    sent.result()
-    encoder.close()
-    scene.close()
-    if not job.output.stat().st_size:
+    with closing(scene), closing(encoder), ThreadPoolExecutor(1) as thread:
+        encoded = thread.submit(encoder.send, None)
+        for number, (time_s, slow) in enumerate(times):
+            clock = (f"{options.slow_motion:g}× slower    " if slow else "") + f"{time_s:.2f} s"
+            captions, views = _title_bar(options, title, clock, text_px), []
+            for tile in scene.tiles(area, runs, time_s, camera, options.layout):
+                captions += scene.draw(tile, options.height, time_s, options.overlays, text_px)
+                stage = scene.stage_of(tile.runs[0].recording)
+                views.append((tile.rect, stage.pixels_bottom_up(tile.rect, options.height)))
+            encoded.result()
+            encoded = thread.submit(encode, views, captions)
+            print((number + 1) / len(times), flush=True)
+        encoded.result()
+    if not request.output.stat().st_size:
         sys.exit("ffmpeg wrote nothing")
 
 

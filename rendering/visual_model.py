@@ -6,6 +6,8 @@ the shadow is a third, very coarse copy that the stage flattens onto the ground.
 """
 
 import math
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import mujoco
@@ -27,20 +29,28 @@ HEAD_CAMERAS = {"head": 0.0, "left eye": 0.03, "right eye": -0.03}
 """Each one's offset to the left, in m."""
 
 _TRIANGLES = {FINE: 22_000, COARSE: 7_000}
-_REVISION = 2  # Raise it when the looks change, to pass over cached models.
+_REVISION = 2  # Raise it when this module's result changes, to pass over cached models.
 
 
-def display_model(robot: Robot, *, on_gpu: bool) -> Any:
+def display_model(
+    robot: Robot, on_progress: Callable[[float], object] = float, *, on_gpu: bool
+) -> Any:
+    """Builds the `MjModel` that is drawn, or reads it from the cache."""
     if on_gpu:
         return _with_scenery(robot, _at_full_detail(robot), on_gpu=True)
-    complete = assets.is_available_offline(robot.file.downloads, optional=True)
-    key = digest_of([robot.source.digest, mujoco.__version__, _REVISION, complete])
-    if (path := cache_folder() / "display-models" / f"{key}.mjb").is_file():
+    if (path := model_cache_path(robot)).is_file():
         return mujoco.MjModel.from_binary_path(str(path))
-    model = _with_scenery(robot, _decimated(robot), on_gpu=False)
+    model = _with_scenery(robot, _decimated(robot, on_progress), on_gpu=False)
     with atomic_file(path) as scratch:
         mujoco.mj_saveModel(model, str(scratch))
     return model
+
+
+def model_cache_path(robot: Robot) -> Path:
+    """Where a robot's decimated model is kept."""
+    complete = assets.is_available_offline(robot.file.downloads, optional=True)
+    key = digest_of([robot.source.digest, mujoco.__version__, _REVISION, complete])
+    return cache_folder() / "display-models" / f"{key}.mjb"
 
 
 def _drawn_spec(robot: Robot) -> Any:
@@ -57,7 +67,7 @@ def _at_full_detail(robot: Robot) -> Any:
     return spec
 
 
-def _decimated(robot: Robot) -> Any:
+def _decimated(robot: Robot, on_progress: Callable[[float], object]) -> Any:
     spec = _drawn_spec(robot)
     full = compile_spec(spec)
     for geom in list(spec.geoms):
@@ -69,7 +79,8 @@ def _decimated(robot: Robot) -> Any:
     # Large parts get more triangles: a flat share tears holes in them.
     sizes = {mesh: _hull(points).area ** 0.7 for mesh, (points, _) in surfaces.items()}
     total = sum(sizes[mesh] for mesh in full.geom_dataid[is_mesh].tolist())
-    for mesh, (points, faces) in surfaces.items():
+    for done, (mesh, (points, faces)) in enumerate(surfaces.items()):
+        on_progress((done + 1) / (len(surfaces) + 1))
         for level, triangles in _TRIANGLES.items():
             _add_mesh(
                 spec,
@@ -138,7 +149,7 @@ def _simplified(
 
 
 def _welded(points: np.ndarray, faces: np.ndarray, cell_m: float) -> tuple[np.ndarray, np.ndarray]:
-    """With the points in each cell of a grid merged into their mean."""
+    """The mesh with the points in each cell of a grid merged into their mean."""
     _, cell, counts = np.unique(
         np.floor(points / cell_m), axis=0, return_inverse=True, return_counts=True
     )
@@ -168,7 +179,7 @@ def _hull(points: np.ndarray) -> Any:
 def _add_mesh(
     spec: Any, name: str, points: np.ndarray, faces: np.ndarray, smooth_above: float = 0.7
 ) -> None:
-    """With normals that are smooth across gentle edges and sharp across creases."""
+    """Adds a mesh with normals that are smooth across gentle edges and sharp across creases."""
     from scipy.sparse import csr_array
 
     a, b, c = points[faces].transpose(1, 0, 2)
@@ -191,7 +202,7 @@ def _add_mesh(
 
 
 def _add_floor_squares(spec: Any) -> None:
-    """Squares of one metre, as a mesh for each shade: textures are slow in software GL."""
+    """Adds squares of one metre, as a mesh for each shade: textures are slow in software GL."""
     corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
     span = range(-FLOOR_RADIUS_M, FLOOR_RADIUS_M)
     for shade in (0, 1):

@@ -2,15 +2,21 @@
 
 import time
 from collections.abc import Sequence
+from concurrent.futures import wait
+from functools import partial
 
 from imgui_bundle import imgui
 
 from ..rendering.camera import Rect
-from ..rendering.scene import Caption, Scene, Tile, status_at, wrapped
-from . import theme
+from ..rendering.captions import Caption, wrapped
+from ..rendering.scene import Scene, Tile
+from ..rendering.stage import Rgb, fill
+from . import opening, theme
+from .jobs import BackgroundJob
 from .keys import Keys
 from .layout import PanelLayout
 from .mouse import Mouse
+from .panels import dialogs
 from .window import Window
 from .workspace import Workspace
 
@@ -18,57 +24,80 @@ _MAX_FPS = 60
 _REST_AFTER_S, _RESTING_FRAME_S = 1.0, 0.25
 _NOTICE_S = 2.5
 _HINT_S = 12
-_LIVE_HINT = (
-    "WASD and QE drive   ·   arrow keys swap policy   ·   click the robot to push it   ·   F1 "
-    "for more"
-)
-_TRACKING_HINT = (
-    "Arrow keys swap tracker   ·   N plays the next clip   ·   click the robot to push it   ·   "
-    "F1 for more"
-)
-_REPLAY_HINT = (
-    "Space pauses   ·   J jumps to a fall   ·   arrow keys hand over to another policy   ·   F1 "
-    "for more"
+_LIVE_HINTS = {
+    "walker": ("WASD and QE drive", "arrow keys swap policy", "click the robot to push it"),
+    "tracker": ("Arrow keys swap tracker", "N plays the next clip", "click the robot to push it"),
+    "manipulator": ("Click an object to push it", "arrow keys swap policy", "N: another layout"),
+}
+_REPLAY_HINTS = ("Space pauses", "J jumps to a fall", "arrow keys hand over to another policy")
+_DOWN_HINT = (
+    "The robot is down. Backspace resets it, J rewinds, and P tries that push on every policy."
 )
 
 
 class App:
+    """Draws a workspace in a window, frame by frame."""
+
     def __init__(self, work: Workspace, window: Window) -> None:
         self.work, self.window = work, window
         self._layout, self._keys, self._mouse = PanelLayout(work), Keys(), Mouse(window)
         self.scene = Scene(on_gpu=window.on_gpu)
+        work.prepare_robot = self.scene.prepare
         self.tiles: list[Tile] = []
         self._opened_at = self._last_frame_at = self._active_at = time.monotonic()
 
     def close(self) -> None:
+        """Frees the GL objects and closes the window."""
         self.scene.close()
         self.window.close()
 
+    def prepare_robots(self) -> None:
+        """Shows a progress bar for as long as the open robots' meshes take to prepare."""
+        for robot in dict.fromkeys(run.robot for run in self.work.session.runs):
+            job = BackgroundJob(
+                f"Preparing the meshes of {robot.file.title or robot.name}",
+                partial(self.scene.prepare, robot),
+                then=lambda _: None,
+            )
+            while not (wait([job.future], timeout=0.15).done or self.window.closing):
+                with self.window.frame():
+                    fill(*self.window.size_px, theme.BAR)
+                    dialogs.progress(job, "This happens once for each robot.")
+                    if "q" in self.window.chords:
+                        self.window.ask_to_close()
+            if not self.window.closing:
+                job.future.result()
+        self._opened_at = self._last_frame_at = time.monotonic()
+
     def frame(self) -> None:
+        """Handles the input, plays on, and draws."""
         work, window = self.work, self.window
         time.sleep(max(self._last_frame_at + 1 / _MAX_FPS - time.monotonic(), 0))
         # A paused window that nobody touches leaves the cores to exports and campaigns.
         resting = time.monotonic() - self._active_at > _REST_AFTER_S
-        was_playing = work.session.playing
+        session, was_playing = work.session, work.session.playing
         with window.frame(_RESTING_FRAME_S if resting else 0):
             now = time.monotonic()
             elapsed_s, self._last_frame_at = (now - self._last_frame_at) * was_playing, now
-            if work.session.playing or window.had_input():
+            if session.playing or window.had_input():
                 self._active_at = now
             if "q" in window.chords:
                 window.ask_to_close()
             with work.showing_errors():
-                if dropped := window.dropped:
-                    window.dropped = []
-                    work.open_dropped(dropped)
-                self._keys.handle(work)
                 self._mouse.handle(work, self.scene, self.tiles)
             with work.showing_errors():
-                work.session.advance(elapsed_s)
+                if dropped := window.take_dropped():
+                    opening.open_paths(work, dropped)
+                self._keys.handle(work)
+            with work.showing_errors():
+                work.session.advance(elapsed_s * (work.session is session))
+            if work.watcher and work.watcher.is_due():
+                opening.load_new_checkpoints(work)
             work.between_frames()
-            area = window.rect_in_pixels(*self._layout.draw(exporting="e" in window.chords))
+            area = window.rect_in_pixels(*self._layout.draw(window.chords))
             if min(area.width, area.height) > 32:
                 self._draw_stage(area)
+        work.policy_list.start_loading()  # Only now, so that it does not delay the first picture.
 
     def _draw_stage(self, area: Rect) -> None:
         session, view, canvas_height = self.work.session, self.work.view, self.window.size_px[1]
@@ -78,19 +107,17 @@ class App:
         )
         self.tiles = self.scene.tiles(area, runs, session.time_s, view.camera, view.layout)
         if len(self.tiles) > 1:
-            self.scene.stage_of(session.selected.recording).fill(*self.window.size_px, theme.BAR)
+            fill(*self.window.size_px, theme.BAR)
         captions = []
         for tile in self.tiles:
-            aim = [
-                arrow for aimed, arrow in filter(None, [self._mouse.aim]) if aimed.rect == tile.rect
-            ]
+            aimed = self._mouse.aimed_push_in(tile)
             captions += self.scene.draw(
-                tile, canvas_height, session.time_s, view.overlays, text_px, aim
+                tile, canvas_height, session.time_s, view.shown_overlays, text_px, aimed
             )
             if len(self.tiles) > 1 and tile.runs[0] is session.selected:
                 self._outline(tile.rect, session.selected.colour)
         captions += self._draw_head_views(area, text_px)
-        for caption in captions + self._notices(area, text_px):
+        for caption in captions + self._notice(area, text_px):
             self._paint(caption)
 
     def _draw_head_views(self, area: Rect, text_px: float) -> list[Caption]:
@@ -98,61 +125,51 @@ class App:
         if not (view.head_cameras and session.selected.robot.file.landmarks.head_camera):
             return []
         cameras = ["head"] if view.head_cameras == 1 else ["left eye", "right eye"]
-        width, margin = area.width // (3 if view.head_cameras == 1 else 4), round(text_px / 2)
+        width, margin = area.width // (2 + len(cameras)), round(text_px / 2)
+        delay_ms = round(1000 * view.camera_delay_s)
+        recording, time_s = session.selected.recording, session.time_s - view.camera_delay_s
         captions = []
         for i, camera in enumerate(cameras):
-            rect = Rect(
-                area.x + area.width - margin - (len(cameras) - i) * width,
-                area.y + margin,
-                width,
-                width * 3 // 4,
-            )
-            self.scene.draw_camera_view(
-                rect,
-                self.window.size_px[1],
-                camera,
-                session.selected.recording,
-                session.time_s - view.camera_delay_s,
-            )
+            left = area.x + area.width - margin - (len(cameras) - i) * width
+            rect = Rect(left, area.y + margin, width, width * 3 // 4)
+            self.scene.draw_camera_view(rect, self.window.size_px[1], camera, recording, time_s)
             self._outline(rect, theme.BAR)
-            late = (
-                f", {1000 * view.camera_delay_s:.0f} ms late"
-                if round(view.camera_delay_s, 3)
-                else ""
-            )
-            captions.append(
-                Caption(
-                    rect.x + margin,
-                    rect.y + rect.height - margin,
-                    camera + late,
-                    0.75 * text_px,
-                    anchor=(0, 1),
-                    max_width_px=width,
-                )
-            )
+            words = f"{camera}, {delay_ms} ms late" if delay_ms else camera
+            corner = rect.x + margin, rect.y + rect.height - margin
+            captions.append(Caption(*corner, words, 0.75 * text_px, theme.TEXT, (0, 1), width))
         return captions
 
-    def _notices(self, area: Rect, text_px: float) -> list[Caption]:
-        session, (message, is_problem, told_at) = self.work.session, self.work.notice
-        live = session.is_free_drive and session.is_live(session.selected)
-        if time.monotonic() - told_at < _NOTICE_S + len(message) / 20 and message:
-            rgb = theme.BAD if is_problem else theme.TEXT
-        elif live and (session.is_down(session.selected) or session.selected.recording.ending):
-            message, rgb = (
-                "The robot is down. Backspace resets it, an arrow key tries the next policy, "
-                "and J rewinds.",
-                theme.WARNING,
-            )
-        elif time.monotonic() - self._opened_at < _HINT_S and session.role != "manipulator":
-            message = _TRACKING_HINT if self.work.playlist else _LIVE_HINT if live else _REPLAY_HINT
-            rgb = theme.TEXT
-        else:
+    def _message(self) -> tuple[str, Rgb] | None:
+        """The one line at the foot of the stage: a notice, the state of a branch, or a hint."""
+        work, session = self.work, self.work.session
+        message, is_problem, shown_at = work.notice
+        run = session.selected
+        is_live = session.began_live and session.is_live(run)
+        if message and time.monotonic() - shown_at < _NOTICE_S + len(message) / 20:
+            return message, theme.BAD if is_problem else theme.TEXT
+        if words := session.describe_branch():
+            return words, theme.GOOD if run.repeats == "everything" else theme.WARNING
+        if work.set_aside:
+            return "Escape goes back to your run", theme.TEXT
+        if is_live and session.is_free_drive and (session.is_down(run) or session.has_ended(run)):
+            return _DOWN_HINT, theme.WARNING
+        if time.monotonic() - self._opened_at < _HINT_S:
+            hints = _LIVE_HINTS[session.role] if is_live else _REPLAY_HINTS
+            return "   ·   ".join([*hints, "F1 for more"]), theme.TEXT
+        return None
+
+    def _notice(self, area: Rect, text_px: float) -> list[Caption]:
+        if not (found := self._message()):
             return []
-        # Clear of where a tile says how its robot fell.
+        session = self.work.session
         x, y = area.x + area.width / 2, area.y + area.height - text_px / 2
-        if any(status_at(run.recording, session.time_s) for run in session.runs):
+        if session.role == "manipulator":  # Clear of the cameras' pictures.
+            y -= 0.3 * min(self.tiles[-1].rect[2:]) + text_px / 2
+        elif any(run.status_at(session.time_s) for run in session.runs):  # Clear of the status.
             y -= (2 if len(self.tiles) == 1 else 4) * text_px
-        return [Caption(x, y, message, 0.9 * text_px, rgb, (0.5, 1), area.width - 2 * text_px)]
+        return [
+            Caption(x, y, found[0], 0.9 * text_px, found[1], (0.5, 1), area.width - 2 * text_px)
+        ]
 
     def _outline(self, rect: Rect, rgb: Sequence[float]) -> None:
         unit = self.window.pixels_per_unit

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import glfw
 from imgui_bundle import imgui
 
-from ..sim.terrain import FLOORS, floor_name
+from ..sim.terrain import FLOORS, Floor, floor_name
+from .every_policy import try_on_every_policy
 from .workspace import Workspace
 
 LEGEND = (
@@ -20,15 +21,17 @@ LEGEND = (
     ("Comma, period", "step back, step forward"),
     ("J", "jump to just before the next fall"),
     ("L", "loop the seconds around now"),
+    ("P", "try the last push, or the loop, on every policy"),
     ("Backspace", "reset"),
-    ("N", "next clip, for a tracker"),
+    ("N", "a tracker's next clip, or an arm's next layout"),
     ("T  G", "control latency up, down"),
     ("R  F", "camera latency up, down"),
     ("Y", "next floor"),
+    ("C", "chase camera"),
     ("H", "head camera: off, single, stereo"),
     ("V", "tiles, or ghosts in one scene"),
     ("I", "instruments"),
-    ("Ctrl+E", "export a video"),
+    ("Ctrl+O,  Ctrl+E", "open, export a video"),
     ("F1,  Ctrl+Q", "this legend, quit"),
     ("Gamepad", "sticks drive, shoulder buttons swap"),
 )
@@ -47,7 +50,7 @@ def _direction(up: imgui.Key, down: imgui.Key) -> int:
 
 
 def stick_axes(raw: Sequence[float]) -> list[float]:
-    """Forward, left and turn, in steps of 5% so that a trembling thumb records no events."""
+    """The sticks as forward, left and turn, in steps of 5% so that jitter records no events."""
     sticks = (
         raw[glfw.GAMEPAD_AXIS_LEFT_Y],
         raw[glfw.GAMEPAD_AXIS_LEFT_X],
@@ -61,11 +64,13 @@ def stick_axes(raw: Sequence[float]) -> list[float]:
 
 
 class Keys:
+    """Turns keys and gamepad input into commands, swaps and changes of view."""
+
     def __init__(self) -> None:
         self._shoulders = 0
 
     def handle(self, work: Workspace) -> None:
-        """imgui lets go of every key when the window loses focus, so the robot then stops."""
+        """Acts on this frame's input. Losing the focus lets go of every key, so the robot stops."""
         io = imgui.get_io()
         listening = not (
             io.want_text_input
@@ -111,15 +116,16 @@ class Keys:
         return stick_axes(state.axes), self._shoulders * (not before)
 
 
-def toggle_loop(work: Workspace) -> None:
-    session = work.session
-    start_s = max(min(session.time_s, session.end_s - 4), session.start_s)
-    session.loop = None if session.loop else (start_s, min(start_s + 4, session.end_s))
-    if session.loop:
-        session.seek(start_s)
+def floor_kind(floor: Floor) -> str:
+    """The name of the stock floor that a floor is, or that it was adjusted from."""
+    for name, stock in FLOORS.items():
+        if floor.course and type(stock.course) is type(floor.course):
+            return name
+    return floor_name(floor)
 
 
 def jump_to_fall(work: Workspace) -> None:
+    """Moves the playhead to just before the next fall, or says that there is none."""
     if not work.session.jump_to_fall():
         work.notify("Nothing has fallen")
 
@@ -132,12 +138,16 @@ def _shortcuts(work: Workspace) -> None:
         session.step(ticks)
     if _pressed(_KEY.backspace):
         work.reset()
-    if _pressed(_KEY.n) and work.playlist:
-        work.play((work.playlist.index + 1) % len(work.playlist.clips))
+    if _pressed(_KEY.n):
+        work.play_next()
     if _pressed(_KEY.j):
         jump_to_fall(work)
     if _pressed(_KEY.l):
-        toggle_loop(work)
+        session.toggle_loop()
+    if _pressed(_KEY.p):
+        try_on_every_policy(work)
+    if _pressed(_KEY.c):
+        work.reset_camera(chase=not view.camera.chase)
     if change := _direction(_KEY.t, _KEY.g):
         delay_s = session.conditions().delay_s + change * CONTROL_DELAY_STEP_S
         session.set_delay(delay_s := round(min(max(delay_s, 0), MAX_CONTROL_DELAY_S), 3))
@@ -149,7 +159,7 @@ def _shortcuts(work: Workspace) -> None:
         view.head_cameras = view.head_cameras or 1
         work.notify(f"Camera latency: {1000 * view.camera_delay_s:.0f} ms")
     if _pressed(_KEY.y):
-        names, now = list(FLOORS), floor_name(session.conditions().floor)
+        names, now = list(FLOORS), floor_kind(session.conditions().floor)
         name = names[(names.index(now) + 1) % len(names) if now in names else 0]
         session.set_floor(FLOORS[name])
         work.notify(f"Floor: {name}")
@@ -158,4 +168,6 @@ def _shortcuts(work: Workspace) -> None:
     if _pressed(_KEY.v):
         view.layout = "ghost" if view.layout == "grid" else "grid"
     view.instruments ^= _pressed(_KEY.i)
+    if _pressed(_KEY.escape) and not view.legend:
+        work.go_back()
     view.legend = view.legend ^ _pressed(_KEY.f1) and not _pressed(_KEY.escape)

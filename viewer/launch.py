@@ -1,46 +1,19 @@
-"""Opening the window, to drive or to replay."""
+"""Opening the window, to drive or to replay, and closing it."""
 
 import sys
 import time
 from collections.abc import Sequence
-from concurrent.futures import wait
 from pathlib import Path
 
 from ..bench.campaign.results import Results
 from ..files.errors import InputError
-from ..policies.source import PolicySource
 from ..recordings.recording import Recording
 from ..sim.episode import PolicyLoader
-from ..sim.robots import RobotSource
-from ..sim.terrain import Floor
 from .app import App
 from .live_recorder import LiveRecorder
-from .playlist import Playlist
-from .window import Window, require_display
+from .preferences import Preferences, read_preferences, write_preferences
+from .window import Window
 from .workspace import Workspace
-
-
-def drive(
-    policies: Sequence[PolicySource],
-    robot: RobotSource,
-    floor: Floor,
-    stored_loader: PolicyLoader,
-    *,
-    playlist: Playlist | None,
-    together: bool,
-    record: Path | None,
-    seconds: float | None,
-    scale: float | None,
-) -> None:
-    if record and record.exists():
-        raise InputError(f"{record} exists already; choose another file to --record to")
-    require_display()
-    work = Workspace(stored_loader)
-    if playlist:
-        work.track(policies, robot, floor, playlist, together=together)
-    else:
-        work.drive(policies, robot, floor, together=together)
-    _run(work, seconds, scale, record)
 
 
 def replay(
@@ -52,41 +25,70 @@ def replay(
     seconds: float | None,
     scale: float | None,
 ) -> None:
+    """Opens the window on some recordings, and returns when it closes."""
     work = Workspace(stored_loader)
-    work.results, work.failures_only = results, failures_only
-    work.replay(recordings)
+    work.failures_only = failures_only
+    work.replay(recordings, results)
+    if results:
+        work.remember(results.folder.path)
     if failures_only:
         work.session.jump_to_fall()
-    _run(work, seconds, scale)
+    run_window(work, seconds=seconds, scale=scale)
 
 
-def _run(
-    work: Workspace, seconds: float | None, scale: float | None, record: Path | None = None
+def run_window(
+    work: Workspace, *, seconds: float | None, scale: float | None, record: Path | None = None
 ) -> None:
+    """Shows a workspace until the user quits, and then says what was saved."""
     if scale is not None and not 0.5 <= scale <= 4:
         raise InputError("--scale should be between 0.5 and 4")
-    app = App(work, Window(scale))
+    stored = read_preferences()
+    work.recent = list(dict.fromkeys(work.recent + stored.recent))
+    work.view.instruments = stored.instruments
+    app = App(work, window := Window(scale, stored=stored))
     try:
+        app.prepare_robots()
         if record:
             work.live_recorder = LiveRecorder(work.session.runs, record)
-        app.frame()
-        work.policy_list.start_loading()
         opened_at = time.monotonic()
-        while not app.window.closing:
+        while not window.closing:
             app.frame()
             is_live = work.session.began_live and work.session.selected.is_running
-            if (
-                seconds is not None
-                and (work.session.end_s if is_live else time.monotonic() - opened_at) >= seconds
-            ):
+            elapsed_s = work.session.end_s if is_live else time.monotonic() - opened_at
+            if seconds is not None and elapsed_s >= seconds:
                 break
+        preferences = Preferences(
+            scale=window.scale,
+            size=window.size,
+            docks=window.docks,
+            instruments=work.view.instruments,
+            recent=work.recent,
+        )
+        write_preferences(preferences)
     finally:
-        recorded = work.live_recorder and work.live_recorder.path
+        was_recording = work.live_recorder is not None
         work.stop_recording()
         app.close()
-    if recorded:
-        print(f"Recorded {recorded}", file=sys.stderr)
-    if exports := [job.future for job in work.jobs if job.progress]:
-        print("Finishing the video ...", file=sys.stderr)
-        for done in wait(exports).done:
-            done.result()
+    for line in closing_report(work, was_recording=was_recording):
+        print(line, file=sys.stderr)
+
+
+def closing_report(work: Workspace, *, was_recording: bool) -> list[str]:
+    """Waits for the videos that are being exported, and says what was saved and what was not."""
+    lost = []
+    for job in [job for job in work.jobs if job.output]:
+        if not (job.is_cancelled or job.future.done()):
+            print(f"Finishing {job.output}. Ctrl-C cancels it.", file=sys.stderr)
+        try:
+            error = job.future.exception()
+        except KeyboardInterrupt:
+            job.is_cancelled = True
+            error = job.future.exception()
+        if error:
+            lost.append(f"{job.output} ({'cancelled' if job.is_cancelled else error})")
+        else:
+            job.then(job.future.result())
+    session = work.set_aside or work.session
+    if not was_recording and any(run.recorder and run.recording.pushes for run in session.runs):
+        lost.append("the run in the window, since Record was off")
+    return [f"Saved {name}" for name in work.saved] + [f"Not saved: {name}" for name in lost]

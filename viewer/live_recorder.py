@@ -1,4 +1,4 @@
-"""The record button: following every run into a file of its own."""
+"""The record button: writing each open run into a file of its own."""
 
 import math
 import time
@@ -11,20 +11,23 @@ from ..files.paths import unused_path
 from ..recordings.recording import Recording
 from ..recordings.storage import SUFFIX, RecordingWriter
 from ..sim.tasks.task import FreeDrive
-from .session import OpenRun
+from .playback import OpenRun
 
 _FLUSH_EVERY_S = 0.5
 
 
 def default_path(stem: str, suffix: str) -> Path:
+    """A file name under `runs/` with the date and time in it."""
     return Path("runs", f"{stem}-{datetime.now().astimezone():%Y%m%d-%H%M%S}{suffix}")
 
 
 class LiveRecorder:
-    """A branch or a further run is another shrunk, so it goes to the next numbered file."""
+    """Writes runs as they go. A branch or a further run goes to the next numbered file."""
 
     def __init__(self, runs: Sequence[OpenRun], path: Path | None = None) -> None:
         self.path = path or default_path("drive", SUFFIX)
+        self.paths: list[Path] = []
+        """Every file that it has written."""
         self._writers: dict[Recording, RecordingWriter] = {}
         self._flushed_s = (0.0, 0.0)
         for run in runs:
@@ -39,8 +42,10 @@ class LiveRecorder:
         with error_context(path := unused_path(self.path)):
             path.parent.mkdir(parents=True, exist_ok=True)
             self._writers[recording] = RecordingWriter(path.open("xb"), recording, first_step)
+        self.paths.append(path)
 
     def follow(self, runs: Sequence[OpenRun]) -> None:
+        """Writes what is new, and opens and closes files as runs come and go."""
         current = [run.recording for run in runs]
         with error_context(self.path):
             for recording in [recording for recording in self._writers if recording not in current]:
@@ -56,6 +61,7 @@ class LiveRecorder:
                     writer.catch_up()
 
     def close(self) -> None:
+        """Finishes every file."""
         with error_context(self.path):
             while self._writers:
                 self._writers.popitem()[1].close()

@@ -1,4 +1,4 @@
-"""The mouse over the stage: pushing the robot, and moving the camera."""
+"""The mouse over the stage: pushing the robot or an object, and moving the camera."""
 
 import math
 from collections.abc import Sequence
@@ -7,89 +7,87 @@ from dataclasses import dataclass
 import numpy as np
 from imgui_bundle import imgui
 
-from ..rendering.overlays import push_arrow
-from ..rendering.scene import Scene, Tile, pose_at
-from ..rendering.stage import Shape
+from ..rendering.runs import pose_at
+from ..rendering.scene import Scene, Tile
+from ..rendering.stage import prop_body
 from ..sim.pushes import Push
-from .session import OpenRun
+from .playback import OpenRun
 from .window import Window
-from .workspace import Workspace
+from .workspace import Workspace, click_force_n
 
 PUSH_S = 0.1
-MAX_PUSH_N = 1500.0
+STRONGEST_PUSH = 7.5
+"""In units of the default click's force. A drag across the tile's whole height gives it."""
+_PROP_N_PER_KG = 20  # Twice what friction takes, so a default click slides it about 10 cm.
 _DRAG_STARTS_PX = 8
-_NEWTONS_PER_TILE_HEIGHT = 1500
 
 
 @dataclass
 class PushDrag:
-    """A press on the robot, which becomes a push when the button is let go."""
+    """A press on the robot or on an object, which becomes a push when the button is let go."""
 
     tile: Tile
-    run: OpenRun
     pixel: tuple[float, float]
     body: str
     point_m: np.ndarray
+    unit_n: float
+    """The default click's force on this body."""
 
-    def push(self, pixel: tuple[float, float], click_n: float) -> Push:
-        """A click pushes away from the camera, and a drag the way that the mouse went."""
+    def push(self, pixel: tuple[float, float], click_units: float) -> Push:
+        """The push for a release at a pixel: away from the camera, or the way of a drag."""
         camera, rect = self.tile.camera, self.tile.rect
         right, up = pixel[0] - self.pixel[0], self.pixel[1] - pixel[1]
         if (dragged := math.hypot(right, up)) < _DRAG_STARTS_PX:
-            direction, force_n = camera.ray(rect, *self.pixel), click_n
-            if direction[2] > -0.7:  # Level, unless seen from above: a shove, and not seen end on.
+            direction, units = camera.ray(rect, *self.pixel), click_units
+            if direction[2] > -0.7:  # It is level, unless the camera looks down from above.
                 direction = np.append(direction[:2] / np.linalg.norm(direction[:2]), 0)
         else:
             direction = np.array([right, up, 0]) @ camera.axes / dragged
-            force_n = min(
-                round(_NEWTONS_PER_TILE_HEIGHT * dragged / rect.height, -1) or 10, MAX_PUSH_N
-            )
+            units = max(round(20 * STRONGEST_PUSH * min(dragged / rect.height, 1)), 1) / 20
         return Push(
             start_s=0,
             duration_s=PUSH_S,
             body=self.body,
-            force_n=force_n,
+            force_n=round(units * self.unit_n, 3),
             direction=tuple(direction.tolist()),
             point_m=tuple(self.point_m.tolist()),
         )
 
 
 class Mouse:
+    """Turns presses, drags and the wheel into pushes and camera moves."""
+
     def __init__(self, window: Window) -> None:
         self._window = window
         self._drag: PushDrag | None = None
+        self._aimed: Push | None = None
         self._moving_camera = False
-        self.aim: tuple[Tile, Shape] | None = None
-        """The arrow of the push that is being aimed."""
+
+    def aimed_push_in(self, tile: Tile) -> Push | None:
+        """The push that is being aimed in a tile, if one is."""
+        return self._aimed if self._drag and self._drag.tile.rect == tile.rect else None
 
     def handle(self, work: Workspace, scene: Scene, tiles: Sequence[Tile]) -> None:
+        """Acts on this frame's input. `tiles` are those of the last picture."""
         io, camera = imgui.get_io(), work.view.camera
         pixel = self._window.to_pixels(io.mouse_pos)
-        tile = (
-            None
-            if io.want_capture_mouse
-            else next((tile for tile in tiles if tile.rect.contains(*pixel)), None)
-        )
-        if tile and any(map(imgui.is_mouse_clicked, range(3))):
-            self._drag = (
-                self._press(work, scene, tile, pixel) if imgui.is_mouse_clicked(0) else None
-            )
+        under = [tile for tile in tiles if tile.rect.contains(*pixel)]
+        tile = under[0] if under and not io.want_capture_mouse else None
+        pressed = any(map(imgui.is_mouse_clicked, range(3)))
+        if tile and pressed:
+            self._drag = _press(work, scene, tile, pixel) if imgui.is_mouse_clicked(0) else None
             self._moving_camera = self._drag is None
         if tile and io.mouse_wheel:
             camera.distance_m = min(max(camera.distance_m * 0.9**io.mouse_wheel, 0.6), 12)
 
-        self.aim = None
-        if grab := self._drag:
-            push = grab.push(pixel, work.push_n)
-            if imgui.is_mouse_down(0):
-                qpos = pose_at(grab.run.recording, work.session.time_s)
-                posed = scene.stage_of(grab.run.recording).pose(qpos)
-                self.aim = grab.tile, push_arrow(push, posed, 0.6)
-                imgui.set_tooltip(f"{push.force_n:.0f} N")
-            else:
+        if self._drag:
+            self._aimed = self._drag.push(
+                pixel, work.push_n / click_force_n(work.policy_list.robot)
+            )
+            if not imgui.is_mouse_down(0):
                 self._drag = None
-                work.session.push(push)
-        elif self._moving_camera and not any(map(imgui.is_mouse_clicked, range(3))):
+                work.session.push(self._aimed)
+        elif self._moving_camera and not pressed:
             self._moving_camera = imgui.is_any_mouse_down()
             dx, dy = io.mouse_delta.x / self._window.scale, io.mouse_delta.y / self._window.scale
             if imgui.is_mouse_down(0) and not io.key_shift:
@@ -99,22 +97,21 @@ class Mouse:
                 shift = np.array([-dx, dy, 0]) @ camera.axes * camera.distance_m / 900
                 camera.look_at_m = tuple(shift + camera.look_at_m)
 
-    @staticmethod
-    def _press(
-        work: Workspace, scene: Scene, tile: Tile, pixel: tuple[float, float]
-    ) -> PushDrag | None:
-        session, ray = work.session, tile.camera.ray(tile.rect, *pixel)
-        runs = [run for run in session.runs if run in tile.runs]
-        was_selected = session.selected
-        session.selected = runs[0] if len(runs) == 1 else was_selected
-        for run in sorted(runs, key=lambda run: run is not was_selected):
-            stage = scene.stage_of(run.recording)
-            if hit := stage.pick(pose_at(run.recording, session.time_s), tile.camera.eye_m, ray):
-                session.selected = run
-                # In a replay the first click only chooses a run: pushing it would branch it.
-                return (
-                    PushDrag(tile, run, pixel, *hit)
-                    if session.began_live or run is was_selected
-                    else None
-                )
-        return None
+
+def _press(
+    work: Workspace, scene: Scene, tile: Tile, pixel: tuple[float, float]
+) -> PushDrag | None:
+    """Selects the run under the mouse, and begins a push if the press was on it."""
+    session, ray = work.session, tile.camera.ray(tile.rect, *pixel)
+    runs: list[OpenRun] = [run for run in session.runs if run in tile.runs]
+    was_selected = session.selected
+    session.selected = runs[0] if len(runs) == 1 else was_selected
+    for run in sorted(runs, key=lambda run: run is not was_selected):
+        stage, props = scene.stage_of(run.recording), run.recording.header.setup.floor.props
+        if hit := stage.pick(pose_at(run.recording, session.time_s), props, tile.camera.eye_m, ray):
+            session.selected = run
+            if not (session.began_live or run is was_selected):
+                return None  # In a replay the first click only selects, since a push would branch.
+            units_n = {prop_body(prop): _PROP_N_PER_KG * prop.mass_kg for prop in props}
+            return PushDrag(tile, pixel, *hit, units_n.get(hit[0], click_force_n(run.robot)))
+    return None

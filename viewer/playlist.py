@@ -9,29 +9,34 @@ from ..policies.source import PolicySource
 
 
 class Playlist:
-    """A tracker's own clip joins it when that tracker is first chosen, and so do the samples when
-    a tracker finds nothing else."""
+    """The clips, and which of them is playing.
+
+    A tracker's own clip joins when that tracker is first chosen, and so do the samples when a
+    tracker finds nothing else.
+    """
 
     GIVEN = "yours"
 
-    def __init__(self, paths: Sequence[Path], hints: MotionOptions) -> None:
-        self._hints = hints
+    def __init__(self, paths: Sequence[Path], options: MotionOptions) -> None:
+        self.options = options
         self.clips: list[Clip] = []
         self.index = self.start_frame = 0
         self.add(paths)
 
     def add(self, paths: Sequence[Path]) -> int:
-        """Returns the index of the first that is new."""
+        """Adds the clips in some files or folders, and returns the index of the first."""
         first = len(self.clips)
         self.clips += [
-            clip for path in paths for clip in folder_clips(path, self.GIVEN, self._hints)
+            clip for path in paths for clip in folder_clips(path, self.GIVEN, self.options)
         ]
         return first
 
     def suits(self, index: int, tracker: PolicySource) -> bool:
+        """Whether a tracker can follow a clip."""
         return not tracker.file.own_motion or self.clips[index].tracker == tracker.label
 
     def first_for(self, tracker: PolicySource) -> int:
+        """The index of the first clip that a tracker can follow."""
         owner = tracker.label if tracker.file.own_motion else None
         if all(clip.tracker != owner for clip in self.clips):
             self.clips += [own_clip(tracker)] if owner else sample_clips()

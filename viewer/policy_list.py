@@ -1,7 +1,4 @@
-"""The policies that the arrow keys walk through.
-
-They load in the background, so swaps are instant.
-"""
+"""The policies that the arrow keys go through. They load in the background, so swaps are quick."""
 
 import threading
 from collections.abc import Sequence
@@ -11,7 +8,7 @@ from typing import Any
 
 from ..files import assets
 from ..files.errors import InputError
-from ..policies.policy import LoadedPolicy, load_policy
+from ..policies.policy import load_policy
 from ..policies.source import PolicySource
 from ..sim.control import Policy
 from ..sim.episode import PolicyLoader
@@ -20,6 +17,8 @@ from ..sim.robots import Robot
 
 @dataclass
 class PolicyEntry:
+    """One row of the list."""
+
     source: PolicySource
     trusted: bool
     """The user named it, as opposed to a recording."""
@@ -28,37 +27,52 @@ class PolicyEntry:
 
 
 class PolicyList:
+    """The policies for one robot, and a filter on them."""
+
     def __init__(
         self, robot: Robot, stored_loader: PolicyLoader, store: Path | None = None
     ) -> None:
         self.robot, self.store = robot, store
         self._stored_loader = stored_loader
         self.entries: list[PolicyEntry] = []
+        self.filter = ""
+        """Words that must all occur in a listed policy's label or title."""
+        self._loader: threading.Thread | None = None
+
+    @property
+    def listed(self) -> list[PolicyEntry]:
+        """The entries that pass the filter."""
+        words = self.filter.casefold().split()
+        return [
+            entry
+            for entry in self.entries
+            if all(w in f"{entry.source.label} {entry.source.file.title}".casefold() for w in words)
+        ]
 
     def add(self, sources: Sequence[PolicySource], *, trusted: bool) -> None:
-        labels = {entry.source.label for entry in self.entries}
-        self.entries += [
-            PolicyEntry(source, trusted) for source in sources if source.label not in labels
-        ]
+        """Appends the policies whose labels are not in the list yet."""
+        for source in sources:
+            if all(entry.source.label != source.label for entry in self.entries):
+                self.entries.append(PolicyEntry(source, trusted))
 
-    def add_and_load(self, source: PolicySource) -> PolicyEntry:
-        """For a policy that was dropped on the window. It replaces an entry of the same label."""
-        LoadedPolicy(source, self.robot)
-        entry = PolicyEntry(source, trusted=True, ready=True)
-        self.entries = [
-            entry,
-            *(other for other in self.entries if other.source.label != source.label),
-        ]
-        return entry
+    def put_first(self, source: PolicySource) -> None:
+        """Adds a policy that has been loaded once, in place of any entry of the same label."""
+        others = [entry for entry in self.entries if entry.source.label != source.label]
+        self.entries = [PolicyEntry(source, trusted=True, ready=True), *others]
 
     def load(self, source: dict[str, Any], robot: Robot, store: Path | None) -> Policy:
+        """Loads a policy, and runs its code only if the user named it."""
         trusted = any(entry.trusted and entry.source.as_data() == source for entry in self.entries)
         return (load_policy if trusted else self._stored_loader)(source, robot, store or self.store)
 
     def start_loading(self) -> threading.Thread:
-        thread = threading.Thread(target=self._load_all, name="surefoot policy loader", daemon=True)
-        thread.start()
-        return thread
+        """Starts to load every entry in a thread, unless that has begun already."""
+        if self._loader is None:
+            self._loader = threading.Thread(
+                target=self._load_all, name="surefoot policy loader", daemon=True
+            )
+            self._loader.start()
+        return self._loader
 
     def _load_all(self) -> None:
         # Those that need no download come first, so that a slow network holds up nothing else.
@@ -73,8 +87,8 @@ class PolicyList:
                 entry.problem = str(error)
 
     def neighbour(self, label: str, direction: int) -> PolicyEntry | None:
-        """The next usable policy after this one, going round."""
-        usable = [entry for entry in self.entries if entry.ready or entry.source.label == label]
+        """The next usable policy after this one among those listed, going round."""
+        usable = [entry for entry in self.listed if entry.ready or entry.source.label == label]
         labels = [entry.source.label for entry in usable]
         if label not in labels:
             return next(iter(usable), None)

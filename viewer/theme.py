@@ -1,14 +1,16 @@
 """Colours, fonts and the few widgets that every panel uses."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from imgui_bundle import imgui, implot
 
-from ..rendering.video import font_path
+from ..rendering.captions import BACKGROUND, cjk_font_path, font_path
 
 FONT_SIZE = 15.0
 PANEL = (0.095, 0.105, 0.135)
-BAR = (0.075, 0.085, 0.11)
+BAR = BACKGROUND
 FIELD = (0.16, 0.18, 0.225)
 ACCENT = (0.30, 0.60, 1.0)
 TEXT = (0.90, 0.92, 0.95)
@@ -19,10 +21,12 @@ BAD = (1.0, 0.42, 0.38)
 
 
 def rgba(rgb: Sequence[float], alpha: float = 1.0) -> imgui.ImVec4:
+    """A colour for imgui's styles."""
     return imgui.ImVec4(rgb[0], rgb[1], rgb[2], alpha)
 
 
 def packed(rgb: Sequence[float], alpha: float = 1.0) -> int:
+    """A colour for imgui's draw lists."""
     return imgui.color_convert_float4_to_u32(rgba(rgb, alpha))
 
 
@@ -32,12 +36,15 @@ def em(count: float = 1.0) -> float:
 
 
 def apply(scale: float) -> None:
-    fonts, icons = imgui.get_io().fonts, imgui.ImFontConfig()
+    """Loads the fonts and sets the style, for a scale."""
+    fonts, merged = imgui.get_io().fonts, imgui.ImFontConfig()
     fonts.add_font_from_file_ttf(str(font_path()), FONT_SIZE)
-    icons.merge_mode = True
+    merged.merge_mode = True
     fonts.add_font_from_file_ttf(
-        str(font_path("Font_Awesome_6_Free-Solid-900.otf")), 0.85 * FONT_SIZE, icons
+        str(font_path("Font_Awesome_6_Free-Solid-900.otf")), 0.85 * FONT_SIZE, merged
     )
+    if path := cjk_font_path():
+        fonts.add_font_from_file_ttf(str(path), FONT_SIZE, merged)
 
     style = imgui.get_style()
     style.window_padding, style.frame_padding = imgui.ImVec2(12, 9), imgui.ImVec2(8, 4)
@@ -70,26 +77,27 @@ def apply(scale: float) -> None:
         for name in names.split():
             style.set_color_(getattr(imgui.Col_, name), rgba(rgb))
     for grab in (imgui.Col_.slider_grab, imgui.Col_.slider_grab_active):
-        style.set_color_(grab, rgba(ACCENT, 0.45))  # The value is written across it.
+        style.set_color_(grab, rgba(ACCENT, 0))  # It would cover the value; `slider` draws a bar.
+    style.set_color_(imgui.Col_.plot_histogram, rgba(ACCENT))
     style.set_color_(imgui.Col_.modal_window_dim_bg, rgba(BAR, 0.5))
 
     plots = implot.get_style()
-    plots.plot_padding, plots.legend_padding = (
-        imgui.ImVec2(2 * scale, 4 * scale),
-        imgui.ImVec2(2, 2),
-    )
+    plots.plot_padding = imgui.ImVec2(0, 0)
     plots.plot_min_size, plots.plot_border_size = imgui.ImVec2(50, 30), 0
-    for name, colour in (
-        ("frame_bg", rgba(PANEL, 0)),
-        ("plot_bg", rgba(BAR)),
-        ("axis_text", rgba(SOFT)),
-        ("axis_grid", rgba(SOFT, 0.18)),
-    ):
-        plots.set_color_(getattr(implot.Col_, name), colour)
+    plots.set_color_(implot.Col_.frame_bg, rgba(PANEL, 0))
+    plots.set_color_(implot.Col_.plot_bg, rgba(BAR))
+
+
+@contextmanager
+def small_font() -> Iterator[None]:
+    """Draws the block's text smaller."""
+    imgui.push_font(None, 0.85 * FONT_SIZE)
+    yield
+    imgui.pop_font()
 
 
 def text(words: str, rgb: Sequence[float] = TEXT, *, wrap: bool = False) -> None:
-    """Users' words are shown as they are, never read as a format."""
+    """Shows text as it is. Users' words are never read as a format."""
     imgui.push_style_color(imgui.Col_.text, rgba(rgb))
     imgui.push_text_wrap_pos(0 if wrap else -1)
     imgui.text_unformatted(words)
@@ -98,7 +106,7 @@ def text(words: str, rgb: Sequence[float] = TEXT, *, wrap: bool = False) -> None
 
 
 def fitted(words: str, width: float) -> str:
-    """Cut short with an ellipsis if it is wider."""
+    """Text that is cut short with an ellipsis if it is wider than `width`."""
     shown, words = words, words[:200]
     while words and imgui.calc_text_size(shown).x > width:
         words = words[:-1]
@@ -107,7 +115,7 @@ def fitted(words: str, width: float) -> str:
 
 
 def tip(words: str) -> None:
-    """A tooltip for the last widget."""
+    """Adds a tooltip to the last widget."""
     if imgui.begin_item_tooltip():
         imgui.push_text_wrap_pos(em(24))
         imgui.text_unformatted(words)
@@ -123,6 +131,7 @@ def button(
     width: float = 0,
     enabled: bool = True,
 ) -> bool:
+    """A button with a tooltip, which may be `lit` in a colour. True when it is pressed."""
     if lit:
         imgui.push_style_color(imgui.Col_.button, rgba([0.62 * channel for channel in lit]))
     imgui.begin_disabled(not enabled)
@@ -142,3 +151,51 @@ def labelled(label: str) -> str:
     imgui.same_line(em(5.6))
     imgui.set_next_item_width(-1)
     return f"##{label}"
+
+
+_dragged: dict[int, float] = {}
+"""The values of the sliders that are held and act only on release, by imgui's id."""
+
+
+def slider(
+    label: str,
+    value: float,
+    limits: tuple[float, float],
+    text_format: str,
+    *,
+    logarithmic: bool = False,
+    on_release: bool = False,
+) -> float | None:
+    """A labelled slider, whose bar lies behind its number. Returns a new value, or None.
+
+    `text_format` is printf's, and its precision is the slider's step.
+    """
+    low, high = limits
+    key = imgui.get_id(hidden := labelled(label))
+    value = _dragged.get(key, value)
+
+    def x_of(number: float) -> float:
+        scale = math.log if logarithmic else float
+        share = scale(min(max(number, low), high)) - scale(low)
+        return corner.x + width * share / max(scale(high) - scale(low), 1e-9)
+
+    corner, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+    draw, bottom = imgui.get_window_draw_list(), corner.y + imgui.get_frame_height()
+    left, right = sorted((x_of(0), x_of(value)))
+    draw.add_rect_filled(corner, (corner.x + width, bottom), packed(FIELD), em(0.27))
+    draw.add_rect_filled((left, corner.y), (right, bottom), packed(ACCENT, 0.3), em(0.27))
+    x = min(max(x_of(value), corner.x + em(0.3)), corner.x + width - em(0.3))
+    for top in (corner.y, bottom - em(0.25)):
+        draw.add_rect_filled((x - em(0.12), top), (x + em(0.12), top + em(0.25)), packed(ACCENT))
+
+    for colour, alpha in (("frame_bg", 0), ("frame_bg_hovered", 0.06), ("frame_bg_active", 0.06)):
+        imgui.push_style_color(getattr(imgui.Col_, colour), rgba(TEXT, alpha))
+    flags = imgui.SliderFlags_.always_clamp | logarithmic * imgui.SliderFlags_.logarithmic
+    changed, value = imgui.slider_float(hidden, value, low, high, text_format, flags)
+    imgui.pop_style_color(3)
+    value = round(value, 4)
+    if not on_release:
+        return value if changed else None
+    if changed:
+        _dragged[key] = value
+    return None if imgui.is_item_active() else _dragged.pop(key, None)

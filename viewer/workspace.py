@@ -1,96 +1,119 @@
-"""The state that the panels, the keys and the stage share, and the slow jobs that they start."""
+"""The state that the panels, the keys and the stage share, and the starting of runs."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..bench.campaign.results import Results
-from ..bench.campaign.selection import Selection, first_case, recording_of, selected_runs
-from ..bench.campaign.suite import Case
-from ..diagnosis import shrink
+from ..bench.campaign.runs import Case
 from ..files.documents import validate
-from ..files.errors import InputError
+from ..files.errors import InputError, describe_exception
 from ..policies import catalogue
-from ..policies.importers.export import ImportOptions
-from ..policies.lookup import PolicyFinder, robot_for
-from ..policies.motions import MOTION_SUFFIXES
+from ..policies.policy import LoadedPolicy
 from ..policies.source import PolicySource
 from ..recordings.recorder import Recorder
 from ..recordings.recording import Recording
-from ..recordings.storage import SUFFIX, load_recording
 from ..rendering.camera import Camera
-from ..rendering.overlays import Overlays
-from ..rendering.scene import MAX_ROBOTS, DrawnRun, TileLayout, default_camera
-from ..rendering.video import VideoOptions, check_run_count, export_video
+from ..rendering.headless import OnProgress
+from ..rendering.scene import default_camera
+from ..rendering.video import check_run_count
 from ..sim.episode import Episode, PolicyLoader, Setup
-from ..sim.robots import RobotSource, load_robot
+from ..sim.imperfections import Imperfections
+from ..sim.robots import Robot, RobotSource, load_robot
 from ..sim.tasks.tracking import TrackingPlan
 from ..sim.terrain import Floor
+from . import arms
+from .jobs import BackgroundJob
 from .live_recorder import LiveRecorder
+from .playback import OpenRun
 from .playlist import Playlist
 from .policy_list import PolicyList
-from .session import OpenRun, Session
+from .session import Session
+from .view_settings import ViewSettings
+from .watching import FolderWatcher
+
+CLICK_N_PER_KG = 6.0
+MAX_RECENT = 10
+_CHASE_CAMERA = Camera(azimuth_deg=0, elevation_deg=-20, distance_m=3.6, chase=True)
 
 
-@dataclass
-class View:
-    camera: Camera = field(default_factory=Camera)
-    layout: TileLayout = "grid"
-    overlays: Overlays = field(default_factory=Overlays)
-    head_cameras: int = 0
-    """None, a single head camera, or stereo."""
-    camera_delay_s: float = 0.0
-    instruments: bool = False
-    legend: bool = False
+class Notice(NamedTuple):
+    """A message for the foot of the stage."""
+
+    message: str = ""
+    is_problem: bool = False
+    shown_at: float = 0
 
 
-@dataclass
-class BackgroundJob:
-    description: str
-    future: Future[Any]
-    then: Callable[[Any], object]
-    progress: list[float] | None = None
-    """From 0 to 1, newest last, for a job that reports it."""
+def click_force_n(robot: Robot) -> float:
+    """The round force that changes a robot's speed as much as 200 N does a G1's."""
+    force_n = CLICK_N_PER_KG * float(robot.model.body_mass.sum())
+    step_n = 50 if force_n >= 175 else 10 if force_n >= 20 else 1
+    return max(step_n * round(force_n / step_n), 1)
 
 
 class Workspace:
+    """What is open in the window, and the jobs that run beside it."""
+
     session: Session
     policy_list: PolicyList
 
     def __init__(self, stored_loader: PolicyLoader) -> None:
-        self._stored_loader = stored_loader
-        self.view, self._default_camera = View(), Camera()
+        self.stored_loader = stored_loader
+        self.prepare_robot: Callable[[Robot, OnProgress], object] = lambda *_: None
+        """Makes a robot ready to draw. A job calls it before it shows a new one."""
+        self.view, self._default_camera = ViewSettings(), Camera()
         self.held_command = [0.0, 0.0, 0.0]
-        self.push_n = 200.0
+        self.push_n = 0.0
+        self.imperfections = Imperfections()
+        """What a new live run starts with."""
+        self.seed = 0
+        """Of the imperfections."""
         self.results: Results | None = None
         self.failures_only = False
         self.case: Case | None = None
         self.playlist: Playlist | None = None
+        self.arm_task: arms.ArmTask | None = None
+        self.set_aside: Session | None = None
+        """The runs to go back to from a comparison, a shrunk run or a finding's replay."""
+        self.headline = ""
+        """What is shown in their place, in a sentence."""
         self.live_recorder: LiveRecorder | None = None
+        self.saved: list[str] = []
+        """What has been written since the window opened."""
+        self.recent: list[str] = []
+        """The paths that were opened lately, newest first."""
+        self.policy_words: list[str] = []
+        """How the user named the open policies of their own, to find them for another robot."""
+        self.robot_word: str | None = None
+        self.watcher: FolderWatcher | None = None
         self.jobs: list[BackgroundJob] = []
-        self.notice = ("", False, 0.0)
-        """The latest message, whether it is a problem, and when it came."""
+        self.notice = Notice()
+        self._shown_robot: Robot | None = None
 
     def notify(self, message: str, *, problem: bool = False) -> None:
-        self.notice = (
-            message[:1].upper() + message[1:] if problem else message,
-            problem,
-            time.monotonic(),
-        )
+        """Shows a message for a few seconds."""
+        is_word = message.partition(" ")[0].isalpha()  # A path keeps its case.
+        message = message[:1].upper() + message[1:] if problem and is_word else message
+        self.notice = Notice(message, problem, time.monotonic())
 
     @contextmanager
     def showing_errors(self) -> Iterator[None]:
+        """Turns bad input into a message, so that the run goes on."""
         try:
             yield
-        except InputError as error:
+        except (InputError, OSError) as error:
             self.notify(str(error), problem=True)
 
-    # Opening things
+    def remember(self, path: Path) -> None:
+        """Puts a path first among the recent ones."""
+        self.recent = list(dict.fromkeys([str(path.absolute()), *self.recent]))[:MAX_RECENT]
+
+    # Live runs
 
     def drive(
         self,
@@ -100,21 +123,12 @@ class Workspace:
         *,
         together: bool = False,
     ) -> None:
-        """With several policies named, the list holds just those.
-
-        Otherwise the catalogue follows.
-        """
-        policy_list = PolicyList(load_robot(robot), self._stored_loader)
-        policy_list.add(named, trusted=True)
-        if len(named) < 2:
-            policy_list.add(catalogue.for_robot(robot.family), trusted=True)
-        runs = []
-        for source in named if together else named[:1] or [catalogue.first_available(robot.family)]:
-            recorder = Recorder(
-                Episode(Setup(robot=robot, policy=source.as_data(), floor=floor), policy_list.load)
-            )
-            runs.append(OpenRun(recorder.recording, recorder=recorder, keyboard=True))
-        self._show(runs, policy_list)
+        """Starts a free drive. With no policy named, the catalogue's best walks."""
+        policy_list = self._list_of(named, robot, catalogue.for_robot(robot.family))
+        walkers = named if together else named[:1] or [catalogue.first_available(robot.family)]
+        self._show(self._live_runs(walkers, policy_list, floor=floor), policy_list)
+        for run in self.session.runs:
+            run.keyboard = True
 
     def track(
         self,
@@ -125,27 +139,75 @@ class Workspace:
         *,
         together: bool = False,
     ) -> None:
-        self.policy_list = PolicyList(load_robot(robot), self._stored_loader)
-        self.policy_list.add(named, trusted=True)
-        if len(named) < 2:
-            self.policy_list.add(catalogue.for_robot(robot.family, "tracker"), trusted=True)
+        """Starts trackers on the first clip of a playlist that they can follow."""
+        policy_list = self._list_of(named, robot, catalogue.for_robot(robot.family, "tracker"))
         index, trackers = playlist.first_for(named[0]), named if together else named[:1]
         if playlist.clips[0].split == Playlist.GIVEN and named[0].file.own_motion:
             raise InputError(f"{named[0].label} tracks only its own motion; drop --motion")
         if odd := next((one for one in trackers if not playlist.suits(index, one)), None):
             raise InputError(f"{odd.label} tracks only its own motion; name it first")
-        self._play(playlist, index, 0, trackers, floor)
+        self._play(playlist, index, 0, trackers, policy_list, floor)
+
+    def manipulate(
+        self,
+        named: Sequence[PolicySource],
+        robot: RobotSource,
+        task: arms.ArmTask,
+        *,
+        together: bool = False,
+    ) -> None:
+        """Starts an arm on a task. With no policy named, the scripted expert drives it."""
+        policy_list = self._list_of(named, robot, arms.built_in_policies())
+        first = policy_list.entries[0].source
+        self._start_task(task, named if together else [first], policy_list)
+
+    def _list_of(
+        self, named: Sequence[PolicySource], robot: RobotSource, others: Sequence[PolicySource]
+    ) -> PolicyList:
+        """With several policies named, the list holds just those. Otherwise `others` follow."""
+        policy_list = PolicyList(load_robot(robot), self.stored_loader)
+        policy_list.add(named if len(named) > 1 else [*named, *others], trusted=True)
+        return policy_list
+
+    def _live_runs(
+        self,
+        sources: Sequence[PolicySource],
+        policy_list: PolicyList,
+        title: str = "",
+        **setup: Any,
+    ) -> list[OpenRun]:
+        setup |= {"imperfections": self.imperfections, "seed": self.seed}
+        runs = []
+        for source in sources:
+            whole = Setup(robot=policy_list.robot.source, policy=source.as_data(), **setup)
+            recorder = Recorder(Episode(whole, policy_list.load), title=title)
+            runs.append(OpenRun(recorder.recording, recorder=recorder))
+        return runs
+
+    def policy_warnings(self) -> list[str]:
+        """What the live policies say of how they were fitted to the robot."""
+        policies = [run.recorder.episode.policy for run in self.session.runs if run.recorder]
+        loaded = [policy for policy in policies if isinstance(policy, LoadedPolicy)]
+        return list(dict.fromkeys(warning for policy in loaded for warning in policy.warnings))
+
+    def _on_stage(self, swapped_in: PolicySource | None = None) -> list[PolicySource]:
+        """The open runs' policies, with another in place of the selected run's if one is given."""
+        session = self.session
+        return [
+            swapped_in if swapped_in and run is session.selected else session.source_of(run)
+            for run in session.runs
+        ]
 
     def play(self, index: int, start_frame: int = 0) -> None:
-        """A clip of the playlist, with those on the stage that can follow it."""
-        session, playlist = self.session, self.playlist
+        """Starts a clip of the playlist, with those open trackers that can follow it."""
+        playlist, entries = self.playlist, self.policy_list.entries
         assert playlist
-        on_stage = [validate(PolicySource, session.policy_of(run)) for run in session.runs]
-        able = [source for source in on_stage if playlist.suits(index, source)]
-        others = [e.source for e in self.policy_list.entries if playlist.suits(index, e.source)]
-        if not (able or others):
+        able = [source for source in self._on_stage() if playlist.suits(index, source)]
+        others = [entry.source for entry in entries if playlist.suits(index, entry.source)]
+        if not (trackers := able or others[:1]):
             raise InputError("no tracker in the list can follow that clip")
-        self._play(playlist, index, start_frame, able or others[:1], session.conditions().floor)
+        floor = self.session.conditions().floor
+        self._play(playlist, index, start_frame, trackers, self.policy_list, floor)
 
     def _play(
         self,
@@ -153,203 +215,163 @@ class Workspace:
         index: int,
         start_frame: int,
         trackers: Sequence[PolicySource],
+        policy_list: PolicyList,
         floor: Floor,
     ) -> None:
-        policy_list, runs = self.policy_list, []
-        plan = TrackingPlan(
-            motion=playlist.clips[index].motion(policy_list.robot), start_frame=start_frame
-        )
-        for source in trackers:
-            setup = Setup(
-                robot=policy_list.robot.source, policy=source.as_data(), task=plan, floor=floor
-            )
-            recorder = Recorder(Episode(setup, policy_list.load), title=plan.motion.name)
-            runs.append(OpenRun(recorder.recording, recorder=recorder))
-        self._show(runs, policy_list, keeps_recording=True)
+        clip = playlist.clips[index]
+        motion = clip.motion(policy_list.robot, warn=lambda why: self.notify(f"{clip.name}: {why}"))
+        plan = TrackingPlan(motion=motion, start_frame=start_frame)
+        runs = self._live_runs(trackers, policy_list, motion.name, task=plan, floor=floor)
+        self._show(runs, policy_list)
         self.playlist, playlist.index, playlist.start_frame = playlist, index, start_frame
 
-    def reset(self) -> None:
+    def start_task(self, task: arms.ArmTask) -> None:
+        """Starts the open arm policies on a task."""
+        self._start_task(task, self._on_stage(), self.policy_list)
+
+    def _start_task(
+        self, task: arms.ArmTask, sources: Sequence[PolicySource], policy_list: PolicyList
+    ) -> None:
+        setup = task.setup_fields()
+        task = task._replace(name=setup["task"].scenery.name)
+        title = f"{task.name}, layout {task.repeat}"
+        self._show(self._live_runs(sources, policy_list, title, **setup), policy_list)
+        self.arm_task = task
+
+    def play_next(self) -> None:
+        """Starts a tracker's next clip, or an arm's next layout of its task."""
         if self.playlist:
+            self.play((self.playlist.index + 1) % len(self.playlist.clips))
+        elif self.arm_task:
+            self.start_task(self.arm_task._replace(repeat=self.arm_task.repeat + 1))
+
+    def reset(self) -> None:
+        """Starts the clip, the task, the drive or the replay again."""
+        if self.playlist and not self.set_aside:
             self.play(self.playlist.index, self.playlist.start_frame)
+        elif self.arm_task and not self.set_aside:
+            self.start_task(self.arm_task)
         else:
             self.session.reset()
 
     def swap(self, source: PolicySource) -> None:
-        """A tracker starts afresh if the run has failed or ended, or needs another clip."""
+        """Hands the selected run to a policy. A clip or a task that is over starts afresh."""
         session, playlist = self.session, self.playlist
-        is_over = session.is_down(session.selected) or (
-            session.selected.recording.ending and session.time_s >= session.selected.recording.end_s
-        )
-        if not playlist or (playlist.suits(playlist.index, source) and not is_over):
-            return session.swap(source.as_data())
-        if playlist.suits(playlist.index, source):
+        is_over = session.is_down(session.selected) or session.has_ended(session.selected)
+        sources = self._on_stage(source)
+        if playlist and (is_over or not playlist.suits(playlist.index, source)):
             index, start_frame = playlist.index, playlist.start_frame
+            if not playlist.suits(index, source):
+                index, start_frame = playlist.first_for(source), 0
+            sources = [tracker for tracker in sources if playlist.suits(index, tracker)]
+            floor = session.conditions().floor
+            self._play(playlist, index, start_frame, sources, self.policy_list, floor)
+        elif self.arm_task and is_over:
+            self._start_task(self.arm_task, sources, self.policy_list)
         else:
-            index, start_frame = playlist.first_for(source), 0
-        trackers = [
-            source if run is session.selected else validate(PolicySource, session.policy_of(run))
-            for run in session.runs
-        ]
-        able = [tracker for tracker in trackers if playlist.suits(index, tracker)]
-        self._play(playlist, index, start_frame, able, session.conditions().floor)
-        self.session.selected = self.session.runs[able.index(source)]
-        return None
+            # A policy that refuses this run must do so here, and not inside a later tick.
+            setup = session.selected.recording.header.setup
+            store = session.selected.recording.store
+            Episode(
+                setup.model_copy(update={"policy": source.as_data()}), session.load_policy, store
+            )
+            session.swap(source.as_data())
+            return
+        self.session.selected = self.session.runs[sources.index(source)]
 
     def add_run(self, source: PolicySource) -> None:
+        """Runs a policy beside the others, from the playhead on."""
         if self.playlist and not self.playlist.suits(self.playlist.index, source):
             raise InputError(f"{source.label} cannot follow this clip")
         self.session.add_run(source.as_data())
 
-    def replay(self, recordings: Sequence[Recording]) -> None:
+    def set_imperfections(self, imperfections: Imperfections) -> None:
+        """Changes the robot now, and for the clips and tasks that are started later."""
+        self.session.set_imperfections(imperfections)
+        self.imperfections = imperfections
+
+    # Replays
+
+    def replay(self, recordings: Sequence[Recording], results: Results | None = None) -> None:
+        """Shows recordings side by side, with the result folder that they came from."""
         setup, store = recordings[0].header.setup, recordings[0].store
-        policy_list = PolicyList(load_robot(setup.robot, store), self._stored_loader, store)
-        published = bool(self.results and self.results.campaign.published)
-        scored = self.results.campaign.policies if self.results else []
+        policy_list = PolicyList(load_robot(setup.robot, store), self.stored_loader, store)
+        published = bool(results and results.campaign.published)
+        scored = results.campaign.policies if results else []
         policy_list.add([source for source in scored if not source.file.own_motion], trusted=False)
-        policy_list.add(
-            [validate(PolicySource, recording.header.setup.policy) for recording in recordings],
-            trusted=False,
-        )
+        recorded = [validate(PolicySource, one.header.setup.policy) for one in recordings]
+        policy_list.add(recorded, trusted=False)
         others = catalogue.for_robot(setup.robot.family, setup.task.role, published=published)
         policy_list.add([source for source in others if not source.file.own_motion], trusted=True)
         self._show([OpenRun(recording) for recording in recordings], policy_list)
-        cases = self.results.cases if self.results else []
-        self.case = next((case for case in cases if str(case) == recordings[0].header.title), None)
+        cases, title = results.cases if results else [], recordings[0].header.title
+        self.results, self.case = results, next((c for c in cases if str(c) == title), None)
 
-    def _show(
-        self, runs: list[OpenRun], policy_list: PolicyList, *, keeps_recording: bool = False
-    ) -> None:
+    def show_aside(self, runs: Sequence[OpenRun], headline: str, from_s: float = 0) -> None:
+        """Shows other runs of the same robot for a while. `go_back` returns to the present ones."""
+        self.stop_recording()
+        self.set_aside, self.headline = self.set_aside or self.session, headline
+        self.session = Session(runs, self.policy_list.load, from_s=from_s)
+
+    def go_back(self) -> None:
+        """Returns to the runs that `show_aside` left."""
+        if self.set_aside:
+            self.stop_recording()
+            self.session, self.set_aside = self.set_aside, None
+
+    def _show(self, runs: list[OpenRun], policy_list: PolicyList) -> None:
         check_run_count(runs)
-        if not keeps_recording:
+        if policy_list is not getattr(self, "policy_list", None):
             self.stop_recording()
         if (camera := default_camera(runs[0].recording)) != self._default_camera:
-            self._default_camera, self.view.camera = camera, default_camera(runs[0].recording)
-        self.playlist = None
+            self._default_camera, self.view.camera = camera, replace(camera)
+        if policy_list.robot is not self._shown_robot:
+            self._shown_robot, self.push_n = policy_list.robot, click_force_n(policy_list.robot)
+        self.playlist = self.arm_task = self.results = self.set_aside = None
         self.policy_list, self.session = policy_list, Session(runs, policy_list.load)
         self.held_command = [0.0, 0.0, 0.0]
 
-    def open_case(self, case: Case, policy: str | None = None) -> None:
-        """Every policy on one case of the results, from just before the named one's fall."""
-        results = self.results
-        assert results
-        runs = Selection(case.seed, case.test, case.repeat).runs_in(results)
-        runs = sorted(runs, key=lambda run: run.policy != policy)[:MAX_ROBOTS]
+    # The view, and the record button
 
-        def show(recordings: list[Recording]) -> None:
-            self.replay(recordings)
-            self.session.jump_to_fall(only_selected=True)
-            self.policy_list.start_loading()
-
-        self.start(
-            f"Opening {case}",
-            lambda: [recording_of(results, run, self._stored_loader, self.notify) for run in runs],
-            show,
-        )
-
-    def open_dropped(self, paths: Sequence[Path]) -> None:
-        if (paths[0] / "campaign.json").is_file():
-            results = Results(paths[0])
-            _, run = first_case(selected_runs([results], Selection()))[0]
-            self.results = results
-            self.open_case(run.case)
-        elif all(path.suffix.lower() == SUFFIX for path in paths):
-            recordings, self.results = [load_recording(path) for path in paths], None
-            self.replay(recordings)
-            self.policy_list.start_loading()
-        elif self.playlist and all(path.suffix.lower() in MOTION_SUFFIXES for path in paths):
-            self.play(self.playlist.add(paths))
-        else:
-            robot, words = self.policy_list.robot.source, [str(path) for path in paths]
-            finder = PolicyFinder(
-                ImportOptions(robot=robot if robot.own else None), role=self.session.role
-            )
-            self.start("Loading", lambda: finder.find_all(words), self._take_policies)
-
-    def _take_policies(self, sources: list[PolicySource]) -> None:
-        if code := next((source for source in sources if source.file.needs_trust), None):
-            raise InputError(
-                f"{code.label} is Python code or a server; name it on the command line"
-            )
-        if (role := sources[0].file.role) not in ("walker", self.session.role):
-            raise InputError(f"{sources[0].label} is a {role}; name it on the command line")
-        if (sources[0].file.robot, role) == (
-            self.policy_list.robot.source.family,
-            self.session.role,
-        ):
-            for source in reversed(sources):
-                self.policy_list.add_and_load(source)
-            self.swap(sources[0])
-        else:
-            self.drive(sources, robot_for(sources), Floor())
-            self.results = None
-            self.policy_list.start_loading()
-        assumed = ", ".join(sources[0].assumed)
-        self.notify(f"Loaded {sources[0].label}" + f"; assumed: {assumed}" * bool(assumed))
-
-    # Saving things
+    def reset_camera(self, *, chase: bool) -> None:
+        """Puts the camera behind the robot to turn with it, or back where it began."""
+        if chase and self.session.role == "manipulator":
+            raise InputError("an arm stays where it is, so there is nothing to chase")
+        self.view.camera = replace(_CHASE_CAMERA if chase else self._default_camera)
 
     def toggle_recording(self) -> None:
+        """Starts or stops writing the open runs to files."""
         if self.live_recorder:
             self.stop_recording()
         else:
             self.live_recorder = LiveRecorder(self.session.runs)
 
     def stop_recording(self) -> None:
+        """Closes the files that are being recorded, if there are any."""
         live_recorder, self.live_recorder = self.live_recorder, None
         if live_recorder:
             live_recorder.close()
-            self.notify(f"Saved {live_recorder.path}")
+            self.note_saved(*map(str, live_recorder.paths))
 
-    def export_video(self, path: Path, options: VideoOptions) -> None:
-        from_s = (options.from_s or 0) - (15 if options.overlays.trail else 1)
-        runs = [
-            DrawnRun(
-                run.recording.excerpt(from_s),
-                run.colour,
-                [ghost.excerpt(from_s) for ghost in run.ghosts],
-            )
-            for run in self.session.runs
-        ]
-        progress = [0.0]
-        job = self.start(
-            "Exporting",
-            lambda: export_video(runs, path, options, progress.append),
-            lambda _: self.notify(f"Saved {path}"),
-        )
-        job.progress = progress
-
-    def shrink(self) -> None:
-        recording, load_policy = self.session.selected.recording.excerpt(), self.session.load_policy
-
-        def show(shrunk: Recording) -> None:
-            self.session.show_only(shrunk)
-            self.notify(f"{shrunk.label} {shrink.describe(shrunk)}")
-
-        self.start("Shrinking", lambda: shrink.shrink(recording, load_policy), show)
+    def note_saved(self, *names: str) -> None:
+        """Says that something was written, now and again on quitting."""
+        self.saved += names
+        self.notify(f"Saved {', '.join(names)}")
 
     # Slow jobs
 
     def start(
-        self, description: str, work: Callable[[], Any], then: Callable[[Any], object]
+        self, description: str, work: Callable[[OnProgress], Any], then: Callable[[Any], object]
     ) -> BackgroundJob:
-        """`work` runs in the background, and `then` gets its result between two frames."""
-        job = BackgroundJob(description, Future(), then)
-
-        def run() -> None:
-            try:
-                job.future.set_result(work())
-            except Exception as error:  # It is raised again on the main thread.
-                job.future.set_exception(error)
-
-        threading.Thread(target=run, name="surefoot job", daemon=True).start()
-        self.jobs.append(job)
-        return job
+        """Runs `work` in the background. `then` gets its result between two frames."""
+        self.jobs.append(BackgroundJob(description, work, then))
+        return self.jobs[-1]
 
     def between_frames(self) -> None:
+        """Finishes the jobs that are done, and keeps the recording and the history up to date."""
         for job in [job for job in self.jobs if job.future.done()]:
             self.jobs.remove(job)
-            with self.showing_errors():
-                job.then(job.future.result())
+            self._finish(job)
         if self.live_recorder:
             try:
                 self.live_recorder.follow(self.session.runs)
@@ -357,3 +379,13 @@ class Workspace:
                 self.live_recorder = None
                 self.notify(f"recording stopped: {error}", problem=True)
         self.session.forget_old_history()
+
+    def _finish(self, job: BackgroundJob) -> None:
+        error = job.future.exception()
+        if isinstance(error, CancelledError) or (job.is_cancelled and not job.output):
+            self.notify(f"Cancelled: {job.description}")
+        elif error and not isinstance(error, InputError):  # No job may cost the user their run.
+            self.notify(f"{job.description} failed: {describe_exception(error)}", problem=True)
+        else:
+            with self.showing_errors():
+                job.then(job.future.result())

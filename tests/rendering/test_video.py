@@ -1,19 +1,30 @@
 """Overlays, cameras and videos."""
 
 import math
+import os
 from pathlib import Path
 
+import imageio.v3 as iio
 import imageio_ffmpeg
 import numpy as np
 import pytest
 from conftest import recorder_for
 
+from surefoot.files.errors import InputError
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.recordings.storage import save_recording
 from surefoot.rendering import headless
 from surefoot.rendering.camera import Camera, Rect, tiled
+from surefoot.rendering.captions import cjk_font_path
+from surefoot.rendering.joint_load import AT_LIMIT_RGB, load_shares, loaded_bodies, torque_ranges_nm
+from surefoot.rendering.labels import force_label
 from surefoot.rendering.overlays import ContactForces
-from surefoot.sim.events import AddPush, Drive, SetDelay, SetFloor, StandUp, Swap
+from surefoot.rendering.picture import write_picture
+from surefoot.rendering.runs import followed_heading_deg
+from surefoot.rendering.stage import Shape
+from surefoot.rendering.video_process import caption_image
+from surefoot.sim.events import AddPush, Drive, SetDelay, SetFloor, SetImperfections, StandUp, Swap
+from surefoot.sim.imperfections import Imperfections
 from surefoot.sim.pushes import Push
 from surefoot.sim.terrain import FLOORS, Floor
 
@@ -149,3 +160,73 @@ def test_tiles_stay_inside_and_never_overlap(count):
     for x, y, width, height in tiled(Rect(300, 40, 975, 620), count):
         cover[y : y + height, x : x + width] += 1
     assert cover.max() == 1 and cover.sum() == cover[40:660, 300:1275].sum()
+
+
+def test_a_picture_shows_the_feet_in_green(g1):
+    write_picture(g1, Path("g1.png"))
+    red, green, blue = iio.imread("g1.png").astype(int).transpose(2, 0, 1)
+    rows, _ = np.nonzero((green > red + 60) & (green > blue + 30))
+    assert len(rows) > 500 and rows.min() > 0.7 * len(red)
+    with pytest.raises(InputError, match="should end in"):
+        write_picture(g1, Path("g1.pdf"))
+
+
+@pytest.mark.parametrize("azimuth_deg", range(0, 360, 30))
+def test_a_force_label_never_covers_its_arrow(azimuth_deg):
+    camera, rect = Camera(azimuth_deg, look_at_m=(0, 0, 0.7)), Rect(0, 0, 970, 620)
+    arrow = Shape("arrow", np.array([-0.6, 0, 1.0]), np.array([0, 0, 1.0]), 0.03, (1, 0, 0, 1))
+    (label,) = force_label(200, arrow, camera, rect, 16)
+    width, height = 56, 24
+    left, top = label.x - label.anchor[0] * width, label.y - label.anchor[1] * height
+    box = Rect(left - 8, top - 8, width + 16, height + 16)  # With the arrow's own thickness.
+    points = np.linspace(arrow.start_m, arrow.end_m, 30)
+    assert not any(box.contains(*camera.pixel(rect, point)) for point in points)
+
+
+def test_the_chase_camera_looks_the_way_that_the_robot_faces():
+    recording = recorder_for().follow([(0, Drive(velocity=(0, 0, 1)))]).run(3)
+    heading_deg = math.degrees(recording.heading_at(2.6))
+    assert heading_deg > 90 and followed_heading_deg(recording, 3) == pytest.approx(
+        heading_deg, abs=8
+    )
+
+
+def test_joint_load_reaches_one_exactly_where_motors_saturate(eventful, g1):
+    shares = load_shares(eventful.ticks["torque"], torque_ranges_nm(eventful, slice(None)))
+    assert shares[50:300].max() < 0.9 and shares.max() == pytest.approx(1, abs=1e-4)
+    tick, joint = np.unravel_index(shares.argmax(), shares.shape)
+    colours = loaded_bodies(eventful, g1, eventful.times_s[tick])
+    assert colours[g1.model.jnt_bodyid[1 + joint]] == AT_LIMIT_RGB
+
+
+def test_joint_load_follows_the_curves_of_real_motors():
+    weak = Imperfections(motors="real", motor_strength=0.3)
+    recording = recorder_for().follow([(100, SetImperfections(imperfections=weak))]).run(1)
+    ranges_nm = torque_ranges_nm(recording, slice(None))
+    assert ranges_nm[11, 3, 1] < 0.4 * ranges_nm[10, 3, 1]
+    assert load_shares(recording.ticks["torque"], ranges_nm).max() == pytest.approx(1, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "stderr, status, words",
+    [
+        (
+            "Traceback (most recent call last):\n  File x\nGLError(\n\terr = 1282\n)\n",
+            1,
+            "GLError( err = 1282 )",
+        ),
+        ("a warning\nthere is no display\n", 1, "there is no display"),
+        ("", -11, "signal 11"),
+        ("", 3, "exit status 3"),
+    ],
+)
+def test_a_failed_gl_process_always_has_a_reason(stderr, status, words):
+    assert words in headless.failure_reason(stderr, status)
+
+
+def test_chinese_names_are_drawn_as_themselves():
+    if not cjk_font_path():
+        assert not os.environ.get("CI"), "install fonts-droid-fallback"
+        pytest.skip("this machine has no font with Chinese characters")
+    one, other = (caption_image(name, 20, (1, 1, 1), 500).tobytes() for name in ("策略", "模型"))
+    assert one != other  # As boxes they would be the same.

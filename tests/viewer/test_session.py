@@ -2,9 +2,9 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from workspaces import KNOCK, PPO, driving, finish_jobs, play_until
 
 from surefoot.bench.campaign.results import Results
 from surefoot.files.errors import InputError
@@ -12,42 +12,16 @@ from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.motions import MotionOptions
 from surefoot.policies.policy import load_policy, load_stored_policy
 from surefoot.recordings.recorder import first_difference
-from surefoot.recordings.storage import load_recording, save_recording
-from surefoot.sim.pushes import Push
+from surefoot.recordings.storage import load_recording
 from surefoot.sim.robots import find_robot
 from surefoot.sim.terrain import FLOORS, Floor
-from surefoot.viewer import session as sessions
+from surefoot.viewer import playback
+from surefoot.viewer.findings import shrink_selected
 from surefoot.viewer.keys import stick_axes
-from surefoot.viewer.panels.motion import errors_m
 from surefoot.viewer.panels.results import FILTERS, filtered
 from surefoot.viewer.playlist import Playlist
+from surefoot.viewer.tracking_error import TrackingErrors, body_errors_m
 from surefoot.viewer.workspace import Workspace
-
-KNOCK = Push(start_s=0, duration_s=0.1, body="torso_link", force_n=900, direction=(0, 1, 0))
-PPO = from_catalogue("holosoma_ppo").as_data()
-
-
-def driving(*names, together=False):
-    work = Workspace(load_stored_policy)
-    work.drive(
-        [from_catalogue(name) for name in names or ["holosoma"]],
-        find_robot("g1"),
-        Floor(),
-        together=together,
-    )
-    return work
-
-
-def play_until(work, time_s, frame_s=0.05):
-    while work.session.playing and work.session.time_s < time_s - 1e-9:
-        work.session.advance(min(frame_s, time_s - work.session.time_s))
-        work.between_frames()
-
-
-def finish_jobs(work):
-    while work.jobs:
-        work.jobs[0].future.exception()
-        work.between_frames()
 
 
 def test_the_frame_rate_never_changes_the_trajectory():
@@ -136,7 +110,7 @@ def test_stepping_and_looping():
 
 
 def test_live_history_is_bounded_while_the_file_keeps_everything(monkeypatch):
-    monkeypatch.setattr(sessions, "HISTORY_S", 6)
+    monkeypatch.setattr(playback, "HISTORY_S", 6)
     work = driving()
     play_until(work, 1.3)
     work.toggle_recording()
@@ -159,33 +133,12 @@ def test_a_live_fall_shrinks_to_the_push_that_mattered():
         play_until(work, time_s)
         session.push(push)
     play_until(work, 5)
-    work.shrink()
+    shrink_selected(work)
     finish_jobs(work)
-    (push,) = session.selected.recording.pushes
-    assert push.force_n < 600 and "falls from a single" in work.notice[0]
-
-
-def test_dropping_a_policy_a_recording_and_a_result_folder(tour, cli):
-    work = driving()
-    cli("policies", "import", "mine=holosoma_ppo", "-o", "mine")
-    work.open_dropped([Path("mine")])
-    finish_jobs(work)
-    play_until(work, 0.5)
-    assert (
-        work.session.selected.recording.label == work.policy_list.entries[0].source.label == "mine"
-    )
-
-    save_recording(work.session.selected.recording, Path("run.mcap"))
-    work.open_dropped([Path("run.mcap")])
-    assert work.session.selected.recorder is None and work.session.end_s == 0.5
-    work.open_dropped([tour])
-    finish_jobs(work)
-    assert len(work.session.runs) == 2 and work.case is not None
-
-    Path("notes.txt").write_text("hello")
-    work.open_dropped([Path("notes.txt")])
-    finish_jobs(work)
-    assert work.notice[1] and len(work.session.runs) == 2
+    (push,) = work.session.selected.recording.pushes
+    assert push.force_n < 600 and "falls from a single" in work.headline
+    work.go_back()
+    assert work.session is session
 
 
 def test_the_results_browser_filters(tour):
@@ -207,7 +160,9 @@ def test_trackers_start_anywhere_swap_take_a_push_and_rewind(mirror):
     play_until(work, 1)
     work.swap(twist2)
     play_until(work, 2)
-    assert 0.001 < max(errors_m(work).values()) < 0.2
+    assert 0.001 < max(body_errors_m(work.session.selected.recording, 2).values()) < 0.2
+    times_s, mean_m, worst_m = TrackingErrors().of(work.session.selected.recording).T
+    assert times_s[-1] > 1.5 and (mean_m <= worst_m).all() and 0.001 < mean_m[-1] < 0.1
     work.session.push(KNOCK)
     play_until(work, 4)
     recording = work.session.selected.recording
@@ -227,7 +182,7 @@ def test_live_errors_stay_small_while_a_tracker_lies_where_it_should(mirror):
     work.track([from_catalogue("wbc")], find_robot("g1"), Floor(), Playlist(clips, MotionOptions()))
     play_until(work, 2.7)
     assert work.session.selected.recording.ticks["qpos"][-1, 2] < 0.2
-    assert max(errors_m(work).values()) < 0.15
+    assert max(body_errors_m(work.session.selected.recording, 2.7).values()) < 0.15
 
 
 def test_leaving_while_a_job_simulates_does_not_abort():
@@ -236,7 +191,7 @@ import mujoco, sys, time
 from surefoot.cli.main import run
 from surefoot.viewer.workspace import Workspace
 
-def simulate():
+def simulate(_):
     model = mujoco.MjModel.from_xml_string("<mujoco/>")
     data = mujoco.MjData(model)
     while True:

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -16,10 +17,13 @@ from PIL import ImageGrab
 from surefoot.bench.campaign.results import Results
 from surefoot.files.errors import InputError
 from surefoot.recordings.storage import load_recording
+from surefoot.rendering.visual_model import model_cache_path
 from surefoot.sim.events import SetDelay, SetFloor, StandUp, Swap
+from surefoot.sim.robots import find_robot, load_robot
 
 TORSO = (795, 275)
 """Where the follow camera keeps it, at 1280×720."""
+ACCENT = (77, 153, 255)
 
 
 @pytest.fixture(scope="module")
@@ -45,16 +49,29 @@ def display():
 
 class Desk:
     def __init__(self, display, arguments, **environment):
-        self.display, self.environment = display, os.environ | {"DISPLAY": display} | environment
+        own = {"DISPLAY": display, "XDG_CONFIG_HOME": str(Path("config").absolute())}
+        self.display, self.environment = display, os.environ | own | environment
         self.process = subprocess.Popen(command(*arguments), env=self.environment)
         self.do("mousemove", 640, 60)
-        self.wait_for(lambda: self.screen()[60:600, 700].mean() > 60)
+        self.saw_progress = False
+        self.wait_for(self._shows_the_stage)
+
+    def _shows_the_stage(self):
+        screen = self.screen()
+        is_drawn = screen[60:600, 700].mean() > 60
+        self.saw_progress |= not is_drawn and (screen[340:380, 450:830] == ACCENT).all(axis=2).any()
+        return is_drawn
 
     def do(self, *words):
         subprocess.run(["xdotool", *map(str, words)], env=self.environment, check=True)
 
     def click(self, x, y):
         self.do("mousemove", x, y, "sleep", 0.5, "click", 1, "sleep", 0.5)
+
+    def between_two_frames(self, *words):
+        self.process.send_signal(signal.SIGSTOP)
+        self.do(*words, "sleep", 0.2)
+        self.process.send_signal(signal.SIGCONT)
 
     def screen(self):
         return np.array(ImageGrab.grab(xdisplay=self.display).convert("RGB"), int)
@@ -156,22 +173,54 @@ def test_at_twice_the_scale_a_drag_aims_a_push_and_a_kill_loses_little(open_wind
     assert "cut short" in cli("replay", "live.mcap", "--verify").err
 
 
-def test_every_panel_and_overlay_draws(open_window):
-    desk = open_window(
-        "holosoma", "holosoma_ppo", "--together", "--terrain=rough", "--record=live.mcap"
-    )
+def test_every_panel_and_overlay_draws_in_opengl_2(open_window):
+    arguments = "holosoma", "holosoma_ppo", "--together", "--terrain=rough", "--record=live.mcap"
+    desk = open_window(*arguments, "--noise=0.5", MESA_GL_VERSION_OVERRIDE="2.1")
     before = desk.screen()
-    desk.do("key", "i", "key", "h", "key", "h", "key", "r", "key", "v")
-    desk.click(141, 51)
-    for y in (160, 188, 216, 244):
+    desk.do("key", "i", "key", "h", "key", "h", "key", "r", "key", "v", "key", "c")
+    desk.between_two_frames("mousemove", 141, 51, "click", 1, "mousemove", 700, 600)
+    desk.wait_for(lambda: desk.screen()[108, 14:20].max() < 200 and desk.screen()[136, 100, 2] > 50)
+    for y in (244, 272, 300, 328):
         desk.click(24, y)
     assert desk.screen()[60:640, 960:1270].mean() < 0.5 * before[60:640, 960:1270].mean()
+    desk.click(1030, 51)  # Inputs.
+    desk.click(193, 51)  # World.
+    desk.click(96, 266)
+    desk.wait_for(lambda: desk.recorded().conditions_at(1e9).imperfections.motors == "real")
     desk.click(1010, 20)
     desk.do("key", "Return")
     desk.wait_for(Path("runs/my-tests/data/driven/test.jsonl").exists)
     desk.do("key", "F1", "sleep", 0.5)
     desk.quit()
-    assert load_recording(Path("live-2.mcap")).label == "holosoma_ppo"
+    second = load_recording(Path("live-2.mcap"))
+    assert second.label == "holosoma_ppo" and second.header.setup.imperfections.noise == 0.5
+
+
+def test_a_quadruped_from_a_first_launch_to_a_remembered_layout(open_window, mirror):
+    model = model_cache_path(load_robot(find_robot("go1")))
+    model.unlink(missing_ok=True)
+    desk = open_window("go1_playground", "--record=live.mcap")
+    assert desk.saw_progress and model.exists()
+    desk.let_run(1)
+    desk.click(795, 320)
+    (push,) = desk.wait_for(lambda: desk.recorded().pushes)
+    assert push.force_n == 80
+
+    # Enter ends the typing of a file name, and starts no export.
+    desk.do("key", "ctrl+e", "sleep", 1)
+    desk.click(700, 309)
+    desk.do("key", "Return", "sleep", 0.7, "key", "Escape", "sleep", 0.7, "key", "i", "sleep", 0.5)
+    shutil.copy("live.mcap", "copy.mcap")
+    desk.do("key", "ctrl+o", "sleep", 1, "type", "copy.mcap\n")
+    desk.wait_for(lambda: desk.screen()[20, 785:795, 0].max() < 100)  # Recording has stopped.
+    desk.quit()
+    assert not Path("runs").exists()
+    stored = json.loads(Path("config/surefoot/window.json").read_text())
+    assert stored["recent"] == [str(Path("copy.mcap").absolute())]
+
+    desk = open_window("go1_playground")
+    desk.wait_for(lambda: desk.screen()[60:640, 960:1270].mean() < 60)  # The instruments.
+    desk.quit()
 
 
 def test_rewind_a_failing_seed_hand_it_over_and_export_that(open_window, tour, cli):
@@ -248,5 +297,7 @@ def test_doctor_and_the_window_say_what_is_missing(display, cli, refused, monkey
     findings = json.loads(cli("doctor", "--json").out)
     assert "no display" in findings["window GL"] and findings["mujoco"] == "4.2.0"
     monkeypatch.setenv("DISPLAY", display)
+    monkeypatch.setenv("MESA_GL_VERSION_OVERRIDE", "2.1")
     findings = json.loads(cli("doctor", "--json").out)
     assert "unavailable" not in findings["window GL"] + findings["video GL"]
+    assert findings["window GL"].endswith("OpenGL 2.1")

@@ -1,16 +1,20 @@
-"""The key legend, and the two things that ask before they write: a video, and a test."""
+"""The key legend, the progress bar, and the dialogs for saving a video or a test."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from imgui_bundle import imgui
 
-from ...bench.suites.scenarios.from_driving import add_to_suite, row_from
+from ...bench.suites.scenarios.from_driving import row_from
 from ...files.documents import validate
+from ...files.errors import InputError
 from ...files.paths import unused_path
+from ...recordings.recording import Recording
 from ...rendering.video import VideoOptions
-from .. import theme
+from .. import saving, theme
+from ..jobs import BackgroundJob
 from ..keys import LEGEND
 from ..live_recorder import default_path
 from ..theme import em
@@ -21,6 +25,7 @@ _FLAGS = (
     imgui.WindowFlags_.always_auto_resize
     | imgui.WindowFlags_.no_docking
     | imgui.WindowFlags_.no_collapse
+    | imgui.WindowFlags_.no_saved_settings
 )
 
 
@@ -31,6 +36,7 @@ def _centre_next_window() -> None:
 
 
 def legend(work: Workspace) -> None:
+    """Draws the list of keys."""
     _centre_next_window()
     work.view.legend = bool(imgui.begin("Keys", True, _FLAGS)[1])
     for keys, action in LEGEND:
@@ -38,115 +44,172 @@ def legend(work: Workspace) -> None:
         imgui.same_line(em(12))
         theme.text(action)
     imgui.separator()
-    theme.text(
-        "Drop a policy, a recording or a result folder on the window to open it.", theme.SOFT
+    theme.text("Drop a policy, a robot, a recording or a result folder to open it.", theme.SOFT)
+    imgui.end()
+
+
+def progress(job: BackgroundJob, remark: str) -> None:
+    """Draws a job's progress bar in the middle of an otherwise empty window."""
+    _centre_next_window()
+    imgui.set_next_window_size(imgui.ImVec2(em(26), em(6)))
+    imgui.begin(
+        "progress", None, imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_saved_settings
     )
+    theme.text(job.description)
+    imgui.progress_bar(job.progress or -imgui.get_time(), imgui.ImVec2(-1, em(0.8)), "")
+    theme.text(remark, theme.SOFT)
     imgui.end()
 
 
 @contextmanager
-def _modal(title: str) -> Iterator[bool]:
+def modal(title: str, width_em: float = 29) -> Iterator[bool]:
+    """A dialog in the middle of the window. Yields whether it is open."""
     _centre_next_window()
-    imgui.set_next_window_size(imgui.ImVec2(em(29), 0))
+    imgui.set_next_window_size(imgui.ImVec2(em(width_em), 0))
     is_open = imgui.begin_popup_modal(title, None, _FLAGS)[0]
     yield is_open
     if is_open:
         imgui.end_popup()
 
 
-def _confirmed(verb: str) -> bool:
+def confirmed(
+    verb: str, *, also: bool = False, enabled: bool = True, enter_in_fields: bool = False
+) -> bool:
+    """Draws a dialog's two buttons, and closes it if one is pressed. True for the first.
+
+    Enter and Escape press them too, unless they only end the typing in a field.
+    """
     imgui.spacing()
-    yes = theme.button(verb, lit=theme.ACCENT, width=em(7)) or imgui.is_key_pressed(
-        imgui.Key.enter, False
-    )
+    keys_count = enter_in_fields or not imgui.get_io().want_text_input
+    enter = keys_count and imgui.is_key_pressed(imgui.Key.enter, False)
+    yes = theme.button(verb, lit=theme.ACCENT, width=em(7), enabled=enabled)
+    yes = enabled and (yes or enter or also)
     imgui.same_line()
-    if theme.button("Cancel", width=em(7)) or yes or imgui.is_key_pressed(imgui.Key.escape):
+    escape = keys_count and imgui.is_key_pressed(imgui.Key.escape, False)
+    if theme.button("Cancel", width=em(7)) or yes or escape:
         imgui.close_current_popup()
     return yes
 
 
+def _time_slider(work: Workspace, label: str, time_s: float, limits: tuple[float, float]) -> float:
+    """A slider for a moment. The playhead follows it, so that the stage shows that moment."""
+    if (moved_s := theme.slider(label, time_s, limits, "%.1f s")) is None:
+        return time_s
+    work.session.seek(moved_s)
+    return moved_s
+
+
 class VideoDialog:
+    """Asks for a video's file, range and size. The run is paused meanwhile."""
+
     TITLE = "Export a video"
 
     def __init__(self) -> None:
-        self._path, self._range_s, self._size, self._slow = "", [0.0, 0.0], 0, False
+        self._path, self._from_s, self._to_s, self._size, self._slow = "", 0.0, 0.0, 0, False
 
     def open(self, work: Workspace) -> None:
-        """It offers the loop if there is one, and else the last ten seconds."""
-        session = work.session
-        is_past = session.time_s < session.end_s - 5 and not session.selected.ghosts
-        start_s = session.time_s if is_past else max(session.time_s - 10, session.start_s)
-        self._range_s = list(
-            session.loop
-            or (start_s, min(start_s + 10, session.end_s if is_past else session.time_s + 0.02))
-        )
+        """Shows the dialog."""
+        work.session.playing = False
+        self._from_s, self._to_s = saving.default_video_range_s(work.session)
         self._path = str(default_path("video", ".mp4"))
         imgui.open_popup(self.TITLE)
 
     def draw(self, work: Workspace) -> None:
-        with _modal(self.TITLE) as is_open:
+        """Draws the dialog if it is open, and starts the export once it is confirmed."""
+        with modal(self.TITLE) as is_open:
             if not is_open:
                 return
-            session, view = work.session, work.view
+            session = work.session
             theme.text("With the camera, layout and overlays that you see now.", theme.SOFT)
             _, self._path = imgui.input_text(theme.labelled("File"), self._path)
             theme.tip("An .mp4 or a .gif")
-            _, self._range_s = imgui.slider_float2(
-                theme.labelled("From, to"), self._range_s, session.start_s, session.end_s, "%.1f s"
-            )
-            _, self._size = imgui.combo(
-                theme.labelled("Size"),
-                self._size,
-                [f"{width} × {height}" for width, height in _SIZES],
-            )
-            _, self._slow = imgui.checkbox(
-                f"Slow motion round each fall{theme.labelled('Speed')}", self._slow
-            )
-            if _confirmed("Export"):
-                (width, height), (from_s, to_s) = _SIZES[self._size], sorted(self._range_s)
-                what = {
-                    "layout": view.layout,
-                    "camera": view.camera,
-                    "overlays": view.overlays,
-                    "from_s": from_s,
-                    "to_s": max(to_s, from_s + 0.1),
-                }
-                how = {"width": width, "height": height, "slow_motion": 4 if self._slow else 1}
+            limits = session.start_s, session.end_s
+            self._from_s = _time_slider(work, "From", self._from_s, limits)
+            self._to_s = _time_slider(work, "To", self._to_s, limits)
+            sizes = [f"{width} × {height}" for width, height in _SIZES]
+            _, self._size = imgui.combo(theme.labelled("Size"), self._size, sizes)
+            label = f"Slow motion round each fall{theme.labelled('Speed')}"
+            _, self._slow = imgui.checkbox(label, self._slow)
+            problem = self._problem()
+            if problem:
+                theme.text(problem, theme.BAD)
+            elif found := saving.nearest_fall(session, only_selected=False):
+                fall_s = found[1].time_s
+                if self._from_s <= fall_s <= self._to_s:
+                    theme.text(f"It includes the fall at {fall_s:.1f} s.", theme.GOOD)
+                else:
+                    theme.text(f"It leaves out the fall at {fall_s:.1f} s.", theme.WARNING)
+            if confirmed("Export", enabled=not problem):
                 with work.showing_errors():
-                    work.export_video(
-                        unused_path(Path(self._path or "video.mp4").expanduser()),
-                        validate(VideoOptions, what | how).model_copy(deep=True),
-                    )
+                    path = unused_path(Path(self._path.strip()).expanduser())
+                    saving.export_video(work, path, self._options(work))
+
+    def _problem(self) -> str | None:
+        if Path(self._path.strip()).suffix.lower() not in (".mp4", ".gif"):
+            return "The file should end in .mp4 or .gif."
+        return "From should be earlier than To." if self._from_s >= self._to_s else None
+
+    def _options(self, work: Workspace) -> VideoOptions:
+        width, height = _SIZES[self._size]
+        fields = {
+            "layout": work.view.layout,
+            "camera": work.view.camera,
+            "overlays": work.view.shown_overlays,
+            "from_s": self._from_s,
+            "to_s": self._to_s,
+            "width": width,
+            "height": height,
+            "slow_motion": 4 if self._slow else 1,
+        }
+        return validate(VideoOptions, fields).model_copy(deep=True)
 
 
 class TestDialog:
+    """Shows what a test would hold, and asks for its name. The run is paused meanwhile."""
+
     TITLE = "Save as test"
 
     def __init__(self) -> None:
         self._name, self._folder, self._end_s = "my test", str(Path("runs", "my-tests")), 0.0
+        self._recording: Recording | None = None
 
     def open(self, work: Workspace) -> None:
-        self._end_s = work.session.time_s
+        """Shows the dialog."""
+        work.session.playing = False
+        self._recording, self._end_s = saving.default_test(work.session)
         imgui.open_popup(self.TITLE)
 
     def draw(self, work: Workspace) -> None:
-        with _modal(self.TITLE) as is_open:
-            if not is_open:
+        """Draws the dialog if it is open, and saves the test once it is confirmed."""
+        with modal(self.TITLE) as is_open:
+            if not (is_open and (recording := self._recording)):
                 return
             theme.text(
-                "The commands, pushes and floor since the last reset or change of floor "
+                "The commands, pushes and floor since a reset or a change of floor "
                 "become a test that any policy can be run on.",
                 theme.SOFT,
                 wrap=True,
             )
             _, self._name = imgui.input_text(theme.labelled("Name"), self._name)
             _, self._folder = imgui.input_text(theme.labelled("Suite"), self._folder)
-            if _confirmed("Save"):
+            limits = recording.start_s, recording.end_s
+            self._end_s = _time_slider(work, "Until", self._end_s, limits)
+            imgui.separator_text("What will be saved")
+            row = self._preview(recording)
+            if confirmed("Save", enabled=bool(row)) and row:
                 with work.showing_errors():
-                    row = row_from(work.session.selected.recording, self._name, self._end_s)
-                    test_id = add_to_suite(
-                        Path(self._folder).expanduser(), row, work.policy_list.robot.source.family
-                    )
-                    work.notify(
-                        f"Saved {test_id}. Run it with: surefoot bench {self._folder} POLICY"
-                    )
+                    saving.save_test(work, Path(self._folder.strip()).expanduser(), row)
+
+    def _preview(self, recording: Recording) -> dict[str, Any] | None:
+        """Says what the test holds, and returns it unless it cannot be made."""
+        try:
+            row = row_from(recording, self._name, self._end_s)
+        except InputError as error:
+            theme.text(str(error), theme.BAD, wrap=True)
+            return None
+        for line in saving.describe_test(row, recording, self._end_s):
+            theme.text(line, wrap=True)
+        if left_out := saving.left_out_of_test(recording, self._end_s):
+            words = f"A test does not hold these, so give them to bench: {', '.join(left_out)}"
+            theme.text(words, theme.WARNING, wrap=True)
+        return row

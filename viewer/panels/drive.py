@@ -3,26 +3,29 @@
 from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui
 
-from ...sim.terrain import FLOORS, floor_name
 from .. import theme
-from ..keys import MAX_CONTROL_DELAY_S
-from ..mouse import MAX_PUSH_N
+from ..mouse import STRONGEST_PUSH
+from ..playback import OpenRun
 from ..policy_list import PolicyEntry
-from ..session import OpenRun
 from ..theme import em
-from ..workspace import Workspace
-from . import motion
+from ..workspace import Workspace, click_force_n
+from . import motion, world
 
 _AXES = (("Forward", "vx", "m/s"), ("Left", "vy", "m/s"), ("Turn", "wz", "rad/s"))
-_BELOW_THE_LIST_EM = {"walker": 17.6, "tracker": 23.4, "manipulator": 8.4}
+_BELOW_THE_LIST_EM = {"walker": 17.6, "tracker": 23.4, "manipulator": 6.4}
 _AVERAGE_OVER_S = 0.6
 
 
 class DrivePanel:
+    """The policy list, the command, and the settings that are changed most often."""
+
     def __init__(self) -> None:
         self._shown_label = ""
 
     def draw(self, work: Workspace) -> None:
+        """Draws the panel."""
+        if work.set_aside:
+            _way_back(work)
         self._policies(work)
         if work.session.role == "walker":
             imgui.separator_text("Command")
@@ -31,17 +34,25 @@ class DrivePanel:
             imgui.separator_text("Error by body")
             motion.body_errors(work)
         imgui.separator_text("World")
-        _world(work)
+        _push_slider(work)
+        if work.session.role != "manipulator":
+            world.floor_chooser(work)
+        world.latency_slider(work)
 
     def _policies(self, work: Workspace) -> None:
         session = work.session
         label = session.policy_of(session.selected)["label"]
+        imgui.set_next_item_width(-1)
+        hint = f"{icons.ICON_FA_MAGNIFYING_GLASS}  Filter {len(work.policy_list.entries)} policies"
+        _, work.policy_list.filter = imgui.input_text_with_hint(
+            "##filter", hint, work.policy_list.filter
+        )
         height = max(
             imgui.get_content_region_avail().y - em(_BELOW_THE_LIST_EM[session.role]), em(6)
         )
         if imgui.begin_child("policies", imgui.ImVec2(0, height)):
             runs = {session.policy_of(run)["label"]: run for run in session.runs}
-            for number, entry in enumerate(work.policy_list.entries):
+            for number, entry in enumerate(work.policy_list.listed):
                 imgui.push_id(number)
                 _policy_row(
                     work, entry, runs.get(entry.source.label), chosen=entry.source.label == label
@@ -100,7 +111,7 @@ def _policy_row(work: Workspace, entry: PolicyEntry, run: OpenRun | None, *, cho
         f"{icons.ICON_FA_CIRCLE if run else icons.ICON_FA_PLUS}##run", False
     )[0]
     imgui.pop_style_color()
-    theme.tip("Take it off the stage" if run else "Run it side by side, from this moment")
+    theme.tip("Close this run" if run else "Run it side by side, from this moment")
     with work.showing_errors():
         if clicked and run:
             session.remove_run(run)
@@ -119,60 +130,36 @@ def _command(work: Workspace) -> None:
     for axis, (label, name, unit) in enumerate(_AXES):
         low, high = getattr(ranges, name)
         shown = f"%.2f {unit}   (measured {round(measured[axis], 2) + 0:.2f})"
-        changed, value = imgui.slider_float(
-            theme.labelled(label),
-            commanded[axis],
-            low,
-            high,
-            shown,
-            imgui.SliderFlags_.always_clamp,
-        )
-        if changed:
-            work.held_command[axis] = round(value, 2)
+        if (value := theme.slider(label, commanded[axis], (low, high), shown)) is not None:
+            work.held_command[axis] = value
             with work.showing_errors():
                 session.take_keyboard()
         corner, far = imgui.get_item_rect_min(), imgui.get_item_rect_max()
         share = min(max((measured[axis] - low) / max(high - low, 1e-6), 0), 1)
-        x = corner.x + em(0.5) + share * (far.x - corner.x - em(1))
+        x = min(max(corner.x + share * (far.x - corner.x), corner.x + em(0.5)), far.x - em(0.5))
         mark = imgui.ImVec2(x - em(0.4), far.y - em(0.2)), imgui.ImVec2(x + em(0.4), far.y)
         imgui.get_window_draw_list().add_rect_filled(*mark, theme.packed(theme.GOOD))
     if theme.button(
         "Stop",
-        "Let go of the command that the sliders hold",
+        "Set the command that the sliders hold to zero",
         width=-1,
         enabled=any(work.held_command),
     ):
         work.held_command = [0.0, 0.0, 0.0]
 
 
-def _world(work: Workspace) -> None:
-    session, conditions = work.session, work.session.conditions()
-    flags = imgui.SliderFlags_.always_clamp
-    _, work.push_n = imgui.slider_float(
-        theme.labelled("Push"),
-        work.push_n,
-        20,
-        MAX_PUSH_N,
-        "%.0f N",
-        flags | imgui.SliderFlags_.logarithmic,
+def _push_slider(work: Workspace) -> None:
+    usual_n = click_force_n(work.policy_list.robot)
+    limits = 0.1 * usual_n, STRONGEST_PUSH * usual_n
+    shown = "%.0f N" if usual_n >= 10 else "%.1f N"
+    work.push_n = theme.slider("Push", work.push_n, limits, shown, logarithmic=True) or work.push_n
+    theme.tip(
+        "The force of a click on the robot, for 0.1 s. On an object it is scaled by its mass."
     )
-    theme.tip("The force of a click on the robot. It lasts 0.1 s.")
-    now = floor_name(conditions.floor)
-    if not conditions.floor.props and imgui.begin_combo(theme.labelled("Floor"), now):
-        for name, floor in FLOORS.items():
-            if imgui.selectable(name, name == now)[0]:
-                with work.showing_errors():
-                    session.set_floor(floor)
-        imgui.end_combo()
-    changed, delay_ms = imgui.slider_int(
-        theme.labelled("Latency"),
-        round(1000 * conditions.delay_s),
-        0,
-        round(1000 * MAX_CONTROL_DELAY_S),
-        "%d ms",
-        flags,
-    )
-    theme.tip("From the policy to the motors (T, G)")
-    if changed:
-        with work.showing_errors():
-            session.set_delay(delay_ms / 1000)
+
+
+def _way_back(work: Workspace) -> None:
+    """Says what is shown in place of the user's own runs, and offers to return to them."""
+    theme.text(work.headline, theme.ACCENT, wrap=True)
+    if theme.button(f"{icons.ICON_FA_ARROW_LEFT}  Back to my run", "Escape", width=-1):
+        work.go_back()

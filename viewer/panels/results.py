@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from imgui_bundle import imgui
 
 from ...bench.campaign.results import Results
-from ...bench.campaign.suite import Run
+from ...bench.campaign.runs import Run
 from .. import theme
+from ..opening import open_case
 from ..theme import em
 from ..workspace import Workspace
 
@@ -19,17 +20,16 @@ _SORT_KEYS = (
 
 
 def filtered(runs: Sequence[Run], which: str, words: str) -> list[Run]:
-    """Every word must occur in a run's policy, test, outcome or cause, or be its seed."""
+    """The runs of one kind whose policy, test, seed, outcome or cause holds every word."""
     mixed = {run.case for run in runs if run.completed} & {
         run.case for run in runs if not run.completed
     }
 
     def matches(run: Run, word: str) -> bool:
-        cause = run.felled_by.describe() if run.felled_by else run.detail
         return (
             word == run.case.short
             if word.isdecimal() and run.case.by_seed
-            else word in f"{run.policy} {run.case.short} {run.outcome} {cause}".lower()
+            else word in f"{run.policy} {run.case.short} {run.outcome} {run.reason}".lower()
         )
 
     return [
@@ -43,12 +43,15 @@ def filtered(runs: Sequence[Run], which: str, words: str) -> list[Run]:
 
 
 class ResultsPanel:
+    """A table of a result folder's runs."""
+
     def __init__(self, *, failures_only: bool) -> None:
         self._which, self._words = int(failures_only), ""
         self._listing: tuple[Results | None, int, str, int, bool] | None = None
         self._runs: list[Run] = []
 
     def draw(self, work: Workspace) -> None:
+        """Draws the filters and the table."""
         results = work.results
         assert results
         imgui.set_next_item_width(-1)
@@ -61,7 +64,7 @@ class ResultsPanel:
         flags = imgui.TableFlags_.sortable | imgui.TableFlags_.scroll_y | imgui.TableFlags_.row_bg
         if not imgui.begin_table("runs", 3, flags):
             return
-        by_seed = "seeds" in results.campaign.suite.options
+        by_seed = any(case.by_seed for case in results.cases[:1])
         imgui.table_setup_scroll_freeze(0, 1)
         stretch = imgui.TableColumnFlags_.width_stretch
         imgui.table_setup_column("seed" if by_seed else "test", stretch, 0.5 if by_seed else 1.6)
@@ -87,11 +90,11 @@ class ResultsPanel:
         clipper.begin(len(self._runs))
         while clipper.step():
             for index in range(clipper.display_start, clipper.display_end):
-                _row(work, self._runs[index], index)
+                _row(work, results, self._runs[index], index)
         imgui.end_table()
 
 
-def _row(work: Workspace, run: Run, index: int) -> None:
+def _row(work: Workspace, results: Results, run: Run, index: int) -> None:
     imgui.table_next_row()
     imgui.table_next_column()
     name = run.case.short.rpartition("/")[2]
@@ -104,11 +107,8 @@ def _row(work: Workspace, run: Run, index: int) -> None:
         )[0]
         and not work.jobs
     ):
-        work.open_case(run.case, run.policy)
-    theme.tip(
-        f"{run.policy}, "
-        f"{run.case}\n{run.felled_by.describe() if run.felled_by else run.detail or run.outcome}"
-    )
+        open_case(work, results, run.case, run.policy)
+    theme.tip(f"{run.policy}, {run.case}\n{run.reason or run.outcome}")
     imgui.table_next_column()
     theme.text(run.policy)
     imgui.table_next_column()

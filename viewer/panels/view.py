@@ -4,44 +4,37 @@ from dataclasses import fields
 
 from imgui_bundle import imgui
 
-from ...rendering.scene import default_camera
 from .. import theme
 from ..keys import MAX_CAMERA_DELAY_S
 from ..workspace import Workspace
 
 
 def draw(work: Workspace) -> None:
+    """Draws the panel."""
     view = work.view
-    _, as_ghosts = imgui.combo(
-        theme.labelled("Layout"), view.layout == "ghost", ["tiles", "ghosts in one scene"]
-    )
+    layouts = ["tiles", "ghosts in one scene"]
+    _, as_ghosts = imgui.combo(theme.labelled("Layout"), view.layout == "ghost", layouts)
     view.layout = "ghost" if as_ghosts else "grid"
-    if theme.button("Reset the camera", width=-1):
-        view.camera = default_camera(work.session.selected.recording)
+    cameras = ["fixed direction", "chase: turns with the robot"]
+    changed, chase = imgui.combo(theme.labelled("Camera"), view.camera.chase, cameras)
+    if theme.button("Reset the camera", width=-1) or changed:
+        work.reset_camera(chase=bool(chase))
 
     imgui.separator_text("Overlays")
     for name in (overlay.name for overlay in fields(view.overlays)):
-        if name == "reference_unaligned" and work.session.role != "tracker":
-            continue
-        setattr(
-            view.overlays,
-            name,
-            imgui.checkbox(name.replace("_", " ").capitalize(), getattr(view.overlays, name))[1],
-        )
+        if name != "reference_unaligned" or work.session.role == "tracker":
+            label = name.replace("_", " ").capitalize()
+            setattr(view.overlays, name, imgui.checkbox(label, getattr(view.overlays, name))[1])
 
-    imgui.separator_text("Head camera")
-    if work.session.selected.robot.file.landmarks.head_camera is None:
-        return theme.text("This robot's file names none.", theme.SOFT, wrap=True)
-    _, view.head_cameras = imgui.combo(
-        theme.labelled("Eyes"), view.head_cameras, ["off", "single", "stereo"]
-    )
-    delay_ms = imgui.slider_int(
-        theme.labelled("Latency"),
-        round(1000 * view.camera_delay_s),
-        0,
-        round(1000 * MAX_CAMERA_DELAY_S),
-        "%d ms",
-        imgui.SliderFlags_.always_clamp,
-    )[1]
-    view.camera_delay_s = delay_ms / 1000
-    return theme.tip("How old the picture is, as for a teleoperator (R, F)")
+    if work.session.selected.robot.file.landmarks.head_camera:
+        imgui.separator_text("Head camera")
+        choices = ["off", "single", "stereo"]
+        _, view.head_cameras = imgui.combo(theme.labelled("Eyes"), view.head_cameras, choices)
+        limits_ms = 0, 1000 * MAX_CAMERA_DELAY_S
+        delay_ms = theme.slider("Latency", 1000 * view.camera_delay_s, limits_ms, "%.0f ms")
+        theme.tip("How old the picture is, as for a teleoperator (R, F)")
+        if delay_ms is not None:
+            view.camera_delay_s = delay_ms / 1000
+
+    imgui.separator_text("Panels")
+    view.resets_layout = theme.button("Put the panels back", width=-1)

@@ -4,16 +4,27 @@ from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui
 
 from .. import theme
+from ..every_policy import chosen_stretch, try_on_every_policy
+from ..findings import shrink_selected
 from ..workspace import Workspace
 
 
 class WhatIfPanel:
+    """Branches the selected run with another policy, other commands or another push."""
+
     def __init__(self) -> None:
         self._label: str | None = None
         self._keyboard = False
         self._push_percent = 100
 
     def draw(self, work: Workspace) -> None:
+        """Draws the panel."""
+        self._branch(work)
+        if work.session.role != "manipulator":
+            self._every_policy(work)
+            self._shrink(work)
+
+    def _branch(self, work: Workspace) -> None:
         session = work.session
         run, now = session.selected, session.policy_of(session.selected)["label"]
         theme.text(f"{now} at {session.time_s:.2f} s", run.colour, wrap=True)
@@ -45,19 +56,11 @@ class WhatIfPanel:
         imgui.separator_text("The coming push")
         if push := session.coming_push():
             theme.text(f"A {push.describe()}, at {push.start_s:.1f} s", wrap=True)
-            shown = (
-                f"%d%%  ({push.force_n * self._push_percent / 100:.0f} N)"
-                if self._push_percent
-                else "removed"
+            shown = f"%.0f%%  ({push.force_n * self._push_percent / 100:.0f} N)"
+            percent = theme.slider(
+                "Strength", self._push_percent, (0, 200), shown if self._push_percent else "removed"
             )
-            _, self._push_percent = imgui.slider_int(
-                theme.labelled("Strength"),
-                self._push_percent,
-                0,
-                200,
-                shown,
-                imgui.SliderFlags_.always_clamp,
-            )
+            self._push_percent = self._push_percent if percent is None else round(percent)
         else:
             theme.text("None", theme.SOFT)
 
@@ -76,17 +79,28 @@ class WhatIfPanel:
         ):
             session.undo_branch()
 
-        if session.role == "manipulator":
-            return
-        imgui.separator_text("Shrink")
+    @staticmethod
+    def _every_policy(work: Workspace) -> None:
+        imgui.separator_text("Every policy")
+        stretch = chosen_stretch(work.session)
+        words = "Push the robot, or right-drag on the timeline to choose a stretch."
         theme.text(
-            "Search for the fewest and weakest pushes that still make it fall.",
+            f"Runs {stretch.description} on each listed policy." if stretch else words,
             theme.SOFT,
             wrap=True,
         )
+        label = f"{icons.ICON_FA_TABLE_CELLS}  Try this on every policy"
+        if theme.button(label, "P", width=-1, enabled=bool(stretch) and not work.jobs):
+            try_on_every_policy(work)
+
+    @staticmethod
+    def _shrink(work: Workspace) -> None:
+        imgui.separator_text("Shrink")
+        theme.text(
+            "Finds the fewest and weakest pushes that still make it fall.", theme.SOFT, wrap=True
+        )
+        can_shrink = bool(work.session.selected.recording.falls()) and not work.jobs
         if theme.button(
-            f"{icons.ICON_FA_COMPRESS}  Shrink this fall",
-            width=-1,
-            enabled=bool(run.recording.falls()) and not work.jobs,
+            f"{icons.ICON_FA_COMPRESS}  Shrink this fall", width=-1, enabled=can_shrink
         ):
-            work.shrink()
+            shrink_selected(work)

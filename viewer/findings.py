@@ -1,0 +1,61 @@
+"""Running `check`, `preflight` and `shrink` from the window, and showing what they find."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, NamedTuple
+
+from ..diagnosis import check, shrink
+from ..policies.source import PolicySource
+from ..recordings.recording import Recording
+from ..rendering.headless import OnProgress
+from ..sim.robots import RobotSource
+from .playback import OpenRun
+from .workspace import Workspace
+
+
+class Finding(NamedTuple):
+    """One sentence about a policy."""
+
+    level: Literal["pass", "warn", "fail"]
+    sentence: str
+    replay: Callable[[], Recording] | None = None
+    """Makes or reads the run that shows it, which may take a second."""
+    time_s: float | None = None
+    """Where in that run to look."""
+
+
+def check_findings(source: PolicySource, robot: RobotSource, _: OnProgress) -> list[Finding]:
+    """Runs `surefoot check`, and returns its verdict, its trials and its warnings."""
+    found = check.check(source, robot)
+    findings = [Finding("pass" if found["ok"] else "fail", found["verdict"])]
+    for trial in [*found["trials"], *found.get("opposite_trials", ())]:
+        level = "fail" if not trial["passes"] else "pass" if trial["verdict"] == "ok" else "warn"
+        replay = partial(check.replay_trial, source, robot, trial["name"])
+        findings.append(
+            Finding(level, f"{trial['name'].capitalize()}: {trial['description']}", replay)
+        )
+    return findings + [Finding("warn", warning) for warning in found["warnings"]]
+
+
+def open_finding(work: Workspace, finding: Finding) -> None:
+    """Starts a job that shows a finding's run, from just before what it is about."""
+
+    def show(recording: Recording) -> None:
+        work.show_aside([OpenRun(recording)], finding.sentence)
+        if not work.session.jump_to_fall() and finding.time_s:
+            work.session.seek(finding.time_s - 1)
+
+    if replay := finding.replay:
+        work.start("Opening the replay", lambda _: replay(), show)
+
+
+def shrink_selected(work: Workspace) -> None:
+    """Starts a job that reduces the selected run's fall to the pushes that cause it."""
+    session = work.session
+    recording = session.selected.recording.excerpt()
+
+    def show(shrunk: Recording) -> None:
+        if work.session is session:  # Otherwise the user has opened something else meanwhile.
+            work.show_aside([OpenRun(shrunk)], f"{shrunk.label} {shrink.describe(shrunk)}")
+
+    work.start("Shrinking", lambda _: shrink.shrink(recording, session.load_policy), show)

@@ -1,0 +1,118 @@
+"""Saving a video or a test: which stretch of time by default, and what it holds."""
+
+from pathlib import Path
+from typing import Any
+
+from ..bench.suites.scenarios.from_driving import add_to_suite
+from ..recordings.recording import Fall, Recording
+from ..rendering.overlays import TRAIL_S
+from ..rendering.runs import DrawnRun
+from ..rendering.video import VideoOptions, check_video_path
+from ..rendering.video import export_video as write_video
+from ..sim.events import SetFloor, StandUp
+from ..sim.pushes import body_in_words
+from ..sim.terrain import floor_name
+from .playback import lead_in_s
+from .session import Session
+from .workspace import Workspace
+
+_VIDEO_S = 10
+_AROUND_FALL_S = 2
+_RECENT_FALL_S = 30
+"""In a live drive, a fall that is further from the playhead is no longer the subject."""
+
+
+def nearest_fall(session: Session, *, only_selected: bool) -> tuple[Recording, Fall] | None:
+    """The fall nearest to the playhead, which may be a ghost's."""
+
+    def distance_s(found: tuple[Recording, Fall]) -> float:
+        return abs(found[1].time_s - session.time_s)
+
+    runs = [session.selected] if only_selected else session.runs
+    found = min((found for run in runs for found in run.falls()), key=distance_s, default=None)
+    is_stale = found and session.began_live and distance_s(found) > _RECENT_FALL_S
+    return None if is_stale else found
+
+
+def default_video_range_s(session: Session) -> tuple[float, float]:
+    """The loop, or else the nearest fall with its push, or else ten seconds at the playhead."""
+    if session.loop:
+        return session.loop
+    if found := nearest_fall(session, only_selected=False):
+        from_s, to_s = lead_in_s(found[1]) - _AROUND_FALL_S, found[1].time_s + _AROUND_FALL_S
+    else:
+        to_s = min(session.time_s + _VIDEO_S, session.end_s)
+        from_s = to_s - _VIDEO_S
+    to_s = min(to_s, session.end_s)
+    return max(min(from_s, to_s - _AROUND_FALL_S), session.start_s), to_s
+
+
+def export_video(work: Workspace, path: Path, options: VideoOptions) -> None:
+    """Starts a job that writes a video of the open runs."""
+    check_video_path(path)
+    from_s = (options.from_s or 0) - 1 - TRAIL_S * options.overlays.trail
+    runs = [
+        DrawnRun(
+            run.recording.excerpt(from_s),
+            run.colour,
+            [ghost.excerpt(from_s) for ghost in run.ghosts],
+            run.judged_at_s,
+        )
+        for run in work.session.runs
+    ]
+    job = work.start(
+        f"Exporting {path.name}",
+        lambda on_progress: write_video(runs, path, options, on_progress),
+        lambda _: work.note_saved(str(path)),
+    )
+    job.output = str(path)
+
+
+def _restarts_s(recording: Recording) -> list[float]:
+    """The resets and changes of floor. A test lies between two of them."""
+    restarts = (step for step, event in recording.events if isinstance(event, StandUp | SetFloor))
+    return [step * recording.step_s for step in restarts]
+
+
+def default_test(session: Session) -> tuple[Recording, float]:
+    """The recording to make a test of, and where to end: after the nearest fall if there is one.
+
+    Otherwise it is the whole stretch that the playhead is in, also what lies after a rewind.
+    """
+    recording, moment_s, end_s = session.selected.recording, session.time_s, session.end_s
+    if found := nearest_fall(session, only_selected=True):
+        recording, moment_s = found[0], found[1].time_s
+        end_s = moment_s + _AROUND_FALL_S
+    later_s = [time_s for time_s in _restarts_s(recording) if time_s >= moment_s - 1e-9]
+    return recording, min(end_s, recording.end_s, *later_s)
+
+
+def describe_test(row: dict[str, Any], recording: Recording, end_s: float) -> list[str]:
+    """Says what a test that ends at `end_s` holds, a line for each fact."""
+    start_s = max([recording.start_s, *(t for t in _restarts_s(recording) if t < end_s - 1e-9)])
+    pushes = [
+        f"{event['force']:.0f} N on the {body_in_words(event['targetBody'])}"
+        for event in row["events"]
+    ]
+    falls_s = [fall.time_s for fall in recording.falls() if start_s < fall.time_s <= end_s + 1e-9]
+    return [
+        f"From {start_s:.1f} s to {end_s:.1f} s, as driven with {recording.label}",
+        f"Floor: {floor_name(recording.conditions_at(end_s).floor)}",
+        f"Changes of command: {len(row['commands']) - 1}",
+        f"Pushes: {', '.join(pushes) or 'none'}",
+        f"It includes the fall at {falls_s[0]:.1f} s" if falls_s else "It includes no fall",
+    ]
+
+
+def left_out_of_test(recording: Recording, end_s: float) -> list[str]:
+    """The settings of a run that a test cannot hold, and that `bench` takes as flags."""
+    conditions = recording.conditions_at(end_s)
+    delay = [f"{1000 * conditions.delay_s:.0f} ms latency"] if conditions.delay_s else []
+    return delay + conditions.imperfections.describe()
+
+
+def save_test(work: Workspace, folder: Path, row: dict[str, Any]) -> None:
+    """Adds a test to a suite's folder."""
+    test_id = add_to_suite(folder, row, work.policy_list.robot.source.family)
+    work.note_saved(f"the test {test_id} in {folder}")
+    work.notify(f"Saved {test_id}. Run it with: surefoot bench {folder} POLICY")
