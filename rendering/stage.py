@@ -69,9 +69,13 @@ def has_gpu() -> bool:
     return not any(word in renderer_name().lower() for word in _SOFTWARE_RENDERERS)
 
 
-def fill(width: int, height: int, rgb: Rgb) -> None:
-    """Paints the whole picture in one colour."""
-    mujoco.mjr_rectangle(mujoco.MjrRect(0, 0, width, height), *rgb, 1)
+def fill(rgb: Rgb) -> None:
+    """Paints the whole picture in one colour. It needs no stage."""
+    from OpenGL import GL
+
+    GL.glDisable(GL.GL_SCISSOR_TEST)
+    GL.glClearColor(*rgb, 1)
+    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
 
 
 def _viewport(rect: Rect, canvas_height: int) -> Any:

@@ -61,7 +61,7 @@ class App:
             )
             while not (wait([job.future], timeout=0.15).done or self.window.closing):
                 with self.window.frame():
-                    fill(*self.window.size_px, theme.BAR)
+                    fill(theme.BAR)
                     dialogs.progress(job, "This happens once for each robot.")
                     if "q" in self.window.chords:
                         self.window.ask_to_close()
@@ -107,7 +107,7 @@ class App:
         )
         self.tiles = self.scene.tiles(area, runs, session.time_s, view.camera, view.layout)
         if len(self.tiles) > 1:
-            fill(*self.window.size_px, theme.BAR)
+            fill(theme.BAR)
         captions = []
         for tile in self.tiles:
             aimed = self._mouse.aimed_push_in(tile)

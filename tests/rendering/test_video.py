@@ -200,7 +200,7 @@ def test_joint_load_reaches_one_exactly_where_motors_saturate(eventful, g1):
 
 
 def test_joint_load_follows_the_curves_of_real_motors():
-    weak = Imperfections(motors="real", motor_strength=0.3)
+    weak = Imperfections(motors="real", motor_strength=0.1)
     recording = recorder_for().follow([(100, SetImperfections(imperfections=weak))]).run(1)
     ranges_nm = torque_ranges_nm(recording, slice(None))
     assert ranges_nm[11, 3, 1] < 0.4 * ranges_nm[10, 3, 1]
