@@ -6,9 +6,8 @@ from typing import Any
 
 from ...files.errors import InputError, error_context
 from .. import catalogue
-from . import holosoma, isaac_lab, mjlab
 from .export import Export
-from .importer import IMPORTERS, Importer, register_importer
+from .importer import IMPORTERS, Importer
 from .robots import spare_joints
 
 # Other people's formats have no schema, so a misshapen value surfaces as one of these.
@@ -16,15 +15,6 @@ _MISSHAPEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticErro
 _START_A_POLICY_FILE = (
     "To start a policy.yaml, run `surefoot policies import rl_lab -o mine` and edit that copy"
 )
-
-# TEMPORARY, until these three modules register themselves.
-for _module, _recognises in (
-    (isaac_lab, {"recognises_config": lambda c: {"scene", "decimation"} <= c.keys()}),
-    (mjlab, {"recognises_metadata": lambda m: {"joint_names", "observation_names"} <= m.keys()}),
-    (holosoma, {"recognises_metadata": lambda m: "dof_names" in m}),
-):
-    if (_name := _module.__name__.rpartition(".")[2]) not in IMPORTERS._variants:
-        register_importer(Importer(name=_name, title=_name, read=_module.read, **_recognises))
 
 
 def importer_for_config(config: dict[str, Any]) -> Importer | None:

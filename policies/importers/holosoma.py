@@ -1,11 +1,15 @@
 """ONNX files with the metadata that holosoma writes."""
 
 import json
+import math
+import re
 from typing import Any
 
 from ...files.errors import InputError
+from ...sim.tasks.script import DELAY_STEP_S
 from ..catalogue import document_of
 from .export import MOTION_TERMS, Export, at, command_ranges, entries, without_repeats
+from .importer import Importer, register_importer
 
 _TERMS = {
     "actions": "last_action",
@@ -22,23 +26,45 @@ _TERMS = {
 _PICKS = {"command_ang_vel": [2], "command_lin_vel": [0, 1]}
 _STOCK_WALKERS = {"g1": "holosoma", "t1": "holosoma_t1"}
 
+_METADATA = ("dof_names", "kp", "kd", "command_ranges", "action_scale", "experiment_config")
+# Labels, and copies of what the experiment's config says.
+_HARMLESS_METADATA = (
+    *("iteration", "wandb_run_path", "robot_urdf", "robot_urdf_path"),
+    *("observation_layout", "observation_clip"),
+)
+_SECTIONS = ("algo", "simulator", "observation", "action", "randomization", "command", "robot")
+_HARMLESS_SECTIONS = (
+    *("env_class", "training", "terrain", "scene", "sensor", "reward", "termination"),
+    *("curriculum", "logger", "nightly", "eval_overrides"),
+)
+_CONTROL_KEYS = (
+    *("control_type", "stiffness", "damping", "action_scale", "action_clip_value"),
+    *("clip_actions", "clip_torques", "action_scales_by_effort_limit_over_p_gain"),
+)
+_ACTION_CLASS = "JointPositionActionTerm"
+_UNLIMITED_NM = 1e8
+
 
 def read(export: Export) -> dict[str, Any]:
+    """Returns the keys of a `policy.yaml` for a walker or a tracker that holosoma exported."""
     metadata = export.metadata
+    export.account_for(
+        metadata, applied=_METADATA, harmless=_HARMLESS_METADATA, may_change="the wiring"
+    )
     joints, kp, kd = (json.loads(at(metadata, key)) for key in ("dof_names", "kp", "kd"))
-    family = export.robot_with(joints).source.family
+    config = json.loads(metadata.get("experiment_config", "null"))
+    family = export.robot_with(joints, at(config, "robot.asset.robot_type", "")).source.family
     document = {"robot": family, "joints": joints, "kp": kp, "kd": kd}
     if ranges := json.loads(metadata.get("command_ranges", "null")):
         document["commands"] = command_ranges(ranges, "ang_vel_yaw")
 
     stock = document_of(_STOCK_WALKERS.get(family, "holosoma"))
     document["standing"] = stock["standing"]
-    config = json.loads(metadata.get("experiment_config", "null"))
     if export.holds_motion:
         anchor = "command.setup_terms.motion_command.params.motion_config.body_name_ref"
         document |= export.as_tracker(at(config, anchor, [None])[0])
     if config:
-        document |= _from_config(export, config, document, stock["clock"])
+        document |= _from_config(export, config, kp, stock["clock"])
     elif export.holds_motion and family == "g1":
         dancer = document_of("holosoma_dance")
         for key in ("default_pose", "observation"):
@@ -62,31 +88,158 @@ def read(export: Export) -> dict[str, Any]:
 
 
 def _from_config(
-    export: Export, config: dict[str, Any], known: dict[str, Any], clock: dict[str, Any]
+    export: Export, config: dict[str, Any], kp: list[float], clock: dict[str, Any]
 ) -> dict[str, Any]:
-    period_s = at(config, "simulator.config.sim.control_decimation") / at(
-        config, "simulator.config.sim.fps"
+    export.account_for(
+        config, applied=_SECTIONS, harmless=_HARMLESS_SECTIONS, may_change="the wiring"
     )
-    scale = at(config, "robot.control.action_scale")
-    if at(config, "robot.control.action_scales_by_effort_limit_over_p_gain", False):
-        efforts = at(config, "robot.dof_effort_limit_list")
-        scale = [scale * effort / kp for effort, kp in zip(efforts, known["kp"], strict=True)]
-    group = at(config, "observation.groups.actor_obs")
-    observation = []
-    for name, term in sorted(at(group, "terms").items()):  # holosoma sorts them by name.
-        term_scale, clip = at(term, "scale", 1), term.get("clip")
-        clip = clip and sorted(bound / term_scale for bound in clip)  # It clips after scaling.
-        observation.extend(
-            entries(export.term(name, _TERMS), scale=term_scale, clip=clip, pick=_PICKS.get(name))
-        )
+    period_s = _period_s(at(config, "simulator.config.sim"))
     document = {
         "period_s": period_s,
         "default_pose": at(config, "robot.init_state.default_joint_angles"),
-        "action": {"scale": scale, "clip": at(config, "robot.control.action_clip_value", None)},
-        "observation": observation,
+        **_control(export, config, kp),
+        **_drives(export, config, period_s),
+        "observation": [
+            item for name in _actor_groups(config) for item in _group(export, config, name)
+        ],
+        "observation_clip": at(config, "observation.clip_observations", None),
     }
-    if (length := at(group, "history_length", 1)) > 1:
-        document["history"] = {"length": length, "fill": "zeros"}
     if gait_s := at(config, "command.setup_terms.locomotion_gait.params.gait_period", None):
         document["clock"] = clock | {"period_s": gait_s, "restart": -period_s / gait_s}
+    for name, term in at(config, "command.setup_terms", {}).items():
+        if not _is_holosomas_own(term):
+            export.leave_out(
+                f"command.setup_terms.{name}", f"{term['func']} may change the command"
+            )
     return document
+
+
+def _is_holosomas_own(term: dict[str, Any]) -> bool:
+    return at(term, "func", "holosoma.").startswith("holosoma.")
+
+
+def _period_s(sim: dict[str, Any]) -> float:
+    """The decimation is a count of steps, or a rate such as `50Hz`, `>50Hz` or `<50Hz`."""
+    fps, steps = at(sim, "fps"), at(sim, "control_decimation")
+    if isinstance(steps, str) and (
+        rate := re.fullmatch(r"(?i)\s*([<>]?)\s*([\d.]+)\s*Hz\s*", steps)
+    ):
+        whole = {">": math.floor, "<": math.ceil, "": round}[rate[1]]
+        steps = max(1, whole(fps / float(rate[2])))
+    return steps / fps
+
+
+def _control(export: Export, config: dict[str, Any], kp: list[float]) -> dict[str, Any]:
+    """Returns the `action`, and for torque control the gains that make a target a torque."""
+    control = at(config, "robot.control")
+    export.account_for(control, "robot.control", applied=_CONTROL_KEYS, may_change="the torques")
+    for name, term in at(config, "action.terms", {}).items():
+        if not (_is_holosomas_own(term) and at(term, "func").endswith(f":{_ACTION_CLASS}")):
+            why = f"Surefoot does not know what {term['func']} does; write an adapter"
+            export.refuse(f"action.terms.{name}", why)
+        # holosoma's one action class takes its scale and clip from robot.control, not from here.
+        export.account_for(
+            term,
+            f"action.terms.{name}",
+            applied=("func",),
+            harmless=("scale", "clip"),
+            may_change="the joint targets",
+        )
+    scale = at(control, "action_scale")
+    if at(control, "action_scales_by_effort_limit_over_p_gain", False):
+        efforts = at(config, "robot.dof_effort_limit_list")
+        scale = [gain and scale * effort / gain for effort, gain in zip(efforts, kp, strict=True)]
+    action = {"scale": scale}
+    if at(control, "clip_actions", True) and (clip := at(control, "action_clip_value", None)):
+        action |= {"clip": clip, "observed": "raw"}
+    kind = at(control, "control_type", "P")
+    if kind == "T":
+        return {"action": action | {"relative": ["*"]}, "kp": 1, "kd": 0}
+    if kind != "P":
+        export.refuse(
+            "robot.control.control_type",
+            f"Surefoot has position (P) and torque (T) control, not {kind}; write an adapter",
+        )
+    return {"action": action}
+
+
+def _drives(export: Export, config: dict[str, Any], period_s: float) -> dict[str, Any]:
+    """Returns the torque limits, armature, friction and delay that it was trained with."""
+    robot = at(config, "robot")
+    clips_torques = at(robot, "control.clip_torques", True)
+    keys: dict[str, Any] = {
+        "torque_limit": robot.get("dof_effort_limit_list") if clips_torques else _UNLIMITED_NM,
+        "actuators": {"armature": robot.get("dof_armature_list")},
+    }
+    if any(friction := at(robot, "dof_joint_friction_list", [])):
+        keys["actuators"]["friction_loss"] = friction
+        export.assume("actuators", "dof_joint_friction_list is in N·m, as in Isaac Sim 5")
+    delay = at(config, "randomization.setup_terms.setup_action_delay_buffers.params", {})
+    if delay.get("enabled"):
+        low_s, high_s = (ticks * period_s for ticks in at(delay, "ctrl_delay_step_range"))
+        keys["training"] = {"delay_steps": [round(s / DELAY_STEP_S) for s in (low_s, high_s)]}
+        export.assume(
+            "training",
+            f"scenario suites draw its action delay of {low_s * 1000:g} to {high_s * 1000:g} ms, "
+            "and other runs have none unless --delay is given",
+        )
+    return keys
+
+
+def _actor_groups(config: dict[str, Any]) -> list[str]:
+    """Returns the observation groups that PPO's or FastSAC's actor takes, in order."""
+    for_ppo = at(config, "algo.config.module_dict.actor.input_dim", None)
+    return for_ppo or at(config, "algo.config.actor_obs_keys", ["actor_obs"])
+
+
+def _group(export: Export, config: dict[str, Any], name: str) -> list[Any]:
+    path = f"observation.groups.{name}"
+    group = at(config, path)
+    export.account_for(
+        group,
+        path,
+        applied=("terms", "history_length"),
+        harmless=("enable_noise",),
+        neutral={"concatenate": True},
+        may_change="the layout of the observation",
+        refuse=True,
+    )
+    length, result = at(group, "history_length", 1), []
+    for label, term in sorted(at(group, "terms").items()):  # holosoma sorts them by label.
+        parts = _term(export, f"{path}.terms.{label}", label, term)
+        history = {"length": length, "layout": "by_frame", "fill": "zeros"}
+        result += [{"terms": parts, "history": history}] if length > 1 else parts
+    return result
+
+
+def _term(export: Export, path: str, label: str, term: dict[str, Any]) -> list[Any]:
+    """Returns our terms for one of holosoma's. Its function decides, if the file names it."""
+    export.account_for(
+        term,
+        path,
+        applied=("func", "scale", "clip"),
+        harmless=("noise",),
+        may_change="what the term holds",
+        refuse=True,
+    )
+    function = re.split(r"[:.]", at(term, "func", label))[-1]
+    ours = export.term(label if label in export.options.terms else function, _TERMS)
+    if not _is_holosomas_own(term):
+        export.assume("observation", f"{term['func']} computes Surefoot's term {ours}")
+    scale, clip = at(term, "scale", 1), term.get("clip")
+    scale = without_repeats(scale) if isinstance(scale, list) else scale
+    if clip and isinstance(scale, list):
+        export.refuse(f"{path}.clip", "a clip goes only with one scale; write a policy.yaml")
+    elif clip:
+        clip = sorted(bound / scale for bound in clip) if scale else None  # It clips after scaling.
+    return entries(ours, scale=scale, clip=clip, pick=_PICKS.get(function))
+
+
+register_importer(
+    Importer(
+        name="holosoma",
+        title="ONNX with holosoma's metadata",
+        read=read,
+        recognises_metadata=lambda metadata: "dof_names" in metadata,
+    )
+)

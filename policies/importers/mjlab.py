@@ -4,7 +4,9 @@ import math
 from typing import Any
 
 from ...files.errors import InputError
+from ...sim.robots.joints import joint_indices
 from .export import MOTION_TERMS, Export, at, entries, without_repeats
+from .importer import Importer, register_importer
 
 _TERMS = {
     "base_lin_vel": "imu_lin_vel",
@@ -16,6 +18,14 @@ _TERMS = {
     "command": "command",
     "phase": "clock",
 }
+_HISTORY_KEYS = ("observation_terms_history_length", "observation_history_lengths")
+_APPLIED = (
+    *("joint_names", "joint_stiffness", "joint_damping", "default_joint_pos", "action_scale"),
+    *("observation_names", "observation_terms_scale", "observation_terms_clip", *_HISTORY_KEYS),
+    *("observation_terms_flatten_history_dim", "command_names", "anchor_body_name"),
+)
+_HARMLESS = ("run_path", "body_names")
+_KEEP_THE_CONFIG = "keep the run's params/env.yaml beside the network"
 
 
 def _numbers(text: str, separator: str = ",") -> list[float]:
@@ -23,14 +33,16 @@ def _numbers(text: str, separator: str = ",") -> list[float]:
 
 
 def read(export: Export) -> dict[str, Any]:
+    """Returns the keys of a `policy.yaml` for a network that has no `env.yaml` beside it."""
     metadata = export.metadata
-    joints = list(export.answers.joints) or metadata["joint_names"].split(",")
+    export.account_for(metadata, applied=_APPLIED, harmless=_HARMLESS, may_change="the wiring")
+    joints = list(export.options.joints) or metadata["joint_names"].split(",")
     robot = export.robot_with(joints)
     kp, kd = (_numbers(at(metadata, key)) for key in ("joint_stiffness", "joint_damping"))
     if len(kp) != len(joints):
         raise InputError(
             f"its metadata has gains for {len(kp)} of {len(joints)} joints and does not say which; "
-            "import it with --joints, naming the actuated joints in order"
+            f"{_KEEP_THE_CONFIG}, or import it with --joints, naming the actuated joints in order"
         )
     if max(kp) <= 1 and not any(kd):
         export.assume(
@@ -40,11 +52,13 @@ def read(export: Export) -> dict[str, Any]:
     if export.holds_motion or metadata.get("command_names") == "motion":
         goals = export.as_tracker(metadata.get("anchor_body_name"))
         terms = _TERMS | MOTION_TERMS | {"command": "ref_command"}
-        if joints != sorted(joints, key=robot.joint_names.index):  # BeyondMimic has no IMU site.
-            terms["base_lin_vel"] = "base_lin_vel"
     else:
         export.assume("commands", "the stock starting ranges")
         goals, terms = {"commands": {"vx": [-1, 1], "vy": [-1, 1], "wz": [-0.5, 0.5]}}, _TERMS
+    # BeyondMimic trains in Isaac Lab, whose joint order gives it away. It has no IMU site.
+    slots = joint_indices(joints, robot.joint_names).tolist()
+    if "tracker" in goals and slots != sorted(slots):
+        terms = terms | {"base_lin_vel": "base_com_lin_vel"}
     by_name = dict(
         zip(
             metadata["joint_names"].split(","),
@@ -72,15 +86,18 @@ def _observation(export: Export, terms: dict[str, str]) -> dict[str, Any]:
     def per_term(key: str, default: str) -> list[str]:
         return metadata[key].split(",") if key in metadata else [default] * len(names)
 
-    history_key = next(
-        (key for key in metadata if key.endswith(("history_length", "history_lengths"))), ""
+    history_key = next((key for key in _HISTORY_KEYS if key in metadata), "")
+    export.assume(
+        "observation", "each term is what its label means in the stock tasks, with no delay"
     )
     if "observation_terms_scale" not in metadata:
         export.assume(
             "observation", "every scale is 1" + ("" if history_key else ", and there is no history")
         )
     if not all(map(float, per_term("observation_terms_flatten_history_dim", "1"))):
-        raise InputError("its history is not flattened, which is not supported")
+        export.refuse(
+            "observation_terms_flatten_history_dim", f"it is not flattened; {_KEEP_THE_CONFIG}"
+        )
     document: dict[str, Any] = {"observation": []}
     for name, scale, clip, history in zip(
         names,
@@ -89,14 +106,15 @@ def _observation(export: Export, terms: dict[str, str]) -> dict[str, Any]:
         per_term(history_key, "1"),
         strict=True,
     ):
+        if name == "height_scan" and name not in export.options.terms:
+            export.refuse(name, f"the metadata does not give its grid; {_KEEP_THE_CONFIG}")
+            continue
         ours, bounds = export.term(name, terms), _numbers(clip, ";")
-        finite = (
-            [min(max(bound, -1e9), 1e9) for bound in bounds]
-            if any(map(math.isfinite, bounds))
-            else None
-        )
-        document["observation"].extend(
-            entries(ours, scale=_numbers(scale, ";"), clip=finite, history=int(float(history)))
+        document["observation"] += entries(
+            ours,
+            scale=_numbers(scale, ";"),
+            clip=None if bounds == [-math.inf, math.inf] else bounds,
+            history=int(float(history)),
         )
         if ours == "clock":
             export.assume(
@@ -105,3 +123,13 @@ def _observation(export: Export, terms: dict[str, str]) -> dict[str, Any]:
             document["clock"] = {"period_s": 0.6, "standing_shows": "zeros"}
             document["standing"] = {"below": 0.1}
     return document
+
+
+register_importer(
+    Importer(
+        name="mjlab",
+        title="ONNX with mjlab's or BeyondMimic's metadata",
+        read=read,
+        recognises_metadata=lambda keys: {"joint_names", "observation_names"} <= keys.keys(),
+    )
+)

@@ -67,13 +67,15 @@ def test_isaac_labs_env_yaml_agrees_with_the_deploy_file_beside_it(mirror, g1):
     assert policies[0].file.commands == policies[1].file.commands
 
 
-def test_a_joint_order_that_no_file_gives_is_asked_for(mirror, cli, refused):
+def test_a_joint_order_that_no_file_gives_is_assumed_or_given(mirror, cli):
     run = copy_of(mirror / ISAAC)
     order = PolicyFinder().find("run")[0].file.joints
     (run / "params/deploy.yaml").unlink()
-    assert "--joints" in refused("bench", "tour", run)
-    cli("policies", "import", run, "--joints", ",".join(order), "-o", "mine")
-    assert json.loads(cli("policies", "check", "mine", "--json").out)["ok"]
+    (source,) = PolicyFinder().find("run")
+    assert source.file.joints == order
+    assert "breadth first" in source.assumed["joints"]
+    cli("policies", "import", run, "--joints", ",".join(order[::-1]), "-o", "mine")
+    assert PolicyFinder().find("mine")[0].file.joints == order[::-1]
 
 
 def test_mjlab_metadata_alone_is_enough(mirror, cli, refused):

@@ -1,0 +1,131 @@
+"""Command terms: velocities and their ranges, gait clocks, and motions to track."""
+
+import re
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from ...networks import open_session
+from ..export import at, command_ranges
+from .patterns import last_name
+from .run import TrainingRun
+
+_VELOCITY_CLASSES = ("UniformVelocityCommand", "NormalVelocityCommand")
+_CLOCK_KEYS = ("period_slow", "period_fast", "speed_slow", "speed_fast", "stand_threshold")
+_APPLIED = ("class_type", "ranges", "limit_ranges", "motion_file", "anchor_body_name", *_CLOCK_KEYS)
+# How commands are drawn and shown, and how episodes start. None changes what a command means.
+_HARMLESS = (
+    *("asset_name", "entity_name", "command_name", "cmd_kind", "element_names", "body_names"),
+    *("resampling_time_range", "heading_command", "heading_control_stiffness"),
+    *("rel_standing_envs", "rel_heading_envs", "rel_world_envs", "rel_forward_envs"),
+    *("init_velocity_prob", "vel_xy_success_threshold", "vel_yaw_success_threshold"),
+    *("pose_range", "velocity_range", "joint_position_range", "sampling_mode"),
+    *("adaptive_kernel_size", "adaptive_lambda", "adaptive_uniform_ratio", "adaptive_alpha"),
+    *("debug_vis", "viz", "marker_pos_offset", "goal_vel_visualizer_cfg"),
+    *("current_vel_visualizer_cfg", "anchor_visualizer_cfg", "body_visualizer_cfg"),
+)
+
+
+def read_command(run: TrainingRun, name: str | None, document: dict[str, Any]) -> str:
+    """Adds a command's keys to a policy's document. Returns the term that observes it."""
+    export, path = run.export, f"commands.{name}"
+    command = at(run.config, "commands", {}).get(name) or {}
+    stated = command.get("class_type")
+    kind = last_name(stated or "")
+    is_velocity = at(command, "ranges", {}).keys() & {"lin_vel_x", "mean_vel"}
+    if "motion_file" in command:
+        term, known = "ref_command", ("MotionCommand",)
+        document |= _tracker(run, command)
+    elif "period_slow" in command:
+        term, known = "clock", ("GaitClockCommand",)
+        document |= _gait_clock(command)
+    elif is_velocity or kind in _VELOCITY_CLASSES or not command:
+        term, known = "command", _VELOCITY_CLASSES
+        document |= _velocity_ranges(run, path, command)
+    else:
+        export.refuse(
+            path,
+            f"{stated or 'it'} is no velocity, gait clock or motion, so Surefoot cannot give it; "
+            "import with --term to put one of Surefoot's terms in its place",
+        )
+        return "command"
+    if stated and kind not in known:
+        export.leave_out(
+            f"{path}.class_type", f"{stated} is run as a {known[0]}, so the command may differ"
+        )
+    export.account_for(
+        command, path, applied=_APPLIED, harmless=_HARMLESS, may_change="the command"
+    )
+    return term
+
+
+def _velocity_ranges(run: TrainingRun, path: str, command: dict[str, Any]) -> dict[str, Any]:
+    # `ranges` is only where a curriculum starts, if there are `limit_ranges`.
+    ranges = dict(at(command, "limit_ranges", None) or at(command, "ranges", {}))
+    if "lin_vel_x" not in ranges:
+        run.export.assume("commands", "the default ranges, as the file gives none")
+        return {}
+    axes = ("lin_vel_x", "lin_vel_y", "ang_vel_z")
+    run.export.account_for(
+        ranges, f"{path}.ranges", applied=axes, harmless=("heading",), may_change="the command"
+    )
+    for term in at(run.config, "curriculum", {}).values():
+        stages = at(term, "params.velocity_stages", [])
+        if stages and f"commands.{at(term, 'params.command_name', None)}" == path:
+            steps = _steps_trained(run)
+            for stage in stages:
+                if steps is None or stage["step"] <= steps:
+                    ranges |= {axis: stage[axis] for axis in axes if stage.get(axis)}
+            when = "its last stage" if steps is None else f"step {steps:,}"
+            run.export.assume("commands", f"the ranges that velocity_stages gives for {when}")
+    return {"commands": command_ranges(ranges)}
+
+
+def _steps_trained(run: TrainingRun) -> int | None:
+    """Returns the number of control steps that the network was trained for, if the files tell."""
+
+    def iteration(path: Path) -> int | None:
+        numbered = re.fullmatch(r"model_(\d+)", path.stem)
+        return int(numbered[1]) + 1 if numbered else None
+
+    # An export is made from the newest checkpoint.
+    saved = filter(None, map(iteration, run.folder.glob("model_*.pt")))
+    iterations = iteration(run.export.network) or max(saved, default=0)
+    iterations = iterations or run.agent.get("max_iterations")
+    steps = run.agent.get("num_steps_per_env")
+    return iterations * steps if iterations and steps else None
+
+
+def _gait_clock(command: dict[str, Any]) -> dict[str, Any]:
+    speeds = [at(command, "speed_slow"), at(command, "speed_fast")]
+    return {
+        "clock": {
+            "period_s": at(command, "period_slow"),
+            "faster": {"period_s": at(command, "period_fast"), "speeds": speeds},
+            "advances": "before",
+            "while_standing": "restarts",
+            "standing_shows": "zeros",
+        },
+        "standing": {"measure": "sum", "below": at(command, "stand_threshold", 0.1) + 1e-9},
+    }
+
+
+def _tracker(run: TrainingRun, command: dict[str, Any]) -> dict[str, Any]:
+    export = run.export
+    keys = export.as_tracker(command.get("anchor_body_name"))
+    if not export.holds_motion:
+        if motion := _motion_beside(run, str(command["motion_file"])):
+            keys["tracker"]["motion"] = {"file": str(motion)}
+            export.assume("tracker", f"its motion is the one in {motion.name}")
+        else:
+            export.assume("tracker", "its motion is not in the run's folder, so give it --motion")
+    return keys
+
+
+def _motion_beside(run: TrainingRun, motion_file: str) -> Path | None:
+    """Returns the run's export that holds the motion, or else a copy of the motion's file."""
+    for path in sorted([*run.folder.glob("*.onnx"), *run.folder.glob("exported/*.onnx")]):
+        if any(tensor.name == "time_step" for tensor in open_session(path).get_inputs()):
+            return path
+    name = PureWindowsPath(motion_file).name  # It splits at either kind of slash.
+    copies = (run.folder / name, run.folder / "params" / name)
+    return next((path for path in copies if path.is_file()), None)

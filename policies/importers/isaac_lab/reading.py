@@ -1,0 +1,84 @@
+"""Putting the sections of a training run together as one policy."""
+
+from typing import Any
+
+from ....files.errors import InputError
+from ..export import Export, at
+from .actions import Actions
+from .actuators import Drives
+from .observations import read_observation
+from .patterns import per_joint
+from .run import TrainingRun
+from .surroundings import account_for_surroundings
+
+
+def read(export: Export) -> dict[str, Any]:
+    """Returns the keys of a `policy.yaml` for a training run."""
+    if "actions" not in export.config and "action_space" in export.config:
+        raise InputError(
+            "this is a direct environment, whose observations and actions are in its Python code "
+            "and not in this file; describe them in a policy.yaml (docs/policy-format.md)"
+        )
+    run = TrainingRun(export)
+    account_for_surroundings(run)
+    drives = Drives(run)
+    actions = Actions(run, drives)
+    driven, gains = actions.driven, drives.gains
+    if lacking := [joint for joint in driven if joint not in gains["torque_limit"]]:
+        which = "" if len(lacking) == len(driven) else f" for {', '.join(lacking)}"
+        export.assume("torque_limit", f"the robot's own{which}, as the file gives none")
+    for joint in run.joints:  # One that has no motor swings freely.
+        gains["kp"].setdefault(joint, 0.0)
+        gains["kd"].setdefault(joint, 0.0)
+    return {
+        "robot": run.robot.source.family,
+        "period_s": run.period_s,
+        "joints": driven,
+        "default_pose": run.default_pose,
+        **gains,
+        "actuators": {key: values for key, values in drives.model.items() if values},
+        "action": actions.rule(),
+        "hold": _held_joints(run, driven),
+        "training": {"start": _start(run), "delay_steps": drives.delay_steps(driven)},
+        **read_observation(run, actions),
+    }
+
+
+def _held_joints(run: TrainingRun, driven: list[str]) -> dict[str, float]:
+    """Returns the targets of the joints that no action drives."""
+    pose = {joint: run.default_pose[joint] for joint in run.joints if joint not in driven}
+    events = at(run.config, "events", {}).values()
+    if run.is_asimov or any(at(event, "params.reset_joint_targets", False) for event in events):
+        return pose
+    if any(pose.values()):
+        run.export.assume(
+            "hold", "joints without an action keep the trainer's target of 0, not the default pose"
+        )
+    return dict.fromkeys(pose, 0.0)
+
+
+def _start(run: TrainingRun) -> dict[str, Any]:
+    state = at(run.entity, "init_state", {})
+    start = {key: state[key] for key in ("pos", "rot", "lin_vel", "ang_vel") if state.get(key)}
+    if "rot" in start and _has_w_last(run, start["rot"]):
+        run.export.assume("training", "the start rotation is in Isaac Lab 3's order, with w last")
+        start["rot"] = [start["rot"][3], *start["rot"][:3]]
+    speeds = per_joint(state.get("joint_vel"), run.joints, whole=not run.is_mjlab)
+    if moving := {joint: speed for joint, speed in speeds.items() if speed}:
+        start["joint_vel"] = moving
+        run.export.leave_out(
+            f"{run.entity_path}.init_state.joint_vel",
+            "it is the speed at the start, but joint_vel_rel and speed actions do not offset by it",
+        )
+    return start
+
+
+def _has_w_last(run: TrainingRun, quat: list[float]) -> bool:
+    """No key says which order it is, but legged robots nearly always start upright."""
+    if run.is_mjlab:
+        return False
+    a, b, c, d = (part * part for part in quat)
+    is_upright_w_first, is_upright_w_last = b + c < 0.25 * (a + d), a + b < 0.25 * (c + d)
+    if is_upright_w_first or is_upright_w_last:
+        return is_upright_w_last
+    return "joint_ordering" in run.entity  # That key came with Isaac Lab 3.
