@@ -14,6 +14,7 @@ from .importers.conversion import (
     convert,
     importer_for_config,
     importer_for_metadata,
+    named_network,
     unknown_config,
 )
 from .importers.export import Export, ImportOptions
@@ -69,7 +70,7 @@ class PolicyReader:
                     raise unknown_config()
                 document = {"name": run_folders.name_for(path)} | config
                 return [self._with_robot_beside(self.from_document(document, path.parent), path)]
-            if named := run_folders.named_network(path):
+            if named := named_network(path):
                 networks = [named]
             elif path.with_suffix(".onnx").is_file():
                 networks = [path.with_suffix(".onnx")]

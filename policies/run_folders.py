@@ -11,7 +11,7 @@ import numpy as np
 
 from ..files.documents import read_yaml
 from ..files.errors import InputError
-from .importers.conversion import importer_for_config
+from .importers.conversion import importer_for_config, named_network
 from .networks import is_checkpoint, open_session
 from .schema import PolicyFile
 
@@ -108,13 +108,6 @@ def config_for(network: Path, *, has_metadata: bool) -> Path | None:
     if len(found) > 1:
         raise InputError(f"{found[0]} and {found[1].name} both lie near {network.name}; name one")
     return next(iter(found), beside if beside.is_file() else None)
-
-
-def named_network(config_path: Path) -> Path | None:
-    """Returns the network that a config names, if its format has a key for that."""
-    config = read_yaml(config_path)
-    importer = importer_for_config(config)
-    return importer.network_of(config_path, config) if importer else None
 
 
 def _names(config_path: Path, network: Path) -> bool:

@@ -2,15 +2,34 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import yaml
 
+from surefoot.files.documents import read_yaml
+
+RL_LAB = "unitreerobotics/unitree_rl_lab/deploy/robots/g1/config/policy/velocity/v0"
+GO2_RL_LAB = "PMY9527/unitree_rl_lab/deploy/robots/go2/config/policy/velocity/v0"
+GO2_URDF = "unitreerobotics/unitree_rl_gym/resources/robots/go2/urdf/go2.urdf"
 ASIMOV = "Ishneet0710/humanoid-policy-viewer/public/examples/checkpoints/asimov"
 ASIMOV_SLOTS = {
     "01": [0, 1, 6, 7, 12, 13, 14, 18, 19],
     "23": [2, 3, 8, 9, 15, 16, 20, 21],
     "45": [4, 5, 10, 11, 17, 22],
 }
+
+
+def copy_of(folder, name="run"):
+    """A copy that can be changed, since the mirror is read-only."""
+    shutil.copytree(folder, name, copy_function=shutil.copyfile)
+    for path in (Path(name), *Path(name).rglob("*")):
+        path.chmod(0o755)
+    return Path(name)
+
+
+def edit(path, change):
+    change(config := read_yaml(Path(path)))
+    Path(path).write_text(yaml.safe_dump(config, sort_keys=False))
 
 
 def asimov_folder(mirror, folder):

@@ -20,6 +20,7 @@ class Hub(http.server.ThreadingHTTPServer):
         """(type, id) to {commit: files}, oldest first."""
         self.pull_requests = []
         self.read_only = set()
+        self.gated = set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def commit(self, kind, name, changes):
@@ -59,6 +60,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         kind, name, action, revision = found[1] or "model", *found.group(2, 3, 4)
         if not (history := hub.repos.get((kind, name))):
             return self.reply({"error": "Repository not found"}, 404, X_Error_Code="RepoNotFound")
+        if name in hub.gated and action in ("tree", "resolve"):  # Its description stays public.
+            return self.reply({"error": "Access is restricted"}, 401, X_Error_Code="GatedRepo")
         commit = list(history)[-1] if revision in (None, "main") else revision
         if commit not in history:
             return self.reply({"error": "Invalid rev id"}, 404, X_Error_Code="RevisionNotFound")

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
+from ...files.documents import read_yaml
 from ...files.errors import InputError, error_context
 from .. import catalogue
 from .export import Export
@@ -35,6 +37,16 @@ def _only(importers: Iterable[Importer]) -> Importer | None:
         titles = " and ".join(each.title for each in found)
         raise InputError(f"it has the keys of both {titles}; write a policy.yaml for it")
     return next(iter(found), None)
+
+
+def named_network(config_path: Path) -> Path | None:
+    """Returns the network that a config names, if its format has a key for that."""
+    config = read_yaml(config_path)
+    importer = importer_for_config(config)
+    try:
+        return importer.network_of(config_path, config) if importer else None
+    except _MISSHAPEN as error:
+        raise InputError(f"the path of its network has the wrong type ({error})") from None
 
 
 def unknown_config() -> InputError:

@@ -94,7 +94,8 @@ class Export:
 
     def assume(self, key: str, what: str) -> None:
         """Tells the user what was assumed for a key of `policy.yaml` that the files do not give."""
-        self.assumed[key] = f"{self.assumed[key]}; {what}" if key in self.assumed else what
+        if what not in (earlier := self.assumed.get(key, "")):
+            self.assumed[key] = f"{earlier}; {what}" if earlier else what
 
     def leave_out(self, key: str, effect: str) -> None:
         """Tells the user that a key of the config is not applied, and what that may change."""
@@ -182,7 +183,10 @@ class Export:
 
     def robot_from(self, source: RobotSource) -> Robot:
         """Loads a robot, and settles on it."""
+        hinted = self.robot_hinted_at() if source is self.options.robot else None
         self.robot = load_robot(source)
+        if hinted and self.robot.known and not source.family.startswith(hinted):
+            self.assume("robot", f"--robot is right, though its folders name the robot {hinted}")
         return self.robot
 
     def robot_hinted_at(self, *hints: object) -> str | None:

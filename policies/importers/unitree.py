@@ -103,8 +103,9 @@ def _robot_and_joints(export: Export, motors: list[int]) -> tuple[Robot, list[st
     named = export.metadata.get("joint_names", "").split(",")
     if export.options.joints or len(named) != len(motors):
         return motor_numbers.robot_and_joints(export, motors, pose, asset)
-    if motor_numbers.is_a_quadrupeds(pose) and not export.robot_hinted_at(asset):
-        return export.robot_with(named, "go2"), named  # The quadruped that these stacks ship.
+    is_unnamed = not (export.options.robot or export.robot_hinted_at(asset))
+    if is_unnamed and motor_numbers.is_a_quadrupeds(pose):
+        return motor_numbers.robot_and_joints(export, motors, pose)[0], named
     return export.robot_with(named, asset), named
 
 

@@ -118,3 +118,13 @@ def test_local_results_are_refused_with_every_reason(cli):
     cli("bench", "suite", "holosoma", "--payload=1", "--out=out")
     reasons = cli("suites", "submit", "out", expect=1).err.splitlines()[1:]
     assert len(reasons) == 3 and "1 kg payload" in reasons[1]
+
+
+def test_any_torchscript_is_fetched_and_is_still_there_offline(hub, mirror, monkeypatch):
+    hub.commit("model", "acme/dog", files_in(mirror / "fan-ziqi/rl_sar/policy/go2/himloco"))
+    hub.commit("model", "acme/gated", {"policy.yaml": b"extends: holosoma"})
+    hub.gated.add("acme/gated")
+    assert "acme/gated is gated" in run("bench", "tour", "acme/gated", "--dry-run", expect=2)
+    assert "tour on go2" in run("bench", "tour", "acme/dog", "--dry-run")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert "cannot be reached; using acme/dog" in run("bench", "tour", "acme/dog", "--dry-run")

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import pytest
 import yaml
-from exports import asimov_folder
+from exports import RL_LAB, asimov_folder, copy_of
 
 from surefoot.files import assets
 from surefoot.files.documents import read_yaml
@@ -15,17 +15,9 @@ from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.lookup import PolicyFinder
 from surefoot.policies.policy import LoadedPolicy
 
-RL_LAB = "unitreerobotics/unitree_rl_lab/deploy/robots/g1/config/policy/velocity/v0"
 RL_MJLAB = "unitreerobotics/unitree_rl_mjlab/deploy/robots/g1/config/policy/velocity/v0"
 RL_GYM = "unitreerobotics/unitree_rl_gym/deploy/deploy_mujoco/configs/g1.yaml"
 ISAAC = "OpenMind/OM1-sim/isaac_sim/checkpoints/g1"
-
-
-def copy_of(folder):
-    shutil.copytree(folder, "run", copy_function=shutil.copyfile)
-    for path in (Path("run"), *Path("run").iterdir()):
-        path.chmod(0o755)
-    return Path("run")
 
 
 def with_metadata(source, target, **metadata):

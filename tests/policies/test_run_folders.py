@@ -1,0 +1,75 @@
+"""A run folder means its newest checkpoint, and a sweep goes on past a bad file."""
+
+import shutil
+from pathlib import Path
+
+import onnx
+import pytest
+import torch
+from exports import GO2_RL_LAB, RL_LAB, copy_of
+
+from surefoot.files.errors import InputError
+from surefoot.policies.lookup import find_checkpoints_and_robot, find_policies_and_robot
+
+
+@pytest.fixture
+def run(mirror):
+    """A real export, with checkpoints of which the one at step 900 has its weights."""
+    folder = copy_of(mirror / GO2_RL_LAB)
+    tensors = onnx.load(folder / "exported/policy.onnx").graph.initializer
+    weights = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in tensors}
+    for step, factor in ((0, 0.5), (900, 1), (1000, 1.1)):
+        scaled = {name: factor * values for name, values in weights.items()}
+        torch.save({"model_state_dict": scaled, "iter": step}, folder / f"model_{step}.pt")
+    (folder / "params/agent.yaml").write_text("policy: {activation: elu}")
+    return folder
+
+
+def find(*words):
+    said = []
+    policies, _ = find_policies_and_robot(words, None, said.append)
+    return [policy.file.network for policy in policies], " ".join(said)
+
+
+def test_a_run_folder_is_its_newest_checkpoint_and_a_pattern_is_a_sweep(run):
+    networks, said = find("run")
+    assert networks == ["model_1000.pt"] and "policy.onnx holds other weights" in said
+    assert find("run/model_*.pt")[0] == ["model_0.pt", "model_900.pt", "model_1000.pt"]
+    (run / "model_1000.pt").unlink()
+    assert find("run") == (["policy.onnx"], "")
+
+
+def test_a_checkpoint_that_is_still_being_written_is_passed_over(run):
+    shutil.rmtree(run / "exported")
+    (run / "model_1100.pt").write_bytes((run / "model_1000.pt").read_bytes()[:5000])
+    networks, said = find("run")
+    assert networks == ["model_1000.pt"] and "model_1100.pt" in said
+
+
+def test_an_imported_checkpoint_takes_its_agent_config_along(run, cli):
+    cli("policies", "import", "run/model_900.pt", "-o", "mine")
+    shutil.rmtree(run)
+    cli("policies", "check", "mine", "--quick")
+
+
+def test_a_sweep_lists_every_checkpoint_with_its_step_or_its_problem(run, mirror):
+    (run / "model_950.pt").write_bytes(b"")
+    words = ["run", "run/model_0.pt", str(mirror / RL_LAB), "om1"]
+    checkpoints, robot = find_checkpoints_and_robot(words, None, lambda text: None)
+    assert [(each.label, each.step, each.policy is not None) for each in checkpoints] == [
+        ("model_0", 0, True),
+        ("model_900", 900, True),
+        ("model_950", 950, False),
+        ("model_1000", 1000, True),
+        ("v0", None, False),
+        ("om1", None, True),
+    ]
+    assert "truncated" in checkpoints[2].problem and "robot g1" in checkpoints[4].problem
+    assert robot.family == "go2"
+
+
+def test_a_sweep_with_nothing_to_run_is_refused():
+    Path("model_1.pt").write_bytes(b"")
+    for word, message in (("model_*.pt", "truncated"), ("nothing/*.pt", "no file or folder")):
+        with pytest.raises(InputError, match=message):
+            find_checkpoints_and_robot([word], None, print)
