@@ -55,7 +55,8 @@ def list_(*, json: options.Json = False) -> None:
     ]
     notes = [
         "Weights are downloaded on first use. Unverified: "
-        "the wiring has never been run on the real weights."
+        "the wiring has never been run on the real weights.",
+        "A name's robot can be left out: om1 is go2_om1, as rl_lab --robot go2 is go2_rl_lab.",
     ]
     return print_tables(
         [Table("Policies", ["name", "kind", "licence", "weights", "what it is"], cells, notes)],

@@ -195,5 +195,5 @@ def _probe(network: Path) -> np.ndarray:
         for tensor in session.get_inputs()
     }
     observation = next(iter(feed.values()))
-    observation.flat = np.sin(np.arange(observation.size))
+    observation.flat[:] = np.sin(np.arange(observation.size))
     return np.ravel(np.asarray(session.run(None, feed)[0]))

@@ -17,6 +17,6 @@ action: {clip: 3, ramp_s: 0.8}
 history: null
 commands: {vx: [0, 1], vy: [-0.5, 0.5], wz: [-1, 1]}
 steering: null
-published:
-  action: {clip: null}
+published: # The arms are released, as for rl_lab, but it sees their real state.
+  action: {clip: 100}
   observation: null

@@ -47,10 +47,8 @@ def test_keys_that_are_not_applied_are_all_named_and_kept(mirror, cli):
     assert list(only("run").not_applied) == keys
     said = cli("bench", "tour", "run", "--seeds=0", "--jobs=1", "--videos=none", "--out=out").err
     cli("policies", "import", "run", "-o", "mine")
-    for text in (
-        said,
-        *(Path(n).read_text("utf-8") for n in ("out/summary.json", "mine/policy.yaml")),
-    ):
+    kept = " ".join(path.read_text("utf-8") for path in Path("out").glob("*.json"))
+    for text in (said, kept, Path("mine/policy.yaml").read_text("utf-8")):
         assert all(key in text for key in keys)
 
 
