@@ -150,7 +150,10 @@ def exports_in(folder: Path) -> list[Path]:
 
 def all_networks_in(folder: Path) -> list[Path]:
     """Lists a network for every training step that a folder has kept, oldest first."""
-    return max(training_checkpoints_in(folder), exports_in(folder), key=len)
+    networks = max(training_checkpoints_in(folder), exports_in(folder), key=len)
+    if (folder / "policy.yaml").is_file():  # The others may be its standing or helper networks.
+        return [path for path in networks if training_step(path.name) is not None]
+    return networks
 
 
 def networks_in(folder: Path, notes: list[str]) -> list[Path]:

@@ -73,3 +73,8 @@ def test_a_sweep_with_nothing_to_run_is_refused():
     for word, message in (("model_*.pt", "truncated"), ("nothing/*.pt", "no file or folder")):
         with pytest.raises(InputError, match=message):
             find_checkpoints_and_robot([word], None, print)
+
+
+def test_a_policy_with_two_networks_is_one_candidate(mirror, cli):
+    cli("policies", "import", "gr00t_wbc", "-o", "mine")
+    assert len(find_checkpoints_and_robot(["mine"], None, print)[0]) == 1
