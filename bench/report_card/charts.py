@@ -61,8 +61,8 @@ def margin_chart(
     per_unit = judged_value(key, mass_kg, mass_kg) / mass_kg
     warn, fail = rule.warn / per_unit, rule.fail / per_unit
     span = (1, 0) if rule.worse == "above" else (0, 1.05 * max(2 * warn, *(row[0] for row in rows)))
-    size_px = 345, 30 + _ROW_PX * len(rows)
-    chart = Chart(_MARGIN_TITLES[key], size_px, span, (len(rows), 0), (4, 62, 26, 122))
+    size_px = 360, 30 + _ROW_PX * len(rows)
+    chart = Chart(_MARGIN_TITLES[key], size_px, span, (len(rows), 0), (4, 76, 26, 122))
     chart.band("zone fail", span[0], fail)
     chart.band("zone warn", fail, warn)
     chart.x_axis(3, "{:.0%}" if key == "motor_strength" else "{:g}")
@@ -87,7 +87,9 @@ def torque_charts(load: Load, robot: Robot) -> list[Chart]:
         chart = Chart(joint_in_words(name), (170, 128), *spans, (3, 4, 18, 30))
         share = joints.at_limit_share[j]
         at_limit = (
-            f"at limit {share:.1%}" if share else f"{joints.peak_torque_share[j]:.0%} of limit"
+            f"at limit {max(share, 0.001):.1%}"
+            if share
+            else f"{joints.peak_torque_share[j]:.0%} of limit"
         )
         chart.caption = f"{joints.peak_torque_nm[j]:.1f} N·m" + (
             f", {at_limit}" if limit_nm else ""

@@ -11,7 +11,7 @@ from ...recordings.storage import SUFFIX
 from ...sim.robots import Robot
 from .findings import Observation, observations
 from .margins import LEVELS as MARGIN_LEVELS
-from .routine import STAND_IN_MOTION, STEPS_S
+from .routine import STAND_IN_MOTION, STEPS_S, listed
 from .rules import LEVELS, RULES, Level
 from .runs import LONGEST_RUN_S, Measures
 from .trials import Trials
@@ -84,10 +84,6 @@ def _finding(seen: Observation, label: str) -> Finding:
     )
 
 
-def _listed(phrases: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(phrases[:-1]), phrases[-1])))
-
-
 def _summary(trials: Trials, findings: Sequence[Finding]) -> str:
     is_tracker = trials.subject.motion is not None
     if trials.lost:
@@ -108,7 +104,7 @@ def _summary(trials: Trials, findings: Sequence[Finding]) -> str:
         merits.append("is gentle on its motors")
     if all(rule.group != "margins" for rule in faults):
         merits.append("meets every margin")
-    return f"It {_listed(merits)}{f', but {_listed(traits)}' if traits else ''}."
+    return f"It {listed(merits)}{f', but {listed(traits)}' if traits else ''}."
 
 
 def _measures(trials: Trials) -> Measures:
@@ -141,6 +137,7 @@ def _notes(trials: Trials, robot: Robot) -> list[str]:
     if subject.motion and subject.motion_s > LONGEST_RUN_S:
         notes.append(f"Only the first {LONGEST_RUN_S:g} s of the motion were tried.")
     if subject.step_s != STEPS_S[0]:
+        notes = [note for note in notes if "PD loop" not in note]  # The finer step has met that.
         notes.append(
             f"Its gains make the simulation ring at a {1000 * STEPS_S[0]:g} ms step, "
             f"so it was run at {1000 * subject.step_s:g} ms."

@@ -50,7 +50,7 @@ def _at(run: RoutineRun, time_s: float) -> Evidence:
 def _of_wiring(wiring: WiringCheck) -> Observation:
     failed, first = len(wiring.problems), ""
     for name, problem in wiring.problems[:1]:
-        first = f" (in “{name}” it {problem}; `surefoot check` looks for the cause)"
+        first = f": in “{name}” it {problem}, and `surefoot policies check` can look for the cause"
     statement = f"It fails {failed or 'none'} of the {wiring.trials} wiring trials{first}"
     figure = f"{failed} of {wiring.trials} fail" if failed else "ok"
     return Observation("wiring", failed, statement, wiring.evidence, figure)
@@ -58,7 +58,7 @@ def _of_wiring(wiring: WiringCheck) -> Observation:
 
 def _of_ideal_run(run: RoutineRun) -> Observation:
     if run.result.survived:
-        statement = f"On the ideal robot it falls 0 times in {run.result.time_s:.0f} s"
+        statement = f"On the ideal robot it stays up for the whole {run.result.time_s:.0f} s"
         return Observation("ideal", 0, statement, run.evidence, "stays up")
     statement = f"On the ideal robot it {describe_ending(run.result, run.phases)}"
     verb = "falls" if run.result.outcome == "fell" else "breaks off"
@@ -108,7 +108,7 @@ def _of_commands(trials: Trials, run: RoutineRun) -> Iterator[Observation]:
     speeds = {i: math.hypot(*run.achieved[i][:2]) for i in finished if run.phases[i].name == "stop"}
     if speeds:
         worst = max(speeds, key=lambda i: speeds[i])
-        statement = f"Over the 2 s from 1 s after a stop, it still moves at {speeds[worst]:.2f} m/s"
+        statement = f"A second after it is told to stop, it moves at {speeds[worst]:.2f} m/s"
         yield Observation("stopping", speeds[worst], statement, _at(run, run.phases[worst].start_s))
 
 
@@ -119,10 +119,10 @@ def _of_joints(run: RoutineRun, load: Load, robot: Robot) -> Iterator[Observatio
     j = int(np.lexsort((joints.peak_torque_share, joints.at_limit_share))[-1])
     at_limit, peak_nm = float(joints.at_limit_share[j]), joints.peak_torque_nm[j]
     statement = (
-        f"The {names[j]} is at its torque limit {at_limit:.1%} of the time, "
+        f"the {names[j]} is at its torque limit {at_limit:.1%} of the time, "
         f"with a peak of {peak_nm:.1f} N·m"
         if at_limit
-        else f"No motor is ever at its torque limit (0% of the time), and the {names[j]} comes "
+        else f"no motor spends any time at its torque limit, and the {names[j]} comes "
         f"closest with {joints.peak_torque_share[j]:.0%} of it"
     )
     row = load.at_limit[:, j].argmax() if at_limit else abs(samples.torque_nm[:, j]).argmax()
@@ -130,14 +130,14 @@ def _of_joints(run: RoutineRun, load: Load, robot: Robot) -> Iterator[Observatio
         yield Observation("torque", at_limit, statement, _at(run, samples.time_s[row]))
         j = int(joints.rms_torque_share.argmax())
         share = float(joints.rms_torque_share[j])
-        statement = f"The RMS torque of the {names[j]}, which heats it, is {share:.0%} of its limit"
+        statement = f"the RMS torque of the {names[j]}, which heats it, is {share:.0%} of its limit"
         yield Observation("heating", share, statement, _at(run, SETTLING_S))
 
     if np.isfinite(robot.motors.no_load_speed_rad_s).any():
         shares = joints.peak_speed_rad_s / robot.motors.no_load_speed_rad_s
         j = int(shares.argmax())
         statement = (
-            f"The {names[j]} reaches {joints.peak_speed_rad_s[j]:.1f} rad/s, "
+            f"the {names[j]} reaches {joints.peak_speed_rad_s[j]:.1f} rad/s, "
             f"which is {shares[j]:.0%} of its motor's top speed"
         )
         time_s = samples.time_s[abs(samples.joint_vel_rad_s[:, j]).argmax()]
@@ -147,20 +147,15 @@ def _of_joints(run: RoutineRun, load: Load, robot: Robot) -> Iterator[Observatio
 def _of_gait(run: RoutineRun, load: Load, works: bool) -> Iterator[Observation]:
     whole, walking = run.measures["whole"], run.measures.get("walking", {})
     if works and (cost := walking.get("cost_of_transport")) is not None:
-        statement = (
-            f"Walking takes {walking['power_w']:.0f} W, which is a cost of transport of {cost:.2f}"
-        )
+        statement = f"walking takes {walking['power_w']:.0f} W, a cost of transport of {cost:.2f}"
         yield Observation("energy", cost, statement, _at(run, run.phases[1].start_s))
     if (weights := whole["landing_force_weights"]) is not None:
-        statement = f"A foot lands with {weights:.1f} times the robot's weight on average"
+        statement = f"a foot lands with {weights:.1f} times the robot's weight on average"
         time_s = load.samples.time_s[load.samples.ground_force_n.argmax()]
         yield Observation("landing", weights, statement, _at(run, time_s))
     if (hits := whole["joint_limit_hits"]) is not None:
         span_s = float(np.ptp(load.samples.time_s))
-        statement = (
-            f"Joints hit the end of their range {hits:.0f} times in {span_s:.0f} s, "
-            f"or {hits / span_s:.1f} times a second"
-        )
+        statement = f"joints hit the end of their range {hits / span_s:.1f} times a second"
         yield Observation("stops", hits / span_s, statement, _at(run, SETTLING_S))
 
 
@@ -170,7 +165,8 @@ def _of_load(trials: Trials, robot: Robot) -> list[Observation]:
     for run, load in trials.measured:
         for seen in (*_of_joints(run, load, robot), *_of_gait(run, load, trials.works)):
             if seen.topic not in worst or seen.value > worst[seen.topic].value:
-                worst[seen.topic] = seen
+                where = "the ideal" if run is trials.ideal else "an imperfect"
+                worst[seen.topic] = seen._replace(statement=f"On {where} robot, {seen.statement}")
     return list(worst.values())
 
 
@@ -205,9 +201,9 @@ def _of_margin(key: MarginKey, margin: Margin, mass_kg: float) -> Observation:
     def named(level: float) -> str:
         return {
             "delay_ms": f"{level:g} ms of delay",
-            "noise": f"{level:g} × the usual training noise",
+            "noise": f"{level:g}× the usual training noise",
             "friction": f"a friction of {level:g}",
-            "payload_kg": f"a payload of {level:g} kg ({level / mass_kg:.0%} of its mass)",
+            "payload_kg": f"a payload of {level:g} kg, {level / mass_kg:.0%} of its mass",
             "motor_strength": f"motors at {level:.0%} of their strength",
         }[key]
 

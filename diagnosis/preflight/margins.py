@@ -82,7 +82,7 @@ def _attempt(subject: Subject, key: MarginKey, level: float, seed: int) -> _Atte
     result = run_until(recorder, walk.end_s if walk else MOTION_S, meter)
     if walk and result.survived:
         if (speed_m_s := meter.velocity[0]) < WALKING_SHARE * walk.command[0]:
-            problem = f"stays up but hardly walks ({speed_m_s:.2f} m/s for {walk.command[0]:g})"
+            problem = f"stays up but makes only {speed_m_s:.2f} m/s"
             return _Attempt(problem, recorder.recording, walk.start_s)
         result = run_until(recorder, phases[-1].end_s)
     if result.survived:

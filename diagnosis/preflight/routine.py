@@ -10,6 +10,7 @@ from ...files.errors import InputError
 from ...files.user_files import without_folders
 from ...policies.policy import load_policy
 from ...policies.source import PolicySource
+from ...recordings.measures import chatters, joint_loads
 from ...recordings.recorder import Recorder
 from ...recordings.recording import Recording
 from ...recordings.storage import recording_bytes
@@ -33,7 +34,7 @@ STAND_IN_MOTION = "swing the arms"
 """What a tracker follows if it has no motion of its own and is given none."""
 STEPS_S = (Physics().step_s, 0.001, 0.0005)
 """The usual physics step, and those for gains that ring at it."""
-_RINGING_RAD_S = 0.2
+_RINGING_WITHIN_S = 2.0
 _STILL: Velocity = (0, 0, 0)
 _FAST: Velocity = (1, 0, 0)
 
@@ -63,6 +64,11 @@ class Phase(NamedTuple):
     end_s: float
 
 
+def listed(phrases: Sequence[str]) -> str:
+    """Joins phrases as "a, b and c"."""
+    return " and ".join(filter(None, (", ".join(phrases[:-1]), phrases[-1])))
+
+
 class Conditions(NamedTuple):
     """How the robot and its floor differ from the ideal."""
 
@@ -74,7 +80,7 @@ class Conditions(NamedTuple):
     def describe(self) -> str:
         """Lists the imperfections and the delay, as a phrase."""
         delay = [f"{self.delay_ms:g} ms of actuator delay"] if self.delay_ms else []
-        return ", ".join([*self.imperfections.describe(), *delay]) or "no imperfection"
+        return listed([*self.imperfections.describe(), *delay] or ["no imperfection"])
 
 
 IDEAL = Conditions()
@@ -177,15 +183,10 @@ def with_steady_step(subject: Subject) -> Subject:
     for step_s in STEPS_S:
         subject = subject._replace(step_s=step_s)
         recorder = subject.start(subject.phases(SHORT_ROUTINE), IDEAL, 0, "")
-        recorder.run(0.5)
-        world, speeds = recorder.episode.world, []
-        if recorder.episode.ending:
-            break
-        for _ in range(8):
-            world.advance(1)
-            speeds.append(world.joint_vel.copy())
-        changes = np.diff(speeds, axis=0)
-        if not (changes[1:] * changes[:-1] < -(_RINGING_RAD_S**2)).all(axis=0).any():
+        world = recorder.episode.world
+        log = world.log_load()
+        recorder.run(_RINGING_WITHIN_S)
+        if recorder.episode.ending or not chatters(world, joint_loads(world, log.samples())):
             break
     return subject
 

@@ -34,6 +34,8 @@ class Rule(NamedTuple):
 
     def describe(self) -> str:
         """Returns a phrase such as "warn below 40 ms, fail below 20 ms"."""
+        if self.fail == 0:
+            return "any failure is a fail"
         return ", ".join(
             f"{level} {self.worse} {self.form.format(value)}"
             for level, value in (("warn", self.warn), ("fail", self.fail))
@@ -47,7 +49,7 @@ _SHARE, _COUNT = "{:.0%}", "{:.0f}"
 # fmt: off
 RULES = {
     "wiring": Rule("wiring", "control", _COUNT, "above", None, 0,
-        "fails the wiring check", "the trials of surefoot check"),
+        "fails the wiring check", "the trials of the wiring check"),
     "ideal": Rule("ideal robot", "control", _COUNT, "above", None, 0,
         "falls on the ideal robot", "one run of the whole routine"),
     "imperfect": Rule("imperfect robot", "control", _COUNT, "above", None, 0,
