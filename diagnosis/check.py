@@ -38,7 +38,9 @@ class _Checker:
         self.robot = load_robot(robot)
         self.policy = LoadedPolicy(source, self.robot)
         self.source = source
-        self._motions = trial_motions(source, self.robot) if source.file.tracker else None
+        self.motion_warnings: list[str] = []
+        warn = self.motion_warnings.append
+        self._motions = trial_motions(source, self.robot, warn) if source.file.tracker else None
         self.works = "follows the motion" if self._motions else "walks"
 
     def trials_of(self, source: PolicySource, robot: RobotSource) -> WalkerTrials | TrackerTrials:
@@ -156,6 +158,7 @@ def check(source: PolicySource, robot: RobotSource, *, fixes: bool = True) -> di
         axes = enumerate(AXES if ok and fixes else ())
         findings["dead_zones"] = {axis: runs.dead_zone(i) for i, axis in axes}
     findings["warnings"] = [
+        *(f"Its own motion: {warning}" for warning in checker.motion_warnings),
         *wiring_warnings(source, checker.policy, runs.episode.world),
         *(checker.model_warning(s, trials) if ok and fixes else s.sentence for s in suspects),
     ]

@@ -57,7 +57,7 @@ def levels_of(limit: str, robot: Robot) -> list[float]:
     """Returns the levels among which a limit is searched for, from easy to hard."""
     if limit in GAITS:
         least_n = 20 * (scale_for(robot) or RobotScale()).force
-        return sorted({0, *(round(least_n * 1.03**rung) for rung in range(190))})
+        return [0, *(round(least_n * 1.03**rung) for rung in range(190))]
     return {
         "friction": [level / 100 for level in range(100, 0, -1)],
         "step_m": [level / 200 for level in range(61)],

@@ -141,7 +141,8 @@ def _fixed_batch(source: PolicySource) -> str | None:
         return None
     return (
         f"The network was exported with a fixed batch: its input is {batch} x "
-        f"{network.input_widths[0]}. Surefoot runs one row. Export it with a batch of 1 for a robot."
+        f"{network.input_widths[0]}. Surefoot runs one row. "
+        "For a real robot, export it with a batch of 1."
     )
 
 
@@ -159,7 +160,8 @@ def wiring_warnings(source: PolicySource, policy: LoadedPolicy, world: World) ->
         yield from filter(None, (_unequal_gains(policy, world.robot), _fixed_batch(source)))
     world.stand(policy.info.default_pose)
     on_floor = (world.model.geom_bodyid[world.data.contact.geom] == 0).any(axis=1)
-    if (depth_m := -world.data.contact.dist[on_floor].min(initial=0)) > _DEEPEST_START_M:
+    depth_m = -world.data.contact.dist[on_floor].min(initial=0)
+    if depth_m > _DEEPEST_START_M and not policy.file.tracker:  # A tracker starts as its motion.
         yield f"The robot starts {100 * depth_m:.0f} cm inside the floor. Raise its start_height_m."
     if any(re.match("(base|imu).*_lin_vel", term.term or "") for term in policy.file.all_terms):
         yield "It reads the true base velocity, which a real robot can only estimate."

@@ -1,7 +1,7 @@
 """The trials that show whether a tracker follows a motion."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,11 +61,11 @@ class MotionTrial:
         return {field: getattr(self, field) for field in fields} | judged
 
 
-def trial_motions(source: PolicySource, robot: Robot) -> list[Motion]:
+def trial_motions(source: PolicySource, robot: Robot, warn: Callable[[str], None]) -> list[Motion]:
     """Returns the tracker's own motion, or else two that need no download."""
     if own := source.file.own_motion:
         hints = MotionOptions(own.fps, own.quaternion)
-        return [read_motion(source.folder() / own.file, robot, hints, "its own motion")]
+        return [read_motion(source.folder() / own.file, robot, hints, "its own motion", warn=warn)]
     pose = np.r_[0, 0, robot.file.start_height_m, rotations.about_z(START_YAW_RAD), robot.stance]
     still = np.tile(pose, (frames := round(TRIAL_S * RATE_HZ), 1))
     in_arms = [

@@ -1,6 +1,6 @@
 """Measures how often `policies check` names wiring mistakes that were planted in right policies.
 
-    python tools/planted_mistakes.py [--seed 1] [--singles 60] [--pairs 25]
+    python tools/planted_mistakes.py [--seed 1] [--singles 60] [--pairs 24]
 
 It needs SUREFOOT_MIRROR. Only mistakes that make a policy fail its trials are counted, and a pair
 is two mistakes of which each does so alone. A mistake is named if the first fix that `check`
@@ -9,6 +9,7 @@ proposes changes the planted settings and no others. Exits with 1 if a figure is
 
 import argparse
 import copy
+import itertools
 import os
 import random
 import sys
@@ -53,6 +54,7 @@ FAILING_BUT_RIGHT = [
     ("h1_rl_gym", MENAGERIE + "/unitree_h1/scene.xml"),
 ]
 """Policies and robots whose wiring is right, and which fail for another reason."""
+MOST_DRAWS = 6
 LEAST_SINGLES, LEAST_PAIRS, MOST_SOUND_S = 0.95, 0.8, 5
 
 
@@ -217,42 +219,72 @@ class Subject(NamedTuple):
         return None if passes else (source, " + ".join(map(str, words)))
 
 
-def planted_cases(
-    groups: list[list[Subject]], size: int, chance: random.Random
-) -> Iterator[tuple[Subject, set[str], PolicySource, str]]:
-    """Yields policies with `size` mistakes without end, from each group in turn."""
-    seen = set()
-    while True:
-        for group in groups:
-            while True:
-                subject = chance.choice(group)
-                seeds = {key: chance.random() for key in chance.sample(list(PLANTERS), size)}
-                parts = [{key: seed} for key, seed in seeds.items() if size > 1]
-                planted = all(map(subject.planted, parts)) and subject.planted(seeds)
-                if planted and planted[0].digest not in seen:
-                    seen.add(planted[0].digest)
-                    yield subject, set(seeds), *planted
-                    break
+class Case(NamedTuple):
+    """A policy with planted mistakes."""
+
+    subject: Subject
+    settings: set[str]
+    source: PolicySource
+    words: str
+
+
+def draw_case(group: list[Subject], first: str, size: int, chance: random.Random) -> Case | None:
+    """Plants a mistake in the setting `first` and in `size - 1` others, unless none spoils."""
+    for _ in range(MOST_DRAWS):
+        subject, others = chance.choice(group), [key for key in PLANTERS if key != first]
+        seeds = {key: chance.random() for key in (first, *chance.sample(others, size - 1))}
+        parts = [{key: seed} for key, seed in seeds.items() if size > 1]
+        if all(map(subject.planted, parts)) and (planted := subject.planted(seeds)):
+            return Case(subject, set(seeds), *planted)
+    return None
+
+
+def planted_cases(groups: list[list[Subject]], size: int, seed: int) -> Iterator[Case]:
+    """Yields different cases without end, for each setting and each group of robots in turn."""
+    chance, seen = random.Random(f"{seed} {size}"), set()
+    for first, group in itertools.cycle(itertools.product(PLANTERS, groups)):
+        if (case := draw_case(group, first, size, chance)) and case.source.digest not in seen:
+            seen.add(case.source.digest)
+            yield case
+
+
+def moves_as_before(subject: Subject, file: Document) -> bool:
+    """Whether a fixed policy walks, strafes and turns as the right one does."""
+    fixed = subject.source.with_file(PolicyFile.model_validate(file))
+    right, found = (
+        WalkerTrials(source, subject.robot.source) for source in (subject.source, fixed)
+    )
+    return all(
+        abs(right.quick(name).error - found.quick(name).error) < 1e-4
+        for name in ("walk", "strafe", "turn")
+    )
 
 
 def share_named(groups: list[list[Subject]], size: int, count: int, seed: int) -> float:
     """Checks `count` planted cases, and prints each and the totals."""
-    cases, named, spent_s = planted_cases(groups, size, random.Random(f"{seed} {size}")), 0, 0.0
-    for _, (subject, settings, source, words) in zip(range(count), cases, strict=False):
+    named, restored, spent_s = 0, 0, 0.0
+    for subject, settings, source, words in itertools.islice(
+        planted_cases(groups, size, seed), count
+    ):
         began_s = time.process_time()
         findings = check(source, subject.robot.source)
         spent_s += (cost_s := time.process_time() - began_s)
         best = findings["fixes"][0] if findings["fixes"] else {"settings": [], "change": "no fix"}
         named += (is_named := set(best["settings"]) == settings)
+        restored += (is_restored := is_named and moves_as_before(subject, best["file"]))
+        mark = "exact " if is_restored else "named " if is_named else "MISSED"
         print(
-            f"{'named ' if is_named else 'MISSED'} {source.label} on {subject.robot.name}: {words}"
-            f" -> {best['change']} ({findings['search_trials']} trials, {cost_s:.1f} s)",
+            f"{mark} {source.label} on {subject.robot.name}: {words} -> {best['change']} "
+            f"({findings['search_trials']} trials, {cost_s:.1f} s)",
             flush=True,
         )
-    if count:
-        kind = "single mistakes" if size == 1 else "pairs"
-        print(f"{named} of {count} {kind} named, in {spent_s / count:.1f} s of CPU each\n")
-    return named / count if count else 1.0
+    if not count:
+        return 1.0
+    print(
+        f"{named} of {count} {'single mistakes' if size == 1 else 'pairs'} named, {restored} with "
+        f"the very values that were lost, in {spent_s / count:.1f} s of CPU each\n"
+    )
+    return named / count
 
 
 def right_policies_are_left_alone(sound: list[Subject], failing: list[Subject]) -> bool:
@@ -277,11 +309,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description="Plants wiring mistakes, and checks them.")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--singles", type=int, default=60)
-    parser.add_argument("--pairs", type=int, default=25)
+    parser.add_argument("--pairs", type=int, default=24)
     parser.add_argument("--skip-right", action="store_true", help="check no unchanged policy")
     flags = parser.parse_args()
-    groups = [[Subject.of(word) for word in words] for words in (HUMANOIDS, QUADRUPEDS) if words]
-    sound, failing = sum(groups, []), [Subject.of(*pair) for pair in FAILING_BUT_RIGHT]
+    groups = [[Subject.of(word) for word in words] for words in (HUMANOIDS, QUADRUPEDS)]
+    sound, failing = [*itertools.chain(*groups)], [Subject.of(*pair) for pair in FAILING_BUT_RIGHT]
     met = [
         flags.skip_right or right_policies_are_left_alone(sound, failing),
         share_named(groups, 1, flags.singles, flags.seed) >= LEAST_SINGLES,

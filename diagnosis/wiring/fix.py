@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 Document = dict[str, Any]
 """A policy file as plain data, without its default values."""
 
-RARE, USUAL, EVIDENT = 1, 3, 10
+VERY_RARE, RARE, USUAL, EVIDENT = 1, 4, 12, 40
 """How likely a fix is to be the right one. An evident one removes something that is plainly odd."""
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..walker_trials import AXES
-from .fix import RARE, USUAL, Document, Fix
+from .fix import RARE, USUAL, VERY_RARE, Document, Fix
 
 _USUAL_SCALES = {
     "base_ang_vel": (1.0, 0.5, 0.25, 0.2),
@@ -18,6 +18,7 @@ _USUAL_SCALES = {
     "gravity": (1.0,),
     "last_action": (1.0,),
 }
+_RARE_SCALES = (("base_ang_vel", 0.5), ("joint_vel", 0.1))
 _USUAL_COMMAND_SCALES = ([1, 1, 1], [2, 2, 0.25])
 _USUAL_ACTION_SCALES = (0.25, 0.5, 1.0)
 _ALIKE_RATIO = 1.3
@@ -94,7 +95,8 @@ def _term_fixes(document: Document) -> Iterator[Fix]:
         for scale in scales if present else ():
             if not 1 / _ALIKE_RATIO < present[0] / scale < _ALIKE_RATIO:
                 changed = _edited(document, name, scale=scale)
-                yield Fix(f"{name}.scale", f"scale {name} by {scale}", changed)
+                likelihood = RARE if (name, scale) in _RARE_SCALES else USUAL
+                yield Fix(f"{name}.scale", f"scale {name} by {scale}", changed, likelihood)
     for name, (other, likelihood) in _OTHER_TERMS.items():
         if _terms(document, name):
             setting = min(name, other, key=len)
@@ -155,7 +157,8 @@ def network_fixes(document: Document) -> Iterator[Fix]:
     yield from _term_order_fixes(document)
     if "tracker" not in document:
         period_s = 0.01 if document.get("period_s", 0.02) == 0.02 else 0.02
-        likelihood = USUAL if period_s == 0.02 else RARE
+        # A faster loop steadies many a miswired policy, so it is the last resort.
+        likelihood = USUAL if period_s == 0.02 else VERY_RARE
         yield Fix(
             "period_s", f"set period_s to {period_s}", document | {"period_s": period_s}, likelihood
         )

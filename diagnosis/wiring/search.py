@@ -18,7 +18,7 @@ from ...sim.robots import Robot
 from ..tracker_trials import MotionTrial, TrackerTrials
 from ..trial import Budget
 from ..walker_trials import CommandTrial, WalkerTrials
-from .fix import EVIDENT, RARE, Document, Fix
+from .fix import EVIDENT, USUAL, Document, Fix
 from .joint_fixes import joint_fixes
 from .network_fixes import command_sign_fix, network_fixes
 
@@ -31,7 +31,6 @@ _MOST_VERIFIED = 3
 _CLEARLY_BETTER = 0.7
 """A fix must leave at most this share of the error, or it may have passed by luck."""
 _RIVAL_RATIO = 1.25
-_RARE_PENALTY = 1.25
 
 
 class Repair(NamedTuple):
@@ -59,7 +58,7 @@ class _Candidate(NamedTuple):
 
 def _cost(fixes: Sequence[Fix], error: float) -> float:
     """Between two that work about as well, the likelier fix is preferred."""
-    return error * _RARE_PENALTY ** sum(fix.likelihood == RARE for fix in fixes)
+    return error * math.prod(max(USUAL / fix.likelihood, 1) for fix in fixes) ** 0.25
 
 
 def _promise(candidate: _Candidate) -> float:

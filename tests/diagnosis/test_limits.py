@@ -11,8 +11,10 @@ from surefoot.bench.suites.scenarios.folders import new_row
 from surefoot.bench.suites.scenarios.sources import open_suite
 from surefoot.diagnosis import limits
 from surefoot.policies.catalogue import from_catalogue
+from surefoot.policies.lookup import find_policies_and_robot
 from surefoot.sim.pushes import Push
 from surefoot.sim.random_numbers import fnv1a
+from surefoot.sim.robots import find_robot, load_robot
 from surefoot.sim.tasks.script import PHYSICS, ScriptPlan
 
 
@@ -64,3 +66,19 @@ def test_limits_are_survived_and_the_next_level_is_not(cli, monkeypatch, g1):
             duration_s=8, pushes=[knock], seed=fnv1a("limits", 0), joint_noise_rad=0.02
         )
         assert recorder_for(task=plan, physics=PHYSICS).run().ending.outcome == outcome
+
+
+def test_a_dog_that_only_stands_has_no_limits_while_walking(mirror):
+    path = mirror / "felipeosmar/unitree_rl_mjlab/deploy/robots/go2/config/policy/velocity/v0"
+    (policy,), go2 = find_policies_and_robot([str(path)], None, print)
+    probes = [p for p in limits.probes([policy]) if p.limit != "standing" and not p.direction_deg]
+    (found,) = limits.by_policy([policy], [limits.measure(go2, probe) for probe in probes])
+    assert not found["walks"] and found["push_n"]["walking"][0]["best"] is None
+    assert found["delay_ms"]["best"] is None and found["friction"]["best"] is None
+    assert "does not walk" in limits.tables([found], load_robot(go2))[1].notes[-1]
+
+
+def test_the_forces_searched_fit_the_robot(g1):
+    for_g1, for_dog = (limits.levels_of("standing", r) for r in (g1, load_robot(find_robot("go1"))))
+    assert for_g1 == [0, *(round(20 * 1.03**rung) for rung in range(190))]
+    assert for_dog[1] < for_g1[1] / 2 and for_dog[-1] < for_g1[-1] / 2
