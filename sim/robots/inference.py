@@ -206,17 +206,17 @@ class Inference:
         name = next(
             (word for word in words if word and not _GENERIC_NAMES.fullmatch(word)), "robot"
         )
-        self._infer("name", name)
+        # A result on the user's own go2.urdf must not pass for one on the built-in go2.
+        self._infer("name", name + self._path.suffix.lower() if name in KNOWN_ROBOTS else name)
         if known:
             self._infer("title", f"{known.title} ({self._path.name})")
             how = f"{known.family}, since its legs are built like those of the {known.title}"
             self._infer("family", known.family, how)
             return
-        if name in KNOWN_ROBOTS and not self._stated.keys() & {"name", "family"}:
-            self.warnings.append(
-                f"it is taken for a {name} by its file's name, but its legs differ from those of "
-                f"the {KNOWN_ROBOTS[name].title}"
-            )
+        if name in KNOWN_ROBOTS and "name" not in self._stated:
+            title = KNOWN_ROBOTS[name].title
+            how = f"{name}, by its file's name, though its legs differ from those of the {title}"
+            self._infer("family", name, how)
         if set(map(joint_key, self._names)) >= set(map(joint_key, UNITREE_QUADRUPED)):
             by_key = {joint_key(name): name for name in self._names}
             order = [by_key[joint_key(name)] for name in UNITREE_QUADRUPED]

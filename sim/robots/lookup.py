@@ -11,9 +11,10 @@ from ...files.user_files import UserFiles
 from . import menagerie
 from .inference import Inference, some_of
 from .meshes import find_mesh
-from .model_files import compile_spec, included_files, model_format, model_in, tags_of
+from .model_files import included_files, model_format, model_in, tags_of
+from .robot import load_robot
 from .schema import RobotFile, RobotSource
-from .specs import collides, parse_model, physical_spec
+from .specs import collides, parse_model
 
 BUILT_IN = Path(__file__).parent / "builtin"
 _YAML_SUFFIXES = (".yaml", ".yml")
@@ -92,8 +93,10 @@ def _from_yaml(path: Path) -> RobotSource:
             document = with_overrides(base, document)
         if document.get("downloads"):
             return RobotSource(file=validate(RobotFile, document))
-        if _is_complete(document, path.parent):
-            return _as_stated(validate(RobotFile, document), path.parent)
+        if _is_complete(document):
+            source = _as_stated(validate(RobotFile, document), path.parent)
+            if source.file.arm or _loads(source):
+                return source
         if document.keys() >= {"mjcf", "urdf"}:
             raise InputError("give either mjcf or urdf")
         name = document.pop("mjcf", None) or document.pop("urdf", None)
@@ -104,35 +107,36 @@ def _from_yaml(path: Path) -> RobotSource:
         return _inferred(document | {model_format(model): str(name)}, path.parent)
 
 
-def _is_complete(document: dict[str, Any], folder: Path) -> bool:
+def _is_complete(document: dict[str, Any]) -> bool:
     """Whether a file states all that is required, so that it is taken with nothing inferred."""
     marks = document.get("landmarks")
     stands = "start_height_m" in document and isinstance(marks, dict) and "feet" in marks
-    if not ("arm" in document or (stands and document.keys() >= {"name", "mjcf", "kp", "kd"})):
+    states_all = stands and document.keys() >= {"name", "mjcf", "kp", "kd"}
+    return "arm" in document or (states_all and "root" not in document)
+
+
+def _loads(source: RobotSource) -> bool:
+    """Even a complete file may need help: a mesh is elsewhere, or its `mjcf` is a URDF."""
+    try:
+        load_robot(source)
+    except InputError:
         return False
-    model = folder / str(document.get("mjcf"))
-    if "arm" in document or not model.is_file() or model_format(model) == "mjcf":
-        return "root" not in document
-    return any(tag.attributes.get("type") == "floating" for tag in tags_of(model))
+    return True
 
 
 def _as_stated(file: RobotFile, folder: Path) -> RobotSource:
-    mjcf = folder / file.mjcf
+    """The robot exactly as its file describes it."""
+    if (mjcf := folder / file.mjcf).is_file():
+        model_format(mjcf)  # Refuses a xacro or any other file by what it is.
     gripper = file.arm and file.arm.gripper_mjcf and folder / file.arm.gripper_mjcf
     paths = [*_files_of(mjcf), *(_files_of(gripper) if gripper else [])]
     own = UserFiles.of([path for path in paths if path.is_file()])
     names: dict[str, Any] = {"mjcf": own.name_of(mjcf)}
     if file.arm and gripper:
         names["arm"] = file.arm.model_copy(update={"gripper_mjcf": own.name_of(gripper)})
-    source = RobotSource(file=file.model_copy(update=names), own=own)
-    if file.arm or len(set(paths)) == len(own.hashes):
-        return source
-    try:
-        compile_spec(physical_spec(source.file, Path(own.folder)))
-    except InputError:  # The physics needs a mesh that is not where the model says.
-        return _inferred(file.model_dump(exclude_defaults=True), folder)
     missing = [path.name for path in paths if not path.is_file()]
-    return source.model_copy(update={"warnings": _mesh_warnings(missing, [])})
+    warnings = _mesh_warnings(missing, [])
+    return RobotSource(file=file.model_copy(update=names), own=own, warnings=warnings)
 
 
 def _files_of(mjcf: Path) -> list[Path]:

@@ -125,7 +125,13 @@ def parse_mjcf(path: Path) -> Any:
     if not path.is_file():
         raise InputError(f"mjcf: there is no file {path}")
     try:
-        return mujoco.MjSpec.from_file(str(path))
+        if path.suffix in (".xml", ".urdf"):
+            return mujoco.MjSpec.from_file(str(path))
+        # MuJoCo opens a model by no other suffix, but it includes a file of any name.
+        name = html.escape(str(path.absolute()))
+        spec = mujoco.MjSpec.from_string(f'<mujoco><include file="{name}"/></mujoco>')
+        spec.modelfiledir = f"{path.absolute().parent}/"
+        return spec
     except ValueError as error:
         raise InputError(f"{path}: {_one_line(error)}") from None
 

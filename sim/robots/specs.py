@@ -207,8 +207,9 @@ def _keep_only(spec: Any, root: Any) -> None:
     """Makes `root` the only top body, with a free joint."""
     if root.parent != spec.worldbody:
         raise InputError(f"{root.name} is not a child of the world")
-    for body in [body for body in spec.worldbody.bodies if body != root]:
-        spec.delete(body)
+    # Cameras go too, since one may be aimed at a body that goes.
+    for element in [*spec.cameras, *(body for body in spec.worldbody.bodies if body != root)]:
+        spec.delete(element)
     if not root.joints:
         # A URDF may hang its floating joint from an empty link, where MuJoCo allows none.
         for joint in [j for j in spec.joints if j.type == mujoco.mjtJoint.mjJNT_FREE]:

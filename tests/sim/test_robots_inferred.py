@@ -18,6 +18,7 @@ from surefoot.sim.robots import (
     compile_spec,
     find_robot,
     load_robot,
+    robot_names,
     with_policy_defaults,
 )
 from surefoot.sim.terrain import Floor
@@ -153,13 +154,24 @@ def test_a_scene_gives_its_robot_and_leaves_its_other_bodies_out():
       <asset><texture name="sky" type="2d" file="gone.png"/>
         <material name="m" texture="sky"/></asset>
       <worldbody><geom name="floor" type="plane" size="1 1 1" material="m"/>
-        <body name="ball"><freejoint/><geom size=".1"/></body></worldbody></mujoco>"""
+        <body name="ball"><freejoint/><geom size=".1"/></body>
+        <camera mode="targetbody" target="ball"/></worldbody></mujoco>"""
     biped = loaded("scene.xml", scene)
     assert (biped.name, feet_of(biped), biped.is_humanoid) == ("biped", ["a_end", "b_end"], True)
     assert biped.file.start_height_m == 0.755 and biped.leg_length_m == pytest.approx(0.65)
     assert_allclose(biped.soles[0], (-0.06, 0.14, 0.08))
     assert "ball" in biped.source.warnings[0] and "ball" not in biped.body_names
     assert feet_of(Robot(find_robot("parts"))) == ["a_end", "b_end"]
+
+
+@pytest.mark.parametrize("name", ["my & robot.mjcf", "BIPED.XML"])
+def test_an_mjcf_may_have_another_suffix(name):
+    written("model/meshes/pelvis.stl", samples.binary_stl(0.1))
+    written("model/assets.xml", '<mujoco><asset><mesh file="pelvis.stl"/></asset></mujoco>')
+    mjcf = biped_mjcf(rest='<compiler meshdir="meshes"/><include file="assets.xml"/>')
+    mjcf = mjcf.replace('<geom size=".1"/>', '<geom type="mesh" mesh="pelvis"/>')
+    biped = loaded(f"model/{name}", mjcf)
+    assert biped.model.body("pelvis").mass[0] == pytest.approx(8) and not biped.source.warnings
 
 
 def test_an_attached_model_is_kept_with_its_scene():
@@ -206,6 +218,14 @@ def test_a_yaml_overrides_only_what_it_states():
     assert "kd" not in dog.source.inferred and feet_of(dog) == PAWS
 
 
+@pytest.mark.parametrize("joint", ["fixed", "floating"])
+def test_a_complete_yaml_may_name_a_urdf_and_its_fixed_links(joint):
+    hung = samples.link("world") + samples.joint("world", "base", "0 0 1").replace("fixed", joint)
+    written("dog.urdf", dog_urdf(extra=hung))
+    keys = "name: dog\nmjcf: dog.urdf\nstart_height_m: 0.3\nkp: 20\nkd: 1\n"
+    assert feet_of(loaded("robot.yaml", keys + "landmarks: {feet: ['*_paw']}")) == PAWS
+
+
 def test_a_policys_config_replaces_guesses_and_nothing_else():
     written("dog.urdf", dog_urdf())
     source = find_robot(written("robot.yaml", "urdf: dog.urdf\nkd: 2"))
@@ -237,7 +257,7 @@ def test_real_models_are_recognised_by_their_legs(mirror, path, family, feet, ma
     robot = load_robot(source)
     assert (source.family, feet_of(robot)) == (family, feet.split())
     assert robot.mass_kg == pytest.approx(mass_kg, abs=0.01)
-    assert np.isfinite(robot.speed_limit).all()
+    assert np.isfinite(robot.speed_limit).all() and robot.name not in robot_names()
     assert set(robot.motor_order) - {None} == set(robot.joint_names)
 
 
