@@ -1,5 +1,6 @@
 """From the word after `--robot` to a `RobotSource`."""
 
+import difflib
 import os
 from functools import cache
 from pathlib import Path
@@ -54,16 +55,9 @@ def find_robot(word: str | Path) -> RobotSource:
         source = _from_yaml(path / "robot.yaml")
         return source.model_copy(update={"warnings": [warning, *source.warnings]})
     if not os.path.lexists(path) or not str(word):
-        if name in menagerie.names():
-            path = menagerie.model_of(name)
-        elif path.suffix or len(path.parts) > 1:
-            raise InputError(f"there is no file or folder {word}")
-        else:
-            others = ["a Menagerie name", "or the path of an MJCF, URDF or robot.yaml"]
-            error = unknown_name("robot", str(word), [*robot_names(), *menagerie.names()])
-            if "did you mean" not in str(error):
-                error = unknown_name("robot", str(word), [*robot_names(), *others])
-            raise error
+        if name not in menagerie.names():
+            raise _no_such_robot(str(word))
+        path = menagerie.model_of(name)
     if path.is_dir():
         path = path / "robot.yaml" if (path / "robot.yaml").is_file() else model_in(path)
     if path.suffix.lower() in _YAML_SUFFIXES or _is_yaml_by_another_name(path):
@@ -71,6 +65,15 @@ def find_robot(word: str | Path) -> RobotSource:
     key = model_format(path)
     with error_context(path):
         return _inferred({key: path.name}, path.parent)
+
+
+def _no_such_robot(word: str) -> InputError:
+    if Path(word).suffix or len(Path(word).parts) > 1:
+        return InputError(f"there is no file or folder {word}")
+    if close := difflib.get_close_matches(word.lower(), menagerie.names(legged=True), 1, 0.85):
+        return unknown_name("robot", word, close)
+    others = ["a Menagerie name", "or the path of an MJCF, URDF or robot.yaml"]
+    return unknown_name("robot", word, [*robot_names(), *others])
 
 
 def _is_yaml_by_another_name(path: Path) -> bool:

@@ -45,6 +45,8 @@ def _places(reference: str, folder: Path, meshdir: str) -> Iterator[Path]:
     for start in range(len(parts)):
         for root in [folder / meshdir, folder, *folder.parents[:2], folder / "meshes"]:
             yield root.joinpath(*parts[start:])
+        # MuJoCo puts an included file's folder on the wrong side of its `meshdir`.
+        yield folder.joinpath(*parts[start:-1], meshdir, parts[-1])
 
 
 def readable_mesh(path: Path) -> Path:
