@@ -4,7 +4,7 @@ PUBLISHED := gr00t_wbc homie robomimic asap rl_mjlab holosoma rl_lab falcon open
 BASE ?= 100fff7
 
 .PHONY: run test lint format same-runs speed reproduce scores tracking manipulation robots \
-	walking-speeds pretrain wheel-check
+	walking-speeds margins pretrain wheel-check
 
 run: .venv/can-run ## Open the viewer, or without a display run a short comparison.
 	@tools/system-packages.sh run
@@ -59,6 +59,9 @@ robots: .venv/ready ## Load the robots of example-robot-data (131 MB), as in doc
 
 walking-speeds: .venv/ready ## The speeds of the quadrupeds' and H1s' policies.
 	$(BIN)/python tools/walking_speeds.py
+
+margins: .venv/ready ## The catalogue's margins that preflight shows, where they are stale.
+	$(BIN)/python tools/catalogue_margins.py
 
 pretrain: .venv/ready
 	@tools/system-packages.sh run

@@ -20,6 +20,7 @@ COMMANDS = {
     "compare": "Test policies against each other, seed by seed.",
     "shrink": "Reduce a fall to the fewest and weakest pushes that cause it.",
     "limits": "Find the hardest push, floor, step and delay that policies survive.",
+    "preflight": "Try policies on an imperfect robot, and give each a report card.",
     "policies": "List, fetch, import and check policies.",
     "robots": "List, show and import robots.",
     "suites": "List, pull, validate, calibrate and publish suites; submit scores.",
