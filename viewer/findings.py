@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Literal, NamedTuple
 
+from ..bench.campaign.workers import default_jobs
 from ..diagnosis import check, shrink
+from ..files.paths import unused_path
 from ..policies.source import PolicySource
 from ..recordings.recording import Recording
+from ..recordings.storage import load_recording
 from ..rendering.headless import OnProgress
 from ..sim.robots import RobotSource
 from .playback import OpenRun
@@ -35,6 +39,22 @@ def check_findings(source: PolicySource, robot: RobotSource, _: OnProgress) -> l
             Finding(level, f"{trial['name'].capitalize()}: {trial['description']}", replay)
         )
     return findings + [Finding("warn", warning) for warning in found["warnings"]]
+
+
+def preflight_findings(
+    source: PolicySource, robot: RobotSource, on_progress: OnProgress
+) -> list[Finding]:
+    """Runs `surefoot preflight` into a folder under `runs/`, and returns its card's findings."""
+    from ..bench.report_card.running import run_preflight
+
+    out = unused_path(Path("runs", "preflight"))
+    jobs = max(default_jobs() - 1, 1)  # One core is left to the window.
+    (card,) = run_preflight([source], robot, out, jobs=jobs, on_progress=on_progress)
+    findings = [Finding(card.level, f"{card.summary} The card is {out / 'report.html'}.")]
+    for found in card.findings:
+        replay = partial(load_recording, out / found.recording) if found.recording else None
+        findings.append(Finding(found.level, found.sentence, replay, found.time_s))
+    return findings + [Finding("warn", note) for note in card.notes]
 
 
 def open_finding(work: Workspace, finding: Finding) -> None:

@@ -185,7 +185,7 @@ def test_every_panel_and_overlay_draws_in_opengl_2(open_window):
     assert desk.screen()[60:640, 960:1270].mean() < 0.5 * before[60:640, 960:1270].mean()
     desk.click(1030, 51)  # Inputs.
     desk.click(193, 51)  # World.
-    desk.click(96, 266)
+    desk.click(96, 247)
     desk.wait_for(lambda: desk.recorded().conditions_at(1e9).imperfections.motors == "real")
     desk.click(1010, 20)
     desk.do("key", "Return")
@@ -212,7 +212,8 @@ def test_a_quadruped_from_a_first_launch_to_a_remembered_layout(open_window, mir
     desk.do("key", "Return", "sleep", 0.7, "key", "Escape", "sleep", 0.7, "key", "i", "sleep", 0.5)
     shutil.copy("live.mcap", "copy.mcap")
     desk.do("key", "ctrl+o", "sleep", 1, "type", "copy.mcap\n")
-    desk.wait_for(lambda: desk.screen()[20, 785:795, 0].max() < 100)  # Recording has stopped.
+    # The dialog no longer dims the sky, and the Record button is no longer red.
+    desk.wait_for(lambda: (seen := desk.screen())[60, 700, 2] > 200 and seen[20, 783, 0] < 60)
     desk.quit()
     assert not Path("runs").exists()
     stored = json.loads(Path("config/surefoot/window.json").read_text())

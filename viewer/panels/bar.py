@@ -104,6 +104,8 @@ class Bar:
         with _menu("check", label, hint, enabled=can_check) as is_open, work.showing_errors():
             if is_open and _chosen("Check the wiring", "a few seconds"):
                 self._findings.start(work, "Check", findings.check_findings)
+            if is_open and _chosen("Preflight for hardware", "about a minute"):
+                self._findings.start(work, "Preflight", findings.preflight_findings)
 
     def _buttons(self, work: Workspace, *, is_wide: bool, exporting: bool) -> None:
         def button(
