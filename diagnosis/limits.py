@@ -31,6 +31,8 @@ GAITS = {"standing": 0.0, "walking": 0.5}
 PUSH_S = 0.15
 WALKING_SHARE = 0.25
 """A robot counts as walking while it reaches this share of its forward command."""
+MOST_LEGS_CARRIED = 10
+"""How many leg lengths a push may carry a robot that is no humanoid."""
 _STEP_LENGTHS = {"start_m": 0.6, "tread_m": 0.3, "top_m": 0.3}
 _PAST_THE_STEP_M = 1.7
 _SIDES = {0: "forward", 90: "left", 180: "backward", 270: "right"}
@@ -92,6 +94,18 @@ def _walks(start: BranchPoint, *changes: Event, for_s: float = math.inf) -> bool
     return survived and meter.velocity[0] > WALKING_SHARE * start.episode.velocity[0]
 
 
+def _withstands_push(start: BranchPoint, force_n: float) -> bool:
+    """A robot on four legs can skid upright for tens of metres, which does not count."""
+    episode = start.episode
+
+    def is_carried_off() -> str | None:
+        walked_m = abs(episode.velocity[0]) * (episode.world.time_s - start.time_s)
+        carried_m = math.dist(episode.world.place[:2], start.place[:2]) - walked_m
+        return "carried off" if carried_m > MOST_LEGS_CARRIED * episode.robot.leg_length_m else None
+
+    return start.survives_push(force_n, watch=None if episode.robot.is_humanoid else is_carried_off)
+
+
 def _crosses_step(start: BranchPoint, height_m: float) -> bool:
     # A small robot meets the G1's step, since a dog can climb higher than a humanoid.
     stretch = max(1, (scale_for(start.episode.robot) or RobotScale()).length)
@@ -110,7 +124,7 @@ def hardest_level(probe: Probe, robot: RobotSource, repeat: int) -> float | None
         "friction": lambda friction: _walks(start, SetFloor(floor=Floor(friction=friction))),
         "step_m": lambda height_m: _crosses_step(start, height_m),
         "delay_ms": lambda delay_ms: _walks(start, SetDelay(delay_s=delay_ms / 1000)),
-    }.get(probe.limit, start.survives_push)
+    }.get(probe.limit, lambda force_n: _withstands_push(start, force_n))
     return find_threshold(levels_of(probe.limit, load_robot(robot)), passes).passed
 
 

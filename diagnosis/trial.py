@@ -138,14 +138,17 @@ class BranchPoint:
         """Runs one trial from the snapshot. `episode` is left as the trial ended."""
         return run_trial(self.restore(*changes), stop, watch)
 
-    def survives_push(self, force_n: float, stop: StopRule | None = None) -> bool:
+    def survives_push(
+        self, force_n: float, stop: StopRule | None = None, watch: Watcher | None = None
+    ) -> bool:
         """Whether the robot survives the task's next push at this force.
 
         By default the trial stops when the robot has recovered from the push.
         """
         push = self._coming[0]
         stop = stop or StopRule(steady_after_s=push.start_s + push.duration_s + RECOVERY_S)
-        return self.trial(ScalePush(key=push.id, factor=force_n / push.force_n), stop=stop).survived
+        change = ScalePush(key=push.id, factor=force_n / push.force_n)
+        return self.trial(change, stop=stop, watch=watch).survived
 
 
 class VelocityMeter:

@@ -68,7 +68,7 @@ def test_limits_are_survived_and_the_next_level_is_not(cli, monkeypatch, g1):
         assert recorder_for(task=plan, physics=PHYSICS).run().ending.outcome == outcome
 
 
-def test_a_dog_that_only_stands_has_no_limits_while_walking(mirror):
+def test_a_dog_that_only_stands_gets_no_credit_for_walking_or_skidding(mirror):
     path = mirror / "felipeosmar/unitree_rl_mjlab/deploy/robots/go2/config/policy/velocity/v0"
     (policy,), go2 = find_policies_and_robot([str(path)], None, print)
     probes = [p for p in limits.probes([policy]) if p.limit != "standing" and not p.direction_deg]
@@ -76,6 +76,7 @@ def test_a_dog_that_only_stands_has_no_limits_while_walking(mirror):
     assert not found["walks"] and found["push_n"]["walking"][0]["best"] is None
     assert found["delay_ms"]["best"] is None and found["friction"]["best"] is None
     assert "does not walk" in limits.tables([found], load_robot(go2))[1].notes[-1]
+    assert 300 < limits.hardest_level(limits.Probe(policy, "standing", 180), go2, 0) < 1000
 
 
 def test_the_forces_searched_fit_the_robot(g1):
