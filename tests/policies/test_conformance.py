@@ -1,7 +1,7 @@
-"""Surefoot against mjlab itself, from the same states.
+"""Surefoot against the code of mjlab and Isaac Lab, from the same states.
 
-tools/conformance records the run folders in tests/conformance/ with mjlab's own tasks. It also runs
-these tests on fresh ones, in the folder that SUREFOOT_TRACES names.
+tools/conformance records the run folders in tests/conformance/ with the trainers' own tasks. It also
+runs these tests on fresh ones, in the folder that SUREFOOT_TRACES names.
 """
 
 import os
@@ -21,7 +21,7 @@ from surefoot.sim.robots import find_robot, load_robot
 from surefoot.sim.tasks.tracking import TrackingPlan
 
 TRACES = Path(os.environ.get("SUREFOOT_TRACES") or Path(__file__).parent.parent / "conformance")
-CASES = [
+MJLAB_CASES = [
     "g1_flat",
     "g1_rough",
     "g1_history_clips_delays",
@@ -33,7 +33,14 @@ CASES = [
     "go1_effort",
     "go1_velocity",
 ]
-STEP_S, STEPS_PER_TICK = 0.005, 4
+ISAAC_LAB_CASES = [
+    "isaac_lab_rough",
+    "isaac_lab_modifiers_history",
+    "isaac_lab_smoothed_to_limits",
+    "isaac_lab_mixed_actions",
+]
+WITHOUT_POSITION_TARGETS = ("go1_effort", "go1_velocity", "isaac_lab_mixed_actions")
+STEP_S = 0.005
 
 
 def episode_for(source):
@@ -42,7 +49,7 @@ def episode_for(source):
     if own := source.file.own_motion:
         motion = read_motion(source.folder() / own.file, load_robot(robot), MotionOptions())
         setup["task"] = TrackingPlan(motion=motion)
-    delay_s = source.file.training.delay_steps[0] * STEP_S
+    delay_s = (source.file.training.delay_steps or [0])[0] * STEP_S
     setup = Setup(robot=robot, policy=source.as_data(), delay_s=delay_s, **setup)
     return Episode(setup, load_policy)
 
@@ -88,17 +95,18 @@ def replay(episode, trace):
     return {name: np.array(values) for name, values in rows.items()}
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_a_checkpoint_is_wired_as_mjlab_wired_it(case):
+@pytest.mark.parametrize("case", MJLAB_CASES + ISAAC_LAB_CASES)
+def test_a_run_is_wired_as_its_trainer_wired_it(case):
     trace = dict(np.load(TRACES / case / "trace.npz"))
-    (source,) = PolicyFinder().find(str(TRACES / case / "model_0.pt"))
+    network = "model_0.pt" if case in MJLAB_CASES else "exported/policy.pt"
+    (source,) = PolicyFinder().find(str(TRACES / case / network))
     assert not source.not_applied
     episode = episode_for(source)
     assert episode.robot.joint_names == trace["joint_names"].tolist()
     ours, model = replay(episode, trace), episode.world.model
 
     compared = ["inputs", "outputs"]
-    if case not in ("go1_effort", "go1_velocity"):  # These have no position targets.
+    if case not in WITHOUT_POSITION_TARGETS:
         compared.append("targets")
     for name in compared:
         print(f"{case}: {name} differ by at most {abs(ours[name] - trace[name]).max():.1e}")
@@ -106,8 +114,9 @@ def test_a_checkpoint_is_wired_as_mjlab_wired_it(case):
     # Until the first delay has passed, mjlab aims at 0 and Surefoot at the first target.
     later = slice(episode.world.delay_steps, None)
     np.testing.assert_allclose(ours["torque"][later], trace["torque"][later], atol=1e-4, rtol=0)
-    drives = [model.dof_armature[6:], model.dof_damping[6:], model.dof_frictionloss[6:]]
-    np.testing.assert_allclose(drives, trace["drives"], atol=1e-7)
+    if case in MJLAB_CASES:
+        drives = [model.dof_armature[6:], model.dof_damping[6:], model.dof_frictionloss[6:]]
+        np.testing.assert_allclose(drives, trace["drives"], atol=1e-7)
 
 
 @pytest.mark.parametrize("case", ["g1_flat", "g1_rough", "g1_tracking", "go1_flat"])

@@ -85,7 +85,7 @@ class Drives:
             limits = per_joint(group.get(key), self._run.joints).values()
             if min(limits, default=math.inf) < _NEVER_REACHED_RAD_S:
                 export.leave_out(
-                    f"{path.rpartition('.')[0]}.*.{key}",
+                    f"{self._run.actuators_path}.*.{key}",
                     "the trainer's solver caps joint speeds and MuJoCo does not, so joints may "
                     "move faster; --motors real limits them by torque",
                 )
@@ -135,9 +135,9 @@ class Drives:
             model["stall_torque_nm"] |= stall_nm
             model["no_load_speed_rad_s"] |= first_of(("actuator_velocity_limit", "velocity_limit"))
         if last_name(group.get("class_type")) == _UNITREE_CLASS:
-            self._read_unitree_motor(path, group, joints)
+            self._read_unitree_motor(group, joints)
 
-    def _read_unitree_motor(self, path: str, group: dict[str, Any], joints: list[str]) -> None:
+    def _read_unitree_motor(self, group: dict[str, Any], joints: list[str]) -> None:
         """Its torque is Y1 up to the speed X1, and falls in a line to 0 at X2."""
         x1, x2, y1, y2, dry, viscous, _ = (
             per_joint(group.get(key), joints, 0.0) for key in _UNITREE_KEYS
@@ -152,14 +152,15 @@ class Drives:
                     self.model[key][joint] = self.model[key].get(joint, 0) + added
         if any(y2[joint] not in (0, y1[joint]) for joint in joints):
             self._export.leave_out(
-                f"{path.rpartition('.')[0]}.*.Y2",
+                f"{self._run.actuators_path}.*.Y2",
                 "the motors brake with at most Y1; --motors real has both limits",
             )
 
     def delay_steps(self, driven: list[str]) -> tuple[int, int] | None:
         """Returns the range of the driven joints' delay, in the steps of scenario suites."""
         ranges = {self._delays[joint] for joint in driven if joint in self._delays}
-        if not ranges:
+        # mjlab writes zeros where no delay was set, and scenario suites then use their own range.
+        if not ranges or (self._run.is_mjlab and ranges == {(0, 0)}):
             return None
         low_s = min(low for low, _ in ranges) * self._run.step_s
         high_s = max(high for _, high in ranges) * self._run.step_s

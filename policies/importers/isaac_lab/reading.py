@@ -61,7 +61,8 @@ def _start(run: TrainingRun) -> dict[str, Any]:
     state = at(run.entity, "init_state", {})
     start = {key: state[key] for key in ("pos", "rot", "lin_vel", "ang_vel") if state.get(key)}
     if "rot" in start and _has_w_last(run, start["rot"]):
-        run.export.assume("training", "the start rotation is in Isaac Lab 3's order, with w last")
+        if not run.is_isaac_lab_3:
+            run.export.assume("training", "the start rotation has w last, as in Isaac Lab 3")
         start["rot"] = [start["rot"][3], *start["rot"][:3]]
     speeds = per_joint(state.get("joint_vel"), run.joints, whole=not run.is_mjlab)
     if moving := {joint: speed for joint, speed in speeds.items() if speed}:
@@ -81,4 +82,4 @@ def _has_w_last(run: TrainingRun, quat: list[float]) -> bool:
     is_upright_w_first, is_upright_w_last = b + c < 0.25 * (a + d), a + b < 0.25 * (c + d)
     if is_upright_w_first or is_upright_w_last:
         return is_upright_w_last
-    return "joint_ordering" in run.entity  # That key came with Isaac Lab 3.
+    return run.is_isaac_lab_3

@@ -26,6 +26,9 @@ class TrainingRun:
         self.entity: dict[str, Any] = at(self.config, self.entity_path)
         """The robot's section of the scene."""
         self.entity_name = self.entity_path.rpartition(".")[2]
+        groups_key = "articulation.actuators" if "articulation" in self.entity else "actuators"
+        self.actuators_path = f"{self.entity_path}.{groups_key}"
+        self.is_isaac_lab_3 = "joint_ordering" in self.entity
         self.step_s: float = at(self.config, "sim.dt", None) or at(
             self.config, "sim.mujoco.timestep"
         )
@@ -57,10 +60,9 @@ class TrainingRun:
     @cached_property
     def actuator_groups(self) -> dict[str, dict[str, Any]]:
         """Each group of actuators, by its path in the config."""
-        key = "articulation.actuators" if "articulation" in self.entity else "actuators"
-        groups = at(self.entity, key)
+        groups = at(self.config, self.actuators_path)
         named = groups.items() if isinstance(groups, dict) else enumerate(groups)
-        return {f"{self.entity_path}.{key}.{name}": group for name, group in named if group}
+        return {f"{self.actuators_path}.{name}": group for name, group in named if group}
 
     @staticmethod
     def patterns_of(group: dict[str, Any]) -> list[str]:
