@@ -1,3 +1,5 @@
+"""`surefoot adapt`: fine-tune the small pixel policy on demonstrations."""
+
 import shlex
 from pathlib import Path
 
@@ -33,29 +35,33 @@ def adapt(
     output
         The policy's folder to write.
     robot
-        Whose demonstrations, if the folder has several arms'.
+        The arm to use, if the folder has demonstrations of several.
     tests
         Only these tasks, by name or id, separated by commas.
     base
         Other pretrained weights of the same shape. Default: those of `small`.
     scratch
-        Train every weight from nothing instead, as a baseline.
+        Train every weight from a random start instead, as a baseline.
     rank
-        Of the adapter on each linear layer.
+        The rank of the LoRA adapter on each linear layer.
     steps
-        Of training, for each task.
+        The number of training steps for each task.
     seed
-        Of training.
+        The random seed of training.
     """
-    from ..manipulation.demos.collection import Collection
+    from ..manipulation.demos.collection import DemoCollection
+    from ..manipulation.hand import require_mink
     from ..manipulation.learning import adapting
 
+    require_mink()
     if scratch and base:
         raise InputError("--scratch starts from no weights; drop --base")
-    collection = Collection.open(demos, robot, split_commas(tests))
+    collection = DemoCollection.open(demos, robot, split_commas(tests))
     start = None if scratch else base or adapting.BASE
-    recipe = validate(adapting.Recipe, {"base": start, "rank": rank, "steps": steps, "seed": seed})
-    adapted = adapting.adapt(collection, recipe, output, options.processes(jobs))
+    settings = validate(
+        adapting.AdaptOptions, {"base": start, "rank": rank, "steps": steps, "seed": seed}
+    )
+    adapted = adapting.adapt(collection, settings, output, options.processes(jobs))
     done = list(with_progress(adapted, len(collection.keys), "Adapting"))
     done.sort(key=lambda task: list(collection.keys).index(task["task"]))
     if json:

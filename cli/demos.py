@@ -1,3 +1,5 @@
+"""`surefoot demos`: record, export and audit an arm's demonstrations."""
+
 import shlex
 from pathlib import Path
 from typing import Any, Literal
@@ -11,6 +13,7 @@ from ..files.tables import Table
 from ..manipulation.demos import collection, index
 from ..manipulation.demos.audit import audit as run_audit
 from ..manipulation.demos.demo import DEFAULT_TREMOR
+from ..manipulation.hand import require_mink
 from ..sim.robots import find_robot
 from . import options
 from .output import counted, print_json, print_tables, say, with_progress
@@ -32,12 +35,12 @@ def record(
     tremor: float = DEFAULT_TREMOR,
     jobs: options.Jobs = None,
 ) -> None:
-    """Have the expert show each task 20 times. Running it again adds the tasks that are missing.
+    """Record 20 demonstrations of each task by the expert. Run it again to add missing tasks.
 
     Parameters
     ----------
     folder
-        It gets spec/, and the arm's index and demonstrations.
+        The folder to write: spec/, and the arm's index and demonstrations.
     robot
         franka, ur5e, or an arm's YAML file.
     tests
@@ -47,8 +50,9 @@ def record(
     spare
         Record this many more of each task, which adaptation does not use.
     tremor
-        Noise on the expert's actions, from 0 to 1, so that it shows how to recover.
+        Noise on the expert's actions, from 0 to 1, so that demonstrations show recoveries.
     """
+    require_mink()
     chosen = collection.spec_for(folder, spec)
     tasks, processes = chosen.chosen(split_commas(tests)), options.processes(jobs)
     made = collection.record(
@@ -70,26 +74,27 @@ def export(
     format: Literal["v3.0", "v2.1"] = "v3.0",
     convention: Literal["libero", "axis"] = "libero",
 ) -> None:
-    """Write the adapt demonstrations as a LeRobot dataset, for fine-tuning pi0.5.
+    """Write each task's 20 demonstrations as a LeRobot dataset, for fine-tuning pi0.5.
 
     Parameters
     ----------
     folder
-        One that `surefoot demos record` wrote.
+        A folder that `surefoot demos record` wrote.
     output
         The dataset's folder to write.
     robot
-        Whose demonstrations, if the folder has several arms'.
+        The arm to use, if the folder has demonstrations of several.
     tests
         Only these tasks, by name or id, separated by commas.
     format
-        LeRobot's. Stock openpi reads only v2.1.
+        The version of LeRobot's format. Stock openpi reads only v2.1.
     convention
-        Of images, states and actions. Serve the trained policy with the same.
+        The layout of images, states and actions. Serve the trained policy with the same one.
     """
     from ..manipulation.demos import lerobot
 
-    chosen = collection.Collection.open(folder, robot, split_commas(tests))
+    require_mink()
+    chosen = collection.DemoCollection.open(folder, robot, split_commas(tests))
     count = sum(map(len, chosen.keys.values()))
     for _ in with_progress(lerobot.export(chosen, output, format, convention), count, "Exporting"):
         pass
@@ -112,16 +117,17 @@ def audit(
     Parameters
     ----------
     folder
-        A benchmark's folder, or one embodiment's within it.
+        A benchmark's folder, or one arm's folder within it.
     robot
         The arm's YAML file, for an index of an arm that is not built in.
     size
         Give the cameras' intrinsics for images of this size.
     episodes
-        A LeRobot dataset, whose episodes to join to the index by their trajectories.
+        A LeRobot dataset. Its episodes are matched to the index's rows by their trajectories.
     write_manifest
-        Write that join to this new file.
+        Write those matches to this new file.
     """
+    require_mink()
     embodiments, size_px = index.embodiments_in(folder), options.size_px(size)
     if episodes and len(embodiments) > 1:
         raise InputError(f"--episodes goes with one embodiment, such as {embodiments[0]}")

@@ -1,8 +1,8 @@
 """What a policy's cameras see: the simulated shapes, plainly lit.
 
 Policies are trained on these pixels, so unlike the stage's they must never change: not with the
-window's looks, nor with a GPU's shadows. They are drawn in a process of their own, which can choose
-its GL backend, so that whatever asks for no image still needs no GL.
+window's appearance, nor with a GPU's shadows. They are drawn in a process of their own, which can
+choose its GL backend, so that whatever asks for no image still needs no GL.
 """
 
 import atexit
@@ -26,10 +26,10 @@ MAX_SIDE_PX = 1024
 
 _ARM_RGBA, _FINGER_RGBA = (0.86, 0.87, 0.89, 1), (0.25, 0.25, 0.27, 1)
 _TABLE_RGBA = (0.56, 0.5, 0.44, 1)
-_one_at_a_time = threading.Lock()
+_worker_lock = threading.Lock()
 
 
-class _Order(NamedTuple):
+class _RenderSettings(NamedTuple):
     robot_json: str
     store: Path | None
     floor_json: str
@@ -37,13 +37,15 @@ class _Order(NamedTuple):
     height: int
 
 
-def look(robot: Robot, floor: Floor, qpos: np.ndarray, width: int, height: int) -> np.ndarray:
-    """By row of `qpos` and by camera, RGB images with the top row first."""
+def render_images(
+    robot: Robot, floor: Floor, qpos: np.ndarray, width: int, height: int
+) -> np.ndarray:
+    """Returns RGB images, top row first, by row of `qpos` and then by camera."""
     if not (0 < width <= MAX_SIDE_PX and 0 < height <= MAX_SIDE_PX):
         raise InputError(f"an image of {width}×{height} is past the limit of {MAX_SIDE_PX} a side")
-    order = _Order(_as_json(robot), robot.store, floor.model_dump_json(), width, height)
-    with _one_at_a_time:
-        return _painter()((order, qpos))
+    settings = _RenderSettings(_as_json(robot), robot.store, floor.model_dump_json(), width, height)
+    with _worker_lock:
+        return _render_worker()((settings, qpos))
 
 
 @cache
@@ -52,22 +54,23 @@ def _as_json(robot: Robot) -> str:
 
 
 def require_gl() -> None:
-    with _one_at_a_time:
-        _painter()
+    """Starts the rendering process, or refuses if no OpenGL backend works."""
+    with _worker_lock:
+        _render_worker()
 
 
 @cache
-def _painter() -> Worker[Any, np.ndarray]:
+def _render_worker() -> Worker[Any, np.ndarray]:
     for backend in gl_backends():
         # Runs are spread over processes, and these images are too small to share out.
-        painter = Worker(_paint, {"MUJOCO_GL": backend, "LP_NUM_THREADS": "0"}, quiet=True)
+        worker = Worker(_render, {"MUJOCO_GL": backend, "LP_NUM_THREADS": "0"}, quiet=True)
         try:
-            painter(None)
+            worker(None)
         except (InputError, RuntimeError):
-            painter.close()
+            worker.close()
         else:
-            atexit.register(painter.close)
-            return painter
+            atexit.register(worker.close)
+            return worker
     raise UnavailableError(
         "a policy's cameras need OpenGL, and no backend works here; on Debian or Ubuntu: "
         f"sudo apt-get install {GL_PACKAGES}"
@@ -81,11 +84,11 @@ def _gl_context() -> Any:
     return context
 
 
-class _Studio:
-    def __init__(self, order: _Order) -> None:
-        robot = load_robot(RobotSource.model_validate_json(order.robot_json), order.store)
-        model = build_model(robot, Physics(), Floor.model_validate_json(order.floor_json))
-        self._model, self._size = model, (order.width, order.height)
+class _Renderer:
+    def __init__(self, settings: _RenderSettings) -> None:
+        robot = load_robot(RobotSource.model_validate_json(settings.robot_json), settings.store)
+        model = build_model(robot, Physics(), Floor.model_validate_json(settings.floor_json))
+        self._model, self._size = model, (settings.width, settings.height)
         bodies = model.geom_bodyid
         model.geom_group[:], model.geom_matid[:] = 0, -1
         model.geom("floor").group[:] = 5
@@ -125,9 +128,9 @@ class _Studio:
         return images[:, :, ::-1]
 
 
-_studio = lru_cache(maxsize=4)(_Studio)
+_cached_renderer = lru_cache(maxsize=4)(_Renderer)
 
 
-def _paint(job: tuple[_Order, np.ndarray] | None) -> np.ndarray:
+def _render(job: tuple[_RenderSettings, np.ndarray] | None) -> np.ndarray:
     _gl_context()
-    return np.empty(0) if job is None else _studio(job[0]).images(job[1])
+    return np.empty(0) if job is None else _cached_renderer(job[0]).images(job[1])

@@ -20,16 +20,19 @@ Poses = Mapping[str, np.ndarray]
 """Each object's position and wxyz quaternion, in the world."""
 
 
-class Moment(NamedTuple):
+class SceneState(NamedTuple):
+    """The objects' poses now and at the start, and the fingers' positions."""
+
     now: Poses
     at_start: Poses
     fingers_m: np.ndarray
 
     def offset_m(self, name: str, reference: str) -> list[float]:
+        """Returns an object's position less that of another, in the world's axes."""
         return (self.now[name][:3] - self.now[reference][:3]).tolist()
 
     def twist_and_tilt_deg(self, name: str) -> tuple[float, float]:
-        """Since the start, about the vertical and away from it."""
+        """Returns how far an object has turned about the vertical, and tilted, since the start."""
         turn = np.empty(4)
         mujoco.mju_mulQuat(turn, self.now[name][3:], self.at_start[name][3:] * (1, -1, -1, -1))
         w, x, y, z = turn.tolist()
@@ -40,14 +43,18 @@ class Moment(NamedTuple):
 class _Checker(Schema):
     model_config = ConfigDict(alias_generator=to_camel, serialize_by_alias=True)
 
-    def holds(self, moment: Moment) -> bool:
+    def holds(self, scene: SceneState) -> bool:
+        """Returns whether the condition is met in this frame."""
         raise NotImplementedError
 
-    def names(self) -> Iterator[str]:
+    def object_names(self) -> Iterator[str]:
+        """Yields the names of the objects that the condition is about."""
         return (value for field, value in self if field.endswith("_name"))
 
 
 class Composite(_Checker):
+    """Combines other checkers by AND, OR or NOT."""
+
     type: Literal["CompositeChecker"]
     operator: Literal["AND", "OR", "NOT"] = "AND"
     checkers: list["Checker"] = Field(min_length=1)
@@ -58,15 +65,17 @@ class Composite(_Checker):
             raise ValueError("NOT takes one checker")
         return self
 
-    def holds(self, moment: Moment) -> bool:
-        verdicts = (checker.holds(moment) for checker in self.checkers)
+    def holds(self, scene: SceneState) -> bool:
+        verdicts = (checker.holds(scene) for checker in self.checkers)
         return all(verdicts) if self.operator == "AND" else any(verdicts) == (self.operator == "OR")
 
-    def names(self) -> Iterator[str]:
-        return (name for checker in self.checkers for name in checker.names())
+    def object_names(self) -> Iterator[str]:
+        return (name for checker in self.checkers for name in checker.object_names())
 
 
 class RelativeCylinder(_Checker):
+    """An object lies in an upright cylinder around another."""
+
     type: Literal["RelativeCylinderChecker"]
     obj_name: str
     ref_name: str
@@ -74,12 +83,14 @@ class RelativeCylinder(_Checker):
     height_min: float = 0
     height_max: float = 0.03
 
-    def holds(self, moment: Moment) -> bool:
-        x, y, z = moment.offset_m(self.obj_name, self.ref_name)
+    def holds(self, scene: SceneState) -> bool:
+        x, y, z = scene.offset_m(self.obj_name, self.ref_name)
         return math.hypot(x, y) < self.xy_radius and self.height_min < z < self.height_max
 
 
 class RelativePositionBounds(_Checker):
+    """An object's offset from another lies within a range along each given axis."""
+
     type: Literal["RelativePositionBoundsChecker"]
     obj_name: str
     ref_name: str
@@ -87,35 +98,41 @@ class RelativePositionBounds(_Checker):
     y_range: Range | None = None
     z_range: Range | None = None
 
-    def holds(self, moment: Moment) -> bool:
-        offset = moment.offset_m(self.obj_name, self.ref_name)
+    def holds(self, scene: SceneState) -> bool:
+        offset = scene.offset_m(self.obj_name, self.ref_name)
         given = zip(offset, (self.x_range, self.y_range, self.z_range), strict=True)
         inside = [bounds[0] < value < bounds[1] for value, bounds in given if bounds]
         return bool(inside) and all(inside)
 
 
 class GripperOpen(_Checker):
+    """A finger is at least `threshold` from its closed position."""
+
     type: Literal["GripperOpenChecker"]
     threshold: float = 0.04
 
-    def holds(self, moment: Moment) -> bool:
-        return bool(abs(moment.fingers_m).max() + 1e-4 >= self.threshold)
+    def holds(self, scene: SceneState) -> bool:
+        return bool(abs(scene.fingers_m).max() + 1e-4 >= self.threshold)
 
 
 class DirectedRotation(_Checker):
+    """An object has turned about the vertical by a given angle, without tilting too far."""
+
     type: Literal["DirectedRotationChecker"]
     body_name: str
     target_angle_deg: float
     angle_tolerance_deg: float = 20
     max_tilt_deg: float = 180
 
-    def holds(self, moment: Moment) -> bool:
-        twist, tilt = moment.twist_and_tilt_deg(self.body_name)
+    def holds(self, scene: SceneState) -> bool:
+        twist, tilt = scene.twist_and_tilt_deg(self.body_name)
         miss = math.degrees(wrap_angle(math.radians(twist - self.target_angle_deg)))
         return abs(miss) <= self.angle_tolerance_deg and tilt <= self.max_tilt_deg
 
 
 class SamplePositionDelta(_Checker):
+    """An object has moved from its start by an amount within bounds, along each given axis."""
+
     type: Literal["SamplePositionDeltaChecker"]
     sample_body_name: str
     axes: list[Literal["x", "y", "z"]] = ["x", "z"]
@@ -126,8 +143,8 @@ class SamplePositionDelta(_Checker):
     max_delta_y: float | None = None
     max_delta_z: float | None = None
 
-    def holds(self, moment: Moment) -> bool:
-        moved = moment.now[self.sample_body_name] - moment.at_start[self.sample_body_name]
+    def holds(self, scene: SceneState) -> bool:
+        moved = scene.now[self.sample_body_name] - scene.at_start[self.sample_body_name]
         for axis in self.axes:
             low, high = getattr(self, f"min_delta_{axis}"), getattr(self, f"max_delta_{axis}")
             delta = moved["xyz".index(axis)]
@@ -137,24 +154,28 @@ class SamplePositionDelta(_Checker):
 
 
 class SampleRotation(_Checker):
+    """An object has tilted from its start by at least a given angle."""
+
     type: Literal["SampleRotationChecker"]
     sample_body_name: str
     tip_angle_threshold: float = 30
 
-    def holds(self, moment: Moment) -> bool:
-        return moment.twist_and_tilt_deg(self.sample_body_name)[1] >= self.tip_angle_threshold
+    def holds(self, scene: SceneState) -> bool:
+        return scene.twist_and_tilt_deg(self.sample_body_name)[1] >= self.tip_angle_threshold
 
 
 class FrameBBox(_Checker):
+    """An object lies in a box that is fixed in another object's frame."""
+
     type: Literal["FrameBBoxChecker"]
     obj_name: str
     frame_name: str
     lower: Vector3
     upper: Vector3
 
-    def holds(self, moment: Moment) -> bool:
-        local, offset = np.empty(3), np.array(moment.offset_m(self.obj_name, self.frame_name))
-        mujoco.mju_rotVecQuat(local, offset, moment.now[self.frame_name][3:] * (1, -1, -1, -1))
+    def holds(self, scene: SceneState) -> bool:
+        local, offset = np.empty(3), np.array(scene.offset_m(self.obj_name, self.frame_name))
+        mujoco.mju_rotVecQuat(local, offset, scene.now[self.frame_name][3:] * (1, -1, -1, -1))
         return bool((local >= self.lower).all() and (local <= self.upper).all())
 
 

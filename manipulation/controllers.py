@@ -11,6 +11,7 @@ from .pixels import PixelPolicy
 
 
 def controller_for(file: PolicyFile, folder: Path, robot: Robot) -> Adapter:
+    """Returns the expert, pixel policy or server client that a policy file asks for."""
     if file.manipulator == "server" and file.server:
         with requires_extra("manipulation", "a policy server"):
             from .server import ServerPolicy

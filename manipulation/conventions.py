@@ -17,43 +17,50 @@ from .task import RATE_HZ
 
 
 class Convention:
+    """The layout of a server's requests, and the meaning of each row of its replies."""
+
     name: ClassVar[str]
     render_px: ClassVar[tuple[int, int]]
-    executed: ClassVar[int]
+    actions_per_request: ClassVar[int]
     """How many rows of a reply are carried out before the next request."""
-    keys: ClassVar[tuple[str, str, str]]
-    """Of the front image, the wrist image and the state, in a request."""
+    request_keys: ClassVar[tuple[str, str, str]]
+    """The keys of the front image, the wrist image and the state in a request."""
 
     def __init__(self, hand: Hand) -> None:
         self.hand = hand
 
     @property
     def action_size(self) -> int:
+        """The number of values in one row of actions."""
         raise NotImplementedError
 
     @property
-    def opening_rows(self) -> np.ndarray:
-        """What is carried out before the first request."""
+    def initial_actions(self) -> np.ndarray:
+        """The rows that are carried out before the first request."""
         return np.zeros((0, self.action_size))
 
     def image(self, rendered: np.ndarray) -> np.ndarray:
+        """Returns a rendered image as the policy takes it."""
         return rendered
 
     def state(self, joint_pos: np.ndarray) -> np.ndarray:
+        """Returns the state vector that the policy takes."""
         raise NotImplementedError
 
-    def decoded(self, row: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray) -> Action:
+    def decode(self, row: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray) -> Action:
+        """Returns the joint targets for one row of actions."""
         raise NotImplementedError
 
-    def encoded(
+    def encode(
         self, targets: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray
     ) -> np.ndarray:
-        """The row that `decoded` turns into these targets."""
+        """Returns the row that `decode` turns into these targets."""
         raise NotImplementedError
 
-    def extras(
+    def extra_fields(
         self, metadata: dict[str, Any], task_id: int, seed: int, call: int
     ) -> dict[str, Any]:
+        """Returns what a request holds besides the images, the state and the prompt."""
         return {}
 
 
@@ -63,7 +70,7 @@ def _quat(rotation: np.ndarray) -> np.ndarray:
 
 
 def _rotation_vector(quat: np.ndarray) -> np.ndarray:
-    """With the quaternion's sign as it is."""
+    """Returns axis × angle, which can exceed π since the quaternion's sign is kept."""
     sine = float(np.linalg.norm(quat[1:]))
     return quat[1:] * (2 * math.atan2(sine, quat[0]) / sine if sine else 0)
 
@@ -71,8 +78,8 @@ def _rotation_vector(quat: np.ndarray) -> np.ndarray:
 class Libero(Convention):
     """Steps of the hand's pose. Position servos follow them, not LIBERO's torque controller."""
 
-    name, render_px, executed = "libero", (256, 256), 5
-    keys = "observation/image", "observation/wrist_image", "observation/state"
+    name, render_px, actions_per_request = "libero", (256, 256), 5
+    request_keys = "observation/image", "observation/wrist_image", "observation/state"
     _STEP_M, _STEP_RAD = 0.05, 0.5
 
     @property
@@ -80,7 +87,7 @@ class Libero(Convention):
         return 7
 
     @property
-    def opening_rows(self) -> np.ndarray:
+    def initial_actions(self) -> np.ndarray:
         return np.tile([0.0, 0, 0, 0, 0, 0, -1], (10, 1))
 
     def image(self, rendered: np.ndarray) -> np.ndarray:
@@ -96,7 +103,7 @@ class Libero(Convention):
         fingers_m = abs(joint_pos[self.hand.robot.fingers]) * (1, -1)
         return np.concatenate([position_m, turn, fingers_m], dtype=np.float32)
 
-    def decoded(self, row: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray) -> Action:
+    def decode(self, row: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray) -> Action:
         row, (position_m, rotation) = np.clip(row, -1, 1), self.hand.pose(joint_pos)
         if row[3:6].any():
             quat, turn = np.array([1.0, 0, 0, 0]), np.empty(9)
@@ -105,10 +112,12 @@ class Libero(Convention):
             rotation = turn.reshape(3, 3) @ rotation
         else:
             rotation = self.hand.pose(last_targets)[1]
-        targets = self.hand.reaching(joint_pos, position_m + self._STEP_M * row[:3], rotation)
+        targets = self.hand.inverse_kinematics(
+            joint_pos, position_m + self._STEP_M * row[:3], rotation
+        )
         return self.hand.action(targets, grips=row[6] > 0)
 
-    def encoded(
+    def encode(
         self, targets: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray
     ) -> np.ndarray:
         (goal_m, goal), (position_m, rotation) = map(self.hand.pose, (targets, joint_pos))
@@ -121,8 +130,8 @@ class Libero(Convention):
 class Axis(Convention):
     """Joint velocities that add up in the command, by `qvla.policy_server/1`."""
 
-    name, render_px, executed = "axis", (640, 360), 8
-    keys = "base_0_rgb", "left_wrist_0_rgb", "state"
+    name, render_px, actions_per_request = "axis", (640, 360), 8
+    request_keys = "base_0_rgb", "left_wrist_0_rgb", "state"
     _NOISE_TAG = 0x41584953
     _MAX_NOISE_SIDE = 1024
 
@@ -134,18 +143,18 @@ class Axis(Convention):
         closedness = min(max(1 - self.hand.openness(joint_pos), 0), 1)
         return np.array([*joint_pos[self.hand.arm_joints], closedness], np.float32)
 
-    def decoded(self, row: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray) -> Action:
+    def decode(self, row: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray) -> Action:
         targets = last_targets.copy()
         targets[self.hand.arm_joints] += row[:-1] / RATE_HZ
         return self.hand.action(targets, grips=row[-1] >= 0.5)
 
-    def encoded(
+    def encode(
         self, targets: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray
     ) -> np.ndarray:
         velocity = (targets - last_targets)[self.hand.arm_joints] * RATE_HZ
         return np.append(velocity, self.hand.openness(targets) < 0.5)
 
-    def extras(
+    def extra_fields(
         self, metadata: dict[str, Any], task_id: int, seed: int, call: int
     ) -> dict[str, Any]:
         shape = [metadata.get(key) for key in ("action_horizon", "action_dim")]

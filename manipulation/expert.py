@@ -6,94 +6,104 @@ import numpy as np
 
 from ..files.errors import InputError
 from ..policies.adapter import Adapter
-from ..sim.control import Action, Goal, State, heading_of, wrap_angle
+from ..sim.control import Action, Goal, Snapshot, State, heading_of, wrap_angle
 from ..sim.props import TABLE_TOP_M
 from ..sim.robots import Robot
 from .checkers import GRIP
-from .hand import NUDGE_M, NUDGE_RAD, NUDGE_SIZE, Hand
-from .scenes import Move
+from .hand import DELTA_M, DELTA_RAD, DELTA_SIZE, Hand
+from .scenes import ExpertMove
 from .task import Manipulation, task_of
 
-_OPEN, _SHUT = -1.0, 1.0
-_GAIN = 1.3  # The servos cover about half of a nudge in one tick.
+_OPEN, _CLOSE = -1.0, 1.0
+_GAIN = 1.3  # The servos cover about half of a delta in one tick.
 _HOVER_M = 0.09
-_TREMOR_SHARES = np.array([1, 1, 0.5, 1, 0])
+_NOISE_WEIGHTS = np.array([1, 1, 0.5, 1, 0])
 
 
-def _nudge(offset_m: np.ndarray, turn_rad: float, grip: float) -> np.ndarray:
-    x, y, z = (_GAIN / NUDGE_M * offset_m).tolist()
+def _delta_towards(offset_m: np.ndarray, turn_rad: float, grip: float) -> np.ndarray:
+    x, y, z = (_GAIN / DELTA_M * offset_m).tolist()
     fastest = max(abs(x), abs(y), 1)
-    return np.clip([x / fastest, y / fastest, z, _GAIN * turn_rad / NUDGE_RAD, grip], -1, 1)
+    return np.clip([x / fastest, y / fastest, z, _GAIN * turn_rad / DELTA_RAD, grip], -1, 1)
 
 
-def _over_the_top(offset_m: np.ndarray, turn_rad: float, lift_m: float) -> np.ndarray:
-    """Where to head so as to come straight down on a goal: up first, across, and down a funnel."""
+def _approach_from_above(offset_m: np.ndarray, turn_rad: float, lift_m: float) -> np.ndarray:
+    """Returns the offset to move by, so as to rise, move across and descend on a goal."""
     x, y, z = offset_m.tolist()
-    astray_m = math.hypot(x, y) + 0.06 * abs(turn_rad)
-    rise_m = z + lift_m * min(max(astray_m - 0.012, 0) / 0.035, 1)
+    miss_m = math.hypot(x, y) + 0.06 * abs(turn_rad)
+    rise_m = z + lift_m * min(max(miss_m - 0.012, 0) / 0.035, 1)
     sideways = min(max(1 - (rise_m - 0.025) / 0.03, 0), 1)
     return np.array([sideways * x, sideways * y, rise_m])
 
 
 class Expert(Adapter):
+    """A scripted policy that carries out a task's `expert` moves."""
+
     def __init__(self, robot: Robot) -> None:
         super().__init__(robot)
         self._hand = Hand(robot)
 
     def reset(self) -> None:
-        self.nudge = np.array([0, 0, 0, 0, _OPEN])
-        """What it last meant to do, before any tremor."""
+        self.intended_delta = np.array([0, 0, 0, 0, _OPEN])
+        """Its last delta, before any noise was added."""
+
+    def snapshot(self) -> Snapshot:
+        """Returns its last delta, under the key that recordings have."""
+        return {"nudge": self.intended_delta}
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Goes back to a snapshot."""
+        self.intended_delta = snapshot["nudge"]
 
     def act(self, state: State, goal: Goal) -> Action:
         task = task_of(goal)
         if not task.plan.scenery.expert:
             raise InputError(f"the task {task.plan.scenery.name} gives the expert no moves")
-        self.nudge = self._decide(task, state)
-        noise = np.random.default_rng([task.plan.seed, task.progress["steps"]])
-        shake = task.plan.tremor * _TREMOR_SHARES * noise.standard_normal(NUDGE_SIZE)
-        return self._hand.nudged(state.joint_pos, self.nudge + shake)
+        self.intended_delta = self._decide(task, state)
+        generator = np.random.default_rng([task.plan.seed, task.progress["steps"]])
+        noise = task.plan.tremor * _NOISE_WEIGHTS * generator.standard_normal(DELTA_SIZE)
+        return self._hand.delta_action(state.joint_pos, self.intended_delta + noise)
 
     def _decide(self, task: Manipulation, state: State) -> np.ndarray:
         poses, moves = task.poses(), task.plan.scenery.expert
         hand_m, hand_yaw = poses[GRIP][:3], heading_of(poses[GRIP][3:])
-        gripping, openness = self.nudge[4] > 0, self._hand.openness(state.joint_pos)
+        gripping, openness = self.intended_delta[4] > 0, self._hand.openness(state.joint_pos)
         if not gripping and openness < 0.9:
-            return _nudge(np.zeros(3), 0, _OPEN)
+            return _delta_towards(np.zeros(3), 0, _OPEN)
         fingers_rest = abs(state.joint_vel[self.robot.fingers]).max() < 0.02
 
         for move in moves:
-            to_goal_m, turn_rad = _left_to_do(task, poses, move)
+            to_goal_m, turn_rad = _remaining_motion(task, poses, move)
             if move.take == GRIP:
                 if move is moves[-1] or np.linalg.norm(to_goal_m) > 0.01:
-                    return _nudge(to_goal_m, turn_rad, _OPEN)
+                    return _delta_towards(to_goal_m, turn_rad, _OPEN)
                 continue
-            thing, pose = task.plan.scenery.objects[move.take], poses[move.take]
-            grasp_m = pose[:3] + (0, 0, thing.grip_above_m * task.layout.sizes[move.take])
-            to_grasp_m, astray_m = grasp_m - hand_m, math.hypot(*to_goal_m[:2])
+            item, pose = task.plan.scenery.objects[move.take], poses[move.take]
+            grasp_m = pose[:3] + (0, 0, item.grip_above_m * task.layout.sizes[move.take])
+            to_grasp_m, miss_m = grasp_m - hand_m, math.hypot(*to_goal_m[:2])
             if gripping and np.linalg.norm(to_grasp_m) < 0.035 and openness > 0.1:
                 if not fingers_rest:
-                    return _nudge(np.zeros(3), 0, _SHUT)
+                    return _delta_towards(np.zeros(3), 0, _CLOSE)
                 if move.keep_hold:
-                    return _nudge(to_goal_m, turn_rad, _SHUT)
-                arrived = astray_m < 0.01 and to_goal_m[2] > -0.006 and abs(turn_rad) < 0.08
-                way_m = _over_the_top(to_goal_m, turn_rad, move.lift_m)
-                return _nudge(way_m, turn_rad, _OPEN if arrived else _SHUT)
-            if astray_m < move.within_m and abs(to_goal_m[2]) < 0.02 and abs(turn_rad) < 0.18:
+                    return _delta_towards(to_goal_m, turn_rad, _CLOSE)
+                arrived = miss_m < 0.01 and to_goal_m[2] > -0.006 and abs(turn_rad) < 0.08
+                way_m = _approach_from_above(to_goal_m, turn_rad, move.lift_m)
+                return _delta_towards(way_m, turn_rad, _OPEN if arrived else _CLOSE)
+            if miss_m < move.within_m and abs(to_goal_m[2]) < 0.02 and abs(turn_rad) < 0.18:
                 continue
             # A gripper is the same after half a turn.
-            grasp_yaw = 0 if thing.is_round else math.remainder(heading_of(pose[3:]), math.pi)
+            grasp_yaw = 0 if item.is_round else math.remainder(heading_of(pose[3:]), math.pi)
             twist_rad = grasp_yaw - hand_yaw
             there = np.linalg.norm(to_grasp_m) < 0.01 and abs(twist_rad) < 0.12 and not gripping
-            way_m = _over_the_top(to_grasp_m, twist_rad, _HOVER_M)
-            return _nudge(way_m, twist_rad, _SHUT if there else _OPEN)
+            way_m = _approach_from_above(to_grasp_m, twist_rad, _HOVER_M)
+            return _delta_towards(way_m, twist_rad, _CLOSE if there else _OPEN)
         clear_m = poses[moves[-1].take][2] + 1.3 * _HOVER_M - hand_m[2]
-        return _nudge(np.array([0, 0, clear_m]), 0, _OPEN)
+        return _delta_towards(np.array([0, 0, clear_m]), 0, _OPEN)
 
 
-def _left_to_do(
-    task: Manipulation, poses: dict[str, np.ndarray], move: Move
+def _remaining_motion(
+    task: Manipulation, poses: dict[str, np.ndarray], move: ExpertMove
 ) -> tuple[np.ndarray, float]:
-    """How far the object still has to move, and to turn."""
+    """Returns how far the object still has to move, and to turn."""
     now, at_start = poses[move.take], task.at_start[move.take]
     goal_m = (poses[move.to] if move.to else at_start)[:3] + (*move.offset_m, 0)
     turn_rad = wrap_angle(
@@ -101,6 +111,6 @@ def _left_to_do(
     )
     if move.take == GRIP:
         return goal_m + (0, 0, move.above_m) - now[:3], turn_rad
-    thing = task.plan.scenery.objects[move.take]
-    goal_m[2] = TABLE_TOP_M + move.above_m + task.layout.sizes[move.take] * thing.height_m / 2
+    item = task.plan.scenery.objects[move.take]
+    goal_m[2] = TABLE_TOP_M + move.above_m + task.layout.sizes[move.take] * item.height_m / 2
     return goal_m - now[:3], turn_rad if move.turn_deg else 0

@@ -10,9 +10,9 @@ from ..files.errors import InputError, error_context
 from ..policies.adapter import Adapter
 from ..policies.networks import open_session
 from ..policies.schema import PolicyFile
-from ..sim.control import Action, Goal, State
+from ..sim.control import Action, Goal, Snapshot, State
 from ..sim.robots import Robot
-from .hand import NUDGE_SIZE, Hand, yaw_of
+from .hand import DELTA_SIZE, Hand, yaw_of
 from .task import task_of
 
 STATE_SIZE = 5
@@ -20,11 +20,13 @@ MAX_PROMPT_SIZE = 65_536
 
 
 def state_of(hand: Hand, joint_pos: np.ndarray) -> np.ndarray:
+    """Returns the network's `state`: the grip's position, yaw and openness."""
     position_m, rotation = hand.pose(joint_pos)
     return np.array([*position_m, yaw_of(rotation), hand.openness(joint_pos)], np.float32)
 
 
 def word_counts(prompt: str, size: int) -> np.ndarray:
+    """Returns the network's `prompt`: the count of each word, hashed into `size` slots."""
     buckets = [zlib.crc32(word.encode()) % size for word in re.findall(r"\w+", prompt.lower())]
     return np.bincount(np.array(buckets, int), minlength=size).astype(np.float32)
 
@@ -62,16 +64,16 @@ class _PixelNetwork:
         feed = {"front": front[None], "wrist": wrist[None], "state": state[None]}
         if self._prompt_size:
             feed["prompt"] = word_counts(prompt, self._prompt_size)[None]
-        nudges = np.asarray(self._session.run(None, feed)[0], float)
-        if nudges.ndim != 3 or nudges.shape[2] != NUDGE_SIZE or not nudges.size:
-            raise InputError(f"it returned shape {nudges.shape}, not (1, steps, {NUDGE_SIZE})")
-        if not np.isfinite(nudges).all():
+        deltas = np.asarray(self._session.run(None, feed)[0], float)
+        if deltas.ndim != 3 or deltas.shape[2] != DELTA_SIZE or not deltas.size:
+            raise InputError(f"it returned shape {deltas.shape}, not (1, steps, {DELTA_SIZE})")
+        if not np.isfinite(deltas).all():
             raise InputError("it returned NaN or infinity")
-        return nudges[0]
+        return deltas[0]
 
 
 class PixelPolicy(Adapter):
-    """It carries out the first half of each chunk of nudges, and then looks again."""
+    """Runs an ONNX network on camera images. Half of each chunk of deltas is carried out."""
 
     def __init__(self, robot: Robot, file: PolicyFile, folder: Path) -> None:
         super().__init__(robot)
@@ -80,16 +82,24 @@ class PixelPolicy(Adapter):
         self._networks = {task: _PixelNetwork(folder / n) for task, n in names.items() if n}
 
     def reset(self) -> None:
-        self.coming = np.zeros((0, NUDGE_SIZE))
+        self._queued = np.zeros((0, DELTA_SIZE))
+
+    def snapshot(self) -> Snapshot:
+        """Returns the deltas that are still to be carried out."""
+        return {"coming": self._queued}
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Goes back to a snapshot."""
+        self._queued = np.reshape(snapshot["coming"], (-1, DELTA_SIZE))
 
     def act(self, state: State, goal: Goal) -> Action:
-        if not len(self.coming):
+        if not len(self._queued):
             task = task_of(goal)
             name = task.plan.scenery.name
             if not (network := self._networks.get(name) or self._networks.get(None)):
                 raise InputError(f"it has no network for {name}")
             images = task.look(*network.size_px)
-            nudges = network(images, state_of(self._hand, state.joint_pos), task.prompt)
-            self.coming = nudges[: max(len(nudges) // 2, 1)]
-        nudge, self.coming = self.coming[0], self.coming[1:]
-        return self._hand.nudged(state.joint_pos, nudge)
+            deltas = network(images, state_of(self._hand, state.joint_pos), task.prompt)
+            self._queued = deltas[: max(len(deltas) // 2, 1)]
+        delta, self._queued = self._queued[0], self._queued[1:]
+        return self._hand.delta_action(state.joint_pos, delta)

@@ -15,7 +15,7 @@ from ..sim.props import MAX_PROPS, TABLE_TOP_M, Part, Prop
 from .checkers import GRIP, Checker
 
 JITTER_M = 0.05
-APART_M = 0.12
+MIN_SPACING_M = 0.12
 VARIANTS = ((1.0, 1.0), (0.92, 0.85), (1.08, 1.12))
 """The size and shade of each version of an object."""
 
@@ -49,14 +49,17 @@ class SceneObject(Schema):
 
     @property
     def is_round(self) -> bool:
+        """Whether it looks the same from every side, so that any yaw can grasp it."""
         main = self.parts[0]
         return main.shape != "box" and main.size_m[0] == main.size_m[1]
 
     @property
     def height_m(self) -> float:
+        """The height of its first part."""
         return self.parts[0].size_m[2]
 
     def prop(self, name: str, size: float, shade: float) -> Prop:
+        """Returns the object for the simulation, scaled in size and brightness."""
         parts = [*_walls(self.parts[0]), *self.parts[1:]] if self.hollow else self.parts
         centre = np.add(self.parts[0].position_m, (0, 0, self.height_m / 2))
         centred = [
@@ -84,7 +87,7 @@ def _walls(vessel: Part) -> list[Part]:
     return parts
 
 
-class Move(Schema):
+class ExpertMove(Schema):
     """One step of the expert's solution."""
 
     take: str
@@ -93,21 +96,23 @@ class Move(Schema):
     """The object that the goal is measured from. Default: where it started."""
     offset_m: tuple[float, float] = (0, 0)
     above_m: NonNegativeFloat = 0
-    """Of its underside over the table, at the goal."""
+    """The height of its underside over the table, at the goal."""
     turn_deg: float = 0
     lift_m: NonNegativeFloat = 0.07
     """How far above the goal it travels."""
     within_m: PositiveFloat = 0.025
-    """Once let go, it stays where it is if that is this near the goal."""
+    """A released object this near its goal is not picked up again."""
     keep_hold: bool = False
 
 
 class Placement(NamedTuple):
+    """A task's objects as one seed lays them out."""
+
     props: list[Prop]
     poses: dict[str, np.ndarray]
     sizes: dict[str, float]
     variant: int
-    """Numbers the combination of the objects' versions."""
+    """A number for this combination of the objects' versions."""
 
 
 class TaskScene(Schema):
@@ -119,47 +124,50 @@ class TaskScene(Schema):
     operation: str
     objects: dict[str, SceneObject] = Field(min_length=1, max_length=MAX_PROPS)
     checker: Checker
-    expert: list[Move] = Field(default=[], max_length=32)
+    expert: list[ExpertMove] = Field(default=[], max_length=32)
 
     @model_validator(mode="after")
     def _names_its_own_objects(self) -> Self:
         if GRIP in self.objects:
             raise ValueError(f"an object cannot be called {GRIP}")
-        named = [*self.checker.names(), *(move.take for move in self.expert)]
+        named = [*self.checker.object_names(), *(move.take for move in self.expert)]
         for name in (*named, *(move.to for move in self.expert if move.to)):
             if name not in (*self.objects, GRIP):
                 raise ValueError(str(unknown_name("object", name, [*self.objects, GRIP])))
-        for thing in self.objects.values():
-            if thing.rests_on and thing.rests_on not in self._loose:
+        for item in self.objects.values():
+            if item.rests_on and item.rests_on not in self._on_the_table:
                 raise ValueError(
-                    str(unknown_name("object to rest on", thing.rests_on, self._loose))
+                    str(unknown_name("object to rest on", item.rests_on, self._on_the_table))
                 )
         return self
 
     @property
-    def _loose(self) -> list[str]:
-        return sorted(name for name, thing in self.objects.items() if not thing.rests_on)
+    def _on_the_table(self) -> list[str]:
+        return sorted(name for name, item in self.objects.items() if not item.rests_on)
 
     def layout(self, seed: int) -> Placement:
-        """The places follow AXIS's generator. No arm has a say, so all meet the same layouts."""
-        generator, loose = np.random.default_rng((self.task_id << 20) ^ seed), self._loose
-        nominal = np.array([self.objects[name].at_m for name in loose])
+        """Draws the objects' places and versions as AXIS's generator does, alike for every arm."""
+        generator, on_the_table = (
+            np.random.default_rng((self.task_id << 20) ^ seed),
+            self._on_the_table,
+        )
+        nominal = np.array([self.objects[name].at_m for name in on_the_table])
         for _ in range(_MAX_DRAWS):
             places = (nominal + generator.uniform(-JITTER_M, JITTER_M, nominal.shape)).tolist()
-            if all(math.dist(*pair) >= APART_M for pair in itertools.combinations(places, 2)):
+            if all(math.dist(*pair) >= MIN_SPACING_M for pair in itertools.combinations(places, 2)):
                 break
         else:
-            raise InputError(f"task {self.name}: its objects cannot be {APART_M} m apart")
-        versions = generator.integers(len(VARIANTS), size=len(loose)).tolist()
+            raise InputError(f"task {self.name}: its objects cannot be {MIN_SPACING_M} m apart")
+        versions = generator.integers(len(VARIANTS), size=len(on_the_table)).tolist()
 
         props, poses, sizes = [], {}, {}
-        for name, thing in self.objects.items():
-            index = loose.index(thing.rests_on or name)
+        for name, item in self.objects.items():
+            index = on_the_table.index(item.rests_on or name)
             size, shade = VARIANTS[versions[index]]
-            under_m = self.objects[thing.rests_on].height_m if thing.rests_on else 0
-            z = TABLE_TOP_M + thing.above_m + size * (under_m + thing.height_m / 2)
-            half_turn = math.radians(thing.yaw_deg) / 2
-            props.append(thing.prop(name, size, shade))
+            under_m = self.objects[item.rests_on].height_m if item.rests_on else 0
+            z = TABLE_TOP_M + item.above_m + size * (under_m + item.height_m / 2)
+            half_turn = math.radians(item.yaw_deg) / 2
+            props.append(item.prop(name, size, shade))
             poses[name] = np.r_[places[index], z, math.cos(half_turn), 0, 0, math.sin(half_turn)]
             sizes[name] = size
         variant = sum(version * len(VARIANTS) ** i for i, version in enumerate(versions))
@@ -173,5 +181,6 @@ def _with_shapes(task: dict[str, Any], shapes: dict[str, Any]) -> dict[str, Any]
 
 @cache
 def built_in_tasks() -> list[TaskScene]:
+    """Returns Surefoot's 20 tasks."""
     shapes, tasks = read_yaml(_DATA / "objects.yaml"), read_yaml_value(_DATA / "tasks.yaml")
     return [validate(TaskScene, _with_shapes(task, shapes)) for task in tasks]

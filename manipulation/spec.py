@@ -9,7 +9,7 @@ from pydantic import Field
 from ..files.atomic import write_json
 from ..files.documents import read_json, validate
 from ..files.errors import InputError, error_context, unknown_name
-from . import rig
+from . import camera_rig
 from .scenes import TaskScene, built_in_tasks
 from .task import HOLD_FRAMES, RATE_HZ
 
@@ -18,7 +18,7 @@ EPISODES = 50
 ADAPT_DEMOS = 20
 GATE = (0.2, 0.8)
 DEMO_SEEDS_FROM = 600
-"""Past the test seeds, and past the 50 from 500 that AXIS keeps for tuning."""
+"""Demonstrations' seeds start past the test seeds, and past the 50 that AXIS tunes on."""
 MAX_TASKS, MAX_SEEDS = 1000, 10_000
 
 _PROTOCOL = {  # For people to read: changing it in a file changes nothing.
@@ -35,12 +35,14 @@ Seeds = Annotated[
 
 
 class Spec(NamedTuple):
+    """A benchmark's tasks, and the test seeds of each."""
+
     tasks: list[TaskScene]
     seeds: dict[int, list[int]]
     """By task id."""
 
     def chosen(self, words: Sequence[str]) -> list[TaskScene]:
-        """By name or id. With no words, all of them."""
+        """Returns the tasks with these names or ids, or all of them if none is given."""
         by_word = {word: task for task in self.tasks for word in (task.name, str(task.task_id))}
         for word in words:
             if word.lower() not in by_word:
@@ -49,21 +51,23 @@ class Spec(NamedTuple):
         return [task for task in self.tasks if task.name in names or not words]
 
 
-def _usual_seeds(task: TaskScene) -> list[int]:
+def _default_seeds(task: TaskScene) -> list[int]:
     return [1000 * task.task_id + i for i in range(EPISODES)]
 
 
 def built_in_spec() -> Spec:
-    return Spec(built_in_tasks(), {task.task_id: _usual_seeds(task) for task in built_in_tasks()})
+    """Returns Surefoot's tasks, with 50 seeds each."""
+    return Spec(built_in_tasks(), {task.task_id: _default_seeds(task) for task in built_in_tasks()})
 
 
 def write_spec(spec: Spec, root: Path) -> None:
+    """Writes `root/spec/`."""
     tasks = [task.model_dump(mode="json", exclude_defaults=True) for task in spec.tasks]
     documents = {
         "benchmark_spec": {"format": 1, "label": LABEL, "protocol": _PROTOCOL, "tasks": tasks},
         "camera_rig": {
-            "required": {name: mount._asdict() for name, mount in rig.REQUIRED.items()},
-            "measured_on_axis_renders": {"wrist": rig.PUBLISHERS_WRIST._asdict()},
+            "required": {name: mount._asdict() for name, mount in camera_rig.REQUIRED.items()},
+            "measured_on_axis_renders": {"wrist": camera_rig.AXIS_RENDERS_WRIST._asdict()},
         },
         "eval_seeds": {"seeds": spec.seeds},
     }
@@ -73,7 +77,7 @@ def write_spec(spec: Spec, root: Path) -> None:
 
 
 def read_spec(root: Path) -> Spec:
-    """Of a folder that holds `spec/`, or is that folder."""
+    """Reads a `spec/` folder, given that folder or the one that holds it."""
     folder = root / "spec" if (root / "spec").is_dir() else root
     document = read_json(path := folder / "benchmark_spec.json", max_bytes=20_000_000)
     with error_context(path):

@@ -15,7 +15,7 @@ from ..sim.tasks.task import Ending, Plan, Task
 from ..sim.terrain import Floor
 from ..sim.world import World
 from . import cameras
-from .checkers import GRIP, Moment
+from .checkers import GRIP, SceneState
 from .hand import Hand
 from .scenes import TaskScene
 
@@ -27,6 +27,8 @@ PHYSICS = Physics(step_s=1 / (15 * RATE_HZ), grasps=True, steadies_gains=False)
 
 
 class ManipulationPlan(Plan):
+    """One episode of a manipulation task, as a recording stores it."""
+
     kind: Literal["manipulation"] = "manipulation"
     role: ClassVar[Role] = "manipulator"
     scenery: TaskScene
@@ -37,10 +39,12 @@ class ManipulationPlan(Plan):
 
     @property
     def prompt(self) -> str:
+        """The instruction that the policy gets."""
         return self.scenery.prompt
 
     @property
     def floor(self) -> Floor:
+        """The table, with the objects of this seed."""
         return Floor(props=self.scenery.layout(self.seed).props)
 
     def start(self, world: World, policy_info: PolicyInfo) -> "Manipulation":
@@ -50,7 +54,7 @@ class ManipulationPlan(Plan):
 
 
 class Manipulation(Task):
-    """It is also the goal's `errand`."""
+    """A running manipulation task. It is also the `instruction` of the policy's goal."""
 
     def __init__(self, world: World, plan: ManipulationPlan) -> None:
         super().__init__(world)
@@ -63,6 +67,7 @@ class Manipulation(Task):
         self.at_start = self.poses()
 
     def poses(self) -> dict[str, np.ndarray]:
+        """Returns the position and wxyz quaternion of each object and of the grip, by name."""
         props = self.world.qpos[7 + len(self.world.joint_pos) :].reshape(-1, 7).copy()
         position_m, rotation = self._hand.pose(self.world.joint_pos)
         mujoco.mju_mat2Quat(quat := np.empty(4), rotation.ravel())
@@ -70,8 +75,11 @@ class Manipulation(Task):
         return dict(zip(self.layout.poses, props, strict=True)) | {GRIP: grip}
 
     def look(self, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the front and wrist cameras' RGB images of the present state."""
         world = self.world
-        front, wrist = cameras.look(world.robot, world.floor, world.qpos[None], width, height)[0]
+        front, wrist = cameras.render_images(
+            world.robot, world.floor, world.qpos[None], width, height
+        )[0]
         return front, wrist
 
     @property
@@ -83,7 +91,7 @@ class Manipulation(Task):
 
     def judge(self) -> Ending | None:
         progress, fingers_m = self.progress, self.world.joint_pos[self.world.robot.fingers]
-        holds = self.plan.scenery.checker.holds(Moment(self.poses(), self.at_start, fingers_m))
+        holds = self.plan.scenery.checker.holds(SceneState(self.poses(), self.at_start, fingers_m))
         progress["steps"] += 1
         progress["held"] = progress["held"] + 1 if holds else 0
         progress["longest"] = max(progress["longest"], progress["held"])
@@ -96,5 +104,6 @@ class Manipulation(Task):
 
 
 def task_of(goal: Goal) -> Manipulation:
+    """Returns the running task behind an arm's goal."""
     assert isinstance(goal.instruction, Manipulation)
     return goal.instruction

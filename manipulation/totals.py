@@ -18,13 +18,17 @@ LIMITS = [
 ]
 
 
-def verdict(successes: int, episodes: int) -> str:
+def gate_verdict(successes: int, episodes: int) -> str:
+    """Returns whether the gate keeps a task, or finds it too hard or too easy."""
     share = successes / episodes
     return "too hard" if share < GATE[0] else "too easy" if share > GATE[1] else "kept"
 
 
 def totals(runs: Sequence[Run], operations: Mapping[str, str]) -> dict[str, Any]:
-    """Each task weighs the same. The interval comes from resampling seeds within each task."""
+    """Returns one policy's score and its results by task, as JSON data.
+
+    Each task weighs the same. The interval comes from resampling seeds within each task.
+    """
     outcomes: dict[str, list[bool]] = {name: [] for name in operations}
     for run in runs:
         outcomes[run.case.test].append(run.completed)
@@ -46,7 +50,7 @@ def totals(runs: Sequence[Run], operations: Mapping[str, str]) -> dict[str, Any]
                 "successes": count[0],
                 "episodes": count[1],
                 "ci95": wilson_interval(*count),
-                "gate": verdict(*count),
+                "gate": gate_verdict(*count),
             }
             for name, count in counts.items()
         },
@@ -54,23 +58,24 @@ def totals(runs: Sequence[Run], operations: Mapping[str, str]) -> dict[str, Any]
 
 
 def lost_operations(tasks: Mapping[str, Any], operations: Mapping[str, str]) -> list[str]:
-    """Those of which the gate drops every task."""
+    """Returns the operations of which the gate drops every task."""
     dropped = {name for name, task in tasks.items() if task["gate"] != "kept"}
     alive = {operation for name, operation in operations.items() if name not in dropped}
     return sorted(set(operations.values()) - alive)
 
 
-def _span(interval: Sequence[float]) -> str:
+def _percent_range(interval: Sequence[float]) -> str:
     return f"{100 * interval[0]:.0f}-{100 * interval[1]:.0f}"
 
 
 def tables(summary: Mapping[str, Any], names: Sequence[str], notes: list[str]) -> list[Table]:
+    """Returns the table of scores and the table by task."""
     policies = summary["policies"]
     rows = [
         [
             p["policy"],
             f"{p['completed']}/{p['runs']}",
-            f"{p['score']:.1%} ({_span(p['ci95'])})",
+            f"{p['score']:.1%} ({_percent_range(p['ci95'])})",
             f"{sum(task['gate'] == 'kept' for task in p['tasks'].values())}/{len(p['tasks'])}",
         ]
         for p in policies
@@ -80,7 +85,8 @@ def tables(summary: Mapping[str, Any], names: Sequence[str], notes: list[str]) -
     def cell(task: Mapping[str, Any] | None) -> str:
         if not task:
             return "-"
-        return f"{task['successes']}/{task['episodes']} ({_span(task['ci95'])}) {task['gate']:8}"
+        interval = _percent_range(task["ci95"])
+        return f"{task['successes']}/{task['episodes']} ({interval}) {task['gate']:8}"
 
     by_task = [
         [name, *(cell(policy["tasks"].get(name)) for policy in policies)]

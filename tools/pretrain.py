@@ -17,7 +17,7 @@ import numpy as np
 
 from surefoot.bench.campaign.workers import default_jobs, map_unordered
 from surefoot.manipulation.demos.demo import DEFAULT_TREMOR, demonstrate
-from surefoot.manipulation.learning.examples import Examples, examples_of, pooled
+from surefoot.manipulation.learning.examples import Examples, concatenate_examples, examples_of
 from surefoot.manipulation.scenes import TaskScene
 from surefoot.sim.robots import find_robot
 
@@ -53,7 +53,7 @@ SIDES = {"left of": (0, 0.12), "right of": (0, -0.12), "behind": (-0.1, 0), "bef
 OPERATIONS = ("onto", "beside", "turn", "onto", "beside", "lift", "onto", "beside", "turn", "hover")
 
 
-def _thing(kind: str, colour: str, at_m: Any, **more: Any) -> dict[str, Any]:
+def _object(kind: str, colour: str, at_m: Any, **more: Any) -> dict[str, Any]:
     shape, size_m = (SMALL | LARGE)[kind]
     part = {"shape": shape, "size_m": size_m, "rgb": COLOURS[colour]}
     heavy = {"mass_kg": 0.4, "hollow": kind in ("tub", "crate")} if kind in LARGE else {}
@@ -67,6 +67,7 @@ def _near(name: str, offset_m: Any, z_range: Any) -> dict[str, Any]:
 
 
 def task(number: int) -> TaskScene:
+    """Returns the pretraining task with this number."""
     draw, operation = np.random.default_rng(number), OPERATIONS[number % len(OPERATIONS)]
     ours, theirs = draw.choice(list(COLOURS), 2, replace=False).tolist()
     kind = str(draw.choice(["brick", "cube"] if operation == "turn" else list(SMALL)))
@@ -99,8 +100,8 @@ def task(number: int) -> TaskScene:
         prompt, move = f"hover over {that}", move | {"take": "grip", "above_m": 0.08}
         checkers.append(_near("grip", (0, 0), (0.05, 0.11)))
     objects = {
-        "it": _thing(kind, ours, places[0], yaw_deg=draw.uniform(-30, 30)),
-        "other": _thing(other, theirs, places[1]),
+        "it": _object(kind, ours, places[0], yaw_deg=draw.uniform(-30, 30)),
+        "other": _object(other, theirs, places[1]),
     }
     names = {"task_id": 900_000 + number, "name": f"pretraining_{number}", "operation": operation}
     checker = {"type": "CompositeChecker", "checkers": checkers}
@@ -110,15 +111,19 @@ def task(number: int) -> TaskScene:
 
 
 def examples_for(number: int) -> tuple[int, Examples]:
+    """Returns a task's number, and the examples from the expert's demonstrations of it."""
     robots = [find_robot(name) for name in ("franka", "franka", "franka", "ur5e")]
     tries = (
         demonstrate(robots[seed % len(robots)], task(number), seed, DEFAULT_TREMOR)
         for seed in range(2 * DEMOS_PER_TASK)
     )
-    return number, pooled(map(examples_of, islice(filter(None, tries), DEMOS_PER_TASK)))
+    return number, concatenate_examples(
+        map(examples_of, islice(filter(None, tries), DEMOS_PER_TASK))
+    )
 
 
 def main(output: Path) -> None:
+    """Trains the small policy, and writes it to `output`."""
     import pretrain  # This file, under a name by which the workers can import it.
     import torch
 
@@ -126,7 +131,7 @@ def main(output: Path) -> None:
     from surefoot.manipulation.learning.training import train
 
     by_task = dict(map_unordered(pretrain.examples_for, range(TASKS), default_jobs()))
-    examples = pooled(by_task.pop(number) for number in range(TASKS))
+    examples = concatenate_examples(by_task.pop(number) for number in range(TASKS))
     print(f"{len(examples.images)} frames", flush=True)
     torch.manual_seed(0)
     torch.set_num_threads(1)  # So that the weights do not depend on the number of cores.

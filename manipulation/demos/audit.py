@@ -1,4 +1,4 @@
-"""Does an embodiment's index hold what the protocol asks, and do its cameras meet the rig?"""
+"""Checks an embodiment's index against the protocol, and its cameras against the rig."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,13 +8,13 @@ import numpy as np
 
 from ...files.errors import InputError
 from ...sim.robots import Robot, find_robot, load_robot, robot_names
-from .. import rig
+from .. import camera_rig
 from ..cameras import CAMERAS
 from ..hand import Hand
 from ..task import RATE_HZ
 from . import index
 from .demo import Demo, read_demo
-from .index import Key, Row
+from .index import AttemptKey, IndexRow
 
 
 def _hand_to_world(hand: Hand, joint_pos: np.ndarray) -> np.ndarray:
@@ -23,10 +23,16 @@ def _hand_to_world(hand: Hand, joint_pos: np.ndarray) -> np.ndarray:
 
 
 def _cameras(
-    rows: Sequence[Row], demos: Mapping[Key, Demo], robot: Robot, size_px: tuple[int, int]
+    rows: Sequence[IndexRow],
+    demos: Mapping[AttemptKey, Demo],
+    robot: Robot,
+    size_px: tuple[int, int],
 ) -> list[dict[str, Any]]:
-    """An index states each camera once an episode, which is taken to be at the start pose. Only
-    demonstrations show the hand in other poses."""
+    """Measures each camera against the rig.
+
+    An index states each camera once an episode, which is taken to be at the start pose. Only
+    demonstrations show the hand in other poses.
+    """
     hand, findings = Hand(robot), []
     stated = [row.cameras for row in rows if row.cameras]
     if not (stated := [cameras for cameras in stated if cameras.keys() >= {*CAMERAS}]):
@@ -36,13 +42,18 @@ def _cameras(
     joint_pos = [robot.stance] * len(stated) + [q for d in demos.values() for q in d.joint_pos]
     for number, name in enumerate(CAMERAS):
         poses = np.array([cameras[name].camera_to_world for cameras in stated])
-        poses = poses @ rig.TO_OPENCV if is_opencv else poses
+        poses = poses @ camera_rig.TO_OPENCV if is_opencv else poses
         poses = np.concatenate([poses, *(d.camera_to_world[:, number] for d in demos.values())])
         if name == "wrist":
             poses = np.linalg.inv([_hand_to_world(hand, q) for q in joint_pos]) @ poses
         matrices = np.array([cameras[name].intrinsics for cameras in stated])
-        finding = rig.measured(name, poses, np.array([rig.fovy_deg(k) for k in matrices]))
-        resized = {how: k.tolist() for how, k in rig.rescaled(matrices[0], *size_px).items()}
+        finding = camera_rig.measure_mount(
+            name, poses, np.array([camera_rig.fovy_deg(k) for k in matrices])
+        )
+        resized = {
+            how: k.tolist()
+            for how, k in camera_rig.rescaled_intrinsics(matrices[0], *size_px).items()
+        }
         findings.append(finding | {"axes": "OpenCV" if is_opencv else "OpenGL", "K": resized})
     return findings
 
@@ -65,7 +76,7 @@ def _camera_problems(finding: Mapping[str, Any]) -> list[str]:
 def audit(
     embodiment: Path, robot_word: str | None, dataset: Path | None, size_px: tuple[int, int]
 ) -> dict[str, Any]:
-    """The findings, as JSON data."""
+    """Audits one embodiment's folder, and returns the findings as JSON data."""
     rows, problems = index.read_index(embodiment)
     demos = {}
     for row in rows:
@@ -90,13 +101,13 @@ def audit(
     cameras, join = _cameras(rows, demos, robot, size_px), None
     problems += [problem for finding in cameras for problem in _camera_problems(finding)]
     if dataset:
-        from .joins import recover
+        from .joins import recover_join
 
         if not demos:
             raise InputError(
                 f"--episodes needs the attempts' trajectories in {embodiment / 'demos'}"
             )
-        join, join_problems = recover(dataset, demos)
+        join, join_problems = recover_join(dataset, demos)
         problems += join_problems
     return {
         "embodiment": name,

@@ -15,7 +15,7 @@ from ...files.documents import read_lines
 from ...files.errors import InputError, error_context, unknown_name
 from ...files.paths import file_stem
 from ...sim.robots import RobotSource, find_robot, load_robot
-from .. import rig
+from .. import camera_rig
 from ..cameras import CAMERAS
 from ..hand import Hand
 from ..scenes import TaskScene
@@ -23,14 +23,14 @@ from ..spec import ADAPT_DEMOS, DEMO_SEEDS_FROM, Spec, built_in_spec, read_spec,
 from ..task import RATE_HZ
 from . import index
 from .demo import Demo, demonstrate, read_demo
-from .index import Key
+from .index import AttemptKey
 
 MAX_SPARE = 100
 _MAX_ATTEMPTS = 1000 - DEMO_SEEDS_FROM
 
 
 def spec_for(root: Path, given: Path | None) -> Spec:
-    """The folder's own. A new folder gets a copy of the one that is given, or of ours."""
+    """Returns the folder's own spec or, for a new folder, the given or the built-in one."""
     wanted = read_spec(given) if given else built_in_spec()
     if not (root / "spec").is_dir():
         return wanted
@@ -44,14 +44,16 @@ def _row(demo: Demo, attempt_id: int, number: int) -> dict[str, Any]:
     assert arm
     cameras = {
         name: {
-            "intrinsics": rig.intrinsics(arm.cameras[name].fovy_deg, *rig.INDEX_PX).tolist(),
+            "intrinsics": camera_rig.intrinsics(
+                arm.cameras[name].fovy_deg, *camera_rig.INDEX_PX
+            ).tolist(),
             "camera_to_world": matrix.tolist(),
         }
         for name, matrix in zip(CAMERAS, demo.camera_to_world[0], strict=True)
     }
     adapts = number < ADAPT_DEMOS
     return {
-        **Key(plan.scenery.task_id, attempt_id)._asdict(),
+        **AttemptKey(plan.scenery.task_id, attempt_id)._asdict(),
         "split": "adapt" if adapts else "spare",
         "source_episode_index": number,
         "n_frames": len(demo.qpos),
@@ -68,7 +70,7 @@ def _row(demo: Demo, attempt_id: int, number: int) -> dict[str, Any]:
 def _record_task(
     robot: RobotSource, count: int, tremor: float, job: tuple[TaskScene, list[int]]
 ) -> list[tuple[dict[str, Any], bytes]]:
-    """Attempts that fail are dropped, and none meets a layout of the test."""
+    """Returns `count` successful demonstrations with their index rows, none on a test seed."""
     task, test_seeds = job
     first = 1000 * task.task_id + DEMO_SEEDS_FROM
     seeds = [seed for seed in range(first, first + _MAX_ATTEMPTS) if seed not in test_seeds]
@@ -95,7 +97,10 @@ def record(
     tremor: float,
     processes: int,
 ) -> Iterator[TaskScene]:
-    """Yields each task once it is whole. One that the index has already is left as it is."""
+    """Records demonstrations, and yields each task once it is whole.
+
+    A task that the index has already is left as it is.
+    """
     if not (0 <= spare <= MAX_SPARE and 0 <= tremor <= 1):
         raise InputError(f"--spare should be from 0 to {MAX_SPARE}, and --tremor from 0 to 1")
     Hand(load_robot(robot))
@@ -107,10 +112,10 @@ def record(
             write_spec(spec, root)
         if robot.own:
             robot.own.keep_in(embodiment / "inputs")
-        rows = index.read_index(embodiment).sound_rows()
+        rows = index.read_index(embodiment).valid_rows()
         for task in tasks:
             if kept := [row.key for row in rows if row.task_id == task.task_id]:
-                _require_the_same(embodiment, kept, robot, spare, tremor)
+                _require_same_settings(embodiment, kept, robot, spare, tremor)
         known = {row.task_id for row in rows}
         yield from (task for task in tasks if task.task_id in known)
         wanted = {task.task_id: task for task in tasks if task.task_id not in known}
@@ -122,8 +127,8 @@ def record(
             yield wanted[made[0][0]["task_id"]]
 
 
-def _require_the_same(
-    embodiment: Path, kept: Sequence[Key], robot: RobotSource, spare: int, tremor: float
+def _require_same_settings(
+    embodiment: Path, kept: Sequence[AttemptKey], robot: RobotSource, spare: int, tremor: float
 ) -> None:
     demo = read_demo(index.demo_path(embodiment, kept[0]))
     differences = {
@@ -139,7 +144,9 @@ def _require_the_same(
 
 def _add(embodiment: Path, made: Sequence[tuple[dict[str, Any], bytes]]) -> None:
     for row, content in made:
-        write_bytes(index.demo_path(embodiment, Key(row["task_id"], row["attempt_id"])), content)
+        write_bytes(
+            index.demo_path(embodiment, AttemptKey(row["task_id"], row["attempt_id"])), content
+        )
     path = embodiment / "index" / index.FILE_NAME
     rows = (
         [json.loads(line) for _, line in read_lines(path, index.MAX_BYTES)] if path.exists() else []
@@ -148,17 +155,18 @@ def _add(embodiment: Path, made: Sequence[tuple[dict[str, Any], bytes]]) -> None
     write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
 
 
-class Collection(NamedTuple):
+class DemoCollection(NamedTuple):
     """One embodiment's `adapt` demonstrations of some tasks."""
 
     folder: Path
-    keys: dict[str, list[Key]]
+    keys: dict[str, list[AttemptKey]]
     """By the task's name."""
 
     @staticmethod
-    def open(root: Path, robot: str | None, task_words: Sequence[str]) -> "Collection":
+    def open(root: Path, robot: str | None, task_words: Sequence[str]) -> "DemoCollection":
+        """Finds the demonstrations of the named tasks, or of all that have any."""
         folder = one_embodiment(root, robot)
-        rows = [row for row in index.read_index(folder).sound_rows() if row.split == "adapt"]
+        rows = [row for row in index.read_index(folder).valid_rows() if row.split == "adapt"]
         keys = {}
         for task in spec_for(folder.absolute().parent, None).chosen(task_words):
             if own := [row.key for row in rows if row.task_id == task.task_id]:
@@ -170,13 +178,15 @@ class Collection(NamedTuple):
         for key in (key for own in keys.values() for key in own):
             if not (path := index.demo_path(folder, key)).is_file():
                 raise InputError(f"the index lists {key}, but there is no {path}")
-        return Collection(folder, keys)
+        return DemoCollection(folder, keys)
 
-    def demo(self, key: Key) -> Demo:
+    def demo(self, key: AttemptKey) -> Demo:
+        """Reads one demonstration."""
         return read_demo(index.demo_path(self.folder, key))
 
 
 def one_embodiment(root: Path, robot: str | None) -> Path:
+    """Returns the folder of the named arm, or of the only one under `root`."""
     folders = {folder.absolute().name: folder for folder in index.embodiments_in(root)}
     if robot is None and len(folders) > 1:
         raise InputError(f"{root} has {' and '.join(folders)}; choose one with --robot")

@@ -16,52 +16,61 @@ from ...sim.episode import Episode, Setup
 from ...sim.robots import Robot, RobotSource, load_robot
 from .. import cameras
 from ..expert import Expert
-from ..hand import NUDGE_SIZE
+from ..hand import DELTA_SIZE
 from ..scenes import TaskScene
 from ..task import PHYSICS, ManipulationPlan
 
 DEFAULT_TREMOR = 0.25
+_STORED_ARRAYS = ("qpos", "targets", "nudges", "camera_to_world")
+"""The names in a file of `Demo`'s arrays."""
 
 
 class Demo(NamedTuple):
-    """Each array has a row for each frame: the state, and then what was done in it."""
+    """One demonstration. Each array has a row for each frame: the state, or what was done in it."""
 
     setup: Setup
     qpos: np.ndarray
     targets: np.ndarray
-    """The joint targets that were sent, tremor included."""
-    nudges: np.ndarray
-    """What the expert meant to do."""
+    """The joint targets that were sent, noise included."""
+    deltas: np.ndarray
+    """The expert's deltas, before noise was added."""
     camera_to_world: np.ndarray
-    """By frame and camera."""
+    """Each camera's 4×4 pose, by frame and camera."""
 
     @property
     def plan(self) -> ManipulationPlan:
+        """Its task and seed."""
         assert isinstance(self.setup.task, ManipulationPlan)
         return self.setup.task
 
     @property
     def robot(self) -> Robot:
+        """The arm that made it."""
         return load_robot(self.setup.robot)
 
     @property
     def joint_pos(self) -> np.ndarray:
+        """The arm's joint angles in each frame."""
         return self.qpos[:, 7 : 7 + self.targets.shape[1]].astype(float)
 
     def images(self, width: int, height: int, frames: slice = slice(None)) -> np.ndarray:
-        return cameras.look(self.robot, self.setup.floor, self.qpos[frames], width, height)
+        """Renders both cameras' images of some frames."""
+        return cameras.render_images(self.robot, self.setup.floor, self.qpos[frames], width, height)
 
     def to_bytes(self) -> bytes:
+        """Returns the content of its NPZ file."""
         file = io.BytesIO()
-        arrays = self._asdict() | {"setup": np.array(self.setup.model_dump_json().encode())}
+        arrays = {"setup": np.array(self.setup.model_dump_json().encode())}
+        arrays |= zip(_STORED_ARRAYS, self[1:], strict=True)
         np.savez_compressed(file, allow_pickle=False, format=1, **arrays)
         return file.getvalue()
 
 
 def read_demo(path: Path) -> Demo:
+    """Reads and validates a demonstration's NPZ file."""
     with error_context(path):
-        arrays = read_arrays(path, ("format", *Demo._fields))
-        if len(arrays) <= len(Demo._fields) or arrays["format"].tolist() != 1:
+        arrays = read_arrays(path, names := ("format", "setup", *_STORED_ARRAYS))
+        if len(arrays) < len(names) or arrays["format"].tolist() != 1:
             raise InputError("not a demonstration of format 1")
         setup = validate(Setup, parse_json(arrays["setup"].tobytes()))
         if not isinstance(setup.task, ManipulationPlan):
@@ -77,17 +86,17 @@ def read_demo(path: Path) -> Demo:
             len(arrays["qpos"].reshape(-1, 1)),
         )
         frames //= (width := 7 + joints + 7 * len(setup.floor.props))
-        shapes = (width,), (joints,), (NUDGE_SIZE,), (len(cameras.CAMERAS), 4, 4)
-        for name, shape in zip(Demo._fields[1:], shapes, strict=True):
+        shapes = (width,), (joints,), (DELTA_SIZE,), (len(cameras.CAMERAS), 4, 4)
+        for name, shape in zip(_STORED_ARRAYS, shapes, strict=True):
             values = arrays[name]
             if not (frames and values.shape == (frames, *shape) and values.dtype.kind == "f"):
                 raise InputError(f"{name} should be floats of shape {(frames, *shape)}")
             if not np.isfinite(values).all():
                 raise InputError(f"{name} holds NaN or infinity")
-        return Demo(setup, *(arrays[name] for name in Demo._fields[1:]))
+        return Demo(setup, *(arrays[name] for name in _STORED_ARRAYS))
 
 
-def cameras_to_world(robot: Robot, qpos: np.ndarray) -> np.ndarray:
+def _cameras_to_world(robot: Robot, qpos: np.ndarray) -> np.ndarray:
     model, data = robot.model, mujoco.MjData(robot.model)
     matrices = np.tile(np.eye(4), (len(qpos), len(cameras.CAMERAS), 1, 1))
     for row, pair in zip(qpos, matrices, strict=True):
@@ -100,7 +109,7 @@ def cameras_to_world(robot: Robot, qpos: np.ndarray) -> np.ndarray:
 
 
 def demonstrate(robot: RobotSource, scenery: TaskScene, seed: int, tremor: float) -> Demo | None:
-    """None if the expert fails."""
+    """Runs the expert on one seed, and returns the demonstration, or None if it fails."""
     plan = ManipulationPlan(scenery=scenery, seed=seed, tremor=tremor)
     (expert,) = PolicyFinder().find("expert")
     setup = Setup(
@@ -113,11 +122,11 @@ def demonstrate(robot: RobotSource, scenery: TaskScene, seed: int, tremor: float
     while not episode.ending:
         qpos = episode.world.qpos.copy()
         episode.tick()
-        rows.append((qpos, episode.targets, episode.policy.controller.nudge))
+        rows.append((qpos, episode.targets, episode.policy.controller.intended_delta))
     if episode.ending.outcome == "error":
         raise InputError(episode.ending.detail.partition(": ")[2])
     if episode.ending.outcome != "complete":
         return None
-    qpos, targets, nudges = map(np.array, zip(*rows, strict=True))
-    arrays = qpos, targets, nudges, cameras_to_world(episode.robot, qpos)
+    qpos, targets, deltas = map(np.array, zip(*rows, strict=True))
+    arrays = qpos, targets, deltas, _cameras_to_world(episode.robot, qpos)
     return Demo(setup, *(values.astype(np.float32) for values in arrays))

@@ -16,8 +16,8 @@ FILE_NAME = "heldout20_index.jsonl"
 MAX_BYTES = 100_000_000
 
 
-class Key(NamedTuple):
-    """The only thing to join on: episode numbers change with every build of a dataset."""
+class AttemptKey(NamedTuple):
+    """Identifies a demonstration. Episode numbers cannot, as they change with each dataset."""
 
     task_id: int
     attempt_id: int
@@ -54,13 +54,15 @@ def _pose(value: Any) -> list[list[float]]:
 
 
 class CameraRow(pydantic.BaseModel):
+    """One camera, as a row of the index states it."""
+
     intrinsics: Annotated[list[list[float]], BeforeValidator(_intrinsics)]
     camera_to_world: Annotated[list[list[float]], BeforeValidator(_pose)]
-    """On the first frame."""
+    """Its pose in the first frame."""
 
 
-class Row(pydantic.BaseModel):
-    """Keys that we do not know are kept, since others write these files too."""
+class IndexRow(pydantic.BaseModel):
+    """One line of an index. Unknown keys are kept, since others write these files too."""
 
     model_config = pydantic.ConfigDict(extra="allow")
 
@@ -73,33 +75,39 @@ class Row(pydantic.BaseModel):
     join_origin: Literal["published", "action_match"] = "published"
 
     @property
-    def key(self) -> Key:
-        return Key(self.task_id, self.attempt_id)
+    def key(self) -> AttemptKey:
+        """The task and attempt that it describes."""
+        return AttemptKey(self.task_id, self.attempt_id)
 
 
 class Index(NamedTuple):
-    rows: list[Row]
-    """Those that are sound."""
+    """An embodiment's index as it was read."""
+
+    rows: list[IndexRow]
+    """The valid rows."""
     problems: list[str]
     """Each begins with its file and line."""
 
-    def sound_rows(self) -> list[Row]:
+    def valid_rows(self) -> list[IndexRow]:
+        """Returns the rows, or refuses if the index has any problem."""
         if self.problems:
             more = f" (`surefoot demos audit` lists {len(self.problems) - 1} more)"
             raise InputError(self.problems[0] + more * (len(self.problems) > 1))
         return self.rows
 
 
-def demo_path(embodiment: Path, key: Key) -> Path:
+def demo_path(embodiment: Path, key: AttemptKey) -> Path:
+    """Returns where a demonstration's file lies."""
     return embodiment / "demos" / str(key.task_id) / f"{key.attempt_id}.npz"
 
 
 def index_files(embodiment: Path) -> list[Path]:
+    """Returns an embodiment's index files."""
     return sorted(embodiment.glob("index/*.jsonl"))
 
 
 def embodiments_in(root: Path) -> list[Path]:
-    """Of a benchmark's folder, or of one embodiment's."""
+    """Returns the arms' folders in a benchmark's folder, or `root` if it is one."""
     if not root.is_dir():
         raise InputError(f"there is no folder {root}")
     if not (found := [folder for folder in (root, *sorted(root.iterdir())) if index_files(folder)]):
@@ -108,14 +116,15 @@ def embodiments_in(root: Path) -> list[Path]:
 
 
 def read_index(embodiment: Path) -> Index:
-    rows, problems, places = [], [], dict[Key, str]()
+    """Reads an embodiment's index files, and lists each problem by its line."""
+    rows, problems, places = [], [], dict[AttemptKey, str]()
     for path in index_files(embodiment):
         if not (lines := read_lines(path, MAX_BYTES)):
             problems.append(f"{path}:1: it has no rows")
         for number, line in lines:
             try:
                 with error_context(place := f"{path}:{number}"):
-                    row = validate(Row, parse_json(line))
+                    row = validate(IndexRow, parse_json(line))
                     if row.key in places:
                         raise InputError(f"{row.key} is already at {places[row.key]}")
                     if row.split == "adapt" and not row.cameras:
@@ -125,7 +134,7 @@ def read_index(embodiment: Path) -> Index:
             else:
                 rows.append(row)
                 places[row.key] = place
-    by_task: dict[int, list[Row]] = defaultdict(list)
+    by_task: dict[int, list[IndexRow]] = defaultdict(list)
     for row in rows:
         by_task[row.task_id].append(row)
     for task_id, own in by_task.items():

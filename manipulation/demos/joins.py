@@ -14,7 +14,7 @@ from ..conventions import CONVENTIONS
 from ..hand import Hand
 from . import lerobot
 from .demo import Demo
-from .index import Key
+from .index import AttemptKey
 
 POINTS = 32
 MAX_COST_RATIO = 0.5
@@ -22,7 +22,7 @@ MAX_COST_RATIO = 0.5
 
 
 def _resampled(trajectories: Sequence[np.ndarray]) -> np.ndarray:
-    """In normalised time, so that the two sides' rates need not agree."""
+    """Resamples each to the same number of points, so that their rates need not agree."""
     wanted = np.linspace(0, 1, POINTS)
     return np.array(
         [
@@ -32,8 +32,10 @@ def _resampled(trajectories: Sequence[np.ndarray]) -> np.ndarray:
     )
 
 
-def match(episodes: Mapping[int, np.ndarray], attempts: Mapping[Key, np.ndarray]) -> dict[int, Key]:
-    """One to one, at the least total distance."""
+def match_episodes(
+    episodes: Mapping[int, np.ndarray], attempts: Mapping[AttemptKey, np.ndarray]
+) -> dict[int, AttemptKey]:
+    """Pairs episodes with attempts one to one, at the least total distance."""
     from scipy.optimize import linear_sum_assignment
     from scipy.spatial.distance import cdist
 
@@ -56,7 +58,7 @@ class _Manifest(pydantic.BaseModel):
     records: list[_Record]
 
 
-def _stated(path: Path) -> dict[int, Key]:
+def _stated(path: Path) -> dict[int, AttemptKey]:
     if not path.is_file():
         raise InputError(f"{path} is missing, so nothing joins the episodes to the index")
     document = read_json(path, max_bytes=100_000_000)
@@ -65,17 +67,24 @@ def _stated(path: Path) -> dict[int, Key]:
     if not records:
         line = re.split(b'"records"', path.read_bytes())[0].count(b"\n") + 1
         raise InputError(f"{path}:{line}: it has no records, although there are episodes")
-    return {record.episode_index: Key(record.task_id, record.attempt_id) for record in records}
+    return {
+        record.episode_index: AttemptKey(record.task_id, record.attempt_id) for record in records
+    }
 
 
-def recover(dataset: Path, demos: Mapping[Key, Demo]) -> tuple[dict[str, Any], list[str]]:
-    """The join and any problems. Where the manifest states a join, ours is scored against it."""
+def recover_join(
+    dataset: Path, demos: Mapping[AttemptKey, Demo]
+) -> tuple[dict[str, Any], list[str]]:
+    """Matches a dataset's episodes to attempts, and returns that join and any problems.
+
+    Where the dataset's manifest states a join, ours is scored against it.
+    """
     episodes, hand = lerobot.episode_states(dataset), Hand(next(iter(demos.values())).robot)
-    found: dict[int, Key] = {}
+    found: dict[int, AttemptKey] = {}
     for convention in (kind(hand) for kind in CONVENTIONS.values()):
         attempts = {key: lerobot.states_of(demo, convention) for key, demo in demos.items()}
         if len({states.shape[1] for states in (*episodes.values(), *attempts.values())}) == 1:
-            found = max(found, match(episodes, attempts), key=len)
+            found = max(found, match_episodes(episodes, attempts), key=len)
     records = [
         {"episode_index": episode, **key._asdict(), "join_origin": "action_match"}
         for episode, key in found.items()

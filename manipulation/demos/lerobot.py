@@ -14,9 +14,9 @@ from ...files.errors import InputError, requires_extra
 from ..conventions import CONVENTIONS, Convention
 from ..hand import Hand
 from ..task import RATE_HZ
-from .collection import Collection
+from .collection import DemoCollection
 from .demo import Demo
-from .index import Key
+from .index import AttemptKey
 
 with requires_extra("manipulation", "a LeRobot dataset"):
     import pyarrow as pa
@@ -46,14 +46,15 @@ Columns = dict[str, np.ndarray]
 
 
 def states_of(demo: Demo, convention: Convention) -> np.ndarray:
+    """Returns a demonstration's state vector in each frame."""
     return np.array([convention.state(joint_pos) for joint_pos in demo.joint_pos])
 
 
 def actions_of(demo: Demo, convention: Convention) -> np.ndarray:
-    """What was done, tremor included, so that sending them again repeats the demonstration."""
+    """Returns a demonstration's actions, noise included, so that sending them repeats it."""
     targets, joint_pos = demo.targets.astype(float), demo.joint_pos
     rows = zip(targets, joint_pos, [joint_pos[0], *targets[:-1]], strict=True)
-    return np.array([convention.encoded(*row) for row in rows], np.float32)
+    return np.array([convention.encode(*row) for row in rows], np.float32)
 
 
 def _png(image: np.ndarray) -> dict[str, Any]:
@@ -77,7 +78,7 @@ def _feature(values: np.ndarray) -> dict[str, Any]:
 
 
 def _table(columns: Columns) -> Any:
-    """With the note by which the `datasets` package knows an image when it sees one."""
+    """Returns an Arrow table, with the note by which the `datasets` package knows images."""
     images = {name: {"_type": "Image"} for name, values in columns.items() if values.ndim == 4}
     note = {"huggingface": json.dumps({"info": {"features": images}})}
     return pa.table({name: _arrow(values) for name, values in columns.items()}, metadata=note)
@@ -106,7 +107,7 @@ def _write_lines(path: Path, rows: list[dict[str, Any]]) -> None:
 
 
 class _Dataset:
-    """Each episode has a file of its own, which both versions allow."""
+    """A dataset being written. Each episode has a file of its own, which both versions allow."""
 
     def __init__(self, folder: Path, version: Version) -> None:
         self._folder, self._version = folder, version
@@ -202,8 +203,10 @@ class _Dataset:
         _write_lines(meta / "episodes_stats.jsonl", figures)
 
 
-def export(collection: Collection, out: Path, version: Version, convention: str) -> Iterator[Key]:
-    """The folder appears only once it is whole."""
+def export(
+    collection: DemoCollection, out: Path, version: Version, convention: str
+) -> Iterator[AttemptKey]:
+    """Writes a dataset, and yields each episode's key. The folder appears only once it is whole."""
     keys = [key for own in collection.keys.values() for key in own]
     robot = collection.demo(keys[0]).robot
     with atomic_folder(out) as folder:
@@ -217,7 +220,7 @@ def export(collection: Collection, out: Path, version: Version, convention: str)
 
 
 def episode_states(folder: Path) -> dict[int, np.ndarray]:
-    """Of a dataset of either version, by episode index."""
+    """Returns the states in a dataset of either version, by episode index."""
     if not (paths := sorted(folder.glob("data/*/*.parquet"))):
         raise InputError(f"{folder} is no LeRobot dataset: it has no data/*/*.parquet")
     rows: dict[int, list[np.ndarray]] = {}

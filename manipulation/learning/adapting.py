@@ -15,8 +15,8 @@ from ...files.documents import Schema
 from ...files.errors import requires_extra
 from ...policies import catalogue
 from .. import cameras
-from ..demos.collection import Collection
-from .examples import examples_of, pooled
+from ..demos.collection import DemoCollection
+from .examples import concatenate_examples, examples_of
 
 with requires_extra("train", "adapt"):
     import torch
@@ -28,7 +28,9 @@ BASE = catalogue.FOLDER / "small.onnx"
 LEARNING_RATE = 3e-3
 
 
-class Recipe(Schema):
+class AdaptOptions(Schema):
+    """The settings of `surefoot adapt`."""
+
     base: Path | None = BASE
     """With none, every weight is trained from scratch."""
     rank: int = Field(ge=1, le=256)
@@ -36,14 +38,18 @@ class Recipe(Schema):
     seed: int = Field(ge=0, lt=2**63)
 
 
-def _adapt_to(collection: Collection, recipe: Recipe, out: Path, task: str) -> dict[str, Any]:
-    examples = pooled(examples_of(collection.demo(key)) for key in collection.keys[task])
-    torch.manual_seed(recipe.seed)
+def _adapt_to(
+    collection: DemoCollection, options: AdaptOptions, out: Path, task: str
+) -> dict[str, Any]:
+    examples = concatenate_examples(
+        examples_of(collection.demo(key)) for key in collection.keys[task]
+    )
+    torch.manual_seed(options.seed)
     torch.set_num_threads(1)  # Tasks share out the cores, and weights must not depend on them.
-    policy = load_weights(recipe.base) if recipe.base else SmallPolicy()
-    if recipe.base:
-        policy.add_adapter(recipe.rank)
-    errors = list(train(policy, examples, recipe.steps, LEARNING_RATE))
+    policy = load_weights(options.base) if options.base else SmallPolicy()
+    if options.base:
+        policy.add_adapter(options.rank)
+    errors = list(train(policy, examples, options.steps, LEARNING_RATE))
     save_onnx(policy, out / f"{task}.onnx")
     return {
         "task": task,
@@ -55,21 +61,24 @@ def _adapt_to(collection: Collection, recipe: Recipe, out: Path, task: str) -> d
 
 
 def adapt(
-    collection: Collection, recipe: Recipe, out: Path, processes: int
+    collection: DemoCollection, options: AdaptOptions, out: Path, processes: int
 ) -> Iterator[dict[str, Any]]:
-    """Writes a policy's folder, which appears only once it is whole."""
-    if recipe.base:
-        load_weights(recipe.base)
+    """Trains a network for each task, and yields its figures.
+
+    The policy's folder appears only once it is whole.
+    """
+    if options.base:
+        load_weights(options.base)
     cameras.require_gl()
-    how = f"LoRA of rank {recipe.rank} on {recipe.base.name}" if recipe.base else "From scratch"
+    how = f"LoRA of rank {options.rank} on {options.base.name}" if options.base else "From scratch"
     document = {
         "format": 1,
         "name": out.absolute().name,
-        "title": f"{how}: {recipe.steps} steps, seed {recipe.seed}",
+        "title": f"{how}: {options.steps} steps, seed {options.seed}",
         "manipulator": "pixels",
         "task_networks": {task: f"{task}.onnx" for task in collection.keys},
     }
     with atomic_folder(out) as folder:
-        work = partial(_adapt_to, collection, recipe, folder)
+        work = partial(_adapt_to, collection, options, folder)
         yield from map_unordered(work, collection.keys, processes)
         write_text(folder / "policy.yaml", yaml.safe_dump(document, sort_keys=False))

@@ -18,22 +18,26 @@ _IDLE_FRAMES_KEPT = 14  # Of the hold at the end: enough to learn to withdraw an
 
 
 class Examples(NamedTuple):
+    """Training data: the network's inputs for each frame, and the chunk of deltas to predict."""
+
     images: np.ndarray
     state: np.ndarray
     prompt: np.ndarray
-    nudges: np.ndarray
+    deltas: np.ndarray
 
 
 def examples_of(demo: Demo) -> Examples:
+    """Renders a demonstration as training examples."""
     frames, hand = max(len(demo.qpos) - HOLD_FRAMES + _IDLE_FRAMES_KEPT, 1), Hand(demo.robot)
-    ahead = np.minimum(np.arange(frames)[:, None] + np.arange(CHUNK), len(demo.nudges) - 1)
+    ahead = np.minimum(np.arange(frames)[:, None] + np.arange(CHUNK), len(demo.deltas) - 1)
     return Examples(
         demo.images(IMAGE_PX, IMAGE_PX, slice(frames)),
         np.array([state_of(hand, joint_pos) for joint_pos in demo.joint_pos[:frames]]),
         np.tile(word_counts(demo.plan.scenery.prompt, PROMPT_SIZE), (frames, 1)),
-        demo.nudges[ahead],
+        demo.deltas[ahead],
     )
 
 
-def pooled(parts: Iterable[Examples]) -> Examples:
+def concatenate_examples(parts: Iterable[Examples]) -> Examples:
+    """Joins several sets of examples into one."""
     return Examples(*map(np.concatenate, zip(*parts, strict=True)))

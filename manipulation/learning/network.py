@@ -14,14 +14,14 @@ from torch import Tensor, nn
 from ...files.atomic import write_bytes
 from ...files.errors import InputError, error_context
 from ...policies.networks import open_session
-from ..hand import NUDGE_SIZE
+from ..hand import DELTA_SIZE
 from ..pixels import STATE_SIZE
 from .examples import CHUNK, IMAGE_PX, PROMPT_SIZE
 
 _CONVOLUTIONS = ((3, 16, 4, 2), (16, 16, 4, 2), (16, 32, 3, 1))  # In, out, kernel, stride.
 _MAP_PX = IMAGE_PX // 4
 _KEYPOINTS = _CONVOLUTIONS[-1][1]
-_WIDTHS = (4 * _KEYPOINTS + STATE_SIZE + PROMPT_SIZE, 256, 256, 256, CHUNK * NUDGE_SIZE)
+_WIDTHS = (4 * _KEYPOINTS + STATE_SIZE + PROMPT_SIZE, 256, 256, 256, CHUNK * DELTA_SIZE)
 _STATE_CENTRE = np.array([0.46, 0, 0.58, 0, 0.5], np.float32)
 _STATE_SPREAD = np.array([0.1, 0.15, 0.08, 0.6, 0.25], np.float32)
 _TICKS = np.linspace(-1, 1, _MAP_PX, dtype=np.float32)
@@ -29,7 +29,7 @@ _GRID = np.stack(np.meshgrid(_TICKS, _TICKS), axis=-1).reshape(-1, 2)
 
 
 class Keypoints(nn.Module):
-    """For each channel, where in the image it responds."""
+    """A small CNN with a spatial softmax, which gives an image position for each channel."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -39,6 +39,7 @@ class Keypoints(nn.Module):
                 nn.init.kaiming_normal_(weight)
 
     def forward(self, image: Tensor) -> Tensor:
+        """Returns x and y for each channel, from images with values from 0 to 1."""
         maps = 4 * image - 2
         for number, layer in enumerate(self.layers):
             maps = layer(maps.relu() if number else maps)
@@ -46,6 +47,8 @@ class Keypoints(nn.Module):
 
 
 class SmallPolicy(nn.Module):
+    """Maps both cameras' keypoints, the state and the prompt to a chunk of deltas."""
+
     def __init__(self) -> None:
         super().__init__()
         self.front, self.wrist = Keypoints(), Keypoints()
@@ -54,18 +57,19 @@ class SmallPolicy(nn.Module):
         """LoRA's A and B for each linear layer, which then computes W x + b + B A x."""
 
     def add_adapter(self, rank: int) -> None:
-        """Freezes all else. B starts at zero, so that the policy starts out unchanged."""
+        """Adds LoRA matrices and freezes all else. B starts at zero, so outputs are kept."""
         self.requires_grad_(False)
         for inputs, outputs in itertools.pairwise(_WIDTHS):
             self.down.append(nn.Parameter(torch.randn(rank, inputs) / math.sqrt(inputs)))
             self.up.append(nn.Parameter(torch.zeros(outputs, rank)))
 
     def keypoints(self, images: Tensor) -> Tensor:
-        """From bytes, by frame, camera, row, column and colour."""
+        """Returns the keypoints of uint8 images, indexed by frame, camera, row, column and colour."""
         front, wrist = (images[:, camera].permute(0, 3, 1, 2) / 255 for camera in (0, 1))
         return torch.cat([self.front(front), self.wrist(wrist)], dim=1)
 
     def forward(self, keypoints: Tensor, state: Tensor, prompt: Tensor) -> Tensor:
+        """Returns a chunk of deltas for each row."""
         state = (state - torch.from_numpy(_STATE_CENTRE)) / torch.from_numpy(_STATE_SPREAD)
         hidden = torch.cat([keypoints, state, prompt], dim=1)
         for number, layer in enumerate(self.layers):
@@ -73,10 +77,11 @@ class SmallPolicy(nn.Module):
             hidden = layer(given)
             if len(self.up):
                 hidden = hidden + given @ self.down[number].T @ self.up[number].T
-        return hidden.reshape(-1, CHUNK, NUDGE_SIZE)
+        return hidden.reshape(-1, CHUNK, DELTA_SIZE)
 
 
 def load_weights(path: Path) -> SmallPolicy:
+    """Reads a small policy without an adapter from its ONNX file."""
     open_session(path)  # Says what is wrong with a file that is no network at all.
     policy = SmallPolicy()
     with error_context(path):
@@ -93,7 +98,7 @@ def load_weights(path: Path) -> SmallPolicy:
 
 
 def save_onnx(policy: SmallPolicy, path: Path) -> None:
-    """An adapter stays apart from the weights that it adapts."""
+    """Writes the policy as ONNX, with any adapter apart from the weights that it adapts."""
     constants = {name: values.numpy() for name, values in policy.state_dict().items()}
     nodes = []
 
@@ -123,7 +128,7 @@ def save_onnx(policy: SmallPolicy, path: Path) -> None:
         if len(policy.up):
             low_rank = node("Gemm", given, f"down.{number}", transB=1)
             hidden = node("Gemm", low_rank, f"up.{number}", hidden, transB=1)
-    node("Reshape", hidden, [1, CHUNK, NUDGE_SIZE], name="nudges")
+    node("Reshape", hidden, [1, CHUNK, DELTA_SIZE], name="nudges")
 
     def tensor(name: str, *shape: int) -> onnx.ValueInfoProto:
         return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, (1, *shape))
@@ -133,7 +138,7 @@ def save_onnx(policy: SmallPolicy, path: Path) -> None:
         nodes,
         "small",
         [*images, tensor("state", STATE_SIZE), tensor("prompt", PROMPT_SIZE)],
-        [tensor("nudges", CHUNK, NUDGE_SIZE)],
+        [tensor("nudges", CHUNK, DELTA_SIZE)],
         [numpy_helper.from_array(values, name) for name, values in constants.items()],
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)

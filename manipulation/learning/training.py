@@ -13,8 +13,8 @@ BATCH = 64
 def train(
     policy: SmallPolicy, examples: Examples, steps: int, learning_rate: float
 ) -> Iterator[float]:
-    """Yields each step's mean absolute error. It changes only what is not frozen."""
-    images, state, prompt, nudges = map(torch.from_numpy, examples)
+    """Trains the weights that are not frozen, and yields each step's mean absolute error."""
+    images, state, prompt, deltas = map(torch.from_numpy, examples)
     known = None
     if not any(weight.requires_grad for weight in policy.front.parameters()):
         known = torch.cat([policy.keypoints(some) for some in images.split(256)])
@@ -24,7 +24,7 @@ def train(
     for _ in range(steps):
         rows = torch.randint(len(images), (BATCH,))
         keypoints = policy.keypoints(images[rows]) if known is None else known[rows]
-        loss = (policy(keypoints, state[rows], prompt[rows]) - nudges[rows]).abs().mean()
+        loss = (policy(keypoints, state[rows], prompt[rows]) - deltas[rows]).abs().mean()
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -13,10 +13,10 @@ import torch
 from conftest import rows_of, run
 from PIL import Image
 
-from surefoot.manipulation import rig
+from surefoot.manipulation import camera_rig
 from surefoot.manipulation.demos import lerobot
-from surefoot.manipulation.demos.collection import Collection
-from surefoot.manipulation.demos.joins import match
+from surefoot.manipulation.demos.collection import DemoCollection
+from surefoot.manipulation.demos.joins import match_episodes
 from surefoot.manipulation.learning.adapting import BASE
 from surefoot.manipulation.learning.examples import examples_of
 from surefoot.manipulation.learning.network import load_weights, save_onnx
@@ -59,12 +59,15 @@ def test_our_own_demonstrations_pass_the_audit(demos, cli):
     assert not {json.loads(line)["seed"] for line in before.splitlines()} & set(tested)
 
 
-@pytest.mark.parametrize("axes", [np.eye(4), rig.TO_OPENCV])
+@pytest.mark.parametrize("axes", [np.eye(4), camera_rig.TO_OPENCV])
 def test_the_publishers_rig_is_flagged(demos, cli, axes):
     def remount(rows):
-        move = np.linalg.inv(rig.REQUIRED["wrist"].matrix) @ rig.PUBLISHERS_WRIST.matrix
+        move = (
+            np.linalg.inv(camera_rig.REQUIRED["wrist"].matrix)
+            @ camera_rig.AXIS_RENDERS_WRIST.matrix
+        )
         for cameras in (row["cameras"] for row in rows if "cameras" in row):
-            cameras["wrist"]["intrinsics"] = rig.intrinsics(51.87, 640, 360).ravel().tolist()
+            cameras["wrist"]["intrinsics"] = camera_rig.intrinsics(51.87, 640, 360).ravel().tolist()
             for name, change in (("wrist", move @ axes), ("frontview", axes)):
                 cameras[name]["camera_to_world"] = (
                     cameras[name]["camera_to_world"] @ change
@@ -103,7 +106,7 @@ def test_a_bad_index_is_reported_by_line(demos, cli, change, words):
 
 
 def test_matching_needs_neither_order_nor_equal_rates(demos):
-    chosen, noise = Collection.open(demos, None, ["pick"]), np.random.default_rng(0)
+    chosen, noise = DemoCollection.open(demos, None, ["pick"]), np.random.default_rng(0)
     paths = {key: chosen.demo(key).joint_pos for key in chosen.keys["pick"]}
     truth = dict(enumerate(list(paths)[:2:-1]))
     episodes = {i: noise.normal(paths[key], 0.002) for i, key in truth.items()}
@@ -111,12 +114,12 @@ def test_matching_needs_neither_order_nor_equal_rates(demos):
         key: path[np.linspace(0, len(path) - 1, len(path) // 3).round().astype(int)]
         for key, path in paths.items()
     }
-    found = match(episodes | {99: np.zeros((50, 9))}, attempts)
+    found = match_episodes(episodes | {99: np.zeros((50, 9))}, attempts)
     assert found.items() <= truth.items() and len(found) >= 15
 
 
 def exported(demos, version, convention):
-    whole = Collection.open(demos, None, [])
+    whole = DemoCollection.open(demos, None, [])
     few = whole._replace(keys={name: keys[3:4] for name, keys in whole.keys.items()})
     list(lerobot.export(few, out := Path("dataset"), version, convention))
     return out, json.loads((out / "meta/info.json").read_bytes())
@@ -160,7 +163,7 @@ def test_lerobot_v2(demos):
 
 
 def test_the_onnx_file_computes_what_torch_trained(demos):
-    chosen, policy = Collection.open(demos, None, ["pick"]), load_weights(BASE)
+    chosen, policy = DemoCollection.open(demos, None, ["pick"]), load_weights(BASE)
     policy.add_adapter(4)
     for up in policy.up:
         torch.nn.init.normal_(up, std=0.02)

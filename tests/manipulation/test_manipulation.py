@@ -13,16 +13,16 @@ from websockets.sync.server import serve
 
 from surefoot.bench.campaign.suite import Case, Run
 from surefoot.files.documents import validate
-from surefoot.manipulation import rig, totals
-from surefoot.manipulation.checkers import Checker, Moment
+from surefoot.manipulation import camera_rig, totals
+from surefoot.manipulation.checkers import Checker, SceneState
 from surefoot.manipulation.conventions import CONVENTIONS
 from surefoot.manipulation.demos.demo import demonstrate
 from surefoot.manipulation.demos.lerobot import actions_of
 from surefoot.manipulation.hand import Hand
+from surefoot.manipulation.openpi_client import pack, unpack
 from surefoot.manipulation.scenes import built_in_tasks
 from surefoot.manipulation.spec import built_in_spec, write_spec
 from surefoot.manipulation.task import PHYSICS, ManipulationPlan
-from surefoot.manipulation.wire import packed, unpacked
 from surefoot.policies.lookup import PolicyFinder
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import branch
@@ -109,7 +109,7 @@ def test_checkers(checker, holds):
         "a": np.array([0.05, 0, 0.02, 1, 0, 0, 0]),
         "b": np.array([0, 0, 0, 0.5**0.5, 0, 0, 0.5**0.5]),
     }
-    moment = Moment(
+    moment = SceneState(
         now, dict.fromkeys(now, np.array([0.0, 0, 0, 1, 0, 0, 0])), np.array([0.03, -0.03])
     )
     negated = {"type": "CompositeChecker", "operator": "NOT", "checkers": [checker]}
@@ -121,12 +121,12 @@ def test_checkers(checker, holds):
 @pytest.mark.parametrize("robot", ["franka", "ur5e"])
 def test_the_cameras_see_an_object_where_their_matrices_put_it(robot):
     demo = demonstrate(find_robot(robot), TASKS["pick"], 1, 0)
-    images = demo.images(*rig.INDEX_PX, slice(6, 7))[0].astype(int)
+    images = demo.images(*camera_rig.INDEX_PX, slice(6, 7))[0].astype(int)
     for image, pose, mount in zip(
-        images, demo.camera_to_world[6], rig.REQUIRED.values(), strict=True
+        images, demo.camera_to_world[6], camera_rig.REQUIRED.values(), strict=True
     ):
-        point = np.linalg.inv(pose @ rig.TO_OPENCV) @ [*demo.qpos[6, -7:-4], 1]
-        u, v, depth = rig.intrinsics(mount.fovy_deg, *rig.INDEX_PX) @ point[:3]
+        point = np.linalg.inv(pose @ camera_rig.TO_OPENCV) @ [*demo.qpos[6, -7:-4], 1]
+        u, v, depth = camera_rig.intrinsics(mount.fovy_deg, *camera_rig.INDEX_PX) @ point[:3]
         is_red = image[..., 0] > 3 * image[..., 1] + 10
         assert np.argwhere(is_red).mean(axis=0) == pytest.approx([v / depth, u / depth], abs=2.5)
 
@@ -208,8 +208,8 @@ def test_a_spec_of_ones_own(cli, refused):
 def test_arrays_travel_as_openpi_packs_them():
     wire = "84c40b5f5f6e6461727261795f5fc3c40464617461c4080000803f00000040"
     wire += "c4056474797065a33c6634c40573686170659102"
-    assert packed(np.array([1, 2], "<f4")).hex() == wire
-    assert unpacked(bytes.fromhex(f"81a161{wire}"))["a"].tolist() == [1, 2]
+    assert pack(np.array([1, 2], "<f4")).hex() == wire
+    assert unpack(bytes.fromhex(f"81a161{wire}"))["a"].tolist() == [1, 2]
 
 
 @contextmanager
@@ -217,9 +217,9 @@ def server(answer, metadata=None):
     """`answer` gets the socket, the request and its number."""
 
     def handle(socket):
-        socket.send(packed(metadata or {}))
+        socket.send(pack(metadata or {}))
         for number, message in enumerate(socket):
-            answer(socket, unpacked(message), number)
+            answer(socket, unpack(message), number)
 
     with serve(handle, "127.0.0.1", 0, max_size=None) as listening:
         threading.Thread(target=listening.serve_forever, daemon=True).start()
@@ -234,8 +234,8 @@ def test_a_server_that_repeats_exported_actions_solves_the_task(cli, refused, na
 
     def answer(socket, request, number):
         requests.append(request)
-        rows = np.minimum(number * convention.executed + np.arange(10), len(actions) - 1)
-        socket.send(packed({"actions": actions[rows], "server_timing": {"infer_ms": 1.0}}))
+        rows = np.minimum(number * convention.actions_per_request + np.arange(10), len(actions) - 1)
+        socket.send(pack({"actions": actions[rows], "server_timing": {"infer_ms": 1.0}}))
 
     noise = {"supports_client_noise": True, "action_horizon": 10, "action_dim": 32}
     with server(answer, noise if name == "axis" else {}) as url:
@@ -265,9 +265,9 @@ def test_a_server_that_repeats_exported_actions_solves_the_task(cli, refused, na
 
 def test_a_servers_fault_costs_that_episode_alone(cli, refused):
     faults = {
-        "shape (10, 3)": lambda socket: socket.send(packed({"actions": np.zeros((10, 3))})),
-        "NaN": lambda socket: socket.send(packed({"actions": np.full((10, 7), np.nan)})),
-        "limit of 4 MB": lambda socket: socket.send(packed({"actions": np.zeros((10**5, 7))})),
+        "shape (10, 3)": lambda socket: socket.send(pack({"actions": np.zeros((10, 3))})),
+        "NaN": lambda socket: socket.send(pack({"actions": np.full((10, 7), np.nan)})),
+        "limit of 4 MB": lambda socket: socket.send(pack({"actions": np.zeros((10**5, 7))})),
         "dropped": lambda socket: socket.close(),
         "KeyError: 'image'": lambda socket: socket.send("Traceback:\nKeyError: 'image'\n"),
         "other than openpi's": lambda socket: socket.send(b"\xc1"),
@@ -276,7 +276,7 @@ def test_a_servers_fault_costs_that_episode_alone(cli, refused):
     coming = iter(faults.values())
 
     def answer(socket, request, number):
-        next(coming, lambda socket: socket.send(packed({"actions": np.zeros((10, 7))})))(socket)
+        next(coming, lambda socket: socket.send(pack({"actions": np.zeros((10, 7))})))(socket)
 
     bench = ("bench", "manipulation", "--tests=pick", "--max-steps=45", "--jobs=1", "--videos=none")
     with server(answer) as url:

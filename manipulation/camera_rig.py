@@ -11,45 +11,49 @@ INDEX_PX = (640, 360)
 """The image size that an index's intrinsics are for."""
 RIGID_BELOW = 1e-5
 TO_OPENCV = np.diag([1.0, -1, -1, 1])
-"""Times this on the right, a camera's pose changes between MuJoCo's axes and OpenCV's."""
+"""`pose @ TO_OPENCV` converts a camera's pose between MuJoCo's axes and OpenCV's."""
 
-_WITHIN = {"position_gap_m": 0.002, "rotation_gap_deg": 0.5, "fovy_gap_deg": 0.2}
+_TOLERANCES = {"position_gap_m": 0.002, "rotation_gap_deg": 0.5, "fovy_gap_deg": 0.2}
 
 
-class Mount(NamedTuple):
+class CameraMount(NamedTuple):
+    """A camera's position, wxyz rotation and vertical field of view."""
+
     position_m: tuple[float, ...]
     quat: tuple[float, ...]
     fovy_deg: float
 
     @property
     def matrix(self) -> np.ndarray:
+        """Its pose as a 4×4 matrix."""
         rotation = rotations.matrix(rotations.normalised(np.array(self.quat)))
         return np.r_[np.c_[rotation, self.position_m], [[0, 0, 0, 1]]]
 
 
 REQUIRED = {
-    "frontview": Mount((0.95, 0, 1.43), (0.679706, 0.194937, 0.194937, 0.679706), 58),
-    "wrist": Mount((0.05, 0, 0), (0, 0.707108, 0.707108, 0), 75),
+    "frontview": CameraMount((0.95, 0, 1.43), (0.679706, 0.194937, 0.194937, 0.679706), 58),
+    "wrist": CameraMount((0.05, 0, 0), (0, 0.707108, 0.707108, 0), 75),
 }
-"""The first in the world, and the second in the hand's frame."""
-PUBLISHERS_WRIST = Mount(
+"""The prescribed mounts: the front camera's in the world, the wrist's in the hand's frame."""
+AXIS_RENDERS_WRIST = CameraMount(
     (-0.074, 0, 0.0292), (0.1626657211, 0.6944975046, -0.682754598, -0.1583010998), 51.87
 )
-"""As measured on AXIS's own Franka renders, which do not meet the prescription."""
+"""The wrist camera as measured on AXIS's own Franka renders, which do not meet the prescription."""
 
 
 def intrinsics(fovy_deg: float, width: int, height: int) -> np.ndarray:
-    """K, with pixel centres at whole coordinates."""
+    """Returns the camera matrix K, with pixel centres at whole coordinates."""
     focal_px = height / (2 * math.tan(math.radians(fovy_deg) / 2))
     return np.array([[focal_px, 0, (width - 1) / 2], [0, focal_px, (height - 1) / 2], [0, 0, 1]])
 
 
 def fovy_deg(matrix: np.ndarray) -> float:
+    """Returns the vertical field of view of an index's camera matrix."""
     return math.degrees(2 * math.atan(INDEX_PX[1] / (2 * matrix[1, 1])))
 
 
-def rescaled(matrix: np.ndarray, width: int, height: int) -> dict[str, np.ndarray]:
-    """An index's K, for each way of getting an image of another size."""
+def rescaled_intrinsics(matrix: np.ndarray, width: int, height: int) -> dict[str, np.ndarray]:
+    """Returns an index's camera matrix for each way of getting an image of another size."""
     before, after = np.array(INDEX_PX), np.array([width, height])
     # Some tools count from the corner of the first pixel, not from its centre.
     half_px = 0.0 if matrix[0, 2] == before[0] / 2 else 0.5
@@ -69,8 +73,11 @@ def rescaled(matrix: np.ndarray, width: int, height: int) -> dict[str, np.ndarra
     }
 
 
-def measured(camera: str, mounts: np.ndarray, fovys_deg: np.ndarray) -> dict[str, Any]:
-    """`mounts` are samples of the camera's 4×4 pose in the frame that it should be fixed in."""
+def measure_mount(camera: str, mounts: np.ndarray, fovys_deg: np.ndarray) -> dict[str, Any]:
+    """Compares a camera with its prescribed mount, and returns the findings as JSON data.
+
+    `mounts` are samples of the camera's 4×4 pose in the frame that it should be fixed in.
+    """
     mean, required = mounts.mean(axis=0), REQUIRED[camera]
     cosine = (np.trace(mean[:3, :3].T @ required.matrix[:3, :3]) - 1) / 2
     gaps = {
@@ -87,5 +94,5 @@ def measured(camera: str, mounts: np.ndarray, fovys_deg: np.ndarray) -> dict[str
         "spread": spread,
         "rigid": spread < RIGID_BELOW,
         **gaps,
-        "complies": all(gaps[name] <= limit for name, limit in _WITHIN.items()),
+        "complies": all(gaps[name] <= limit for name, limit in _TOLERANCES.items()),
     }

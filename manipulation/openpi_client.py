@@ -33,11 +33,13 @@ def _to_array(mapping: dict[Any, Any]) -> Any:
     return np.frombuffer(mapping[b"data"], dtype).reshape(mapping[b"shape"])
 
 
-def packed(message: Any) -> bytes:
+def pack(message: Any) -> bytes:
+    """Encodes a message, which may hold arrays, as openpi's msgpack."""
     return msgpack.packb(message, default=_from_array) or b""
 
 
-def unpacked(content: bytes) -> dict[str, Any]:
+def unpack(content: bytes) -> dict[str, Any]:
+    """Decodes a map from openpi's msgpack."""
     try:
         message = msgpack.unpackb(content, object_hook=_to_array)
     except (ValueError, TypeError, KeyError, SyntaxError) as error:
@@ -48,13 +50,15 @@ def unpacked(content: bytes) -> dict[str, Any]:
 
 
 class Connection:
+    """An open WebSocket to a policy server, and the metadata that it sent first."""
+
     def __init__(self, url: str, timeout_s: float) -> None:
         self._timeout_s, self._open = timeout_s, ExitStack()
         key = os.environ.get("SUREFOOT_API_KEY")
         try:
             connecting = connect(
                 url,
-                additional_headers={"Authorization": f"Api-Key {key}"} if key else None,
+                additional_headers={"Authorization": f"Api-AttemptKey {key}"} if key else None,
                 compression=None,
                 open_timeout=min(CONNECT_S, timeout_s),
                 close_timeout=1,
@@ -65,12 +69,13 @@ class Connection:
             self._socket = self._open.enter_context(connecting)
         except (OSError, ValueError, WebSocketException) as error:
             raise InputError(f"cannot connect ({error}); is the server running?") from None
-        self.metadata = self.ask(None)
+        self.metadata = self.request(None)
 
-    def ask(self, request: dict[str, Any] | None) -> dict[str, Any]:
+    def request(self, request: dict[str, Any] | None) -> dict[str, Any]:
+        """Sends a request and returns the reply. With None, it only waits for a message."""
         try:
             if request is not None:
-                self._socket.send(packed(request))
+                self._socket.send(pack(request))
             reply = self._socket.recv(self._timeout_s)
         except TimeoutError:
             self.close()
@@ -84,7 +89,8 @@ class Connection:
             raise InputError("the connection was dropped") from None
         if isinstance(reply, str):
             raise InputError(f"it failed: {reply.strip().rpartition(chr(10))[2][:300]}")
-        return unpacked(reply)
+        return unpack(reply)
 
     def close(self) -> None:
+        """Closes the socket."""
         self._open.close()
