@@ -64,7 +64,7 @@ class SmallPolicy(nn.Module):
             self.up.append(nn.Parameter(torch.zeros(outputs, rank)))
 
     def keypoints(self, images: Tensor) -> Tensor:
-        """Returns the keypoints of uint8 images, indexed by frame, camera, row, column and colour."""
+        """Returns the keypoints of uint8 images, by frame, camera, row, column and colour."""
         front, wrist = (images[:, camera].permute(0, 3, 1, 2) / 255 for camera in (0, 1))
         return torch.cat([self.front(front), self.wrist(wrist)], dim=1)
 

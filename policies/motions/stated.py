@@ -35,7 +35,7 @@ class BodyPositions:
     names: list[str] | None
     in_base_frame: bool
     gives_root: bool = False
-    """The file has no other record of the base, so it may come from any simulator."""
+    """The base's pose was taken from them, as in BeyondMimic's files, which have no set order."""
 
 
 @dataclass(frozen=True)
