@@ -14,6 +14,7 @@ from ..files.documents import read_yaml, validate, with_overrides
 from ..files.errors import unknown_name
 from ..files.hashes import sha256_of
 from ..sim.control import Role
+from ..sim.robots import robot_names
 from .schema import PolicyFile
 from .source import PolicySource
 
@@ -46,23 +47,17 @@ def names(*roles: Role) -> tuple[str, ...]:
     return tuple(sorted(_paths(), key=place))
 
 
-def __getattr__(name: str) -> tuple[str, ...]:  # TEMPORARY, until its users call names().
-    if name == "NAMES":
-        return names("walker", "tracker")
-    raise AttributeError(name)
-
-
 def meanings_of(word: str) -> list[str]:
     """Lists the policies that a word can stand for, with its exact match first.
 
     A name such as `go2_rl_lab` is its robot and a short name, and either part can stand for it.
     """
-    longer = [n for n in sorted(_paths()) if n.endswith(f"_{word}") or n.startswith(f"{word}_")]
+    by_robot = [name.partition("_") for name in sorted(_paths())]
+    robots = robot_names()
     return [word] * has(word) + [
-        name
-        for name in longer
-        if name.startswith(prefix := f"{from_catalogue(name).file.robot}_")
-        and word in (name.removeprefix(prefix), prefix[:-1])
+        f"{robot}_{short}"
+        for robot, _, short in by_robot
+        if robot in robots and word in (robot, short)
     ]
 
 

@@ -59,7 +59,9 @@ class PolicyReader:
         if len(configs) > 1:
             raise InputError(f"{folder} holds {len(configs)} configs; name one, as {configs[0]}")
         if not configs:
-            raise InputError(f"{folder} holds no policy.yaml, .onnx or .pt file")
+            runs = [path for path in sorted(folder.glob("*/")) if run_folders.all_networks_in(path)]
+            hint = f"; name a folder inside it, such as {runs[-1]}" if runs else ""
+            raise InputError(f"{folder} holds no policy.yaml, .onnx or .pt file{hint}")
         return self._from_config(configs[0])
 
     def _from_config(self, path: Path) -> list[PolicySource]:

@@ -4,6 +4,7 @@ import contextlib
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +68,15 @@ def is_policy_file(config: dict[str, Any]) -> bool:
     return bool(ours & {"extends", "adapter"}) or 2 * len(ours) >= len(config)
 
 
-def _is_known(config: dict[str, Any]) -> bool:
+def _is_known(path: Path) -> bool:
+    """Whether a config is a `policy.yaml` or can be imported. A sweep asks for each network."""
+    status = path.stat()
+    return _is_known_version(path.absolute(), status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=64)
+def _is_known_version(path: Path, _modified_ns: int, _size: int) -> bool:
+    config = read_yaml(path)
     return importer_for_config(config) is not None or is_policy_file(config)
 
 
@@ -86,7 +95,7 @@ def configs_in(folder: Path, *, policy_file: bool = True) -> list[Path]:
     """
     usual = [folder / name for name in _USUAL_CONFIGS[not policy_file :]]
     usual = [path for path in usual if path.is_file()]
-    if known := next((path for path in usual if _is_known(read_yaml(path))), None):
+    if known := next((path for path in usual if _is_known(path)), None):
         return [known]
     places = (".", *_PARAMS_FOLDERS, "config", "configs")
     others = [path for place in places for path in folder.glob(f"{place}/*.y*ml")]
@@ -96,7 +105,7 @@ def configs_in(folder: Path, *, policy_file: bool = True) -> list[Path]:
 def config_for(network: Path, *, has_metadata: bool) -> Path | None:
     """Finds the config that wires a network. One with metadata needs none from far away."""
     beside = network.with_suffix(".yaml")
-    if beside.is_file() and _is_known(read_yaml(beside)):
+    if beside.is_file() and _is_known(beside):
         return beside
     found = _wiring(network, configs_in(network.parent))
     if not found and (not has_metadata or network.parent.name == "exported"):

@@ -9,7 +9,7 @@ from ...files.documents import read_yaml
 from ...files.errors import InputError, error_context
 from .. import catalogue
 from .export import Export
-from .importer import IMPORTERS, Importer
+from .importer import Importer, all_importers
 from .robots import spare_joints
 
 # Other people's formats have no schema, so a misshapen value surfaces as one of these.
@@ -21,12 +21,12 @@ _START_A_POLICY_FILE = (
 
 def importer_for_config(config: dict[str, Any]) -> Importer | None:
     """Returns the importer that recognises a YAML config, if one does."""
-    return _only(each for each in IMPORTERS.all().values() if each.recognises_config(config))
+    return _only(each for each in all_importers() if each.recognises_config(config))
 
 
 def importer_for_metadata(metadata: dict[str, str]) -> Importer | None:
     """Returns the importer that recognises a network's metadata, if one does."""
-    return _only(each for each in IMPORTERS.all().values() if each.recognises_metadata(metadata))
+    return _only(each for each in all_importers() if each.recognises_metadata(metadata))
 
 
 def _only(importers: Iterable[Importer]) -> Importer | None:
@@ -51,10 +51,9 @@ def named_network(config_path: Path) -> Path | None:
 
 def unknown_config() -> InputError:
     """Returns the error for a YAML file that is neither a `policy.yaml` nor a known export's."""
-    importers = IMPORTERS.all().values()
     return InputError(
         "this is not a kind of config that Surefoot reads, which are: policy.yaml; "
-        f"{'; '.join(each.title for each in importers)}. {_START_A_POLICY_FILE}"
+        f"{'; '.join(each.title for each in all_importers())}. {_START_A_POLICY_FILE}"
     )
 
 
@@ -109,7 +108,7 @@ def _importer_for(export: Export) -> Importer:
         )
     if export.config_path:
         raise unknown_config()
-    if bare := _only(each for each in IMPORTERS.all().values() if each.recognises_network(export)):
+    if bare := _only(each for each in all_importers() if each.recognises_network(export)):
         return bare
     raise InputError(
         "nothing says how this network is wired: it has no known metadata, and no config of a "

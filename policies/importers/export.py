@@ -50,10 +50,6 @@ class Export:
     """The robot that was settled on, by one of the `robot_` methods."""
 
     @property
-    def answers(self) -> ImportOptions:  # TEMPORARY, until its users say `options`.
-        return self.options
-
-    @property
     def metadata(self) -> dict[str, str]:
         """The text that the exporter stored in the network's file, by key."""
         return open_session(self.network).get_modelmeta().custom_metadata_map
@@ -183,6 +179,11 @@ class Export:
 
     def robot_from(self, source: RobotSource) -> Robot:
         """Loads a robot, and settles on it."""
+        if source.file.arm:
+            raise InputError(
+                f"it is a policy for a legged robot, and {source.file.name} is an arm; "
+                "leave out --robot, or pass the policy's own"
+            )
         hinted = self.robot_hinted_at() if source is self.options.robot else None
         self.robot = load_robot(source)
         if hinted and self.robot.known and not source.family.startswith(hinted):

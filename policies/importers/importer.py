@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +33,16 @@ class Importer:
     in place of the config."""
 
 
-IMPORTERS = Registry[Importer]("importer", "surefoot.importers", __package__)
+_IMPORTERS = Registry[Importer]("importer", "surefoot.importers", __package__)
+
+
+@cache
+def all_importers() -> tuple[Importer, ...]:
+    """Lists every importer. The list is kept, since looking for plug-ins is slow."""
+    return tuple(_IMPORTERS.all().values())
 
 
 def register_importer(importer: Importer) -> None:
     """Makes an importer known. Its module calls this when it is imported."""
-    IMPORTERS.add(importer.name, importer)
+    _IMPORTERS.add(importer.name, importer)
+    all_importers.cache_clear()

@@ -69,7 +69,8 @@ def test_xml_path_gives_the_robot_and_the_joint_order(mirror):
     "words, robot, message",
     [
         ([GO2_RL_LAB], "g1", "a policy for another robot"),
-        ([GO2_RL_LAB], "franka", "does not say which is which"),
+        ([GO2_RL_LAB], "franka", "franka is an arm"),
+        ([GO2_RL_LAB], "t1", "does not say which is which"),
         ([RL_LAB], "go2", "go2 has no motor 12"),
         ([GO2_MJLAB], "h1", "h1 has no joint 'FL_hip_joint'"),
         (["holosoma"], "go2", "a policy for the robot g1"),
