@@ -152,6 +152,11 @@ class PolicyFinder:
         if not policies:
             raise InputError(" ".join(["no policy is available for this robot.", *self.notes]))
         robot = shared_robot(policies, [self.robot_for(policy) for policy in policies])
+        if robot.file.arm and not (first := policies[0]).file.manipulator:
+            raise InputError(
+                f"{first.label} is a policy for the robot {first.file.robot}, and "
+                f"{robot.file.name} is an arm; leave out --robot"
+            )
         robot = with_defaults_of(policies[0], robot)
         for note in dict.fromkeys(self.notes):
             say(note)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...files.documents import read_yaml
 from ...files.errors import InputError, error_context
+from ...sim.robots import Robot
 from .. import catalogue
 from .export import Export
 from .importer import Importer, all_importers
@@ -71,19 +72,22 @@ def convert(export: Export) -> dict[str, Any]:
             raise InputError("; ".join(problems)) from None
         if export.refusals:
             raise InputError("; ".join(_refusals(export)))
-    return _with_rigid_joints(export, document)
+    if export.robot is None:
+        return document
+    document = {"robot": export.robot.source.family} | document
+    return _with_rigid_joints(export, export.robot, document)
 
 
 def _refusals(export: Export) -> list[str]:
     return [f"{', '.join(keys)}: {reason}" for reason, keys in export.refusals.items()]
 
 
-def _with_rigid_joints(export: Export, document: dict[str, Any]) -> dict[str, Any]:
+def _with_rigid_joints(export: Export, robot: Robot, document: dict[str, Any]) -> dict[str, Any]:
     """Makes rigid the joints that the export knows nothing of, which its robot did not have."""
-    if export.robot is None or "rigid" in document:
+    if "rigid" in document:
         return document
     mentioned = [*document.get("joints", "*"), *document.get("hold", ())]
-    if not (rigid := spare_joints(export.robot, [*mentioned, *document.get("release", ())])):
+    if not (rigid := spare_joints(robot, [*mentioned, *document.get("release", ())])):
         return document
     export.assume("rigid", f"its robot lacked the {len(rigid)} joints that its files leave out")
     return document | {"rigid": rigid}

@@ -42,10 +42,13 @@ def test_every_verified_walker_has_its_trace_or_is_known_to_have_none():
         assert set(np.load(golden.FOLDER / f"{name}.npz")) & (PUBLISHED | MAKERS) == keys, name
 
 
+# With the benchmark's arm pose legged_rl_lab falls within seconds, there as here.
+STEADY_AS_PUBLISHED = [*TRACES, "wbc_agile_velocity"]
+
+
 @pytest.mark.parametrize(
     "name, published",
-    [(name, False) for name in VERIFIED]
-    + [(name, True) for name in VERIFIED if from_catalogue(name).file.robot == "g1"],
+    [(name, False) for name in VERIFIED] + [(name, True) for name in STEADY_AS_PUBLISHED],
 )
 def test_every_policy_matches_its_trace_walks_and_rewinds(name, published, g1, request):
     if not name.startswith("holosoma"):
