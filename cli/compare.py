@@ -55,5 +55,6 @@ def compare(
     elif found["incomplete"]:
         say("The gate fails, since runs are missing. Finish both campaigns on the same cases.")
     else:
-        say("Nothing is shown to be worse.")
+        advice = " So few cases could not have shown it; run more." * found["too_few_cases"]
+        say(f"Nothing is shown to be worse.{advice}")
     return int(bool(found["worse"] or found["incomplete"]))

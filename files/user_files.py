@@ -24,8 +24,9 @@ PORTABLE = {"portable": True}
 """The context for `model_dump` in which folders are replaced by aliases."""
 
 _ALIAS = re.compile(r"folder-[0-9a-f]{16}")
+_FOLDER_NAME = r"""[^\s/\\'"]+(?: [^\s/\\'":;,]+)?"""  # With at most one space in it.
 _ABSOLUTE_FOLDER = re.compile(
-    r"""(?<![\w.:/\\)])(?:/|[A-Za-z]:[/\\]+)(?:[^\s/\\'"]+(?: [^\s/\\'":;,]+)?[/\\]+)+"""
+    rf"(?<![\w.:/)])(?:/(?:{_FOLDER_NAME}/)+|[A-Za-z]:[/\\]+(?:{_FOLDER_NAME}[/\\]+)+)"
 )
 
 

@@ -104,7 +104,16 @@ def paired_bootstrap(
     if not as_extreme:
         # Beyond what resampling can resolve, yet Holm over a large field needs smaller values.
         p_value = min(p_value, 2 * float(stdtr(count - 1, -abs(mean) / error)))
-    return mean - margin, mean + margin, p_value
+    return mean - margin, mean + margin, max(p_value, least_p(count))
+
+
+def least_p(cases: int) -> float:
+    """Returns the smallest p-value that so few cases can support.
+
+    Two equal policies that each complete half their runs lose every case to the other this often,
+    and then their gaps are so alike that any test of the mean would call it certain.
+    """
+    return 0.25**cases
 
 
 def cases_to_settle(only_first: int, only_second: int, cases: int, comparisons: int) -> int | None:

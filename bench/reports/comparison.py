@@ -10,8 +10,9 @@ import numpy as np
 
 from ...files.errors import InputError, unknown_name
 from ..campaign.results import Results
+from ..campaign.statistics import ALPHA, least_p
 from ..campaign.suite import Suite
-from .pairs import Entrant, add_verdicts, paired_tests
+from .pairs import TESTS_PER_PAIR, Entrant, add_verdicts, paired_tests
 
 MAX_POLICIES_FOR_EVERY_PAIR = 5
 _NOTHING_IN_COMMON = "the policies have no seed or test in common, so nothing can be paired"
@@ -166,5 +167,8 @@ def compare_between(old: Results, new: Results) -> dict[str, Any]:
         "pairs": pairs,
         "worse": list(dict.fromkeys(worse)),
         "incomplete": [*_unfinished(old, new), *_mismatches(rivals), *untested],
+        "too_few_cases": any(
+            TESTS_PER_PAIR * len(pairs) * least_p(pair["cases"]) >= ALPHA for pair in pairs
+        ),
         "only_in_old": [e.name for e in unpartnered if e.name not in compared],
     }

@@ -10,6 +10,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -19,13 +20,16 @@ from conftest import ROOT, command, rows_of
 from suite_samples import write_suite
 
 from surefoot.bench import evaluate
+from surefoot.bench.campaign.planning import plan
 from surefoot.bench.campaign.results import Results
-from surefoot.bench.campaign.workers import map_unordered
+from surefoot.bench.campaign.runner import Runner, RunnerOptions
+from surefoot.bench.campaign.workers import Worker, WorkerLostError, map_unordered
 from surefoot.bench.suites.scenarios.folders import new_row
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.sim import InputError
 
 ICY = ("bench", "scenarios", "--tests=friction/icy_straight", "--videos=none")
+ON_LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
 FAULTY = """
 import ctypes, os, pathlib, time
 from surefoot.policies import Adapter
@@ -136,6 +140,59 @@ def test_ctrl_c_is_clean_wherever_it_lands_in_the_wait_for_results():
     assert point > 3 and wait_for(lambda: set(psutil.Process().children()) <= others)
 
 
+def test_a_worker_that_is_closed_while_it_starts_leaves_no_process(monkeypatch):
+    worker, popen, started = Worker(time.sleep), subprocess.Popen, []
+    closer = threading.Thread(target=worker.close)
+
+    def popen_during_ctrl_c(*arguments, **options):
+        closer.start()
+        closer.join(0.2)  # It must wait, or the process would find its log's folder gone.
+        started.append(popen(*arguments, **options))
+        return started[0]
+
+    monkeypatch.setattr(subprocess, "Popen", popen_during_ctrl_c)
+    for _ in range(2):
+        with pytest.raises(WorkerLostError):
+            worker(5)
+    closer.join()
+    assert [process.returncode for process in started] == [-signal.SIGKILL]
+
+
+def test_a_runner_keeps_its_workers_between_rounds_and_takes_new_policies():
+    write_suite([new_row("a/one", "x", 0.2), new_row("a/two", "x", 0.2)])
+    campaign, cases = plan("suite", ["holosoma"], {}, print)
+    others = set(psutil.Process().children())
+    with (
+        Results.extending(Path("out"), campaign) as results,
+        Runner(results, RunnerOptions(jobs=1), print) as runner,
+    ):
+        list(runner.make([("holosoma", cases[0])]))
+        workers = set(psutil.Process().children()) - others
+        results.extend(plan("suite", ["holosoma_ppo"], {}, print)[0])
+        (run,) = runner.make([("holosoma_ppo", cases[1])])
+        assert len(workers) == 1 and set(psutil.Process().children()) - others == workers
+    assert run.completed and Results(Path("out")).labels == ["holosoma", "holosoma_ppo"]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def test_a_scheduler_without_surefoot_gets_a_sentence(refused):
+    port = free_port()
+    script = "import sys; sys.modules['surefoot'] = None; from dask.__main__ import main; main()"
+    arguments = [sys.executable, "-c", script, "scheduler", f"--port={port}", *ON_LOOPBACK]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as scheduler:
+        try:
+            assert any("Scheduler at" in line for line in scheduler.stderr)
+            message = refused(*ICY, "holosoma", f"--scheduler=tcp://127.0.0.1:{port}")
+        finally:
+            scheduler.kill()
+    assert "cannot import Surefoot" in message
+
+
 def test_a_full_disk_loses_nothing_and_more_runs_extend_a_folder(cli):
     bench = (*ICY, "holosoma", "--recordings-gb=0", "--out=cut")
     cli(*bench, "--repeats=1")
@@ -179,16 +236,21 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, tmp_path):
     bench = (*ICY, "mine", "holosoma_ppo", "--repeats=8")
     cli(*bench, "--out=local")
 
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
-    quiet = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
     (elsewhere := tmp_path / "elsewhere").mkdir()
-    worker = [*dask, "worker", address, *quiet, "--nthreads=1", "--no-nanny", "--local-directory=."]
+    worker = [
+        *dask,
+        "worker",
+        address,
+        *ON_LOOPBACK,
+        "--nthreads=1",
+        "--no-nanny",
+        "--local-directory=.",
+    ]
     cluster = [
         subprocess.Popen(arguments, cwd=elsewhere)
-        for arguments in ([*dask, "scheduler", f"--port={port}", *quiet], worker, worker)
+        for arguments in ([*dask, "scheduler", f"--port={port}", *ON_LOOPBACK], worker, worker)
     ]
     try:
         campaign = subprocess.Popen(command(*bench, "--out=far", "--scheduler", address))

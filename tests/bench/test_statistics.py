@@ -1,13 +1,12 @@
-import json
-from pathlib import Path
+"""Intervals and paired tests, against independent calculations."""
+
+import itertools
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from surefoot.bench.campaign import statistics
-from surefoot.bench.campaign.results import Results
-from surefoot.bench.campaign.suite import Case, Run
 
 
 @pytest.mark.parametrize(
@@ -45,60 +44,13 @@ def test_the_seeds_said_to_settle_a_tie_do_so_about_four_times_in_five():
     assert 0.7 < np.mean([statistics.mcnemar_p(a, b) < 0.025 for a, b, _ in draws]) < 0.9
 
 
-@pytest.fixture
-def folder_of(tour):
-    """Writes a result folder in which each policy completes just the given seeds of 0-39."""
-    real = Results(tour).campaign
-
-    def write(name, completions, **changes):
-        policies = [real.policies[0].relabelled(label) for label in completions]
-        with Results.extending(
-            Path(name), real.model_copy(update={"policies": policies, **changes})
-        ) as results:
-            results.expect(completions, [Case("tour", seed) for seed in range(40)])
-            for label, seeds in completions.items():
-                for seed in range(40):
-                    outcome, survival_s = (
-                        ("complete", 125.02) if seed in seeds else ("fell", 60 + seed)
-                    )
-                    results.add(
-                        Run(
-                            policy=label,
-                            case=Case("tour", seed),
-                            outcome=outcome,
-                            survival_s=survival_s,
-                        )
-                    )
-        return name
-
-    return write
+def test_the_weighted_sign_test_counts_every_way_that_the_signs_could_fall():
+    differences = np.array([4, 4, 1, 1, 1, -1, 2, 0, -1, 2.0])
+    sums = np.array(list(itertools.product((-1, 1), repeat=10))) @ differences
+    expected = np.mean(abs(sums) >= differences.sum())
+    assert statistics.sign_flip_p(differences) == pytest.approx(expected)
+    assert statistics.sign_flip_p(np.sign(differences)) == statistics.mcnemar_p(7, 2)
 
 
-def test_compare_groups_ties_and_lists_the_seeds_that_differ(folder_of, cli):
-    folder = folder_of("field", {"weak": range(5), "good": range(30), "best": range(1, 33)})
-    found = json.loads(cli("compare", folder, "--json").out)
-    assert found["ties"] == [["best", "good"], ["weak"]]
-    tie = found["pairs"][0]
-    assert (tie["only_first"], tie["only_second"]) == (["30", "31", "32"], ["0"]) and tie[
-        "cases_to_settle"
-    ] > 40
-    assert "would settle it" in cli("compare", folder).out
-
-
-def test_the_gate_fails_only_on_a_real_loss(folder_of, cli, refused, tour):
-    old = folder_of("old", {"mine": range(30)})
-    cli("compare", old, folder_of("noise", {"mine": range(2, 31)}), "--fail-if-worse")
-    cli("compare", old, folder_of("better", {"mine": range(40)}), "--fail-if-worse")
-    assert (
-        "new renamed"
-        in cli(
-            "compare", old, folder_of("worse", {"renamed": range(10)}), "--fail-if-worse", expect=1
-        ).err
-    )
-    finer = Results(tour).campaign.physics.model_copy(update={"step_s": 0.001})
-    assert "step_s 0.002 and 0.001" in refused(
-        "compare", old, folder_of("finer", {"mine": range(30)}, physics=finer)
-    )
-    assert "--published" in refused(
-        "compare", old, folder_of("published", {"mine": range(30)}, published=True)
-    )
+def test_three_alike_gaps_are_not_taken_for_certainty():
+    assert statistics.paired_bootstrap(np.array([117.0, 117.1, 116.9]))[2] == 1 / 64
