@@ -109,7 +109,7 @@ def _withstands_push(start: BranchPoint, force_n: float) -> bool:
 def _crosses_step(start: BranchPoint, height_m: float) -> bool:
     # A small robot meets the G1's step, since a dog can climb higher than a humanoid.
     stretch = max(1, (scale_for(start.episode.robot) or RobotScale()).length)
-    lengths = {key: stretch * length_m for key, length_m in _STEP_LENGTHS.items()}
+    lengths: dict[str, Any] = {key: stretch * length_m for key, length_m in _STEP_LENGTHS.items()}
     course = Stairs(step_height_m=height_m, steps=1, width_m=20, **lengths) if height_m else None
     result = start.trial(SetFloor(floor=Floor(course=course, origin=start.place)), stop=StopRule())
     (x0, y0, heading), (x, y, _) = start.place, start.episode.world.place

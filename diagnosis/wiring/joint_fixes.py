@@ -95,7 +95,7 @@ def _reordered(
     """The policy with its joints in this order: its lists moved with them, left, or in part."""
     listed, driven = wiring.listed.tolist(), wiring.driven.tolist()
     new_listed, new_driven = (sorted(joints, key=order.index) for joints in (listed, driven))
-    left = document | {"joints": [names[joint] for joint in new_listed]}
+    left: Document = document | {"joints": [names[joint] for joint in new_listed]}
     if "joints" in document["action"]:
         left["action"] = document["action"] | {"joints": [names[joint] for joint in new_driven]}
     places = [listed.index(joint) for joint in new_listed]
@@ -164,7 +164,7 @@ def _actuator_orders(wiring: JointWiring, robot: Robot) -> list[list[int]]:
     kp = np.tile(wiring.kp, (len(orders), 1))
     np.put_along_axis(kp, orders, wiring.kp[wiring.listed], axis=1)
     fit = kp[:, joints] @ limits_nm[joints]
-    plausible = ~_differ(kp, robot).any(axis=1)
+    plausible = _differ(kp, robot).sum(axis=1) == 0
     if not unequal_pairs(wiring.kp, robot):
         plausible &= fit > _BETTER_FIT * (wiring.kp[joints] @ limits_nm[joints])
     by_gains = {kp[i].tobytes(): orders[i].tolist() for i in np.argsort(-fit) if plausible[i]}

@@ -89,7 +89,7 @@ class FixSearch:
 
     @staticmethod
     def _key(document: Document) -> str:
-        return digest_of(PolicyFile.model_validate(document).model_dump(exclude_defaults=True))
+        return digest_of(validate(PolicyFile, document).model_dump(exclude_defaults=True))
 
     def _source_of(self, document: Document) -> PolicySource:
         return self._source.with_file(validate(PolicyFile, document))
