@@ -4,7 +4,7 @@ PUBLISHED := gr00t_wbc homie robomimic asap rl_mjlab holosoma rl_lab falcon open
 BASE ?= 100fff7
 
 .PHONY: run test lint format same-runs speed reproduce scores tracking manipulation robots \
-	walking-speeds margins pretrain wheel-check
+	walking-speeds margins conformance pretrain wheel-check
 
 run: .venv/can-run ## Open the viewer, or without a display run a short comparison.
 	@tools/system-packages.sh run
@@ -62,6 +62,9 @@ walking-speeds: .venv/ready ## The speeds of the quadrupeds' and H1s' policies.
 
 margins: .venv/ready ## The catalogue's margins that preflight shows, where they are stale.
 	$(BIN)/python tools/catalogue_margins.py
+
+conformance: .venv/ready ## Compare observations, targets and torques with the real trainers'.
+	$(BIN)/python tools/conformance
 
 pretrain: .venv/ready
 	@tools/system-packages.sh run
