@@ -4,7 +4,7 @@ PUBLISHED := gr00t_wbc homie robomimic asap rl_mjlab holosoma rl_lab falcon open
 BASE ?= 100fff7
 
 .PHONY: run test lint format same-runs speed reproduce scores tracking manipulation robots \
-	walking-speeds margins conformance pretrain wheel-check
+	walking-speeds margins conformance planted-mistakes pretrain wheel-check
 
 run: .venv/can-run ## Open the viewer, or without a display run a short comparison.
 	@tools/system-packages.sh run
@@ -65,6 +65,9 @@ margins: .venv/ready ## The catalogue's margins that preflight shows, where they
 
 conformance: .venv/ready ## Compare observations, targets and torques with the real trainers'.
 	$(BIN)/python tools/conformance
+
+planted-mistakes: .venv/ready ## How many planted wiring mistakes check names.
+	$(BIN)/python tools/planted_mistakes.py
 
 pretrain: .venv/ready
 	@tools/system-packages.sh run

@@ -12,6 +12,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from ..files.documents import Schema, Vector3
 
+_LEGS_IN_WORDS = {"fl": "front left", "fr": "front right", "rl": "rear left", "rr": "rear right"}
+
 
 def time_and_body(start_s: float, body: str) -> str:
     """The id of a push that was given none, which is also how older recordings name any push."""
@@ -67,7 +69,8 @@ class Push(Schema):
 
 def body_in_words(name: str) -> str:
     """Returns a body's name as a person would say it: "left knee" for `left_knee_link`."""
-    return re.sub(r"^prop/|_?link$", "", name.lower()).replace("_", " ")
+    words = re.sub(r"^prop/|_?link$", "", name.lower()).split("_")
+    return " ".join(_LEGS_IN_WORDS.get(word, word) for word in words)
 
 
 def side_in_words(direction: Vector3, heading_rad: float) -> str:
