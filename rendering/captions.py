@@ -59,8 +59,8 @@ def font_path(name: str = "Roboto/Roboto-Regular.ttf") -> Path:
 def cjk_font_path() -> Path | None:
     """The path of a system font with Chinese and Japanese characters, which Roboto lacks."""
     paths = list(_SYSTEM_CJK_FONTS)
-    if shutil.which("fc-list"):
-        command = ["fc-list", "--format=%{file}\n", ":lang=zh-cn:scalable=true"]
+    if shutil.which("fc-list"):  # Fonts that have U+4E2D, a common Chinese character.
+        command = ["fc-list", "--format=%{file}\n", ":charset=4e2d:scalable=true"]
         listed = subprocess.run(command, capture_output=True, check=False).stdout.splitlines()
         names = sorted(map(os.fsdecode, listed), key=lambda name: ("Regular" not in name, name))
         paths += map(Path, names)
