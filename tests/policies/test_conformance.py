@@ -1,7 +1,7 @@
 """Surefoot against the code of mjlab and Isaac Lab, from the same states.
 
-tools/conformance records the run folders in tests/conformance/ with the trainers' own tasks. It also
-runs these tests on fresh ones, in the folder that SUREFOOT_TRACES names.
+tools/conformance records the run folders in tests/conformance/ with the trainers' own tasks.
+It also runs these tests on fresh ones, in the folder that SUREFOOT_TRACES names.
 """
 
 import os

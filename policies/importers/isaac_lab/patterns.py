@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from ....files.errors import InputError
+
 _TRAINER_PACKAGES = ("isaaclab.", "isaaclab_tasks.", "omni.isaac.lab", "mjlab.")
 
 
@@ -62,4 +64,11 @@ def per_joint(
         found = (item for key, item in value.items() if matches(key, joint, whole=whole))
         return value[joint] if whole and joint in value else next(found, default)
 
-    return {joint: found for joint in joints if (found := value_of(joint)) is not None}
+    return {joint: number(found) for joint in joints if (found := value_of(joint)) is not None}
+
+
+def number(value: Any) -> Any:
+    """Returns a value that is about to be computed with, where a boolean would pass for 0 or 1."""
+    if isinstance(value, bool):
+        raise InputError(f"{str(value).lower()} stands where there should be a number")
+    return value

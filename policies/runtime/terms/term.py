@@ -20,7 +20,8 @@ from typing import Any, TypeVar
 import mujoco
 import numpy as np
 
-from ....files.errors import InputError, error_context
+from ....files.documents import validate
+from ....files.errors import InputError, describe_exception, error_context, unknown_name
 from ....files.registry import Registry
 from ....sim.control import Goal, ReferenceFrame, Sensors, State
 from ....sim.robots import Robot
@@ -115,11 +116,31 @@ def register_term(name: str) -> Callable[[TermT], TermT]:
 
 def build_signal(term: Term, context: TermContext) -> Signal:
     """Returns the signal of a term in a policy file."""
-    build, arguments = TERMS[term.term or ""], term.arguments
+    build = TERMS[term.term or ""]
     with error_context(term.term):
+        arguments = _validated(term.arguments, build)
         try:
-            inspect.signature(build).bind(context, **arguments)
-        except TypeError as error:
-            taken = ", ".join(list(inspect.signature(build).parameters)[1:]) or "no parameters"
-            raise InputError(f"{error}; it takes {taken}") from None
-        return build(context, **arguments)
+            return build(context, **arguments)
+        except InputError:
+            raise
+        except Exception as error:  # A plug-in's code can fail in any way.
+            raise InputError(describe_exception(error)) from None
+
+
+def _validated(arguments: dict[str, Any], build: Callable[..., Signal]) -> dict[str, Any]:
+    """Returns a term's parameters, each checked against its annotation in the term's function."""
+    if not arguments:
+        return {}
+    _, *parameters = inspect.signature(build).parameters.values()
+    annotations = {each.name: each.annotation for each in parameters}
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
+    validated = dict(arguments)
+    for name, value in arguments.items():
+        if name not in annotations and not takes_any:
+            raise unknown_name("parameter", name, annotations)
+        # An annotation that is missing, or is only text, checks nothing.
+        kind = annotations.get(name, inspect.Parameter.empty)
+        if kind is not inspect.Parameter.empty and not isinstance(kind, str):
+            with error_context(name):
+                validated[name] = validate(kind, value)
+    return validated
