@@ -5,12 +5,11 @@ the order that they have on the training robot, and joints that it lacks become 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 from ...files.errors import InputError
 from ...sim.robots import Robot, built_in_joint_names, default_robot_of, robot_names
-from ...sim.robots.joints import match_names
+from ...sim.robots.joints import matches
 from ..schema import Actuators, PolicyFile
 
 # Where a file names joints. It needs every joint of an ordered list, and none of the others.
@@ -25,11 +24,7 @@ _OTHER_FIELDS = (
 
 def present_joints(patterns: Iterable[str], names: Sequence[str]) -> list[str]:
     """Returns the names that the patterns match, in turn. A pattern need not match any."""
-    found = []
-    for pattern in patterns:
-        with suppress(InputError):
-            found += [names[index] for index in match_names([pattern], names)]
-    return found
+    return [names[index] for pattern in patterns for index in matches(pattern, names)]
 
 
 def fit_to_robot(file: PolicyFile, robot: Robot) -> PolicyFile:

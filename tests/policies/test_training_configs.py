@@ -168,7 +168,7 @@ def test_a_real_go2_run_has_physxs_order_and_its_motors_curve(mirror):
     shutil.copytree(mirror / OM1 / "go2", "run", ignore=ignore, copy_function=shutil.copyfile)
     file = PolicyFinder().find("run")[0].file
     assert (file.robot, file.joints, file.commands) == ("go2", deployed.joints, deployed.commands)
-    stall_nm = file.actuators.stall_torque_nm["FL_hip_joint"]
+    stall_nm = file.actuators.stall_torque_nm
     assert stall_nm * (1 - 13.5 / 30) == pytest.approx(file.torque_limit["FL_hip_joint"]) == 20.2
 
 

@@ -36,12 +36,20 @@ def read(export: Export) -> dict[str, Any]:
         "joints": driven,
         "default_pose": run.default_pose,
         **gains,
-        "actuators": {key: values for key, values in drives.model.items() if values},
+        "actuators": {
+            key: _shortest(values, driven) for key, values in drives.model.items() if values
+        },
         "action": actions.rule(),
         "hold": _held_joints(run, driven),
         "training": {"start": _start(run), "delay_steps": drives.delay_steps(driven)},
         **read_observation(run, actions),
     }
+
+
+def _shortest(values: dict[str, float], driven: list[str]) -> float | dict[str, float]:
+    """Returns one number in place of a map that gives it to just the driven joints."""
+    is_uniform = values.keys() == set(driven) and len(set(values.values())) == 1
+    return values[driven[0]] if is_uniform else values
 
 
 def _held_joints(run: TrainingRun, driven: list[str]) -> dict[str, float]:
