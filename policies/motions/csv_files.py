@@ -17,13 +17,18 @@ from .stated import StatedMotion, order_of_labels
 _MISSING = re.compile(r"#[^\sa-z\d.+-][^\sa-z]*|(?i:n/?a|<na>|null|none|err:\d+)|[-?]")
 _FRAME_COLUMNS = ("", "frame", "frames", "frame_id", "frame_index", "index")
 _TIME_COLUMNS = ("t", "time", "time_s", "timestamp")
+_BASE_COLUMN = re.compile(
+    r"((root|base|pelvis)[_ .]?)?((?P<rotation>q|quat|rot)|pos|position|p|t)?[_ .]?(?P<axis>[wxyz])"
+)
 _BONES_SEED_ANGLES = ["root_rotatex", "root_rotatey", "root_rotatez"]
 
 
 def read_csv(path: Path, robot: Robot) -> StatedMotion:
     """Position, rotation and joints. A header that names the joints may give them in any order."""
-    header, rows = _table(path)
-    labels = [re.sub(r"\s*[(\[].*|^#\s*", "", cell).lower() for cell in header]
+    header, rows = _table(path, known_joint_stems(robot))
+    if columns := _usual_column_order([_label(cell) for cell in header]):
+        header, rows = [header[column] for column in columns], rows[:, columns]
+    labels = [_label(cell) for cell in header]
     fps = None
     while labels and labels[0] in (*_FRAME_COLUMNS, *_TIME_COLUMNS) and rows.shape[1] > 8:
         step = _even_step(rows[:, 0], header[0] or "first")
@@ -47,6 +52,26 @@ def read_csv(path: Path, robot: Robot) -> StatedMotion:
         stated_order=order_of_labels(labels[3:7]),
         order_source="header",
     )
+
+
+def _label(cell: str) -> str:
+    """A header's cell in lower case, without a comment mark or a unit in brackets."""
+    return re.sub(r"\s*[(\[].*|^#\s*", "", cell).lower()
+
+
+def _usual_column_order(labels: list[str]) -> list[int] | None:
+    """The columns as frame, position, quaternion and the rest, if their labels tell."""
+    base: dict[str, list[int]] = {}
+    for column, label in enumerate(labels):
+        if found := _BASE_COLUMN.fullmatch(label):
+            base.setdefault(("q" if found["rotation"] else "") + found["axis"], []).append(column)
+    if base.keys() != {"x", "y", "z", "qw", "qx", "qy", "qz"} or max(map(len, base.values())) > 1:
+        return None
+    clocks = [i for i, label in enumerate(labels) if label in (*_FRAME_COLUMNS, *_TIME_COLUMNS)]
+    is_xyzw = base["qx"] < base["qy"] < base["qz"] < base["qw"]
+    quat = ["qx", "qy", "qz", "qw"] if is_xyzw else ["qw", "qx", "qy", "qz"]
+    first = [*clocks, *(base[name][0] for name in ("x", "y", "z", *quat))]
+    return first + [column for column in range(len(labels)) if column not in first]
 
 
 def _bones_seed(rows: np.ndarray, fps: float | None, names: list[str] | None) -> StatedMotion:
@@ -134,30 +159,47 @@ def _is_text(cells: list[str]) -> bool:
     return counts_columns or (len(words) >= len(filled) / 2 and not is_one_word_repeated)
 
 
-def _table(path: Path) -> tuple[list[str], np.ndarray]:
+def _table(path: Path, joints: frozenset[str]) -> tuple[list[str], np.ndarray]:
     """The header, which is empty if there is none, and the rows of numbers."""
     above: list[list[str]] = []
-    rows: list[list[float]] = []
+    lines: list[tuple[int, list[str]]] = []
     for line, cells in _lines(path):
-        if _is_comment(cells) or (not rows and _is_text(cells)):
-            if not rows:
-                above.append(cells[1:] if cells[0] == "#" else cells)
-            continue
-        values = [_number(cell) for cell in cells]
-        numbers = [value for value in values if value is not None and math.isfinite(value)]
-        if len(numbers) < len(values):
-            column = next(i for i, value in enumerate(values) if value not in numbers)
-            problem = f"{cells[column][:30]!r} is not a number" if cells[column] else "it is empty"
-            raise InputError(f"row {line}, column {column + 1}: {problem}; fill in that frame")
-        if rows and len(numbers) != len(rows[0]):
-            raise InputError(
-                f"row {line} has {len(numbers)} values, and the rows above it have {len(rows[0])}"
-            )
-        rows.append(numbers)
-    if not rows:
+        if not lines and (_is_comment(cells) or _is_text(cells)):
+            above.append(cells[1:] if cells[0] == "#" else cells)
+        elif not _is_comment(cells):
+            lines.append((line, cells))
+    if not lines:
         raise InputError("it holds no rows of numbers")
+    if above and (width := _width_without_notes(above[-1], [cells for _, cells in lines], joints)):
+        above[-1], lines = above[-1][:width], [(line, cells[:width]) for line, cells in lines]
+    rows = [_numbers(line, cells) for line, cells in lines]
     width = len(rows[0])
+    for line, cells in lines:
+        if len(cells) != width:
+            raise InputError(
+                f"row {line} has {len(cells)} values, and row {lines[0][0]} has {width}"
+            )
     header = next((cells for cells in above[::-1] if len(cells) == width), [])
-    if not header and above and len(above[-1]) > max(7, width / 2) and above[-1][0][:1] != "#":
+    if not header and above and any(stem_of(_label(cell)) in joints for cell in above[-1]):
         raise InputError(f"its header has {len(above[-1])} columns, and its rows have {width}")
     return header, np.array(rows)
+
+
+def _width_without_notes(
+    header: list[str], rows: list[list[str]], joints: frozenset[str]
+) -> int | None:
+    """Where the numbers end, if the columns after the last named joint hold only remarks."""
+    named = [column for column, cell in enumerate(header) if stem_of(_label(cell)) in joints]
+    if not named or (width := named[-1] + 1) == len(header):
+        return None
+    return None if any(_number(cell) is not None for row in rows for cell in row[width:]) else width
+
+
+def _numbers(line: int, cells: list[str]) -> list[float]:
+    numbers = []
+    for column, cell in enumerate(cells, 1):
+        if (number := _number(cell)) is None or not math.isfinite(number):
+            problem = f"{cell[:30]!r} is not a number" if cell else "it is empty"
+            raise InputError(f"row {line}, column {column}: {problem}; correct it")
+        numbers.append(number)
+    return numbers

@@ -199,7 +199,8 @@ class _Actor:
 
     def _batch_norm(self, x: Tensor, name: str) -> Tensor:
         parts = ("weight", "bias", "running_mean", "running_var")
-        return batch_norm(self.graph, x, *(self._take(f"{name}.{part}") for part in parts))
+        weight, bias, mean, variance = (self._take(f"{name}.{part}") for part in parts)
+        return batch_norm(self.graph, x, weight, bias, mean, variance)
 
     def _residual_mlp(self, x: Tensor) -> Tensor:
         x = self._linear(self._batch_norm(x, "mlp.input_norm"), "mlp.input_layer")

@@ -224,6 +224,14 @@ def test_a_missing_number_is_refused_by_row_and_column(g1, mark, row):
             read("\n".join(map(",".join, table)).encode(), g1, ".csv", "wxyz")
 
 
+def test_a_header_may_put_the_columns_anywhere_and_add_remarks(walk, g1):
+    header = np.array(["x", "y", "z", "qw", "qx", "qy", "qz", *g1.joint_names, "time"])
+    table = np.c_[walk, np.arange(60) / 30]
+    for columns, remarks in ((slice(None, None, -1), ""), ([36, *range(36)], ",checked")):
+        lines = [",".join(map(str, row[columns])) + remarks for row in (header, *table)]
+        assert read("\n".join(lines).encode(), g1, ".csv") == (walk, "")
+
+
 def test_comments_are_still_passed_over(g1):
     text = "# A walk, at 30 Hz\n####\n" + csv_text().replace("\n", "\n#note\n", 1)
     assert read(text.encode(), g1, ".csv", "wxyz")[0] == FRAMES
