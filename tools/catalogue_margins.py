@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=catalogue.names("walker"))
     parser.add_argument("--jobs", type=int, default=default_jobs())
     arguments = parser.parse_args()
-    rows = {row["policy"]: row for row in stored_rows() if catalogue.has(row["policy"])}
+    rows = {row["policy"]: row for row in stored_rows()}
     for name in arguments.names:
         try:
             row = measure(name, rows.get(name, {}).get("stamp"), arguments.jobs)

@@ -2,18 +2,27 @@
 
 import csv
 from pathlib import Path
+from typing import NamedTuple
 
 from ...diagnosis.preflight import margins, pushes, routine
 from ...files.hashes import digest_of
 from ...policies import catalogue
 from ...policies.source import PolicySource
 from ...recordings.recording import versions
-from ...sim.robots import RobotSource
+from ...sim.robots import RobotSource, built_in_robot
 
 FILE = Path(__file__).with_suffix(".csv")
 KEYS = (*margins.LEVELS, "push_n")
 METHOD = 1
 """Raise this when a change to the trials or the simulation moves the margins."""
+
+
+class StoredMargins(NamedTuple):
+    """The margins of one catalogue policy, as a card has them."""
+
+    policy: PolicySource
+    robot: RobotSource
+    margins: dict[str, float | None]
 
 
 def stamp_of(policy: PolicySource, robot: RobotSource) -> str:
@@ -24,14 +33,16 @@ def stamp_of(policy: PolicySource, robot: RobotSource) -> str:
 
 def stored_rows() -> list[dict[str, str]]:
     """Returns the file's rows: a `policy`, its `robot`, the `stamp` and each of `KEYS`."""
-    return list(csv.DictReader(FILE.read_text(encoding="utf-8").splitlines()))
+    rows = csv.DictReader(FILE.read_text(encoding="utf-8").splitlines())
+    return [row for row in rows if catalogue.has(row["policy"])]
 
 
-def catalogue_margins(robot: RobotSource) -> dict[str, dict[str, float | None]]:
-    """Returns margins by catalogue name, of those measured on this very robot as they are now."""
-    return {
-        row["policy"]: {key: float(row[key]) if row[key] else None for key in KEYS}
-        for row in stored_rows()
-        if catalogue.has(row["policy"])
-        and row["stamp"] == stamp_of(catalogue.from_catalogue(row["policy"]), robot)
-    }
+def catalogue_margins(family: str) -> list[StoredMargins]:
+    """Returns the stored margins on a family's built-in robots, leaving out any that are stale."""
+    found = []
+    for row in stored_rows():
+        policy, robot = catalogue.from_catalogue(row["policy"]), built_in_robot(row["robot"])
+        if robot.family == family and row["stamp"] == stamp_of(policy, robot):
+            margins = {key: float(row[key]) if row[key] else None for key in KEYS}
+            found.append(StoredMargins(policy, robot, margins))
+    return found

@@ -46,9 +46,10 @@ def render_page(cards: Sequence[Card], trials: Sequence[Trials], folder: Path) -
     """Returns the report of some policies on one robot."""
     robot = load_robot(trials[0].subject.robot)
     # A tracker's margins depend on its motion, so they compare with nothing.
-    stored = {} if trials[0].subject.motion else catalogue_margins(robot.source)
-    own = {card.policy for card in cards}
-    others = {name: margins for name, margins in stored.items() if name not in own}
+    stored = [] if trials[0].subject.motion else catalogue_margins(robot.source.family)
+    on_the_card = {(card.digest, robot.source.digest) for card in cards}
+    stored = [row for row in stored if (row.policy.digest, row.robot.digest) not in on_the_card]
+    others = {row.policy.label: row.margins for row in stored}
     keys = [key for key in KEYS if any(card.margins[key] is not None for card in cards)]
     topics = [topic for topic in RULES if any(card.finding(topic) for card in cards)]
     assert TEMPLATES.loader
@@ -66,6 +67,7 @@ def render_page(cards: Sequence[Card], trials: Sequence[Trials], folder: Path) -
         },
         margin_charts=[charts.margin_chart(key, cards, others, robot.mass_kg) for key in keys],
         has_others=bool(others),
+        other_models={r.robot.file.name for r in stored if r.robot.digest != robot.source.digest},
         conditions=trials[0].conditions,
         measures=MEASURES,
         versions=versions(),

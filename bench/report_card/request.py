@@ -88,7 +88,7 @@ class PreflightRequest(NamedTuple):
         )
         motion, hints = None, MotionOptions(options.motion_fps, options.motion_quat)
         if options.motion:
-            motion = read_motion(options.motion, load_robot(robot), hints)
+            motion = read_motion(options.motion, load_robot(robot), hints, warn=say)
         elif options.motion_fps or options.motion_quat:
             raise InputError(
                 "--motion-fps and --motion-quat describe a file; name it with --motion"

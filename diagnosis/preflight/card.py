@@ -65,7 +65,7 @@ class Card(Schema):
 
 def worst_level(levels: Iterable[Level]) -> Level:
     """Returns the worst of some levels."""
-    return max(levels, key=LEVELS.index, default="pass")
+    return LEVELS[max(map(LEVELS.index, levels), default=0)]
 
 
 def _finding(seen: Observation, label: str) -> Finding:
@@ -81,6 +81,18 @@ def _finding(seen: Observation, label: str) -> Finding:
         sentence=f"{seen.statement} ({rule.describe()}).",
         recording=f"recordings/{file_stem(label)}-{seen.evidence.name}{SUFFIX}",
         time_s=seen.evidence.time_s,
+    )
+
+
+def _lost_finding(reason: str) -> Finding:
+    sentence = f"A trial gave no result, because {reason}."
+    return Finding(
+        topic="lost",
+        title="trials",
+        level="fail",
+        figure="broke off",
+        value=None,
+        sentence=sentence,
     )
 
 
@@ -164,9 +176,7 @@ def judge(trials: Trials, robot: Robot) -> tuple[Card, dict[str, bytes]]:
     topics = list(RULES)
     findings.sort(key=lambda finding: (-LEVELS.index(finding.level), topics.index(finding.topic)))
     if trials.lost:
-        sentence = f"A trial gave no result, because {trials.lost}."
-        lost = {"topic": "lost", "title": "trials", "figure": "broke off", "sentence": sentence}
-        findings.insert(0, Finding(level="fail", value=None, **lost))
+        findings.insert(0, _lost_finding(trials.lost))
     card = Card(
         policy=label,
         digest=trials.subject.policy.digest,

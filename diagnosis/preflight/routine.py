@@ -171,7 +171,9 @@ def subject_of(policy: PolicySource, robot: RobotSource, motion: Motion | None) 
         return Subject(policy, robot)
     if motion and policy.file.own_motion:
         raise InputError(f"{policy.label} knows only its own motion; leave out --motion")
-    return Subject(policy, robot, motion or trial_motions(policy, load_robot(robot))[-1])
+    # What is doubtful about its own motion comes with the wiring check's warnings.
+    motion = motion or trial_motions(policy, load_robot(robot), warn=lambda _: None)[-1]
+    return Subject(policy, robot, motion)
 
 
 def with_steady_step(subject: Subject) -> Subject:

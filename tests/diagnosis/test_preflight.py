@@ -1,0 +1,171 @@
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from adapter_samples import ADAPTER
+
+from surefoot.bench import preflight
+from surefoot.bench.report_card import catalogue_margins, running
+from surefoot.bench.report_card.page import render_page
+from surefoot.bench.report_card.request import PreflightRequest
+from surefoot.diagnosis.preflight.card import judge
+from surefoot.diagnosis.preflight.margins import find_margin, levels_of
+from surefoot.diagnosis.preflight.pushes import find_least_push
+from surefoot.diagnosis.preflight.routine import FULL_ROUTINE, IMPERFECT, Subject, subject_of
+from surefoot.diagnosis.preflight.rules import RULES
+from surefoot.diagnosis.preflight.runs import run_ideal, run_routine
+from surefoot.diagnosis.preflight.trials import Trials
+from surefoot.diagnosis.preflight.vibration import measure_vibration
+from surefoot.policies.catalogue import from_catalogue
+from surefoot.recordings.storage import load_recording
+from surefoot.sim import InputError
+from surefoot.sim.robots import find_robot, load_robot
+
+STANDER = "felipeosmar/unitree_rl_mjlab/deploy/robots/go2/config/policy/velocity/v0"
+
+
+def by_topic(card):
+    return {finding["topic"]: finding for finding in card["findings"]}
+
+
+def quick_trials(name, robot, margin):
+    """One trial of each kind, in this process."""
+    trials = Trials(subject_of(from_catalogue(name), find_robot(robot), None), IMPERFECT)
+    trials.add(run_ideal(trials.subject))
+    trials.add(run_routine(trials.subject, IMPERFECT, 0))
+    trials.add(measure_vibration(trials.subject, IMPERFECT))
+    trials.add(find_margin(trials.subject, margin))
+    trials.add(find_least_push(trials.subject, 90))
+    return trials
+
+
+def test_a_harsh_policy_and_one_that_only_stands_get_cards_that_say_so(cli, mirror, monkeypatch):
+    monkeypatch.setattr(running, "DIRECTIONS_DEG", (225,))
+    monkeypatch.setattr(running, "LEVELS", ["delay_ms"])
+    shutil.copytree(mirror / STANDER, "go2_export")
+    label, out = "<b>it's", Path("my card").absolute()
+    words = "go2_robot_lab", f"{label}=go2_export", "--robot=go2", "--jobs=1", "--out", out
+    document = json.loads(cli("preflight", *words, "--json", expect=1).out)
+    harsh, stander = document["policies"]
+
+    assert "is harsh on its motors" in harsh["summary"]
+    assert "is sensitive to delay" in harsh["summary"]
+    assert 10 <= harsh["margins"]["delay_ms"] < 25
+    assert harsh["measures"]["peak_torque_nm"] == pytest.approx(23.5, rel=0.02)
+    assert (stander["policy"], stander["summary"]) == (label, "It stands, but does not walk.")
+    assert by_topic(stander)["walking"]["level"] == "fail"
+    assert set(stander["margins"].values()) == {None}
+
+    for finding in harsh["findings"] + stander["findings"]:
+        assert RULES[finding["topic"]].describe() in finding["sentence"]
+        assert Path(shlex.split(finding["command"])[-1]).is_file()
+    delay, push = (by_topic(harsh)[topic] for topic in ("delay_ms", "push_n"))
+    recording = load_recording(out / delay["recording"])
+    assert recording.falls()[0].time_s == pytest.approx(delay["time_s"], abs=0.05)
+    next_ms = harsh["margins"]["delay_ms"] + 2
+    assert 1000 * recording.conditions_at(2).delay_s == pytest.approx(next_ms)
+    (fall,) = load_recording(out / push["recording"]).falls()
+    assert fall.push.force_n == harsh["margins"]["push_n"]
+
+    shutil.rmtree("go2_export")  # The folder keeps a copy.
+    for finding in (delay, push, by_topic(stander)["wiring"]):
+        cli(*shlex.split(finding["command"])[1:], "--verify")
+
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "<b>it" not in page and "<script" not in page
+    assert "FL calf" in page and not re.search(r"\b(safe|nan)\b|://", page)
+    stored = page + (out / "preflight.json").read_text(encoding="utf-8")
+    stored += str(load_recording(out / by_topic(stander)["ideal"]["recording"]).header)
+    assert str(Path.cwd()) not in stored
+
+    with pytest.raises(InputError, match="holds the preflight of"):
+        preflight("holosoma", out=out)
+
+
+def test_a_gentle_policy_passes_and_only_strict_fails_a_warning(cli, mirror, monkeypatch):
+    trials = quick_trials("go2_rl_lab", "go2", "delay_ms")
+    card, _ = judge(trials, load_robot(trials.subject.robot))
+    assert card.level == "pass" and "is gentle on its motors" in card.summary
+    assert card.margins["delay_ms"] > 25
+    for level, strict_code in (("pass", 0), ("warn", 1)):
+        cards = [card.model_copy(update={"level": level})]
+        monkeypatch.setattr(PreflightRequest, "run", lambda *_, cards=cards: cards)
+        assert card.summary in cli("preflight", "go2_rl_lab").out
+        cli("preflight", "go2_rl_lab", "--strict", expect=strict_code)
+
+
+def test_a_tracker_is_judged_by_its_motion(mirror, g1):
+    trials = quick_trials("twist2", "g1", "motor_strength")
+    card, recordings = judge(trials, g1)
+    assert card.summary.startswith("It follows its motion")
+    assert 0 < card.finding("tracking").value < 0.25 and not card.finding("walking")
+    margin, levels = trials.margins["motor_strength"], levels_of("motor_strength", g1.mass_kg)
+    assert levels.index(margin.failed) == levels.index(margin.passed) + 1
+    assert set(recordings) == {finding.recording for finding in card.findings}
+    assert "--motion" in " ".join(card.notes)
+    assert "Mean joint error" in render_page([card], [trials], Path())
+
+
+def test_a_policy_that_cannot_stand_or_that_crashes_gets_a_short_card():
+    Path("limp.py").write_text(ADAPTER.replace("8 * robot.kp", "0 * robot.kp"))
+    Path("tired.py").write_text(ADAPTER.replace("10**9", "3"))
+    Path("crash.py").write_text(ADAPTER.replace("self.calls += 1", "__import__('os')._exit(3)"))
+    words = (f"{name}={name}.py:Swayer" for name in ("limp", "tired", "crash"))
+    document = preflight(*words, jobs=1)
+    limp, tired, crash = document["policies"]
+    assert document["level"] == "fail" and Path(document["out"], "report.html").is_file()
+    assert limp["summary"] == "It cannot stand." and set(by_topic(limp)) == {"wiring", "ideal"}
+    assert limp["margins"]["delay_ms"] is None
+    assert "RuntimeError: tired" in by_topic(tired)["ideal"]["sentence"]
+    assert "exit status 3" in crash["findings"][0]["sentence"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["holosoma", "--noise=-1"], "--noise"),
+        (["holosoma", "--randomize=nan"], "--randomize"),
+        (["holosoma", "--motion-fps=30"], "name it with --motion"),
+        (["holosoma", "--motion=dance.csv"], "is a walker"),
+        (["holosoma", "--out=results"], "holds other results"),
+        (["expert"], "is for an arm"),
+        ([], "name at least one policy"),
+    ],
+)
+def test_bad_input_gets_a_sentence(refused, words, message):
+    Path("results").mkdir()
+    Path("results/report.html").write_text("of a campaign")
+    assert message in refused("preflight", *words)
+    assert not Path("runs").exists()
+
+
+def test_the_routine_keeps_to_a_policys_own_commands(g1):
+    phases = Subject(from_catalogue("run_residual"), g1.source).phases(FULL_ROUTINE)
+    assert [p.name for p in phases] == ["stand", "walk", "walk fast", "stop", "turn", "stop"]
+    phases = Subject(from_catalogue("openwbt"), g1.source).phases(FULL_ROUTINE)
+    assert "walk fast" not in [phase.name for phase in phases]
+    assert max(abs(part) for phase in phases for part in phase.command) == 0.3
+
+
+def test_stored_margins_are_shown_only_for_what_they_were_measured_on(g1, monkeypatch):
+    holosoma, file = from_catalogue("holosoma"), Path("margins.csv")
+    monkeypatch.setattr(catalogue_margins, "FILE", file)
+    stamp = catalogue_margins.stamp_of(holosoma, g1.source)
+    rows = [f"{name},g1,{stamp},64,1,0.3,5,0.6,150" for name in ("holosoma", "homie", "gone")]
+    file.write_text("\n".join([",".join(["policy,robot,stamp", *catalogue_margins.KEYS]), *rows]))
+    (stored,) = catalogue_margins.catalogue_margins("g1")
+    assert (stored.policy.label, stored.margins["delay_ms"]) == ("holosoma", 64)
+    assert not catalogue_margins.catalogue_margins("go2")
+    monkeypatch.setattr(catalogue_margins, "METHOD", 0)
+    assert not catalogue_margins.catalogue_margins("g1")
+
+
+def test_the_manual_gives_every_threshold():
+    manual = (Path(__file__).parents[2] / "docs/preflight.md").read_text(encoding="utf-8")
+    for rule in RULES.values():
+        (row,) = [line for line in manual.splitlines() if line.startswith(f"| {rule.title} |")]
+        limits = [limit for limit in (rule.warn, rule.fail) if limit]
+        assert all(f"{rule.worse} {rule.form.format(limit)}" in row for limit in limits), row
