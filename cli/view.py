@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from ..files.errors import InputError, unknown_name
-from ..policies import catalogue
 from ..policies.lookup import find_policies_and_robot
 from ..policies.motions import MotionOptions
 from ..policies.source import PolicySource
@@ -75,7 +74,6 @@ def view(
         raise InputError("--together needs some policies")
     role = "tracker" if motion else "manipulator" if task else None
     sources, robot_source = _policies_and_robot(policies, robot, role, trust_code=trust_code)
-    window.require_display()
 
     work, floor = Workspace(options.stored_policy_loader(trust_code)), FLOORS[terrain.lower()]
     work.seed = seed
@@ -89,6 +87,7 @@ def view(
         work.track(sources, robot_source, floor, playlist, together=together)
     else:
         work.drive(sources, robot_source, floor, together=together)
+    window.require_display()
     for warning in work.policy_warnings():
         warn(warning)
     opening.note_opened(work, policies, robot)
@@ -104,10 +103,10 @@ def _policies_and_robot(
 
     if not (words or role):
         source = find_robot(robot or "g1")
-        if catalogue.for_robot(source.family):
-            return [], source
         if not source.file.arm:
-            raise InputError(f"name a policy for {robot}; the catalogue has none")
+            for line in source.account():
+                say(line)
+            return [], source
         role = "manipulator"
     default = DEFAULT_TRACKER if role == "tracker" else DEFAULT_ARM_POLICY
     sources, source = find_policies_and_robot(

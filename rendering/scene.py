@@ -41,6 +41,11 @@ def default_camera(recording: Recording) -> Camera:
     return Camera(125, -20, 3.7) if len(recording.header.feet) > 2 else Camera()
 
 
+def inset_side_px(tile: Rect) -> int:
+    """The size of the pictures from an arm's cameras, in a tile's lower corners."""
+    return min(tile.width, tile.height) * 3 // 10
+
+
 class Scene:
     """Draws runs, with a stage for each kind of robot. It needs a current GL context."""
 
@@ -158,7 +163,7 @@ class Scene:
         self, tile: Rect, canvas_height: int, recording: Recording, time_s: float, text_px: float
     ) -> list[Caption]:
         arm, captions = recording.header.setup.robot.file.arm, []
-        side, gap = min(tile.width, tile.height) * 3 // 10, round(text_px / 2)
+        side, gap = inset_side_px(tile), round(text_px / 2)
         corners_x = tile.x + gap, tile.x + tile.width - gap - side
         for name, x in zip(arm.cameras if arm else (), corners_x, strict=False):
             rect = Rect(x, tile.y + tile.height - gap - side, side, side)

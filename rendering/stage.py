@@ -23,6 +23,7 @@ _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swrast", "swiftshader", "softwar
 _HORIZON_M = 30
 _FOG_FROM_M, _FOG_TO_M = 0.5, 9.0  # Beyond what the camera looks at.
 _SHADOW_SHADE = 0.74
+_DARKEST = 0.24  # A black robot would be a silhouette.
 _USUAL_SIZE_M = 1.3
 _TERRAIN_RGB = (0.80, 0.70, 0.56)
 _EDGE_RGBA = (0.30, 0.23, 0.16, 1)
@@ -122,6 +123,7 @@ class Stage:
             model.geom_rgba,
             model.mat_rgba[model.geom_matid] if model.nmat else 0,
         )
+        self._own_rgba[:, :3] = np.maximum(self._own_rgba[:, :3], _DARKEST)
         self._shadows = np.flatnonzero(model.geom_group == visual_model.SHADOW)
         self._floor_squares = np.flatnonzero(model.geom_group == visual_model.FLOOR)
         sun = np.array(visual_model.SUN_DIRECTION)

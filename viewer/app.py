@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 
 from ..rendering.camera import Rect
 from ..rendering.captions import Caption, wrapped
-from ..rendering.scene import Scene, Tile
+from ..rendering.scene import Scene, Tile, inset_side_px
 from ..rendering.stage import Rgb, fill
 from . import opening, theme
 from .jobs import BackgroundJob
@@ -27,7 +27,7 @@ _HINT_S = 12
 _LIVE_HINTS = {
     "walker": ("WASD and QE drive", "arrow keys swap policy", "click the robot to push it"),
     "tracker": ("Arrow keys swap tracker", "N plays the next clip", "click the robot to push it"),
-    "manipulator": ("Click an object to push it", "arrow keys swap policy", "N: another layout"),
+    "manipulator": ("Click an object to push it", "arrow keys swap policy"),
 }
 _REPLAY_HINTS = ("Space pauses", "J jumps to a fall", "arrow keys hand over to another policy")
 _DOWN_HINT = (
@@ -163,13 +163,12 @@ class App:
             return []
         session = self.work.session
         x, y = area.x + area.width / 2, area.y + area.height - text_px / 2
-        if session.role == "manipulator":  # Clear of the cameras' pictures.
-            y -= 0.3 * min(self.tiles[-1].rect[2:]) + text_px / 2
-        elif any(run.status_at(session.time_s) for run in session.runs):  # Clear of the status.
+        room_px = area.width - 2 * text_px
+        if session.role == "manipulator" and len(self.tiles) == 1:  # Between the cameras' pictures.
+            room_px -= 2 * inset_side_px(area)
+        if any(run.status_at(session.time_s) for run in session.runs):  # Clear of the status.
             y -= (2 if len(self.tiles) == 1 else 4) * text_px
-        return [
-            Caption(x, y, found[0], 0.9 * text_px, found[1], (0.5, 1), area.width - 2 * text_px)
-        ]
+        return [Caption(x, y, found[0], 0.9 * text_px, found[1], (0.5, 1), room_px)]
 
     def _outline(self, rect: Rect, rgb: Sequence[float]) -> None:
         unit = self.window.pixels_per_unit

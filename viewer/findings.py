@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from ..bench.campaign.workers import default_jobs
 from ..diagnosis import check, shrink
@@ -28,6 +30,15 @@ class Finding(NamedTuple):
     """Where in that run to look."""
 
 
+def _trial_in_words(trial: dict[str, Any]) -> str:
+    words = f"{trial['name'].capitalize()}: {trial['description']}"
+    if trial["verdict"] == "ok" and any(command := trial.get("command") or ()):
+        axis = int(np.argmax(np.abs(command)))
+        unit = "rad/s" if axis == 2 else "m/s"
+        words += f", {trial['achieved'][axis]:.2f} of {command[axis]:.2f} {unit}"
+    return words
+
+
 def check_findings(source: PolicySource, robot: RobotSource, _: OnProgress) -> list[Finding]:
     """Runs `surefoot check`, and returns its verdict, its trials and its warnings."""
     found = check.check(source, robot)
@@ -35,9 +46,7 @@ def check_findings(source: PolicySource, robot: RobotSource, _: OnProgress) -> l
     for trial in [*found["trials"], *found.get("opposite_trials", ())]:
         level = "fail" if not trial["passes"] else "pass" if trial["verdict"] == "ok" else "warn"
         replay = partial(check.replay_trial, source, robot, trial["name"])
-        findings.append(
-            Finding(level, f"{trial['name'].capitalize()}: {trial['description']}", replay)
-        )
+        findings.append(Finding(level, _trial_in_words(trial), replay))
     return findings + [Finding("warn", warning) for warning in found["warnings"]]
 
 

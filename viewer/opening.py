@@ -26,6 +26,7 @@ from ..sim.robots import RobotSource, find_robot, load_robot
 from ..sim.terrain import Floor
 from . import arms
 from .playlist import Playlist
+from .policy_list import default_policy
 from .watching import FolderWatcher
 from .workspace import Workspace
 
@@ -223,8 +224,8 @@ def change_robot(work: Workspace, word: str) -> None:
             is_for_arms = role == "manipulator" and _is_in_catalogue(label)
             options.append([label if is_for_arms else arms.DEFAULT_ARM_POLICY])
         for kind in () if robot.file.arm else dict.fromkeys((role, "walker")):
-            if catalogue.for_robot(robot.family, kind):
-                options.append([catalogue.first_available(robot.family, kind).label])
+            if default := default_policy(robot, kind):
+                options.append([default.label])
         options += [[label]] if _is_in_catalogue(label) else []
         for words in options:
             with contextlib.suppress(InputError):

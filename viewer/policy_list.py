@@ -8,11 +8,36 @@ from typing import Any
 
 from ..files import assets
 from ..files.errors import InputError
+from ..policies import catalogue
+from ..policies.pairing import can_drive
 from ..policies.policy import load_policy
 from ..policies.source import PolicySource
-from ..sim.control import Policy
+from ..sim.control import Policy, Role
 from ..sim.episode import PolicyLoader
-from ..sim.robots import Robot
+from ..sim.robots import Robot, RobotSource
+
+
+def catalogue_for(robot: RobotSource, role: Role, *, published: bool = False) -> list[PolicySource]:
+    """The catalogue's policies for a robot: its family's, or else a sister robot's that fit it."""
+    if own := catalogue.for_robot(robot.family, role, published=published):
+        return own
+    sources = [
+        catalogue.from_catalogue(name, published=published) for name in catalogue.names(role)
+    ]
+    return [
+        source for source in sources if robot.runs(source.file.robot) and can_drive(source, robot)
+    ]
+
+
+def default_policy(robot: RobotSource, role: Role) -> PolicySource | None:
+    """The policy that a robot starts with if none is named, which needs no download if any does."""
+    if catalogue.for_robot(robot.family, role):
+        return catalogue.first_available(robot.family, role)
+    return min(catalogue_for(robot, role), key=_needs_download, default=None)
+
+
+def _needs_download(source: PolicySource) -> bool:
+    return not assets.is_available_offline(source.file.downloads)
 
 
 @dataclass
@@ -78,7 +103,7 @@ class PolicyList:
         # Those that need no download come first, so that a slow network holds up nothing else.
         for entry in sorted(
             self.entries,
-            key=lambda entry: not assets.is_available_offline(entry.source.file.downloads),
+            key=lambda entry: _needs_download(entry.source),
         ):
             try:
                 self.load(entry.source.as_data(), self.robot, self.store)

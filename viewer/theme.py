@@ -62,7 +62,8 @@ def apply(scale: float) -> None:
     for rgb, names in (
         (TEXT, "text"),
         (SOFT, "text_disabled"),
-        (PANEL, "window_bg popup_bg scrollbar_bg"),
+        (PANEL, "window_bg scrollbar_bg"),
+        ((0.115, 0.13, 0.165), "popup_bg"),
         (BAR, "title_bg title_bg_active tab tab_dimmed table_header_bg"),
         (FIELD, "frame_bg button separator border table_border_light table_border_strong"),
         (

@@ -12,7 +12,6 @@ from ..bench.campaign.results import Results
 from ..bench.campaign.runs import Case
 from ..files.documents import validate
 from ..files.errors import InputError, describe_exception
-from ..policies import catalogue
 from ..policies.policy import LoadedPolicy
 from ..policies.source import PolicySource
 from ..recordings.recorder import Recorder
@@ -31,7 +30,7 @@ from .jobs import BackgroundJob
 from .live_recorder import LiveRecorder
 from .playback import OpenRun
 from .playlist import Playlist
-from .policy_list import PolicyList
+from .policy_list import PolicyList, catalogue_for, default_policy
 from .session import Session
 from .view_settings import ViewSettings
 from .watching import FolderWatcher
@@ -124,8 +123,10 @@ class Workspace:
         together: bool = False,
     ) -> None:
         """Starts a free drive. With no policy named, the catalogue's best walks."""
-        policy_list = self._list_of(named, robot, catalogue.for_robot(robot.family))
-        walkers = named if together else named[:1] or [catalogue.first_available(robot.family)]
+        policy_list = self._list_of(named, robot, catalogue_for(robot, "walker"))
+        if not (first := named[0] if named else default_policy(robot, "walker")):
+            raise InputError(f"name a policy for {robot.file.name}; the catalogue has none")
+        walkers = named if together else [first]
         self._show(self._live_runs(walkers, policy_list, floor=floor), policy_list)
         for run in self.session.runs:
             run.keyboard = True
@@ -140,7 +141,7 @@ class Workspace:
         together: bool = False,
     ) -> None:
         """Starts trackers on the first clip of a playlist that they can follow."""
-        policy_list = self._list_of(named, robot, catalogue.for_robot(robot.family, "tracker"))
+        policy_list = self._list_of(named, robot, catalogue_for(robot, "tracker"))
         index, trackers = playlist.first_for(named[0]), named if together else named[:1]
         if playlist.clips[0].split == Playlist.GIVEN and named[0].file.own_motion:
             raise InputError(f"{named[0].label} tracks only its own motion; drop --motion")
@@ -166,6 +167,7 @@ class Workspace:
     ) -> PolicyList:
         """With several policies named, the list holds just those. Otherwise `others` follow."""
         policy_list = PolicyList(load_robot(robot), self.stored_loader)
+        others = [one for one in others if all(one.digest != own.digest for own in named)]
         policy_list.add(named if len(named) > 1 else [*named, *others], trusted=True)
         return policy_list
 
@@ -301,7 +303,7 @@ class Workspace:
         policy_list.add([source for source in scored if not source.file.own_motion], trusted=False)
         recorded = [validate(PolicySource, one.header.setup.policy) for one in recordings]
         policy_list.add(recorded, trusted=False)
-        others = catalogue.for_robot(setup.robot.family, setup.task.role, published=published)
+        others = catalogue_for(setup.robot, setup.task.role, published=published)
         policy_list.add([source for source in others if not source.file.own_motion], trusted=True)
         self._show([OpenRun(recording) for recording in recordings], policy_list)
         cases, title = results.cases if results else [], recordings[0].header.title

@@ -211,7 +211,8 @@ def test_a_quadruped_from_a_first_launch_to_a_remembered_layout(open_window, mir
     desk.click(700, 309)
     desk.do("key", "Return", "sleep", 0.7, "key", "Escape", "sleep", 0.7, "key", "i", "sleep", 0.5)
     shutil.copy("live.mcap", "copy.mcap")
-    desk.do("key", "ctrl+o", "sleep", 1, "type", "copy.mcap\n")
+    desk.do("key", "ctrl+o", "sleep", 1, "type", "copy.mcap")
+    desk.do("key", "Return")
     # The dialog no longer dims the sky, and the Record button is no longer red.
     desk.wait_for(lambda: (seen := desk.screen())[60, 700, 2] > 200 and seen[20, 783, 0] < 60)
     desk.quit()

@@ -32,9 +32,7 @@ class InputsPanel:
         if self._refused[0] is recording:
             theme.text(self._refused[1], theme.BAD, wrap=True)
         elif self._inputs is None:
-            theme.text(
-                "No network that Surefoot feeds has run at this moment.", theme.SOFT, wrap=True
-            )
+            theme.text("There are no network inputs to show at this moment.", theme.SOFT, wrap=True)
         else:
             self._table(self._inputs)
 
