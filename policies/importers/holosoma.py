@@ -6,8 +6,8 @@ import re
 from typing import Any
 
 from ...files.errors import InputError
-from ...sim.tasks.script import DELAY_STEP_S
 from ..catalogue import document_of
+from .delays import trained_delay_steps
 from .export import MOTION_TERMS, Export, at, command_ranges, entries, without_repeats
 from .importer import Importer, register_importer
 
@@ -177,12 +177,8 @@ def _drives(export: Export, config: dict[str, Any], period_s: float) -> dict[str
     delay = at(config, "randomization.setup_terms.setup_action_delay_buffers.params", {})
     if delay.get("enabled"):
         low_s, high_s = (ticks * period_s for ticks in at(delay, "ctrl_delay_step_range"))
-        keys["training"] = {"delay_steps": [round(s / DELAY_STEP_S) for s in (low_s, high_s)]}
-        export.assume(
-            "training",
-            f"scenario suites draw its action delay of {low_s * 1000:g} to {high_s * 1000:g} ms, "
-            "and other runs have none unless --delay is given",
-        )
+        steps = trained_delay_steps(export, "ctrl_delay_step_range", low_s, high_s)
+        keys["training"] = {"delay_steps": steps}
     return keys
 
 

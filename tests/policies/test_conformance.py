@@ -100,7 +100,7 @@ def test_a_run_is_wired_as_its_trainer_wired_it(case):
     trace = dict(np.load(TRACES / case / "trace.npz"))
     network = "model_0.pt" if case in MJLAB_CASES else "exported/policy.pt"
     (source,) = PolicyFinder().find(str(TRACES / case / network))
-    assert not source.not_applied
+    assert all(key.endswith("the delay") for key in source.not_applied)
     episode = episode_for(source)
     assert episode.robot.joint_names == trace["joint_names"].tolist()
     ours, model = replay(episode, trace), episode.world.model

@@ -64,6 +64,7 @@ def imported(run, changes, **options):
         (ISAAC, f"{GROUP}.backlash", 0.01),
         (ISAAC, f"{GROUP}.joint_velocity_limit", 10),
         (ISAAC, "scene.height_scanner.update_period", 0.1),
+        (ISAAC, "scene.height_scanner.max_distance", 20.5),
         (ISAAC, "actions.joint_pos.novel", 1),
         (ISAAC, "observations.policy.joint_pos.novel", 1),
         (ISAAC, "commands.base_velocity.class_type", "mine:StrangeVelocityCommand"),
@@ -145,7 +146,7 @@ def test_delays_that_are_drawn_in_training():
         ISAAC, changes | {f"{term}.delay_min_lag": 1, f"{term}.delay_max_lag": 3}
     )
     assert (file.training.delay_steps, file.observation[0].delay) == ((1, 4), 2)
-    assert "5 to 20 ms" in export.assumed["training"]
+    assert "5 to 20 ms" in export.not_applied["scene.robot.actuators: the delay"]
     assert "2 of the 1 to 3 ticks" in export.assumed["observation"]
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from ....files.errors import InputError
-from ....sim.tasks.script import DELAY_STEP_S
+from ..delays import trained_delay_steps
 from ..export import at
 from .patterns import enum_value, is_trainers_own, last_name, per_joint, selected
 from .run import BY_ASIMOV_PROTOCOL, TrainingRun
@@ -164,11 +164,5 @@ class Drives:
             return None
         low_s = min(low for low, _ in ranges) * self._run.step_s
         high_s = max(high for _, high in ranges) * self._run.step_s
-        if high_s:
-            shared = ", which all joints share" if len(ranges) > 1 else ""
-            self._export.assume(
-                "training",
-                f"scenario suites draw its actuator delay of {low_s * 1000:g} to "
-                f"{high_s * 1000:g} ms{shared}, and other runs have none unless --delay is given",
-            )
-        return round(low_s / DELAY_STEP_S), round(high_s / DELAY_STEP_S)
+        path = f"{self._run.actuators_path}: the delay"
+        return trained_delay_steps(self._export, path, low_s, high_s, differs=len(ranges) > 1)

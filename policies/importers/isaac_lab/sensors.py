@@ -1,5 +1,6 @@
 """The scene's sensors, as far as the observation reads them."""
 
+import math
 import re
 from typing import Any
 
@@ -15,6 +16,7 @@ _MJCF_SENSORS = {
 }
 _UNROTATED = ([1, 0, 0, 0], [0, 0, 0, 1])  # Isaac Lab 2 writes w first, and 3 writes it last.
 _DOWN = [0, 0, -1]
+_FAR_ENOUGH_M = 2
 _DISPLAY_KEYS = ("debug_vis", "viz", "visualizer_cfg", "spawn", "cloning_contexts")
 _SCANNER_KEYS = (
     *("name", "class_type", "prim_path", "frame", "offset", "pattern", "pattern_cfg"),
@@ -105,6 +107,8 @@ def height_scan_keys(run: TrainingRun, name: str, offset_m: float) -> dict[str, 
         may_change="the scan",
     )
     _name_slow_updates(run, path, scanner)
+    if at(scanner, "max_distance", math.inf) < at(scanner, "offset.pos", [0])[-1] + _FAR_ENOUGH_M:
+        export.leave_out(f"{path}.max_distance", "rays that missed in training now find the ground")
     params = {
         "size_m": pattern["size"],
         "spacing_m": at(pattern, "resolution"),
