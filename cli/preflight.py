@@ -42,6 +42,7 @@ def preflight(
     """
     request = PreflightRequest.of(policies, out, flags or PreflightOptions(), say)
     options.warn_of_assumptions(request.policies)
+    say(f"Running the trials of {', '.join(policy.label for policy in request.policies)}")
     with share_done("Preflight") as on_progress:
         cards = request.run(on_progress)
     if json:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...recordings.measures import SETTLING_S, VIBRATION_ABOVE_HZ
+from ...recordings.measures import VIBRATION_ABOVE_HZ
 from ...sim.pushes import body_in_words
 from ...sim.robots import Robot
 from ..limits import PUSH_S
@@ -131,7 +131,7 @@ def _of_joints(run: RoutineRun, load: Load, robot: Robot) -> Iterator[Observatio
         j = int(joints.rms_torque_share.argmax())
         share = float(joints.rms_torque_share[j])
         statement = f"the RMS torque of the {names[j]}, which heats it, is {share:.0%} of its limit"
-        yield Observation("heating", share, statement, _at(run, SETTLING_S))
+        yield Observation("heating", share, statement, _at(run, 0))
 
     if np.isfinite(robot.motors.no_load_speed_rad_s).any():
         shares = joints.peak_speed_rad_s / robot.motors.no_load_speed_rad_s
@@ -156,7 +156,7 @@ def _of_gait(run: RoutineRun, load: Load, works: bool) -> Iterator[Observation]:
     if (hits := whole["joint_limit_hits"]) is not None:
         span_s = float(np.ptp(load.samples.time_s))
         statement = f"joints hit the end of their range {hits / span_s:.1f} times a second"
-        yield Observation("stops", hits / span_s, statement, _at(run, SETTLING_S))
+        yield Observation("stops", hits / span_s, statement, _at(run, 0))
 
 
 def _of_load(trials: Trials, robot: Robot) -> list[Observation]:

@@ -35,7 +35,7 @@ class Rule(NamedTuple):
     def describe(self) -> str:
         """Returns a phrase such as "warn below 40 ms, fail below 20 ms"."""
         if self.fail == 0:
-            return "any failure is a fail"
+            return "no failure is allowed"
         return ", ".join(
             f"{level} {self.worse} {self.form.format(value)}"
             for level, value in (("warn", self.warn), ("fail", self.fail))

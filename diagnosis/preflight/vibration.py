@@ -35,7 +35,7 @@ def _spectrum(
     result = run_until(recorder, MOTION_S)
     is_whole = result.survived and result.time_s > SETTLING_S + _SHORTEST_S
     samples = log.samples().between(SETTLING_S, result.time_s)
-    evidence = Evidence.of("vibration", recorder.recording, SETTLING_S)
+    evidence = Evidence.of("vibration", recorder.recording, 0)
     return speed_spectrum(samples) if is_whole else None, evidence
 
 
@@ -50,7 +50,8 @@ def measure_vibration(subject: Subject, conditions: Conditions) -> Vibration | N
     if noisy is None or ideal is None:
         return None
     (frequencies_hz, mean_squares), (_, ideal_mean_squares) = noisy, ideal
-    counted = mean_squares - ideal_mean_squares if subject.motion else mean_squares
-    fast = counted[frequencies_hz > VIBRATION_ABOVE_HZ].sum(axis=0)
-    rms_rad_s = np.sqrt(np.maximum(fast, 0))
+    is_fast = frequencies_hz > VIBRATION_ABOVE_HZ
+    rms_rad_s = np.sqrt(mean_squares[is_fast].sum(axis=0))
+    if subject.motion:
+        rms_rad_s = np.maximum(rms_rad_s - np.sqrt(ideal_mean_squares[is_fast].sum(axis=0)), 0)
     return Vibration(frequencies_hz, mean_squares, ideal_mean_squares, rms_rad_s, evidence)
