@@ -105,7 +105,9 @@ def _not(graph: Graph, x: Tensor) -> Tensor:
     return _compare("eq", graph, x, 0)
 
 
-def _elu(graph: Graph, x: Tensor, alpha: float = 1.0) -> Tensor:
+def _elu(graph: Graph, x: Tensor, alpha: float = 1.0, *scales: float) -> Tensor:
+    if any(scale != 1 for scale in scales):  # Older versions of torch write these defaults out.
+        raise TypeError("a scaled ELU")
     return elementwise("Elu", graph, x, alpha=float(alpha))
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-import yaml
 from networks import linear_network
 
 from surefoot.files.errors import InputError
@@ -21,17 +20,8 @@ SHORT = ("scenarios", "--tests=locomotion/backward_walk", "--repeats=1", "--vide
 
 @pytest.fixture
 def mine(cli):
-    """An editable copy of a real policy. Calling it changes keys of its policy.yaml."""
+    """Puts a copy of a real policy in the folder `mine`."""
     cli("policies", "import", "holosoma", "-o", "mine")
-    path = Path("mine/policy.yaml")
-
-    def edit(**changes):
-        path.write_text(
-            yaml.safe_dump(yaml.safe_load(path.read_bytes()) | changes, sort_keys=False)
-        )
-        return "mine"
-
-    return edit
 
 
 def write_archive(path, members):
