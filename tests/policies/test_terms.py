@@ -14,6 +14,8 @@ from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.lookup import PolicyFinder
 from surefoot.policies.policy import LoadedPolicy, load_policy
 from surefoot.policies.runtime.terms.height_scan import scan_points_m
+from surefoot.recordings.recorder import Recorder, first_difference
+from surefoot.recordings.storage import load_recording, save_recording
 from surefoot.sim.episode import Episode, Setup
 from surefoot.sim.robots import find_robot
 from surefoot.sim.terrain import FLOORS
@@ -64,14 +66,13 @@ def test_a_new_term_takes_parameters_and_its_memory_is_rewound_and_reset():
     assert inputs_after(episode, 1).tolist() == [2]
 
 
-def test_filters_and_smoothing_go_on_bit_for_bit_from_a_snapshot():
+def test_filters_and_smoothing_go_on_bit_for_bit_from_a_stored_snapshot():
     term = {"term": "joint_vel", "modifiers": [{"filter": {"a": [-0.5], "b": [0.3, 0.2]}}]}
     episode = episode_with([term], 12, action={"scale": 1, "smoothing": {"weight": 0.3}})
-    inputs_after(episode, 4)
-    snapshot = episode.snapshot()
-    first = inputs_after(episode, 4), episode.targets
-    episode.restore(snapshot)
-    np.testing.assert_array_equal((inputs_after(episode, 4), episode.targets), first)
+    save_recording(Recorder(episode).run(5.2).excerpt(5, 5.2), Path("end.mcap"))
+    stored = load_recording(Path("end.mcap"))
+    assert stored.start_s == 5
+    assert first_difference(stored, load_policy) is None
 
 
 def test_delay_repeats_the_first_value_and_lag_starts_from_zero():

@@ -1,8 +1,10 @@
 """Putting the sections of a training run together as one policy."""
 
+import math
 from typing import Any
 
 from ....files.errors import InputError
+from ....sim.control import heading_of
 from ..export import Export, at
 from .actions import Actions
 from .actuators import Drives
@@ -72,6 +74,9 @@ def _start(run: TrainingRun) -> dict[str, Any]:
         if not run.is_isaac_lab_3:
             run.export.assume("training", "the start rotation has w last, as in Isaac Lab 3")
         start["rot"] = [start["rot"][3], *start["rot"][:3]]
+    if "rot" in start and abs(turn_rad := heading_of(start["rot"])) > 0.01:
+        turned = f"turned by {math.degrees(turn_rad):.0f}°"
+        run.export.assume("training", f"scenario suites start it {turned}, away from their goals")
     speeds = per_joint(state.get("joint_vel"), run.joints, whole=not run.is_mjlab)
     if moving := {joint: speed for joint, speed in speeds.items() if speed}:
         start["joint_vel"] = moving
