@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ...diagnosis.preflight.card import Card
-from ...diagnosis.preflight.findings import joint_in_words, judged_value, margin_in_words
+from ...diagnosis.preflight.findings import joint_in_words, judged_value, margin_figure
 from ...diagnosis.preflight.pushes import LeastPush
 from ...diagnosis.preflight.rules import RULES
 from ...diagnosis.preflight.runs import Load, RoutineRun
@@ -51,7 +51,7 @@ def margin_chart(
         if (level := card.margins[key]) is not None and (finding := card.finding(key))
     ]
     rows += [
-        (level, name, "other", margin_in_words(key, level))
+        (level, name, "other", margin_figure(key, level, mass_kg))
         for name, margins in others.items()
         if (level := margins[key]) is not None
     ]

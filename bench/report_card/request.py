@@ -74,7 +74,7 @@ class PreflightRequest(NamedTuple):
         words: Sequence[str | os.PathLike[str]],
         out: str | os.PathLike[str] | None,
         options: PreflightOptions,
-        say: Callable[[str], object],
+        say: Callable[[str], None],
     ) -> "PreflightRequest":
         """Finds the policies, robot and motion, and refuses a folder that holds other results."""
         if not all(isinstance(word, str | os.PathLike) for word in (*words, out or "")):

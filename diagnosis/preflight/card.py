@@ -1,5 +1,6 @@
 """The report card of one policy: its findings, measures and margins."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -75,7 +76,7 @@ def _finding(seen: Observation, label: str) -> Finding:
         title=rule.title,
         level=rule.level_of(seen.value),
         figure=seen.figure or rule.form.format(seen.value),
-        value=float(f"{seen.value:.4g}"),
+        value=float(f"{seen.value:.4g}") if math.isfinite(seen.value) else None,
         warn_at=rule.warn,
         fail_at=rule.fail,
         sentence=f"{seen.statement} ({rule.describe()}).",
@@ -114,7 +115,7 @@ def _summary(trials: Trials, findings: Sequence[Finding]) -> str:
     merits = ["follows its motion" if is_tracker else "walks"]
     if any(f.topic == "torque" for f in findings) and all(r.group != "load" for r in faults):
         merits.append("is gentle on its motors")
-    if all(rule.group != "margins" for rule in faults):
+    if trials.margins and all(rule.group != "margins" for rule in faults):
         merits.append("meets every margin")
     return f"It {listed(merits)}{f', but {listed(traits)}' if traits else ''}."
 
@@ -158,8 +159,8 @@ def _notes(trials: Trials, robot: Robot) -> list[str]:
         notes.append("The robot has no torque limits, so torque is not judged.")
     if trials.stands and not np.isfinite(robot.motors.no_load_speed_rad_s).any():
         notes.append("The robot has no speed limits, so joint speed is not judged.")
-    if trials.stands and not trials.vibration and not trials.lost:
-        notes.append("Vibration is not judged, since it did not stay up for that trial.")
+    if trials.stands and not (trials.vibration or trials.noisy_fall or trials.lost):
+        notes.append("Vibration is not judged, since its run on the ideal robot was too short.")
     if not trials.works:
         notes.append("It has no margins, since it does not do its job on the ideal robot.")
     return notes

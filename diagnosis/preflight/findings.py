@@ -10,7 +10,7 @@ from ...recordings.measures import VIBRATION_ABOVE_HZ
 from ...sim.pushes import body_in_words
 from ...sim.robots import Robot
 from ..limits import PUSH_S
-from .margins import Margin, MarginKey, levels_of
+from .margins import LEVELS, Margin, MarginKey, levels_of
 from .pushes import LeastPush
 from .routine import Evidence, describe_ending
 from .rules import RULES
@@ -72,7 +72,7 @@ def _of_imperfect_runs(runs: list[RoutineRun]) -> Observation:
         return Observation("imperfect", 0, statement, runs[0].evidence, "stays up")
     first = min(fallen, key=lambda run: run.result.time_s)
     statement += f": on one it {describe_ending(first.result, first.phases)}"
-    statement += f", and would not without {first.cause}" if first.cause else ""
+    statement += f", because of {first.cause}" if first.cause else ""
     figure = f"{len(fallen)} of {len(runs)} fall"
     return Observation("imperfect", len(fallen), statement, first.evidence, figure)
 
@@ -190,6 +190,13 @@ def margin_in_words(key: str, level: float) -> str:
     return units.get(key, RULES[key].form).format(level)
 
 
+def margin_figure(key: str, level: float, mass_kg: float) -> str:
+    """Returns a margin in words, marked as a bound if it is the hardest level that is tried."""
+    if key in LEVELS and level == levels_of(key, mass_kg)[-1]:
+        return f"{'≤' if RULES[key].worse == 'above' else '≥'} {margin_in_words(key, level)}"
+    return margin_in_words(key, level)
+
+
 def judged_value(key: str, level: float, mass_kg: float) -> float:
     """Returns a margin's level, or a push's force, in the unit of its rule."""
     if key == "payload_kg":
@@ -212,10 +219,10 @@ def _of_margin(key: MarginKey, margin: Margin, mass_kg: float) -> Observation:
         statement = f"Even with {named(easiest)}, it {margin.ending}"
         value = judged_value(key, easiest, mass_kg)
         return Observation(key, value, statement, margin.evidence, "none")
-    figure, statement = margin_in_words(key, margin.passed), f"It copes with {named(margin.passed)}"
+    figure = margin_figure(key, margin.passed, mass_kg)
+    statement = f"It copes with {named(margin.passed)}"
     if margin.failed is None:
         statement += ", the hardest level tried"
-        figure = f"{'≤' if RULES[key].worse == 'above' else '≥'} {figure}"
     else:
         statement += f", and with {margin_in_words(key, margin.failed)} it {margin.ending}"
     value = judged_value(key, margin.passed, mass_kg)
@@ -251,6 +258,9 @@ def observations(trials: Trials, robot: Robot) -> Iterator[Observation]:
     yield from _of_load(trials, robot)
     if trials.vibration:
         yield _of_vibration(trials, trials.vibration, robot)
+    if fall := trials.noisy_fall:
+        statement = f"With only noise and delay, it {fall.ending}"
+        yield Observation("vibration", math.inf, statement, fall.evidence, "falls")
     for key, margin in trials.margins.items():
         yield _of_margin(key, margin, robot.mass_kg)
     if push := trials.least_push:

@@ -66,7 +66,7 @@ RULES = {
         _HARSH, "of the time, for the worst joint"),
     "heating": Rule("RMS torque", "load", _SHARE, "above", 0.5, 0.8,
         _HARSH, "of the limit, for the worst joint"),
-    "speed": Rule("joint speed", "load", _SHARE, "above", 0.8, 1,
+    "speed": Rule("joint speed", "load", _SHARE, "above", 0.8, None,
         _HARSH, "of the motor's top speed"),
     "energy": Rule("cost of transport", "load", "{:.2f}", "above", 1, None,
         _HARSH, "power over weight times speed"),

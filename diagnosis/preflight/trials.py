@@ -7,7 +7,7 @@ from .margins import Margin, MarginKey
 from .pushes import LeastPush
 from .routine import Conditions, Subject
 from .runs import IdealRun, Load, RoutineRun
-from .vibration import Vibration
+from .vibration import NoisyFall, Vibration
 from .wiring import WiringCheck
 
 
@@ -22,13 +22,22 @@ class Trials:
     ideal: RoutineRun | None = None
     imperfect: list[RoutineRun] = field(default_factory=list)
     vibration: Vibration | None = None
+    noisy_fall: NoisyFall | None = None
     margins: dict[MarginKey, Margin] = field(default_factory=dict)
     pushes: list[LeastPush] = field(default_factory=list)
     lost: str = ""
     """Why a trial gave no result, if its process hung or crashed."""
 
     def add(
-        self, result: IdealRun | RoutineRun | WiringCheck | Vibration | Margin | LeastPush | None
+        self,
+        result: IdealRun
+        | RoutineRun
+        | WiringCheck
+        | Vibration
+        | NoisyFall
+        | Margin
+        | LeastPush
+        | None,
     ) -> None:
         """Takes in one result. The order in which they come makes no difference."""
         match result:
@@ -40,6 +49,8 @@ class Trials:
                 self.wiring = result
             case Vibration():
                 self.vibration = result
+            case NoisyFall():
+                self.noisy_fall = result
             case Margin():
                 self.margins[result.key] = result
             case LeastPush():

@@ -6,11 +6,12 @@ import numpy as np
 
 from ...recordings.measures import SETTLING_S, VIBRATION_ABOVE_HZ, speed_spectrum
 from ...sim.imperfections import Imperfections
+from ...sim.load_log import LoadSamples
 from .margins import MOTION_S
-from .routine import IDEAL, Conditions, Evidence, Subject, run_until
+from .routine import IDEAL, Conditions, Evidence, Subject, describe_ending, run_until
 
 STANDING_S = 9.0
-_SHORTEST_S = 0.5
+_FEWEST_SAMPLES = 100
 
 
 class Vibration(NamedTuple):
@@ -26,30 +27,43 @@ class Vibration(NamedTuple):
     evidence: Evidence
 
 
-def _spectrum(
-    subject: Subject, conditions: Conditions
-) -> tuple[tuple[np.ndarray, np.ndarray] | None, Evidence]:
+class NoisyFall(NamedTuple):
+    """The vibration trial of a policy that did not stay up in it."""
+
+    ending: str
+    evidence: Evidence
+
+
+def _run(subject: Subject, conditions: Conditions) -> tuple[LoadSamples, str, Evidence]:
+    """Returns the samples, how the run ended unless it was survived, and its recording."""
     phases = subject.phases([("stand", (0, 0, 0), STANDING_S)])
     recorder = subject.start(phases, conditions, 0, "vibration")
     log = recorder.episode.world.log_load()
     result = run_until(recorder, MOTION_S)
-    is_whole = result.survived and result.time_s > SETTLING_S + _SHORTEST_S
+    ending, time_s = (
+        ("", 0) if result.survived else (describe_ending(result, phases), result.time_s)
+    )
     samples = log.samples().between(SETTLING_S, result.time_s)
-    evidence = Evidence.of("vibration", recorder.recording, 0)
-    return speed_spectrum(samples) if is_whole else None, evidence
+    return samples, ending, Evidence.of("vibration", recorder.recording, time_s)
 
 
-def measure_vibration(subject: Subject, conditions: Conditions) -> Vibration | None:
-    """Measures vibration under the noise and delays of `conditions`. Returns None after a fall.
+def measure_vibration(subject: Subject, conditions: Conditions) -> Vibration | NoisyFall | None:
+    """Measures vibration under the noise and delays of `conditions`.
 
     The motors are ideal, because a little dry friction in the model hides nearly all shaking.
+    Returns None if the ideal robot is not up for long enough to compare with.
     """
     sensors = conditions.imperfections.model_dump(include={"noise", "sensor_delay_ms"})
-    noisy, evidence = _spectrum(subject, Conditions(Imperfections(**sensors), conditions.delay_ms))
-    ideal, _ = _spectrum(subject, IDEAL)
-    if noisy is None or ideal is None:
+    noisy, ending, evidence = _run(
+        subject, Conditions(Imperfections(**sensors), conditions.delay_ms)
+    )
+    if ending:
+        return NoisyFall(ending, evidence)
+    ideal, ending, _ = _run(subject, IDEAL)
+    if ending or len(ideal.time_s) < _FEWEST_SAMPLES:
         return None
-    (frequencies_hz, mean_squares), (_, ideal_mean_squares) = noisy, ideal
+    frequencies_hz, mean_squares = speed_spectrum(noisy)
+    _, ideal_mean_squares = speed_spectrum(ideal)
     is_fast = frequencies_hz > VIBRATION_ABOVE_HZ
     rms_rad_s = np.sqrt(mean_squares[is_fast].sum(axis=0))
     if subject.motion:

@@ -14,7 +14,13 @@ from surefoot.bench.report_card.request import PreflightRequest
 from surefoot.diagnosis.preflight.card import judge
 from surefoot.diagnosis.preflight.margins import find_margin, levels_of
 from surefoot.diagnosis.preflight.pushes import find_least_push
-from surefoot.diagnosis.preflight.routine import FULL_ROUTINE, IMPERFECT, Subject, subject_of
+from surefoot.diagnosis.preflight.routine import (
+    FULL_ROUTINE,
+    IMPERFECT,
+    Conditions,
+    Subject,
+    subject_of,
+)
 from surefoot.diagnosis.preflight.rules import RULES
 from surefoot.diagnosis.preflight.runs import run_ideal, run_routine
 from surefoot.diagnosis.preflight.trials import Trials
@@ -107,6 +113,16 @@ def test_a_tracker_is_judged_by_its_motion(mirror, g1):
     assert set(recordings) == {finding.recording for finding in card.findings}
     assert "--motion" in " ".join(card.notes)
     assert "Mean joint error" in render_page([card], [trials], Path())
+
+
+def test_a_fall_on_the_imperfect_robot_is_a_fail_with_its_cause(mirror):
+    late = Conditions(delay_ms=60)
+    trials = Trials(Subject(from_catalogue("go2_robot_lab"), find_robot("go2")), late)
+    trials.add(run_routine(trials.subject, late, 0))
+    trials.add(measure_vibration(trials.subject, late))
+    card, _ = judge(trials, load_robot(trials.subject.robot))
+    assert "because of 60 ms of delay" in card.finding("imperfect").sentence
+    assert [card.finding(topic).level for topic in ("imperfect", "vibration")] == ["fail"] * 2
 
 
 def test_a_policy_that_cannot_stand_or_that_crashes_gets_a_short_card():

@@ -6,7 +6,7 @@ import pytest
 from conftest import recorder_for
 
 from surefoot.diagnosis.preflight.routine import Conditions, Subject, with_steady_step
-from surefoot.diagnosis.preflight.vibration import measure_vibration
+from surefoot.diagnosis.preflight.vibration import Vibration, measure_vibration
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.recordings.measures import measure
 from surefoot.sim import sensors
@@ -54,7 +54,7 @@ def test_the_order_of_vibration(mirror, g1, monkeypatch):
     def vibration(name, delay_ms=0):
         conditions = Conditions(Imperfections(noise=1), delay_ms)
         found = measure_vibration(Subject(from_catalogue(name), g1.source), conditions)
-        return found.rms_rad_s.max() if found else math.inf
+        return found.rms_rad_s.max() if isinstance(found, Vibration) else math.inf
 
     order = ["homie", "robomimic", "gr00t_wbc", "rl_mjlab", "holosoma", "falcon", "openwbt"]
     found = {name: vibration(name) for name in order}
