@@ -69,7 +69,11 @@ def preflight_findings(
 def open_finding(work: Workspace, finding: Finding) -> None:
     """Starts a job that shows a finding's run, from just before what it is about."""
 
+    policy_list = work.policy_list
+
     def show(recording: Recording) -> None:
+        if work.policy_list is not policy_list:  # The user has opened something else meanwhile.
+            return
         work.show_aside([OpenRun(recording)], finding.sentence)
         if not work.session.jump_to_fall() and finding.time_s:
             work.session.seek(finding.time_s - 1)

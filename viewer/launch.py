@@ -88,6 +88,7 @@ def closing_report(work: Workspace, *, was_recording: bool) -> list[str]:
             lost.append(f"{job.output} ({'cancelled' if job.is_cancelled else error})")
         else:
             job.then(job.future.result())
+    lost += [f"{job.description} (unfinished)" for job in work.jobs if not job.output]
     session = work.set_aside or work.session
     if not was_recording and any(run.recorder and run.recording.pushes for run in session.runs):
         lost.append("the run in the window, since Record was off")

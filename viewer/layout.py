@@ -89,6 +89,9 @@ class PanelLayout:
         if work.view.legend:
             dialogs.legend(work)
         stage = imgui.internal.dock_builder_get_central_node(docks)
+        if stage is None:  # The stored layout was damaged.
+            work.view.resets_layout = True
+            return imgui.ImVec2(0, 0), imgui.ImVec2(0, 0)
         return stage.pos, stage.size
 
     def _panels_to_show(self) -> list[str]:

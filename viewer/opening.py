@@ -182,11 +182,15 @@ def _announce(work: Workspace, choice: Choice) -> None:
 
 def _open_policies(work: Workspace, paths: Sequence[Path]) -> None:
     words, robot = [str(path) for path in paths], work.policy_list.robot.source
-    # A robot of the user's own is kept if the policy fits it. A built-in one only breaks a tie.
+    # A robot of the user's own is kept if the policy fits it, and a built-in one if it is of the
+    # policy's family or breaks a tie.
     robot_words = [work.robot_word, None] if robot.own else [None, robot.file.name]
 
     def load(on_progress: OnProgress) -> Choice:
         choice = _first_choice([(words, robot_word) for robot_word in robot_words])
+        is_sister = choice.robot.digest != robot.digest and robot.runs(choice.robot.family)
+        if is_sister and not (robot.own or choice.robot.own):
+            choice = _first_choice([(words, robot.file.name), (words, None)])
         work.prepare_robot(load_robot(choice.robot), on_progress)
         return choice
 
@@ -272,7 +276,8 @@ def _open_motions(work: Workspace, paths: Sequence[Path]) -> None:
 
 def load_new_checkpoints(work: Workspace) -> None:
     """Starts a job for each checkpoint that has appeared in the watched folder."""
-    policy_list = work.policy_list
+    policy_list, robot = work.policy_list, work.policy_list.robot
+    robot_word = work.robot_word or (None if robot.source.own else robot.name)
 
     def add(choice: Choice) -> None:
         for source in choice.sources:
@@ -280,9 +285,8 @@ def load_new_checkpoints(work: Workspace) -> None:
         work.notify(f"New checkpoint: {choice.sources[0].label}")
 
     for path in work.watcher.new_files() if work.watcher else ():
-        robot_word = work.robot_word or policy_list.robot.name
         work.start(
             f"Loading {path.name}",
-            lambda _, path=path, robot_word=robot_word: _choose([str(path)], robot_word),
+            lambda _, path=path: _choose([str(path)], robot_word),
             add,
         )
