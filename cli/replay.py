@@ -1,3 +1,5 @@
+"""`surefoot replay`."""
+
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any

@@ -9,7 +9,6 @@ from ..bench.campaign.runs import Run
 from ..bench.reports import failure_videos, tables
 from ..bench.reports.report import write_report
 from ..bench.reports.summary import write_summary
-from ..bench.suites.tracking import totals, upstream_files
 from ..files.errors import InputError
 from . import options
 from .output import print_json, print_tables, say, warn, with_progress
@@ -26,8 +25,8 @@ def report(folder: Path, /, *, videos: str = "none", json: options.Json = False)
         How many failures of each policy to film: a number, all or none.
     """
     clips = clips_per_policy(videos)
-    if not ResultFolder(folder).manifest.exists() and upstream_files.trajectories_in(folder):
-        return _rescore_foreign(folder, json)
+    if not ResultFolder(folder).manifest.exists() and _rescore_foreign(folder, json):
+        return
     with Results.extending(folder, ResultFolder(folder).read_campaign()) as results:
         if lost := results.campaign.suite.rescore(results):
             warn(
@@ -36,11 +35,14 @@ def report(folder: Path, /, *, videos: str = "none", json: options.Json = False)
                 "`bench --skip-existing` makes them again"
             )
         write_and_print(results, clips, json)
-    return None
 
 
-def _rescore_foreign(folder: Path, json: bool) -> None:
-    """Its own files are left as they are."""
+def _rescore_foreign(folder: Path, json: bool) -> bool:
+    """Scores a folder of MotionDecode's evaluator, if it is one. Its own files stay as they are."""
+    from ..bench.suites.tracking import totals, upstream_files  # `bench` need not pay for these.
+
+    if not upstream_files.trajectories_in(folder):
+        return False
     by_split = upstream_files.rescore_foreign(folder, out := folder / "rescored", warn)
     policies = totals.ranked(by_split)
     if json:
@@ -48,6 +50,7 @@ def _rescore_foreign(folder: Path, json: bool) -> None:
     else:
         print_tables(totals.tables(f"{folder}, rescored", policies, []))
     say(f"Wrote {out}")
+    return True
 
 
 def clips_per_policy(videos: str) -> int | None:

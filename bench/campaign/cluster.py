@@ -4,7 +4,7 @@ import pkgutil
 import tempfile
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -71,39 +71,55 @@ def _lacks_surefoot(who: str, error: ImportError) -> UnavailableError:
     )
 
 
-def results_from_cluster(
-    scheduler: str,
-    work_in: Callable[[Path], Callable[[Any], Any]],
-    files: dict[str, bytes],
-    jobs: Iterable[Any],
-    if_lost: Callable[[Any, str], Any],
-    say: Callable[[str], object],
-) -> Iterator[Any]:
-    """Does jobs on a cluster, and yields their results as they finish.
+class Cluster:
+    """A connection to a scheduler. Its workers' processes stay alive from one `map` to the next."""
 
-    `work_in` makes the work, given the folder in which a worker has put the `files`.
-    """
-    try:
-        client = distributed.Client(scheduler, timeout=CONNECT_S, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise UnavailableError(f"cannot reach the scheduler {scheduler}: {error}") from None
-    name, waiting = f"surefoot-{uuid.uuid4().hex}", iter(jobs)
-    coming: Any = distributed.as_completed(loop=client.loop)
-
-    def top_up() -> None:
-        threads: Any = client.nthreads()
-        for job in islice(waiting, max(4 * sum(threads.values()) + 4 - coming.count(), 0)):
-            coming.add(client.submit(_do, name, job, pure=False))
-
-    with client:
-        try:  # The scheduler unpickles every task, so it needs Surefoot as much as a worker does.
-            client.run_on_scheduler(pkgutil.resolve_name, f"{__name__}:CONNECT_S")
-        except ImportError as error:
-            raise _lacks_surefoot(f"the scheduler {scheduler}", error) from None
+    def __init__(
+        self,
+        scheduler: str,
+        work_in: Callable[[Path], Callable[[Any], Any]],
+        if_lost: Callable[[Any, str], Any],
+        say: Callable[[str], object],
+    ) -> None:
+        """`work_in` makes the work, given the folder in which a worker has put the user's files."""
+        self._work_in, self._if_lost, self._say = work_in, if_lost, say
+        self._plugin_name = f"surefoot-{uuid.uuid4().hex}"
+        self._sent: set[str] | None = None
         try:
-            client.register_plugin(_RunPlugin(work_in, files, if_lost), name=name)
+            self._client = distributed.Client(scheduler, timeout=CONNECT_S, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UnavailableError(f"cannot reach the scheduler {scheduler}: {error}") from None
+        try:  # The scheduler unpickles every task, so it needs Surefoot as much as a worker does.
+            self._client.run_on_scheduler(pkgutil.resolve_name, f"{__name__}:CONNECT_S")
+        except ImportError as error:
+            self.close()
+            raise _lacks_surefoot(f"the scheduler {scheduler}", error) from None
+
+    def _send(self, files: Mapping[str, Callable[[], bytes]]) -> None:
+        """A plug-in of the same name replaces the last, so the workers start again."""
+        if self._sent is None or not self._sent >= files.keys():
+            self._sent = set(files)
+            contents = {name: read() for name, read in files.items()}
+            plugin = _RunPlugin(self._work_in, contents, self._if_lost)
+            self._client.register_plugin(plugin, name=self._plugin_name)
+
+    def map(self, jobs: Iterable[Any], files: Mapping[str, Callable[[], bytes]]) -> Iterator[Any]:
+        """Yields the results of some jobs as they finish.
+
+        `files` gives, by name, a reader for each file that they need. Each is sent only once.
+        """
+        client, waiting = self._client, iter(jobs)
+        coming: Any = distributed.as_completed(loop=client.loop)
+
+        def top_up() -> None:
+            threads: Any = client.nthreads()
+            for job in islice(waiting, max(4 * sum(threads.values()) + 4 - coming.count(), 0)):
+                coming.add(client.submit(_do, self._plugin_name, job, pure=False))
+
+        try:
+            self._send(files)
             if not client.nthreads():
-                say("The cluster has no workers yet; waiting for some.")
+                self._say("The cluster has no workers yet; waiting for some.")
             top_up()
             for future in coming:
                 result = future.result()
@@ -117,7 +133,10 @@ def results_from_cluster(
                 f"the cluster failed ({type(error).__name__}); what had finished is kept, so "
                 "run this again"
             ) from None
-        finally:
-            if client.status == "running":
+
+    def close(self) -> None:
+        """Ends the workers' processes, and disconnects."""
+        with self._client:
+            if self._sent is not None and self._client.status == "running":
                 with suppress(KeyError):  # A worker that could not load it does not have it.
-                    client.unregister_worker_plugin(name)
+                    self._client.unregister_worker_plugin(self._plugin_name)

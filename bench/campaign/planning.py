@@ -20,7 +20,7 @@ from .runner import RunnerOptions
 from .runs import Case
 from .settings import Conditions
 from .simulation import policy_warnings
-from .suite import SUITES, PoliciesAndRobot, Suite
+from .suite import SUITES, PoliciesAndRobot, PolicyLookup, Suite
 
 _HANG_TIMEOUT_S = RunnerOptions.model_fields["hang_timeout"].default
 
@@ -61,24 +61,36 @@ def plan(
 
     Everything is downloaded and loaded once, so bad input is refused before anything is written.
     """
-    kind, options = suite_class(suite_word), suite_options(suite_word, values)
-    published = isinstance(options, PublishedOptions) and options.published
-    conditions = _conditions(options)
+    options = suite_options(suite_word, values)
 
-    def lookup(default_robot: str | None) -> PoliciesAndRobot:
+    def find(default_robot: str | None) -> PoliciesAndRobot:
         policies, robot = find_policies_and_robot(
             policy_words,
             options.robot or default_robot,
             say,
-            role=kind.role,
-            published=published,
+            role=suite_class(suite_word).role,
+            published=_is_published(options),
             trust_code=options.trust_code,
         )
+        return PoliciesAndRobot(policies, robot)
+
+    campaign, cases = draft(suite_word, options, find, say)
+    return checked(campaign, cases, hang_timeout_s), cases
+
+
+def draft(
+    suite_word: str, options: SuiteOptions, find: PolicyLookup, say: Callable[[str], object]
+) -> tuple[Campaign, list[Case]]:
+    """Makes a campaign of the policies that `find` gives, and its cases. No policy is loaded."""
+    published, conditions = _is_published(options), _conditions(options)
+
+    def lookup(default_robot: str | None) -> PoliciesAndRobot:
+        policies, robot = find(default_robot)
         return PoliciesAndRobot(
             _for_companies(policies, say) if options.commercial else policies, robot
         )
 
-    suite, (policies, robot) = kind.open(suite_word, options, lookup)
+    suite, (policies, robot) = suite_class(suite_word).open(suite_word, options, lookup)
     cases, physics = suite.chosen_cases(options), suite.physics(published=published)
     loaded = load_robot(robot)
     campaign = Campaign(
@@ -91,7 +103,11 @@ def plan(
         motors=loaded.motors.description if options.motors == "real" else "ideal",
         policies=policies,
     )
-    return checked(campaign, cases, hang_timeout_s), cases
+    return campaign, cases
+
+
+def _is_published(options: SuiteOptions) -> bool:
+    return isinstance(options, PublishedOptions) and options.published
 
 
 def _conditions(options: SuiteOptions) -> Conditions:

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import filelock
+import pydantic
 
 from ...files.atomic import atomic_file, write_json
 from ...files.documents import read_json, validate
@@ -25,6 +26,14 @@ from .progress import MAX_BYTES, Progress, progress_of, record_plan
 from .runs import Case, Journal, Run, run_stem
 
 
+class _Race(pydantic.BaseModel):
+    """The part of `pick.json` that summaries and comparisons follow."""
+
+    model_config = pydantic.ConfigDict(defer_build=True)
+
+    verdicts: dict[str, str] = {}
+
+
 class ResultFolder:
     """Where things lie in a result folder."""
 
@@ -34,6 +43,7 @@ class ResultFolder:
         self.journal = path / "runs.jsonl"
         self.table = path / "runs.csv"
         self.summary = path / "summary.json"
+        self.race = path / "pick.json"
         self.inputs = path / "inputs"
         self.recordings = path / "recordings"
 
@@ -145,6 +155,20 @@ class Results(Journal):
     def progress(self) -> Progress:
         """Counts the runs that were planned and are missing."""
         return progress_of(self.folder.path, self.campaign, self)
+
+    def race_verdicts(self) -> dict[str, str]:
+        """Returns what `pick` found of each policy, best first, or nothing if this is no race."""
+        if not (path := self.folder.race).exists():
+            return {}
+        document = read_json(path, MAX_BYTES)
+        with error_context(path):
+            return validate(_Race, document).verdicts
+
+    @property
+    def advice_to_finish(self) -> str:
+        """Says how to make the runs that are missing."""
+        command = "pick" if self.folder.race.exists() else "bench"
+        return f"run the same `surefoot {command}` command again"
 
     def add(self, run: Run) -> None:
         """Appends a run to `runs.jsonl` and `runs.csv`."""

@@ -3,19 +3,24 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import Field
 
 from ...files.atomic import write_bytes
 from ...files.documents import Schema
 from ...files.errors import error_context, requires_extra
+from ...files.user_files import UserFiles
+from ...policies import catalogue
+from ...policies.source import PolicySource
 from .campaign import Campaign
 from .results import Results
 from .runs import Case, Run
 from .simulation import RunJob, RunMaker, RunResult, broken_run
-from .simulation import simulate as simulate
 from .workers import WorkerPool, default_jobs
+
+if TYPE_CHECKING:
+    from .cluster import Cluster
 
 RunKey = tuple[str, Case]
 """A policy's label, and a case."""
@@ -40,10 +45,19 @@ def missing_runs(
                 yield label, case
 
 
+def _has_catalogue_weights(policy: PolicySource) -> bool:
+    file = policy.file
+    if policy.own or file.needs_trust or file.manipulator or not catalogue.has(file.name):
+        return False
+    return file.downloads == catalogue.from_catalogue(file.name).file.downloads
+
+
 class Runner:
     """Makes runs for a result folder. Its workers stay alive from one `make` to the next.
 
-    Use it in a `with` block. Policies that `Results.extend` adds meanwhile can be run too.
+    Use it in a `with` block. Policies that `Results.extend` adds meanwhile can be run too. With
+    `may_run_here` and one job, the catalogue's policies run in this process, which has loaded the
+    robot already. They can neither hang nor crash, so a worker would only cost its start.
     """
 
     def __init__(
@@ -53,6 +67,7 @@ class Runner:
         say: Callable[[str], object],
         *,
         finds_causes: bool = True,
+        may_run_here: bool = False,
     ) -> None:
         self._results, self._options, self._say = results, options, say
         self._maker_in = partial(
@@ -61,8 +76,11 @@ class Runner:
             hang_timeout_s=options.hang_timeout,
             finds_causes=finds_causes,
         )
-        maker = self._maker_in(results.folder.inputs.absolute())
-        self._pool = WorkerPool(maker, options.jobs or default_jobs(), broken_run)
+        self._maker = self._maker_in(results.folder.inputs.absolute())
+        size = options.jobs or default_jobs()
+        self._pool = WorkerPool(self._maker, size, broken_run)
+        self._cluster: Cluster | None = None
+        self._may_run_here = may_run_here and size == 1
         kept_bytes = sum(path.stat().st_size for path in results.folder.recordings.glob("*"))
         self._room_bytes, self._said_full = 1e9 * options.recordings_gb - kept_bytes, False
 
@@ -71,6 +89,8 @@ class Runner:
 
     def __exit__(self, *_: object) -> None:
         self._pool.close()
+        if self._cluster:
+            self._cluster.close()
 
     def make(self, keys: Iterable[RunKey]) -> Iterator[Run]:
         """Makes some runs, and yields each once it is stored. Take them all before asking again."""
@@ -84,21 +104,29 @@ class Runner:
                 else:
                     yield RunJob(policies[label], case)
 
-        scheduler = self._options.scheduler
-        for result in self._on_cluster(scheduler, jobs()) if scheduler else self._pool.map(jobs()):
+        if self._options.scheduler:
+            coming = self._on_cluster(self._options.scheduler, jobs())
+        elif self._may_run_here and all(map(_has_catalogue_weights, campaign.policies)):
+            coming = map(self._maker, jobs())
+        else:
+            coming = self._pool.map(jobs())
+        for result in coming:
             yield self._store(result)
         for job in unloadable:
             yield self._store(broken_run(job, campaign.load_errors[job.policy.label]))
 
     def _on_cluster(self, scheduler: str, jobs: Iterator[RunJob]) -> Iterator[RunResult]:
-        with requires_extra("cluster", "--scheduler"):
-            from .cluster import results_from_cluster
-        files = {
-            own.kept_name(name): (own.locate(self._results.folder.inputs) / name).read_bytes()
-            for own in self._results.campaign.own_files
-            for name in own.hashes
-        }
-        return results_from_cluster(scheduler, self._maker_in, files, jobs, broken_run, self._say)
+        if not self._cluster:
+            with requires_extra("cluster", "--scheduler"):
+                from .cluster import Cluster
+            self._cluster = Cluster(scheduler, self._maker_in, broken_run, self._say)
+
+        def read(own: UserFiles, name: str) -> bytes:
+            return (own.locate(self._results.folder.inputs) / name).read_bytes()
+
+        own_files = self._results.campaign.own_files
+        files = {own.kept_name(n): partial(read, own, n) for own in own_files for n in own.hashes}
+        return self._cluster.map(jobs, files)
 
     def _store(self, result: RunResult) -> Run:
         """A run's row is written after its files, so a run that has a row is whole."""

@@ -23,7 +23,7 @@ def require_runs(results: Results) -> None:
     if not results.count:
         raise InputError(
             f"{results.folder.path} has no runs yet ({results.progress().describe()}); "
-            "run the same `surefoot bench` command again"
+            f"{results.advice_to_finish}"
         )
 
 
@@ -31,9 +31,18 @@ def _heading(results: Results) -> dict[str, Any]:
     return {"title": results.campaign.title, "merit": results.campaign.suite.merit_name}
 
 
+def sort_by_rank(results: Results, rows: list[dict[str, Any]]) -> None:
+    """Sorts policies' totals, best first, and removes their `rank_by`. A race keeps its order."""
+    places = {label: place for place, label in enumerate(results.race_verdicts())}
+    rows.sort(key=lambda row: row.pop("rank_by"), reverse=True)
+    rows.sort(key=lambda row: places.get(row["policy"], len(places)))
+
+
 def _ranking(results: Results, entrants: dict[str, Entrant]) -> list[dict[str, Any]]:
     """By the suite's own score, over the cases that all of them have met if there are any."""
     shared = set.intersection(*(set(entrant.rows) for entrant in entrants.values()))
+    if results.race_verdicts():  # All of a race's policies share only its first round.
+        shared.clear()
     ranking = []
     for label, entrant in entrants.items():
         cases = [case for case in entrant.rows if case in shared or not shared]
@@ -48,7 +57,8 @@ def _ranking(results: Results, entrants: dict[str, Entrant]) -> list[dict[str, A
                 "merit_mean": float(np.mean(entrant.merit[rows])),
             }
         )
-    return sorted(ranking, key=lambda row: row.pop("rank_by"), reverse=True)
+    sort_by_rank(results, ranking)
+    return ranking
 
 
 def _pairs_of_a_field(suite: Suite, ranked: Sequence[Entrant]) -> list[dict[str, Any]]:

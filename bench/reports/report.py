@@ -50,8 +50,11 @@ def _fall_counts(runs: Sequence[Run]) -> dict[str, Any]:
     }
 
 
-def write_report(results: Results, summary: dict[str, Any]) -> Path:
-    """Writes `report.html` into the result folder, and returns its path."""
+def write_report(results: Results, summary: dict[str, Any], opening: str = "") -> Path:
+    """Writes `report.html` into the result folder, and returns its path.
+
+    `opening` is HTML, already escaped, that goes above the leaderboard.
+    """
     folder, campaign = results.folder, results.campaign
     cases = results.cases[: min(MAX_CASES_SHOWN, MAX_RUNS_SHOWN // (len(results.labels) or 1))]
     videos = {path.stem for path in folder.path.glob("videos/*.mp4")}
@@ -80,6 +83,7 @@ def write_report(results: Results, summary: dict[str, Any]) -> Path:
     replayed = folder_in_commands(folder.path)
     page = TEMPLATES.get_template("report.html.jinja").render(
         summary=summary,
+        opening=opening,
         campaign=campaign,
         tables=[
             *tables.score_tables(campaign.suite, summary),

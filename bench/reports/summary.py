@@ -12,7 +12,7 @@ from ...recordings.measures import MEASURES
 from ..campaign.progress import Progress
 from ..campaign.results import Results
 from ..campaign.runs import Run
-from .comparison import rank, require_runs
+from .comparison import rank, require_runs, sort_by_rank
 
 
 def _mean_measures(runs: Sequence[Run]) -> dict[str, Any]:
@@ -60,6 +60,7 @@ def _add_verdicts(results: Results, policies: Sequence[dict[str, Any]]) -> None:
     ranked = rank(results) if len(policies) > 1 else None
     best = ranked["ranking"][0]["policy"] if ranked else None
     pairs = {p["second"]: p for p in ranked["pairs"] if p["first"] == best} if ranked else {}
+    of_race = results.race_verdicts()
     for policy in policies:
         pair = pairs.get(label := policy["policy"])
         if pair:
@@ -67,15 +68,14 @@ def _add_verdicts(results: Results, policies: Sequence[dict[str, Any]]) -> None:
             pair = {key: value for key, value in pair.items() if key != "measures"}
         else:
             words = "best" if label == best else None
-        policy |= {"verdict": words, "against_best": pair}
+        policy |= {"verdict": of_race.get(label, words), "against_best": pair}
 
 
 def _coverage_warnings(results: Results, progress: Progress) -> list[str]:
     if not progress.is_finished:
-        return [
-            f"This campaign is unfinished: {progress.describe()}. "
-            "Run the same `surefoot bench` command again to finish it."
-        ]
+        return [f"This campaign is unfinished: {progress.describe()}; {results.advice_to_finish}."]
+    if results.race_verdicts():
+        return []
     runs_on, cases = results.campaign.suite.runs_on, results.cases
     if all(results.has(p, case) or not runs_on(p, case) for p in results.labels for case in cases):
         return []
@@ -91,7 +91,7 @@ def write_summary(results: Results) -> dict[str, Any]:
     campaign, progress = results.campaign, results.progress()
     warnings = _coverage_warnings(results, progress) + campaign.warnings
     policies = [_totals(results, label, warnings) for label in results.labels]
-    policies.sort(key=lambda policy: policy.pop("rank_by"), reverse=True)
+    sort_by_rank(results, policies)
     _add_verdicts(results, policies)
     summary = {
         "format": 1,
@@ -104,6 +104,7 @@ def write_summary(results: Results) -> dict[str, Any]:
         "physics": campaign.physics.model_dump(),
         "versions": campaign.versions,
         "progress": progress.as_data(),
+        "is_race": bool(results.race_verdicts()),
         "notes": campaign.notes,
         "policies": policies,
         "warnings": warnings,

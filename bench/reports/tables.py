@@ -17,6 +17,11 @@ MAIN_MEASURES = (
 )
 """Those that fit a terminal."""
 _CASES_SHOWN, _PAIRS_WITH_CASES = 8, 10
+_VERDICT_NOTE = (
+    "The verdict tests each policy against the best, case by case, at 5%. "
+    "A tie means that these runs show no difference."
+)
+_RACE_NOTE = "The verdict is that of the race. A policy that was dropped met fewer cases."
 _MEASURES_NOTE = (
     "Means over runs, each measured while the robot was up, pushes included. Torques, speeds and "
     "vibration are those of the worst joint. Less is gentler."
@@ -65,10 +70,7 @@ def score_tables(suite: Suite, summary: dict[str, Any]) -> list[Table]:
         at = len(first.columns) - (first.columns[-1] == "licence")
         for row, cell in zip([first.columns, *first.rows], ["verdict", *verdicts], strict=True):
             row.insert(at, cell or "-")
-        first.notes.append(
-            "The verdict tests each policy against the best, case by case, at 5%; "
-            "`surefoot compare` gives the details."
-        )
+        first.notes.append(_RACE_NOTE if summary["is_race"] else _VERDICT_NOTE)
     return tables
 
 

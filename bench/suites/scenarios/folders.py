@@ -36,6 +36,7 @@ class SuiteFiles:
     warnings: list[str] = field(default_factory=list)
 
     def raise_errors(self) -> None:
+        """Raises one error that lists all the problems, if there are any."""
         if len(self.errors) == 1:
             raise InputError(self.errors[0])
         if self.errors:
@@ -45,6 +46,7 @@ class SuiteFiles:
 
 
 def read_suite(folder: Path) -> SuiteFiles:
+    """Reads a suite folder, and collects every problem instead of stopping at the first."""
     suite, path = SuiteFiles(), folder / "benchmark.yaml"
     benchmark = None
     try:
@@ -219,6 +221,7 @@ def write_rows(folder: Path, rows: Sequence[dict[str, Any]]) -> None:
 
 
 def write_benchmark(folder: Path, benchmark: dict[str, Any]) -> None:
+    """Writes a suite folder's `benchmark.yaml`."""
     with error_context(folder):
         text = yaml.safe_dump(
             benchmark, sort_keys=False, default_flow_style=None, allow_unicode=True
@@ -227,7 +230,7 @@ def write_benchmark(folder: Path, benchmark: dict[str, Any]) -> None:
 
 
 def new_row(test_id: str, name: str, duration: float, **others: Any) -> dict[str, Any]:
-    """A row with every key that the format requires."""
+    """Returns a row with every key that the format requires."""
     return {
         "id": test_id,
         "config": test_id.partition("/")[0],

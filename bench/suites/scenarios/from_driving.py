@@ -21,7 +21,10 @@ CATEGORY = "driven"
 
 
 def row_from(recording: Recording, name: str, end_s: float = math.inf) -> dict[str, Any]:
-    """From the last reset or change of floor, since a test has one start and one floor."""
+    """Turns a recording into a test.
+
+    It begins at the last reset or change of floor, since a test has one start and one floor.
+    """
     last = recording.index_at(min(end_s, recording.end_s))
     end_step = recording.ticks["step"][last]
     restarts = [
@@ -85,7 +88,10 @@ def _event(recording: Recording, push: Push, shift_s: float, heading: float) -> 
 
 
 def add_to_suite(folder: Path, row: dict[str, Any], robot_family: str) -> str:
-    """Creates the suite if need be. Returns the test's id, which is numbered if it was taken."""
+    """Adds a test to a suite folder, which it creates if need be.
+
+    Returns the test's id, which is numbered if it was taken.
+    """
     rows = []
     if (folder / "benchmark.yaml").exists():
         files = read_suite(folder)

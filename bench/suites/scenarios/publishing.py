@@ -26,7 +26,7 @@ from .suite import ScenarioSuite
 
 
 class RefusedError(Exception):
-    """The request is understood, and the answer is no."""
+    """An upload that the Hub's or the leaderboard's rules do not allow, with the reasons."""
 
     def __init__(self, what: str, reasons: Sequence[str]) -> None:
         super().__init__("\n  ".join([f"{what}:", *reasons]))
@@ -34,7 +34,7 @@ class RefusedError(Exception):
 
 @dataclass
 class Upload:
-    """One commit."""
+    """One commit that is ready to be sent to the Hub."""
 
     repo: hub.HubRepo
     """Its revision is the parent commit, if the repository exists."""
@@ -43,7 +43,7 @@ class Upload:
     deleted: list[str] = field(default_factory=list)
 
     def send(self, *, pull_request: bool) -> str:
-        """Returns the address of the commit. Without write access it opens a pull request."""
+        """Makes the commit and returns its address. Without access it opens a pull request."""
         import huggingface_hub as hf
         from huggingface_hub.errors import HfHubHTTPError
 
@@ -81,6 +81,7 @@ def _as_yaml(document: Any) -> bytes:
 
 
 def prepare_suite(folder: Path, target: hub.HubRepo) -> Upload:
+    """Prepares the commit that publishes a suite folder as a dataset with a leaderboard."""
     import huggingface_hub as hf
 
     suite = open_suite(str(folder.absolute()))
@@ -177,7 +178,7 @@ def _card(suite: ScenarioTests, repo: hub.HubRepo) -> bytes:
 
 
 def prepare_scores(results: Results) -> list[Upload]:
-    """One commit for each policy's repository, unless there is any reason to refuse."""
+    """Prepares a commit for each policy's repository, unless there is any reason to refuse."""
     campaign, what = results.campaign, f"cannot submit {results.folder.path}"
     if not isinstance(suite := campaign.suite, ScenarioSuite):
         raise RefusedError(what, [f"{suite.name} has no leaderboard on the Hub"])
@@ -224,8 +225,8 @@ def _local_reasons(
         yield f"it was run against {suite.origin.endpoint}, not {hub.endpoint()}"
     if suite.forced:
         yield "it was forced onto a robot or protocol that the suite does not ask for"
-    if hardships := campaign.conditions.describe():
-        yield f"it was run with {' and '.join(hardships)}"
+    if conditions := campaign.conditions.describe():
+        yield f"it was run with {' and '.join(conditions)}"
     family = campaign.robot.family
     if family not in robot_names() or campaign.robot.digest != find_robot(family).digest:
         yield "it was not run on the standard model of a built-in robot"

@@ -32,7 +32,7 @@ def _rows(name: str) -> list[dict[str, str]]:
 def agreement(
     suite: str, policies: Sequence[PolicySource], runs: Sequence[Run]
 ) -> list[dict[str, Any]]:
-    """For each policy that upstream scored, in upstream's wiring: its row, and a verdict."""
+    """Returns upstream's row and a verdict, for each policy that ran in upstream's wiring."""
     seeds = {
         (row["policy"], int(row["seed"])): row for row in _rows("tour-seeds.csv") if suite == "tour"
     }
@@ -69,6 +69,7 @@ def agreement(
 
 
 def agreement_table(summary: dict[str, Any]) -> Table:
+    """Returns the table of our figures beside the published ones."""
     ours_by_label = {policy["policy"]: policy for policy in summary["policies"]}
     rows = []
     for theirs in summary["published_rows"]:

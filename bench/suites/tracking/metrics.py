@@ -40,7 +40,7 @@ METRICS = (
 
 
 def local_errors(robot: Poses, reference: Poses) -> tuple[np.ndarray, np.ndarray]:
-    """In m and rad, by frame and body, with each side in the heading frame of its first body."""
+    """Returns errors in m and rad, by frame and body, in each side's own heading frame."""
     local = []
     for position, quat in (robot, reference):
         unturn = rotations.about_z(-rotations.heading_rad(quat[:, :1]))
@@ -98,7 +98,7 @@ def _root_error(arrays: Mapping[str, np.ndarray], last_frame: int) -> dict[str, 
 
 
 def metrics_of(arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
-    """Under upstream's column names."""
+    """Scores a trajectory, under upstream's column names."""
     names, motion_t = [str(name) for name in arrays["body_names"].ravel()], arrays["motion_t"]
     if missing := [name for name in BODIES if name not in names]:
         raise InputError(f"it lacks the body {missing[0]}, which the metrics need")

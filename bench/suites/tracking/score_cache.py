@@ -14,8 +14,7 @@ _RULES = versions(), sha256_of(Path(metrics.__file__))
 
 
 class ScoreCache:
-    """Each line says that a file, as it was then, got certain scores under these rules. Losing a
-    line costs only time."""
+    """Notes that a file, as it was then, got certain scores. Losing a note costs only time."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._path = folder, folder / ".scored"
@@ -29,11 +28,13 @@ class ScoreCache:
         return set(self._path.read_bytes().split()) if self._path.exists() else set()
 
     def has(self, file: str, scores: Mapping[str, Any]) -> bool:
+        """Whether the file, as it is now, is known to get these scores."""
         try:
             return self._line(file, scores) in self._lines
         except OSError:
             return False
 
     def add(self, file: str, scores: Mapping[str, Any]) -> None:
+        """Notes that the file, as it is now, gets these scores."""
         with error_context(self._path), self._path.open("ab") as lines:
             lines.write(self._line(file, scores) + b"\n")

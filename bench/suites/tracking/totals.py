@@ -27,8 +27,11 @@ _SHOWN = {
 
 
 def counted(scores: Mapping[str, Any]) -> dict[str, Any]:
-    """A run that broke made no progress and earned nothing, and has no errors to average. A root
-    error under another convention is left out."""
+    """Returns a run's scores as they count in the means.
+
+    A run that broke made no progress and earned nothing, and has no errors to average. A root
+    error under another convention is left out.
+    """
     nothing = {"progress": 0.0, RETURN: 0.0, "mean_tracking_reward": 0.0}
     comparable = scores.get("root_error_convention") == ROOT_CONVENTION
     return nothing | {k: v for k, v in scores.items() if comparable or not k.startswith("root_")}
@@ -40,7 +43,7 @@ def _mean(values: Sequence[float | None]) -> float | None:
 
 
 def totals(by_split: Mapping[str, Sequence[Mapping[str, Any]]]) -> dict[str, Any]:
-    """`score` is the primary return, as a share of its most, which is 2."""
+    """Returns one policy's means. `score` is the primary return as a share of 2, its most."""
     splits = {
         split: {"clips": len(rows)} | {m: _mean([row.get(m) for row in rows]) for m in METRICS}
         for split, rows in by_split.items()
@@ -66,7 +69,7 @@ def totals(by_split: Mapping[str, Sequence[Mapping[str, Any]]]) -> dict[str, Any
 
 
 def ranked(by_split: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[dict[str, Any]]:
-    """From the rows of upstream's `tracking_metrics.csv`."""
+    """Returns each policy's totals, best first, from rows of `tracking_metrics.csv`."""
     policies = []
     for label in dict.fromkeys(row["policy"] for rows in by_split.values() for row in rows):
         own = {s: [row for row in rows if row["policy"] == label] for s, rows in by_split.items()}
@@ -86,6 +89,7 @@ def _cells(means: Mapping[str, Any], *, with_root: bool = True) -> list[str]:
 
 
 def leaderboard() -> Table:
+    """Returns the table that MotionDecode publishes."""
     path = Path(__file__).with_name("leaderboard.csv")
     columns, *rows = csv.reader(path.read_text(encoding="utf-8").splitlines())
     note = "As of September 2026. Its TWIST2 is our twist2."
@@ -93,6 +97,7 @@ def leaderboard() -> Table:
 
 
 def tables(title: str, policies: Sequence[Mapping[str, Any]], notes: Sequence[str]) -> list[Table]:
+    """Returns the table of primary scores and, if there are several splits, that by split."""
     overall = Table(
         title,
         ["policy", "over", "completed", *_SHOWN],

@@ -24,8 +24,11 @@ _REQUIRED = (*_SHAPES, "body_names", "motion_t", "motion_length")
 
 
 def trajectory_of(finished: Recorder, policy_config: str, motion_path: str) -> Trajectory:
-    """One row for each tick. As upstream has them, the bodies are those that the policy saw and
-    the root is where the tick left it."""
+    """Returns a finished run's trajectory, with one row for each tick.
+
+    As upstream has them, the bodies are those that the policy saw, and the root is where the tick
+    left it.
+    """
     task, robot, recording = finished.episode.task, finished.episode.robot, finished.recording
     assert isinstance(task, Tracking)
     reference, qpos = task.reference, recording.ticks["qpos"]
@@ -54,13 +57,14 @@ def trajectory_of(finished: Recorder, policy_config: str, motion_path: str) -> T
 
 
 def trajectory_bytes(trajectory: Trajectory) -> bytes:
-    """Not compressed, since poses hardly shrink. NumPy reads either kind alike."""
+    """Returns a trajectory as an NPZ file. It is not compressed, since poses hardly shrink."""
     file = io.BytesIO()
     np.savez(file, allow_pickle=False, **trajectory)
     return file.getvalue()
 
 
 def read_trajectory(path: Path) -> Trajectory:
+    """Reads a trajectory file, and refuses one whose arrays are missing or malformed."""
     with error_context(path):
         arrays = read_arrays(path, (*_REQUIRED, "seed", "policy_config", "motion_path"))
         if missing := [name for name in _REQUIRED if name not in arrays]:

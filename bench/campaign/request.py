@@ -1,3 +1,0 @@
-"""`plan` takes a plain mapping of options."""
-
-Request = dict
