@@ -75,7 +75,8 @@ def _print_cards(cards: Sequence[Card], request: PreflightRequest) -> None:
         console.width = 400
     console.print(f"\nPreflight on {request.robot.file.name}\n", style="bold")
     for first in range(0, len(cards), _POLICIES_IN_A_TABLE):
-        console.print(_table(cards[first : first + _POLICIES_IN_A_TABLE]), "")
+        if (table := _table(cards[first : first + _POLICIES_IN_A_TABLE])).rows:
+            console.print(table, "")
     for card in cards:
         console.print(Text.assemble(_level(card), (f" {card.policy}: {card.summary}", "bold")))
         for finding in (finding for finding in card.findings if finding.level != "pass"):

@@ -161,7 +161,7 @@ def _notes(trials: Trials, robot: Robot) -> list[str]:
         notes.append("The robot has no speed limits, so joint speed is not judged.")
     if trials.stands and not (trials.vibration or trials.noisy_fall or trials.lost):
         notes.append("Vibration is not judged, since its run on the ideal robot was too short.")
-    if not trials.works:
+    if trials.ideal and not trials.works:
         notes.append("It has no margins, since it does not do its job on the ideal robot.")
     return notes
 
