@@ -2,7 +2,7 @@ decimation: 4
 scene:
   num_envs: 1
   env_spacing: 2.0
-  terrain: &id002 {}
+  terrain: {}
   entities:
     robot:
       init_state:
@@ -118,26 +118,7 @@ scene:
         gap: null
         solmix: null
         disable_other_geoms: true
-  sensors: !!python/tuple
-  - name: self_collision
-    primary:
-      mode: subtree
-      pattern: pelvis
-      entity: robot
-      exclude: !!python/tuple []
-    secondary:
-      mode: subtree
-      pattern: pelvis
-      entity: robot
-      exclude: !!python/tuple []
-    fields: !!python/tuple [found, force]
-    reduce: none
-    num_slots: 1
-    secondary_policy: first
-    track_air_time: false
-    global_frame: false
-    history_length: 4
-    debug: false
+  sensors: []
   extent: null
   spec_fn: null
 observations:
@@ -301,7 +282,7 @@ actions:
     offset: 0.0
     preserve_order: false
     use_default_offset: true
-events: *id002
+events: {}
 seed: 0
 sim:
   nconmax: 35
@@ -326,7 +307,7 @@ sim:
     disableflags: !!python/tuple []
     enableflags: !!python/tuple []
   nan_guard: {enabled: false, buffer_size: 100, output_dir: /tmp/mjlab/nan_dumps, max_envs_to_dump: 5}
-viewer: *id002
+viewer: {}
 episode_length_s: 10.0
 rewards: {}
 terminations: {}

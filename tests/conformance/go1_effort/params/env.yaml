@@ -2,7 +2,7 @@ decimation: 4
 scene:
   num_envs: 1
   env_spacing: 2.0
-  terrain: &id002 {}
+  terrain: {}
   entities:
     robot:
       init_state:
@@ -61,52 +61,7 @@ scene:
         gap: null
         solmix: null
         disable_other_geoms: true
-  sensors: !!python/tuple
-  - name: foot_height_scan
-    frame: !!python/tuple
-    - {type: site, name: FR, entity: robot}
-    - {type: site, name: FL, entity: robot}
-    - {type: site, name: RR, entity: robot}
-    - {type: site, name: RL, entity: robot}
-    pattern:
-      rings: !!python/tuple
-      - {radius: 0.04, num_samples: 4}
-      include_center: true
-      direction: !!python/tuple [0.0, 0.0, -1.0]
-    ray_alignment: yaw
-    max_distance: 1.0
-    exclude_parent_body: true
-    include_geom_groups: !!python/tuple [0]
-    debug_vis: true
-    viz:
-      hit_color: !!python/tuple [1.0, 0.0, 1.0, 0.8]
-      miss_color: !!python/tuple [1.0, 0.0, 0.0, 0.4]
-      hit_sphere_color: !!python/tuple [1.0, 0.0, 1.0, 1.0]
-      hit_sphere_radius: 0.5
-      show_rays: true
-      show_normals: false
-      normal_color: !!python/tuple [1.0, 1.0, 0.0, 1.0]
-      normal_length: 5.0
-    reduction: min
-  - name: feet_ground_contact
-    primary:
-      mode: geom
-      pattern: !!python/tuple [FR_foot_collision, FL_foot_collision, RR_foot_collision, RL_foot_collision]
-      entity: robot
-      exclude: !!python/tuple []
-    secondary:
-      mode: body
-      pattern: terrain
-      entity: null
-      exclude: !!python/tuple []
-    fields: !!python/tuple [found, force]
-    reduce: netforce
-    num_slots: 1
-    secondary_policy: first
-    track_air_time: true
-    global_frame: false
-    history_length: 0
-    debug: false
+  sensors: []
   extent: 2.0
   spec_fn: null
 observations:
@@ -246,7 +201,7 @@ actions:
     scale: 8.0
     offset: {.*_calf_joint: 3.0}
     preserve_order: false
-events: *id002
+events: {}
 seed: 0
 sim:
   nconmax: null
@@ -271,7 +226,7 @@ sim:
     disableflags: !!python/tuple []
     enableflags: !!python/tuple []
   nan_guard: {enabled: false, buffer_size: 100, output_dir: /tmp/mjlab/nan_dumps, max_envs_to_dump: 5}
-viewer: *id002
+viewer: {}
 episode_length_s: 20.0
 rewards: {}
 terminations: {}

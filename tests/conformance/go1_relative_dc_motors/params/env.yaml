@@ -2,7 +2,7 @@ decimation: 4
 scene:
   num_envs: 1
   env_spacing: 2.0
-  terrain: &id001 {}
+  terrain: {}
   entities:
     robot:
       init_state:
@@ -67,33 +67,7 @@ scene:
         gap: null
         solmix: null
         disable_other_geoms: true
-  sensors: !!python/tuple
-  - name: foot_height_scan
-    frame: !!python/tuple
-    - {type: site, name: FR, entity: robot}
-    - {type: site, name: FL, entity: robot}
-    - {type: site, name: RR, entity: robot}
-    - {type: site, name: RL, entity: robot}
-    pattern:
-      rings: !!python/tuple
-      - {radius: 0.04, num_samples: 4}
-      include_center: true
-      direction: !!python/tuple [0.0, 0.0, -1.0]
-    ray_alignment: yaw
-    max_distance: 1.0
-    exclude_parent_body: true
-    include_geom_groups: !!python/tuple [0]
-    debug_vis: true
-    viz:
-      hit_color: !!python/tuple [1.0, 0.0, 1.0, 0.8]
-      miss_color: !!python/tuple [1.0, 0.0, 0.0, 0.4]
-      hit_sphere_color: !!python/tuple [1.0, 0.0, 1.0, 1.0]
-      hit_sphere_radius: 0.5
-      show_rays: true
-      show_normals: false
-      normal_color: !!python/tuple [1.0, 1.0, 0.0, 1.0]
-      normal_length: 5.0
-    reduction: min
+  sensors:
   - name: feet_ground_contact
     primary:
       mode: geom
@@ -260,7 +234,7 @@ actions:
     offset: 0.0
     preserve_order: false
     class_type: RelativeJointPositionAction
-events: *id001
+events: {}
 seed: 0
 sim:
   nconmax: null
@@ -285,7 +259,7 @@ sim:
     disableflags: !!python/tuple []
     enableflags: !!python/tuple []
   nan_guard: {enabled: false, buffer_size: 100, output_dir: /tmp/mjlab/nan_dumps, max_envs_to_dump: 5}
-viewer: *id001
+viewer: {}
 episode_length_s: 20.0
 rewards: {}
 terminations: {}
