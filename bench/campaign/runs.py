@@ -81,7 +81,7 @@ class Run(Schema):
     """What a walker's fall depended on."""
     delay_ms: float | None = None
     """The actuator delay that it had, with any that its scenario drew."""
-    measures: dict[str, float | None] = {}
+    measures: dict[str, Any] = {}
     """The load on the robot, by the keys of `recordings.measures.MEASURES`."""
     opening_actions: list[float] = []
     """For an adapter, a few numbers that stand for its first actions."""

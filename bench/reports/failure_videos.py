@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...recordings.storage import load_recording
-from ...rendering.scene import DrawnRun
+from ...rendering.runs import DrawnRun
 from ...rendering.video import VideoOptions, export_video
 from ..campaign.results import Results
 from ..campaign.runs import Run

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jinja2
 
-from ...rendering.scene import PALETTE
+from ...rendering.runs import PALETTE
 
 COLOURS = ["#" + bytes(round(215 * channel) for channel in rgb).hex() for rgb in PALETTE]
 

@@ -15,7 +15,8 @@ from ..campaign.runs import Run
 from .comparison import rank, require_runs, sort_by_rank
 
 
-def _mean_measures(runs: Sequence[Run]) -> dict[str, Any]:
+def mean_measures(runs: Sequence[Run]) -> dict[str, Any]:
+    """Returns the mean of each measure over the runs that have it, and how many have any."""
     columns = {
         key: [value for run in runs if (value := run.measures.get(key)) is not None]
         for key in MEASURES
@@ -50,7 +51,7 @@ def _totals(results: Results, label: str, warnings: list[str]) -> dict[str, Any]
         "completed": sum(run.completed for run in runs),
         "outcomes": dict(Counter(run.outcome for run in runs)),
         **results.campaign.suite.summarise(runs),
-        **_mean_measures(runs),
+        **mean_measures(runs),
         "causes": _causes(runs),
     }
 

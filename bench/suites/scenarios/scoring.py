@@ -80,9 +80,11 @@ class Tally(NamedTuple):
     def of(values: Sequence[float]) -> "Tally":
         """Tallies the values of one test's repeats."""
         # The added 0 and 1 keep a few equal repeats from looking certain.
-        return Tally(
-            rounded(statistics.fmean(values)), statistics.pvariance([*values, 0.0, 1.0]), values
-        )
+        padded = [*values, 0.0, 1.0]
+        centre = sum(padded) / len(padded)
+        # Not statistics.pvariance, whose exact fractions would take most of a large report's time.
+        variance = sum((value - centre) ** 2 for value in padded) / len(padded)
+        return Tally(rounded(statistics.fmean(values)), variance, values)
 
 
 def aggregate(tests: Mapping[str, Tally]) -> dict[str, Any]:
