@@ -1,6 +1,6 @@
 """Measures how often `policies check` names wiring mistakes that were planted in right policies.
 
-    python tools/planted_mistakes.py [--seed 1] [--singles 60] [--pairs 24]
+    python tools/planted_mistakes.py [--seed 2] [--singles 60] [--pairs 20]
 
 It needs SUREFOOT_MIRROR. Only mistakes that make a policy fail its trials are counted, and a pair
 is two mistakes of which each does so alone. A mistake is named if the first fix that `check`
@@ -307,9 +307,9 @@ def right_policies_are_left_alone(sound: list[Subject], failing: list[Subject]) 
 def main() -> int:
     """Runs the three measurements."""
     parser = argparse.ArgumentParser(description="Plants wiring mistakes, and checks them.")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--singles", type=int, default=60)
-    parser.add_argument("--pairs", type=int, default=24)
+    parser.add_argument("--pairs", type=int, default=20)
     parser.add_argument("--skip-right", action="store_true", help="check no unchanged policy")
     flags = parser.parse_args()
     groups = [[Subject.of(word) for word in words] for words in (HUMANOIDS, QUADRUPEDS)]

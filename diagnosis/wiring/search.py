@@ -29,7 +29,7 @@ MAX_TRIALS = 600
 _MOST_VERIFIED = 3
 """Of the candidates that share all but their last fix."""
 _CLEARLY_BETTER = 0.7
-"""A fix must leave at most this share of the error, or it may have passed by luck."""
+"""The share of the error in the failed trials that a fix may leave."""
 _RIVAL_RATIO = 1.25
 
 
@@ -84,7 +84,6 @@ class FixSearch:
         failed = [trial.name for trial in trials if not trial.passes]
         self._quick_name = "walk" if "walk" in failed else failed[0]
         self._tried = {self._key(self._document)}
-        self._error = sum(trial.error for trial in trials) / len(trials)
         self.budget = Budget(MAX_TRIALS)
 
     @staticmethod
@@ -140,9 +139,19 @@ class FixSearch:
         return repairs
 
     def _is_clearly_better(self, repair: Repair) -> bool:
-        """Errors ignore the sign of a velocity, so they do not show what a flip has gained."""
-        flips = repair.fixes[-1].setting == "command.sign"
-        return flips or repair.error < _CLEARLY_BETTER * self._error
+        """A policy that only just fails can pass by luck, after any change."""
+        if repair.fixes[-1].setting == "command.sign":  # Errors ignore signs, so they cannot show.
+            return True
+        flawed = sum(trial.verdict != "ok" for trial in self._trials)
+        if flawed > 1 and all(trial.verdict == "ok" for trial in repair.trials):
+            return True
+        failed = [
+            pair for pair in zip(self._trials, repair.trials, strict=True) if not pair[0].passes
+        ]
+        before, after = (
+            sum(trial.error for trial in trials) for trials in zip(*failed, strict=True)
+        )
+        return after < _CLEARLY_BETTER * before
 
     def _with_a_second_fix(self, first: Fix) -> list[Repair]:
         return self._repairs(list(self._screen((first,), self._next_fixes((first,)))))
