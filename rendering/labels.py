@@ -65,8 +65,10 @@ def force_label(
     depth_m = (arrow.start_m - camera.eye_m) @ camera.axes[2]
     gap_px = 2.2 * arrow.radius_m * camera.focal_px(rect) / depth_m + text_px / 3
     across, down = tail[0] - tip[0], tail[1] - tip[1]
-    if abs(across) > abs(down):  # A level arrow: above its higher end, over the tail.
-        x, y, anchor = tail[0], min(tail[1], tip[1]) - gap_px, (0.5, 1.0)
+    if abs(across) > abs(down):  # A level arrow: at its tail, on the side away from its tip.
+        is_below = down > text_px
+        x, y = tail[0], tail[1] + (gap_px if is_below else -gap_px - max(down, 0))
+        anchor = (0.5, 0.0 if is_below else 1.0)
     else:  # An upright one, or one seen end-on: to its left.
         x, y, anchor = min(tail[0], tip[0]) - gap_px, tail[1], (1.0, 0.5)
     x = min(max(x, rect.x + 4 * text_px), rect.x + rect.width - 2.5 * text_px)

@@ -64,7 +64,7 @@ def push_arrows(
     ends_m = tip_m + np.outer((-0.7 * scale, 0.7 * scale), direction)
     ground = stage.terrain_of(floor).ground
     ends_m[:, 2] = max(ground.height_m(x, y) for x, y, _ in (*ends_m, tip_m)) + 0.005
-    return arrow, [Shape("arrow", ends_m[0], ends_m[1], 0.02 * scale, (*PUSH_RGB, 0.6))]
+    return arrow, [Shape("arrow", ends_m[0], ends_m[1], 0.025 * scale, (*PUSH_RGB, 0.6))]
 
 
 def pushes_showing(recording: Recording, time_s: float) -> list[Push]:

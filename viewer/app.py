@@ -149,11 +149,9 @@ class App:
             return message, theme.BAD if is_problem else theme.TEXT
         if words := session.describe_branch():
             return words, theme.GOOD if run.repeats == "everything" else theme.WARNING
-        if work.set_aside:
-            return "Escape goes back to your run", theme.TEXT
         if is_live and session.is_free_drive and (session.is_down(run) or session.has_ended(run)):
             return _DOWN_HINT, theme.WARNING
-        if time.monotonic() - self._opened_at < _HINT_S:
+        if time.monotonic() - self._opened_at < _HINT_S and not work.set_aside:
             hints = _LIVE_HINTS[session.role] if is_live else _REPLAY_HINTS
             return "   ·   ".join([*hints, "F1 for more"]), theme.TEXT
         return None

@@ -62,10 +62,22 @@ def run_stretch(stretch: Stretch, source: PolicySource, load_policy: PolicyLoade
     return OpenRun(result, judged_at_s=None if broke or fell else result.end_s)
 
 
-def summary(runs: Sequence[OpenRun], refused: Sequence[str]) -> str:
-    """Says who stayed up."""
+def _fell_before_any_push(run: OpenRun, stretch: Stretch) -> bool:
+    pushes_s = [
+        push.start_s
+        for push in stretch.recording.pushes
+        if stretch.from_s <= push.start_s < stretch.to_s
+    ]
+    falls_s = [fall.time_s for fall in run.recording.falls() if fall.time_s > stretch.from_s]
+    return bool(pushes_s and falls_s) and falls_s[0] < pushes_s[0]
+
+
+def summary(stretch: Stretch, runs: Sequence[OpenRun], refused: Sequence[str]) -> str:
+    """Says who stayed up, and whose fall was not the push's doing."""
     up = [run.recording.label for run in runs if run.judged_at_s is not None]
     words = f"{len(up)} of {len(runs)} stayed up" + f": {', '.join(up)}" * bool(up)
+    if early := [run.recording.label for run in runs if _fell_before_any_push(run, stretch)]:
+        words += f". Fell on taking over, before the push: {', '.join(early)}"
     if len(runs) > MAX_ROBOTS:
         words += f". The first {MAX_ROBOTS} are shown"
     return words + f". Could not run: {', '.join(refused)}" * bool(refused)
@@ -104,7 +116,7 @@ def try_on_every_policy(work: Workspace) -> None:
     def show(found: tuple[list[OpenRun], list[str]]) -> None:
         if work.session is session:  # Otherwise the user has opened something else meanwhile.
             work.view.layout = "grid"
-            work.show_aside(found[0][:MAX_ROBOTS], summary(*found), stretch.from_s)
+            work.show_aside(found[0][:MAX_ROBOTS], summary(stretch, *found), stretch.from_s)
 
     session.playing = False
     work.start(f"Trying {len(sources)} policies", run_all, show)

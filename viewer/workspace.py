@@ -314,6 +314,7 @@ class Workspace:
         self.stop_recording()
         self.set_aside, self.headline = self.set_aside or self.session, headline
         self.session = Session(runs, self.policy_list.load, from_s=from_s)
+        self.notify("Escape goes back to your run")
 
     def go_back(self) -> None:
         """Returns to the runs that `show_aside` left."""

@@ -183,7 +183,8 @@ class Timeline:
                 if kind == "push" and run is not session.selected:
                     continue
                 rgb, width_em = _MARK_STYLES[kind]
-                strip.box(time_s, time_s, top, bottom, theme.packed(rgb), em(width_em))
+                extent = (0, 1) if len(rows) > 4 else (top, bottom)  # Thin rows would hide it.
+                strip.box(time_s, time_s, *extent, theme.packed(rgb), em(width_em))
                 if abs(time_s - strip.mouse_s) < strip.span_s * em(0.4) / strip.size.x:
                     is_named = kind == "fall" and len(rows) > 1
                     nearby.append(f"{recording.label}: {words}" if is_named else words)
