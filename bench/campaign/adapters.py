@@ -33,6 +33,8 @@ from .workers import Worker, WorkerLostError, set_watchdog
 MAX_COPIED_BYTES = 200_000_000
 """Larger files beside an adapter are hashed, but not copied into the result folder."""
 _ACTION_TOLERANCE_RAD = 1e-4  # Other processors round differently.
+_WEIGHTS_SUFFIXES = (".onnx", ".pt", ".pth", ".jit", ".ckpt", ".safetensors", ".tflite", ".engine")
+"""Of the files that compiled code opens. Any other file that an adapter names may be its output."""
 _SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/share")
 
 
@@ -85,16 +87,16 @@ def _constants(code: CodeType) -> Iterator[Any]:
         yield from _constants(constant) if isinstance(constant, CodeType) else [constant]
 
 
-def _named_files(values: Iterable[Any], folder: Path) -> Iterator[Path]:
-    """The files that some values name, from the working folder or from `folder`."""
+def _named_weights(values: Iterable[Any], folder: Path) -> Iterator[Path]:
+    """The weights that some values name, from the working folder or from `folder`."""
     for value in values:
-        if isinstance(value, str | Path) and Path(value).suffix:
+        if isinstance(value, str | Path) and str(value).lower().endswith(_WEIGHTS_SUFFIXES):
             paths = (_normal(start / value) for start in (Path(), folder))
             yield from filter(os.path.isfile, paths)
 
 
 def _used_files(adapter: object, opened: _OpenedFiles) -> set[Path]:
-    """The adapter's modules, the files that it read, and those that its code or state names."""
+    """The adapter's modules, the files that it read, and the weights that it names."""
     package = type(adapter).__module__.partition(".")[0]
     found = set(filter(_is_users, opened.read))
     for name, module in list(sys.modules.items()):
@@ -105,7 +107,7 @@ def _used_files(adapter: object, opened: _OpenedFiles) -> set[Path]:
             values = [*vars(module).values(), *getattr(adapter, "__dict__", {}).values()]
             with suppress(OSError, SyntaxError, ValueError):  # It may be compiled code.
                 values += _constants(compile(path.read_bytes(), path, "exec"))
-            found |= {path, *_named_files(values, path.parent)}
+            found |= {path, *_named_weights(values, path.parent)}
     return set(filter(os.path.isfile, found - opened.written))
 
 

@@ -44,7 +44,7 @@ def measures_table(summary: Mapping[str, Any], keys: Sequence[str]) -> list[Tabl
         [p["policy"], *(_measure_text(k, p["measures"].get(k)) for k in keys)] for p in policies
     ]
     notes = [_MEASURES_NOTE] + [
-        f"Only {p['measured_runs']} of the {p['runs']} runs of {p['policy']} have measures."
+        f"{p['policy']} has measures for {p['measured_runs']} of its {p['runs']} runs."
         for p in summary["policies"]
         if 2 * p["measured_runs"] < p["runs"]
     ]
