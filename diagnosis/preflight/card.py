@@ -12,6 +12,7 @@ from ...recordings.storage import SUFFIX
 from ...sim.robots import Robot
 from .findings import Observation, observations
 from .margins import LEVELS as MARGIN_LEVELS
+from .margins import MOTION_S
 from .routine import STAND_IN_MOTION, STEPS_S, listed
 from .rules import LEVELS, RULES, Level
 from .runs import LONGEST_RUN_S, Measures
@@ -147,6 +148,11 @@ def _notes(trials: Trials, robot: Robot) -> list[str]:
     subject, notes = trials.subject, list(trials.wiring.warnings if trials.wiring else ())
     if subject.motion and subject.motion.name == STAND_IN_MOTION:
         notes.append("It only stood and swung its arms. Try it on a motion of yours with --motion.")
+    if trials.margins and subject.motion_s > MOTION_S:
+        notes.append(
+            f"Its margins and vibration are those of the first {MOTION_S:g} s of the motion, "
+            f"which lasts {subject.motion_s:.0f} s and may be harder later."
+        )
     if subject.motion and subject.motion_s > LONGEST_RUN_S:
         notes.append(f"Only the first {LONGEST_RUN_S:g} s of the motion were tried.")
     if subject.step_s != STEPS_S[0]:
