@@ -161,7 +161,8 @@ def calibrate(
     name = f"{file_stem(opened.name)}-{file_stem(reference.label)}"
     if (out := out or unused_path(Path("benchmarks", name))).exists():
         raise InputError(f"{out} exists already; choose another --out")
-    LoadedPolicy(reference, loaded)
+    if not reference.file.adapter:  # Users' code is loaded only in workers.
+        LoadedPolicy(reference, loaded)
     for warning in opened.check(loaded, opened.cases()):
         warn(warning)
     order = calibration.locations(opened)

@@ -126,7 +126,8 @@ def test_a_result_folder_names_no_folder_of_its_makers_and_replays_elsewhere(cli
     assert not any(here.parent.name.encode() in content for content in contents("out"))
     for gone in ("mine", "suite", cache_folder() / "folders"):
         shutil.rmtree(gone)
-    cli("replay", shutil.move("out", "sent"), "--policy=Beside", "--verify", "--trust-code")
+    flags = ("--policy=Beside", "--verify", "--trust-code", "--json")
+    assert json.loads(cli("replay", shutil.move("out", "sent"), *flags).out)["ok"]
 
 
 def test_a_trackers_folder_names_no_folder_of_its_makers(cli):
