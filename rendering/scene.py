@@ -9,7 +9,7 @@ from ..policies.runtime.terms.height_scan import scan_points_m
 from ..recordings.recording import Recording
 from ..sim.pushes import Push
 from ..sim.robots import Robot, load_robot
-from ..sim.terrain import Floor
+from ..sim.terrain import Floor, Ground
 from . import labels, overlays, visual_model
 from .camera import Camera, Rect, tiled
 from .captions import WHITE, Caption
@@ -24,6 +24,7 @@ TileLayout = Literal["grid", "ghost"]
 _REFERENCE_RGB: Rgb = (0.25, 0.9, 0.55)
 _GHOST_RGB: Rgb = (0.55, 0.62, 0.75)
 _ARM_ZOOM = 0.55
+_EYE_CLEARANCE_M = 0.4
 
 
 class Tile(NamedTuple):
@@ -44,6 +45,17 @@ def default_camera(recording: Recording) -> Camera:
 def inset_side_px(tile: Rect) -> int:
     """The size of the pictures from an arm's cameras, in a tile's lower corners."""
     return min(tile.width, tile.height) * 3 // 10
+
+
+def _above(ground: Ground, camera: Camera) -> Camera:
+    """Tilts a camera down until its eye is clear of the steps that it would be inside."""
+    while camera.elevation_deg > -80:
+        x, y, z = camera.eye_m.tolist()
+        height_m = ground.height_m(x, y)
+        if height_m == 0 or z > height_m + _EYE_CLEARANCE_M:
+            break
+        camera.elevation_deg -= 0.5
+    return camera
 
 
 class Scene:
@@ -108,7 +120,8 @@ class Scene:
             size = _ARM_ZOOM if stage.robot.file.arm else stage.scale
             heading_deg = followed_heading_deg(first, time_s) if camera.chase else 0
             aimed = camera.following(centre, narrow * (size + 0.4 * spread_m), heading_deg)
-            tiles.append(Tile(rect, aimed, group))
+            ground = stage.terrain_of(first.conditions_at(time_s).floor).ground
+            tiles.append(Tile(rect, _above(ground, aimed), group))
         return tiles
 
     def draw(

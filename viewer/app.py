@@ -30,9 +30,7 @@ _LIVE_HINTS = {
     "manipulator": ("Click an object to push it", "arrow keys swap policy"),
 }
 _REPLAY_HINTS = ("Space pauses", "J jumps to a fall", "arrow keys hand over to another policy")
-_DOWN_HINT = (
-    "The robot is down. Backspace resets it, J rewinds, and P tries that push on every policy."
-)
+_DOWN_HINT = "The robot is down. Backspace resets it, J rewinds, and {}."
 
 
 class App:
@@ -150,7 +148,9 @@ class App:
         if words := session.describe_branch():
             return words, theme.GOOD if run.repeats == "everything" else theme.WARNING
         if is_live and session.is_free_drive and (session.is_down(run) or session.has_ended(run)):
-            return _DOWN_HINT, theme.WARNING
+            was_pushed = any(fall.push for fall in run.recording.falls()[-1:])
+            way_on = "P tries that push on every policy" if was_pushed else "an arrow key swaps"
+            return _DOWN_HINT.format(way_on), theme.WARNING
         if time.monotonic() - self._opened_at < _HINT_S and not work.set_aside:
             hints = _LIVE_HINTS[session.role] if is_live else _REPLAY_HINTS
             return "   ·   ".join([*hints, "F1 for more"]), theme.TEXT

@@ -90,6 +90,6 @@ def closing_report(work: Workspace, *, was_recording: bool) -> list[str]:
             job.then(job.future.result())
     lost += [f"{job.description} (unfinished)" for job in work.jobs if not job.output]
     session = work.set_aside or work.session
-    if not was_recording and any(run.recorder and run.recording.pushes for run in session.runs):
+    if not was_recording and any(run.recorder and run.recording.end_s for run in session.runs):
         lost.append("the run in the window, since Record was off")
     return [f"Saved {name}" for name in work.saved] + [f"Not saved: {name}" for name in lost]

@@ -129,7 +129,11 @@ class Session(Playback):
             return None
         if run.repeats == "everything":
             until = ", until you drive or push" if self.is_free_drive else ""
-            return f"Same pushes, commands and floor as the ghost{until}"
+            ours, theirs = (
+                one.conditions_at(self.time_s).floor for one in (run.recording, run.ghosts[-1])
+            )
+            same = "pushes, commands and floor" if ours == theirs else "pushes and commands"
+            return f"Same {same} as the ghost{until}"
         if run.repeats == "pushes":
             return "You are driving. The ghost's pushes still come"
         if run.repeats_until_s:  # All of it was repeated.

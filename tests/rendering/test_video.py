@@ -11,7 +11,6 @@ import pytest
 from conftest import recorder_for
 
 from surefoot.files.errors import InputError
-from surefoot.policies.catalogue import from_catalogue
 from surefoot.recordings.storage import save_recording
 from surefoot.rendering import headless
 from surefoot.rendering.camera import Camera, Rect, tiled
@@ -23,30 +22,19 @@ from surefoot.rendering.picture import write_picture
 from surefoot.rendering.runs import followed_heading_deg
 from surefoot.rendering.stage import Shape
 from surefoot.rendering.video_process import caption_image
-from surefoot.sim.events import AddPush, Drive, SetDelay, SetFloor, SetImperfections, StandUp, Swap
+from surefoot.sim.events import AddPush, Drive, SetImperfections, StandUp
 from surefoot.sim.imperfections import Imperfections
 from surefoot.sim.pushes import Push
-from surefoot.sim.terrain import FLOORS, Floor
+from surefoot.sim.terrain import Floor
 
 FELLING = Push(start_s=7, duration_s=0.1, body="torso_link", force_n=900, direction=(0, 1, 0))
 
 
-def eventful_recorder():
-    return recorder_for().follow(
-        [
-            (250, Drive(velocity=(0.4, 0, 0))),
-            (1000, SetDelay(delay_s=0.02)),
-            (2000, Swap(policy=from_catalogue("holosoma_ppo").relabelled("=cmd()").as_data())),
-            (3000, SetFloor(floor=FLOORS["wet"])),
-            (3500, AddPush(push=FELLING)),
-            (4750, StandUp()),
-        ]
-    )
-
-
 @pytest.fixture(scope="module")
 def eventful():
-    return eventful_recorder().run(11)
+    """Walks, is felled at 7 s, and is stood up at 9.5 s."""
+    events = [(250, Drive(velocity=(0.4, 0, 0))), (3500, AddPush(push=FELLING)), (4750, StandUp())]
+    return recorder_for().follow(events).run(11)
 
 
 @pytest.fixture

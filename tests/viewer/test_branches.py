@@ -43,10 +43,11 @@ def test_a_branch_that_is_rewound_before_its_push_still_gets_it():
     session.swap(PPO)
     play_until(work, 2)
     assert session.jump_to_fall() and session.time_s == pytest.approx(1.5)  # The ghost's fall.
-    session.set_delay(0.01)
+    session.set_floor(FLOORS["wet"])
     assert session.coming_push().force_n == 900
     play_until(work, 2.7)
     assert [push.start_s for push in session.selected.recording.pushes] == [2.5]
+    assert session.describe_branch().startswith("Same pushes and commands as")
 
 
 @pytest.mark.parametrize("act, forces_n", [("take_keyboard", []), ("push", [9])])

@@ -21,7 +21,7 @@ from ..workspace import Workspace
 
 HEIGHT_EM = 3.9
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
-_LIVE_SPAN_S = 30
+_DRIVE_SPAN_S, _TASK_SPAN_S = 30, 10
 _STRIP_FROM_EM = 28
 _MARK_STYLES = {
     "push": (PUSH_RGB, 0.08),
@@ -123,7 +123,8 @@ class Timeline:
         axis.follow(session.time_s, session.start_s, session.horizon_s, playing=session.playing)
         corner = imgui.get_window_pos() + imgui.ImVec2(em(_STRIP_FROM_EM), em(0.3))
         width = max(imgui.get_window_width() - em(_STRIP_FROM_EM + 0.8), 1)
-        least_s = _LIVE_SPAN_S if session.is_free_drive and session.selected.recorder else 0.1
+        live_span_s = _DRIVE_SPAN_S if session.is_free_drive else _TASK_SPAN_S
+        least_s = live_span_s if session.selected.is_running else 0.1
         shown = whole = session.start_s, max(session.horizon_s - session.start_s, least_s)
         if axis.is_zoomed or work.view.instruments:
             shown = axis.start_s, axis.span_s
