@@ -15,7 +15,6 @@ from .camera import Camera, Rect, tiled
 from .captions import WHITE, Caption
 from .joint_load import loaded_bodies, policy_file
 from .runs import FAILED_RGB, DrawnRun, aligned, followed_heading_deg, followed_point, pose_at
-from .runs import PALETTE as PALETTE
 from .stage import Rgb, RobotPose, Shape, Stage
 
 MAX_ROBOTS = 16
