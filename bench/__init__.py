@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..files.errors import InputError
+from .race import pick
 from .report_card import preflight
 
 if TYPE_CHECKING:
     from .campaign.suite import Case, Suite
 
-__all__ = ["Case", "Suite", "evaluate", "preflight"]
+__all__ = ["Case", "Suite", "evaluate", "pick", "preflight"]
 
 
 def __getattr__(name: str) -> Any:

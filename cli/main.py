@@ -13,6 +13,7 @@ from ..files.errors import InputError, printable
 COMMANDS = {
     "view": "Drive, swap and push a robot in a window (the default).",
     "bench": "Score policies on a suite, with no window.",
+    "pick": "Race checkpoints against each other, and say which one to take.",
     "replay": "Watch recorded runs side by side, or verify them.",
     "video": "Write a comparison video.",
     "export": "Write a recording as CSV or NPZ.",

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..bench.campaign.results import ResultFolder, Results
 from ..bench.campaign.runs import Run
+from ..bench.race.page import race_section
 from ..bench.reports import failure_videos, tables
 from ..bench.reports.report import write_report
 from ..bench.reports.summary import write_summary
@@ -68,7 +69,8 @@ def write_and_print(results: Results, clips: int | None, json: bool) -> dict[str
     The summary is written first, so that a failed video cannot cost the scores.
     """
     summary = write_summary(results)
-    path = write_report(results, summary)
+    opening = race_section(results)
+    path = write_report(results, summary, opening)
     if json:
         print_json(summary | {"out": str(results.folder.path)})
     else:
@@ -81,7 +83,7 @@ def write_and_print(results: Results, clips: int | None, json: bool) -> dict[str
         warn(warning)
     if clips != 0:
         _film_failures(results, clips)
-        write_report(results, summary)
+        write_report(results, summary, opening)
     say(f"Report: {path}")
     return summary
 

@@ -1,0 +1,28 @@
+"""Picks the best of many checkpoints: it checks them, races them and preflights the finalists."""
+
+import os
+import sys
+from functools import partial
+from typing import Any
+
+
+def pick(
+    *policies: str | os.PathLike[str],
+    suite: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Races checkpoints against each other, as `surefoot pick POLICY...` does.
+
+    Returns what that command prints with `--json`. Its `best` lists the one to take, and then those
+    that cannot be told from it. `out` is the result folder, by default one under `runs/`. `options`
+    are the command's flags, such as `max_runs=500` or `noise=1`. Raises `surefoot.sim.InputError`
+    where the command would refuse.
+    """
+    # Imported here, because every worker process imports `bench`.
+    from .request import PickRequest
+    from .running import run_pick
+
+    say = partial(print, file=sys.stderr)
+    request = PickRequest.of(policies, suite, out, options, say)
+    return run_pick(request, say).as_data(request.folder)

@@ -1,0 +1,127 @@
+"""Before the race: finding copies of one checkpoint, and those that fail `check`."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ...diagnosis.check import check
+from ...files.atomic import write_json
+from ...files.documents import read_json, validate
+from ...files.errors import InputError, UnavailableError, error_context
+from ...files.user_files import without_folders
+from ...policies.source import PolicySource
+from ...sim.robots import RobotSource
+from ..campaign import planning
+from ..campaign.campaign import Campaign
+from ..campaign.results import ResultFolder
+from ..campaign.workers import default_jobs, map_unordered, set_watchdog
+from .request import PickRequest
+
+CHECKS = "checks.json"
+_CHECK_S = 120
+"""The time that a check may take on top of `--hang-timeout`."""
+
+
+class Screening(NamedTuple):
+    """Which checkpoints go into the race, and by label, why the others do not."""
+
+    campaign: Campaign
+    """Of those that go in."""
+    copies: dict[str, str]
+    """The label of the checkpoint that each is identical to."""
+    failed: dict[str, str]
+    unusable: dict[str, str]
+    verdicts: dict[str, str]
+    """By digest, what `check` held against a policy. It is empty for one that passed."""
+
+    def keep_verdicts(self, folder: Path) -> None:
+        """Stores the verdicts, so that the next race in this folder need not check again."""
+        with error_context(folder):
+            write_json(folder / CHECKS, self.verdicts)
+
+
+class _Checked(NamedTuple):
+    label: str
+    fault: str = ""
+    was_run: bool = True
+
+
+def _identity(policy: PolicySource) -> str:
+    """Is the policy's digest, but for the name of its network's file."""
+    if not policy.own or policy.file.network not in policy.own.hashes:
+        return policy.digest
+    weights = policy.own.hashes[policy.file.network]
+    return policy.with_file(policy.file.model_copy(update={"network": weights})).digest
+
+
+def _copies(policies: Sequence[PolicySource], stored: Sequence[str]) -> dict[str, str]:
+    """Of identical checkpoints, the one that is raced is that with runs, or else the first."""
+    originals: dict[str, str] = {}
+    ordered = sorted(policies, key=lambda policy: policy.label not in stored)
+    pairs = ((p.label, originals.setdefault(_identity(p), p.label)) for p in ordered)
+    return {label: original for label, original in pairs if label != original}
+
+
+def _check(robot: RobotSource, timeout_s: float, policy: PolicySource) -> _Checked:
+    set_watchdog(timeout_s)
+    try:
+        found = check(policy, robot, fixes=False)
+    except UnavailableError as error:
+        return _Checked(policy.label, str(error), was_run=False)
+    except InputError as error:
+        return _Checked(policy.label, without_folders(str(error)), was_run=False)
+    fault = "it " + found["verdict"].removeprefix(f"{policy.label} ").removesuffix(".")
+    return _Checked(policy.label, "" if found["ok"] else without_folders(fault))
+
+
+def _lost(policy: PolicySource, why: str) -> _Checked:
+    return _Checked(policy.label, why, was_run=False)
+
+
+def _stored_verdicts(folder: Path) -> dict[str, str]:
+    with suppress(InputError):  # Without them, the checks are run again.
+        return validate(dict[str, str], read_json(folder / CHECKS))
+    return {}
+
+
+def _loaded(request: PickRequest, policies: list[PolicySource]) -> tuple[Campaign, dict[str, str]]:
+    """Loads policies on the suite itself, and returns their campaign and those that it refuses."""
+
+    def load(some: list[PolicySource]) -> Campaign:
+        campaign = request.campaign.model_copy(update={"policies": some})
+        return planning.checked(campaign, request.cases, request.options.hang_timeout)
+
+    with suppress(InputError):
+        return load(policies), {}
+    refused = {}
+    for policy in policies:
+        try:
+            load([policy])
+        except InputError as error:
+            refused[policy.label] = without_folders(str(error))
+    # A fault of the suite's own is raised here.
+    return load([policy for policy in policies if policy.label not in refused]), refused
+
+
+def screen(request: PickRequest, on_progress: Callable[[float], object]) -> Screening:
+    """Checks each distinct checkpoint in a worker, unless the folder has its verdict."""
+    folder, options = ResultFolder(request.folder), request.options
+    stored = folder.read_campaign().labels if folder.manifest.exists() else []
+    copies = _copies(request.campaign.policies, stored)
+    distinct = {p.label: p for p in request.campaign.policies if p.label not in copies}
+    verdicts, unusable = _stored_verdicts(request.folder), {}
+    # A digest does not cover all that a user's code reads.
+    due = [p for p in distinct.values() if p.digest not in verdicts or p.file.needs_trust]
+    work = partial(_check, request.campaign.robot, options.hang_timeout + _CHECK_S)
+    for done, checked in enumerate(map_unordered(work, due, options.jobs or default_jobs(), _lost)):
+        if checked.was_run:
+            verdicts[distinct[checked.label].digest] = checked.fault
+        else:
+            unusable[checked.label] = checked.fault
+        on_progress((done + 1) / len(due))
+    faults = {label: verdicts[p.digest] for label, p in distinct.items() if label not in unusable}
+    campaign, refused = _loaded(request, [distinct[p] for p, fault in faults.items() if not fault])
+    failed = {label: fault for label, fault in faults.items() if fault}
+    return Screening(campaign, copies, failed, unusable | refused, verdicts)

@@ -1,0 +1,98 @@
+"""What the two quick suites share: their seeds, their scale and their scores."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ....files.tables import Table
+from ....sim.scaling import RobotScale
+from ....sim.tasks.growing_pushes import PushedTracking, PushedWalk
+from ...campaign.options import SeedOptions
+from ...campaign.runs import Run
+from ...campaign.settings import CampaignSettings
+from ...campaign.statistics import ALPHA
+from ...campaign.suite import FinishedRun, RunScores, Suite
+
+DEFAULT_SEEDS = "0-99"
+"""A race needs at least 3 / gap seeds, so these can show a gap in score of about 0.05."""
+_PARTS = ("following", "lasted")
+
+
+class QuickOptions(SeedOptions):
+    """The options of both quick suites."""
+
+    seeds: str | None = DEFAULT_SEEDS
+    """The seeds to run, such as 0-499 or 3,7,10-12."""
+
+
+class QuickSuite(Suite):
+    """A suite whose runs each score from 0 to 1, for following and for lasting under pushes."""
+
+    scale: RobotScale = RobotScale()
+    """The factors that fit it to a robot unlike the G1."""
+    merit_name = "score"
+    score_heading = "score (95%)"
+
+    def notes(self, campaign: CampaignSettings) -> list[str]:
+        if self.scale == RobotScale():
+            return []
+        name = campaign.robot.file.name
+        return [f"The runs were scaled from the G1 to {name}: {self.scale.describe()}."]
+
+    @property
+    def score_columns(self) -> list[str]:
+        return ["score", *_PARTS]
+
+    def score(self, finished: FinishedRun) -> RunScores:
+        task = finished.recorder.episode.task
+        assert isinstance(task, PushedWalk | PushedTracking)
+        return RunScores(task.scores())
+
+    def merit(self, run: Run) -> float:
+        return run.scores.get("score", 0.0)
+
+    def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
+        scores = [self.merit(run) for run in runs]
+        mean, margin = statistics.fmean(scores), _margin(scores)
+        return {
+            "score": round(mean, 4),
+            "ci95": [round(max(mean - margin, 0), 4), round(min(mean + margin, 1), 4)],
+            "rank_by": [mean],
+            **{
+                part: round(statistics.fmean(run.scores.get(part, 0.0) for run in runs), 4)
+                for part in _PARTS
+            },
+        }
+
+    def score_text(self, totals: Mapping[str, Any]) -> str:
+        low, high = totals["ci95"]
+        return f"{totals['score']:.3f} ({low:.2f}-{high:.2f})"
+
+    def tables(self, summary: dict[str, Any]) -> list[Table]:
+        rows = [
+            [
+                policy["policy"],
+                str(policy["runs"]),
+                self.score_text(policy),
+                *(f"{policy[part]:.2f}" for part in _PARTS),
+                policy["licence"],
+            ]
+            for policy in summary["policies"]
+        ]
+        columns = ["policy", "runs", self.score_heading, *_PARTS, "licence"]
+        note = (
+            "A run's score is how well the robot followed, times how long it lasted. The pushes "
+            "grow until nearly every robot falls."
+        )
+        return [Table(summary["title"], columns, rows, [note])]
+
+
+def _margin(scores: Sequence[float]) -> float:
+    """Half the width of Student's interval for the mean."""
+    if len(scores) < 2:
+        return 1.0
+    from scipy.special import stdtrit
+
+    error = statistics.stdev(scores) / math.sqrt(len(scores))
+    return float(stdtrit(len(scores) - 1, 1 - ALPHA / 2)) * error

@@ -1,0 +1,122 @@
+"""The suite `quick_tracking`, for trackers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import PositiveFloat
+
+from ....files.errors import InputError
+from ....files.hashes import digest_of
+from ....files.user_files import UserFiles
+from ....policies.motions import MotionOptions, QuaternionOrder
+from ....policies.source import PolicySource
+from ....sim.motion import RATE_HZ
+from ....sim.random_numbers import Mt19937
+from ....sim.robots import Robot, load_robot
+from ....sim.scaling import RobotScale, scale_for
+from ....sim.tasks.growing_pushes import TRACKER_PUSHES, PushedTrackingPlan
+from ....sim.terrain import Floor
+from ...campaign.runs import Case
+from ...campaign.suite import PoliciesAndRobot, PolicyLookup
+from ..tracking.clips import Clip, check_clips, folder_clips, own_clip, sample_clips
+from .scoring import QuickOptions, QuickSuite
+
+_EXCERPT_STREAM = 0
+
+
+class QuickTrackingOptions(QuickOptions):
+    """The options of the quick suite for trackers."""
+
+    motions: list[str] = []
+    """Your own motion files or folders. Default: the trackers' own motion, or the sample clips."""
+    motion_fps: PositiveFloat | None = None
+    """The frame rate of motion files that do not state it."""
+    motion_quat: QuaternionOrder | None = None
+    """The quaternion order of your motion files, unless their labels or body positions show it."""
+
+
+def _frames_digest(clip: Clip, robot: Robot) -> str:
+    """Is equal for the same motion, even inside the networks of different checkpoints."""
+    motion = clip.motion(robot)
+    return digest_of([motion.fps, motion.packed_qpos])
+
+
+def with_another_motion(trackers: Sequence[PolicySource], robot: Robot) -> dict[str, str]:
+    """Says, by label, which one-motion trackers do not know the motion that most of them know."""
+    known, problems = {}, {}
+    for tracker in (tracker for tracker in trackers if tracker.file.own_motion):
+        try:
+            known[tracker.label] = _frames_digest(own_clip(tracker), robot)
+        except InputError as error:
+            problems[tracker.label] = str(error)
+    digests = list(known.values())
+    usual = max(known, key=lambda label: digests.count(known[label]), default="")
+    others = (label for label, digest in known.items() if digest != known[usual])
+    return problems | dict.fromkeys(others, f"it knows only one motion, and not that of {usual}")
+
+
+def _clips(options: QuickTrackingOptions, trackers: Sequence[PolicySource]) -> list[Clip]:
+    if (options.motion_fps or options.motion_quat) and not options.motions:
+        raise InputError("--motion-fps and --motion-quat describe the files of --motions")
+    if tracker := next((tracker for tracker in trackers if tracker.file.own_motion), None):
+        if options.motions:
+            raise InputError(f"{tracker.label} knows only its own motion; leave out --motions")
+        return [own_clip(tracker)]
+    hints = MotionOptions(options.motion_fps, options.motion_quat)
+    paths = [Path(word).expanduser() for word in options.motions]
+    return [
+        clip for path in paths for clip in folder_clips(path, path.stem, hints)
+    ] or sample_clips()
+
+
+class QuickTracking(QuickSuite):
+    """Up to 5 s of a motion under growing pushes. `pick` races trackers on it.
+
+    The seed chooses the clip, the frame at which to start, and the directions of the pushes.
+    """
+
+    kind: str = "quick_tracking"
+    clips: list[Clip]
+    frame_digests: list[str]
+    """One for each clip."""
+    role = "tracker"
+    Options = QuickTrackingOptions
+
+    @classmethod
+    def open(
+        cls, word: str, options: QuickTrackingOptions, lookup: PolicyLookup
+    ) -> tuple[Self, PoliciesAndRobot]:
+        chosen = lookup(None)
+        robot = load_robot(chosen.robot)
+        for label, problem in with_another_motion(chosen.policies, robot).items():
+            raise InputError(f"{label}: {problem}; run it on its own")
+        clips = _clips(options, chosen.policies)
+        digests = [_frames_digest(clip, robot) for clip in clips]
+        scale = scale_for(robot) or RobotScale()
+        return cls(clips=clips, frame_digests=digests, scale=scale), chosen
+
+    @property
+    def own_files(self) -> list[UserFiles]:
+        return [clip.own for clip in self.clips]
+
+    def difference_from(self, other: Any) -> str | None:
+        if self.frame_digests != other.frame_digests:
+            return "the motions differ"
+        return None if self.scale == other.scale else "the runs were scaled differently"
+
+    def check(self, robot: Robot, cases: Sequence[Case]) -> list[str]:
+        return check_clips(self.clips, robot)
+
+    def plan(
+        self, case: Case, robot: Robot, store: Path | None = None
+    ) -> tuple[PushedTrackingPlan, Floor]:
+        seed = case.seed or 0
+        generator = Mt19937(seed, _EXCERPT_STREAM)
+        motion = self.clips[generator.below(len(self.clips))].motion(robot, store)
+        spare_s = max((len(motion.qpos) - 1) / motion.fps - TRACKER_PUSHES.end_s, 0)
+        start_frame = int(generator.uniform(0, spare_s) * RATE_HZ)
+        task = PushedTrackingPlan(
+            motion=motion, start_frame=start_frame, seed=seed, scale=self.scale
+        )
+        return task, Floor()

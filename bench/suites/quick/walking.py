@@ -1,0 +1,27 @@
+"""The suite `quick`, for walkers."""
+
+from typing import Self
+
+from ....sim.robots import Robot, load_robot
+from ....sim.scaling import RobotScale, scale_for
+from ....sim.tasks.growing_pushes import PushedWalkPlan
+from ...campaign.runs import Case
+from ...campaign.suite import PoliciesAndRobot, PolicyLookup
+from .scoring import QuickOptions, QuickSuite
+
+
+class QuickWalking(QuickSuite):
+    """Up to 6 s of walking under growing pushes. `pick` races walkers on it."""
+
+    kind: str = "quick"
+    Options = QuickOptions
+
+    @classmethod
+    def open(
+        cls, word: str, options: QuickOptions, lookup: PolicyLookup
+    ) -> tuple[Self, PoliciesAndRobot]:
+        chosen = lookup(None)
+        return cls(scale=scale_for(load_robot(chosen.robot)) or RobotScale()), chosen
+
+    def task(self, case: Case, robot: Robot) -> PushedWalkPlan:
+        return PushedWalkPlan(seed=case.seed or 0, scale=self.scale)

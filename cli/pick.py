@@ -1,0 +1,106 @@
+"""`surefoot pick`. Its flags are the general ones here and the fields of the suite's options."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+
+from ..bench.campaign.suite import SUITES
+from ..bench.race.outcome import Outcome
+from ..bench.race.request import DEFAULT_SUITES, PickOptions, PickRequest
+from ..bench.race.running import run_pick
+from . import options
+from .output import print_json, print_tables, say, share_done, warn
+from .suite_flags import app_with_flags, flags_of
+
+_DEFAULTS = PickOptions()
+
+# Help is left to the inner command, which knows the suites' flags.
+pick = App(name="pick", help_flags=[], version_flags=[], end_of_options_delimiter="")
+
+
+@pick.default
+def _with_any_flags(*words: Annotated[str, Parameter(allow_leading_hyphen=True)]) -> int:
+    names_a_suite = any(word.partition("=")[0] == "--suite" for word in words)
+    suites = {name: SUITES[name] for name in DEFAULT_SUITES.values()}
+    flags = flags_of(SUITES.all() if names_a_suite else suites)
+    return app_with_flags("surefoot pick", _pick, flags)(words) or 0
+
+
+def _pick(
+    *policies: str,
+    suite: str | None = None,
+    out: Path | None = None,
+    max_runs: int | None = None,
+    minutes: float | None = None,
+    preflights: int = _DEFAULTS.preflights,
+    jobs: options.Jobs = None,
+    scheduler: str | None = None,
+    hang_timeout: float = _DEFAULTS.hang_timeout,
+    recordings_gb: float = _DEFAULTS.recordings_gb,
+    json: options.Json = False,
+    **suite_values: Any,
+) -> int:
+    """Race checkpoints against each other, and say which one to take.
+
+    It drops those that fail `check`, stops running each of the others once it is shown to be worse,
+    and gives the finalists a preflight. Running it again resumes, and takes in new checkpoints. It
+    exits with 1 if no checkpoint passes `check`.
+
+    Parameters
+    ----------
+    policies
+        A run folder, files, patterns, catalogue names or Hub ids.
+    suite
+        The suite to race on, whose flags then apply. Default: quick, or quick_tracking.
+    out
+        The result folder. Checkpoints that it already holds race too. Default: one under runs/.
+    max_runs
+        End the race before it has taken more runs than this, earlier ones included.
+    minutes
+        Start no new round after this many minutes. The preflights come on top.
+    preflights
+        How many of the finalists get a preflight.
+    scheduler
+        Race on the Dask cluster at this address, such as tcp://host:8786.
+    hang_timeout
+        A run ends as an error if a tick, or loading an adapter, takes longer than this, in s.
+    recordings_gb
+        Keep at most this much of recordings.
+    """
+    values = suite_values | {
+        "max_runs": max_runs,
+        "minutes": minutes,
+        "preflights": preflights,
+        "jobs": options.processes(jobs),
+        "scheduler": scheduler,
+        "hang_timeout": hang_timeout,
+        "recordings_gb": recordings_gb,
+    }
+    request = PickRequest.of(policies, suite, out, values, say)
+    options.warn_of_assumptions(request.campaign.policies)
+    outcome = run_pick(request, say, share_done)
+    for warning in outcome.warnings:
+        warn(warning)
+    if outcome.best:
+        _say_where(outcome, request)
+    if json:
+        print_json(outcome.as_data(request.folder))
+    else:
+        _print(outcome)
+    return int(not outcome.best)
+
+
+def _say_where(outcome: Outcome, request: PickRequest) -> None:
+    say(f"Report: {request.folder / 'report.html'}")
+    run = [*request.cases[0].flags, f"--policy={outcome.best[0]}"]
+    say(f"Watch it: {shlex.join(['surefoot', 'replay', request.folder.as_posix(), *run])}")
+
+
+def _print(outcome: Outcome) -> None:
+    if outcome.best:
+        print_tables([outcome.table()])
+    if left_out := outcome.left_out():
+        print("Not raced:", *left_out, sep="\n  ", end="\n\n")
+    print(outcome.sentence)
