@@ -4,7 +4,8 @@ PUBLISHED := gr00t_wbc homie robomimic asap rl_mjlab holosoma rl_lab falcon open
 BASE ?= 100fff7
 
 .PHONY: run test lint format same-runs speed reproduce scores tracking manipulation robots \
-	walking-speeds margins conformance planted-mistakes pretrain wheel-check
+	walking-speeds margins conformance planted-mistakes false-alarms pick-figures \
+	pretrain wheel-check
 
 run: .venv/can-run ## Open the viewer, or without a display run a short comparison.
 	@tools/system-packages.sh run
@@ -68,6 +69,12 @@ conformance: .venv/ready ## Compare observations, targets and torques with the r
 
 planted-mistakes: .venv/ready ## How many planted wiring mistakes check names.
 	$(BIN)/python tools/planted_mistakes.py
+
+false-alarms: .venv/ready ## How often the gate fails two equal policies, as in docs/results.md.
+	$(BIN)/python tools/false_alarms.py
+
+pick-figures: .venv/ready ## The figures in docs/pick.md.
+	$(BIN)/python tools/pick_figures.py
 
 pretrain: .venv/ready
 	@tools/system-packages.sh run

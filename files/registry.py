@@ -37,7 +37,7 @@ class Registry(Generic[VariantT]):
             raise InputError(f"the {self._kind} {name!r} is registered twice")
 
     def get(self, name: str) -> VariantT | None:
-        """Returns the variant of that name, or None. Modules of the same name are tried first."""
+        """Returns the variant of that name, or None. Modules of a like name are tried first."""
         if name not in self._variants:
             for load in self._loaders(name):
                 load()
@@ -71,7 +71,7 @@ class Registry(Generic[VariantT]):
         return pydantic.BeforeValidator(validate_as_its_kind)
 
     def _loaders(self, first: str) -> Iterator[Callable[[], object]]:
-        for module in sorted(self._built_in_modules, key=lambda module: module != first):
+        for module in sorted(self._built_in_modules, key=lambda module: module[:4] != first[:4]):
             yield lambda module=module: importlib.import_module(f"{self._package}.{module}")
         entry_points = importlib.metadata.entry_points(group=self._group)
         for entry_point in sorted(entry_points, key=lambda point: point.name != first):

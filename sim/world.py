@@ -272,7 +272,7 @@ class World:
             else:
                 self._step_until(int(until))
             self.contacts.restored_forces_n = None
-            if self.qpos[2] < self.stop_below_m:
+            if self.qpos.item(2) < self.stop_below_m:
                 return
 
     def _step_until(self, end: int) -> None:
@@ -324,8 +324,8 @@ class World:
     def _might_stop_within(self, steps: float) -> bool:
         if self.stop_below_m == -math.inf:
             return False
-        fastest_descent = abs(self.qvel[2]) + 5.0
-        return self.qpos[2] - fastest_descent * steps * self.physics.step_s < self.stop_below_m
+        fastest_descent = abs(self.qvel.item(2)) + 5.0
+        return self.qpos.item(2) - fastest_descent * steps * self.physics.step_s < self.stop_below_m
 
     def _step_with_forces(self) -> None:
         """One step, under the crane and the pushes."""

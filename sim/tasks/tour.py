@@ -160,7 +160,7 @@ class WaypointTask(Task):
             self.progress["miss"] = None
 
     def _has_fallen(self) -> bool:
-        return self.world.qpos[2] < FALL_HEIGHT_M * self.world.robot.size_ratio
+        return self.world.qpos.item(2) < FALL_HEIGHT_M * self.world.robot.size_ratio
 
     def judge(self) -> Ending | None:
         if self._has_fallen():
