@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import App, Parameter
+from cyclopts import App, Parameter, validators
 
 from ..bench.campaign.suite import SUITES
 from ..bench.race.outcome import Outcome
@@ -15,6 +15,7 @@ from .output import print_json, print_tables, say, share_done, warn
 from .suite_flags import app_with_flags, flags_of
 
 _DEFAULTS = PickOptions()
+_POSITIVE = Parameter(validator=validators.Number(gt=0))
 
 # Help is left to the inner command, which knows the suites' flags.
 pick = App(name="pick", help_flags=[], version_flags=[], end_of_options_delimiter="")
@@ -32,8 +33,8 @@ def _pick(
     *policies: str,
     suite: str | None = None,
     out: Path | None = None,
-    max_runs: int | None = None,
-    minutes: float | None = None,
+    max_runs: Annotated[int | None, _POSITIVE] = None,
+    minutes: Annotated[float | None, _POSITIVE] = None,
     preflights: int = _DEFAULTS.preflights,
     jobs: options.Jobs = None,
     scheduler: str | None = None,

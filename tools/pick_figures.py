@@ -98,7 +98,7 @@ def race(name: str, *policies: str | Path, jobs: int) -> None:
     made, possible = found["runs_made"], found["runs_possible"]
     raced = len(found["verdicts"])
     print(
-        f"{name}: {made} of {possible} runs ({made / possible:.1%}); {raced} passed check, and made "
+        f"{name}: {made} of {possible} runs ({made / possible:.1%}); {raced} raced, and made "
         f"{made / (raced * found['cases_possible']):.1%} of their runs; "
         f"{time.monotonic() - began_s:.0f} s, {sum(os.times()[:4]) - began_cpu_s:.0f} s of CPU\n"
         f"  {found['sentence']}",

@@ -43,7 +43,7 @@ def _why(taken: Entry, leader: str, others: Sequence[Entry], cases: str) -> str:
     if any(entry.status == "tie" for entry in others):
         return f"it leads with a score of {score}"
     if any(entry.status == "dropped" for entry in others):
-        return f"it scores {score}, and every other checkpoint was shown to be worse"
+        return f"it scores {score}, and every other that raced was shown to be worse"
     alone = " that passes `check`" * bool(others)
     return f"it is the only checkpoint{alone}, and scores {score}"
 

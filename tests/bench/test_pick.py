@@ -1,0 +1,135 @@
+"""`surefoot pick` and its suites, on real weights."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from adapter_samples import ADAPTER
+from conftest import recorder_for, rows_of
+from onnx import numpy_helper
+
+from surefoot.bench import pick
+from surefoot.bench.race.finalists import preflight_of
+from surefoot.bench.race.request import PickRequest
+from surefoot.policies.catalogue import from_catalogue
+from surefoot.policies.lookup import PolicyFinder
+from surefoot.sim import InputError
+from surefoot.sim.tasks.growing_pushes import PushedWalkPlan
+
+QUICKLY = ("--preflights=0", "--jobs=1", "--json")
+
+
+def write_checkpoint(path, noise=0.0, name="holosoma"):
+    source = from_catalogue(name)
+    model, rng = onnx.load(source.folder() / source.file.network), np.random.default_rng(0)
+    for tensor in model.graph.initializer:
+        if (weights := numpy_helper.to_array(tensor)).ndim == 2 and min(weights.shape) > 1:
+            noisy = weights + noise * weights.std() * rng.standard_normal(weights.shape)
+            tensor.CopyFrom(numpy_helper.from_array(noisy.astype(weights.dtype), tensor.name))
+    Path(path).parent.mkdir(exist_ok=True)
+    onnx.save(model, path)
+
+
+def statuses(found):
+    return {entry["policy"]: entry["status"] for entry in found["checkpoints"]}
+
+
+def test_a_run_folder_with_bad_files_is_raced_and_takes_new_checkpoints(cli):
+    write_checkpoint("run/model_100.onnx", noise=1)
+    write_checkpoint("run/model_200.onnx")
+    shutil.copy("run/model_200.onnx", "run/model_300.onnx")
+    write_checkpoint("run/model_400.onnx", name="holosoma_t1")
+    Path("run/model_500.onnx").write_bytes(Path("run/model_200.onnx").read_bytes()[:5000])
+    found = json.loads(cli("pick", "run", "--seeds=0-2", *QUICKLY).out)
+    assert statuses(found) == {
+        "model_200": "best",
+        "model_300": "tie",
+        "model_100": "failed_check",
+        "model_400": "unusable",
+        "model_500": "unusable",
+    }
+    assert found["best"] == ["model_200", "model_300"] and "is identical" in found["sentence"]
+    assert (found["runs_made"], found["runs_possible"]) == (3, 9)
+    out, first_rows = Path(found["out"]), rows_of(found["out"])
+
+    # Training goes on, and deletes its old checkpoints.
+    shutil.rmtree("run")
+    write_checkpoint("run/model_500.onnx", noise=0.01)
+    printed = cli("pick", "run", "--out", out, "--seeds=0-3", "--preflights=0", "--jobs=1").out
+    assert "cannot be told from it in 4 seeds" in printed
+    assert len(rows := rows_of(out)) == 8 and all(row in rows for row in first_rows)
+
+    page = (out / "report.html").read_text()
+    assert "by training step" in page and "cannot be told from it" in page
+    assert "unfinished" not in cli("report", out).err
+    assert (out / "report.html").read_text() == page
+    cli("compare", out)
+    cli("replay", out, "--seed=3", "--verify")
+
+
+def test_none_that_walks_gets_a_sentence(cli):
+    write_checkpoint("run/model_1.onnx", noise=1)
+    found = json.loads(cli("pick", "run", *QUICKLY, expect=1).out)
+    assert found["best"] == [] and "no checkpoint passes" in found["sentence"]
+    assert not Path("runs").exists()
+
+
+def test_a_lone_tracker_is_scored_on_its_own_motion():
+    found = pick("holosoma_dance", out="out", seeds="0-1", noise=0.25, jobs=1, preflights=0)
+    assert found["title"].startswith("quick_tracking") and "noise 0.25" in found["title"]
+    assert found["best"] == ["holosoma_dance"] and "the only checkpoint" in found["sentence"]
+    first, second = (float(row["score"]) for row in rows_of("out"))
+    assert first != second and min(first, second) > 0.1
+
+
+def test_a_preflight_takes_the_flags_of_the_race_and_is_run_once():
+    write_checkpoint("run/model_1.onnx", noise=1)  # Its card takes the least time.
+    request = PickRequest.of(["run"], None, "out", {"noise": 0.25, "jobs": 1}, print)
+    (policy,), shares = request.campaign.policies, []
+    card = preflight_of(request, policy, shares.append)
+    assert card.level == "fail" and shares
+    stored = json.loads(Path("out", card.report).with_name("preflight.json").read_text())
+    assert (stored["imperfect_robot"]["noise"], stored["imperfect_robot"]["motors"]) == (
+        0.25,
+        "real",
+    )
+    assert preflight_of(request, policy, pytest.fail) == card
+
+
+def test_bad_input_is_refused_before_anything_runs(refused):
+    Path("taken").mkdir()
+    Path("taken/notes.txt").touch()
+    for words, expected in {
+        "": "name at least one policy",
+        "holosoma --minutes 0": "--minutes",
+        "holosoma --max-runs 0": "--max-runs",
+        "holosoma --noise -1": "--noise",
+        "holosoma --motions x": "does not apply to quick",
+        "holosoma --suite tracking": "needs a tracker",
+        "holosoma --suite tour --published": "use it with `bench`",
+        "holosoma --out taken": "holds other files",
+        "holosoma_dance --motions x": "knows only its own motion",
+        "expert": "for an arm",
+    }.items():
+        assert expected in refused("pick", *words.split())
+    with pytest.raises(InputError, match="unpack a list"):
+        pick(["holosoma"])
+
+
+def scores_of(policy, seed):
+    recorder = recorder_for(policy, task=PushedWalkPlan(seed=seed))
+    recorder.run(10)
+    return recorder.episode.task.scores(), recorder.episode.ending
+
+
+def test_a_walk_scores_for_following_and_lasting_and_standing_still_for_nothing():
+    scores, ending = scores_of("holosoma", 0)
+    assert scores["following"] > 0.7 and scores["lasted"] == pytest.approx(
+        (ending.survival_s - 2) / 4
+    )
+    Path("stander.py").write_text(ADAPTER)
+    scores, _ = scores_of(PolicyFinder().find("stander.py:Swayer")[0], 0)
+    assert scores["lasted"] > 0 and scores["score"] < 0.02
