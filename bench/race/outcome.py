@@ -77,6 +77,7 @@ class Outcome(Schema):
     """The best come first."""
     verdicts: dict[str, str]
     """Of those that have runs, in the same order. The summary and `compare` follow it."""
+    notes: list[str] = []
     warnings: list[str] = []
 
     @staticmethod
@@ -120,7 +121,8 @@ class Outcome(Schema):
             for entry in raced
         ]
         shown = len(columns) - (not any(entry.preflight for entry in raced))
-        return Table(self.title, columns[:shown], [row[:shown] for row in rows], [self.effort])
+        notes = [*self.notes, self.effort]
+        return Table(self.title, columns[:shown], [row[:shown] for row in rows], notes)
 
     def left_out(self) -> list[str]:
         """Returns a sentence for each reason why some checkpoints were not raced."""

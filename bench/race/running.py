@@ -64,7 +64,7 @@ def run_pick(request: PickRequest, say: Say, bar: ProgressBar = _no_bar) -> Outc
         outcome.write(folder)
         summary = write_summary(results)
         write_report(results, summary, race_section(results))
-    return outcome.model_copy(update={"warnings": summary["notes"] + summary["warnings"]})
+    return outcome.model_copy(update={"warnings": summary["warnings"]})
 
 
 def _play(race: Race, request: PickRequest, deadline: float, say: Say, bar: ProgressBar) -> None:

@@ -98,4 +98,5 @@ def outcome_of(
         runs_possible=usable * len(request.cases),
         checkpoints=entries,
         verdicts={entry.policy: entry.verdict(unit) for entry in entries if entry.runs},
+        notes=request.campaign.notes,
     )

@@ -37,19 +37,19 @@ class PushRamp(NamedTuple):
 
     start_s: float
     interval_s: float
-    count: int
+    pushes: int
     first_n: float
     last_n: float
 
     @property
     def end_s(self) -> float:
         """When the run ends: one interval after the last push."""
-        return self.start_s + self.count * self.interval_s
+        return self.start_s + self.pushes * self.interval_s
 
     def schedule(self, world: World, seed: int, scale: RobotScale) -> None:
         """Adds the pushes to a world, in level directions that are drawn from the seed."""
         generator = Mt19937(seed, _PUSH_STREAM)
-        for i, force_n in enumerate(np.linspace(self.first_n, self.last_n, self.count).tolist()):
+        for i, force_n in enumerate(np.linspace(self.first_n, self.last_n, self.pushes).tolist()):
             angle = generator.uniform(0, math.tau)
             push = Push(
                 start_s=round(self.start_s + i * self.interval_s, 3),
@@ -65,8 +65,8 @@ class PushRamp(NamedTuple):
         return min(max((time_s - self.start_s) / (self.end_s - self.start_s), 0.0), 1.0)
 
 
-WALKER_PUSHES = PushRamp(start_s=2, interval_s=0.5, count=8, first_n=100, last_n=700)
-TRACKER_PUSHES = PushRamp(start_s=1.5, interval_s=0.5, count=7, first_n=50, last_n=500)
+WALKER_PUSHES = PushRamp(start_s=2, interval_s=0.5, pushes=8, first_n=100, last_n=700)
+TRACKER_PUSHES = PushRamp(start_s=1.5, interval_s=0.5, pushes=7, first_n=50, last_n=500)
 
 
 class PushedWalkPlan(Plan):

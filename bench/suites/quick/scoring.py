@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ....files.tables import Table
-from ....sim.scaling import RobotScale
+from ....sim.robots import Robot
+from ....sim.scaling import RobotScale, scale_for
 from ....sim.tasks.growing_pushes import PushedTracking, PushedWalk
 from ...campaign.options import SeedOptions
 from ...campaign.runs import Run
@@ -16,7 +17,16 @@ from ...campaign.suite import FinishedRun, RunScores, Suite
 
 DEFAULT_SEEDS = "0-99"
 """A race needs at least 3 / gap seeds, so these can show a gap in score of about 0.05."""
+MANY_LEGS_FORCE = 2
+"""For its size, a quadruped stands about this many times the push that a humanoid does."""
 _PARTS = ("following", "lasted")
+
+
+def scale_of(robot: Robot) -> RobotScale:
+    """Returns the factors that fit the runs to a robot."""
+    scale = scale_for(robot) or RobotScale()
+    factor = 1 if robot.is_humanoid else MANY_LEGS_FORCE
+    return scale.model_copy(update={"force": factor * scale.force})
 
 
 class QuickOptions(SeedOptions):

@@ -14,13 +14,12 @@ from ....policies.source import PolicySource
 from ....sim.motion import RATE_HZ
 from ....sim.random_numbers import Mt19937
 from ....sim.robots import Robot, load_robot
-from ....sim.scaling import RobotScale, scale_for
 from ....sim.tasks.growing_pushes import TRACKER_PUSHES, PushedTrackingPlan
 from ....sim.terrain import Floor
 from ...campaign.runs import Case
 from ...campaign.suite import PoliciesAndRobot, PolicyLookup
 from ..tracking.clips import Clip, check_clips, folder_clips, own_clip, sample_clips
-from .scoring import QuickOptions, QuickSuite
+from .scoring import QuickOptions, QuickSuite, scale_of
 
 _EXCERPT_STREAM = 0
 
@@ -93,8 +92,7 @@ class QuickTracking(QuickSuite):
             raise InputError(f"{label}: {problem}; run it on its own")
         clips = _clips(options, chosen.policies)
         digests = [_frames_digest(clip, robot) for clip in clips]
-        scale = scale_for(robot) or RobotScale()
-        return cls(clips=clips, frame_digests=digests, scale=scale), chosen
+        return cls(clips=clips, frame_digests=digests, scale=scale_of(robot)), chosen
 
     @property
     def own_files(self) -> list[UserFiles]:

@@ -3,11 +3,10 @@
 from typing import Self
 
 from ....sim.robots import Robot, load_robot
-from ....sim.scaling import RobotScale, scale_for
 from ....sim.tasks.growing_pushes import PushedWalkPlan
 from ...campaign.runs import Case
 from ...campaign.suite import PoliciesAndRobot, PolicyLookup
-from .scoring import QuickOptions, QuickSuite
+from .scoring import QuickOptions, QuickSuite, scale_of
 
 
 class QuickWalking(QuickSuite):
@@ -21,7 +20,7 @@ class QuickWalking(QuickSuite):
         cls, word: str, options: QuickOptions, lookup: PolicyLookup
     ) -> tuple[Self, PoliciesAndRobot]:
         chosen = lookup(None)
-        return cls(scale=scale_for(load_robot(chosen.robot)) or RobotScale()), chosen
+        return cls(scale=scale_of(load_robot(chosen.robot))), chosen
 
     def task(self, case: Case, robot: Robot) -> PushedWalkPlan:
         return PushedWalkPlan(seed=case.seed or 0, scale=self.scale)
