@@ -1,12 +1,15 @@
 """Policies written in Python, for what a `policy.yaml` cannot describe."""
 
+import contextlib
 import copy
 import functools
 import importlib.metadata
 import importlib.util
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -124,10 +127,48 @@ def adapter_file(name: str) -> str | None:
     return file if file.endswith(".py") else None
 
 
+class _Neighbours:
+    """Lets an adapter import the modules beside it, as a script can.
+
+    Two adapters may each have a `model.py`, so only one folder's modules are visible at a time.
+    """
+
+    def __init__(self) -> None:
+        self._folder: Path | None = None
+        self._loaded_before: set[str] = set()
+        self._hidden: dict[Path, dict[str, ModuleType]] = {}
+
+    def make_importable(self, folder: Path) -> None:
+        """Puts a folder on the search path, in place of the last adapter's."""
+        if self._folder:
+            with contextlib.suppress(ValueError):
+                sys.path.remove(str(self._folder))
+            new = sys.modules.keys() - self._loaded_before
+            names = [name for name in new if self._is_beside(name, self._folder)]
+            self._hidden[self._folder] = {name: sys.modules.pop(name) for name in names}
+        # The modules of a folder that the user has put on the path are theirs, and stay.
+        self._folder = None if str(folder) in sys.path else folder
+        if self._folder:
+            sys.path.append(str(folder))
+            self._loaded_before = set(sys.modules)
+            sys.modules.update(self._hidden.pop(folder, {}))
+
+    @staticmethod
+    def _is_beside(module_name: str, folder: Path) -> bool:
+        top = module_name.partition(".")[0]
+        file = getattr(sys.modules[module_name], "__dict__", {}).get("__file__") or ""
+        in_package = top != "surefoot" and file.startswith(f"{folder / top}{os.sep}")
+        return in_package or file == str(folder / f"{top}.py")
+
+
+_neighbours = _Neighbours()
+
+
 def load_adapter(name: str, folder: Path, robot: Robot) -> Adapter:
     """Imports the named class, which runs its code, and makes one for the robot."""
     try:
         if file := adapter_file(name):
+            _neighbours.make_importable((folder / file).absolute().parent)
             module_name = f"{FILE_MODULE_PREFIX}{digest_of(str(folder / file))}"
             if module_name not in sys.modules:
                 spec = importlib.util.spec_from_file_location(module_name, folder / file)

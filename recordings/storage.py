@@ -197,6 +197,7 @@ def _assemble(messages: dict[str, list[bytes]]) -> Recording:
     document = documents("header")[0]
     if document["format"] != 1:
         raise InputError(f"it has format {document['format']}; update Surefoot to open it")
+    document["setup"] = {"falls_as_a_humanoid": True} | document["setup"]
     header = validate(Header, document)
     dtype = tick_dtype(header)
     blocks = [

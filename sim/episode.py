@@ -53,6 +53,8 @@ class Setup(Schema):
     imperfections: Imperfections = IDEAL
     seed: int = Field(default=0, ge=0)
     """Of the imperfections. A task has a seed of its own."""
+    falls_as_a_humanoid: bool = False
+    """Whatever its legs. Runs that were stored before quadrupeds had a fall rule keep this one."""
 
 
 def require_role(label: str, role: Role, needed: Role) -> None:
@@ -81,7 +83,14 @@ class Episode:
     def __init__(self, setup: Setup, load_policy: PolicyLoader, store: Path | None = None) -> None:
         self.setup = setup
         self.robot = robot = load_robot(setup.robot, store)
-        self.world = World(robot, setup.physics, setup.floor, setup.imperfections, setup.seed)
+        self.world = World(
+            robot,
+            setup.physics,
+            setup.floor,
+            setup.imperfections,
+            setup.seed,
+            falls_as_a_humanoid=setup.falls_as_a_humanoid,
+        )
         self.sensors = RobotSensors(self.world)
         self.world.delay_steps = self.world.steps_in(setup.delay_s)
         self._load_policy = lambda source: load_policy(source, robot, store)

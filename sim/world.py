@@ -42,6 +42,8 @@ class World:
         floor: Floor,
         imperfections: Imperfections = IDEAL,
         seed: int = 0,
+        *,
+        falls_as_a_humanoid: bool = False,
     ) -> None:
         self.robot = robot
         self.physics = physics
@@ -49,7 +51,7 @@ class World:
         self.imperfections = imperfections
         self.seed = seed
         """Of the imperfections."""
-        self._has_many_legs = len(robot.feet) > 2
+        self._has_many_legs = len(robot.feet) > 2 and not falls_as_a_humanoid
         self.down_height_m = (
             DOWN_HEIGHT_SHARE * robot.file.start_height_m
             if self._has_many_legs
@@ -159,8 +161,8 @@ class World:
         x, y, yaw = place
         around = (-0.2, 0.0, 0.2)
         ground = max(self.ground.height_m(x + dx, y + dy) for dx in around for dy in around)
-        height_m = self.robot.file.start_height_m
-        if self._has_many_legs or "start_height_m" in self.robot.source.inferred:
+        height_m, source = self.robot.file.start_height_m, self.robot.source
+        if "start_height_m" in source.inferred or (self._has_many_legs and not source.own):
             # The height suits the robot's own stance, and a policy's pose may be taller.
             height_m = max(height_m, self.robot.standing_height_m(pose))
         height_m += ground

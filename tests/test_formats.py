@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from conftest import ROOT
 
+from surefoot.bench.campaign.results import Results
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import branch
 from surefoot.recordings.storage import load_recording
@@ -84,3 +86,13 @@ def test_demonstrations_and_a_spec_of_format_1(cli):
     assert (found["ok"], found["rows"], found["demos"]) == (True, 20, 20)
     bench = ("bench", "manipulation", "expert", "--spec", FORMATS / "demos-1", "--repeats=1")
     assert json.loads(cli(*bench, "--json").out)["policies"][0]["completed"] == 1
+
+
+def test_runs_of_format_1_keep_the_fall_rule_that_they_were_made_with(cli):
+    assert load_recording(FORMATS / "recording-1.mcap").header.setup.falls_as_a_humanoid
+    folder = shutil.copytree(FORMATS / "results-1", "results")
+    for out, is_old in ((folder, True), ("new", False)):
+        cli("bench", "tour", "holosoma", "--delay=200", "--seeds=1", "--videos=none", "--out", out)
+        results = Results(Path(out))
+        setup = results.campaign.setup("holosoma", results.cases[0])
+        assert setup.falls_as_a_humanoid == is_old

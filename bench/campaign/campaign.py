@@ -59,21 +59,24 @@ class Campaign(CampaignSettings):
             delay_s=self.conditions.delay_ms / 1000,
             imperfections=self.conditions.imperfections,
             seed=fnv1a(case.test) if case.seed is None else case.seed,
+            falls_as_a_humanoid=self.falls_as_a_humanoid,
         )
 
     def continuing(self, earlier: "Campaign") -> "Campaign":
         """Returns this campaign with the rules of an earlier release, if `earlier` has those."""
-        changes: dict[str, Any] = {}
+        changes: dict[str, Any] = {"falls_as_a_humanoid": earlier.falls_as_a_humanoid}
         notes = []
         if type(self.suite) is type(earlier.suite) and (
             note := self.suite.revision_of(earlier.suite)
         ):
-            changes, notes = {"suite": earlier.suite}, [note]
+            changes["suite"], notes = earlier.suite, [note]
         if self.own_friction and not earlier.own_friction:
             changes |= {"own_friction": None}
             notes.append("--friction could raise the friction then")
-        if not changes:
-            return self
+        if earlier.falls_as_a_humanoid and len(load_robot(self.robot).feet) > 2:
+            notes.append("a fall is judged as for a humanoid")
+        if not notes:
+            return self.model_copy(update=changes)
         warning = (
             f"This folder keeps the rules with which it was begun: {'; '.join(notes)}. "
             "Choose another --out for today's."

@@ -99,6 +99,7 @@ def draft(
         physics=physics.model_copy(update={"payload_kg": conditions.payload_kg}),
         published=published,
         conditions=conditions,
+        falls_as_a_humanoid=False,
         own_friction=_own_friction(loaded, conditions.friction),
         motors=loaded.motors.description if options.motors == "real" else "ideal",
         policies=policies,

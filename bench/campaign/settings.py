@@ -45,6 +45,8 @@ class CampaignSettings(Schema):
     """Which model of the motors the runs use, in words."""
     own_friction: float | None = None
     """That of the robot's feet, if it is below the friction of the conditions, and so stays."""
+    falls_as_a_humanoid: bool = True
+    """As in `Setup`. Only folders from before quadrupeds had a fall rule do not state it."""
     policies: list[PolicySource]
     adapter_files: dict[str, dict[str, str]] = {}
     """By an adapter's label, the hashes of the files and modules that it was seen to use."""

@@ -1,6 +1,7 @@
 """Policies written in Python."""
 
 import json
+import sys
 from pathlib import Path
 
 import golden
@@ -114,3 +115,14 @@ def test_state_that_cannot_be_saved_is_named(capsys):
     episode = recorder_for(*PolicyFinder().find("lazy.py:Stateful")).episode
     episode.restore(episode.snapshot())
     assert "cannot restore self.it (list_iterator) of Stateful" in capsys.readouterr().err
+
+
+def test_each_adapter_imports_the_module_beside_it(g1, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    for name, gain in (("soft", 1), ("stiff", 2)):
+        Path(name).mkdir()
+        Path(name, "gains_beside.py").write_text(f"GAIN = {gain}")
+        source = "import gains_beside\n" + ADAPTER + "\nSwayer.gain = gains_beside.GAIN\n"
+        Path(name, "sway.py").write_text(source)
+    sources = [PolicyFinder().find(f"{name}/sway.py:Swayer")[0] for name in ("soft", "stiff")]
+    assert [LoadedPolicy(source, g1).controller.gain for source in sources * 2] == [1, 2, 1, 2]
