@@ -187,7 +187,9 @@ class Export:
         hinted = self.robot_hinted_at() if source is self.options.robot else None
         self.robot = load_robot(source)
         if hinted and self.robot.known and not source.family.startswith(hinted):
-            self.assume("robot", f"--robot is right, though its folders name the robot {hinted}")
+            self.assume(
+                "robot", f"{self.robot.name}, as --robot says, although its folders name {hinted}"
+            )
         return self.robot
 
     def robot_hinted_at(self, *hints: object) -> str | None:

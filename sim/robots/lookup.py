@@ -2,12 +2,13 @@
 
 import difflib
 import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ...files.documents import read_yaml, validate, with_overrides
-from ...files.errors import InputError, error_context, unknown_name
+from ...files.errors import InputError, UnavailableError, error_context, unknown_name
 from ...files.user_files import UserFiles
 from . import menagerie
 from .inference import Inference, some_of
@@ -95,7 +96,12 @@ def _from_yaml(path: Path) -> RobotSource:
                 del base["downloads"], base["mjcf"]
             document = with_overrides(base, document)
         if document.get("downloads"):
-            return RobotSource(file=validate(RobotFile, document))
+            source = RobotSource(file=validate(RobotFile, document))
+            if path.parent != BUILT_IN:
+                # A mistake is reported under this file's name, and not later under a policy's.
+                with suppress(UnavailableError):
+                    load_robot(source)
+            return source
         if _is_complete(document):
             source = _as_stated(validate(RobotFile, document), path.parent)
             if source.file.arm or _loads(source):

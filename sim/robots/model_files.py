@@ -133,7 +133,7 @@ def parse_mjcf(path: Path) -> Any:
         spec.modelfiledir = f"{path.absolute().parent}/"
         return spec
     except ValueError as error:
-        raise InputError(f"{path}: {_one_line(error)}") from None
+        raise InputError(_why_unreadable(path, error)) from None
 
 
 def parse_urdf(path: Path) -> Any:
@@ -156,7 +156,7 @@ def parse_urdf(path: Path) -> Any:
     try:
         spec = mujoco.MjSpec.from_string(text.replace("<mujoco>", f"<mujoco>{_URDF_COMPILER}"))
     except ValueError as error:
-        raise InputError(f"{path}: MuJoCo cannot read this URDF: {_one_line(error)}") from None
+        raise InputError(_why_unreadable(path, error)) from None
     originals = {name: reference for reference, name in references.items()}
     for mesh in spec.meshes:
         mesh.file = originals.get(mesh.file, mesh.file)
@@ -183,6 +183,15 @@ def compile_spec(spec: Any) -> Any:
         return spec.compile()
     except ValueError as error:
         raise InputError(f"MuJoCo refuses the model: {_one_line(error)}") from None
+
+
+def _why_unreadable(path: Path, error: Exception) -> str:
+    """MuJoCo's reason for not reading a file, with its XML parser's codes put into words."""
+    reason = _one_line(error)
+    if broken := re.search(r"XML parse error.*?Line number=(\d+)", reason):
+        where = f"line {broken[1]}" + (" of a file that it includes" * ("include" in reason))
+        reason = f"the XML is broken or cut short, near {where}"
+    return f"MuJoCo cannot read {path.name}: {reason}"
 
 
 def _one_line(error: Exception) -> str:

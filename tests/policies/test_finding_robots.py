@@ -47,7 +47,7 @@ def test_a_quadruped_is_taken_for_a_go2_only_where_nothing_names_another(mirror)
     with pytest.raises(InputError, match="b2, which is not built in; pass --robot"):
         find(Path("run").rename("b2_flat"))
     (policy,), _ = find(mirror / GO2_RL_LAB, robot="go1")
-    assert "its folders name the robot go2" in policy.assumed["robot"]
+    assert "its folders name go2" in policy.assumed["robot"]
 
 
 def test_joint_names_that_fit_two_robots_ask_for_one(mirror):

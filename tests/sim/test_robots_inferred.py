@@ -285,8 +285,8 @@ ARM = "<robot name='arm'>{}</robot>".format(
         ("hung.xml", biped_mjcf(rest="<equality><weld body1='pelvis'/></equality>"), "ties the"),
         ("planar.xml", biped_mjcf(root="<joint type='slide'/>"), "planar walker"),
         ("nameless.xml", biped_mjcf().replace('name="a_knee"', ""), "in a_shin has no name"),
-        ("cut.urdf", dog_urdf()[:900], "cannot read this URDF"),
-        ("cut.xml", biped_mjcf()[:300], "cut.xml"),
+        ("cut.urdf", dog_urdf()[:900], "cut.urdf: the XML is broken or cut short, near line"),
+        ("cut.xml", biped_mjcf()[:300], "cut.xml: the XML is broken or cut short, near line"),
         ("empty.xml", "", "neither an MJCF nor a URDF"),
         ("policy.onnx", bytes(range(256)), "neither an MJCF nor a URDF"),
         ("floor.xml", "<mujoco/>", "holds no body"),
@@ -300,6 +300,13 @@ ARM = "<robot name='arm'>{}</robot>".format(
 )
 def test_a_file_that_is_no_legged_robot_gets_a_sentence(name, content, said, refused):
     assert said in refused("robots", "show", written(name, content))
+
+
+def test_a_mistake_in_a_robots_file_is_not_put_down_to_the_policy(refused):
+    motors = "motors: {elbow: {no_load_speed_rad_s: 20, driving_torque_nm: 20}}"
+    robot = written("mine.yaml", f"extends: g1\n{motors}")
+    said = refused("policies", "check", "holosoma", "--robot", robot)
+    assert "mine.yaml: robot g1: motors: unknown joint 'elbow'" in said
 
 
 @pytest.mark.parametrize(

@@ -79,10 +79,10 @@ class Actions:
             neutral={"offset": 0},
             may_change="the joint targets",
         )
-        scales = per_joint(term.get("scale"), joints, 1.0)
-        offsets = per_joint(term.get("offset"), joints, 0.0)
-        bounds = per_joint(term.get("clip"), joints, (-math.inf, math.inf))
-        weights = per_joint(term.get("alpha"), joints, 1.0)
+        scales = per_joint(term, "scale", joints, 1.0)
+        offsets = per_joint(term, "offset", joints, 0.0)
+        bounds = per_joint(term, "clip", joints, (-math.inf, math.inf))
+        weights = per_joint(term, "alpha", joints, 1.0)
         for joint in joints:
             output = self._outputs[joint] = _Output(scales[joint], offsets[joint], *bounds[joint])
             self._adapt(output, kind, term, joint)

@@ -82,7 +82,7 @@ class Drives:
             may_change="the motors' torques",
         )
         for key in _SOLVER_SPEED_KEYS:
-            limits = per_joint(group.get(key), self._run.joints).values()
+            limits = per_joint(group, key, self._run.joints).values()
             if min(limits, default=math.inf) < _NEVER_REACHED_RAD_S:
                 export.leave_out(
                     f"{self._run.actuators_path}.*.{key}",
@@ -98,11 +98,11 @@ class Drives:
                 self._export.refuse(
                     f"{path}.{key}", "it comes from the trainer's model file; write it here"
                 )
-            self.gains[ours] |= per_joint(group.get(key), joints, 0.0)
+            self.gains[ours] |= per_joint(group, key, joints, 0.0)
         keys = [*_SOLVER_EFFORT_KEYS, "Y1"]
         if last_name(group.get("class_type")) != "ImplicitActuator":
             keys.append("actuator_effort_limit")  # An implicit actuator only reports against it.
-        limits = [per_joint(group.get(key), joints) for key in keys]
+        limits = [per_joint(group, key, joints) for key in keys]
         for joint in joints:
             if stated := [limit[joint] for limit in limits if joint in limit]:
                 self.gains["torque_limit"][joint] = min(*stated, _NEVER_REACHED_NM)
@@ -111,9 +111,8 @@ class Drives:
         model = self.model
 
         def first_of(keys: tuple[str, ...]) -> dict[str, float]:
-            return per_joint(
-                next((group[k] for k in keys if group.get(k) is not None), None), joints
-            )
+            stated = [key for key in keys if group.get(key) is not None]
+            return per_joint(group, stated[0], joints) if stated else {}
 
         model["armature"] |= first_of(("armature",))
         model["damping"] |= first_of(_VISCOUS_KEYS)
@@ -140,7 +139,7 @@ class Drives:
     def _read_unitree_motor(self, group: dict[str, Any], joints: list[str]) -> None:
         """Its torque is Y1 up to the speed X1, and falls in a line to 0 at X2."""
         x1, x2, y1, y2, dry, viscous, _ = (
-            per_joint(group.get(key), joints, 0.0) for key in _UNITREE_KEYS
+            per_joint(group, key, joints, 0.0) for key in _UNITREE_KEYS
         )
         for joint in joints:
             if x1[joint] < x2[joint] < _NEVER_REACHED_RAD_S:

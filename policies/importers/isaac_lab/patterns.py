@@ -1,7 +1,7 @@
 """The trainers' ways of naming things: joints by regular expression, and code by its path."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ....files.errors import InputError
@@ -51,24 +51,30 @@ def selected(patterns: Any, names: Sequence[str], *, by_pattern: bool = False) -
 
 
 def per_joint(
-    value: Any, joints: Sequence[str], default: Any = None, *, whole: bool = True
+    section: Mapping[str, Any],
+    key: str,
+    joints: Sequence[str],
+    default: Any = None,
+    *,
+    whole: bool = True,
 ) -> dict[str, Any]:
-    """Returns a value for each joint, from one value or from a map in which the first match wins.
+    """Returns a key's value for each joint: one value, or a map in which the first match wins.
 
     A joint that gets neither a value nor a default is left out.
     """
+    value = section.get(key)
 
     def value_of(joint: str) -> Any:
         if not isinstance(value, dict):
             return default if value is None else value
-        found = (item for key, item in value.items() if matches(key, joint, whole=whole))
+        found = (item for text, item in value.items() if matches(text, joint, whole=whole))
         return value[joint] if whole and joint in value else next(found, default)
 
-    return {joint: number(found) for joint in joints if (found := value_of(joint)) is not None}
+    return {joint: number(found, key) for joint in joints if (found := value_of(joint)) is not None}
 
 
-def number(value: Any) -> Any:
+def number(value: Any, key: str) -> Any:
     """Returns a value that is about to be computed with, where a boolean would pass for 0 or 1."""
     if isinstance(value, bool):
-        raise InputError(f"{str(value).lower()} stands where there should be a number")
+        raise InputError(f"{key}: should be a number and not a yes or no")
     return value

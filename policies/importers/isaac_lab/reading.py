@@ -77,7 +77,7 @@ def _start(run: TrainingRun) -> dict[str, Any]:
     if "rot" in start and abs(turn_rad := heading_of(start["rot"])) > 0.01:
         turned = f"turned by {math.degrees(turn_rad):.0f}°"
         run.export.assume("training", f"scenario suites start it {turned}, away from their goals")
-    speeds = per_joint(state.get("joint_vel"), run.joints, whole=not run.is_mjlab)
+    speeds = per_joint(state, "joint_vel", run.joints, whole=not run.is_mjlab)
     if moving := {joint: speed for joint, speed in speeds.items() if speed}:
         start["joint_vel"] = moving
         run.export.leave_out(

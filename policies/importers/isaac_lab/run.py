@@ -30,8 +30,8 @@ class TrainingRun:
         self.actuators_path = f"{self.entity_path}.{groups_key}"
         self.is_isaac_lab_3 = "joint_ordering" in self.entity
         step_s = at(self.config, "sim.dt", None) or at(self.config, "sim.mujoco.timestep")
-        self.step_s: float = number(step_s)
-        self.period_s = round(self.step_s * number(at(self.config, "decimation")), 9)
+        self.step_s: float = number(step_s, "sim")
+        self.period_s = round(self.step_s * number(at(self.config, "decimation"), "decimation"), 9)
         self.agent = self._read_beside("agent.yaml")
         self.robot = self._find_robot()
         self.is_asimov = self.robot.source.family == "asimov-1"
@@ -129,7 +129,9 @@ class TrainingRun:
                 )
             pose = dict(zip(self._joints_in_metadata, map(float, keyframe.split(",")), strict=True))
         # mjlab matches these patterns, and only these, against the start of a name.
-        return per_joint(pose, self.joints, 0.0, whole=not self.is_mjlab)
+        return per_joint(
+            {"joint_pos": pose}, "joint_pos", self.joints, 0.0, whole=not self.is_mjlab
+        )
 
     @property
     def soft_limit_factor(self) -> float:
