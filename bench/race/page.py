@@ -32,7 +32,7 @@ class _Axis:
     def chart(self, title: str, size_px: tuple[int, int], top: float) -> Chart:
         """Returns an empty chart with both axes."""
         chart, is_wide = Chart(title, size_px, self._range, (0, top or 1)), size_px[0] == _WIDE_PX
-        chart.y_axis(5 if is_wide else 3)
+        chart.y_axis(5 if is_wide else 4)
         if self.is_steps:
             chart.x_axis(10 if is_wide else 4, "{:,.0f}")
             return chart

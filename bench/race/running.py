@@ -45,16 +45,19 @@ def run_pick(request: PickRequest, say: Say, bar: ProgressBar = _no_bar) -> Outc
     )
     with Results.extending(folder, campaign) as results:
         screening.keep_verdicts(folder)
-        results.expect(
-            labels, request.cases, request.suite_options
-        )  # Forgets what is to be redone.
+        # The first forgets the runs that are to be redone. After that, each round plans its own.
+        results.expect(labels, request.cases, request.suite_options)
         results.expect(results.campaign.labels, [])
         race = Race(results, labels, request.cases)
         say(f"{campaign.title}: racing {len(labels)} of {len(request.checkpoints)} in {folder}")
         try:
             _play(race, request, deadline, say, bar)
+        except (KeyboardInterrupt, InputError):
+            say(f"{folder} keeps the runs that were made. The same command goes on from there.")
+            raise
         finally:
-            outcome_of(request, screening, race).write(folder)
+            if race.elimination.cases:
+                outcome_of(request, screening, race).write(folder)
         preflights = {}
         for label in race.remaining[: options.preflights]:
             say(f"Preflight of {label}")
