@@ -1,6 +1,7 @@
 """The same jobs on a dask.distributed cluster, which shares no file system with this machine."""
 
 import pkgutil
+import socket
 import tempfile
 import threading
 import uuid
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import distributed
+from distributed.comm import get_address_host
 
 from ...files.errors import InputError, UnavailableError
 from ...recordings.recording import versions
@@ -86,6 +88,8 @@ class Cluster:
         self._plugin_name = f"surefoot-{uuid.uuid4().hex}"
         self._sent: set[str] | None = None
         try:
+            # Dask would keep trying a mistyped host, and then fail while it closes.
+            socket.getaddrinfo(get_address_host(scheduler), None)
             self._client = distributed.Client(scheduler, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UnavailableError(f"cannot reach the scheduler {scheduler}: {error}") from None

@@ -18,6 +18,7 @@ from ...files.documents import read_json, validate
 from ...files.errors import InputError, error_context
 from ...files.tables import spreadsheet_text
 from ...files.user_files import PORTABLE, without_folders
+from ...policies.source import PolicySource
 from ...recordings.measures import MEASURES
 from ...recordings.storage import SUFFIX
 from .campaign import Campaign
@@ -88,14 +89,20 @@ class ResultFolder:
             )
             return "it holds other files" if taken else None
         earlier = self.read_campaign()
-        digests = {policy.label: policy.digest for policy in earlier.policies}
+        stored = {policy.label: policy for policy in earlier.policies}
         for policy in campaign.policies:
-            if digests.get(policy.label, policy.digest) != policy.digest:
-                return (
-                    earlier.difference_from(campaign)
-                    or f"the weights or wiring of {policy.label} changed"
-                )
+            if stored.get(policy.label, policy).digest != policy.digest:
+                return earlier.difference_from(campaign) or _change(stored[policy.label], policy)
         return earlier.difference_from(campaign)
+
+
+def _change(before: PolicySource, now: PolicySource) -> str:
+    """Says how a policy differs from the one of the same label that made a folder's runs."""
+    changed = f"the weights or wiring of {now.label} changed"
+    if not (before.own and now.own and before.own.hashes == now.own.hashes):
+        return changed
+    keys = [key for key, value in now.file if value != getattr(before.file, key)]
+    return f"{changed} ({', '.join(keys)}), by an edit or because this version imports it better"
 
 
 class Results(Journal):
