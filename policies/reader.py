@@ -1,5 +1,6 @@
 """From a user's files and folders to policies."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ from .source import PolicySource
 
 ROBOT_FILE = "policy.robot.yaml"
 """Beside a `policy.yaml`, this is the robot that the policy runs on by default."""
+
+_MOST_FOLDERS_SEARCHED = 300
 
 
 class PolicyReader:
@@ -59,9 +62,7 @@ class PolicyReader:
         if len(configs) > 1:
             raise InputError(f"{folder} holds {len(configs)} configs; name one, as {configs[0]}")
         if not configs:
-            runs = [path for path in sorted(folder.glob("*/")) if run_folders.all_networks_in(path)]
-            hint = f"; name a folder inside it, such as {runs[-1]}" if runs else ""
-            raise InputError(f"{folder} holds no policy.yaml, .onnx or .pt file{hint}")
+            raise InputError(f"{folder} holds no policy.yaml, .onnx or .pt file{_hint_for(folder)}")
         return self._from_config(configs[0])
 
     def _from_config(self, path: Path) -> list[PolicySource]:
@@ -151,3 +152,15 @@ def _with_names(file: PolicyFile, names: dict[str, str]) -> PolicyFile:
     if code := file.adapter and adapter_file(file.adapter):
         document["adapter"] = names[code] + document["adapter"].removeprefix(code)
     return PolicyFile.model_validate(document)
+
+
+def _hint_for(folder: Path) -> str:
+    """Says what the user may have meant by a folder that is no policy."""
+    # A trainer's runs lie at most this deep, as in logs/rsl_rl/TASK/DATE.
+    for pattern in ("*/", "*/*/", "*/*/*/", "*/*/*/*/"):
+        inside = sorted(islice(folder.glob(pattern), _MOST_FOLDERS_SEARCHED))
+        if runs := [path for path in inside if run_folders.all_networks_in(path)]:
+            return f"; name a folder inside it, such as {runs[-1]}"
+    if any(any(folder.glob(pattern)) for pattern in ("*.urdf", "urdf/*.urdf", "scene.xml")):
+        return "; it holds a robot, which goes after --robot"
+    return ""

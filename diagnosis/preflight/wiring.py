@@ -23,6 +23,9 @@ def check_wiring(subject: Subject) -> WiringCheck:
     found = check(subject.policy, subject.robot, fixes=False)
     trials = found["trials"] + found["opposite_trials"]
     failed = [trial for trial in trials if not trial["passes"]]
+    if failed:
+        # A weak strafe or turn alone is let pass, but it is not counted as sound beside a failure.
+        failed += [trial for trial in trials if trial["passes"] and trial["verdict"] != "ok"]
     recording = replay_trial(subject.policy, subject.robot, (failed or trials)[0]["name"])
     return WiringCheck(
         trials=len(trials),

@@ -150,3 +150,7 @@ def test_the_suites_fit_a_quadruped():
     assert tour.setup("go1_playground", case).task.scale == scale and tour.notes
     unscaled = tour.model_copy(update={"suite": type(tour.suite)()})
     assert tour.continuing(unscaled).suite.scale is None
+
+
+def test_an_impossible_frame_rate_is_refused_under_its_flag(refused):
+    assert "--motion-fps: " in refused("bench", "tracking", "wbc", "--motion-fps=nan")

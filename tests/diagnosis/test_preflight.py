@@ -63,6 +63,7 @@ def test_a_harsh_policy_and_one_that_only_stands_get_cards_that_say_so(cli, mirr
     assert harsh["measures"]["peak_torque_nm"] == pytest.approx(23.5, rel=0.02)
     assert (stander["policy"], stander["summary"]) == (label, "It stands, but does not walk.")
     assert by_topic(stander)["walking"]["level"] == "fail"
+    assert "fails 6 of the 7 wiring trials: in “walk”" in by_topic(stander)["wiring"]["sentence"]
     assert set(stander["margins"].values()) == {None}
 
     for finding in harsh["findings"] + stander["findings"]:

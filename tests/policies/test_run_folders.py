@@ -68,6 +68,20 @@ def test_a_sweep_lists_every_checkpoint_with_its_step_or_its_problem(run, mirror
     assert robot.family == "go2"
 
 
+@pytest.mark.parametrize(
+    ("file", "hint"),
+    [
+        ("logs/rsl_rl/go2/monday/model_50.pt", "such as mine/logs/rsl_rl/go2/monday"),
+        ("urdf/dog.urdf", "goes after --robot"),
+    ],
+)
+def test_a_folder_that_is_no_policy_says_what_may_have_been_meant(file, hint):
+    (path := Path("mine", file)).parent.mkdir(parents=True)
+    path.touch()
+    with pytest.raises(InputError, match=hint):
+        find("mine")
+
+
 def test_a_sweep_with_nothing_to_run_is_refused():
     Path("model_1.pt").write_bytes(b"")
     for word, message in (("model_*.pt", "truncated"), ("nothing/*.pt", "no file or folder")):

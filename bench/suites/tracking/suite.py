@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import PositiveFloat
+from pydantic import Field
 
 from ....files.atomic import write_bytes
 from ....files.documents import split_commas
@@ -56,7 +56,7 @@ class TrackingOptions(PublishedOptions):
     """Fetch MotionDecode's splits at their pinned revisions."""
     skip_existing: bool = False
     """Check and rescore the trajectories that are kept, and redo any that is damaged."""
-    motion_fps: PositiveFloat | None = None
+    motion_fps: float | None = Field(default=None, ge=1, le=1000)
     """The frame rate of motion files that do not state it."""
     motion_quat: Literal["wxyz", "xyzw"] | None = None
     """The quaternion order of your motion files, unless their labels or body positions show it."""
