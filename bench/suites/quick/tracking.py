@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import PositiveFloat
+from pydantic import Field
 
 from ....files.errors import InputError
 from ....files.hashes import digest_of
@@ -29,7 +29,7 @@ class QuickTrackingOptions(QuickOptions):
 
     motions: list[str] = []
     """Your own motion files or folders. Default: the trackers' own motion, or the sample clips."""
-    motion_fps: PositiveFloat | None = None
+    motion_fps: float | None = Field(default=None, gt=0)
     """The frame rate of motion files that do not state it."""
     motion_quat: QuaternionOrder | None = None
     """The quaternion order of your motion files, unless their labels or body positions show it."""
