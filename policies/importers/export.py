@@ -235,6 +235,18 @@ def at(config: Any, path: str, default: Any = _REQUIRED) -> Any:
     return default if config is None else config
 
 
+def number(value: Any, key: str) -> Any:
+    """Returns numbers that are about to be computed with, where a boolean would pass for 0 or 1."""
+    if any(isinstance(item, bool) for item in (value if isinstance(value, list) else [value])):
+        raise InputError(f"{key}: should be a number and not a yes or no")
+    return value
+
+
+def number_at(config: Any, path: str, default: Any = _REQUIRED) -> Any:
+    """Returns the number, or the list of numbers, at a dotted path."""
+    return number(at(config, path, default), path)
+
+
 def command_ranges(ranges: Mapping[str, Any], yaw_key: str = "ang_vel_z") -> dict[str, Any]:
     """Returns `commands` for velocity ranges under Isaac Lab's names."""
     return {"vx": at(ranges, "lin_vel_x"), "vy": at(ranges, "lin_vel_y"), "wz": at(ranges, yaw_key)}
@@ -242,7 +254,7 @@ def command_ranges(ranges: Mapping[str, Any], yaw_key: str = "ang_vel_z") -> dic
 
 def entry(name: str, *, history: int = 1, **settings: Any) -> Any:
     """Returns an observation entry, with only the settings that do something."""
-    scale = settings.get("scale")
+    scale = number(settings.get("scale"), f"the scale of {name}")
     if isinstance(scale, list) and len(set(scale)) == 1:
         settings["scale"] = scale = scale[0]
     settings = {k: v for k, v in settings.items() if v is not None and (k, v) != ("scale", 1)}

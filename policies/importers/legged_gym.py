@@ -6,7 +6,7 @@ from typing import Any
 from ...files.errors import InputError, error_context
 from ...sim.robots import Robot, built_in_robot, find_robot, load_robot, robot_names
 from . import motor_numbers, robots
-from .export import Export, at, entry, file_named_by
+from .export import Export, at, entry, file_named_by, number_at
 from .importer import Importer, register_importer
 
 _APPLIED = (
@@ -75,7 +75,7 @@ def _robot_and_joints(export: Export, count: int) -> tuple[Robot, list[str]]:
     paths = config.get("xml_path"), config.get("policy_path")
     if options.joints:
         return export.robot_with(options.joints, *paths), list(options.joints)
-    pose, motors = at(config, "default_angles"), config.get("leg_joint2motor_idx")
+    pose, motors = at(config, "default_angles"), number_at(config, "leg_joint2motor_idx", None)
     hinted = export.robot_hinted_at(*paths)
     # The G1's walkers are compared with each other, so they all run on the one built-in model.
     model = None if hinted == "g1" and count == 12 else _model_at_xml_path(export)
@@ -119,9 +119,9 @@ def _wiring(
     export: Export, config: dict[str, Any], robot: Robot, joints: list[str]
 ) -> dict[str, Any]:
     period_s = config.get("control_dt") or (
-        at(config, "simulation_dt") * at(config, "control_decimation")
+        number_at(config, "simulation_dt") * number_at(config, "control_decimation")
     )
-    limits = config.get("max_cmd") or [1, 1, 1]
+    limits = number_at(config, "max_cmd", None) or [1, 1, 1]
     if "max_cmd" not in config:
         export.assume("commands", "the stock training ranges")
     return {

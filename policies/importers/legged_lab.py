@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from . import motor_numbers
-from .export import Export, at, command_ranges, entry, file_named_by
+from .export import Export, at, command_ranges, entry, file_named_by, number_at
 from .importer import Importer, register_importer
 
 _MOTOR_KEYS = {"joint2motor_idx": "by_frame", "sdk2isaac_idx": "by_term"}
@@ -42,7 +42,7 @@ def read(export: Export) -> dict[str, Any]:
     motor_key = next(key for key in _MOTOR_KEYS if key in config)
     pose = at(config, "default_joint_pos")
     robot, joints = motor_numbers.robot_and_joints(
-        export, at(config, motor_key), pose, config.get("policy_path")
+        export, number_at(config, motor_key), pose, config.get("policy_path")
     )
     if at(config, "num_obs") != 9 + 3 * len(joints):
         export.refuse(
@@ -75,7 +75,7 @@ def read(export: Export) -> dict[str, Any]:
         "observation_clip": _CLIP,
     }
     export.assume("observation", "the layout of the stock script")
-    if (length := at(config, "history_length", 1)) > 1:
+    if (length := number_at(config, "history_length", 1)) > 1:
         document["history"] = {"length": length, "layout": _MOTOR_KEYS[motor_key]}
     return document
 

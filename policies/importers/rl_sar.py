@@ -7,7 +7,7 @@ from ...files.documents import read_yaml
 from ...files.errors import InputError
 from ...sim.robots import Robot
 from . import motor_numbers
-from .export import Export, at, entry, file_named_by, without_repeats
+from .export import Export, at, entry, file_named_by, number_at, without_repeats
 from .importer import Importer, register_importer
 
 _TERMS = {
@@ -68,7 +68,7 @@ def read(export: Export) -> dict[str, Any]:
         observation.append(entry(ours, scale=at(config, _SCALES[ours]) if ours in _SCALES else 1))
     return {
         "robot": robot.source.family,
-        "period_s": round(at(config, "dt", 0.005) * at(config, "decimation", 4), 9),
+        "period_s": round(number_at(config, "dt", 0.005) * number_at(config, "decimation", 4), 9),
         "joints": joints,
         "default_pose": at(config, "default_dof_pos"),
         "kp": _per_joint(config, "rl_kp"),
@@ -88,7 +88,7 @@ def _base_settings(export: Export) -> dict[str, Any]:
 
 
 def _robot_and_joints(export: Export, config: dict[str, Any], name: str) -> tuple[Robot, list[str]]:
-    motors = at(config, "joint_mapping")
+    motors = number_at(config, "joint_mapping")
     if export.options.joints or "joint_names" not in config:
         return motor_numbers.robot_and_joints(export, motors, at(config, "default_dof_pos"), name)
     joints = [config["joint_names"][motor] for motor in motors]
@@ -96,12 +96,12 @@ def _robot_and_joints(export: Export, config: dict[str, Any], name: str) -> tupl
 
 
 def _per_joint(config: dict[str, Any], key: str) -> Any:
-    values = at(config, key)
+    values = number_at(config, key)
     return without_repeats(values) if isinstance(values, list) else values
 
 
 def _clip(export: Export, config: dict[str, Any]) -> float | None:
-    lower, upper = (at(config, f"clip_actions_{side}", []) for side in ("lower", "upper"))
+    lower, upper = (number_at(config, f"clip_actions_{side}", []) for side in ("lower", "upper"))
     limits = {*upper, *(-bound for bound in lower)}
     if len(limits) > 1:
         export.leave_out(

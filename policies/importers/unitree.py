@@ -11,7 +11,7 @@ from ...files.errors import InputError
 from ...sim.robots import Robot
 from ...sim.robots.joints import match_names
 from . import motor_numbers
-from .export import MOTION_TERMS, Export, at, command_ranges, entries, without_repeats
+from .export import MOTION_TERMS, Export, at, command_ranges, entries, number_at, without_repeats
 from .importer import Importer, register_importer
 from .own_clip import own_clip
 
@@ -47,7 +47,7 @@ def read(export: Export) -> dict[str, Any]:
     """Returns the keys of a `policy.yaml`."""
     config = export.config
     _account_for_top_level(export)
-    motors = at(config, "joint_ids_map")
+    motors = number_at(config, "joint_ids_map")
     robot, joints = _robot_and_joints(export, motors)
     document = {
         "robot": robot.source.family,

@@ -69,6 +69,17 @@ def test_a_forks_keys_in_a_legged_gym_config_are_all_named(mirror):
     assert list(only("g1.yaml").not_applied) == ["render", "log_dir", "gait_period"]
 
 
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("ang_vel_scale", True), ("decimation", True), ("joint_mapping", [False, *range(1, 12)])],
+)
+def test_a_boolean_is_never_a_number(mirror, key, value):
+    folder = copy_of(mirror / RL_SAR) / "robot_lab"
+    edit(folder / "config.yaml", lambda config: config["go2/robot_lab"].update({key: value}))
+    with pytest.raises(InputError, match="should be a number and not a yes or no"):
+        only(folder)
+
+
 def test_a_foreign_config_is_called_that(refused):
     linear_network(Path("in/g1.onnx"), {"obs": 96}, 29)
     config = {"control_dt": 0.02, "msg_type": "hg", "policy_path": "g1.onnx", "kps": [100] * 29}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ....files.errors import InputError
+from ..export import number
 
 _TRAINER_PACKAGES = ("isaaclab.", "isaaclab_tasks.", "omni.isaac.lab", "mjlab.")
 
@@ -71,10 +71,3 @@ def per_joint(
         return value[joint] if whole and joint in value else next(found, default)
 
     return {joint: number(found, key) for joint in joints if (found := value_of(joint)) is not None}
-
-
-def number(value: Any, key: str) -> Any:
-    """Returns a value that is about to be computed with, where a boolean would pass for 0 or 1."""
-    if isinstance(value, bool):
-        raise InputError(f"{key}: should be a number and not a yes or no")
-    return value

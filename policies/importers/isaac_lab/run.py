@@ -10,8 +10,8 @@ import numpy as np
 from ....files.documents import read_yaml
 from ....files.errors import InputError
 from ....sim.robots import Robot, built_in_joint_names
-from ..export import Export, at
-from .patterns import as_list, enum_value, is_literal, last_name, number, per_joint, selected
+from ..export import Export, at, number_at
+from .patterns import as_list, enum_value, is_literal, last_name, per_joint, selected
 
 BY_ASIMOV_PROTOCOL = "the Asimov benchmark runs its policies without it, and so does Surefoot"
 
@@ -29,9 +29,9 @@ class TrainingRun:
         groups_key = "articulation.actuators" if "articulation" in self.entity else "actuators"
         self.actuators_path = f"{self.entity_path}.{groups_key}"
         self.is_isaac_lab_3 = "joint_ordering" in self.entity
-        step_s = at(self.config, "sim.dt", None) or at(self.config, "sim.mujoco.timestep")
-        self.step_s: float = number(step_s, "sim")
-        self.period_s = round(self.step_s * number(at(self.config, "decimation"), "decimation"), 9)
+        step_s = number_at(self.config, "sim.dt", None)
+        self.step_s: float = step_s or number_at(self.config, "sim.mujoco.timestep")
+        self.period_s = round(self.step_s * number_at(self.config, "decimation"), 9)
         self.agent = self._read_beside("agent.yaml")
         self.robot = self._find_robot()
         self.is_asimov = self.robot.source.family == "asimov-1"
