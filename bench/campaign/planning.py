@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,10 @@ _HANG_TIMEOUT_S = RunnerOptions.model_fields["hang_timeout"].default
 
 def suite_class(word: str) -> type[Suite]:
     """Returns the suite registered as `word`. Any other word names a folder of scenarios."""
-    return ("/" not in word and SUITES.get(word.lower())) or SUITES["scenarios"]
+    suite = None if "/" in word else SUITES.get(word.lower())
+    if suite is None or (suite.yields_to_a_folder and Path(word, "benchmark.yaml").is_file()):
+        return SUITES["scenarios"]
+    return suite
 
 
 def suite_options(word: str, values: Mapping[str, Any]) -> SuiteOptions:

@@ -90,6 +90,8 @@ class Suite(Schema):
     Options: ClassVar[type[SuiteOptions] | None] = None
     """Its options. Without such a class, they are `--seeds` and the suite's own fields."""
     merit_name: ClassVar[str] = "survival s"
+    yields_to_a_folder: ClassVar[bool] = False
+    """Users may have had a suite folder of its name before it was added, and that comes first."""
     score_heading: ClassVar[str] = "rate (95%)"
 
     @classmethod

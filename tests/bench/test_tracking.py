@@ -246,7 +246,7 @@ def with_nan(folder):
 def with_few_joints(folder):
     (folder / "checksums.json").unlink()
     np.savez(
-        folder / "motions/clip1.npz", qpos=np.load(folder / "motions/clip1.npz")["qpos"][:, :30]
+        folder / "motions/clip1.npz", qpos=np.load(folder / "motions/clip1.npz")["qpos"][:, :25]
     )
 
 

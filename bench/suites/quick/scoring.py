@@ -42,6 +42,7 @@ class QuickSuite(Suite):
     scale: RobotScale = RobotScale()
     """The factors that fit it to a robot unlike the G1."""
     merit_name = "score"
+    yields_to_a_folder = True
     score_heading = "score (95%)"
 
     def notes(self, campaign: CampaignSettings) -> list[str]:
