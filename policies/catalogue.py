@@ -5,6 +5,7 @@ policies of its robot and role, best first. For the G1's walkers that follows th
 """
 
 import math
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,11 @@ from .source import PolicySource
 FOLDER = Path(__file__).parent / "builtin"
 _RANK = "catalogue_rank"
 _ROLES: tuple[Role, ...] = ("walker", "tracker", "manipulator")
+# Users had folders of these names before the catalogue had them, and those still come first.
+_PATH_COMES_FIRST = (
+    *("go1_playground", "go2_om1", "go2_rl_lab", "go2_robot_lab", "h1_rl_gym"),
+    *("legged_rl_lab", "wbc_agile_velocity"),
+)
 
 
 @cache
@@ -31,6 +37,12 @@ def _paths() -> dict[str, Path]:
 def has(name: str) -> bool:
     """Whether this is the full name of a catalogue policy."""
     return name in _paths()
+
+
+def is_meant_by(word: str) -> bool:
+    """Whether a word that a user typed is a catalogue policy's full name, and not their path."""
+    name = word.lower()
+    return has(name) and not (name in _PATH_COMES_FIRST and os.path.lexists(word))
 
 
 @cache

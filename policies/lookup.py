@@ -87,7 +87,7 @@ class PolicyFinder:
         path = Path(word).expanduser()
         if word.lower() == "all":
             return self._available()
-        if catalogue.has(word.lower()):
+        if catalogue.is_meant_by(word):
             if os.path.lexists(path):
                 self.notes.append(f"{word} is the catalogue's; write ./{word} for your own.")
             return self._from_catalogue(word.lower())
@@ -95,6 +95,8 @@ class PolicyFinder:
             document = {"name": word.partition("//")[2] or word, "manipulator": "server"}
             return [self._reader.from_document(document | {"server": {"url": word}}, Path.cwd())]
         if os.path.lexists(path):
+            if catalogue.has(word.lower()):
+                self.notes.append(f"Using ./{word}, and not the catalogue's policy of that name.")
             return self._reader.read(path)
         if adapter_file(word) or word in installed_adapters():
             return [self._from_adapter(word)]
@@ -241,7 +243,7 @@ def _matches(pattern: str) -> list[Path]:
 
 def _sweep_of(word: str) -> list[Path]:
     """Lists the files that a word stands for in a sweep. It is empty unless the word is a path."""
-    if catalogue.has(word.lower()):
+    if catalogue.is_meant_by(word):
         return []
     path = Path(word).expanduser()
     files = []

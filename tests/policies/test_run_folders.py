@@ -39,6 +39,13 @@ def test_a_run_folder_is_its_newest_checkpoint_and_a_pattern_is_a_sweep(run):
     assert find("run") == (["policy.onnx"], "")
 
 
+def test_a_users_folder_comes_before_a_later_catalogue_policy_of_its_name(run):
+    run.rename("go2_om1")
+    networks, said = find("go2_om1")
+    assert networks == ["model_1000.pt"] and "not the catalogue's" in said
+    assert len(find_checkpoints_and_robot(["go2_om1"], None, print)[0]) == 3
+
+
 def test_a_checkpoint_that_is_still_being_written_is_passed_over(run):
     shutil.rmtree(run / "exported")
     (run / "model_1100.pt").write_bytes((run / "model_1000.pt").read_bytes()[:5000])
