@@ -1,6 +1,7 @@
 """The `policies` commands: list, fetch and import."""
 
 import shlex
+from collections.abc import Sequence
 from typing import Annotated
 
 from cyclopts import App, Parameter
@@ -13,6 +14,7 @@ from ..policies import catalogue
 from ..policies.importers.export import ImportOptions
 from ..policies.lookup import PolicyFinder, robot_for
 from ..policies.policy import LoadedPolicy
+from ..policies.source import PolicySource
 from ..policies.writing import write_policy
 from ..sim.robots import find_robot, load_robot
 from . import options
@@ -38,7 +40,7 @@ def list_(*, json: options.Json = False) -> None:
             "unverified": source.file.unverified,
             "homepage": source.file.homepage,
         }
-        for source in PolicyFinder().find_all(catalogue.names())
+        for source in _catalogue_policies(catalogue.names())
     ]
     if json:
         return print_json(rows)
@@ -78,7 +80,7 @@ def fetch(*names: str) -> int:
         if not catalogue.meanings_of(name):
             raise unknown_name("policy", name, catalogue.names())
     fetched = 0
-    for source in PolicyFinder().find_all(named or catalogue.names("walker", "tracker")):
+    for source in _catalogue_policies(named or catalogue.names("walker", "tracker")):
         try:
             LoadedPolicy(source, load_robot(robot_for([source])))
         except UnavailableError as error:
@@ -132,3 +134,8 @@ def import_(
     if source.file.manipulator:
         command = ["bench", "manipulation", str(output), *(["--robot", robot] if robot else [])]
     say(f"Next: surefoot {shlex.join(command)}")
+
+
+def _catalogue_policies(names: Sequence[str]) -> list[PolicySource]:
+    finder = PolicyFinder()
+    return [source for name in names for source in finder.from_catalogue(name)]

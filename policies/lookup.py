@@ -90,7 +90,7 @@ class PolicyFinder:
         if catalogue.is_meant_by(word):
             if os.path.lexists(path):
                 self.notes.append(f"{word} is the catalogue's; write ./{word} for your own.")
-            return self._from_catalogue(word.lower())
+            return self.from_catalogue(word.lower())
         if re.match("wss?://", word):
             document = {"name": word.partition("//")[2] or word, "manipulator": "server"}
             return [self._reader.from_document(document | {"server": {"url": word}}, Path.cwd())]
@@ -101,7 +101,7 @@ class PolicyFinder:
         if adapter_file(word) or word in installed_adapters():
             return [self._from_adapter(word)]
         if catalogue.meanings_of(word.lower()):
-            return self._from_catalogue(word.lower())
+            return self.from_catalogue(word.lower())
         if matches := _matches(word):
             return [source for match in matches for source in self._reader.read(match)]
         suffixes = run_folders.NETWORK_SUFFIXES + run_folders.CONFIG_SUFFIXES
@@ -169,7 +169,8 @@ class PolicyFinder:
             say("\n  ".join(["In the config, but not applied:", *dict.fromkeys(left_out)]))
         return robot
 
-    def _from_catalogue(self, word: str) -> list[PolicySource]:
+    def from_catalogue(self, word: str) -> list[PolicySource]:
+        """Returns the catalogue's policy for a name, whatever files have that name too."""
         sources = [
             catalogue.from_catalogue(name, published=self._published)
             for name in catalogue.meanings_of(word)

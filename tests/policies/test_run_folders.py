@@ -39,11 +39,12 @@ def test_a_run_folder_is_its_newest_checkpoint_and_a_pattern_is_a_sweep(run):
     assert find("run") == (["policy.onnx"], "")
 
 
-def test_a_users_folder_comes_before_a_later_catalogue_policy_of_its_name(run):
+def test_a_users_folder_comes_before_a_later_catalogue_policy_of_its_name(run, cli):
     run.rename("go2_om1")
     networks, said = find("go2_om1")
     assert networks == ["model_1000.pt"] and "not the catalogue's" in said
     assert len(find_checkpoints_and_robot(["go2_om1"], None, print)[0]) == 3
+    assert "OpenMind" in cli("policies", "list", "--json").out
 
 
 def test_a_checkpoint_that_is_still_being_written_is_passed_over(run):
