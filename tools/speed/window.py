@@ -14,8 +14,10 @@ from measuring import report, surefoot, tour_results
 def video(scratch: Path) -> None:
     recording = min(tour_results(scratch).glob("recordings/*"))
     surefoot("video", recording, "-o", scratch / "warm.mp4", "--to=0.1")
-    spent_s, _ = surefoot("video", recording, "-o", scratch / "one.mp4", "--to=60")
-    report("video, one robot at 720p and 30 frames/s", 60 / spent_s, "× real time")
+    export = ("video", recording, "--to=30", "-o")
+    speeds = [30 / surefoot(*export, scratch / f"{turn}.mp4")[0] for turn in range(10)]
+    report("video of one robot at 720p, the slowest of ten", min(speeds), "× real time")
+    report("video of one robot at 720p, the fastest of ten", max(speeds), "× real time")
 
 
 def shrinking(scratch: Path) -> None:
@@ -34,6 +36,7 @@ def _open(fill: Callable[[Any], object]) -> Any:
 
     fill(work := Workspace(load_policy))
     app = App(work, Window(scale=1))
+    app.prepare_robots()
     app.frame()
     return app
 
@@ -62,6 +65,17 @@ def _ms_until_shown(app: Any, action: Callable[..., object], *arguments: Any) ->
     return 1000 * (time.perf_counter() - began)
 
 
+def _change_robot_s(app: Any, robot: str) -> float:
+    from surefoot.viewer.opening import change_robot
+
+    began = time.perf_counter()
+    change_robot(app.work, robot)
+    while app.work.jobs:
+        app.frame()
+    app.frame()
+    return time.perf_counter() - began
+
+
 def window(scratch: Path) -> None:
     surefoot("--seconds=0")
     report(
@@ -73,12 +87,16 @@ def window(scratch: Path) -> None:
     app.work.policy_list.start_loading().join()
     app.frame()
     _pace(app, "window at 1280×720")
+    app.work.view.instruments = True
+    _pace(app, "the same with the instruments open")
     sources = [entry.source.as_data() for entry in app.work.policy_list.entries if entry.ready]
     report(
         "window, the slowest swap",
         max(_ms_until_shown(app, app.work.session.swap, s) for s in sources),
         "ms",
     )
+    changes_s = [_change_robot_s(app, robot) for robot in ("go1", "g1", "go1")]
+    report("window, changing robot with a warm cache", max(changes_s[1:]), "s")
     app.close()
 
 
