@@ -13,7 +13,7 @@ def export(
     /,
     *,
     output: options.Output,
-    which: options.Which | None = None,
+    run_flags: options.RunFlags | None = None,
     observations: bool = False,
     trust_code: options.TrustCode = False,
 ) -> None:
@@ -29,7 +29,7 @@ def export(
         Add each input and output of the network, by name. The run is simulated again for them.
     """
     loader, network_columns = options.stored_policy_loader(trust_code), {}
-    recording = (which or options.Which()).one_recording(path, loader)
+    recording = (run_flags or options.RunFlags()).one_recording(path, loader)
     if observations:
         stored_hashes = recording.ticks["hash"].tolist()
         recording, network_columns = trace_network(recording, loader)

@@ -102,7 +102,7 @@ def open_recording(path: Path) -> Recording:
 
 @Parameter(name="*", group="Which run")
 @dataclass
-class Which:
+class RunFlags:
     """The flags that choose runs in a result folder."""
 
     seed: int | None = None

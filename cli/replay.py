@@ -25,7 +25,7 @@ from .output import print_json, warn
 
 def replay(
     *paths: Path,
-    which: options.Which | None = None,
+    run_flags: options.RunFlags | None = None,
     failed: bool = False,
     verify: bool = False,
     seconds: float | None = None,
@@ -48,9 +48,9 @@ def replay(
     """
     if not paths:
         raise InputError("name a recording or a result folder")
-    which, loader = which or options.Which(), options.stored_policy_loader(trust_code)
+    run_flags, loader = run_flags or options.RunFlags(), options.stored_policy_loader(trust_code)
     folders, files = split_paths(paths)
-    found = selected_runs(folders, which.selection(failed=failed))
+    found = selected_runs(folders, run_flags.selection(failed=failed))
     if verify:
         return _verify(_checks(found, files, loader), json)
 

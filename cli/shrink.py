@@ -16,7 +16,7 @@ def shrink(
     path: Path,
     /,
     *,
-    which: options.Which | None = None,
+    run_flags: options.RunFlags | None = None,
     output: Annotated[Path | None, Parameter(name=["--output", "-o", "--out"])] = None,
     trust_code: options.TrustCode = False,
     json: options.Json = False,
@@ -34,7 +34,7 @@ def shrink(
     if output and output.exists():
         raise InputError(f"{output} exists already; choose another file")
     loader = options.stored_policy_loader(trust_code)
-    recording = (which or options.Which()).one_recording(path, loader, fallen=True)
+    recording = (run_flags or options.RunFlags()).one_recording(path, loader, fallen=True)
     say(f"Shrinking {recording.label} ({recording.header.title or path}) ...")
     reduced = shrinking.shrink(recording, loader)
     name = "-".join(

@@ -15,7 +15,7 @@ from .output import say, share_done
 def video(
     *paths: Path,
     output: options.Output,
-    which: options.Which | None = None,
+    run_flags: options.RunFlags | None = None,
     layout: Literal["grid", "ghost"] = "grid",
     start: Annotated[float | None, Parameter(name="--from")] = None,
     stop: Annotated[float | None, Parameter(name="--to")] = None,
@@ -63,7 +63,7 @@ def video(
         "fps": (20 if is_gif else 30) if fps is None else fps,
     }
     chosen = validate(VideoOptions, settings | frames)
-    recordings = (which or options.Which()).recordings(
+    recordings = (run_flags or options.RunFlags()).recordings(
         paths, options.stored_policy_loader(trust_code)
     )
     runs = [

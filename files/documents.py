@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import pydantic
 import yaml
@@ -55,7 +55,7 @@ def _refusing_booleans(schema: Any) -> Any:
         schema[:] = map(_refusing_booleans, schema)
     elif isinstance(schema, dict):
         if schema.get("type") in ("float", "int"):
-            return core_schema.no_info_before_validator_function(_not_a_boolean, schema)
+            return core_schema.no_info_before_validator_function(_not_a_boolean, cast(Any, schema))
         if schema.get("function", {}).get("function") is not _not_a_boolean:
             for key in schema.keys() - {"default", "function", "metadata", "serialization"}:
                 schema[key] = _refusing_booleans(schema[key])

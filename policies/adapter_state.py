@@ -14,6 +14,7 @@ import random
 import sys
 import types
 from collections import deque
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,10 @@ def _attributes_of(value: Any) -> dict[str, Any] | None:
     return (in_dict or {}) | (in_slots or {})
 
 
+def _class_name(value: Any) -> list[str]:
+    return [type(value).__module__, type(value).__qualname__]
+
+
 class StateCodec:
     """Encodes and decodes the state of one adapter."""
 
@@ -97,44 +102,54 @@ class StateCodec:
         return KEPT if encoded is None else encoded
 
     def _encode_compound(self, value: Any, name: str) -> Any:
-        def each(items: Any) -> list[Any]:
-            return [self.encode(item, f"{name}[{i}]") for i, item in enumerate(items)]
+        for encode in (self._encode_container, self._encode_library_object):
+            if (encoded := encode(value, name)) is not None:
+                return encoded
+        if (attributes := _attributes_of(value)) is None:
+            return None
+        encoded = {key: self.encode(item, f"{name}.{key}") for key, item in attributes.items()}
+        return {_TYPE: "object", "class": _class_name(value), "attributes": encoded}
 
-        kind, torch = type(value), sys.modules.get("torch")
-        class_name = [kind.__module__, kind.__qualname__]
+    def _encode_each(self, items: Iterable[Any], name: str) -> list[Any]:
+        return [self.encode(item, f"{name}[{i}]") for i, item in enumerate(items)]
+
+    def _encode_container(self, value: Any, name: str) -> Any:
+        kind = type(value)
         if kind is list:
-            return each(value)
+            return self._encode_each(value, name)
         if kind is dict and all(isinstance(key, str) for key in value):
             return {key: self.encode(item, f"{name}[{key!r}]") for key, item in value.items()}
         if isinstance(value, dict):
-            return {_TYPE: "mapping", "class": class_name, "items": each(value.items())}
+            items = self._encode_each(value.items(), name)
+            return {_TYPE: "mapping", "class": _class_name(value), "items": items}
         if kind in _SEQUENCES.values():
-            return {_TYPE: kind.__name__, "items": each(value)}
+            return {_TYPE: kind.__name__, "items": self._encode_each(value, name)}
         if isinstance(value, deque):
-            return {_TYPE: "deque", "items": each(value), "maxlen": value.maxlen}
+            return {_TYPE: "deque", "items": self._encode_each(value, name), "maxlen": value.maxlen}
         if isinstance(value, tuple) and hasattr(value, "_fields"):
-            return {_TYPE: "named tuple", "class": class_name, "items": each(value)}
-        if isinstance(value, enum.Enum):
-            return {_TYPE: "enum", "class": class_name, "name": value.name}
-        if isinstance(value, np.generic) and is_data(value):
-            return {_TYPE: "scalar", "array": np.array(value)}
-        if isinstance(value, np.random.Generator):
-            return {_TYPE: "Generator", "state": value.bit_generator.state}
-        if isinstance(value, np.random.RandomState):
-            return {_TYPE: "RandomState", "state": value.get_state(legacy=False)}
-        if kind is random.Random:
-            return {_TYPE: "Random", "state": self.encode(value.getstate(), name)}
+            items = self._encode_each(value, name)
+            return {_TYPE: "named tuple", "class": _class_name(value), "items": items}
+        return None
+
+    def _encode_library_object(self, value: Any, name: str) -> Any:
+        torch = sys.modules.get("torch")  # An adapter that holds a tensor has imported it.
+        if torch and isinstance(value, torch.jit.ScriptModule):
+            return {_TYPE: "buffers", "items": self._encode_each(value.buffers(), name)}
         if torch and isinstance(value, torch.Tensor):
             with contextlib.suppress(TypeError):  # NumPy lacks some of torch's types.
                 array = value.detach().cpu().numpy().copy()
                 return {_TYPE: "tensor", "array": array, "device": str(value.device)}
-            return None
-        if torch and isinstance(value, torch.jit.ScriptModule):
-            return {_TYPE: "buffers", "items": each(value.buffers())}
-        if (attributes := _attributes_of(value)) is None:
-            return None
-        encoded = {key: self.encode(item, f"{name}.{key}") for key, item in attributes.items()}
-        return {_TYPE: "object", "class": class_name, "attributes": encoded}
+        if type(value) is random.Random:
+            return {_TYPE: "Random", "state": self.encode(value.getstate(), name)}
+        if isinstance(value, np.random.Generator):
+            return {_TYPE: "Generator", "state": value.bit_generator.state}
+        if isinstance(value, np.random.RandomState):
+            return {_TYPE: "RandomState", "state": value.get_state(legacy=False)}
+        if isinstance(value, enum.Enum):
+            return {_TYPE: "enum", "class": _class_name(value), "name": value.name}
+        if isinstance(value, np.generic) and is_data(value):
+            return {_TYPE: "scalar", "array": np.array(value)}
+        return None
 
     def decode(self, data: Any, present: Any = None) -> Any:
         """Returns the value that was encoded. `present` is what now stands in its place."""

@@ -139,14 +139,13 @@ def _of_motors(world: World, samples: LoadSamples) -> dict[str, float]:
     loads = joint_loads(world, samples)
     if chatters(world, loads):
         return {}
-    worst = JointLoads(*(values.max() for values in loads))
     return {
-        "peak_torque_nm": worst.peak_torque_nm,
-        "peak_torque_share": worst.peak_torque_share,
-        "rms_torque_share": worst.rms_torque_share,
-        "at_limit_share": worst.at_limit_share,
-        "peak_joint_speed_rad_s": worst.peak_speed_rad_s,
-        "vibration_rad_s": worst.vibration_rad_s,
+        "peak_torque_nm": loads.peak_torque_nm.max(),
+        "peak_torque_share": loads.peak_torque_share.max(),
+        "rms_torque_share": loads.rms_torque_share.max(),
+        "at_limit_share": loads.at_limit_share.max(),
+        "peak_joint_speed_rad_s": loads.peak_speed_rad_s.max(),
+        "vibration_rad_s": loads.vibration_rad_s.max(),
         "power_w": abs(samples.torque_nm * samples.joint_vel_rad_s).sum(axis=1).mean(),
     }
 

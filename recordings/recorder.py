@@ -23,7 +23,7 @@ class Recorder:
     ) -> None:
         """A `recording` that is passed in must end where the episode stands."""
         self.episode = episode
-        self.script: deque[tuple[int, Event]] = deque()
+        self.pending_events: deque[tuple[int, Event]] = deque()
         """Events to apply, each before the first tick that begins at or after its step."""
         self._snapshot_steps = episode.world.steps_in(SNAPSHOT_EVERY_S)
         if recording is None:
@@ -47,17 +47,19 @@ class Recorder:
         if isinstance(event, AddPush):
             known = [*self.recording.pushes, *self.coming_pushes]
             event = AddPush(push=event.push.distinct_from(known))
-        self.script.insert(sum(step <= now for step, _ in self.script), (now, event))
+        self.pending_events.insert(
+            sum(step <= now for step, _ in self.pending_events), (now, event)
+        )
 
     def follow(self, events: Iterable[tuple[int, Event]]) -> "Recorder":
         """Adds events to apply at their steps, and returns the recorder."""
-        self.script.extend(events)
+        self.pending_events.extend(events)
         return self
 
     @property
     def coming_pushes(self) -> list[Push]:
         """The task's pushes that have not begun, then those that events will add."""
-        added = [event.push for _, event in self.script if isinstance(event, AddPush)]
+        added = [event.push for _, event in self.pending_events if isinstance(event, AddPush)]
         return self.episode.world.coming + added
 
     @property
@@ -66,14 +68,16 @@ class Recorder:
         if self.episode.ending is None:
             return True
         now = self.episode.world.step
-        return any(step <= now and isinstance(event, StandUp) for step, event in self.script)
+        return any(
+            step <= now and isinstance(event, StandUp) for step, event in self.pending_events
+        )
 
     def tick(self) -> None:
         """Applies the events that are due, advances one tick and records it."""
         episode, recording, world = self.episode, self.recording, self.episode.world
         start = world.step
-        while self.script and self.script[0][0] <= start:
-            _, event = self.script.popleft()
+        while self.pending_events and self.pending_events[0][0] <= start:
+            _, event = self.pending_events.popleft()
             episode.apply(event)
             recording.events.append((start, event))
         episode.tick()

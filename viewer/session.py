@@ -39,9 +39,9 @@ _EVERY_EVENT = (object,)
 def _drop_coming(recorder: Recorder, kinds: tuple[type, ...]) -> None:
     """Forgets the later events of some kinds. Those that are due now stay."""
     now = recorder.episode.world.step
-    recorder.script = deque(
+    recorder.pending_events = deque(
         (step, event)
-        for step, event in recorder.script
+        for step, event in recorder.pending_events
         if step <= now or not isinstance(event, kinds)
     )
 
@@ -96,7 +96,9 @@ class Session(Playback):
         self._require_not_over(run)
         recorder = branch(original, self.time_s, self.load_policy, dropping=dropping)
         if run.recorder:  # A branch that is rewound may not have met all of its original yet.
-            recorder.follow(e for e in run.recorder.script if not isinstance(e[1], dropping))
+            recorder.follow(
+                e for e in run.recorder.pending_events if not isinstance(e[1], dropping)
+            )
         for event in changes:
             recorder.send(event)
         run.recorder, run.recording, run.next_policy = recorder, recorder.recording, None
@@ -204,7 +206,9 @@ class Session(Playback):
                 for axis, value, (low, high) in zip(axes, held, ranges, strict=True)
             )
             unsent = [
-                event.velocity for _, event in run.recorder.script if isinstance(event, Drive)
+                event.velocity
+                for _, event in run.recorder.pending_events
+                if isinstance(event, Drive)
             ]
             if (vx, vy, wz) != (unsent[-1] if unsent else run.recorder.episode.driven):
                 run.recorder.send(Drive(velocity=(vx, vy, wz)))

@@ -113,7 +113,7 @@ def ticks_in(duration_s: float) -> int:
     return max(1, int(duration_s / TICK_S + 0.5))
 
 
-def thinning(samples: int) -> int:
+def sample_stride(samples: int) -> int:
     """Returns n, where the protocol keeps every n-th of a long run's samples."""
     return math.ceil(samples / MAX_PATH_SAMPLES)
 
@@ -144,7 +144,7 @@ class Script(Task):
         self.plan = plan
         ticks = ticks_in(plan.duration_s)
         self._end_step = world.steps_in(ticks * TICK_S)
-        self._path_steps = world.steps_in(thinning(ticks) * TICK_S)
+        self._path_steps = world.steps_in(sample_stride(ticks) * TICK_S)
         self._first_sample_step = world.steps_in(TICK_S)
         # The protocol's clock is a running float sum, so some round times come a tick late.
         clock = list(itertools.accumulate([TICK_S] * ticks, initial=0.0))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....recordings.recorder import Recorder
 from ....sim.pushes import Push
-from ....sim.tasks.script import Script, thinning
+from ....sim.tasks.script import Script, sample_stride
 from ....sim.world import DOWN_HEIGHT_M, DOWN_TILT_COSINE
 from .paths import ideal_path
 
@@ -67,7 +67,7 @@ def diagnose(samples: Samples, *, gait_symmetry: bool) -> dict[str, Any]:
     expected = ideal_path((*place[0], samples.heading_at(0)), samples.commands, samples.period_s)
     drift = np.linalg.norm(place - expected, axis=1)
     error = samples.world_velocity - samples.commands
-    thin = slice(None, None, thinning(len(place)))
+    thin = slice(None, None, sample_stride(len(place)))
     return {
         "frames": len(place),
         "duration_s": _plain(samples.times[-1]),
