@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import distributed
-from distributed.comm import get_address_host
+from distributed.comm.addressing import get_address_host
 
 from ...files.errors import InputError, UnavailableError
 from ...recordings.recording import versions
