@@ -68,7 +68,8 @@ def test_damaged_bytes(kind, data):
 def test_altered_code(kind, data):
     """One word or number is replaced, so that the code still parses."""
     members = members_of(kind)
-    name = next(name for name in members if name.endswith("test_torchscript.py"))
+    # Torch numbers the file if the same process has scripted this class before.
+    name = next(name for name in members if "test_torchscript" in name and name.endswith(".py"))
     source = members[name]
     words = list(re.compile(rb"\w+").finditer(source, source.index(b"def forward")))
     start, end = data.draw(st.sampled_from(words), label="word").span()
