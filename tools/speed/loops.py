@@ -90,7 +90,7 @@ def bare_script(scratch: Path) -> None:
     """Whole process against whole process, in simulated seconds, since falls differ by chance."""
     _write_bare_inputs(inputs := scratch / "bare.json")
     bench = ["bench", "tour", "holosoma", "--published", f"--seeds=0-{BARE_SEEDS - 1}", "--json"]
-    for turn in range(3):  # In turns, since a machine's speed drifts.
+    for turn in range(2):  # In turns, since a machine's speed drifts.
         began = time.perf_counter()
         command = [sys.executable, Path(__file__).with_name("bare_tour.py"), inputs]
         bare = float(subprocess.check_output(command)) / (time.perf_counter() - began)
