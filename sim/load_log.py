@@ -12,7 +12,7 @@ from .contacts import Contacts
 from .motors import MotorSimulation
 
 LONGEST_INTERVAL_S = 0.005
-_SLIP_EVERY = 37  # Samples. A prime, so that it keeps step with neither ticks nor strides.
+_SLIP_EVERY = 61  # Samples. A prime, so that it keeps step with neither ticks nor strides.
 
 
 class LoadSamples(NamedTuple):

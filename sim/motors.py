@@ -60,6 +60,10 @@ class TorqueSpeedCurves:
         speeds = np.where(saturates, np.outer(no_load_rad_s, (-10, 10)), (-1, 1))
         return TorqueSpeedCurves(speeds, np.where(saturates, np.outer(stall_nm, (11, -9)), np.inf))
 
+    def scale(self, factors: np.ndarray) -> None:
+        """Multiplies each joint's torques by its factor."""
+        self._ranges *= np.repeat(factors, len(self._ranges) // len(factors))
+
     def torque_range_nm(self, joint_vel: np.ndarray) -> np.ndarray:
         """Returns the lowest and highest torque at these speeds, along a new last axis."""
         packed = np.interp(joint_vel + self._shifts, self._corners, self._ranges)
@@ -101,6 +105,8 @@ class MotorSimulation:
             self.curves = TorqueSpeedCurves.of_dc_motors(
                 trained.stall_torque_nm, trained.no_load_speed_rad_s
             )
+        if self.curves:
+            self.curves.scale(errors.strength)
         model.dof_armature[self._dofs] = _filled(trained.armature, robot.armature)
         model.dof_frictionloss[self._dofs] = friction_loss
         self.excess_kd: np.ndarray | None = None
@@ -121,19 +127,18 @@ class MotorSimulation:
         model.actuator_gainprm[:, 0] = kp
         model.actuator_biasprm[:, 1] = np.where(relative[0], 0, -kp) if relative else -kp
         model.actuator_biasprm[:, 2] = excess_kd - kd
-        self._limit_nm = limit_nm[:, None]
-        self._is_plain_curve = np.isinf(limit_nm).all() and (errors.strength == 1).all()
-        self._torque_range[:] = np.outer(limit_nm * errors.strength, (-1, 1))
+        self._limit_nm = (limit_nm * errors.strength)[:, None]
+        self._has_limits = np.isfinite(limit_nm).any()
+        self._torque_range[:] = self._limit_nm * (-1, 1)
 
     def torque_range_nm(self, joint_vel: np.ndarray) -> np.ndarray:
         """Returns the lowest and highest torque that the motors give at these speeds."""
         if self.curves is None:
             return np.broadcast_to(self._torque_range, (*joint_vel.shape, 2))
         ranges = self.curves.torque_range_nm(joint_vel)
-        if self._is_plain_curve:
+        if not self._has_limits:
             return ranges
-        clipped = np.minimum(np.maximum(ranges, -self._limit_nm), self._limit_nm)
-        return clipped * self._errors.strength[:, None]
+        return np.minimum(np.maximum(ranges, -self._limit_nm), self._limit_nm)
 
     def limit_torque(self, joint_vel: np.ndarray) -> None:
         """Applies the torque-speed curves to the next physics step."""
