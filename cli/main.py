@@ -1,6 +1,7 @@
 """The `surefoot` command. A command's module is imported only when it is called."""
 
 import difflib
+import gc
 import os
 import sys
 import threading
@@ -111,6 +112,7 @@ def run() -> NoReturn:
     if any(thread.name.startswith("surefoot ") for thread in threading.enumerate()):
         sys.stdout.flush()
         os._exit(code)
+    gc.freeze()  # Or the shutdown spends half a second looking for garbage.
     sys.exit(code)
 
 

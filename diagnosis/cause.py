@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable, Sequence
 from ..files.documents import Schema
 from ..recordings.recorder import branch
 from ..recordings.recording import Fall, Recording
-from ..sim.episode import PolicyLoader
+from ..sim.episode import Episode, PolicyLoader
 from ..sim.events import Event, ScalePush, SetDelay, SetFloor, SetImperfections, StandUp, Swap
 from ..sim.imperfections import Imperfections
 from ..sim.pushes import Push
@@ -56,7 +56,10 @@ class Cause(Schema):
 class _Reruns:
     """The end of a fallen run, with some of its suspects removed."""
 
-    def __init__(self, recording: Recording, fall: Fall, load_policy: PolicyLoader) -> None:
+    def __init__(
+        self, recording: Recording, fall: Fall, load_policy: PolicyLoader, spare: Episode | None
+    ) -> None:
+        self._spare = spare
         self._recording, self._fall, self._load_policy = recording, fall, load_policy
         self.conditions = recording.conditions_at(fall.time_s)
         # What came before the robot was last stood up, or its policy swapped, cannot matter.
@@ -109,7 +112,9 @@ class _Reruns:
         fall_s, changes = self._fall.time_s, self._removals(keys)
         recording = self._without_payload() if "payload" in keys else self._recording
         start_s, dropped = self._start_s(keys, pushes), tuple(map(type, changes))
-        recorder = branch(recording, start_s, self._load_policy, changes, dropping=dropped)
+        recorder = branch(
+            recording, start_s, self._load_policy, changes, dropping=dropped, spare=self._spare
+        )
         removed_s = {push.start_s for push in pushes}
         for push in recorder.coming_pushes:
             if push.start_s > fall_s or push.start_s in removed_s:
@@ -138,11 +143,16 @@ def _sufficient_conditions(reruns: _Reruns, pushes: Sequence[Push]) -> list[str]
     return keys
 
 
-def find_cause(recording: Recording, load_policy: PolicyLoader) -> Cause | None:
-    """Finds what the last fall of a recording depended on. Returns None if it has no fall."""
+def find_cause(
+    recording: Recording, load_policy: PolicyLoader, spare: Episode | None = None
+) -> Cause | None:
+    """Finds what the last fall of a recording depended on. Returns None if it has no fall.
+
+    The trials run in `spare`, if the episode that made the recording is no longer needed.
+    """
     if not (falls := recording.falls()):
         return None
-    reruns = _Reruns(recording, falls[-1], load_policy)
+    reruns = _Reruns(recording, falls[-1], load_policy, spare)
     landed, words = reruns.landed, reruns.suspects()
     last, joiner = landed[-1:], " with "
     if last and reruns.stays_up_without([], last):

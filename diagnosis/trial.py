@@ -91,22 +91,29 @@ def run_trial(run: Episode | Recorder, stop: StopRule, watch: Watcher | None = N
     episode = run.episode if isinstance(run, Recorder) else run
     world, usual_height_m = episode.world, _height_m(episode)
     last_up_s = last_unsteady_s = world.time_s
-    while run.can_tick if isinstance(run, Recorder) else not episode.ending:
-        run.tick()
+    result: TrialResult | None = None
+
+    def is_settled() -> bool:
+        nonlocal last_up_s, last_unsteady_s, result
         if episode.ending and episode.ending.outcome != "complete":
-            continue
+            return False
         now_s, is_down = world.time_s, episode.is_down
         if not is_down:
             last_up_s = now_s
-        elif now_s - last_up_s >= stop.down_for_s:
-            return TrialResult("fell", last_up_s)
-        if watch and (reason := watch()):
-            return TrialResult("failed", now_s, reason)
         if now_s >= stop.steady_after_s - STEADY_S and not _is_steady(episode, usual_height_m):
             last_unsteady_s = now_s
         has_settled = now_s >= stop.steady_after_s and now_s - last_unsteady_s >= STEADY_S
-        if has_settled or (now_s >= stop.until_s and not is_down):
-            return TrialResult("complete", now_s)
+        if is_down and now_s - last_up_s >= stop.down_for_s:
+            result = TrialResult("fell", last_up_s)
+        elif watch and (reason := watch()):
+            result = TrialResult("failed", now_s, reason)
+        elif has_settled or (now_s >= stop.until_s and not is_down):
+            result = TrialResult("complete", now_s)
+        return result is not None
+
+    run.run(stop=is_settled)
+    if result:
+        return result
     assert episode.ending
     outcome, _, detail = episode.ending
     return TrialResult(outcome, last_up_s if outcome == "fell" else world.time_s, detail)

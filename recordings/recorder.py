@@ -1,8 +1,7 @@
 """Running an episode while recording it, and running a recording again."""
 
-import hashlib
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ..sim.episode import Episode, PolicyLoader
 from ..sim.events import AddPush, Event, StandUp
 from ..sim.pushes import Push
 from .recording import Header, Recording, versions
+from .rows import RowBuffer
 
 SNAPSHOT_EVERY_S = 5.0
 
@@ -35,11 +35,12 @@ class Recorder:
                 versions=versions(),
                 title=title,
             )
-            self.recording = Recording(header)
-            self._append_row()
+            recording = Recording(header)
+        self.recording = recording
+        self._rows = RowBuffer(episode, recording.ticks.dtype)
+        if not len(recording.ticks):
+            self._rows.add()
             self.take_snapshot()
-        else:
-            self.recording = recording
 
     def send(self, event: Event) -> None:
         """Applies an event before the next tick."""
@@ -74,6 +75,32 @@ class Recorder:
 
     def tick(self) -> None:
         """Applies the events that are due, advances one tick and records it."""
+        self._advance()
+        self._write_rows()
+
+    def run(self, until_s: float = float("inf"), stop: Callable[[], object] = bool) -> Recording:
+        """Ticks until a time or the episode's end, and returns the recording.
+
+        `stop` is called after every tick, and ends the run by returning something true. It must
+        not read the recording, whose rows are written in blocks.
+        """
+        world = self.episode.world
+        last_step = until_s / world.physics.step_s - 1e-6
+        try:
+            while world.step < last_step and self.can_tick:
+                self._advance()
+                if stop():
+                    break
+        finally:
+            self._write_rows()
+        return self.recording
+
+    def take_snapshot(self) -> None:
+        """Adds a snapshot of this moment to the recording."""
+        self._write_rows()
+        self.recording.snapshots[self.episode.world.step] = self.episode.snapshot()
+
+    def _advance(self) -> None:
         episode, recording, world = self.episode, self.recording, self.episode.world
         start = world.step
         while self.pending_events and self.pending_events[0][0] <= start:
@@ -84,40 +111,35 @@ class Recorder:
         recording.ending = episode.ending
         if world.step > start:
             recording.pushes += world.begun
-            self._append_row()
+            self._rows.add()
+            if episode.has_diverged:
+                self._keep_last_sane_pose()
             if world.step // self._snapshot_steps > start // self._snapshot_steps:
                 self.take_snapshot()
 
-    def run(self, until_s: float = float("inf")) -> Recording:
-        """Ticks until a time or the episode's end, and returns the recording."""
-        world = self.episode.world
-        last_step = until_s / world.physics.step_s - 1e-6
-        while world.step < last_step and self.can_tick:
-            self.tick()
-        return self.recording
+    def _write_rows(self) -> None:
+        self.recording.extend(self._rows.take())
 
-    def take_snapshot(self) -> None:
-        """Adds a snapshot of this moment to the recording."""
-        self.recording.snapshots[self.episode.world.step] = self.episode.snapshot()
-
-    def _append_row(self) -> None:
-        episode, world = self.episode, self.episode.world
-        qpos, qvel, torque = world.qpos, world.qvel, world.torque
-        digest = hashlib.blake2b(qpos.tobytes() + qvel.tobytes(), digest_size=8).digest()
-        if episode.has_diverged:  # Keep the last sane pose, so that the run can still be drawn.
-            last = self.recording.ticks[-1]
-            qpos, qvel, torque = last["qpos"], last["qvel"], last["torque"]
-        scalars = (*episode.velocity, *episode.task.target, world.push_n)
-        floats = np.concatenate((qpos, qvel, episode.targets, torque, scalars), dtype="<f4")
-        touching = world.contacts.feet_touching
-        self.recording.append(world.step, floats, touching, episode.is_down, digest)
+    def _keep_last_sane_pose(self) -> None:
+        """So that a run that blew up can still be drawn."""
+        self._write_rows()
+        for name in ("qpos", "qvel", "torque"):
+            self.recording.ticks[name][-1] = self.recording.ticks[name][-2]
 
 
-def resume(recording: Recording, time_s: float, load_policy: PolicyLoader) -> Recorder:
-    """Returns a recorder that stands at `time_s` of a recording, with a copy of its past."""
+def resume(
+    recording: Recording, time_s: float, load_policy: PolicyLoader, spare: Episode | None = None
+) -> Recorder:
+    """Returns a recorder that stands at `time_s` of a recording, with a copy of its past.
+
+    A `spare` episode of the same setup is used again, since a model with meshes is slow to copy.
+    """
     step = recording.step_at(time_s)
     taken = recording.snapshot_step_before(step)
-    episode = Episode(recording.header.setup, load_policy, recording.store)
+    setup = recording.header.setup
+    episode = (
+        spare if spare and spare.setup is setup else Episode(setup, load_policy, recording.store)
+    )
     recorder = Recorder(episode, recording.excerpt(end_s=taken * recording.step_s))
     try:
         episode.restore(recording.snapshots[taken])
@@ -139,13 +161,14 @@ def branch(
     changes: Iterable[Event] = (),
     *,
     dropping: tuple[type, ...] = (),
+    spare: Episode | None = None,
 ) -> Recorder:
     """Returns a recorder that carries on from a moment with some changes.
 
     The recording's later events still come, apart from those of the `dropping` kinds. With no
     change, it repeats the recording.
     """
-    recorder = resume(recording, time_s, load_policy)
+    recorder = resume(recording, time_s, load_policy, spare)
     coming = recording.events_between(recorder.episode.world.step, float("inf"))
     recorder.follow(entry for entry in coming if not isinstance(entry[1], dropping))
     for event in changes:

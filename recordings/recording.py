@@ -9,7 +9,6 @@ import bisect
 import importlib.metadata
 import math
 import platform
-import struct
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -102,7 +101,6 @@ class Recording:
         self.step_s = header.setup.physics.step_s
         self._rows = np.zeros(0, tick_dtype(header)) if ticks is None else ticks
         self._count = len(self._rows)
-        self._row_format = f"<I{self._rows.itemsize - struct.calcsize('<IBB8s')}sBB8s"
         self.events: list[tuple[int, Event]] = []
         self.pushes: list[Push] = []
         """As they landed."""
@@ -138,17 +136,13 @@ class Recording:
         """The label of the policy that ran last."""
         return self.conditions_at(self.end_s).policy["label"]
 
-    def append(self, step: int, floats: np.ndarray, feet: int, down: bool, digest: bytes) -> None:
-        """Adds one row. `floats` holds its float32 fields end to end."""
-        if self._count == len(self._rows):
-            self._rows = np.concatenate(
-                [self._rows, np.zeros(max(self._count, 512), self._rows.dtype)]
-            )
-        # Packing the bytes takes a fifth of the time of assigning a tuple to the row.
-        fields = step, floats.tobytes(), feet, down, digest
-        offset = self._count * self._rows.itemsize
-        struct.pack_into(self._row_format, self._rows.view(np.uint8).data, offset, *fields)
-        self._count += 1
+    def extend(self, rows: np.ndarray) -> None:
+        """Adds rows."""
+        count = self._count + len(rows)
+        if count > len(self._rows):
+            self._rows = np.concatenate([self.ticks, np.zeros(max(count, 512), self._rows.dtype)])
+        self._rows[self._count : count] = rows
+        self._count = count
 
     def index_at(self, time_s: float) -> int:
         """Returns the last row that is not later than `time_s`, or else the first."""

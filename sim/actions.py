@@ -5,6 +5,7 @@ robot would fall or be too strong, and the score would be wrong without a word.
 """
 
 import math
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,10 @@ from .robots import Robot
 _FARTHEST_TARGET = 1e6
 
 
+def _is_read_only(values: Any) -> bool:
+    return isinstance(values, np.ndarray) and values.flags.owndata and not values.flags.writeable
+
+
 class ActionChecker:
     """Checks every field of an action, and fills in the joints that the policy does not own."""
 
@@ -25,20 +30,17 @@ class ActionChecker:
         self._shape = (len(robot.joint_names),)
         self.hold_gains = np.array([robot.kp, robot.kd, robot.torque_limit], dtype=np.float32)
         self._settings: list[bytes | None] = []
+        self._constant_fields: tuple[Any, ...] = (object(),)
         self._gains, self._held = self.hold_gains, None
 
     def targets_and_gains(self, action: Action, goal: Goal) -> tuple[np.ndarray, np.ndarray]:
         """Returns float32 targets, and rows of kp, kd and torque limit. Raises `ValueError`."""
-        # These seldom change, and comparing their bytes is far quicker than checking them.
         fields = action.kp, action.kd, action.torque_limit, action.owned, goal.taken
-        settings = [None if field is None else np.asarray(field).tobytes() for field in fields]
-        if settings != self._settings:
-            self._held = self._held_joints(action, goal)
-            self._gains = self._checked_gains(action, self._held)
-            self._settings = settings
+        if not all(map(is_, fields, self._constant_fields)):
+            self._take_settings(action, goal, fields)
         targets = self._per_joint("targets", action.targets).astype(np.float32)
         if self._held is not None:
-            np.copyto(targets, goal.hold_pose, where=self._held)
+            np.putmask(targets, self._held, goal.hold_pose.astype(np.float32))
         if not math.hypot(*targets.tolist()) < _FARTHEST_TARGET:
             self._require("targets", targets, np.isfinite(targets))
             np.clip(targets, -_FARTHEST_TARGET, _FARTHEST_TARGET, out=targets)
@@ -47,6 +49,16 @@ class ActionChecker:
         ):
             raise ValueError("the policy's velocity should be three numbers, not NaN or infinity")
         return targets, self._gains
+
+    def _take_settings(self, action: Action, goal: Goal, fields: tuple[Any, ...]) -> None:
+        # They seldom change, and comparing their bytes is far quicker than checking them.
+        settings = [None if field is None else np.asarray(field).tobytes() for field in fields]
+        if settings != self._settings:
+            self._held = self._held_joints(action, goal)
+            self._gains = self._checked_gains(action, self._held)
+            self._settings = settings
+        is_constant = all(field is None or _is_read_only(field) for field in fields)
+        self._constant_fields = fields if is_constant else (object(),)
 
     def _checked_gains(self, action: Action, held: np.ndarray | None) -> np.ndarray:
         limit = self._robot.torque_limit if action.torque_limit is None else action.torque_limit

@@ -148,6 +148,13 @@ class Episode:
         elif self.is_down and self._last_fall_s:
             self._last_fall_s = self._last_fall_s[0], task.clock_s
 
+    def run(self, stop: Callable[[], object]) -> None:
+        """Ticks until the end, or until `stop` returns something true after a tick."""
+        while not self.ending:
+            self.tick()
+            if stop():
+                return
+
     def _break_off(self, outcome: Outcome, detail: str) -> None:
         """Ends a run that cannot go on. If the robot had fallen first, the fall is the outcome."""
         now_s = self.task.clock_s

@@ -96,13 +96,15 @@ def _run_to_end(
 ) -> Recorder:
     recorder, timeout_s = Recorder(episode, title=str(case)), campaign.suite.timeout_s(case)
     deadline = time.monotonic() + timeout_s
-    while not episode.ending:
-        recorder.tick()
+
+    def is_late() -> bool:
         after_tick(episode)
-        if time.monotonic() > deadline:
-            recorder.recording.ending = episode.ending = Ending(
-                "error", episode.task.clock_s, f"it took longer than {timeout_s:g} s"
-            )
+        return time.monotonic() > deadline
+
+    if not recorder.run(stop=is_late).ending:
+        recorder.recording.ending = episode.ending = Ending(
+            "error", episode.task.clock_s, f"it took longer than {timeout_s:g} s"
+        )
     return recorder
 
 
@@ -183,7 +185,7 @@ class RunMaker(NamedTuple):
             scores, attachment, shortfall = self.campaign.suite.score(finished)
             changes = {"scores": scores, "measures": measure(recorder)}
             if outcome == "fell":
-                changes |= self._blame(job, recording)
+                changes |= self._blame(job, recorder)
             elif outcome == "complete" and shortfall:
                 changes |= {"outcome": "failed", "detail": shortfall}
         run = run.model_copy(update=changes)
@@ -211,12 +213,14 @@ class RunMaker(NamedTuple):
         set_watchdog(self.hang_timeout_s + _WATCHDOG_INTERVAL_S + server_s)
         return _run_to_end(campaign, job.case, episode, after_tick)
 
-    def _blame(self, job: RunJob, recording: Recording) -> dict[str, Any]:
+    def _blame(self, job: RunJob, recorder: Recorder) -> dict[str, Any]:
         """The fields of a fallen run that say why it fell."""
+        recording, episode = recorder.recording, recorder.episode
+        episode.world.load_log = None
         cause: Cause | None = None
         if self.finds_causes and job.policy.file.role == "walker":
             # An adapter may be unable to go on from a snapshot, which must not cost its score.
             with suppress(InputError):
-                cause = find_cause(recording, timed_loader(self.hang_timeout_s))
+                cause = find_cause(recording, timed_loader(self.hang_timeout_s), episode)
         push_mattered = cause is None or "push" in cause.factors
         return {"cause": cause, "felled_by": _last_push(recording) if push_mattered else None}

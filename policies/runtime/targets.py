@@ -18,6 +18,11 @@ class TargetRule:
     def __init__(self, rule: ActionRule, context: TermContext) -> None:
         self._rule, self._context = rule, context
         self._is_relative = bool(rule.relative)
+        wiring = context.wiring
+        # The 0 at its end is for the joints that the network does not drive.
+        self._outputs = np.zeros(len(wiring.driven) + 1)
+        self._output_of_joint = np.full(len(wiring.scale), -1)
+        self._output_of_joint[wiring.driven] = np.arange(len(wiring.driven))
         self._held = np.flatnonzero(context.wiring.held)
         self._hold_pose = context.wiring.hold_pose[self._held]
 
@@ -25,8 +30,8 @@ class TargetRule:
         """Returns the action for outputs in the network's order, and keeps them for the terms."""
         rule, context = self._rule, self._context
         file, wiring, goal = context.file, context.wiring, context.goal
-        raw = np.zeros(len(wiring.scale))
-        raw[wiring.driven] = outputs
+        self._outputs[:-1] = outputs
+        raw = self._outputs.take(self._output_of_joint)
         values = clipped(raw, -rule.clip, rule.clip) if rule.clip else raw
         context.last_action = raw if rule.observed == "raw" else values
         if (elapsed_s := tick * file.period_s) < rule.ramp_s:

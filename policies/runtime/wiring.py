@@ -63,6 +63,8 @@ class JointWiring:
         if self.rigid.any():
             self._stiffen_rigid_joints(robot)
         self.actuators = self._actuator_model(file)
+        for array in (self.kp, self.kd, self.torque_limit, self.owned):
+            array.setflags(write=False)  # So the episode need not check them on every tick.
 
     def _resolve_action(self, action: ActionRule, robot: Robot) -> None:
         if action.joints is not None:
