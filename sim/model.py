@@ -34,15 +34,45 @@ class Physics(Schema):
     """Elliptic friction that does not creep, and implicit damping for an arm's stiff servos."""
 
 
+_SLOW_TO_COPY_BYTES = 5_000_000
+_released: dict[Any, Any] = {}
+"""At most one model that is no longer used, by the compiled model of which it was a copy."""
+
+
 def build_model(robot: Robot, physics: Physics, floor: Floor) -> Any:
     """Returns a model of the caller's own, with one position actuator per joint and no gains."""
-    model = copy.copy(
-        _compiled(robot, physics.model_dump_json(), floor.model_dump_json(exclude={"friction"}))
-    )
+    compiled = _compiled_for(robot, physics, floor)
+    if (model := _released.pop(compiled, None)) is None:
+        model = copy.copy(compiled)
+    else:
+        _overwrite(model, compiled)
     if floor.friction is not None:
         on_foot = np.isin(model.geom_bodyid, robot.feet)
         model.geom_friction[on_foot, 0] = floor.friction
     return model
+
+
+def release_model(model: Any, robot: Robot, physics: Physics, floor: Floor) -> None:
+    """Lets the next `build_model` write over a model that its owner will never use again.
+
+    Collision meshes can make a model 70 MB, and new memory is ten times slower to fill than old.
+    """
+    if model.nbuffer > _SLOW_TO_COPY_BYTES:
+        _released.clear()
+        _released[_compiled_for(robot, physics, floor)] = model
+
+
+def _overwrite(model: Any, source: Any) -> None:
+    """Copies all that a world can change. Python's bindings lack `mj_copyModel`."""
+    for name in dir(source):
+        if isinstance(values := getattr(model, name), np.ndarray) and values.flags.writeable:
+            values[...] = getattr(source, name)
+    for name in ("center", "extent", "meaninertia", "meanmass", "meansize"):
+        setattr(model.stat, name, getattr(source.stat, name))
+
+
+def _compiled_for(robot: Robot, physics: Physics, floor: Floor) -> Any:
+    return _compiled(robot, physics.model_dump_json(), floor.model_dump_json(exclude={"friction"}))
 
 
 @lru_cache(maxsize=12)

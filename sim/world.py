@@ -11,7 +11,7 @@ from .contacts import Contacts
 from .control import ROBOTS_OWN_ACTUATORS, ActuatorModel, Snapshot, State, heading_of
 from .imperfections import Imperfections, ModelErrors
 from .load_log import LoadLog
-from .model import Physics, build_model
+from .model import Physics, build_model, release_model
 from .motors import MotorSimulation
 from .pushes import ActivePush, Push, time_and_body
 from .robots import Robot
@@ -131,6 +131,11 @@ class World:
         mujoco.mj_setState(self.model, self.data, state, _INTEGRATION)
         self.qpos[2] += self.ground.height_m(x, y) - old_height
         mujoco.mj_forward(self.model, self.data)
+
+    def close(self) -> None:
+        """Gives up the model, so that the next world is quicker to make. This one is then dead."""
+        release_model(self.model, self.robot, self.physics, self.floor)
+        del self.model
 
     def set_floor(self, floor: Floor) -> None:
         """Swaps the floor under a moving robot."""

@@ -188,6 +188,7 @@ class RunMaker(NamedTuple):
                 changes |= self._blame(job, recorder)
             elif outcome == "complete" and shortfall:
                 changes |= {"outcome": "failed", "detail": shortfall}
+        recorder.episode.world.close()
         run = run.model_copy(update=changes)
         # Any other run can be made again from its seed.
         kept = not run.completed or job.policy.file.server

@@ -8,6 +8,7 @@ from conftest import recorder_for
 
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.sim.events import AddPush, Drive, SetDelay, SetFloor, StandUp, Swap
+from surefoot.sim.imperfections import Imperfections
 from surefoot.sim.model import Physics
 from surefoot.sim.pushes import Push
 from surefoot.sim.random_numbers import Mulberry32, fnv1a
@@ -18,6 +19,22 @@ from surefoot.sim.world import World
 def shove(start_s, force_n=150, **others):
     settings = {"duration_s": 0.1, "body": "torso_link", "direction": (0, 1, 0)} | others
     return Push(start_s=start_s, force_n=force_n, **settings)
+
+
+def test_a_closed_worlds_model_is_used_again_as_if_it_were_new(g1, monkeypatch):
+    def saved(world):
+        mujoco.mj_saveModel(world.model, "model.mjb")
+        return Path("model.mjb").read_bytes()
+
+    monkeypatch.setattr("surefoot.sim.model._SLOW_TO_COPY_BYTES", 0)
+    new = saved(World(g1, Physics(), Floor()))
+    used = World(g1, Physics(), Floor(friction=0.2), Imperfections(motors="real", randomize=1))
+    model = used.model
+    assert saved(used) != new
+    used.close()
+    again, another = World(g1, Physics(), Floor()), World(g1, Physics(), Floor())
+    assert again.model is model and another.model is not model
+    assert saved(again) == saved(another) == new
 
 
 @pytest.mark.parametrize("imu_lags", [False, True])
