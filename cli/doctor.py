@@ -6,8 +6,8 @@ import platform
 import subprocess
 import sys
 
-from ..bench.campaign.workers import default_jobs
 from ..files import assets
+from ..files.cores import usable_cores
 from ..files.errors import UnavailableError
 from ..files.paths import cache_folder
 from ..policies import catalogue
@@ -35,7 +35,7 @@ def doctor(*, json: options.Json = False) -> None:
         **versions(),
         "imgui-bundle": importlib.metadata.version("imgui-bundle"),
         "python": platform.python_version(),
-        "cores": default_jobs(),
+        "cores": usable_cores(),
         "display": os.environ.get("DISPLAY", "none") if sys.platform == "linux" else "native",
         "window GL": _window_gl(),
         "video GL": videos,

@@ -16,7 +16,7 @@ from ..bench.campaign.selection import (
     selected_runs,
     split_paths,
 )
-from ..bench.campaign.workers import default_jobs
+from ..files.cores import usable_cores
 from ..files.errors import InputError
 from ..policies.policy import load_policy, load_stored_policy
 from ..policies.source import PolicySource
@@ -53,7 +53,7 @@ def processes(jobs: int | None) -> int:
     """Returns how many processes `--jobs` asks for."""
     if jobs is not None and not 1 <= jobs <= 1024:
         raise InputError("--jobs should be between 1 and 1024")
-    return jobs or default_jobs()
+    return jobs or usable_cores()
 
 
 def size_px(text: str) -> tuple[int, int]:

@@ -10,13 +10,16 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 import mujoco
 
 from ..files.atomic import atomic_file
+from ..files.cores import usable_cores
 from ..files.errors import UnavailableError, error_context
 from .stage import renderer_name
 
@@ -48,42 +51,52 @@ def failure_reason(stderr: str, exit_status: int) -> str:
     return " ".join(words.split())[:300] or f"it ended with exit status {exit_status}"
 
 
-def run_headless(
-    module: str, arguments: Sequence[str] = (), on_progress: OnProgress = float
-) -> str:
-    """Runs a module with the first GL backend that works, and returns that backend's name."""
-    command = [sys.executable, "-P", "-m", module, *arguments]
+def run_headless(module: str, *arguments: str, on_progress: OnProgress = float) -> str:
+    """Runs a module with the first GL backend that works, and returns that backend's name.
+
+    Each argument goes to a process of its own, and they run side by side.
+    """
+    commands = [[sys.executable, "-P", "-m", module, argument] for argument in arguments or [""]]
     environment = {name: value for name, value in os.environ.items() if name != "PYOPENGL_PLATFORM"}
+    if len(commands) >= usable_cores():
+        environment.setdefault("LP_NUM_THREADS", "0")  # Mesa's threads would find no free core.
     for backend in gl_backends():
         environment["MUJOCO_GL"] = backend
-        with tempfile.TemporaryFile("w+", errors="replace") as log:
-            with subprocess.Popen(
-                command, env=environment, stdout=subprocess.PIPE, stderr=log, text=True
-            ) as process:
-                assert process.stdout
-                # On an exception the pipe closes, which ends the process and its ffmpeg in order.
-                renderer = process.stdout.readline().strip()
-                for line in process.stdout:
-                    on_progress(float(line))
-            if renderer and process.returncode == 0:
+        with tempfile.TemporaryFile("a+", errors="replace") as log:
+            renderer, status = _run_together(commands, environment, log, on_progress)
+            if renderer and status == 0:
                 return f"{backend} ({renderer})"
             if renderer:
                 log.seek(0)
-                reason = failure_reason(log.read(), process.returncode)
-                raise UnavailableError(f"drawing failed: {reason}")
+                raise UnavailableError(f"drawing failed: {failure_reason(log.read(), status)}")
     raise UnavailableError(NO_GL)
+
+
+def _run_together(
+    commands: list[list[str]], environment: dict[str, str], log: IO[str], on_progress: OnProgress
+) -> tuple[str, int]:
+    """Returns the renderer's name, and the exit status of the first process that failed, or 0."""
+    start = partial(subprocess.Popen, stdout=subprocess.PIPE, stderr=log, text=True)
+    # On an exception the pipes close, which ends each process and its ffmpeg in order.
+    with ExitStack() as stack:
+        processes = [stack.enter_context(start(command, env=environment)) for command in commands]
+        rows = itertools.zip_longest(*(process.stdout or () for process in processes), fillvalue="")
+        renderer = "".join(next(rows, ())[:1]).strip()
+        for shares in rows:
+            on_progress(min(float(share) for share in shares if share))
+    return renderer, next((process.returncode for process in processes if process.returncode), 0)
 
 
 @contextmanager
 def drawing_files(output: Path) -> Iterator[tuple[Path, Path]]:
-    """Yields a scratch file that becomes `output` on success, and a path for the request."""
+    """Yields a scratch file that becomes `output` on success, and a temporary folder."""
     with (
         error_context(output),
         atomic_file(output) as scratch,
         tempfile.TemporaryDirectory() as folder,
     ):
         scratch.touch()  # A folder that cannot be written to is refused before any drawing.
-        yield scratch.absolute(), Path(folder, "request.json")
+        yield scratch.absolute(), Path(folder)
 
 
 def working_backend() -> str:

@@ -30,10 +30,10 @@ def write_picture(robot: Robot, output: Path) -> None:
     """Writes a PNG or JPEG of a robot in its stance, with the bodies that are its feet in green."""
     if output.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise InputError(f"{output}: a picture should end in .png or .jpg")
-    with drawing_files(output) as (scratch, request_path):
+    with drawing_files(output) as (scratch, folder):
         request = PictureRequest(robot=robot.source, store=robot.store, output=scratch)
-        request_path.write_text(request.model_dump_json(), "utf-8")
-        run_headless(__name__, [str(request_path)])
+        (request_path := folder / "request.json").write_text(request.model_dump_json(), "utf-8")
+        run_headless(__name__, str(request_path))
 
 
 def _draw(request: PictureRequest) -> None:

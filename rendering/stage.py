@@ -20,7 +20,6 @@ Rgb = tuple[float, float, float]
 Rgba = tuple[float, float, float, float]
 
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swrast", "swiftshader", "software", "gdi generic")
-_HORIZON_M = 30
 _FOG_FROM_M, _FOG_TO_M = 0.5, 9.0  # Beyond what the camera looks at.
 _SHADOW_SHADE = 0.74
 _DARKEST = 0.24  # A black robot would be a silhouette.
@@ -30,6 +29,15 @@ _EDGE_RGBA = (0.30, 0.23, 0.16, 1)
 _EDGES_WITHIN_M = 4
 _GEOM = mujoco.mjtGeom
 _UPRIGHT = np.eye(3).ravel()
+_SKY_RGBA = (*visual_model.SKY_RGB, 1)
+# A room that is lost in the fog makes a sky, for far less than a skybox. It has four walls, and
+# only a border around the floor's squares, since software GL pays for hidden pixels too.
+_SKY_BOXES = [
+    (np.array(half_size_m)[axes], np.array([side * out_m, 0, up_m])[axes])
+    for half_size_m, out_m, up_m in (((0.1, 30, 15), 30, 14.9), ((10, 30, 0.01), 20, -0.03))
+    for side in (-1, 1)
+    for axes in ([0, 1, 2], [1, 0, 2])
+]
 
 
 class RobotPose(NamedTuple):
@@ -79,6 +87,15 @@ def fill(rgb: Rgb) -> None:
     GL.glClear(GL.GL_COLOR_BUFFER_BIT)
 
 
+def _narrow_depth_buffer(context: Any) -> None:
+    """Gives the offscreen buffer a window's 24 bits of depth. Floats are slow in software GL."""
+    from OpenGL import GL
+
+    GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, context.offDepthStencil)
+    size = context.offWidth, context.offHeight
+    GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, GL.GL_DEPTH24_STENCIL8, *size)
+
+
 def _viewport(rect: Rect, canvas_height: int) -> Any:
     return mujoco.MjrRect(rect.x, canvas_height - rect.y - rect.height, rect.width, rect.height)
 
@@ -111,6 +128,8 @@ class Stage:
         self._data = mujoco.MjData(model)
         self._scene = scene = mujoco.MjvScene(model, maxgeom=8000)
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+        if offscreen and not on_gpu:
+            _narrow_depth_buffer(self._context)
         buffers = mujoco.mjtFramebuffer
         self._buffer = buffers.mjFB_OFFSCREEN if offscreen else buffers.mjFB_WINDOW
         flags = mujoco.mjtRndFlag
@@ -284,19 +303,14 @@ class Stage:
         slipperiness = 1 - min((floor.friction or 1) / 0.6, 1)
         rgb = np.array(visual_model.FLOOR_RGB) + slipperiness * np.array([-0.03, 0.14, 0.26])
         # The squares follow in steps of two squares, so that they seem to lie still.
-        x, y, far = 2 * round(centre[0] / 2), 2 * round(centre[1] / 2), _HORIZON_M
-        self._data.geom_xpos[self._floor_squares] = self.model.geom_pos[self._floor_squares] + (
-            x,
-            y,
-            0,
-        )
-        self.model.geom_rgba[self._floor_squares] = (*rgb, 1), (*(1.09 * rgb), 1)
+        x, y = 2 * round(centre[0] / 2), 2 * round(centre[1] / 2)
+        squares = self._floor_squares
+        self._data.geom_xpos[squares] = self.model.geom_pos[squares] + (x, y, 0)
+        self.model.geom_rgba[squares] = (*rgb, 1), (*(1.09 * rgb), 1)
         self._add_model_geoms(mujoco.mjtCatBit.mjCAT_STATIC, visual_model.FLOOR)
-        # A room whose walls are lost in the fog makes a sky, for far less than a skybox.
-        for axis, side in ((0, -far), (0, far), (1, -far), (1, far)):
-            size, position = np.full(3, float(far)), np.array([x, y, 0.0])
-            size[axis], position[axis] = 0.1, position[axis] + side
-            self._new_geom(_GEOM.mjGEOM_BOX, size, position, _UPRIGHT, (*visual_model.SKY_RGB, 1))
+        for size_m, place_m in _SKY_BOXES:
+            position_m = place_m + (x, y, 0)
+            self._new_geom(_GEOM.mjGEOM_BOX, size_m, position_m, _UPRIGHT, _SKY_RGBA)
         return rgb
 
     def _add_terrain(self, terrain: Terrain, centre: np.ndarray) -> None:

@@ -1,19 +1,27 @@
 """Exporting a video of recordings. `video_process` draws it."""
 
+import shutil
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
 
+import imageio_ffmpeg
 from pydantic import Field, model_validator
 
+from ..files.cores import usable_cores
 from ..files.documents import Schema
-from ..files.errors import InputError
+from ..files.errors import InputError, UnavailableError
 from ..recordings.storage import save_recording
 from .camera import Camera
-from .headless import OnProgress, drawing_files, run_headless
+from .headless import OnProgress, drawing_files, failure_reason, run_headless
 from .overlays import Overlays
 from .runs import DrawnRun
 from .scene import MAX_ROBOTS
+
+_MAX_PARTS = 8
+_MIN_FRAMES_PER_PART = 120
+"""Fewer would not repay the start of a process."""
 
 
 class VideoOptions(Schema):
@@ -54,6 +62,9 @@ class VideoRequest(Schema):
     runs: list[RunFiles]
     options: VideoOptions
     output: Path
+    part: int
+    parts: int
+    """The frames are cut into this many stretches, of which the process draws one."""
 
 
 def check_run_count(runs: Sequence[DrawnRun]) -> None:
@@ -76,15 +87,16 @@ def export_video(
     """Writes a GIF, or an MP4 in H.264 and yuv420p, which every player takes."""
     check_video_path(output)
     check_run_count(runs)
+    start_s = min(run.recording.start_s for run in runs)
     end_s = max(run.recording.end_s for run in runs)
     if (options.from_s or 0) >= end_s > 0:
         raise InputError(f"--from {options.from_s:g} is past the end, which is at {end_s:.1f} s")
-    with drawing_files(output) as (scratch, request_path):
+    with drawing_files(output) as (scratch, folder):
         files = []
         for run in runs:
             paths = []
             for recording in (run.recording, *run.ghosts):
-                paths.append(request_path.with_name(f"{len(files)}-{len(paths)}.mcap"))
+                paths.append(folder / f"{len(files)}-{len(paths)}.mcap")
                 save_recording(recording, paths[-1])
             files.append(
                 RunFiles(
@@ -94,6 +106,31 @@ def export_video(
                     judged_at_s=run.judged_at_s,
                 )
             )
-        request = VideoRequest(runs=files, options=options, output=scratch)
-        request_path.write_text(request.model_dump_json(), "utf-8")
-        run_headless(f"{__package__}.video_process", [str(request_path)], on_progress)
+        length_s = min(options.to_s or end_s, end_s) - max(options.from_s or 0, start_s)
+        parts = 1 if output.suffix.lower() == ".gif" else _part_count(length_s * options.fps)
+        outputs = [folder / f"{part}{output.suffix}" for part in range(parts)]
+        requests = [path.with_suffix(".json") for path in outputs]
+        for part, (path, request) in enumerate(zip(outputs, requests, strict=True)):
+            wanted = VideoRequest(runs=files, options=options, output=path, part=part, parts=parts)
+            request.write_text(wanted.model_dump_json(), "utf-8")
+        run_headless(f"{__package__}.video_process", *map(str, requests), on_progress=on_progress)
+        _join(outputs, scratch)
+
+
+def _part_count(frames: float) -> int:
+    """One process leaves cores idle, since half of its work on a frame cannot be shared."""
+    return max(1, min(usable_cores(), _MAX_PARTS, int(frames / _MIN_FRAMES_PER_PART)))
+
+
+def _join(parts: Sequence[Path], output: Path) -> None:
+    """Writes the parts end to end, without encoding them again."""
+    if len(parts) == 1:
+        shutil.copyfile(parts[0], output)
+        return
+    listing = parts[0].with_name("parts.txt")
+    listing.write_text("".join(f"file {part.name}\n" for part in parts), "utf-8")
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-v", "error", "-f", "concat", "-i", listing]
+    command += ["-c", "copy", "-movflags", "+faststart", output]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode:
+        raise UnavailableError(f"ffmpeg failed: {failure_reason(done.stderr, done.returncode)}")

@@ -1,9 +1,8 @@
-"""The process that draws a video and feeds it to ffmpeg."""
+"""The process that draws a video, or a part of one, and feeds it to ffmpeg."""
 
 import itertools
 import sys
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
@@ -134,7 +133,7 @@ def _load_runs(request: VideoRequest) -> list[DrawnRun]:
 
 
 def write_video(request: VideoRequest) -> None:
-    """Draws and encodes every frame, and prints the progress."""
+    """Draws and encodes its part of the frames, and prints the progress."""
     options, runs = request.options, _load_runs(request)
     header, text_px = runs[0].recording.header, max(13, options.height / 32)
     title = options.title or header.title or header.setup.robot.file.title
@@ -153,31 +152,25 @@ def write_video(request: VideoRequest) -> None:
         ffmpeg_log_level="error",
         **_encoder_settings(request.output),
     )
-
-    def encode(views: list[tuple[Rect, np.ndarray]], captions: list[Caption]) -> None:
-        stale = slice(bar_px if len(views) == 1 else None)
-        frame[stale] = background[stale]
-        for (x, y, width, height), bottom_up in views:
-            frame[y : y + height, x : x + width] = bottom_up[::-1]
-        for caption in captions:
-            _paint(frame, caption)
-        encoder.send(frame)
-
-    times = list(frame_times(runs, options))
-    # One frame is captioned and encoded while the next is drawn.
-    with closing(scene), closing(encoder), ThreadPoolExecutor(1) as thread:
-        encoded = thread.submit(encoder.send, None)
-        for number, (time_s, slow) in enumerate(times):
+    every_time = list(frame_times(runs, options))
+    first, last = (len(every_time) * (request.part + i) // request.parts for i in (0, 1))
+    with closing(scene), closing(encoder):
+        encoder.send(None)
+        for number, (time_s, slow) in enumerate(every_time[first:last]):
             clock = (f"{options.slow_motion:g}× slower    " if slow else "") + f"{time_s:.2f} s"
-            captions, views = _title_bar(options, title, clock, text_px), []
-            for tile in scene.tiles(area, runs, time_s, camera, options.layout):
+            captions = _title_bar(options, title, clock, text_px)
+            tiles = scene.tiles(area, runs, time_s, camera, options.layout)
+            stale = slice(bar_px if len(tiles) == 1 else None)
+            frame[stale] = background[stale]
+            for tile in tiles:
                 captions += scene.draw(tile, options.height, time_s, options.overlays, text_px)
-                stage = scene.stage_of(tile.runs[0].recording)
-                views.append((tile.rect, stage.pixels_bottom_up(tile.rect, options.height)))
-            encoded.result()
-            encoded = thread.submit(encode, views, captions)
-            print((number + 1) / len(times), flush=True)
-        encoded.result()
+                stage, (x, y, width, height) = scene.stage_of(tile.runs[0].recording), tile.rect
+                bottom_up = stage.pixels_bottom_up(tile.rect, options.height)
+                frame[y : y + height, x : x + width] = bottom_up[::-1]
+            for caption in captions:
+                _paint(frame, caption)
+            encoder.send(frame)
+            print((number + 1) / (last - first), flush=True)
     if not request.output.stat().st_size:
         sys.exit("ffmpeg wrote nothing")
 

@@ -29,7 +29,9 @@ HEAD_CAMERAS = {"head": 0.0, "left eye": 0.03, "right eye": -0.03}
 """Each one's offset to the left, in m."""
 
 _TRIANGLES = {FINE: 22_000, COARSE: 7_000}
-_REVISION = 2  # Raise it when this module's result changes, to pass over cached models.
+_WIDEST_WELD_M = {FINE: 0.0025, COARSE: 0.03}
+"""Wide welds tear fingers, so they are only for robots that are drawn small."""
+_REVISION = 3  # Raise it when this module's result changes, to pass over cached models.
 
 
 def display_model(
@@ -82,13 +84,9 @@ def _decimated(robot: Robot, on_progress: Callable[[float], object]) -> Any:
     for done, (mesh, (points, faces)) in enumerate(surfaces.items()):
         on_progress((done + 1) / (len(surfaces) + 1))
         for level, triangles in _TRIANGLES.items():
-            _add_mesh(
-                spec,
-                f"{mesh}/{level}",
-                *_simplified(
-                    points, faces, int(triangles * sizes[mesh] / total), weld=level == COARSE
-                ),
-            )
+            share = int(triangles * sizes[mesh] / total)
+            simplified = _simplified(points, faces, share, _WIDEST_WELD_M[level])
+            _add_mesh(spec, f"{mesh}/{level}", *simplified)
         _add_mesh(spec, f"{mesh}/{SHADOW}", *_outline(points), smooth_above=0.9999)
 
     for geom in range(full.ngeom):
@@ -124,7 +122,7 @@ def _surface(model: Any, mesh: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _simplified(
-    points: np.ndarray, faces: np.ndarray, triangles: int, *, weld: bool
+    points: np.ndarray, faces: np.ndarray, triangles: int, widest_weld_m: float
 ) -> tuple[np.ndarray, np.ndarray]:
     import fast_simplification
 
@@ -134,10 +132,9 @@ def _simplified(
         1000 * points, faces, target_count=triangles, agg=6
     )
     points = points / 1000  # Its error thresholds suit millimetres.
-    # Edge collapse stalls on the many small open shells of CAD parts. Welding nearby points
-    # frees it, but tears fingers, so that is only for robots that are drawn small.
+    # Edge collapse stalls on the many small open shells of CAD parts. Welding frees it.
     cell_m = 0.001
-    while weld and len(faces) > 1.2 * triangles and cell_m < 0.03:
+    while len(faces) > 1.2 * triangles and cell_m < widest_weld_m:
         welded = _welded(points, faces, cell_m)
         if len(welded[1]) < 12:
             break

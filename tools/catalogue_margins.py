@@ -10,13 +10,13 @@ import argparse
 import csv
 import io
 
-from surefoot.bench.campaign.workers import default_jobs
 from surefoot.bench.report_card.catalogue_margins import FILE, KEYS, stamp_of, stored_rows
 from surefoot.bench.report_card.running import first_jobs, margin_jobs, run_trials
 from surefoot.diagnosis.preflight.card import margins_of
 from surefoot.diagnosis.preflight.routine import IDEAL, Subject
 from surefoot.diagnosis.preflight.trials import Trials
 from surefoot.files.atomic import write_text
+from surefoot.files.cores import usable_cores
 from surefoot.files.errors import UnavailableError
 from surefoot.policies import catalogue
 from surefoot.policies.lookup import find_policies_and_robot
@@ -38,7 +38,7 @@ def measure(name: str, stored_stamp: str | None, processes: int) -> dict[str, ob
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=catalogue.names("walker"))
-    parser.add_argument("--jobs", type=int, default=default_jobs())
+    parser.add_argument("--jobs", type=int, default=usable_cores())
     arguments = parser.parse_args()
     rows = {row["policy"]: row for row in stored_rows()}
     for name in arguments.names:

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..bench.campaign.workers import default_jobs
 from ..diagnosis import check, shrink
+from ..files.cores import usable_cores
 from ..files.paths import unused_path
 from ..policies.source import PolicySource
 from ..recordings.recording import Recording
@@ -57,7 +57,7 @@ def preflight_findings(
     from ..bench.report_card.running import run_preflight
 
     out = unused_path(Path("runs", "preflight"))
-    jobs = max(default_jobs() - 1, 1)  # One core is left to the window.
+    jobs = max(usable_cores() - 1, 1)  # One core is left to the window.
     (card,) = run_preflight([source], robot, out, jobs=jobs, on_progress=on_progress)
     findings = [Finding(card.level, f"{card.summary} The card is {out / 'report.html'}.")]
     for found in card.findings:

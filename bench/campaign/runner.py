@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field
 
 from ...files.atomic import write_bytes
+from ...files.cores import usable_cores
 from ...files.documents import Schema
 from ...files.errors import error_context, requires_extra
 from ...files.user_files import UserFiles
@@ -17,7 +18,7 @@ from .campaign import Campaign
 from .results import Results
 from .runs import Case, Run
 from .simulation import RunJob, RunMaker, RunResult, broken_run
-from .workers import WorkerPool, default_jobs
+from .workers import WorkerPool
 
 if TYPE_CHECKING:
     from .cluster import Cluster
@@ -77,7 +78,7 @@ class Runner:
             finds_causes=finds_causes,
         )
         self._maker = self._maker_in(results.folder.inputs.absolute())
-        size = options.jobs or default_jobs()
+        size = options.jobs or usable_cores()
         self._pool = WorkerPool(self._maker, size, broken_run)
         self._cluster: Cluster | None = None
         self._may_run_here = may_run_here and size == 1

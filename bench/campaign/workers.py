@@ -36,13 +36,6 @@ class WorkerLostError(InputError):
     """A job's process hung or crashed. The message says which, and where."""
 
 
-def default_jobs() -> int:
-    """Returns the number of cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def set_watchdog(seconds: float) -> None:
     """In a worker, ends the process unless it calls this again in time or finishes its job.
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...diagnosis.check import check
 from ...files.atomic import write_json
+from ...files.cores import usable_cores
 from ...files.documents import read_json, validate
 from ...files.errors import InputError, UnavailableError, error_context
 from ...files.user_files import without_folders
@@ -16,7 +17,7 @@ from ...sim.robots import RobotSource
 from ..campaign import planning
 from ..campaign.campaign import Campaign
 from ..campaign.results import ResultFolder
-from ..campaign.workers import default_jobs, map_unordered, set_watchdog
+from ..campaign.workers import map_unordered, set_watchdog
 from .request import PickRequest
 
 CHECKS = "checks.json"
@@ -115,7 +116,7 @@ def screen(request: PickRequest, on_progress: Callable[[float], object]) -> Scre
     # A digest does not cover all that a user's code reads.
     due = [p for p in distinct.values() if p.digest not in verdicts or p.file.needs_trust]
     work = partial(_check, request.campaign.robot, options.hang_timeout + _CHECK_S)
-    for done, checked in enumerate(map_unordered(work, due, options.jobs or default_jobs(), _lost)):
+    for done, checked in enumerate(map_unordered(work, due, options.jobs or usable_cores(), _lost)):
         if checked.was_run:
             verdicts[distinct[checked.label].digest] = checked.fault
         else:

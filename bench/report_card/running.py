@@ -16,12 +16,13 @@ from ...diagnosis.preflight.runs import run_ideal, run_routine
 from ...diagnosis.preflight.trials import Trials
 from ...diagnosis.preflight.vibration import measure_vibration
 from ...diagnosis.preflight.wiring import check_wiring
+from ...files.cores import usable_cores
 from ...files.errors import error_context
 from ...files.user_files import PORTABLE, without_folders
 from ...policies.source import PolicySource
 from ...sim.motion import Motion
 from ...sim.robots import RobotSource, load_robot
-from ..campaign.workers import WorkerPool, default_jobs, set_watchdog
+from ..campaign.workers import WorkerPool, set_watchdog
 from .folder import write_folder
 from .page import render_page
 
@@ -124,7 +125,7 @@ def run_preflight(
     ]
     with error_context(out):
         out.mkdir(parents=True, exist_ok=True)
-    processes = jobs or default_jobs()
+    processes = jobs or usable_cores()
     run_trials(
         everyone, processes=processes, hang_timeout_s=hang_timeout_s, on_progress=on_progress
     )

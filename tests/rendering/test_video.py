@@ -12,7 +12,7 @@ from conftest import recorder_for
 
 from surefoot.files.errors import InputError
 from surefoot.recordings.storage import save_recording
-from surefoot.rendering import headless
+from surefoot.rendering import headless, video
 from surefoot.rendering.camera import Camera, Rect, tiled
 from surefoot.rendering.captions import cjk_font_path
 from surefoot.rendering.joint_load import AT_LIMIT_RGB, load_shares, loaded_bodies, torque_ranges_nm
@@ -84,6 +84,18 @@ def test_a_video_is_h264_at_true_speed_and_shows_the_push(saved, cli):
         (frame[..., 0] > 220) & (frame[..., 1] < 140) & (frame[..., 2] < 80) for frame in frames
     ]
     assert not orange[10].any() and orange[17][:, :321].any() and orange[17][:, 321:].any()
+
+
+def test_a_video_that_is_drawn_in_parts_shows_the_same_frames(saved, cli, monkeypatch):
+    monkeypatch.setattr(video, "_MIN_FRAMES_PER_PART", 5)
+    for cores in (1, 3):
+        monkeypatch.setattr(video, "usable_cores", lambda cores=cores: cores)
+        flags = "--from=7", "--to=8", "--fps=22", "--size=320x240"
+        cli("video", saved, "-o", f"it's {cores}.mp4", *flags)
+    (whole, one), (joined, three) = frames_of("it's 1.mp4"), frames_of("it's 3.mp4")
+    assert (joined["fps"], joined["duration"], len(three)) == (22, whole["duration"], 23)
+    nearest = [np.abs(np.int16(one) - frame).mean(axis=(1, 2, 3)).argmin() for frame in three]
+    assert nearest == list(range(23))
 
 
 def test_a_gif_with_ghosts_slows_round_the_fall(saved, cli):

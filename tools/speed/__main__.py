@@ -25,6 +25,8 @@ if sys.argv[1:2] == ["--in"]:
     _, _, folder, name = sys.argv
     pkgutil.resolve_name(f"{MODULE_OF[name]}:{name}")(Path(folder))
 else:
+    if set(sys.argv[1:]) - set(MODULE_OF):
+        sys.exit(f"usage: python tools/speed [NAME...], with names from {', '.join(MODULE_OF)}")
     with tempfile.TemporaryDirectory() as folder:
         for name in sys.argv[1:] or MODULE_OF:  # Each in a fresh process.
             subprocess.run(
