@@ -16,6 +16,7 @@ from .suite_flags import app_with_flags, flags_of
 
 _DEFAULTS = PickOptions()
 _POSITIVE = Parameter(validator=validators.Number(gt=0))
+_SHARE = Parameter(validator=validators.Number(gte=0, lt=1))
 
 # Help is left to the inner command, which knows the suites' flags.
 pick = App(name="pick", help_flags=[], version_flags=[], end_of_options_delimiter="")
@@ -35,6 +36,7 @@ def _pick(
     out: Path | None = None,
     max_runs: Annotated[int | None, _POSITIVE] = None,
     minutes: Annotated[float | None, _POSITIVE] = None,
+    tolerance: Annotated[float | None, _SHARE] = None,
     preflights: int = _DEFAULTS.preflights,
     jobs: options.Jobs = None,
     scheduler: str | None = None,
@@ -61,6 +63,9 @@ def _pick(
         End the race before it has taken more runs than this, earlier ones included.
     minutes
         Start no new round after this many minutes. The preflights come on top.
+    tolerance
+        Stop running a close checkpoint once it is shown not to beat the leader by this much score.
+        Default: 0.1, or 0 in a race of up to five.
     preflights
         How many of the finalists get a preflight.
     scheduler
@@ -73,6 +78,7 @@ def _pick(
     values = suite_values | {
         "max_runs": max_runs,
         "minutes": minutes,
+        "tolerance": tolerance,
         "preflights": preflights,
         "jobs": options.processes(jobs),
         "scheduler": scheduler,

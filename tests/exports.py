@@ -27,6 +27,21 @@ def copy_of(folder, name="run"):
     return Path(name)
 
 
+def run_with_checkpoints(mirror, factors):
+    """A real export, with an rsl_rl checkpoint for each step, whose weights it multiplies."""
+    import onnx
+    import torch  # It takes seconds, and most users of this module do without it.
+
+    folder = copy_of(mirror / GO2_RL_LAB)
+    tensors = onnx.load(folder / "exported/policy.onnx").graph.initializer
+    weights = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in tensors}
+    for step, factor in factors.items():
+        scaled = {name: factor * values for name, values in weights.items()}
+        torch.save({"model_state_dict": scaled, "iter": step}, folder / f"model_{step}.pt")
+    (folder / "params/agent.yaml").write_text("policy: {activation: elu}")
+    return folder
+
+
 def edit(path, change):
     change(config := read_yaml(Path(path)))
     Path(path).write_text(yaml.safe_dump(config, sort_keys=False))

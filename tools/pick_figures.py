@@ -21,6 +21,7 @@ from onnx import numpy_helper
 from surefoot.bench import pick
 from surefoot.bench.campaign.statistics import ALPHA
 from surefoot.bench.race.elimination import Elimination
+from surefoot.bench.race.rounds import default_tolerance
 from surefoot.policies.catalogue import from_catalogue
 
 FOLDER = Path("runs/pick-figures")
@@ -49,27 +50,32 @@ def _rare_collapses(rng: np.random.Generator) -> np.ndarray:
 
 DRAWS: dict[str, Draw] = {
     "40 graded from 0.7 to 0.1": _around(np.linspace(0.7, 0.1, 40)),
+    "40 that level off at 0.55": _around(0.55 - 0.3 * np.linspace(0, 1, 40) ** 3),
     "40 equal": _around(np.full(40, 0.6)),
     "2, 0.05 apart": _around(np.array([0.65, 0.6])),
     "2, 0.1 apart": _around(np.array([0.7, 0.6])),
+    "2 that pass 80% and 50%": lambda rng: 1.0 * (rng.random((SEEDS, 2)) < (0.8, 0.5)),
     "10 equal, pass or fail": lambda rng: 1.0 * (rng.random((SEEDS, 10)) < 0.5),
     "10, of which 9 rarely collapse": _rare_collapses,
 }
 
 
-def simulate(draw: Draw) -> tuple[float, float, float]:
-    """Returns how often the best is dropped, how often it alone is left, and the share of runs."""
+def simulate(draw: Draw) -> list[float]:
+    """Returns the means of: the best is dropped, it is alone, the score lost, the runs made."""
     rng, rows = np.random.default_rng(0), []
+    means = np.mean([draw(rng) for _ in range(RACES)], axis=(0, 1))
     for _ in range(RACES):
         scores = draw(rng)
         order = rng.permutation(scores.shape[1])  # So that ties do not favour the best.
-        best, race = int(np.argmin(order)), Elimination(len(order), SEEDS)
+        best = int(np.argmin(order))
+        race = Elimination(len(order), SEEDS, default_tolerance(len(order)))
         while race.cases < SEEDS and len(race.remaining) > 1:
             race.add(scores[race.cases, order])
-        runs = np.where(race.dropped_after, race.dropped_after, race.cases).sum()
-        rows.append((race.dropped_after[best] > 0, [*race.remaining] == [best], runs / scores.size))
-    dropped, alone, share = np.mean(rows, axis=0).tolist()
-    return dropped, alone, share
+        stopped_after = race.dropped_after + race.tied_after
+        share = np.where(stopped_after, stopped_after, race.cases).mean() / SEEDS
+        lost = max(means[0] - means[order[race.remaining[0]]], 0)
+        rows.append((race.dropped_after[best] > 0, [*race.finalists] == [best], lost, share))
+    return np.mean(rows, axis=0).tolist()
 
 
 def write_checkpoints(folder: Path) -> None:
@@ -113,10 +119,10 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=2)
     arguments, worst = parser.parse_args(), 0.0
     if "simulated" in arguments.parts:
-        print(f"{'':32}best dropped  best alone  runs made")
+        print(f"{'':32}best dropped  best alone  score lost  runs made")
         for name, draw in DRAWS.items():
-            dropped, alone, share = simulate(draw)
-            print(f"{name:32}{dropped:12.1%}{alone:12.1%}{share:11.1%}", flush=True)
+            dropped, alone, lost, share = simulate(draw)
+            print(f"{name:32}{dropped:12.1%}{alone:12.1%}{lost:12.3f}{share:11.1%}", flush=True)
             worst = max(worst, dropped)
     if "checkpoints" in arguments.parts:
         write_checkpoints(FOLDER / "run")

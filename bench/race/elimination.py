@@ -9,6 +9,10 @@ The bets are those of Waudby-Smith and Ramdas, "Estimating means of bounded rand
 betting" (2024). There is one test for each policy, and only that of the best can drop the best, so
 the threshold needs no correction for the number of policies.
 
+Near equals would never be dropped. So a second gambler makes the same bet with a head start of
+`tolerance` for the leader, and a close policy is tied when that wealth reaches 1 / TIE_ALPHA. It
+is run no further, but stays among the best, so ties cannot add to the chance of dropping the best.
+
 A leader is never behind on the cases so far. So the test also holds for a fixed list of cases in
 random order, since what remains of the list can only favour the best policy more.
 """
@@ -18,41 +22,67 @@ import numpy as np
 from ..campaign.statistics import ALPHA
 
 EVIDENCE_TO_DROP = 1 / ALPHA
-MAX_STAKE = 0.9
+TIE_ALPHA = 0.1
+"""The chance of tying a policy that beats each of the others by more than the tolerance."""
+MAX_STAKE = 0.99
 """The largest share of its wealth that a gambler can lose on one case."""
-_PRIOR_SQUARES = 0.25
-"""Keeps the first stakes small, as one earlier difference of ±0.5 would."""
+_PRIOR_SQUARES = 0.1
+"""Keeps the first stakes small, as one earlier difference of about ±0.3 would."""
+
+
+def _winnings(deficits: np.ndarray, head_start: float = 0) -> np.ndarray:
+    """The factor on each gambler's wealth, from a bet that the last row is above -`head_start`."""
+    gains = deficits + head_start
+    # Near the stake that would have made the wealth grow fastest so far.
+    stakes = gains[:-1].sum(axis=0) / ((gains[:-1] ** 2).sum(axis=0) + _PRIOR_SQUARES)
+    return 1 + stakes.clip(0, MAX_STAKE / (1 - head_start)) * gains[-1]
 
 
 class Elimination:
     """A race among policies, which are known by their index. Scores go from 0 to 1."""
 
-    def __init__(self, policies: int, max_cases: int) -> None:
+    def __init__(self, policies: int, max_cases: int, tolerance: float = 0) -> None:
         self._scores = np.zeros((max_cases, policies))
+        self.tolerance = tolerance
         self.cases = 0
         """How many cases have been added."""
         self.evidence = np.ones(policies)
         """Against each policy's being the best: the wealth of its gambler."""
+        self._tie_evidence = np.ones(policies)
         self.dropped_after = np.zeros(policies, int)
         """The number of cases after which each was dropped, or 0."""
+        self.tied_after = np.zeros(policies, int)
+        """The number of cases after which each was tied, or 0."""
 
     @property
     def remaining(self) -> np.ndarray:
-        """The policies that have not been dropped, the highest total first."""
-        indices = np.flatnonzero(self.dropped_after == 0)
+        """The policies that are still racing, the highest total first."""
+        indices = np.flatnonzero(self.dropped_after + self.tied_after == 0)
         totals = self._scores[: self.cases, indices].sum(axis=0)
         return indices[np.argsort(-totals, kind="stable")]
 
+    @property
+    def finalists(self) -> np.ndarray:
+        """The remaining policies, and then the tied ones, the highest mean first."""
+        tied = np.flatnonzero(self.tied_after)
+        means = self._scores[:, tied].sum(axis=0) / self.tied_after[tied]
+        return np.r_[self.remaining, tied[np.argsort(-means, kind="stable")]]
+
     def add(self, scores: np.ndarray) -> None:
-        """Takes every policy's score on the next case. Those of dropped policies are ignored."""
+        """Takes every policy's score on the next case. Only those that remain count."""
         racing = self.remaining
         self._scores[self.cases, racing] = scores[racing]
         history = self._scores[: self.cases + 1, racing]
         deficits = history[:, :1] - history  # Of each policy to the leader before this case.
-        earlier = deficits[:-1]
-        # Near the stake that would have made the wealth grow fastest so far.
-        stakes = earlier.sum(axis=0) / ((earlier**2).sum(axis=0) + _PRIOR_SQUARES)
-        self.evidence[racing] *= 1 + stakes.clip(0, MAX_STAKE) * deficits[-1]
+        self.evidence[racing] *= _winnings(deficits)
+        self._tie_evidence[racing[1:]] *= _winnings(deficits[:, 1:], self.tolerance)
         self.cases += 1
-        trailing = self.remaining[1:]
-        self.dropped_after[trailing[self.evidence[trailing] >= EVIDENCE_TO_DROP]] = self.cases
+
+        leader, trailing = self.remaining[0], self.remaining[1:]
+        means = self._scores[: self.cases].mean(axis=0)
+        is_worse = self.evidence[trailing] >= EVIDENCE_TO_DROP
+        # One that is further behind races on, so that it can be shown to be worse.
+        is_close = means[leader] - means[trailing] < self.tolerance
+        is_tied = is_close & (self._tie_evidence[trailing] >= 1 / TIE_ALPHA)
+        self.dropped_after[trailing[is_worse]] = self.cases
+        self.tied_after[trailing[is_tied & ~is_worse]] = self.cases

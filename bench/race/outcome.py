@@ -44,6 +44,8 @@ class Entry(Schema):
     """The score and its interval as the suite's tables show them."""
     dropped_after: int | None = None
     """The number of cases after which it was dropped."""
+    tied_after: int | None = None
+    """The number of cases after which it was shown not to beat the leader by the tolerance."""
     evidence: float | None = None
     """Against its being the best. It starts at 1, and a checkpoint is dropped at 20."""
     measures: dict[str, float] = {}
@@ -53,6 +55,8 @@ class Entry(Schema):
         """Returns its status in a few words. `unit` is what the suite's cases are called."""
         if self.same_as:
             return f"same as {self.same_as}"
+        if self.status == "tie" and self.tied_after:
+            return f"tie after {self.tied_after} {unit}s"
         words = {"dropped": f"dropped after {self.dropped_after} {unit}s"}
         return words.get(self.status, self.status.replace("_", " "))
 
@@ -67,6 +71,8 @@ class Outcome(Schema):
     sentence: str
     ending: Ending | None
     """Why the race stopped. None if no checkpoint could enter it."""
+    tolerance: float = 0
+    """The gain in score that was too small to race on for."""
     unit: Literal["seed", "case"]
     cases_played: int
     cases_possible: int

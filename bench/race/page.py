@@ -70,7 +70,8 @@ def _drop_chart(axis: _Axis, outcome: Outcome) -> Chart:
     title = f"{outcome.unit.capitalize()}s that each stayed in the race"
     chart = axis.chart(title, (_WIDE_PX, 180), 1.05 * outcome.cases_played)
     for entry in axis.entries:
-        x, cases = axis.x[entry.policy], entry.dropped_after or outcome.cases_played
+        x = axis.x[entry.policy]
+        cases = entry.dropped_after or entry.tied_after or outcome.cases_played
         chart.line(f"column {entry.status}", (x, x), (0, 0 if entry.problem else cases))
         if entry.problem:
             chart.dot(entry.status, x, 0)

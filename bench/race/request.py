@@ -36,6 +36,7 @@ class PickOptions(RunnerOptions):
 
     max_runs: int | None = Field(default=None, ge=1)
     minutes: float | None = Field(default=None, gt=0)
+    tolerance: float | None = Field(default=None, ge=0, lt=1)
     preflights: int = Field(default=3, ge=0)
     recordings_gb: float = Field(default=0.2, ge=0)
     """Less than `bench` keeps, since nearly every run of a quick suite ends in a fall."""

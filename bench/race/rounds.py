@@ -17,11 +17,16 @@ from ..campaign.runner import RunKey
 from ..campaign.runs import Case
 from .elimination import Elimination
 
-Ending = Literal["separated", "cases", "max_runs", "minutes", "interrupted"]
+Ending = Literal["separated", "tolerance", "cases", "max_runs", "minutes", "interrupted"]
 
 RUNS_PER_ROUND = 24
 """A round has about this many runs, so that few policies still keep many processes busy."""
 MAX_CASES_PER_ROUND = 5
+
+
+def default_tolerance(policies: int) -> float:
+    """Returns the tolerance of a race. A small one is cheap enough to need none."""
+    return 0.1 if policies > 5 else 0
 
 
 def cases_per_round(policies: int) -> int:
@@ -32,10 +37,17 @@ def cases_per_round(policies: int) -> int:
 class Race:
     """Some of a result folder's policies, racing on its suite."""
 
-    def __init__(self, results: Results, labels: Iterable[str], cases: Sequence[Case]) -> None:
+    def __init__(
+        self,
+        results: Results,
+        labels: Iterable[str],
+        cases: Sequence[Case],
+        tolerance: float | None = None,
+    ) -> None:
         self.results, self._cases = results, cases
         self.labels = sorted(labels)
-        self.elimination = Elimination(len(self.labels), len(cases))
+        tolerance = default_tolerance(len(self.labels)) if tolerance is None else tolerance
+        self.elimination = Elimination(len(self.labels), len(cases), tolerance)
         self.ending: Ending = "interrupted"
         """Why it stopped."""
         weights = np.array(results.campaign.suite.weights(cases))
@@ -43,8 +55,13 @@ class Race:
 
     @property
     def remaining(self) -> list[str]:
-        """The policies that have not been dropped, the leader first."""
+        """The policies that are still racing, the leader first."""
         return [self.labels[index] for index in self.elimination.remaining]
+
+    @property
+    def finalists(self) -> list[str]:
+        """The policies that have not been dropped, the leader first."""
+        return [self.labels[index] for index in self.elimination.finalists]
 
     def rounds(
         self,
@@ -52,7 +69,7 @@ class Race:
         max_runs: int | None = None,
         deadline: float = math.inf,
     ) -> Iterator[list[str]]:
-        """Plays round after round, and yields the policies that each has dropped.
+        """Plays round after round, and yields the policies that each has dropped or tied.
 
         `make` stores runs in the folder. `max_runs` counts earlier runs too. The `deadline`, on the
         monotonic clock, lets a round that has begun finish.
@@ -65,7 +82,7 @@ class Race:
             keys = [(label, case) for case in cases for label in racing]
             missing = [key for key in keys if not self.results.has(*key)]
             if played and len(racing) == 1:
-                self.ending = "separated"
+                self.ending = "tolerance" if self.elimination.tied_after.any() else "separated"
             elif not cases:
                 self.ending = "cases" if played == len(self._cases) else "max_runs"
             elif played and missing and time.monotonic() > deadline:

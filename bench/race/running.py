@@ -48,7 +48,7 @@ def run_pick(request: PickRequest, say: Say, bar: ProgressBar = _no_bar) -> Outc
         # The first forgets the runs that are to be redone. After that, each round plans its own.
         results.expect(labels, request.cases, request.suite_options)
         results.expect(results.campaign.labels, [])
-        race = Race(results, labels, request.cases)
+        race = Race(results, labels, request.cases, options.tolerance)
         say(f"{campaign.title}: racing {len(labels)} of {len(request.checkpoints)} in {folder}")
         try:
             _play(race, request, deadline, say, bar)
@@ -59,7 +59,7 @@ def run_pick(request: PickRequest, say: Say, bar: ProgressBar = _no_bar) -> Outc
             if race.elimination.cases:
                 outcome_of(request, screening, race).write(folder)
         preflights = {}
-        for label in race.remaining[: options.preflights]:
+        for label in race.finalists[: options.preflights]:
             say(f"Preflight of {label}")
             with bar("Preflight") as on_progress:
                 preflights[label] = preflight_of(request, campaign.policy(label), on_progress)
@@ -74,11 +74,17 @@ def _play(race: Race, request: PickRequest, deadline: float, say: Say, bar: Prog
     options, cases = request.options, len(request.cases)
     runner = Runner(race.results, options, say, finds_causes=False)
     with runner, bar("Racing") as on_progress:
-        for dropped in race.rounds(runner.make, options.max_runs, deadline):
+        for stopped in race.rounds(runner.make, options.max_runs, deadline):
             on_progress(race.elimination.cases / cases)
-            if dropped:
-                leader, *rest = race.remaining
-                say(
-                    f"{race.elimination.cases}/{cases}: dropped {', '.join(dropped)}; "
-                    f"{leader} leads{f' {len(rest)} more' * bool(rest)}"
-                )
+            if stopped:
+                say(f"{race.elimination.cases}/{cases}: {_news(race, stopped)}")
+
+
+def _news(race: Race, stopped: list[str]) -> str:
+    (leader, *rest), finalists = race.remaining, race.finalists
+    fates = {
+        "dropped": [label for label in stopped if label not in finalists],
+        "tied": [label for label in stopped if label in finalists],
+    }
+    parts = [f"{fate} {', '.join(labels)}" for fate, labels in fates.items() if labels]
+    return "; ".join([*parts, f"{leader} leads{f' {len(rest)} more' * bool(rest)}"])

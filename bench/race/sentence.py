@@ -37,7 +37,7 @@ def _none_works(entries: Sequence[Entry]) -> str:
 
 
 def _why(taken: Entry, leader: str, others: Sequence[Entry], cases: str) -> str:
-    score = f"{taken.score_text.partition(' ')[0]} over {cases}"
+    score = taken.score_text.partition(" ")[0] + f" over {cases}" * (not taken.tied_after)
     if taken.policy != leader:
         return f"it scores {score}, and {leader}, which leads, fails its preflight"
     if any(entry.status == "tie" for entry in others):
@@ -48,14 +48,17 @@ def _why(taken: Entry, leader: str, others: Sequence[Entry], cases: str) -> str:
     return f"it is the only checkpoint{alone}, and scores {score}"
 
 
-def answer(entries: Sequence[Entry], leader: str, ending: Ending | None, cases: str) -> str:
+def answer(
+    entries: Sequence[Entry], leader: str, ending: Ending | None, cases: str, tolerance: float
+) -> str:
     """Returns the answer. The first entry is the one to take, and `cases` is like "20 seeds"."""
     if ending is None:
         return _none_works(entries)
     taken = entries[0]
     copies = [entry for entry in entries if entry.same_as == taken.policy]
     others = [entry for entry in entries[1:] if entry not in copies]
-    ties = [entry for entry in others if entry.status == "tie"]
+    ties = [entry for entry in others if entry.status == "tie" and not entry.tied_after]
+    close = [entry for entry in others if entry.status == "tie" and entry.tied_after]
     for_now = " for now" * (ending in _UNFINISHED)
     sentences = [f"Take {taken.policy}{for_now}: {_why(taken, leader, others, cases)}."]
     if copies:
@@ -64,6 +67,11 @@ def answer(entries: Sequence[Entry], leader: str, ending: Ending | None, cases: 
         sentences.append(f"{_are(ties)} not yet separated from it, as {_UNFINISHED[ending]}.")
     elif ties:
         sentences.append(f"{_names(ties)} cannot be told from it in {cases}.")
+    if close:
+        sentences.append(
+            f"{_names(close)} cannot be told from it at a tolerance of {tolerance:g} in score; "
+            "--tolerance 0 races them on."
+        )
     if not taken.score:
         sentences.append("It scores nothing on this suite, so try an easier one.")
     if card := taken.preflight:

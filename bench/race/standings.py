@@ -37,10 +37,11 @@ def _raced(race: Race, preflights: Mapping[str, Preflight]) -> dict[str, Facts]:
         facts[label] = _totals(race.results, label) | {
             "status": "dropped" if dropped_after else "tie",
             "dropped_after": dropped_after,
+            "tied_after": int(race.elimination.tied_after[index]) or None,
             "evidence": float(f"{race.elimination.evidence[index]:.3g}"),
             "preflight": preflights.get(label),
         }
-    finalists = race.remaining
+    finalists = race.finalists
     sound = (label for label, card in preflights.items() if card.level != "fail")
     taken = next(sound, finalists[0])
     facts[taken]["status"] = "best"
@@ -85,12 +86,16 @@ def outcome_of(
     unit = "seed" if request.cases[0].by_seed else "case"
     played, ending = (race.elimination.cases, race.ending) if race else (0, None)
     leader = race.remaining[0] if race else ""
+    tolerance = race.elimination.tolerance if race else 0
     usable = sum(entry.status != "unusable" for entry in entries)
     return Outcome(
         title=request.campaign.title,
         best=[entry.policy for entry in entries if entry.status in ("best", "tie")],
-        sentence=answer(entries, leader, ending, f"{played} {unit}{'s' * (played != 1)}"),
+        sentence=answer(
+            entries, leader, ending, f"{played} {unit}{'s' * (played != 1)}", tolerance
+        ),
         ending=ending,
+        tolerance=tolerance,
         unit=unit,
         cases_played=played,
         cases_possible=len(request.cases),

@@ -9,6 +9,8 @@ import onnx
 import pytest
 from adapter_samples import ADAPTER
 from conftest import recorder_for, rows_of
+from distributed import LocalCluster
+from exports import run_with_checkpoints
 from onnx import numpy_helper
 
 from surefoot.bench import pick
@@ -31,6 +33,11 @@ def write_checkpoint(path, noise=0.0, name="holosoma"):
             tensor.CopyFrom(numpy_helper.from_array(noisy.astype(weights.dtype), tensor.name))
     Path(path).parent.mkdir(exist_ok=True)
     onnx.save(model, path)
+
+
+@pytest.fixture
+def rsl_rl_run(mirror):
+    return run_with_checkpoints(mirror, {0: 0.1, 900: 1, 1000: 1.02})
 
 
 def statuses(found):
@@ -70,6 +77,17 @@ def test_a_run_folder_with_bad_files_is_raced_and_takes_new_checkpoints(cli):
     cli("replay", out, "--seed=3", "--verify")
 
 
+def test_training_checkpoints_race_alike_here_and_on_a_cluster(rsl_rl_run):
+    options = {"seeds": "0-5", "preflights": 0, "jobs": 1}
+    here = pick(rsl_rl_run, out="here", **options)
+    assert "model_900" in here["best"] and statuses(here)["model_0"] == "failed_check"
+    assert here["runs_made"] == 12
+    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **loopback) as cluster:
+        far = pick(rsl_rl_run, out="far", scheduler=cluster.scheduler_address, **options)
+    assert far["checkpoints"] == here["checkpoints"] and rows_of("far") == rows_of("here")
+
+
 def test_none_that_walks_gets_a_sentence(cli):
     write_checkpoint("run/model_1.onnx", noise=1)
     found = json.loads(cli("pick", "run", *QUICKLY, expect=1).out)
@@ -106,6 +124,7 @@ def test_bad_input_is_refused_before_anything_runs(refused):
         "": "name at least one policy",
         "holosoma --minutes 0": "--minutes",
         "holosoma --max-runs 0": "--max-runs",
+        "holosoma --tolerance -1": "--tolerance",
         "holosoma --noise -1": "--noise",
         "holosoma --motions x": "does not apply to quick",
         "holosoma --suite tracking": "needs a tracker",

@@ -18,8 +18,8 @@ from surefoot.bench.reports.summary import write_summary
 MEANS = {"a": 0.2, "b": 0.5, "c": 0.79, "d": 0.8}
 
 
-def eliminate(scores):
-    race = Elimination(scores.shape[1], len(scores))
+def eliminate(scores, tolerance=0):
+    race = Elimination(scores.shape[1], len(scores), tolerance)
     for row in scores:
         race.add(row)
     return race
@@ -27,9 +27,25 @@ def eliminate(scores):
 
 def test_a_steady_gap_multiplies_the_evidence_by_the_stake_on_it():
     race = eliminate(np.tile([0.25, 0.75], (12, 1)))
-    # No stake on the first case, and 0.9 from then on: 1.45 ** 9 is the first power above 20.
-    assert race.dropped_after.tolist() == [10, 0]
-    assert race.evidence.tolist() == pytest.approx([1.45**9, 1])
+    # No stake on the first case, and 0.99 from then on: 1.495 ** 8 is the first power above 20.
+    assert race.dropped_after.tolist() == [9, 0]
+    assert race.evidence.tolist() == pytest.approx([1.495**8, 1])
+
+
+def test_a_close_policy_is_tied_and_one_beyond_the_tolerance_is_dropped():
+    race = eliminate(np.tile([0.7, 0.55, 0.65, 0.68], (30, 1)), tolerance=0.1)
+    # With the head start the gap of 0.05 is 0.15, and 1.1485 ** 17 is the first power above 10.
+    assert race.tied_after.tolist() == [0, 0, 18, 22]
+    assert race.dropped_after.tolist() == [0, 23, 0, 0]
+    assert race.finalists.tolist() == [0, 3, 2]
+
+
+def test_a_policy_that_is_better_by_more_than_the_tolerance_is_seldom_tied():
+    rng, tied = np.random.default_rng(1), 0
+    for _ in range(200):  # It loses most cases narrowly, and its mean is 0.102 above the others'.
+        scores = np.c_[np.where(rng.random(60) < 0.12, 1, 0.025), np.full((60, 3), 0.04)]
+        tied += eliminate(scores, tolerance=0.1).tied_after[0] > 0
+    assert 0 < tied <= 20
 
 
 @pytest.mark.parametrize("kind", ["equal", "rare collapses"])
@@ -50,7 +66,7 @@ def request_():
     return PickRequest.of(words, None, "out", {"seeds": "0-39"}, print)
 
 
-def play(request, folder, labels="abcd", *, order=1, stop_after=None, **budget):
+def play(request, folder, labels="abcd", *, order=1, stop_after=None, tolerance=None, **budget):
     """Races on drawn scores. Every seventh run of b breaks."""
     with Results.extending(folder, request.campaign) as results:
 
@@ -64,7 +80,7 @@ def play(request, folder, labels="abcd", *, order=1, stop_after=None, **budget):
                 results.add(Run(policy=label, case=case, survival_s=0, **run))
                 yield
 
-        race = Race(results, labels, request.cases)
+        race = Race(results, labels, request.cases, tolerance)
         list(race.rounds(make, **budget))
         return race
 
@@ -106,6 +122,16 @@ def test_a_budget_is_kept_and_the_answer_says_that_it_ended_the_race(request_):
     found = outcome(request_, play(request_, request_.folder, max_runs=11))
     assert (found.runs_made, found.runs_possible, len(found.best)) == (8, 160, 4)
     assert "for now" in found.sentence and "not yet separated" in found.sentence
+
+
+def test_a_tolerance_ends_the_race_with_a_tie_and_without_it_the_race_goes_on(request_):
+    race = play(request_, request_.folder, tolerance=0.2)
+    found = outcome(request_, race)
+    assert found.ending == "tolerance" and sorted(found.best) == ["c", "d"]
+    assert found.cases_played < 25 and "at a tolerance of 0.2" in found.sentence
+    assert found.verdicts[found.best[1]].startswith("tie after")
+    assert race.results.progress().is_finished
+    assert outcome(request_, play(request_, request_.folder, tolerance=0)).cases_played == 40
 
 
 def test_a_leader_that_fails_its_preflight_gives_way_to_a_finalist_that_does_not(request_):

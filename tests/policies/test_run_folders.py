@@ -3,10 +3,8 @@
 import shutil
 from pathlib import Path
 
-import onnx
 import pytest
-import torch
-from exports import GO2_RL_LAB, RL_LAB, copy_of
+from exports import RL_LAB, run_with_checkpoints
 
 from surefoot.files.errors import InputError
 from surefoot.policies.lookup import find_checkpoints_and_robot, find_policies_and_robot
@@ -15,14 +13,7 @@ from surefoot.policies.lookup import find_checkpoints_and_robot, find_policies_a
 @pytest.fixture
 def run(mirror):
     """A real export, with checkpoints of which the one at step 900 has its weights."""
-    folder = copy_of(mirror / GO2_RL_LAB)
-    tensors = onnx.load(folder / "exported/policy.onnx").graph.initializer
-    weights = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in tensors}
-    for step, factor in ((0, 0.5), (900, 1), (1000, 1.1)):
-        scaled = {name: factor * values for name, values in weights.items()}
-        torch.save({"model_state_dict": scaled, "iter": step}, folder / f"model_{step}.pt")
-    (folder / "params/agent.yaml").write_text("policy: {activation: elu}")
-    return folder
+    return run_with_checkpoints(mirror, {0: 0.5, 900: 1, 1000: 1.1})
 
 
 def find(*words):
