@@ -29,8 +29,9 @@ HEAD_CAMERAS = {"head": 0.0, "left eye": 0.03, "right eye": -0.03}
 """Each one's offset to the left, in m."""
 
 _TRIANGLES = {FINE: 22_000, COARSE: 7_000}
-_WIDEST_WELD_M = {FINE: 0.0025, COARSE: 0.03}
-"""Wide welds tear fingers, so they are only for robots that are drawn small."""
+_WELDING = {FINE: (3, 0.0025), COARSE: (1.2, 0.03)}
+"""How many times its share of triangles a part may keep, and the widest weld in m. Welds tear
+fingers and lettering, which shows only on a robot that is drawn large."""
 _REVISION = 3  # Raise it when this module's result changes, to pass over cached models.
 
 
@@ -85,7 +86,7 @@ def _decimated(robot: Robot, on_progress: Callable[[float], object]) -> Any:
         on_progress((done + 1) / (len(surfaces) + 1))
         for level, triangles in _TRIANGLES.items():
             share = int(triangles * sizes[mesh] / total)
-            simplified = _simplified(points, faces, share, _WIDEST_WELD_M[level])
+            simplified = _simplified(points, faces, share, *_WELDING[level])
             _add_mesh(spec, f"{mesh}/{level}", *simplified)
         _add_mesh(spec, f"{mesh}/{SHADOW}", *_outline(points), smooth_above=0.9999)
 
@@ -122,7 +123,7 @@ def _surface(model: Any, mesh: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _simplified(
-    points: np.ndarray, faces: np.ndarray, triangles: int, widest_weld_m: float
+    points: np.ndarray, faces: np.ndarray, triangles: int, excess: float, widest_weld_m: float
 ) -> tuple[np.ndarray, np.ndarray]:
     import fast_simplification
 
@@ -134,7 +135,7 @@ def _simplified(
     points = points / 1000  # Its error thresholds suit millimetres.
     # Edge collapse stalls on the many small open shells of CAD parts. Welding frees it.
     cell_m = 0.001
-    while len(faces) > 1.2 * triangles and cell_m < widest_weld_m:
+    while len(faces) > excess * triangles and cell_m < widest_weld_m:
         welded = _welded(points, faces, cell_m)
         if len(welded[1]) < 12:
             break
