@@ -34,8 +34,8 @@ def test_a_steady_gap_multiplies_the_evidence_by_the_stake_on_it():
 
 def test_a_close_policy_is_tied_and_one_beyond_the_tolerance_is_dropped():
     race = eliminate(np.tile([0.7, 0.55, 0.65, 0.68], (30, 1)), tolerance=0.1)
-    # With the head start the gap of 0.05 is 0.15, and 1.1485 ** 17 is the first power above 10.
-    assert race.tied_after.tolist() == [0, 0, 18, 22]
+    # With the head start the gap of 0.05 is 0.15, and 1.165 ** 16 is the first power above 10.
+    assert race.tied_after.tolist() == [0, 0, 17, 20]
     assert race.dropped_after.tolist() == [0, 23, 0, 0]
     assert race.finalists.tolist() == [0, 3, 2]
 
