@@ -40,6 +40,8 @@ def run_labels(
         ]
     else:
         lines = [(_name(first.recording, time_s), text_px, first.colour)]
+        if imperfections := first.recording.conditions_at(time_s).imperfections.describe():
+            lines.append((", ".join(imperfections), 0.8 * text_px, _FORCE_RGB))
         for ghost in first.ghosts_at(time_s):
             words = _with_status(_name(ghost, time_s), ", ", status_at(ghost, time_s))
             lines.append((f"ghost: {words}", 0.8 * text_px, _GHOST_RGB))

@@ -77,6 +77,8 @@ class Keys:
             or io.key_ctrl
             or imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
         )
+        if _pressed(_KEY.escape):
+            imgui.internal.close_popups_except_modals()  # Menus and lists.
         axes, swap = self._gamepad()
         if listening:
             pairs = ((_KEY.w, _KEY.s), (_KEY.a, _KEY.d), (_KEY.q, _KEY.e))

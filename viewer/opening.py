@@ -144,8 +144,7 @@ def _choose(words: Sequence[str], robot_word: str | None, *, trusted: bool = Fal
                 f"{source.label} is Python code or a server; name it on the command line"
             )
         notes += LoadedPolicy(source, load_robot(robot)).warnings
-    if assumed := ", ".join(sources[0].assumed):
-        notes.append(f"Assumed: {assumed}.")
+    notes += [f"Assumed for {key}: {what}." for key, what in sources[0].assumed.items()]
     return Choice(sources, robot, robot_word, notes)
 
 

@@ -16,10 +16,10 @@ from surefoot.rendering import headless, video
 from surefoot.rendering.camera import Camera, Rect, tiled
 from surefoot.rendering.captions import cjk_font_path
 from surefoot.rendering.joint_load import AT_LIMIT_RGB, load_shares, loaded_bodies, torque_ranges_nm
-from surefoot.rendering.labels import force_label
+from surefoot.rendering.labels import force_label, run_labels
 from surefoot.rendering.overlays import ContactForces
 from surefoot.rendering.picture import write_picture
-from surefoot.rendering.runs import followed_heading_deg
+from surefoot.rendering.runs import DrawnRun, followed_heading_deg
 from surefoot.rendering.stage import Shape
 from surefoot.rendering.video_process import caption_image
 from surefoot.sim.events import AddPush, Drive, SetImperfections, StandUp
@@ -181,6 +181,14 @@ def test_a_force_label_never_covers_its_arrow(azimuth_deg):
     box = Rect(left - 8, top - 8, width + 16, height + 16)  # With the arrow's own thickness.
     points = np.linspace(arrow.start_m, arrow.end_m, 30)
     assert not any(box.contains(*camera.pixel(rect, point)) for point in points)
+
+
+def test_a_tile_names_the_imperfections_from_when_they_are_switched_on():
+    lagging = SetImperfections(imperfections=Imperfections(sensor_delay_ms=40))
+    runs = [DrawnRun(recorder_for().follow([(100, lagging)]).run(0.4), (1, 1, 1))]
+    before, after = (run_labels(Rect(0, 0, 640, 480), runs, time_s, 16) for time_s in (0.1, 0.3))
+    assert [caption.text for caption in before] == ["holosoma"]
+    assert [caption.text for caption in after] == ["holosoma", "40 ms sensor delay"]
 
 
 def test_the_chase_camera_looks_the_way_that_the_robot_faces():

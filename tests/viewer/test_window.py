@@ -184,6 +184,8 @@ def test_every_panel_and_overlay_draws_in_opengl_2(open_window):
         desk.click(24, y)
     assert desk.screen()[60:640, 960:1270].mean() < 0.5 * before[60:640, 960:1270].mean()
     desk.click(1030, 51)  # Inputs.
+    desk.click(52, 20)  # A menu that stayed open would swallow the next click.
+    desk.do("key", "Escape", "sleep", 0.5)
     desk.click(193, 51)  # World.
     desk.click(96, 247)
     desk.wait_for(lambda: desk.recorded().conditions_at(1e9).imperfections.motors == "real")
