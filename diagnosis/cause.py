@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from ..files.documents import Schema
+from ..files.phrases import listed
 from ..recordings.recorder import branch
 from ..recordings.recording import Fall, Recording
 from ..sim.episode import Episode, PolicyLoader
@@ -198,7 +199,7 @@ def summarise(runs: Iterable[tuple[Cause | None, float]]) -> list[str]:
         if factors == ("delay",):
             phrases.append(_delay_sentence(runs))
         elif factors:
-            phrases.append(f"falls from {' and '.join(_NAMES.get(f, f) for f in factors)} {share}")
+            phrases.append(f"falls from {listed([_NAMES.get(f, f) for f in factors])} {share}")
         else:
             phrases.append(f"falls even with no push and in ideal conditions {share}")
     return phrases

@@ -43,7 +43,7 @@ def requires_extra(extra: str, what: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise UnavailableError(
-            f"{what} needs {error.name}; in Surefoot's checkout, run: pip install '.[{extra}]'"
+            f"{what} needs {error.name}; in Surefoot's checkout, run: pip install -e '.[{extra}]'"
         ) from None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...diagnosis.preflight.routine import listed
+from ...files.phrases import listed
 from .outcome import Entry
 from .rounds import Ending
 

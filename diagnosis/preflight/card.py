@@ -7,13 +7,14 @@ import numpy as np
 
 from ...files.documents import Schema
 from ...files.paths import file_stem
+from ...files.phrases import listed
 from ...recordings.measures import MEASURES
 from ...recordings.storage import SUFFIX
 from ...sim.robots import Robot
 from .findings import Observation, observations
 from .margins import LEVELS as MARGIN_LEVELS
 from .margins import MOTION_S
-from .routine import STAND_IN_MOTION, STEPS_S, listed
+from .routine import STAND_IN_MOTION, STEPS_S
 from .rules import LEVELS, RULES, Level
 from .runs import LONGEST_RUN_S, Measures
 from .trials import Trials

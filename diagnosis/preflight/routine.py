@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...files.errors import InputError
+from ...files.phrases import listed
 from ...files.user_files import without_folders
 from ...policies.policy import load_policy
 from ...policies.source import PolicySource
@@ -62,11 +63,6 @@ class Phase(NamedTuple):
     command: Velocity
     start_s: float
     end_s: float
-
-
-def listed(phrases: Sequence[str]) -> str:
-    """Joins phrases as "a, b and c"."""
-    return " and ".join(filter(None, (", ".join(phrases[:-1]), phrases[-1])))
 
 
 class Conditions(NamedTuple):

@@ -17,7 +17,7 @@ for words in ("demos record", "demos export", "demos audit", "adapt", "bench man
     assert not status and "Usage" in text, text
 for line in ("demos record x", "demos export x -o y", "demos audit x", "adapt x -o y"):
     status, text = run(line)
-    assert status == 2 and "pip install '.[" in text, text
+    assert status == 2 and "pip install -e '.[" in text, text
 """
 
 
