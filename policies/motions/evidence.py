@@ -84,12 +84,15 @@ class Evidence:
         low, high = self.robot.joint_range.T
         return float(abs(angles - np.clip(angles, low, high)).mean())
 
-    def start(self, reading: Reading) -> tuple[float, bool]:
-        """The height of the base's up axis in the first frame, and whether all is off the floor."""
+    def starting_up(self, reading: Reading) -> float:
+        """The height of the base's up axis in the first frame."""
+        quat = self.qpos(reading, slice(1))[0, 3:7]
+        return float(rotations.matrix(rotations.normalised(quat))[2, 2])
+
+    def starts_in_the_air(self, reading: Reading) -> bool:
+        """Whether all of the robot is off the floor in the first frame."""
         qpos = self.qpos(reading, slice(1))
-        up = rotations.matrix(rotations.normalised(qpos[0, 3:7]))[2, 2]
-        lowest_m = self._positions_m(qpos)[0, 1:, 2].min()
-        return float(up), bool(lowest_m > 0.35 * abs(qpos[0, 2]))
+        return bool(self._positions_m(qpos)[0, 1:, 2].min() > 0.35 * abs(qpos[0, 2]))
 
     def slip_m_s(self, reading: Reading) -> float:
         """The usual speed of the slowest foot."""

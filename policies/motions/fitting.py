@@ -136,14 +136,16 @@ def _by_joints(evidence: Evidence, layouts: list[JointLayout], warn: Warn) -> Jo
 def _check_against_floor(evidence: Evidence, reading: Reading, warn: Warn) -> None:
     """Notices a quaternion order that turns the robot over, or makes its feet slide."""
     other = reading.with_other_order()
-    (up, floats), (other_up, other_floats) = evidence.start(reading), evidence.start(other)
-    is_open = not evidence.stated.stated_order
+    up, is_open = evidence.starting_up(reading), not evidence.stated.stated_order
     advice = f"its quaternions are probably {other.order}, so give --motion-quat {other.order}"
-    if is_open and up < 0.5 and floats and other_up > 0.85 and not other_floats:
+    is_turned_over = is_open and up < 0.5 and evidence.starting_up(other) > 0.85
+    slip_m_s = evidence.slip_m_s(reading) if is_open else 0
+    in_the_air = evidence.starts_in_the_air
+    if is_turned_over and in_the_air(reading) and not in_the_air(other):
         if up < -0.5:
             raise InputError(f"read as {reading.order}, it starts upside down in the air; {advice}")
         warn(f"read as {reading.order}, it starts on its side in the air; {advice}")
-    elif is_open and evidence.slip_m_s(reading) > 0.1 + 3 * evidence.slip_m_s(other):
+    elif slip_m_s > 0.1 and slip_m_s > 0.1 + 3 * evidence.slip_m_s(other):
         warn(f"read as {reading.order}, its feet never rest on the floor; {advice}")
     elif up < -0.5:
         warn("it starts upside down")

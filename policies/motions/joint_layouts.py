@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,7 @@ def _listed(stems: Sequence[str]) -> str:
     return ", ".join(stems[:6]) + (f" and {len(stems) - 6} more" if len(stems) > 6 else "")
 
 
+@lru_cache(maxsize=1024)
 def stem_of(name: str) -> str:
     """A joint's name without what tools add to it: `Left_Knee_joint_dof` gives `left_knee`."""
     name = re.sub(r"[ -]", "_", name.strip().lower())
