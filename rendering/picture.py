@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import imageio.v3 as iio
+import numpy as np
 
 from ..files.documents import Schema
 from ..files.errors import InputError
@@ -52,7 +53,8 @@ def _draw(request: PictureRequest) -> None:
     pose = RobotPose(standing, body_colours=dict.fromkeys(robot.feet, _FOOT_RGB))
     rect = Rect(0, 0, _SIDE_PX, _SIDE_PX)
     stage.draw(rect, _SIDE_PX, camera, [pose], Floor())
-    iio.imwrite(request.output, stage.pixels_bottom_up(rect, _SIDE_PX)[::-1])
+    stage.read(rect, _SIDE_PX, bottom_up := np.empty((_SIDE_PX, _SIDE_PX, 3), np.uint8))
+    iio.imwrite(request.output, bottom_up[::-1])
     stage.close()
 
 

@@ -285,11 +285,12 @@ class Stage:
         mujoco.mjr_setBuffer(self._buffer, self._context)
         mujoco.mjr_render(_viewport(rect, canvas_height), self._scene, self._context)
 
-    def pixels_bottom_up(self, rect: Rect, canvas_height: int) -> np.ndarray:
-        """Reads back what was drawn, as RGB with the bottom row first."""
-        image = np.empty((rect.height, rect.width, 3), np.uint8)
-        mujoco.mjr_readPixels(image, None, _viewport(rect, canvas_height), self._context)
-        return image
+    def read(self, rect: Rect, canvas_height: int, pixels: np.ndarray) -> None:
+        """Reads back what was drawn into an RGB array of that size, with the bottom row first."""
+        packed = np.ascontiguousarray(pixels)
+        mujoco.mjr_readPixels(packed, None, _viewport(rect, canvas_height), self._context)
+        if packed is not pixels:
+            pixels[:] = packed
 
     def _new_geom(self, kind: Any, size: Any, position: Any, rotation: Any, rgba: Any) -> Any:
         scene = self._scene

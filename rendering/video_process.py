@@ -1,12 +1,12 @@
 """The process that draws a video, or a part of one, and feeds it to ffmpeg."""
 
 import itertools
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import imageio_ffmpeg
 import numpy as np
@@ -24,6 +24,13 @@ from .video import VideoOptions, VideoRequest
 LAST_FRAME_HOLDS_S = 1.0
 _SLOW_BEFORE_FALL_S, _SLOW_AFTER_FALL_S = 0.9, 0.3
 _FIRST_CJK_CHARACTER = "\u2e80"
+_GIF = "-lavfi vflip,split[a][b];[a]palettegen=max_colors=128[p];[b][p]paletteuse=dither=none"
+# The quickest preset, with the two tools that win back most of its size and smoothness. One
+# thread encodes several times faster than we draw, and more would only take our cores.
+_H264 = (
+    "-vf vflip -sws_flags area -pix_fmt yuv420p -c:v libx264 -crf 20 -preset ultrafast "
+    "-x264-params cabac=1:deblock=1 -threads 1 -filter_threads 1 -movflags +faststart"
+)
 
 
 def frame_times(runs: Sequence[DrawnRun], options: VideoOptions) -> Iterator[tuple[float, bool]]:
@@ -103,24 +110,13 @@ def _title_bar(options: VideoOptions, title: str, clock: str, text_px: float) ->
     ]
 
 
-def _encoder_settings(output: Path) -> dict[str, Any]:
-    if output.suffix.lower() == ".gif":
-        palette = "split[a][b];[a]palettegen=max_colors=128[p];[b][p]paletteuse=dither=none"
-        return {
-            "codec": "gif",
-            "quality": None,
-            "pix_fmt_out": "pal8",
-            "output_params": ["-filter_complex", palette],
-        }
-    # The quickest preset, with the two tools that win back most of its size and smoothness. One
-    # thread encodes several times faster than we draw, and more would only take our cores.
-    x264 = "-crf 20 -preset ultrafast -x264-params cabac=1:deblock=1 -threads 1 -filter_threads 1"
-    return {
-        "codec": "libx264",
-        "quality": None,
-        "pix_fmt_out": "yuv420p",
-        "output_params": [*x264.split(), "-movflags", "+faststart"],
-    }
+def _start_encoder(output: Path, options: VideoOptions) -> subprocess.Popen[bytes]:
+    """Starts an ffmpeg that takes RGB frames, the bottom row first, as GL gives them."""
+    source = f"-f rawvideo -pix_fmt rgb24 -s {options.width}x{options.height} -r {options.fps} -i -"
+    codec = _GIF if output.suffix.lower() == ".gif" else _H264
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", *source.split(), *codec.split()]
+    # Through a pipe of the usual size, each frame would take forty turns between the processes.
+    return subprocess.Popen([*command, output], stdin=subprocess.PIPE, pipesize=2**20)
 
 
 def _load_runs(request: VideoRequest) -> list[DrawnRun]:
@@ -143,19 +139,11 @@ def write_video(request: VideoRequest) -> None:
     # Software GL clears a whole buffer in half the time that it takes for part of a larger one.
     scene = Scene(on_gpu=has_gpu(), offscreen=(area.width, area.height))
     background = np.full((options.height, options.width, 3), _bytes_of(BACKGROUND), np.uint8)
-    frame = background.copy()
-    encoder = imageio_ffmpeg.write_frames(
-        str(request.output),
-        (options.width, options.height),
-        fps=options.fps,
-        macro_block_size=2,
-        ffmpeg_log_level="error",
-        **_encoder_settings(request.output),
-    )
+    frame = (bottom_up := background.copy())[::-1]
     every_time = list(frame_times(runs, options))
     first, last = (len(every_time) * (request.part + i) // request.parts for i in (0, 1))
-    with closing(scene), closing(encoder):
-        encoder.send(None)
+    with closing(scene), _start_encoder(request.output, options) as encoder:
+        assert encoder.stdin
         for number, (time_s, slow) in enumerate(every_time[first:last]):
             clock = (f"{options.slow_motion:g}× slower    " if slow else "") + f"{time_s:.2f} s"
             captions = _title_bar(options, title, clock, text_px)
@@ -164,15 +152,15 @@ def write_video(request: VideoRequest) -> None:
             frame[stale] = background[stale]
             for tile in tiles:
                 captions += scene.draw(tile, options.height, time_s, options.overlays, text_px)
-                stage, (x, y, width, height) = scene.stage_of(tile.runs[0].recording), tile.rect
-                bottom_up = stage.pixels_bottom_up(tile.rect, options.height)
-                frame[y : y + height, x : x + width] = bottom_up[::-1]
+                x, y, width, height = tile.rect
+                pixels = frame[y : y + height, x : x + width][::-1]
+                scene.stage_of(tile.runs[0].recording).read(tile.rect, options.height, pixels)
             for caption in captions:
                 _paint(frame, caption)
-            encoder.send(frame)
+            encoder.stdin.write(bottom_up.data)
             print((number + 1) / (last - first), flush=True)
-    if not request.output.stat().st_size:
-        sys.exit("ffmpeg wrote nothing")
+    if encoder.returncode:
+        sys.exit(encoder.returncode)  # It has said why.
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -86,18 +87,27 @@ def _write_bare_inputs(path: Path) -> None:
     path.write_text(json.dumps(inputs | {key: v.tolist() for key, v in per_joint.items()}))
 
 
+def _bare_speed(inputs: Path) -> float:
+    began, script = time.perf_counter(), Path(__file__).with_name("bare_tour.py")
+    simulated_s = float(subprocess.check_output([sys.executable, script, inputs]))
+    return simulated_s / (time.perf_counter() - began)
+
+
 def bare_script(scratch: Path) -> None:
-    """Whole process against whole process, in simulated seconds, since falls differ by chance."""
+    """Whole process against whole process, in simulated seconds, since falls differ by chance.
+
+    The two run at once, each on one core, since a machine's speed drifts by more than they differ.
+    """
     _write_bare_inputs(inputs := scratch / "bare.json")
     bench = ["bench", "tour", "holosoma", "--published", f"--seeds=0-{BARE_SEEDS - 1}", "--json"]
-    for turn in range(2):  # In turns, since a machine's speed drifts.
-        began = time.perf_counter()
-        command = [sys.executable, Path(__file__).with_name("bare_tour.py"), inputs]
-        bare = float(subprocess.check_output(command)) / (time.perf_counter() - began)
-        spent_s, printed = surefoot(*bench, "--jobs=1", "--videos=none", f"--out={scratch}/{turn}")
+    bench += ["--jobs=1", "--videos=none"]
+    for turn in range(3):
+        with ThreadPoolExecutor(1) as thread:
+            bare = thread.submit(_bare_speed, inputs)
+            spent_s, printed = surefoot(*bench, f"--out={scratch}/{turn}")
         ours = BARE_SEEDS * json.loads(printed)["policies"][0]["survival_mean_s"] / spent_s
-        report("the bare script", bare, "× real time")
-        report("bench tour holosoma --published, against it", ours / bare, "× its speed")
+        report("the bare script", bare.result(), "× real time")
+        report("bench tour holosoma --published, against it", ours / bare.result(), "× its speed")
 
 
 def imperfect_robot(scratch: Path) -> None:
