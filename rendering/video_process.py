@@ -141,6 +141,8 @@ def write_video(request: VideoRequest) -> None:
     background = np.full((options.height, options.width, 3), _bytes_of(BACKGROUND), np.uint8)
     frame = (bottom_up := background.copy())[::-1]
     every_time = list(frame_times(runs, options))
+    if not every_time:
+        sys.exit("the range holds no frame; it ends before the recording starts")
     first, last = (len(every_time) * (request.part + i) // request.parts for i in (0, 1))
     with closing(scene), _start_encoder(request.output, options) as encoder:
         assert encoder.stdin
