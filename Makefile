@@ -80,7 +80,7 @@ pretrain: .venv/ready
 	@tools/system-packages.sh run
 	$(BIN)/python tools/pretrain.py policies/builtin/small.onnx
 
-wheel-check: .venv/ready ## Install the built wheel elsewhere, and use it with an empty cache.
+wheel-check: | $(BIN)/python ## Install the built wheel elsewhere, and use it with an empty cache.
 	@tools/system-packages.sh test
 	tools/wheel-check.sh
 

@@ -5,9 +5,9 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/source"
 git ls-files -z | xargs -0 cp --parents -t "$scratch/source"
-.venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir "$scratch" "$scratch/source"
 .venv/bin/python -m venv "$scratch/venv"
 cd "$scratch"
+venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir . ./source
 mv source/tests/plugin source/tests/formats/flags-1.txt .
 rm -r source
 venv/bin/python -m pip install --quiet surefoot-*.whl ./plugin
