@@ -75,7 +75,9 @@ def test_the_eight_published_intervals():
 
 
 @pytest.mark.parametrize("family", ["g1", "t1", "asimov-1", "go1"])
-def test_the_built_in_suite_has_65_valid_tests(family, cli):
+def test_the_built_in_suite_has_65_valid_tests(family, cli, request):
+    if family == "asimov-1":
+        request.getfixturevalue("mirror")
     suite = built_in.for_robot(load_robot(find_robot(family)))
     assert Counter(row.config for row in suite.rows.values()) == {
         name: len(entry[0]) for name, entry in PUBLISHED.items()

@@ -29,7 +29,7 @@ def test_help_shows_a_suites_own_flags_and_without_a_suite_all_of_them(cli):
     assert "--seeds" in tour and "--noise" in tour and "--tests" not in tour
 
 
-def test_flags_work_in_any_position(cli):
+def test_flags_work_in_any_position(cli, mirror):
     for words in (
         "--seeds 0-2 --published tour holosoma --dry-run",
         "tour --dry-run --seeds=0-2 holosoma",
@@ -125,7 +125,7 @@ def test_a_folder_of_version_1_of_the_scenarios_resumes_under_its_own_rules(cli)
     assert "version 1" in summary["warnings"][0] and "pass_rate_1" not in rows_of("old")[0]
 
 
-def test_the_suites_fit_a_quadruped():
+def test_the_suites_fit_a_quadruped(mirror):
     Path("slow.yaml").write_text(
         "extends: go1_playground\nname: slow\ncommands: {vx: [-0.2, 0.16]}\n"
     )
