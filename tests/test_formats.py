@@ -96,3 +96,10 @@ def test_runs_of_format_1_keep_the_fall_rule_that_they_were_made_with(cli):
         results = Results(Path(out))
         setup = results.campaign.setup("holosoma", results.cases[0])
         assert setup.falls_as_a_humanoid == is_old
+
+
+@pytest.mark.parametrize("path", sorted(FORMATS.glob("*/recordings/*.mcap")), ids=lambda p: p.stem)
+def test_every_stored_recording_opens_and_exports(cli, path):
+    ticks = load_recording(path).ticks
+    cli("export", path, "-o", "run.csv")
+    assert len(Path("run.csv").read_text().splitlines()) == len(ticks) + 1 > 20
