@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..files.errors import InputError
-from .race import pick
-from .report_card import preflight
+from .pick import pick
+from .preflight import preflight
 
 if TYPE_CHECKING:
     from .campaign.suite import Case, Suite
@@ -59,7 +59,7 @@ def evaluate(
     )
     with Results.extending(folder, campaign) as results:
         results.expect(campaign.labels, cases, suite_options)
-        with runner.Runner(results, runner_options, say) as workers:
+        with runner.open_runner(results, runner_options, say) as workers:
             for _ in workers.make(runner.missing_runs(campaign, cases, results)):
                 pass
         write_report(results, summary := write_summary(results))

@@ -88,7 +88,7 @@ def _bench(
         earlier = f", {results.count} already in {out}" * bool(results.count)
         say(f"{campaign.title}: {counted(count, 'run')} to make{earlier}")
         try:
-            with runner.Runner(results, runner_options, say, may_run_here=True) as workers:
+            with runner.open_runner(results, runner_options, say) as workers:
                 made = workers.make(runner.missing_runs(campaign, cases, results))
                 for _ in with_progress(made, count, "Running"):
                     pass

@@ -10,8 +10,8 @@ from ..files import assets
 from ..files.cores import usable_cores
 from ..files.errors import UnavailableError
 from ..files.paths import cache_folder
+from ..files.versions import versions
 from ..policies import catalogue
-from ..recordings.recording import versions
 from ..rendering.captions import cjk_font_path
 from ..rendering.headless import failure_reason, working_backend
 from . import options

@@ -1,15 +1,15 @@
 from functools import partial
 from pathlib import Path
 
-from ..bench.campaign.workers import map_unordered
 from ..bench.reports.report import write_envelope
 from ..diagnosis import limits as measuring
 from ..files.atomic import write_json
 from ..files.errors import InputError, error_context
 from ..files.paths import unused_path
+from ..files.pool import WorkerOptions, map_unordered
+from ..files.versions import versions
 from ..policies.lookup import find_policies_and_robot
 from ..policies.policy import LoadedPolicy
-from ..recordings.recording import versions
 from ..sim.robots import load_robot
 from . import options
 from .output import print_json, print_tables, say, with_progress
@@ -46,7 +46,7 @@ def limits(
         out.mkdir(parents=True, exist_ok=True)
     probes = measuring.probes(sources)
     measure = partial(measuring.measure, robot_source)
-    measured = map_unordered(measure, probes, options.processes(jobs))
+    measured = map_unordered(measure, probes, WorkerOptions(jobs=options.processes(jobs)))
     found = measuring.by_policy(sources, with_progress(measured, len(probes), "Measuring"))
     document = {
         "format": 1,

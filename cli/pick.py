@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter, validators
 
 from ..bench.campaign.suite import SUITES
-from ..bench.race.outcome import Outcome
-from ..bench.race.request import DEFAULT_SUITES, PickOptions, PickRequest
-from ..bench.race.running import run_pick
+from ..bench.pick.outcome import Outcome
+from ..bench.pick.request import DEFAULT_SUITES, PickOptions, PickRequest
+from ..bench.pick.running import run_pick
 from . import options
 from .output import print_json, print_tables, say, share_done, warn
 from .suite_flags import app_with_flags, flags_of

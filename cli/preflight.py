@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..bench.report_card.folder import REPORT, replay_command
-from ..bench.report_card.request import PreflightOptions, PreflightRequest
+from ..bench.preflight.folder import REPORT, replay_command
+from ..bench.preflight.request import PreflightOptions, PreflightRequest
 from ..diagnosis.preflight.card import Card, Finding, worst_level
 from ..diagnosis.preflight.rules import RULES
 from . import options

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..bench.campaign.results import ResultFolder, Results
 from ..bench.campaign.runs import Run
-from ..bench.race.page import race_section
+from ..bench.pick.page import race_section
 from ..bench.reports import failure_videos, tables
 from ..bench.reports.report import write_report
 from ..bench.reports.summary import write_summary

@@ -23,6 +23,9 @@ from .paths import InnerPath, cache_folder
 PORTABLE = {"portable": True}
 """The context for `model_dump` in which folders are replaced by aliases."""
 
+SENT_FILES = "SUREFOOT_SENT_FILES"
+"""The environment variable that names the store of a worker on a cluster."""
+
 _ALIAS = re.compile(r"folder-[0-9a-f]{16}")
 _FOLDER_NAME = r"""[^\s/\\'"]+(?: [^\s/\\'":;,]+)?"""  # With at most one space in it.
 _ABSOLUTE_FOLDER = re.compile(
@@ -83,7 +86,9 @@ class UserFiles(Schema):
     def locate(self, store: Path | None) -> Path:
         """Returns the folder that holds these very files: the copy in `store`, or the original."""
         original, changed = self._original(), next(iter(self.hashes), "")
-        for folder in filter(None, (store and store / digest_of(self.hashes), original)):
+        kept = digest_of(self.hashes)
+        sent = Path(os.environ[SENT_FILES], kept) if SENT_FILES in os.environ else None
+        for folder in filter(None, (store and store / kept, original, sent)):
             for name, expected in self.hashes.items():
                 if not (folder / name).is_file() or sha256_of(folder / name) != expected:
                     changed = name
@@ -94,6 +99,11 @@ class UserFiles(Schema):
             f"{(original or Path()) / changed} is missing or has changed since it was used "
             f"(sha256 {self.hashes.get(changed, '')[:12]}); put that version back"
         )
+
+    def contents(self, store: Path | None) -> dict[str, bytes]:
+        """Reads the files, and returns each under its name in a store."""
+        folder = self.locate(store)
+        return {self.kept_name(name): (folder / name).read_bytes() for name in self.hashes}
 
     def keep_in(self, store: Path) -> None:
         """Copies the files into a store, unless it has them."""

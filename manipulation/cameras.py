@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import mujoco
 import numpy as np
 
-from ..bench.campaign.workers import Worker
 from ..files.errors import InputError, UnavailableError
+from ..files.workers import Worker
 from ..rendering.headless import GL_PACKAGES, gl_backends
 from ..sim.model import Physics, build_model
 from ..sim.robots import Robot, RobotSource, load_robot

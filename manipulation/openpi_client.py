@@ -10,6 +10,7 @@ from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.frames import CloseCode
 from websockets.sync.client import connect
 
+from ..files import watchdog
 from ..files.errors import InputError
 
 MAX_REPLY_BYTES = 4_000_000
@@ -58,7 +59,7 @@ class Connection:
         try:
             connecting = connect(
                 url,
-                additional_headers={"Authorization": f"Api-AttemptKey {key}"} if key else None,
+                additional_headers={"Authorization": f"Api-Key {key}"} if key else None,
                 compression=None,
                 open_timeout=min(CONNECT_S, timeout_s),
                 close_timeout=1,
@@ -73,6 +74,7 @@ class Connection:
 
     def request(self, request: dict[str, Any] | None) -> dict[str, Any]:
         """Sends a request and returns the reply. With None, it only waits for a message."""
+        watchdog.pause()  # A server has a timeout of its own.
         try:
             if request is not None:
                 self._socket.send(pack(request))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..files import watchdog
 from ..files.documents import validate
 from ..files.errors import InputError, describe_exception, error_context
 from ..sim.control import Action, Goal, PolicyInfo, Snapshot, State
@@ -31,7 +32,8 @@ class LoadedPolicy:
             folder = source.folder(store)
             self.controller: Adapter | NetworkController
             if file.adapter:
-                self.controller = load_adapter(file.adapter, folder, robot)
+                with watchdog.watching():
+                    self.controller = load_adapter(file.adapter, folder, robot)
             elif file.manipulator:
                 self.controller = CONTROLLERS[file.role](file, folder, robot)
             else:
@@ -74,10 +76,12 @@ class LoadedPolicy:
         return controller.last_values if isinstance(controller, NetworkController) else None
 
     @contextmanager
-    def _naming_adapter_errors(self, method: str) -> Iterator[None]:
+    def _guarding(self, method: str) -> Iterator[None]:
+        """Calls a method that may be the user's code, which can hang or fail in any way."""
         try:
-            yield
-        except Exception as error:  # The user's code can fail in any way.
+            with watchdog.watching():
+                yield
+        except Exception as error:
             if not self.file.adapter:
                 raise
             label, reason = self.source["label"], describe_exception(error)
@@ -86,7 +90,7 @@ class LoadedPolicy:
     def reset(self) -> None:
         """Forgets the past, as before every run."""
         self._steering.reset()
-        with self._naming_adapter_errors("reset"):
+        with self._guarding("reset"):
             self.controller.reset()
 
     def act(self, state: State, goal: Goal) -> Action:
@@ -108,7 +112,7 @@ class LoadedPolicy:
     def snapshot(self) -> Snapshot:
         """Returns everything that the policy remembers."""
         controller = self.controller
-        with self._naming_adapter_errors("snapshot"):
+        with self._guarding("snapshot"):
             if isinstance(controller, Adapter) and self.file.adapter:
                 kept = save_state(controller)
             else:
@@ -118,7 +122,7 @@ class LoadedPolicy:
     def restore(self, snapshot: Snapshot) -> None:
         """Goes back to a snapshot."""
         self._steering.restore(snapshot["steering"])
-        with self._naming_adapter_errors("restore"):
+        with self._guarding("restore"):
             if isinstance(self.controller, Adapter) and self.file.adapter:
                 restore_state(self.controller, snapshot["controller"])
             else:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from ..files import watchdog
 from ..files.errors import InputError
+from ..files.versions import versions
 from ..sim.episode import Episode, PolicyLoader
 from ..sim.events import AddPush, Event, StandUp
 from ..sim.pushes import Push
-from .recording import Header, Recording, versions
+from .recording import Header, Recording
 from .rows import RowBuffer
 
 SNAPSHOT_EVERY_S = 5.0
@@ -92,6 +94,7 @@ class Recorder:
                 if stop():
                     break
         finally:
+            watchdog.pause()
             self._write_rows()
         return self.recording
 

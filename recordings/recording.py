@@ -6,10 +6,7 @@ began at s, and a snapshot at s was taken before that event.
 """
 
 import bisect
-import importlib.metadata
 import math
-import platform
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -28,18 +25,10 @@ BLAME_WINDOW_S = 4.9
 """A push that began longer than this before a fall is not named as its cause."""
 
 
-@cache
-def versions() -> dict[str, str]:
-    """Returns what the bits of a run depend on, besides its setup."""
-    packages = ("surefoot", "mujoco", "onnxruntime", "numpy")
-    found = {name: importlib.metadata.version(name) for name in packages}
-    return found | {"platform": f"{platform.system()} {platform.machine()}"}
-
-
 class Header(Schema):
     """What a recording says about itself before its first tick."""
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     setup: Setup
     joint_names: list[str]
     feet: list[str]

@@ -27,6 +27,7 @@ from ..files.errors import InputError, error_context
 from ..sim.events import Event, Swap
 from ..sim.pushes import Push
 from ..sim.tasks.task import Ending
+from . import migrations
 from .recording import Header, Recording, tick_dtype
 
 SUFFIX = ".mcap"
@@ -195,9 +196,10 @@ def _assemble(messages: dict[str, list[bytes]]) -> Recording:
         return [json.loads(data, object_hook=_decode_array) for data in messages[topic]]
 
     document = documents("header")[0]
-    if document["format"] != 1:
+    if document["format"] == 1:
+        document = migrations.header_from_format_1(document)
+    if document["format"] != 2:
         raise InputError(f"it has format {document['format']}; update Surefoot to open it")
-    document["setup"] = {"falls_as_a_humanoid": True} | document["setup"]
     header = validate(Header, document)
     dtype = tick_dtype(header)
     blocks = [

@@ -9,6 +9,7 @@ import mujoco
 import numpy as np
 from pydantic import Field
 
+from ..files import watchdog
 from ..files.documents import Schema
 from ..files.errors import InputError, UnavailableError, describe_exception
 from .actions import ActionChecker
@@ -117,6 +118,7 @@ class Episode:
 
     def tick(self) -> None:
         """Senses, decides and simulates for one control period. Sets `ending` when it is over."""
+        watchdog.feed()
         world, task = self.world, self.task
         world.begun, world.push_n = [], 0.0
         goal = task.goal(self.policy.info)
@@ -150,10 +152,11 @@ class Episode:
 
     def run(self, stop: Callable[[], object]) -> None:
         """Ticks until the end, or until `stop` returns something true after a tick."""
-        while not self.ending:
-            self.tick()
-            if stop():
-                return
+        with watchdog.watching():
+            while not self.ending:
+                self.tick()
+                if stop():
+                    return
 
     def _break_off(self, outcome: Outcome, detail: str) -> None:
         """Ends a run that cannot go on. If the robot had fallen first, the fall is the outcome."""

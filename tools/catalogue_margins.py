@@ -10,8 +10,8 @@ import argparse
 import csv
 import io
 
-from surefoot.bench.report_card.catalogue_margins import FILE, KEYS, stamp_of, stored_rows
-from surefoot.bench.report_card.running import first_jobs, margin_jobs, run_trials
+from surefoot.bench.preflight.catalogue_margins import FILE, KEYS, stamp_of, stored_rows
+from surefoot.bench.preflight.running import first_jobs, margin_jobs, run_trials
 from surefoot.diagnosis.preflight.card import margins_of
 from surefoot.diagnosis.preflight.routine import IDEAL, Subject
 from surefoot.diagnosis.preflight.trials import Trials

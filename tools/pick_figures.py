@@ -20,8 +20,8 @@ from onnx import numpy_helper
 
 from surefoot.bench import pick
 from surefoot.bench.campaign.statistics import ALPHA
-from surefoot.bench.race.elimination import Elimination
-from surefoot.bench.race.rounds import default_tolerance
+from surefoot.bench.pick.elimination import Elimination
+from surefoot.bench.pick.rounds import default_tolerance
 from surefoot.policies.catalogue import from_catalogue
 
 FOLDER = Path("runs/pick-figures")

@@ -15,8 +15,7 @@ os.environ["MUJOCO_GL"] = "disable"
 
 import numpy as np
 
-from surefoot.bench.campaign.workers import map_unordered
-from surefoot.files.cores import usable_cores
+from surefoot.files.pool import WorkerOptions, map_unordered
 from surefoot.manipulation.demos.demo import DEFAULT_TREMOR, demonstrate
 from surefoot.manipulation.learning.examples import Examples, concatenate_examples, examples_of
 from surefoot.manipulation.scenes import TaskScene
@@ -131,7 +130,7 @@ def main(output: Path) -> None:
     from surefoot.manipulation.learning.network import SmallPolicy, save_onnx
     from surefoot.manipulation.learning.training import train
 
-    by_task = dict(map_unordered(pretrain.examples_for, range(TASKS), usable_cores()))
+    by_task = dict(map_unordered(pretrain.examples_for, range(TASKS), WorkerOptions()))
     examples = concatenate_examples(by_task.pop(number) for number in range(TASKS))
     print(f"{len(examples.images)} frames", flush=True)
     torch.manual_seed(0)

@@ -54,7 +54,7 @@ def preflight_findings(
     source: PolicySource, robot: RobotSource, on_progress: OnProgress
 ) -> list[Finding]:
     """Runs `surefoot preflight` into a folder under `runs/`, and returns its card's findings."""
-    from ..bench.report_card.running import run_preflight
+    from ..bench.preflight.running import run_preflight
 
     out = unused_path(Path("runs", "preflight"))
     jobs = max(usable_cores() - 1, 1)  # One core is left to the window.

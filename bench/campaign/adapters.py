@@ -23,12 +23,12 @@ from ...files.errors import InputError
 from ...files.hashes import sha256_of
 from ...files.paths import cache_folder
 from ...files.user_files import UserFiles
-from ...policies.policy import LoadedPolicy
+from ...files.workers import Worker, WorkerLostError
+from ...policies.policy import LoadedPolicy, load_policy
 from ...sim.episode import Episode
 from .campaign import Campaign
 from .runs import Case, Run
-from .simulation import OpeningActions, policy_warnings, timed_loader
-from .workers import Worker, WorkerLostError, set_watchdog
+from .simulation import OpeningActions, policy_warnings
 
 MAX_COPIED_BYTES = 200_000_000
 """Larger files beside an adapter are hashed, but not copied into the result folder."""
@@ -111,9 +111,9 @@ def _used_files(adapter: object, opened: _OpenedFiles) -> set[Path]:
     return set(filter(os.path.isfile, found - opened.written))
 
 
-def _inspect(campaign: Campaign, hang_timeout_s: float, job: tuple[str, Case]) -> Inspection:
+def _inspect(campaign: Campaign, job: tuple[str, Case]) -> Inspection:
     setup, opened = campaign.setup(*job), _OpenedFiles()
-    episode = Episode(setup, timed_loader(hang_timeout_s))
+    episode = Episode(setup, load_policy)
     assert isinstance(episode.policy, LoadedPolicy)
     used, own = _used_files(episode.policy.controller, opened), campaign.policy(job[0]).own
     folder = Path(own.folder) if own else Path.cwd()
@@ -131,18 +131,17 @@ def _inspect(campaign: Campaign, hang_timeout_s: float, job: tuple[str, Case]) -
 
 def inspect_adapter(campaign: Campaign, job: tuple[str, Case], hang_timeout_s: float) -> Inspection:
     """Loads an adapter in a fresh process. An exception from its code is raised as `InputError`."""
-    with closing(Worker(partial(_inspect, campaign, hang_timeout_s))) as worker:
+    with closing(Worker(partial(_inspect, campaign), hang_timeout_s=hang_timeout_s)) as worker:
         try:
             return worker(job)
         except WorkerLostError as error:
             return Inspection({}, load_error=f"while loading, {error}")
 
 
-def _opening_actions(campaign: Campaign, hang_timeout_s: float, run: Run) -> list[float]:
-    episode = Episode(campaign.setup(run.policy, run.case), timed_loader(hang_timeout_s))
+def _opening_actions(campaign: Campaign, run: Run) -> list[float]:
+    episode = Episode(campaign.setup(run.policy, run.case), load_policy)
     opening = OpeningActions()
     while not (episode.ending or opening.is_full):
-        set_watchdog(hang_timeout_s)
         episode.tick()
         opening.note(episode)
     return opening.summary()
@@ -156,7 +155,9 @@ def acts_differently(campaign: Campaign, run: Run, hang_timeout_s: float) -> boo
     """
 
     def probe() -> list[float]:
-        with closing(Worker(partial(_opening_actions, campaign, hang_timeout_s))) as worker:
+        with closing(
+            Worker(partial(_opening_actions, campaign), hang_timeout_s=hang_timeout_s)
+        ) as worker:
             return worker(run)
 
     def agree(first: list[float], second: list[float]) -> bool:

@@ -19,6 +19,7 @@ from ...files.errors import InputError, error_context
 from ...files.tables import spreadsheet_text
 from ...files.user_files import PORTABLE, without_folders
 from ...policies.source import PolicySource
+from ...recordings import migrations
 from ...recordings.measures import MEASURES
 from ...recordings.storage import SUFFIX
 from .campaign import Campaign
@@ -63,6 +64,8 @@ class ResultFolder:
             raise InputError(f"{self.path} is not a result folder: {reason}")
         document = read_json(self.manifest, MAX_BYTES)
         with error_context(self.manifest):
+            if document["format"] == 1:
+                document = migrations.campaign_from_format_1(document)
             return validate(Campaign, document)
 
     def refusal(self, conflict: str) -> InputError:
@@ -138,13 +141,6 @@ class Results(Journal):
                 results = cls(path)
                 results.drop_torn_line()
             yield results
-
-    def extend(self, campaign: Campaign) -> None:
-        """Adds the policies of another campaign to a folder that is open for writing."""
-        self.folder.store(campaign)
-        self.campaign = self.folder.read_campaign()
-        for policy in campaign.policies:
-            self._offsets.setdefault(policy.label, {})
 
     def expect(
         self, labels: Iterable[str], cases: Sequence[Case], options: SuiteOptions | None = None

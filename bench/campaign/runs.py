@@ -54,6 +54,10 @@ class Case(NamedTuple):
         return self.test, (self.seed if self.repeat is None else self.repeat) or 0
 
 
+RunKey = tuple[str, Case]
+"""A policy's label, and a case."""
+
+
 class LastPush(Schema):
     """The push that came just before a fall."""
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...files.errors import InputError, unknown_name
-from ...recordings.recording import Recording, versions
+from ...files.versions import changed_versions
+from ...recordings.recording import Recording
 from ...recordings.storage import load_recording
 from ...sim.episode import PolicyLoader
 from .results import Results
@@ -89,16 +90,6 @@ def recording_of(
             f"time{changed_versions(results.campaign.versions)}"
         )
     return recording
-
-
-def changed_versions(earlier: dict[str, str]) -> str:
-    """Returns a clause that names the software that has changed since, or nothing."""
-    changes = [
-        f"{name} {was}, not {versions().get(name)}"
-        for name, was in earlier.items()
-        if versions().get(name) != was
-    ]
-    return f"; it was made with {' and '.join(changes)}" if changes else ""
 
 
 def split_paths(paths: Sequence[Path]) -> tuple[list[Results], list[Path]]:

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from ...files.documents import Schema
 from ...files.errors import unknown_name
+from ...files.versions import versions
 from ...policies.source import PolicySource
-from ...recordings.recording import versions
 from ...sim.imperfections import Imperfections
 from ...sim.model import Physics
 from ...sim.robots import RobotSource
@@ -36,7 +36,7 @@ class Conditions(Schema):
 class CampaignSettings(Schema):
     """A campaign without its suite, which is what a suite may ask of it."""
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     robot: RobotSource
     physics: Physics
     published: bool = False

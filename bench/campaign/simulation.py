@@ -12,29 +12,16 @@ from ...diagnosis.cause import Cause, find_cause
 from ...files.errors import InputError, UnavailableError
 from ...files.user_files import without_folders
 from ...policies.policy import LoadedPolicy, load_policy
-from ...policies.source import PolicySource
 from ...recordings.measures import measure
 from ...recordings.recorder import Recorder
 from ...recordings.recording import Recording
 from ...recordings.storage import recording_bytes
 from ...sim.episode import Episode, PolicyLoader
 from ...sim.pushes import side_in_words
-from ...sim.robots import Robot
 from ...sim.tasks.task import Ending
 from .campaign import Campaign
-from .runs import Case, LastPush, Run
+from .runs import Case, LastPush, Run, RunKey
 from .suite import FinishedRun
-from .workers import set_watchdog
-
-_OUR_OWN_WORK_S = 600  # A run's first load may have to download.
-_WATCHDOG_INTERVAL_S = 0.5
-
-
-class RunJob(NamedTuple):
-    """One run, as a worker is asked for it. It brings its policy, so a campaign can gain some."""
-
-    policy: PolicySource
-    case: Case
 
 
 class RunResult(NamedTuple):
@@ -71,18 +58,6 @@ class OpeningActions:
         return [round(sum(block) / size, 6) for block in blocks]
 
 
-def timed_loader(hang_timeout_s: float) -> PolicyLoader:
-    """Returns a loader for a worker, which gives a user's code `hang_timeout_s` to load."""
-
-    def load(source: dict[str, Any], robot: Robot, store: Path | None) -> LoadedPolicy:
-        set_watchdog(hang_timeout_s if source["file"].get("adapter") else _OUR_OWN_WORK_S)
-        policy = load_policy(source, robot, store)
-        set_watchdog(_OUR_OWN_WORK_S)
-        return policy
-
-    return load
-
-
 def policy_warnings(episode: Episode) -> list[str]:
     """Returns what is doubtful about running this policy on this robot and physics."""
     assert isinstance(episode.policy, LoadedPolicy)
@@ -108,9 +83,7 @@ def _run_to_end(
     return recorder
 
 
-def simulate(
-    campaign: Campaign, store: Path, key: tuple[str, Case], loader: PolicyLoader
-) -> Recorder:
+def simulate(campaign: Campaign, store: Path, key: RunKey, loader: PolicyLoader) -> Recorder:
     """Simulates one policy's run on one case in this process. `store` holds the user's files."""
     episode = Episode(campaign.setup(*key, store), loader, store)
     recorder = _run_to_end(campaign, key[1], episode, lambda _: None)
@@ -123,12 +96,10 @@ def final_hash(recording: Recording) -> str:
     return f"{int(recording.ticks['hash'][-1]):016x}"
 
 
-def broken_run(job: RunJob, why: str) -> RunResult:
+def broken_run(key: RunKey, why: str) -> RunResult:
     """Returns the result of a run that could not be made."""
     detail = without_folders(why)
-    return RunResult(
-        Run(policy=job.policy.label, case=job.case, outcome="error", survival_s=0, detail=detail)
-    )
+    return RunResult(Run(policy=key[0], case=key[1], outcome="error", survival_s=0, detail=detail))
 
 
 def _last_push(recording: Recording) -> LastPush | None:
@@ -148,18 +119,20 @@ class RunMaker(NamedTuple):
 
     campaign: Campaign
     store: Path
-    hang_timeout_s: float
     finds_causes: bool = True
 
-    def __call__(self, job: RunJob) -> RunResult:
-        began, opening = time.monotonic(), OpeningActions()
+    def __call__(self, key: RunKey) -> RunResult:
+        (label, case), policy = key, self.campaign.policy(key[0]).file
+        started_s, opening = time.monotonic(), OpeningActions()
         try:
-            recorder = self._simulate(job, opening)
+            episode = Episode(self.campaign.setup(*key, self.store), load_policy, self.store)
+            episode.world.log_load()
+            after_tick = opening.note if policy.adapter else lambda _: None
+            recorder = _run_to_end(self.campaign, case, episode, after_tick)
         except UnavailableError:
             raise  # No fault of the policy's, and every other run would meet it too.
         except InputError as error:
-            return broken_run(job, str(error))
-        set_watchdog(_OUR_OWN_WORK_S)
+            return broken_run(key, str(error))
         recording = recorder.recording
         assert recording.ending
         recording.store = self.store
@@ -168,8 +141,8 @@ class RunMaker(NamedTuple):
         )
         outcome, survival_s, detail = recording.ending
         run = Run(
-            policy=job.policy.label,
-            case=job.case,
+            policy=label,
+            case=case,
             outcome=outcome,
             survival_s=round(survival_s, 3),
             detail=detail,
@@ -181,47 +154,27 @@ class RunMaker(NamedTuple):
             changes = {"survival_s": 0.0, "detail": f"at {survival_s:.2f} s: {detail}"}
             attachment = b""
         else:
-            finished = FinishedRun(run.policy, job.case, recorder, time.monotonic() - began)
+            finished = FinishedRun(run.policy, case, recorder, time.monotonic() - started_s)
             scores, attachment, shortfall = self.campaign.suite.score(finished)
             changes = {"scores": scores, "measures": measure(recorder)}
             if outcome == "fell":
-                changes |= self._blame(job, recorder)
+                changes |= self._blame(recorder)
             elif outcome == "complete" and shortfall:
                 changes |= {"outcome": "failed", "detail": shortfall}
         recorder.episode.world.close()
         run = run.model_copy(update=changes)
         # Any other run can be made again from its seed.
-        kept = not run.completed or job.policy.file.server
+        kept = not run.completed or policy.server
         return RunResult(run, recording_bytes(recording) if kept else b"", attachment)
 
-    def _simulate(self, job: RunJob, opening: OpeningActions) -> Recorder:
-        file, next_reset = job.policy.file, 0.0
-        server_s = file.server.timeout_s if file.server else 0
-
-        def after_tick(episode: Episode) -> None:
-            nonlocal next_reset
-            if (now := time.monotonic()) >= next_reset:
-                next_reset = now + _WATCHDOG_INTERVAL_S
-                set_watchdog(self.hang_timeout_s + _WATCHDOG_INTERVAL_S + server_s)
-            if file.adapter:
-                opening.note(episode)
-
-        set_watchdog(_OUR_OWN_WORK_S)
-        campaign = self.campaign.model_copy(update={"policies": [job.policy]})
-        setup = campaign.setup(job.policy.label, job.case, self.store)
-        episode = Episode(setup, timed_loader(self.hang_timeout_s), self.store)
-        episode.world.log_load()
-        set_watchdog(self.hang_timeout_s + _WATCHDOG_INTERVAL_S + server_s)
-        return _run_to_end(campaign, job.case, episode, after_tick)
-
-    def _blame(self, job: RunJob, recorder: Recorder) -> dict[str, Any]:
+    def _blame(self, recorder: Recorder) -> dict[str, Any]:
         """The fields of a fallen run that say why it fell."""
         recording, episode = recorder.recording, recorder.episode
         episode.world.load_log = None
         cause: Cause | None = None
-        if self.finds_causes and job.policy.file.role == "walker":
+        if self.finds_causes and episode.policy.info.role == "walker":
             # An adapter may be unable to go on from a snapshot, which must not cost its score.
             with suppress(InputError):
-                cause = find_cause(recording, timed_loader(self.hang_timeout_s), episode)
+                cause = find_cause(recording, load_policy, episode)
         push_mattered = cause is None or "push" in cause.factors
         return {"cause": cause, "felled_by": _last_push(recording) if push_mattered else None}

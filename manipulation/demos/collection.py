@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from ...bench.campaign.workers import map_unordered
 from ...files.atomic import write_bytes, write_text
 from ...files.documents import read_lines
 from ...files.errors import InputError, error_context, unknown_name
 from ...files.paths import file_stem
+from ...files.pool import WorkerOptions, map_unordered
 from ...sim.robots import RobotSource, find_robot, load_robot
 from .. import camera_rig
 from ..cameras import CAMERAS
@@ -121,7 +121,7 @@ def record(
         wanted = {task.task_id: task for task in tasks if task.task_id not in known}
         jobs = [(task, spec.seeds[task.task_id]) for task in wanted.values()]
         work = partial(_record_task, robot, ADAPT_DEMOS + spare, tremor)
-        for made in map_unordered(work, jobs, processes):
+        for made in map_unordered(work, jobs, WorkerOptions(jobs=processes)):
             with error_context(embodiment):
                 _add(embodiment, made)
             yield wanted[made[0][0]["task_id"]]

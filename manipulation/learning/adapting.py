@@ -9,10 +9,10 @@ from typing import Any
 import yaml
 from pydantic import Field
 
-from ...bench.campaign.workers import map_unordered
 from ...files.atomic import atomic_folder, write_text
 from ...files.documents import Schema
 from ...files.errors import requires_extra
+from ...files.pool import WorkerOptions, map_unordered
 from ...policies import catalogue
 from .. import cameras
 from ..demos.collection import DemoCollection
@@ -80,5 +80,5 @@ def adapt(
     }
     with atomic_folder(out) as folder:
         work = partial(_adapt_to, collection, options, folder)
-        yield from map_unordered(work, collection.keys, processes)
+        yield from map_unordered(work, collection.keys, WorkerOptions(jobs=processes))
         write_text(folder / "policy.yaml", yaml.safe_dump(document, sort_keys=False))

@@ -22,9 +22,10 @@ from suite_samples import write_suite
 from surefoot.bench import evaluate
 from surefoot.bench.campaign.planning import plan
 from surefoot.bench.campaign.results import Results
-from surefoot.bench.campaign.runner import Runner, RunnerOptions
-from surefoot.bench.campaign.workers import Worker, WorkerLostError, map_unordered
+from surefoot.bench.campaign.runner import RunnerOptions, open_runner
 from surefoot.bench.suites.scenarios.folders import new_row
+from surefoot.files.pool import WorkerOptions, map_unordered
+from surefoot.files.workers import Worker, WorkerLostError
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.sim import InputError
 
@@ -126,7 +127,7 @@ def test_ctrl_c_is_clean_wherever_it_lands_in_the_wait_for_results():
 
     others = set(psutil.Process().children())
     for point in itertools.count():
-        results = map_unordered(time.sleep, [0.002] * 9, processes=1)
+        results = map_unordered(time.sleep, [0.002] * 9, WorkerOptions(jobs=1))
         next(results)
         try:
             sys.setprofile(interrupt_at(point))
@@ -158,17 +159,16 @@ def test_a_worker_that_is_closed_while_it_starts_leaves_no_process(monkeypatch):
     assert [process.returncode for process in started] == [-signal.SIGKILL]
 
 
-def test_a_runner_keeps_its_workers_between_rounds_and_takes_new_policies():
+def test_a_runner_keeps_its_workers_between_rounds():
     write_suite([new_row("a/one", "x", 0.2), new_row("a/two", "x", 0.2)])
-    campaign, cases = plan("suite", ["holosoma"], {}, print)
+    campaign, cases = plan("suite", ["holosoma", "holosoma_ppo"], {}, print)
     others = set(psutil.Process().children())
     with (
         Results.extending(Path("out"), campaign) as results,
-        Runner(results, RunnerOptions(jobs=1), print) as runner,
+        open_runner(results, RunnerOptions(jobs=1), print) as runner,
     ):
         list(runner.make([("holosoma", cases[0])]))
         workers = set(psutil.Process().children()) - others
-        results.extend(plan("suite", ["holosoma_ppo"], {}, print)[0])
         (run,) = runner.make([("holosoma_ppo", cases[1])])
         assert len(workers) == 1 and set(psutil.Process().children()) - others == workers
     assert run.completed and Results(Path("out")).labels == ["holosoma", "holosoma_ppo"]

@@ -14,8 +14,8 @@ from exports import run_with_checkpoints
 from onnx import numpy_helper
 
 from surefoot.bench import pick
-from surefoot.bench.race.finalists import preflight_of
-from surefoot.bench.race.request import PickRequest
+from surefoot.bench.pick.finalists import preflight_of
+from surefoot.bench.pick.request import PickRequest
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.lookup import PolicyFinder
 from surefoot.sim import InputError

@@ -6,12 +6,12 @@ import pytest
 from surefoot.bench.campaign import planning
 from surefoot.bench.campaign.results import Results
 from surefoot.bench.campaign.runs import Run
-from surefoot.bench.race.elimination import Elimination
-from surefoot.bench.race.outcome import Preflight
-from surefoot.bench.race.request import PickRequest
-from surefoot.bench.race.rounds import Race
-from surefoot.bench.race.screening import Screening
-from surefoot.bench.race.standings import outcome_of
+from surefoot.bench.pick.elimination import Elimination
+from surefoot.bench.pick.outcome import Preflight
+from surefoot.bench.pick.request import PickRequest
+from surefoot.bench.pick.rounds import Race
+from surefoot.bench.pick.screening import Screening
+from surefoot.bench.pick.standings import outcome_of
 from surefoot.bench.reports.comparison import compare_within
 from surefoot.bench.reports.summary import write_summary
 

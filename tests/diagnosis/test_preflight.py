@@ -8,9 +8,9 @@ import pytest
 from adapter_samples import ADAPTER
 
 from surefoot.bench import preflight
-from surefoot.bench.report_card import catalogue_margins, running
-from surefoot.bench.report_card.page import render_page
-from surefoot.bench.report_card.request import PreflightRequest
+from surefoot.bench.preflight import catalogue_margins, running
+from surefoot.bench.preflight.page import render_page
+from surefoot.bench.preflight.request import PreflightRequest
 from surefoot.diagnosis.preflight.card import judge
 from surefoot.diagnosis.preflight.margins import find_margin, levels_of
 from surefoot.diagnosis.preflight.pushes import find_least_push

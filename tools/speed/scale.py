@@ -12,19 +12,20 @@ from unittest import mock
 import numpy as np
 from measuring import report
 
-from surefoot.bench.campaign.simulation import RunJob, RunResult
-from surefoot.bench.campaign.workers import WorkerPool
+from surefoot.bench.campaign.runs import RunKey
+from surefoot.bench.campaign.simulation import RunResult
 from surefoot.cli.main import main
+from surefoot.files.pool import LocalPool
 from surefoot.sim.robots import find_robot, load_robot
 
 
-def _copies(pool: WorkerPool, jobs: Iterable[RunJob]) -> Iterator[RunResult]:
+def _copies(pool: LocalPool, jobs: Iterable[RunKey]) -> Iterator[RunResult]:
     """Stands in for the workers. Everything that the parent does is real."""
     real: dict[object, RunResult] = {}
-    for number, job in enumerate(jobs):
-        if (kind := job.case.test if job.case.repeat is not None else number % 20) not in real:
-            real[kind] = pool._work(job)
-        names = {"policy": job.policy.label, "case": job.case}
+    for number, (label, case) in enumerate(jobs):
+        if (kind := case.test if case.repeat is not None else number % 20) not in real:
+            real[kind] = pool._work((label, case))
+        names = {"policy": label, "case": case}
         yield real[kind]._replace(run=real[kind].run.model_copy(update=names))
 
 
@@ -79,5 +80,5 @@ def large_manipulation(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    with mock.patch.object(WorkerPool, "map", _copies):
+    with mock.patch.object(LocalPool, "map", _copies):
         sys.exit(main(sys.argv[1:]))

@@ -11,6 +11,7 @@ import numpy as np
 from ....diagnosis.threshold import find_threshold
 from ....diagnosis.trial import WHOLE_RUN, BranchPoint
 from ....files.errors import InputError
+from ....files.pool import WorkerOptions, map_unordered
 from ....policies.policy import load_policy
 from ....policies.source import PolicySource
 from ....sim.episode import Episode, Setup
@@ -18,7 +19,6 @@ from ....sim.random_numbers import fnv1a
 from ....sim.robots import RobotSource, load_robot
 from ....sim.tasks.script import PHYSICS
 from ...campaign.runs import Case
-from ...campaign.workers import map_unordered
 from .definition import ScenarioTests
 from .push_tests import calibrated_rows, location_of
 
@@ -115,4 +115,8 @@ def calibrate(
     whole: bool = False,
 ) -> Iterator[dict[str, Any]]:
     """Finds F50 at each push location, and yields each location's trials as it finishes."""
-    return map_unordered(partial(_sweep, suite, policy, robot, whole), locations(suite), processes)
+    return map_unordered(
+        partial(_sweep, suite, policy, robot, whole),
+        locations(suite),
+        WorkerOptions(jobs=processes),
+    )

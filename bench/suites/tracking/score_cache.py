@@ -7,7 +7,7 @@ from typing import Any
 
 from ....files.errors import error_context
 from ....files.hashes import digest_of, sha256_of
-from ....recordings.recording import versions
+from ....files.versions import versions
 from . import metrics
 
 _RULES = versions(), sha256_of(Path(metrics.__file__))

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from ...files.errors import InputError
 from ..campaign import placing
 from ..campaign.results import Results
-from ..campaign.runner import Runner
+from ..campaign.runner import open_runner
 from ..reports.report import write_report
 from ..reports.summary import write_summary
 from .finalists import preflight_of
@@ -72,8 +72,10 @@ def run_pick(request: PickRequest, say: Say, bar: ProgressBar = _no_bar) -> Outc
 
 def _play(race: Race, request: PickRequest, deadline: float, say: Say, bar: ProgressBar) -> None:
     options, cases = request.options, len(request.cases)
-    runner = Runner(race.results, options, say, finds_causes=False)
-    with runner, bar("Racing") as on_progress:
+    with (
+        open_runner(race.results, options, say, finds_causes=False) as runner,
+        bar("Racing") as on_progress,
+    ):
         for stopped in race.rounds(runner.make, options.max_runs, deadline):
             on_progress(race.elimination.cases / cases)
             if stopped:

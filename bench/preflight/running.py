@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -18,11 +17,11 @@ from ...diagnosis.preflight.vibration import measure_vibration
 from ...diagnosis.preflight.wiring import check_wiring
 from ...files.cores import usable_cores
 from ...files.errors import error_context
+from ...files.pool import WorkerOptions, open_pool
 from ...files.user_files import PORTABLE, without_folders
 from ...policies.source import PolicySource
 from ...sim.motion import Motion
 from ...sim.robots import RobotSource, load_robot
-from ..campaign.workers import WorkerPool, set_watchdog
 from .folder import write_folder
 from .page import render_page
 
@@ -45,8 +44,7 @@ class _Lost(NamedTuple):
     reason: str
 
 
-def _work(hang_timeout_s: float, job: Job) -> tuple[str, Any]:
-    set_watchdog(hang_timeout_s)
+def _work(job: Job) -> tuple[str, Any]:
     return job.label, job.call()
 
 
@@ -85,8 +83,9 @@ def run_trials(
 ) -> None:
     """Runs the jobs of two stages, and adds each result to its policy's trials."""
     by_label = {trials.subject.policy.label: trials for trials in everyone}
-    work, shares = partial(_work, hang_timeout_s), (0, _FIRST_STAGE_SHARE, 1)
-    with closing(WorkerPool(work, processes, lambda job, why: (job.label, _Lost(why)))) as pool:
+    options = WorkerOptions(jobs=processes, hang_timeout=hang_timeout_s)
+    shares = (0, _FIRST_STAGE_SHARE, 1)
+    with open_pool(_work, options, lambda job, why: (job.label, _Lost(why))) as pool:
         for stage, (start, end) in zip(stages, itertools.pairwise(shares), strict=True):
             jobs = [job for trials in everyone for job in stage(trials)]
             results = pool.map(job for job in jobs if not by_label[job.label].lost)

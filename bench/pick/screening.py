@@ -8,21 +8,18 @@ from typing import NamedTuple
 
 from ...diagnosis.check import check
 from ...files.atomic import write_json
-from ...files.cores import usable_cores
 from ...files.documents import read_json, validate
 from ...files.errors import InputError, UnavailableError, error_context
+from ...files.pool import map_unordered
 from ...files.user_files import without_folders
 from ...policies.source import PolicySource
 from ...sim.robots import RobotSource
 from ..campaign import planning
 from ..campaign.campaign import Campaign
 from ..campaign.results import ResultFolder
-from ..campaign.workers import map_unordered, set_watchdog
 from .request import PickRequest
 
 CHECKS = "checks.json"
-_CHECK_S = 120
-"""The time that a check may take on top of `--hang-timeout`."""
 
 
 class Screening(NamedTuple):
@@ -65,8 +62,7 @@ def _copies(policies: Sequence[PolicySource], stored: Sequence[str]) -> dict[str
     return {label: original for label, original in pairs if label != original}
 
 
-def _check(robot: RobotSource, timeout_s: float, policy: PolicySource) -> _Checked:
-    set_watchdog(timeout_s)
+def _check(robot: RobotSource, policy: PolicySource) -> _Checked:
     try:
         found = check(policy, robot, fixes=False)
     except UnavailableError as error:
@@ -115,8 +111,8 @@ def screen(request: PickRequest, on_progress: Callable[[float], object]) -> Scre
     verdicts, unusable = _stored_verdicts(request.folder), {}
     # A digest does not cover all that a user's code reads.
     due = [p for p in distinct.values() if p.digest not in verdicts or p.file.needs_trust]
-    work = partial(_check, request.campaign.robot, options.hang_timeout + _CHECK_S)
-    for done, checked in enumerate(map_unordered(work, due, options.jobs or usable_cores(), _lost)):
+    work, files = partial(_check, request.campaign.robot), request.campaign.own_files
+    for done, checked in enumerate(map_unordered(work, due, options, _lost, files=files)):
         if checked.was_run:
             verdicts[distinct[checked.label].digest] = checked.fault
         else:

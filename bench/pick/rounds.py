@@ -13,8 +13,7 @@ from typing import Literal
 import numpy as np
 
 from ..campaign.results import Results
-from ..campaign.runner import RunKey
-from ..campaign.runs import Case
+from ..campaign.runs import Case, RunKey
 from .elimination import Elimination
 
 Ending = Literal["separated", "tolerance", "cases", "max_runs", "minutes", "interrupted"]

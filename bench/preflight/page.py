@@ -10,8 +10,8 @@ import jinja2
 from ...diagnosis.preflight.card import Card
 from ...diagnosis.preflight.rules import RULES
 from ...diagnosis.preflight.trials import Trials
+from ...files.versions import versions
 from ...recordings.measures import MEASURES
-from ...recordings.recording import versions
 from ...sim.robots import Robot, load_robot
 from ..reports.pages import TEMPLATES, folder_in_commands
 from . import charts

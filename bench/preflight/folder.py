@@ -10,8 +10,8 @@ from ...diagnosis.preflight.routine import Conditions
 from ...files.atomic import write_bytes, write_json, write_text
 from ...files.documents import read_json
 from ...files.errors import InputError, error_context
+from ...files.versions import versions
 from ...policies.source import PolicySource
-from ...recordings.recording import versions
 from ...sim.robots import RobotSource, load_robot
 
 DOCUMENT, REPORT = "preflight.json", "report.html"

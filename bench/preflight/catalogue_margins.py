@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ...diagnosis.preflight import margins, pushes, routine
 from ...files.hashes import digest_of
+from ...files.versions import versions
 from ...policies import catalogue
 from ...policies.source import PolicySource
-from ...recordings.recording import versions
 from ...sim.robots import RobotSource, built_in_robot
 
 FILE = Path(__file__).with_suffix(".csv")

@@ -11,8 +11,8 @@ from ...files.errors import InputError
 from ...files.paths import file_stem
 from ...policies.source import PolicySource
 from ..campaign.campaign import Campaign
-from ..report_card.folder import DOCUMENT, REPORT
-from ..report_card.running import HANG_TIMEOUT_S, run_preflight
+from ..preflight.folder import DOCUMENT, REPORT
+from ..preflight.running import HANG_TIMEOUT_S, run_preflight
 from .outcome import Preflight
 from .request import PickRequest
 

@@ -2,10 +2,11 @@
 
 import pkgutil
 import socket
+import sys
 import tempfile
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -14,8 +15,9 @@ from typing import Any
 import distributed
 from distributed.comm.addressing import get_address_host
 
-from ...files.errors import InputError, UnavailableError
-from ...recordings.recording import versions
+from .errors import InputError, UnavailableError
+from .user_files import SENT_FILES
+from .versions import versions
 from .workers import Worker
 
 CONNECT_S = 15
@@ -29,11 +31,13 @@ class _RunPlugin(distributed.WorkerPlugin):
 
     def __init__(
         self,
-        work_in: Callable[[Path], Callable[[Any], Any]],
+        work: Callable[[Any], Any],
+        if_lost: Callable[[Any, str], Any] | None,
+        hang_timeout_s: float,
         files: dict[str, bytes],
-        if_lost: Callable[[Any, str], Any],
     ) -> None:
-        self._work_in, self._files, self._if_lost = work_in, files, if_lost
+        self._work, self._if_lost, self._files = work, if_lost, files
+        self._hang_timeout_s = hang_timeout_s
         self._versions = versions()
 
     def setup(self, worker: Any) -> None:
@@ -57,7 +61,9 @@ class _RunPlugin(distributed.WorkerPlugin):
                     "install the same on all of them"
                 )
         if (thread := threading.get_ident()) not in self._workers:
-            self._workers[thread] = Worker(self._work_in(Path(self._store.name)))
+            self._workers[thread] = Worker(
+                self._work, {SENT_FILES: self._store.name}, hang_timeout_s=self._hang_timeout_s
+            )
         return self._workers[thread].result_or(job, self._if_lost)
 
 
@@ -74,19 +80,19 @@ def _lacks_surefoot(who: str, error: ImportError) -> UnavailableError:
 
 
 class Cluster:
-    """A connection to a scheduler. Its workers' processes stay alive from one `map` to the next."""
+    """A `Pool` on the workers of a Dask scheduler."""
 
     def __init__(
         self,
         scheduler: str,
-        work_in: Callable[[Path], Callable[[Any], Any]],
-        if_lost: Callable[[Any, str], Any],
-        say: Callable[[str], object],
+        work: Callable[[Any], Any],
+        if_lost: Callable[[Any, str], Any] | None,
+        hang_timeout_s: float,
+        files: dict[str, bytes],
     ) -> None:
-        """`work_in` makes the work, given the folder in which a worker has put the user's files."""
-        self._work_in, self._if_lost, self._say = work_in, if_lost, say
-        self._plugin_name = f"surefoot-{uuid.uuid4().hex}"
-        self._sent: set[str] | None = None
+        """`files` are the user's, each under its name in a store."""
+        self._plugin = _RunPlugin(work, if_lost, hang_timeout_s, files)
+        self._plugin_name, self._is_registered = f"surefoot-{uuid.uuid4().hex}", False
         try:
             # Dask would keep trying a mistyped host, and then fail while it closes.
             socket.getaddrinfo(get_address_host(scheduler), None)
@@ -99,33 +105,23 @@ class Cluster:
             self.close()
             raise _lacks_surefoot(f"the scheduler {scheduler}", error) from None
 
-    def _send(self, files: Mapping[str, Callable[[], bytes]]) -> None:
-        """A plug-in of the same name replaces the last, so the workers start again."""
-        if self._sent is None or not self._sent >= files.keys():
-            self._sent = set(files)
-            contents = {name: read() for name, read in files.items()}
-            plugin = _RunPlugin(self._work_in, contents, self._if_lost)
-            self._client.register_plugin(plugin, name=self._plugin_name)
-
-    def map(self, jobs: Iterable[Any], files: Mapping[str, Callable[[], bytes]]) -> Iterator[Any]:
-        """Yields the results of some jobs as they finish.
-
-        `files` gives, by name, a reader for each file that they need. Each is sent only once.
-        """
+    def map(self, jobs: Iterable[Any]) -> Iterator[Any]:
         client, waiting = self._client, iter(jobs)
-        coming: Any = distributed.as_completed(loop=client.loop)
+        pending: Any = distributed.as_completed(loop=client.loop)
 
         def top_up() -> None:
             threads: Any = client.nthreads()
-            for job in islice(waiting, max(4 * sum(threads.values()) + 4 - coming.count(), 0)):
-                coming.add(client.submit(_do, self._plugin_name, job, pure=False))
+            for job in islice(waiting, max(4 * sum(threads.values()) + 4 - pending.count(), 0)):
+                pending.add(client.submit(_do, self._plugin_name, job, pure=False))
 
         try:
-            self._send(files)
+            if not self._is_registered:
+                self._is_registered = True
+                client.register_plugin(self._plugin, name=self._plugin_name)
             if not client.nthreads():
-                self._say("The cluster has no workers yet; waiting for some.")
+                print("The cluster has no workers yet; waiting for some.", file=sys.stderr)
             top_up()
-            for future in coming:
+            for future in pending:
                 result = future.result()
                 future.release()
                 top_up()
@@ -139,8 +135,7 @@ class Cluster:
             ) from None
 
     def close(self) -> None:
-        """Ends the workers' processes, and disconnects."""
         with self._client:
-            if self._sent is not None and self._client.status == "running":
+            if self._is_registered and self._client.status == "running":
                 with suppress(KeyError):  # A worker that could not load it does not have it.
                     self._client.unregister_worker_plugin(self._plugin_name)

@@ -7,7 +7,7 @@ import jinja2
 
 from ...recordings.measures import MEASURES
 from ..campaign.results import Results
-from ..report_card.drawing import Chart
+from ..preflight.drawing import Chart
 from ..reports.pages import TEMPLATES
 from ..reports.tables import MAIN_MEASURES
 from .outcome import Entry, Outcome
