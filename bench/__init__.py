@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..files.errors import InputError
+from ..files.errors import InputError, system_errors_as_input
 from .pick import pick
 from .preflight import preflight
 
@@ -25,6 +25,7 @@ def __getattr__(name: str) -> Any:
     return getattr(suite, name)
 
 
+@system_errors_as_input()
 def evaluate(
     suite: str | os.PathLike[str],
     *policies: str | os.PathLike[str],

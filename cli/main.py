@@ -1,5 +1,6 @@
 """The `surefoot` command. A command's module is imported only when it is called."""
 
+import atexit
 import difflib
 import gc
 import os
@@ -9,7 +10,7 @@ from typing import Any, NoReturn, cast
 
 from cyclopts import App, CycloptsError, Parameter
 
-from ..files.errors import InputError, printable
+from ..files.errors import InputError, printable, system_errors_as_input
 
 COMMANDS = {
     "view": "Drive, swap and push a robot in a window (the default).",
@@ -41,7 +42,7 @@ def _version() -> str:
 def _app(*, overview: bool) -> App:
     app = App(
         name="surefoot",
-        help="Drive, shove and score robot policies in MuJoCo.",
+        help="Drive, push and score robot policies in MuJoCo.",
         version=_version,
         # Markdown reflows docstrings, but importing it would take a third of the overview's time.
         help_format="plaintext" if overview else "markdown",
@@ -59,8 +60,8 @@ def _with_command(arguments: list[str]) -> list[str]:
     first = arguments[0] if arguments else ""
     if first in (*COMMANDS, "-h", "--help", "--version"):
         return arguments
-    is_a_word = first.isalpha() and not os.path.lexists(first)
-    if is_a_word and (close := difflib.get_close_matches(first.lower(), COMMANDS, 1, 0.75)):
+    may_be_a_command = first.isalpha() and not os.path.lexists(first)
+    if may_be_a_command and (close := difflib.get_close_matches(first.lower(), COMMANDS, 1, 0.75)):
         raise InputError(f"unknown command {first!r}; did you mean `surefoot {close[0]}`?")
     return ["view", *arguments]
 
@@ -75,10 +76,10 @@ def _message(error: Exception) -> str:
     return printable(str(error))
 
 
-def _began_with_ctrl_c(error: BaseException) -> bool:
+def _is_from_ctrl_c(error: BaseException) -> bool:
     """Inside a lock or an extension's import, Ctrl-C comes out as some other error."""
     earlier = error.__cause__ or error.__context__
-    return isinstance(error, KeyboardInterrupt) or bool(earlier and _began_with_ctrl_c(earlier))
+    return isinstance(error, KeyboardInterrupt) or bool(earlier and _is_from_ctrl_c(earlier))
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -91,14 +92,15 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         arguments = _with_command(sys.argv[1:] if arguments is None else arguments)
         app = _app(overview=arguments[0] not in COMMANDS)
-        return app(arguments, exit_on_error=False, print_error=False) or 0
+        with system_errors_as_input():
+            return app(arguments, exit_on_error=False, print_error=False) or 0
     except BrokenPipeError:
         return 141  # As a shell reports SIGPIPE. Not 0, or a failed gate could pass.
     except (KeyboardInterrupt, Exception) as error:
-        if _began_with_ctrl_c(error):
+        if _is_from_ctrl_c(error):
             print("Interrupted.", file=sys.stderr)
             return 130
-        if not isinstance(error, InputError | CycloptsError | OSError):
+        if not isinstance(error, InputError | CycloptsError):
             raise
         print(f"Error: {_message(error)}", file=sys.stderr)
         return 2
@@ -106,12 +108,18 @@ def main(arguments: list[str] | None = None) -> int:
 
 def run() -> NoReturn:
     """Runs the command line, and exits with its code."""
+    code = 1
+
+    @atexit.register  # Before the command's own handlers, so that it runs after them.
+    def skip_shutdown_under_daemon_threads() -> None:
+        # A window may close while it loads or shrinks. Python's shutdown would end that thread
+        # inside MuJoCo or ONNX Runtime, which aborts the process.
+        if any(thread.daemon for thread in threading.enumerate()):
+            sys.stdout.flush()
+            os._exit(code)
+
+    cast(Any, sys.stdout).reconfigure(errors="backslashreplace")  # As stderr does.
     code = main()
-    # A window may close while it loads or shrinks. Python's shutdown would end that thread
-    # inside MuJoCo or ONNX Runtime, which aborts the process.
-    if any(thread.name.startswith("surefoot ") for thread in threading.enumerate()):
-        sys.stdout.flush()
-        os._exit(code)
     gc.freeze()  # Or the shutdown spends half a second looking for garbage.
     sys.exit(code)
 

@@ -190,10 +190,13 @@ def _pip_download(wheel: Wheel, target: Path) -> None:
     print(f"Downloading {wheel.requirement} (once) ...", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         flags = ["--no-deps", "--only-binary=:all:", "--ignore-requires-python", "--retries=1"]
-        command = [sys.executable, "-m", "pip", "download", *flags, "-d", scratch]
-        done = subprocess.run([*command, wheel.requirement], capture_output=True, check=False)
+        # Without -P, a pip.py in the current folder would be run.
+        pip = [sys.executable, "-P", "-m", "pip", "--disable-pip-version-check"]
+        command = [*pip, "download", *flags, "-d", scratch, wheel.requirement]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if done.returncode:
-            raise UnavailableError(f"pip cannot download {wheel.requirement}")
+            last_line = done.stderr.strip().rpartition("\n")[2].removeprefix("ERROR: ")
+            raise UnavailableError(f"pip cannot download {wheel.requirement}: {last_line}")
         (downloaded,) = Path(scratch).glob("*.whl")
         _check_hash(downloaded, wheel.sha256, downloaded.name)
         downloaded.replace(target)

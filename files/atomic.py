@@ -1,5 +1,6 @@
 """Writing files and folders so that no reader ever sees half of one."""
 
+import errno
 import json
 import shutil
 import uuid
@@ -8,19 +9,31 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .errors import InputError, error_context
+from .errors import DISK_FULL, InputError, error_context
+
+
+@contextmanager
+def _scratch_for(path: Path) -> Iterator[Path]:
+    """Yields an unused path beside `path`. An error in writing to it names `path` instead."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex[:12]}{path.suffix[:16]}")
+    try:
+        yield scratch
+    except OSError as error:
+        if error.errno in (*DISK_FULL, errno.EFBIG) or error.filename in (scratch, str(scratch)):
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
 
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yields a scratch path that becomes `path` once the block has succeeded."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with _scratch_for(path) as scratch:
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -29,15 +42,16 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     with error_context(path):
         if path.exists() and (path.is_file() or any(path.iterdir())):
             raise InputError("it exists already; choose another --output")
-        path = path.absolute()
-        (scratch := path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")).mkdir(parents=True)
-    try:
-        yield scratch
-        if path.exists():
-            path.rmdir()
-        scratch.rename(path)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    path = path.absolute()
+    with _scratch_for(path) as scratch:
+        try:
+            scratch.mkdir()
+            yield scratch
+            if path.exists():
+                path.rmdir()
+            scratch.rename(path)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -48,7 +62,7 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def write_text(path: Path, text: str) -> None:
     """Writes a whole UTF-8 file or nothing, and makes its folder."""
-    write_bytes(path, text.encode())
+    write_bytes(path, text.encode(errors="backslashreplace"))
 
 
 def write_json(path: Path, value: Any, indent: int | None = 1) -> None:

@@ -1,9 +1,12 @@
 """Errors that are the user's to fix. The command line prints them as one sentence."""
 
 import difflib
+import errno
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class InputError(Exception):
@@ -11,7 +14,7 @@ class InputError(Exception):
 
 
 class UnavailableError(InputError):
-    """Something that the request needs cannot be had on this machine: a download, or GL."""
+    """Something that the request needs cannot be had on this machine: a download, GL or space."""
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
@@ -47,6 +50,31 @@ def requires_extra(extra: str, what: str) -> Iterator[None]:
         ) from None
 
 
+def input_error_for(error: OSError | MemoryError, where: object = None) -> InputError:
+    """Returns the system's refusal as one line. `where` stands in if it names no file."""
+    if isinstance(error, MemoryError):
+        return InputError(f"{where or 'the input'} is too large for this machine's free memory")
+    if error.errno in DISK_FULL:
+        target = error.filename2 or error.filename or where or "a file"  # A copy names two.
+        return UnavailableError(f"the disk is full, so {target} cannot be written; free some space")
+    name, reason = error.filename or where, error.strerror or str(error)
+    return InputError(f"{name}: {reason}" if name else reason)
+
+
+@contextmanager
+def system_errors_as_input() -> Iterator[None]:
+    """Raises `InputError` for a path, size or name that the system refuses. For entry points."""
+    try:
+        yield
+    except (OSError, MemoryError) as error:
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise input_error_for(error) from error
+    except UnicodeEncodeError as error:
+        text = error.object[max(error.start - 40, 0) : error.end + 40]
+        raise InputError(f"{text!r} is not {error.encoding} text; rename or retype it") from error
+
+
 @contextmanager
 def error_context(where: object) -> Iterator[None]:
     """Puts the file, field or policy in front of the message of an error in the block."""
@@ -54,5 +82,5 @@ def error_context(where: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"{where}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{error.filename or where}: {error.strerror or error}") from None
+    except (OSError, MemoryError) as error:
+        raise input_error_for(error, where) from None

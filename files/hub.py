@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .atomic import write_text
-from .errors import UnavailableError
+from .errors import DISK_FULL, UnavailableError, input_error_for
 from .hashes import digest_of
 from .paths import cache_folder
 
@@ -17,7 +17,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}")
 
 
 class _UnreachableError(UnavailableError):
-    """The Hub gave no answer, as opposed to a refusal."""
+    """The Hub gave no answer or is overloaded, as opposed to a refusal."""
 
 
 class HubRepo(NamedTuple):
@@ -32,9 +32,9 @@ class HubRepo(NamedTuple):
         return prefix + self.id + (f"@{self.revision}" if self.revision else "")
 
 
-def parse_hub_id(word: str) -> HubRepo | None:
+def parse_hub_id(text: str) -> HubRepo | None:
     """Reads `org/name[@rev]` or `datasets/org/name[@rev]`, and returns None for anything else."""
-    found = _ID.fullmatch(word)
+    found = _ID.fullmatch(text)
     return HubRepo(found[2], found[3], "dataset" if found[1] else "model") if found else None
 
 
@@ -62,9 +62,14 @@ def hub_errors(repo: HubRepo) -> Iterator[None]:
     except errors.RepositoryNotFoundError:
         raise UnavailableError(f"the Hub has no {repo}; if it is private, set HF_TOKEN") from None
     except errors.HfHubHTTPError as error:
-        reason = error.server_message or f"status {error.response.status_code}"
+        status = error.response.status_code
+        if status in (408, 429) or status >= 500:
+            raise _UnreachableError(f"the Hub answers {status} for {repo}; try later") from None
+        reason = error.server_message or f"status {status}"
         raise UnavailableError(f"the Hub refuses {repo}: {reason}") from None
     except (httpx2.HTTPError, OSError, ValueError) as error:
+        if isinstance(error, OSError) and error.errno in DISK_FULL:
+            raise input_error_for(error, f"the download of {repo}") from None
         raise _UnreachableError(
             f"cannot get {repo} from the Hub: {str(error).splitlines()[0]}"
         ) from None
@@ -75,8 +80,8 @@ def download(
 ) -> tuple[Path, HubRepo]:
     """Returns the folder with a repository's files, and the repository pinned to their commit.
 
-    While the Hub cannot be reached, the last download of that revision is used. With `again`,
-    nothing in the cache is trusted.
+    While the Hub cannot be reached or is overloaded, the last download of that revision is used.
+    With `again`, nothing in the cache is trusted.
     """
     import huggingface_hub
 
@@ -99,7 +104,7 @@ def download(
             if commit != repo.revision:
                 write_text(last_commit, commit)
     except _UnreachableError:
-        if not _COMMIT.fullmatch(commit) and last_commit.is_file():
+        if commit != repo.revision and last_commit.is_file():
             commit = last_commit.read_text(encoding="utf-8")
         if again or not (_COMMIT.fullmatch(commit) and any(root.glob(f"{commit}*.done"))):
             raise

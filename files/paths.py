@@ -10,6 +10,7 @@ from typing import Annotated
 import platformdirs
 from pydantic import AfterValidator
 
+from .errors import InputError, printable
 from .hashes import digest_of
 
 
@@ -26,6 +27,12 @@ def _inner(name: str) -> str:
 
 
 InnerPath = Annotated[str, AfterValidator(_inner)]
+
+
+def require_utf8(path: Path | str) -> None:
+    """Refuses a path with undecodable bytes, which neither JSON nor compiled libraries take."""
+    if printable(str(path)) != str(path):
+        raise InputError(f"the name {printable(str(path))} is not UTF-8; rename it")
 
 
 def cache_folder() -> Path:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..files.documents import read_yaml
 from ..files.errors import InputError, error_context
+from ..files.paths import require_utf8
 from ..files.user_files import UserFiles
 from ..sim.control import Role
 from ..sim.robots import RobotSource, find_robot
@@ -125,7 +126,7 @@ class PolicyReader:
         downloaded = {name for download in file.downloads for name in download.files}
         local = [name for name in file.data_files if name not in downloaded]
         if local and len(local) < len(file.data_files):
-            raise InputError("its files must be all downloads or all your own")
+            raise InputError("its files must be all downloads or all local")
         paths = [folder / name for name in local]
         networks = [path for path in paths if path.suffix.lower() not in MOTION_SUFFIXES]
         paths += [sidecar for network in networks for sidecar in sidecar_files(network)]
@@ -134,9 +135,11 @@ class PolicyReader:
         if not paths:
             return PolicySource(label=file.name, file=file)
         with error_context(paths[-1]):
-            own = UserFiles.of(paths)
-        names = {name: own.name_of(folder / name) for name in (*local, code) if name}
-        return PolicySource(label=file.name, file=_with_names(file, names), own=own)
+            files = UserFiles.of(paths)
+        for name in files.hashes:
+            require_utf8(name)
+        names = {name: files.name_of(folder / name) for name in (*local, code) if name}
+        return PolicySource(label=file.name, file=_with_names(file, names), own=files)
 
 
 def _with_names(file: PolicyFile, names: dict[str, str]) -> PolicyFile:

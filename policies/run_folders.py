@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..files.documents import read_yaml
-from ..files.errors import InputError
+from ..files.errors import InputError, printable
 from .importers.conversion import importer_for_config, named_network
 from .networks import is_checkpoint, open_session
 from .schema import PolicyFile
@@ -53,7 +53,7 @@ def name_for(path: Path) -> str:
     """Names a policy after its file or, where that says nothing, after its folder."""
     names = [path.stem, *(parent.name for parent in path.absolute().parents)]
     generic = {"", *_GENERIC_NAMES, *_PARAMS_FOLDERS}
-    return next((name for name in names if name not in generic), path.stem)
+    return printable(next((name for name in names if name not in generic), path.stem))
 
 
 def training_step(name: str) -> int | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..files import assets
 from ..files.documents import Schema
-from ..files.errors import UnavailableError
+from ..files.errors import UnavailableError, printable
 from ..files.hashes import digest_of
 from ..files.user_files import UserFiles
 from .schema import PolicyFile
@@ -58,7 +58,7 @@ class PolicySource(Schema):
 
     def relabelled(self, label: str, hub: str | None = None) -> "PolicySource":
         """Returns the same policy under another label."""
-        return self.model_copy(update={"label": label, "hub": hub or self.hub})
+        return self.model_copy(update={"label": printable(label), "hub": hub or self.hub})
 
     def with_file(self, file: PolicyFile) -> "PolicySource":
         """Returns the same weights with another policy file."""

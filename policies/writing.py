@@ -1,5 +1,6 @@
 """Writing a policy out as a folder with an editable, commented `policy.yaml`."""
 
+import filecmp
 import shutil
 import textwrap
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import yaml
 
 from ..files import assets
-from ..files.atomic import write_text
+from ..files.atomic import atomic_file, write_text
 from ..files.errors import InputError, error_context
 from ..sim.robots import RobotSource, built_in_robot, robot_names, write_robot
 from .reader import ROBOT_FILE
@@ -92,12 +93,12 @@ def write_policy(source: PolicySource, folder: Path, robot: RobotSource | None =
     with error_context(folder):
         copies = {origin / name: folder / name for name in names}
         for original, copy in copies.items():
-            if copy.exists() and copy.read_bytes() != original.read_bytes():
+            if copy.exists() and not filecmp.cmp(copy, original, shallow=False):
                 raise InputError(f"another {copy.name} is there already; choose another -o")
         for original, copy in copies.items():
             if not copy.exists():
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(original, copy)
+                with atomic_file(copy) as scratch:
+                    shutil.copyfile(original, scratch)
         if robot:
             write_robot(robot, robot_path)
         write_text(path, as_yaml(source))

@@ -21,6 +21,8 @@ class Hub(http.server.ThreadingHTTPServer):
         self.pull_requests = []
         self.read_only = set()
         self.gated = set()
+        self.outage = None
+        """The status with which it answers everything."""
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def commit(self, kind, name, changes):
@@ -50,6 +52,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         hub, address = self.server, urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if hub.outage:
+            return self.reply({"error": "Not now"}, hub.outage)
         if address.path == "/api/repos/create":
             asked = json.loads(body)
             name = f"{asked['organization']}/{asked['name']}"

@@ -5,7 +5,10 @@ import sys
 from functools import partial
 from typing import Any
 
+from ...files.errors import system_errors_as_input
 
+
+@system_errors_as_input()
 def pick(
     *policies: str | os.PathLike[str],
     suite: str | os.PathLike[str] | None = None,

@@ -5,7 +5,10 @@ import sys
 from functools import partial
 from typing import Any
 
+from ...files.errors import system_errors_as_input
 
+
+@system_errors_as_input()
 def preflight(
     *policies: str | os.PathLike[str], out: str | os.PathLike[str] | None = None, **options: Any
 ) -> dict[str, Any]:

@@ -9,14 +9,18 @@ import numpy as np
 import onnxruntime
 
 from ...files.errors import InputError, error_context
+from ...files.paths import require_utf8
 from .checkpoint import agent_config_of, checkpoint_to_onnx
 from .graph import ShapeError
 from .torch_archive import TorchArchive
 from .torchscript import torchscript_to_onnx
 
+MAX_BYTES = 2**31  # Protobuf's own limit.
 _UNREADABLE = "not a readable ONNX file; it may be truncated, so export or download it again"
 _EXTERNAL_DATA = b"\n\x08location\x12"  # That key of a tensor's external_data, in protobuf.
 _TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(float16)": np.float16}
+
+onnxruntime.disable_telemetry_events()  # For a program that imported it before Surefoot.
 
 
 class OpenedNetwork(NamedTuple):
@@ -28,6 +32,8 @@ class OpenedNetwork(NamedTuple):
 
 
 def _check_is_a_network(path: Path) -> None:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError("larger than the limit of 2 GB for a network")
     with path.open("rb") as file:
         start = file.read(40)
     if start.startswith(b"version https://git-lfs"):
@@ -142,6 +148,8 @@ def _open(path: Path, _versions: object) -> OpenedNetwork:
 
 
 def _session(model: Path | bytes) -> onnxruntime.InferenceSession:
+    if isinstance(model, Path):
+        require_utf8(model)
     options = onnxruntime.SessionOptions()
     # One thread: runs are spread over processes, and the bits must not depend on the core count.
     options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -95,6 +95,7 @@ def test_a_wheel_comes_through_pip_and_is_checked(monkeypatch):
             "walker-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: walker\nVersion: 1.0\n"
         )
         wheel.writestr("walker-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\n")
+    Path("pip.py").write_text("raise SystemExit('the current folder was imported')")
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(Path.cwd()))
 
