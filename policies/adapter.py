@@ -1,29 +1,27 @@
 """Policies written in Python, for what a `policy.yaml` cannot describe."""
 
-import contextlib
 import copy
 import functools
 import importlib.metadata
 import importlib.util
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from ..files.errors import InputError, describe_exception
-from ..files.hashes import digest_of
 from ..files.registry import Registry
 from ..sim.control import Action, Goal, Snapshot, State
 from ..sim.robots import Robot
-from .adapter_state import FILE_MODULE_PREFIX, KEPT, StateCodec, is_data
+from .adapter_globals import GlobalsCodec
+from .adapter_scope import AdapterScope, seed_torch_if_unseeded
+from .adapter_state import FILE_MODULE, KEPT, StateCodec, is_data
 from .schema import PolicyFile
 
 ENTRY_POINT_GROUP = "surefoot.policies"
-_UNSAVED = "$unsaved"
+_UNSAVED, _GLOBALS, _ADAPTER = "$unsaved", "$globals", "$adapter"
 
 
 class Adapter:
@@ -59,11 +57,14 @@ class Adapter:
 
     def restore(self, snapshot: Snapshot) -> None:
         """Goes back to what `snapshot` returned."""
-        present = vars(self)
-        values = StateCodec(self).decode(snapshot, present)
-        for name in _arrays_with_views(present) & values.keys():
-            present[name][...] = values.pop(name)
-        present.update(values)
+        _set_attributes(self, StateCodec(self).decode(snapshot, vars(self)))
+
+
+def _set_attributes(adapter: Adapter, values: dict[str, Any]) -> None:
+    present = vars(adapter)
+    for name in _arrays_with_views(present) & values.keys():
+        present[name][...] = values.pop(name)
+    present.update(values)
 
 
 def _arrays_with_views(attributes: dict[str, Any]) -> set[str]:
@@ -83,31 +84,9 @@ def _warn_once(adapter: str, unsaved: tuple[str, ...]) -> None:
     if unsaved:
         print(
             f"Warning: rewinding cannot restore {', '.join(unsaved[:5])} of {adapter}, so it may "
-            "go on differently; give the class a snapshot and a restore of its own.",
+            "go on differently; override the class's snapshot and restore.",
             file=sys.stderr,
         )
-
-
-def save_state(adapter: Adapter) -> Snapshot:
-    """Returns the adapter's snapshot as data that a recording can store without loss."""
-    codec = StateCodec(adapter)
-    if type(adapter).snapshot is Adapter.snapshot:
-        data = {name: codec.encode(value, f"self.{name}") for name, value in vars(adapter).items()}
-        return data | {_UNSAVED: codec.unsaved}
-    data = codec.encode(adapter.snapshot(), "snapshot")
-    if codec.unsaved:
-        raise TypeError(f"it may hold only data, and {codec.unsaved[0]} is not")
-    return data
-
-
-def restore_state(adapter: Adapter, data: Snapshot) -> None:
-    """Hands the adapter the snapshot from which `save_state` made `data`."""
-    snapshot = StateCodec(adapter).decode(data, vars(adapter))
-    if isinstance(snapshot, dict) and _UNSAVED in snapshot:
-        _warn_once(type(adapter).__name__, tuple(snapshot.pop(_UNSAVED)))
-        for name in vars(adapter).keys() - snapshot.keys():  # They were made after the snapshot.
-            delattr(adapter, name)
-    adapter.restore(snapshot)
 
 
 CONTROLLERS: Registry[Callable[[PolicyFile, Path, Robot], Adapter]] = Registry(
@@ -127,63 +106,87 @@ def adapter_file(name: str) -> str | None:
     return file if file.endswith(".py") else None
 
 
-class _Neighbours:
-    """Lets an adapter import the modules beside it, as a script can.
+class LoadedAdapter:
+    """A user's adapter for one run. Its code is imported afresh, as if in a new process."""
 
-    Two adapters may each have a `model.py`, so only one folder's modules are visible at a time.
-    """
+    def __init__(self, name: str, folder: Path, robot: Robot) -> None:
+        try:
+            if file := adapter_file(name):
+                path = (folder / file).absolute()
+                self._scope = AdapterScope(path.parent, FILE_MODULE)
+                load = functools.partial(_class_in_file, path, name.rpartition(":")[2])
+            else:
+                entry_point = importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)[name]
+                self._scope, load = AdapterScope(None, _package_of(entry_point)), entry_point.load
+            with self._scope.entered():
+                self.adapter: Adapter = load()(robot)
+                seed_torch_if_unseeded()
+            with self._scope.entered():  # Only now does the scope know the modules.
+                self._codec = GlobalsCodec(self.adapter, self._scope)
+        except Exception as error:  # The user's code can fail in any way.
+            reason = describe_exception(error)
+            raise InputError(f"cannot load the adapter {name}: {reason}") from None
+        if not isinstance(self.adapter, Adapter):
+            raise InputError(f"{name} should be a subclass of surefoot.policies.Adapter")
 
-    def __init__(self) -> None:
-        self._folder: Path | None = None
-        self._loaded_before: set[str] = set()
-        self._hidden: dict[Path, dict[str, ModuleType]] = {}
+    def reset(self) -> None:
+        """Calls the adapter's `reset`."""
+        with self._scope.entered():
+            self.adapter.reset()
 
-    def make_importable(self, folder: Path) -> None:
-        """Puts a folder on the search path, in place of the last adapter's."""
-        if self._folder:
-            with contextlib.suppress(ValueError):
-                sys.path.remove(str(self._folder))
-            new = sys.modules.keys() - self._loaded_before
-            names = [name for name in new if self._is_beside(name, self._folder)]
-            self._hidden[self._folder] = {name: sys.modules.pop(name) for name in names}
-        # The modules of a folder that the user has put on the path are theirs, and stay.
-        self._folder = None if str(folder) in sys.path else folder
-        if self._folder:
-            sys.path.append(str(folder))
-            self._loaded_before = set(sys.modules)
-            sys.modules.update(self._hidden.pop(folder, {}))
+    def act(self, state: State, goal: Goal) -> Action:
+        """Calls the adapter's `act`."""
+        with self._scope.entered():
+            return self.adapter.act(state, goal)
 
-    @staticmethod
-    def _is_beside(module_name: str, folder: Path) -> bool:
-        top = module_name.partition(".")[0]
-        file = getattr(sys.modules[module_name], "__dict__", {}).get("__file__") or ""
-        in_package = top != "surefoot" and file.startswith(f"{folder / top}{os.sep}")
-        return in_package or file == str(folder / f"{top}.py")
+    def snapshot(self) -> Snapshot:
+        """Returns the adapter's state and its changed globals, as data for a recording."""
+        with self._scope.entered():
+            data, changes = self._adapter_data(), self._codec.changes()
+        return {_ADAPTER: data, _GLOBALS: changes} if changes else data
+
+    def _adapter_data(self) -> Snapshot:
+        adapter = self.adapter
+        if type(adapter).snapshot is Adapter.snapshot:
+            codec = self._codec
+            codec.unsaved = []
+            data = {key: codec.encode(value, f"self.{key}") for key, value in vars(adapter).items()}
+            return data | {_UNSAVED: codec.unsaved}
+        codec = StateCodec(adapter)
+        data = codec.encode(adapter.snapshot(), "snapshot")
+        if codec.unsaved:
+            raise TypeError(f"it may hold only data, and {codec.unsaved[0]} is not")
+        return data
+
+    def restore(self, data: Snapshot) -> None:
+        """Goes back to what `snapshot` returned."""
+        adapter, changes = self.adapter, {}
+        if isinstance(data, dict) and _GLOBALS in data:
+            data, changes = data[_ADAPTER], data[_GLOBALS]
+        with self._scope.entered():
+            self._codec.restore(changes)
+            snapshot = self._codec.decode(data, vars(adapter))
+            if isinstance(snapshot, dict) and _UNSAVED in snapshot:
+                _warn_once(type(adapter).__name__, (*snapshot.pop(_UNSAVED), *self._codec.unsaved))
+                for name in vars(adapter).keys() - snapshot.keys():  # They were made later.
+                    delattr(adapter, name)
+            if type(adapter).restore is Adapter.restore:
+                _set_attributes(adapter, snapshot)  # A copy would not be shared with the globals.
+            else:
+                adapter.restore(snapshot)
 
 
-_neighbours = _Neighbours()
+def _class_in_file(path: Path, class_name: str) -> Any:
+    spec = importlib.util.spec_from_file_location(FILE_MODULE, path)
+    assert spec and spec.loader
+    module = sys.modules[FILE_MODULE] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return getattr(module, class_name)
 
 
-def load_adapter(name: str, folder: Path, robot: Robot) -> Adapter:
-    """Imports the named class, which runs its code, and makes one for the robot."""
-    try:
-        if file := adapter_file(name):
-            _neighbours.make_importable((folder / file).absolute().parent)
-            module_name = f"{FILE_MODULE_PREFIX}{digest_of(str(folder / file))}"
-            if module_name not in sys.modules:
-                spec = importlib.util.spec_from_file_location(module_name, folder / file)
-                assert spec and spec.loader
-                module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
-                try:
-                    spec.loader.exec_module(module)
-                except BaseException:
-                    del sys.modules[module_name]
-                    raise
-            adapter = getattr(sys.modules[module_name], name.rpartition(":")[2])(robot)
-        else:
-            adapter = importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)[name].load()(robot)
-    except Exception as error:  # The user's code can fail in any way.
-        raise InputError(f"cannot load the adapter {name}: {describe_exception(error)}") from None
-    if not isinstance(adapter, Adapter):
-        raise InputError(f"{name} should be a subclass of surefoot.policies.Adapter")
-    return adapter
+def _package_of(entry_point: importlib.metadata.EntryPoint) -> str | None:
+    """The adapter's package, unless that also holds plug-ins, which can register only once."""
+    groups = entry_point.dist.entry_points.groups if entry_point.dist else set()
+    if any(group.startswith("surefoot.") for group in groups - {ENTRY_POINT_GROUP}):
+        return None
+    return entry_point.module.partition(".")[0]

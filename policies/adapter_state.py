@@ -5,10 +5,12 @@ Recordings hold no pickles, so whatever JSON and arrays cannot hold becomes a ma
 such as an ONNX session, stays with it.
 """
 
+import ast
 import contextlib
 import enum
 import functools
 import inspect
+import itertools
 import os
 import random
 import sys
@@ -22,11 +24,12 @@ import numpy as np
 from ..sim.control import Action, Goal, State, Waypoint
 
 MAX_DEPTH = 30
-FILE_MODULE_PREFIX = "surefoot_adapter_"
-_TYPE = "$type"
-KEPT = {_TYPE: "kept"}
+FILE_MODULE = "surefoot_adapter"
+"""The name of the module that an adapter's file becomes."""
+TYPE = "$type"
+KEPT = {TYPE: "kept"}
 """Stands for a value that is not saved, and that restoring leaves as it is."""
-_STATELESS_PACKAGES = {"logging", "onnxruntime", "pathlib", "re", "surefoot"}
+_STATELESS_PACKAGES = {"logging", "onnxruntime", "os", "pathlib", "re", "surefoot", "typing"}
 _STATELESS_CLASSES = {"MjModel", "Parameter", "device", "dtype", "lock", "RLock", "slice", "range"}
 _SEQUENCES = {kind.__name__: kind for kind in (tuple, set, frozenset, bytes, bytearray)}
 _BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
@@ -43,7 +46,8 @@ def is_data(value: Any) -> bool:
     return value is None or type(value) in (bool, int, float, str)
 
 
-def _is_stateless(value: Any) -> bool:
+def is_stateless(value: Any) -> bool:
+    """Whether a value is code, a handle or a constant, which rewinding leaves alone."""
     kind = type(value)
     if isinstance(value, State | Goal | Action | Waypoint):
         return False
@@ -51,13 +55,15 @@ def _is_stateless(value: Any) -> bool:
         inspect.isroutine(value)
         or inspect.isclass(value)
         or inspect.ismodule(value)
-        or isinstance(value, functools.partial | np.dtype | np.ufunc)
+        or isinstance(
+            value, functools.partial | np.dtype | np.ufunc | types.GenericAlias | types.UnionType
+        )
         or kind.__module__.partition(".")[0] in _STATELESS_PACKAGES
         or kind.__name__ in _STATELESS_CLASSES
     )
 
 
-def _attributes_of(value: Any) -> dict[str, Any] | None:
+def attributes_of(value: Any) -> dict[str, Any] | None:
     """Those in its `__dict__` and its slots, or None if compiled code holds more of its state."""
     kind = type(value)
     # A class that is defined inside a function could not be found again by its name.
@@ -92,7 +98,7 @@ class StateCodec:
             return value
         if isinstance(value, np.ndarray) and is_data(value):
             return value.copy()
-        if id(value) in self._open or _is_stateless(value):
+        if id(value) in self._open or is_stateless(value):
             return KEPT
         self._open.append(id(value))
         encoded = self._encode_compound(value, name) if len(self._open) < MAX_DEPTH else None
@@ -105,13 +111,16 @@ class StateCodec:
         for encode in (self._encode_container, self._encode_library_object):
             if (encoded := encode(value, name)) is not None:
                 return encoded
-        if (attributes := _attributes_of(value)) is None:
+        if (attributes := attributes_of(value)) is None:
             return None
         encoded = {key: self.encode(item, f"{name}.{key}") for key, item in attributes.items()}
-        return {_TYPE: "object", "class": _class_name(value), "attributes": encoded}
+        return {TYPE: "object", "class": _class_name(value), "attributes": encoded}
 
     def _encode_each(self, items: Iterable[Any], name: str) -> list[Any]:
-        return [self.encode(item, f"{name}[{i}]") for i, item in enumerate(items)]
+        return [
+            item if type(item) in (int, float) else self.encode(item, f"{name}[{i}]")
+            for i, item in enumerate(items)
+        ]
 
     def _encode_container(self, value: Any, name: str) -> Any:
         kind = type(value)
@@ -121,34 +130,39 @@ class StateCodec:
             return {key: self.encode(item, f"{name}[{key!r}]") for key, item in value.items()}
         if isinstance(value, dict):
             items = self._encode_each(value.items(), name)
-            return {_TYPE: "mapping", "class": _class_name(value), "items": items}
+            return {TYPE: "mapping", "class": _class_name(value), "items": items}
         if kind in _SEQUENCES.values():
-            return {_TYPE: kind.__name__, "items": self._encode_each(value, name)}
+            return {TYPE: kind.__name__, "items": self._encode_each(value, name)}
         if isinstance(value, deque):
-            return {_TYPE: "deque", "items": self._encode_each(value, name), "maxlen": value.maxlen}
+            return {TYPE: "deque", "items": self._encode_each(value, name), "maxlen": value.maxlen}
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             items = self._encode_each(value, name)
-            return {_TYPE: "named tuple", "class": _class_name(value), "items": items}
+            return {TYPE: "named tuple", "class": _class_name(value), "items": items}
         return None
 
     def _encode_library_object(self, value: Any, name: str) -> Any:
         torch = sys.modules.get("torch")  # An adapter that holds a tensor has imported it.
         if torch and isinstance(value, torch.jit.ScriptModule):
-            return {_TYPE: "buffers", "items": self._encode_each(value.buffers(), name)}
+            return {TYPE: "buffers", "items": self._encode_each(value.buffers(), name)}
         if torch and isinstance(value, torch.Tensor):
             with contextlib.suppress(TypeError):  # NumPy lacks some of torch's types.
                 array = value.detach().cpu().numpy().copy()
-                return {_TYPE: "tensor", "array": array, "device": str(value.device)}
+                return {TYPE: "tensor", "array": array, "device": str(value.device)}
+        if torch and isinstance(value, torch.Generator):
+            state = value.get_state().numpy()
+            return {TYPE: "torch generator", "array": state, "device": str(value.device)}
+        if type(value) is itertools.count:  # Only its text, such as count(5, 2), shows its state.
+            return {TYPE: "count", "arguments": ast.literal_eval(f"[{repr(value)[6:-1]}]")}
         if type(value) is random.Random:
-            return {_TYPE: "Random", "state": self.encode(value.getstate(), name)}
+            return {TYPE: "Random", "state": self.encode(value.getstate(), name)}
         if isinstance(value, np.random.Generator):
-            return {_TYPE: "Generator", "state": value.bit_generator.state}
+            return {TYPE: "Generator", "state": value.bit_generator.state}
         if isinstance(value, np.random.RandomState):
-            return {_TYPE: "RandomState", "state": value.get_state(legacy=False)}
+            return {TYPE: "RandomState", "state": value.get_state(legacy=False)}
         if isinstance(value, enum.Enum):
-            return {_TYPE: "enum", "class": _class_name(value), "name": value.name}
+            return {TYPE: "enum", "class": _class_name(value), "name": value.name}
         if isinstance(value, np.generic) and is_data(value):
-            return {_TYPE: "scalar", "array": np.array(value)}
+            return {TYPE: "scalar", "array": np.array(value)}
         return None
 
     def decode(self, data: Any, present: Any = None) -> Any:
@@ -159,13 +173,13 @@ class StateCodec:
             return [self.decode(item, now) for item, now in zip(data, held, strict=False)]
         if type(data) is not dict:
             return data.copy() if isinstance(data, np.ndarray) else data
-        if _TYPE not in data:
+        if TYPE not in data:
             now = present if isinstance(present, dict) else {}
             return {key: self.decode(item, now.get(key)) for key, item in data.items()}
         return self._decode_tagged(data, present)
 
     def _decode_tagged(self, data: dict[str, Any], present: Any) -> Any:
-        match data[_TYPE]:
+        match data[TYPE]:
             case "kept":
                 return present
             case "mapping":
@@ -192,8 +206,13 @@ class StateCodec:
                 (legacy := np.random.RandomState()).set_state(data["state"])
                 return legacy
             case "Random":
-                (plain := random.Random()).setstate(self.decode(data["state"]))
+                (plain := random.Random()).setstate(tuple(self.decode(data["state"])))
                 return plain
+            case "count":
+                return itertools.count(*data["arguments"])
+            case "torch generator":
+                torch = sys.modules["torch"]
+                return torch.Generator(data["device"]).set_state(torch.tensor(data["array"]))
             case "tensor":
                 return sys.modules["torch"].tensor(data["array"], device=data["device"])
             case "buffers":
@@ -206,14 +225,12 @@ class StateCodec:
                 for key, item in data["attributes"].items():
                     object.__setattr__(target, key, self.decode(item, getattr(target, key, None)))
                 return target
-        return _SEQUENCES[data[_TYPE]](self.decode(data["items"], present))
+        return _SEQUENCES[data[TYPE]](self.decode(data["items"], present))
 
     def _class(self, data: dict[str, Any]) -> Any:
         """Only a user's adapter, which runs on trust, may have its snapshot name a class."""
-        own_module = type(self._adapter).__module__
-        if own_module.startswith("surefoot."):
+        if type(self._adapter).__module__.startswith("surefoot."):
             raise ValueError("a built-in policy's snapshot holds only data")
         module, qualified_name = data["class"]
-        # A file's module is named after its path, which changes when a result folder is moved.
-        module = own_module if module.startswith(FILE_MODULE_PREFIX) else module
+        module = FILE_MODULE if module.startswith(FILE_MODULE) else module  # It may have a suffix.
         return functools.reduce(getattr, qualified_name.split("."), sys.modules[module])

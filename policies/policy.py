@@ -13,7 +13,7 @@ from ..files.documents import validate
 from ..files.errors import InputError, describe_exception, error_context
 from ..sim.control import Action, Goal, PolicyInfo, Snapshot, State
 from ..sim.robots import Robot
-from .adapter import CONTROLLERS, Adapter, load_adapter, restore_state, save_state
+from .adapter import CONTROLLERS, Adapter, LoadedAdapter
 from .runtime.controller import NetworkController, NetworkLayout, NetworkValues
 from .runtime.fitting import fit_to_robot
 from .runtime.steering import Steering
@@ -30,10 +30,10 @@ class LoadedPolicy:
             self.file = file = fit_to_robot(source.file, robot)
             self.wiring = wiring = JointWiring(file, robot)
             folder = source.folder(store)
-            self.controller: Adapter | NetworkController
+            self.controller: Adapter | LoadedAdapter | NetworkController
             if file.adapter:
                 with watchdog.watching():
-                    self.controller = load_adapter(file.adapter, folder, robot)
+                    self.controller = LoadedAdapter(file.adapter, folder, robot)
             elif file.manipulator:
                 self.controller = CONTROLLERS[file.role](file, folder, robot)
             else:
@@ -111,22 +111,14 @@ class LoadedPolicy:
 
     def snapshot(self) -> Snapshot:
         """Returns everything that the policy remembers."""
-        controller = self.controller
         with self._guarding("snapshot"):
-            if isinstance(controller, Adapter) and self.file.adapter:
-                kept = save_state(controller)
-            else:
-                kept = controller.snapshot()
-        return {"steering": self._steering.snapshot(), "controller": kept}
+            return {"steering": self._steering.snapshot(), "controller": self.controller.snapshot()}
 
     def restore(self, snapshot: Snapshot) -> None:
         """Goes back to a snapshot."""
         self._steering.restore(snapshot["steering"])
         with self._guarding("restore"):
-            if isinstance(self.controller, Adapter) and self.file.adapter:
-                restore_state(self.controller, snapshot["controller"])
-            else:
-                self.controller.restore(snapshot["controller"])
+            self.controller.restore(snapshot["controller"])
 
 
 def load_policy(source: dict[str, Any], robot: Robot, store: Path | None = None) -> LoadedPolicy:

@@ -24,6 +24,7 @@ from ...files.hashes import sha256_of
 from ...files.paths import cache_folder
 from ...files.user_files import UserFiles
 from ...files.workers import Worker, WorkerLostError
+from ...policies.adapter import LoadedAdapter
 from ...policies.policy import LoadedPolicy, load_policy
 from ...sim.episode import Episode
 from .campaign import Campaign
@@ -115,7 +116,9 @@ def _inspect(campaign: Campaign, job: tuple[str, Case]) -> Inspection:
     setup, opened = campaign.setup(*job), _OpenedFiles()
     episode = Episode(setup, load_policy)
     assert isinstance(episode.policy, LoadedPolicy)
-    used, own = _used_files(episode.policy.controller, opened), campaign.policy(job[0]).own
+    controller = episode.policy.controller
+    assert isinstance(controller, LoadedAdapter)
+    used, own = _used_files(controller.adapter, opened), campaign.policy(job[0]).own
     folder = Path(own.folder) if own else Path.cwd()
     hashes, beside = {}, dict(own.hashes) if own else {}
     for path in sorted(used):
