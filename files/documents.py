@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
 
 import pydantic
 import yaml
@@ -23,6 +23,9 @@ _PASTING_HINTS = {
     b"\t": " (indent with spaces, not tabs)",
 }
 
+_NUMBER = re.compile(r"[-+]?(\d{1,30}(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+_KEY_OF_TEXT = re.compile(r"name|path|sha256")
+
 Vector3 = tuple[float, float, float]
 
 
@@ -38,6 +41,25 @@ class Schema(pydantic.BaseModel):
         cls, source: Any, handler: pydantic.GetCoreSchemaHandler
     ) -> Any:
         return _refusing_booleans(handler(source))
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _without_empty_keys(cls, document: Any) -> Any:
+        """A key with no value, as in `title:`, counts as absent, unless null has a meaning."""
+        if not isinstance(document, dict):
+            return document
+        empty = [key for key in _never_null(cls) if document.get(key, key) is None]
+        return {key: document[key] for key in document if key not in empty} if empty else document
+
+
+@cache
+def _never_null(model: type[Schema]) -> list[str]:
+    """The keys of a model whose types do not include None."""
+    return [
+        field.alias or name
+        for name, field in model.model_fields.items()
+        if field.annotation is not Any and type(None) not in get_args(field.annotation)
+    ]
 
 
 def _not_a_boolean(value: Any) -> Any:
@@ -117,6 +139,28 @@ def _check_size(content: bytes) -> None:
             raise InputError(f"more than {MAX_VALUES:,} values once its aliases are expanded")
 
 
+def require_size(path: Path, max_bytes: int) -> None:
+    """Refuses a file that is larger than a limit, before any of it is read."""
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"larger than the limit of {max_bytes // 10**6} MB for such a file")
+
+
+def unquoted(value: Any, key: object = "") -> Any:
+    """Returns a config that has no schema, with `"0.5"` as a number and `"false"` as a boolean.
+
+    Names, paths and hashes stay text.
+    """
+    if isinstance(value, dict):
+        return {key: unquoted(item, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [unquoted(item, key) for item in value]
+    if not isinstance(value, str) or _KEY_OF_TEXT.search(str(key)):
+        return value
+    if _NUMBER.fullmatch(text := value.strip()):
+        return int(text) if text.lstrip("+-").isdigit() else float(text)
+    return {"true": True, "false": False}.get(text.lower(), value)
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     """Reads a YAML file that holds a mapping."""
     if not isinstance(document := read_yaml_value(path), dict):
@@ -127,8 +171,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def read_yaml_value(path: Path) -> Any:
     """Reads a YAML file as plain data, within the limits on size and nesting."""
     with error_context(path):
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"larger than the limit of {MAX_BYTES // 10**6} MB for a YAML file")
+        require_size(path, MAX_BYTES)
         content = path.read_bytes()
         try:
             _check_size(content)
@@ -145,16 +188,14 @@ def read_yaml_value(path: Path) -> Any:
 def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:
     """Reads a JSON file of at most `max_bytes`."""
     with error_context(path):
-        if path.stat().st_size > max_bytes:
-            raise InputError(f"larger than the limit of {max_bytes // 10**6} MB")
+        require_size(path, max_bytes)
         return parse_json(path.read_bytes())
 
 
 def read_lines(path: Path, max_bytes: int = MAX_BYTES) -> list[tuple[int, str]]:
     """Returns the lines that are not blank, stripped, each with its number."""
     with error_context(path):
-        if path.stat().st_size > max_bytes:
-            raise InputError(f"larger than the limit of {max_bytes // 10**6} MB")
+        require_size(path, max_bytes)
         try:
             lines = path.read_text(encoding="utf-8-sig").split("\n")
         except UnicodeDecodeError:
@@ -232,5 +273,5 @@ def with_overrides(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[
 
 
 def split_commas(text: str | None) -> list[str]:
-    """Returns the words of a flag's value such as `a, b`."""
-    return [word.strip() for word in (text or "").split(",") if word.strip()]
+    """Returns the items of a flag's value such as `a, b`."""
+    return [item.strip() for item in (text or "").split(",") if item.strip()]

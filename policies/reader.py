@@ -72,7 +72,7 @@ class PolicyReader:
             if importer_for_config(config) is None:
                 if not run_folders.is_policy_file(config):
                     raise unknown_config()
-                document = {"name": run_folders.name_for(path)} | config
+                document = config | {"name": config.get("name") or run_folders.name_for(path)}
                 return [self._with_robot_beside(self.from_document(document, path.parent), path)]
             if named := named_network(path):
                 networks = [named]

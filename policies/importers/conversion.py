@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ...files.documents import read_yaml
+from ...files.documents import read_yaml, unquoted
 from ...files.errors import InputError, error_context
 from ...sim.robots import Robot
 from .. import catalogue
@@ -61,6 +61,7 @@ def unknown_config() -> InputError:
 def convert(export: Export) -> dict[str, Any]:
     """Returns the keys of a `policy.yaml` for an export, or names everything that is refused."""
     with error_context(export.config_path or export.network):
+        export.config = unquoted(export.config)
         importer = _importer_for(export)
         try:
             document = importer.read(export)

@@ -71,7 +71,7 @@ def read(export: Export) -> dict[str, Any]:
         "recurrent": {
             target.rpartition("/")[2]: source.rpartition("/")[2]
             for source, targets in at(config, "pipeline.feedback_connections", {}).items()
-            for target in targets
+            for target in targets or ()
         },
     }
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ...files.documents import read_yaml
+from ...files.documents import read_yaml, unquoted
 from ...files.errors import InputError
 from ..motions import MOTION_SUFFIXES
 from .export import Export
@@ -43,5 +43,5 @@ def _stated_fps(clip: Path) -> float | None:
         with contextlib.suppress(InputError, AttributeError):
             for state in read_yaml(path).get("FSM", {}).values():
                 if str(state.get("motion_file")).endswith(clip.name):
-                    return state.get("fps")
+                    return unquoted(state.get("fps"))
     return None

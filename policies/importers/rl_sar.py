@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from ...files.documents import read_yaml
+from ...files.documents import read_yaml, unquoted
 from ...files.errors import InputError
 from ...sim.robots import Robot
 from . import motor_numbers
@@ -48,15 +48,16 @@ def _section(config: dict[str, Any]) -> tuple[str, dict[str, Any]]:
 
 def read(export: Export) -> dict[str, Any]:
     """Returns the keys of a `policy.yaml`."""
-    name, own = _section(export.config)
-    config = _base_settings(export) | own
+    name, settings = _section(export.config)
+    stated = {key: value for key, value in settings.items() if value is not None}
+    config = unquoted(_base_settings(export)) | stated
     export.account_for(
         config, applied=_APPLIED, harmless=_HARMLESS, may_change="the observation or the targets"
     )
     if config.get("wheel_indices"):
         export.refuse(
             "wheel_indices",
-            "Surefoot drives only joint positions; wheels need a Python adapter",
+            "this importer does not read wheels; write a policy.yaml with speed actions for them",
         )
     robot, joints = _robot_and_joints(export, config, name.partition("/")[0])
     if "dt" not in config:

@@ -138,7 +138,8 @@ def _action(export: Export, joints: list[str]) -> dict[str, Any]:
         if name != "JointPositionAction":
             export.refuse(
                 f"actions.{name}",
-                "Surefoot drives only joint positions; write a Python adapter for anything else",
+                "only JointPositionAction is read from a deploy.yaml; name the run's env.yaml "
+                "instead, or write a policy.yaml",
             )
     theirs = at(actions, "JointPositionAction")
     export.account_for(
@@ -183,10 +184,11 @@ def _group(export: Export, group: dict[str, Any], joints: list[str]) -> list[Any
     """Returns the entries that feed one input of the network."""
     terms, lengths, scale_first = [], [], False
     by_frame = group.get("use_gym_history", False)
-    for name, term in group.items():
+    for name, settings in group.items():
         if name in _GROUP_FLAGS:
-            scale_first = term if name == "scale_first" else scale_first
+            scale_first = settings if name == "scale_first" else scale_first
             continue
+        term = settings or {}
         ours = export.term(name, _TERMS | _TRACKING_TERMS)
         _account_for_term(export, f"observations.{name}", term)
         scale, clip = term.get("scale"), term.get("clip")

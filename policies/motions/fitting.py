@@ -58,9 +58,12 @@ def _rate_and_order(
     fps = options.fps if stated.fps is None else stated.fps
     order = stated.stated_order or options.quaternion or stated.usual_order
     if fps is None or order is None:
-        asks = [("its rate", "--motion-fps N")] * (fps is None)
-        asks += [("its quaternion order", "--motion-quat wxyz or xyzw")] * (order is None)
-        what, flags = (" and ".join(words) for words in zip(*asks, strict=True))
+        missing = {}
+        if fps is None:
+            missing["its rate"] = "--motion-fps N"
+        if order is None:
+            missing["its quaternion order"] = "--motion-quat wxyz or xyzw"
+        what, flags = " and ".join(missing), " and ".join(missing.values())
         raise InputError(f"the file does not say {what}; add {flags}")
     if options.quaternion not in (None, order) and stated.order_source == "header":
         raise InputError(f"its header says {order}, but --motion-quat says {options.quaternion}")
@@ -108,7 +111,7 @@ def _by_bodies(
         )
     if not misfits_m[best] < _CONTRADICTS_FROM_M:
         warn(
-            f"its {bodies.key} contradicts its own base and joint angles, by "
+            f"its {bodies.key} contradicts its base and joint angles, by "
             f"{100 * misfits_m[best]:.0f} cm on {robot.name}; it may be for another robot"
         )
         return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...files.errors import InputError
 from ...sim.robots import Robot
-from .stated import BodyPositions, StatedMotion
+from .stated import MAX_VALUES, BodyPositions, StatedMotion
 
 _JOINT_POS = ("qpos", "joint_pos", "dof_pos", "dof_positions", "dof")
 _JOINT_NAMES = ("joint_names", "dof_names")
@@ -42,6 +42,10 @@ def _names(arrays: Arrays, keys: Iterable[str]) -> list[str] | None:
 
 def from_arrays(arrays: Arrays, all_keys: Iterable[str], robot: Robot) -> StatedMotion:
     """The clip in a file's arrays. `all_keys` lists what else it has, for an error message."""
+    for key, values in arrays.items():
+        limit = 4 * MAX_VALUES if values.ndim == 3 else MAX_VALUES  # A body has up to four.
+        if values.size > limit:
+            raise InputError(f"its {key} has more than the limit of {limit:,} numbers for a motion")
     has = ", ".join(key[:40] for key in list(all_keys)[:20]) or "nothing"
     if (joint_pos := _numbers(arrays, _JOINT_POS)) is None:
         raise InputError(

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...files.arrays import array_names, read_arrays
-from ...files.documents import read_json
+from ...files.documents import read_json, unquoted
 from ...files.errors import InputError, error_context
 from ...sim.robots import Robot
 from .named_arrays import KEYS, from_arrays
@@ -27,7 +27,7 @@ def read_npz(path: Path, robot: Robot) -> StatedMotion:
 
 
 def _with_manifest(stated: StatedMotion, path: Path) -> StatedMotion:
-    manifest = read_json(path)
+    manifest = unquoted(read_json(path))
     with error_context(path):
         if not isinstance(manifest, dict) or not (manifest.get("fps") or manifest.get("timestep")):
             raise InputError("it should give fps or timestep")

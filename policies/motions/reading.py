@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...files.documents import require_size
 from ...files.errors import InputError, error_context
 from ...sim.motion import Motion, reference_for
 from ...sim.robots import Robot
@@ -17,6 +18,7 @@ from .stated import MotionOptions
 
 MOTION_SUFFIXES = (".npz", ".csv", ".pkl")
 MAX_BYTES = 300_000_000
+MAX_CSV_BYTES = 100_000_000
 
 _READERS = {".npz": read_npz, ".csv": read_csv, ".pkl": read_pickled, ".onnx": read_onnx}
 
@@ -33,10 +35,9 @@ def read_motion(
     `warn` gets a sentence for each thing that was converted, assumed or left out, or looks wrong.
     """
     with error_context(path):
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"larger than the limit of {MAX_BYTES // 10**6} MB for a motion")
         if (reader := _READERS.get(path.suffix.lower())) is None:
             raise InputError(f"a motion should end in {', '.join(_READERS)}")
+        require_size(path, MAX_CSV_BYTES if reader is read_csv else MAX_BYTES)
         try:
             with np.errstate(all="ignore"):
                 motion = fitted_motion(reader(path, robot), robot, hints, name or path.stem, warn)

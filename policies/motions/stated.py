@@ -7,6 +7,9 @@ import numpy as np
 
 from ...files.errors import InputError
 
+MAX_VALUES = 10_000_000
+"""In a clip's table or joint angles. Half an hour of the G1 at 120 frames/s has 7.8 million."""
+
 QuaternionOrder = Literal["wxyz", "xyzw"]
 QUATERNION_ORDERS: tuple[QuaternionOrder, ...] = get_args(QuaternionOrder)
 

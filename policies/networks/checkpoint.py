@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...files.documents import read_yaml
+from ...files.documents import read_yaml, unquoted
 from ...files.errors import InputError, error_context, unknown_name
 from .arithmetic import ARITHMETIC, add, div, mul, sub, tanh
 from .graph import Graph, Tensor
@@ -56,7 +56,7 @@ def checkpoint_to_onnx(archive: TorchArchive, config_path: Path | None) -> bytes
             "params/agent.yaml beside it; copy that from the run, or write one with the line "
             "`policy: {activation: elu}`, naming the activation that it was trained with"
         )
-    config = read_yaml(config_path)
+    config = unquoted(read_yaml(config_path))
     with error_context(config_path):
         settings = _model_settings(config, role)
     actor = _Actor(weights, settings)

@@ -8,6 +8,7 @@ import subprocess
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 import zstandard
 from conftest import ROOT, command
@@ -28,6 +29,11 @@ def zip_bomb(*names):
     return file.getvalue()
 
 
+def long_clip():
+    np.savez_compressed(file := io.BytesIO(), qpos=np.zeros((10**6, 36), "f2"), fps=1000)
+    return file.getvalue()
+
+
 def list_bomb():
     return pickle.dumps({"dof_pos": [[0.0] * 10**5] * 10**5})
 
@@ -44,6 +50,8 @@ TOO_MUCH = [
     ("robot.yaml", lambda: "a: " + "[" * 60 + "]" * 60, "bench tour holosoma --robot", "50 levels"),
     ("clip.npz", lambda: zip_bomb("qpos.npy"), TRACK, "limit of 1 GB"),
     ("clip.pkl", list_bomb, TRACK, "limit of 300 MB"),
+    ("clip.csv", lambda: b"0.123456," * 12_000_000, TRACK, "limit of 100 MB"),
+    ("long.npz", long_clip, TRACK, "limit of 10,000,000 numbers"),
     ("model.pt", lambda: zip_bomb("model/data.pkl"), "policies check", "limit of 500 MB"),
     ("run.mcap", zstd_bomb, "replay --verify", "limit of 2 GB"),
     ("0-999999999", str, "bench tour holosoma --seeds", "100,000"),

@@ -80,6 +80,37 @@ def test_a_boolean_is_never_a_number(mirror, key, value):
         only(folder)
 
 
+def quoted(value):
+    if isinstance(value, dict):
+        return {key: quoted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(quoted, value))
+    return str(value) if isinstance(value, int | float) else value
+
+
+@pytest.mark.parametrize(
+    "folder, config", [(RL_LAB, "params/deploy.yaml"), (RL_SAR, "himloco/config.yaml")]
+)
+def test_quoted_numbers_read_like_plain_ones(mirror, folder, config):
+    path = copy_of(mirror / folder) / config
+    clean = only(path)
+    for each in Path("run").rglob("*.yaml"):
+        edit(each, lambda config: config.update(quoted(config)))
+    assert only(path) == clean
+
+
+def test_an_empty_key_counts_as_absent(mirror, cli):
+    cli("policies", "import", mirror / RL_LAB, "-o", "mine")
+    clean = only("mine")
+    empty = dict.fromkeys(["name", "title", "homepage", "steering", "inputs", "downloads"])
+    edit("mine/policy.yaml", lambda config: config.update(empty))
+    edit("mine/policy.yaml", lambda config: config["action"].update(ramp_s=None))
+    assert (only("mine").digest, only("mine").label) == (clean.digest, "mine")
+    edit("mine/policy.yaml", lambda config: config.update(titel=None))
+    with pytest.raises(InputError, match="titel: unknown key"):
+        only("mine")
+
+
 def test_a_foreign_config_is_called_that(refused):
     linear_network(Path("in/g1.onnx"), {"obs": 96}, 29)
     config = {"control_dt": 0.02, "msg_type": "hg", "policy_path": "g1.onnx", "kps": [100] * 29}

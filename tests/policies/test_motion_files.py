@@ -209,7 +209,7 @@ def test_bones_seeds_csv(walk, g1):
         np.savetxt(text := io.BytesIO(), rows, "%.6f", ",", header=",".join(root + labels))
         assert read(text.getvalue(), g1, ".csv", "wxyz") == (walk, "")
     lines = text.getvalue().splitlines()
-    with pytest.raises(InputError, match="Frame column jumps from 8 to 10"):
+    with pytest.raises(InputError, match="frame column jumps from 8 to 10"):
         read(b"\n".join(lines[:10] + lines[11:]), g1, ".csv")
 
 
@@ -230,6 +230,22 @@ def test_a_header_may_put_the_columns_anywhere_and_add_remarks(walk, g1):
     for columns, remarks in ((slice(None, None, -1), ""), ([36, *range(36)], ",checked")):
         lines = [",".join(map(str, row[columns])) + remarks for row in (header, *table)]
         assert read("\n".join(lines).encode(), g1, ".csv") == (walk, "")
+
+
+@pytest.mark.parametrize("layout", ["row", "comment", "brackets"])
+def test_stated_units_are_applied(walk, g1, layout):
+    header = ["time", "x", "y", "z", "qw", "qx", "qy", "qz", *g1.joint_names]
+    units = ["ms", *["cm"] * 3, "-", "", "1", "-", *["deg"] * 29]
+    small = np.c_[walk[:, :7], 0.05 * walk[:, 7:]]  # Only the unit shows that they are degrees.
+    table = np.c_[np.arange(60) * 20, 100 * small[:, :3], small[:, 3:7], np.degrees(small[:, 7:])]
+    above = {
+        "row": [header, units],
+        "comment": [header, ["# ms", *units[1:]]],
+        "brackets": [[f"{label} [{unit}]" for label, unit in zip(header, units, strict=True)]],
+    }
+    Path("clip.csv").write_text("\n".join(",".join(map(str, r)) for r in (*above[layout], *table)))
+    motion = read_motion(Path("clip.csv"), g1, MotionOptions())
+    assert motion.fps == 50 and motion.qpos == pytest.approx(small, abs=1e-6)
 
 
 def test_comments_are_still_passed_over(g1):
