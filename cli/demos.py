@@ -14,7 +14,7 @@ from ..manipulation.demos import collection, index
 from ..manipulation.demos.audit import audit as run_audit
 from ..manipulation.demos.demo import DEFAULT_TREMOR
 from ..manipulation.hand import require_mink
-from ..sim.robots import find_robot
+from ..sim.robots import built_in_robot, find_robot
 from . import options
 from .output import counted, print_json, print_tables, say, with_progress
 
@@ -28,7 +28,7 @@ def record(
     folder: Path,
     /,
     *,
-    robot: str = "franka",
+    robot: str | None = None,
     tests: str | None = None,
     spec: Path | None = None,
     spare: int = 0,
@@ -42,7 +42,7 @@ def record(
     folder
         The folder to write: spec/, and the arm's index and demonstrations.
     robot
-        franka, ur5e, or an arm's YAML file.
+        franka (the default), ur5e, or an arm's YAML file.
     tests
         Only these tasks, by name or id, separated by commas.
     spec
@@ -55,8 +55,9 @@ def record(
     require_mink()
     chosen = collection.spec_for(folder, spec)
     tasks, processes = chosen.chosen(split_commas(tests)), options.processes(jobs)
+    arm = find_robot(robot, say) if robot else built_in_robot("franka")
     made = collection.record(
-        folder, chosen, tasks, find_robot(robot), spare=spare, tremor=tremor, processes=processes
+        folder, chosen, tasks, arm, spare=spare, tremor=tremor, processes=processes
     )
     count = len(list(with_progress(made, len(tasks), "Recording")))
     say(f"{folder} has the demonstrations of {counted(count, 'task')}.")

@@ -122,7 +122,7 @@ def import_(
     if not all("=" in pair for pair in term):
         raise InputError("--term should look like their_name=base_ang_vel")
     terms = {theirs: ours for theirs, _, ours in (pair.partition("=") for pair in term)}
-    given = ImportOptions(find_robot(robot) if robot else None, split_commas(joints), terms)
+    given = ImportOptions(find_robot(robot, say) if robot else None, split_commas(joints), terms)
     finder = PolicyFinder(given, trust_code=trust_code)
     source = options.one_policy(finder.find(path), path)
     has_robot = finder.own_robot(source) and not source.file.manipulator

@@ -91,9 +91,10 @@ def show(
     picture
         Also write a PNG or JPEG of the robot in its stance, with its feet in green.
     """
-    source = find_robot(robot)
+    source = find_robot(robot, say)
     loaded = load_robot(source)
-    facts = _facts(loaded) | {"inferred": source.inferred, "warnings": source.warnings}
+    inferred = {key: origin.text for key, origin in source.inferred.items()}
+    facts = _facts(loaded) | {"inferred": inferred, "warnings": source.warnings}
     if json:
         print_json(facts)
     else:
@@ -121,7 +122,7 @@ def import_(robot: str, /, *, output: options.Output = Path("robot.yaml")) -> No
     """
     if (path := yaml_path(output)).exists():
         raise InputError(f"{path} is already there; remove it, or choose another --output")
-    source = find_robot(robot)
+    source = find_robot(robot, say)
     load_robot(source)
     write_robot(source, path)
     for warning in source.warnings:
@@ -166,6 +167,10 @@ def _facts(robot: Robot) -> dict[str, Any]:
     }
 
 
+def _marked(text: str, is_inferred: bool) -> str:
+    return f"{text} *" if is_inferred else text
+
+
 def _overview(facts: dict[str, Any]) -> Table:
     marks, inferred = facts["landmarks"], facts["inferred"]
     shoulders = [marks[key] for key in ("left_shoulder", "right_shoulder") if key in marks]
@@ -186,7 +191,7 @@ def _overview(facts: dict[str, Any]) -> Table:
             ("self-collision", facts["self_collision"], "self_collision"),
             ("real motors", facts["motors"], ""),
         ]
-    rows = [[name + " *" * (key in inferred), value] for name, value, key in lines if value]
+    rows = [[_marked(name, key in inferred), value] for name, value, key in lines if value]
     return Table(facts["title"] or facts["name"], ["property", "value"], rows)
 
 
@@ -198,8 +203,8 @@ def _joint_table(facts: dict[str, Any], origins: list[str]) -> Table:
         return "none" if low is None else f"{low:.2f} to {high:.2f}"
 
     inferred = facts["inferred"]
-    columns = ["joint", "motor" + " *" * ("motor_order" in inferred), "range, rad"]
-    columns += [text + " *" * (key in inferred) for key, (_, text) in _JOINT_COLUMNS.items()]
+    columns = ["joint", _marked("motor", "motor_order" in inferred), "range, rad"]
+    columns += [_marked(text, key in inferred) for key, (_, text) in _JOINT_COLUMNS.items()]
     rows = [
         [
             joint["name"],

@@ -18,7 +18,7 @@ from ..files.paths import file_stem, unused_path
 from ..files.tables import Table
 from ..policies.lookup import find_policies_and_robot
 from ..policies.policy import LoadedPolicy
-from ..sim.robots import Robot, find_robot, load_robot
+from ..sim.robots import Robot, find_robot, load_robot, named_robot
 from . import options
 from .output import print_json, print_tables, say, warn, with_progress
 
@@ -28,7 +28,7 @@ suites = App(
 
 
 def _loaded(robot: str | None) -> Robot | None:
-    return load_robot(find_robot(robot)) if robot else None
+    return load_robot(find_robot(robot, say)) if robot else None
 
 
 @suites.command(name="list")
@@ -98,7 +98,8 @@ def validate(suite: str, /, *, robot: options.Robot = None, json: options.Json =
         cases, wanted = opened.cases(), opened.benchmark.requires.robot
         try:
             files.warnings += opened.check(
-                load_robot(find_robot(robot or ("g1" if wanted == ANY_ROBOT else wanted))), cases
+                _loaded(robot) or load_robot(named_robot("g1" if wanted == ANY_ROBOT else wanted)),
+                cases,
             )
         except InputError as error:
             files.warnings.append(f"Its bodies and joints were not all checked: {error}")

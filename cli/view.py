@@ -11,7 +11,7 @@ from ..policies.lookup import find_policies_and_robot
 from ..policies.motions import MotionOptions
 from ..policies.source import PolicySource
 from ..sim.control import Role
-from ..sim.robots import RobotSource, find_robot
+from ..sim.robots import RobotSource, built_in_robot, find_robot
 from ..sim.terrain import FLOORS
 from . import options
 from .output import say, warn
@@ -102,7 +102,7 @@ def _policies_and_robot(
     from ..viewer.opening import DEFAULT_TRACKER
 
     if not (words or role):
-        source = find_robot(robot or "g1")
+        source = find_robot(robot, say) if robot else built_in_robot("g1")
         if not source.file.arm:
             for line in source.account():
                 say(line)

@@ -56,7 +56,7 @@ def usual_model(policy: LoadedPolicy, robot: Robot) -> ModelSuspect | None:
 
 
 def _unlike_the_training_model(robot: Robot) -> Iterator[str]:
-    if not (known := robot.known):
+    if not (known := robot.facts):
         return
     ours, theirs = robot.soles[0], known.sole
     off_m = max(abs(ours.heel_m - theirs.heel_m), abs(ours.toe_m - theirs.toe_m))

@@ -65,7 +65,8 @@ def trial_motions(source: PolicySource, robot: Robot, warn: Callable[[str], None
     """Returns the tracker's own motion, or else two that need no download."""
     if own := source.file.own_motion:
         hints = MotionOptions(own.fps, own.quaternion)
-        return [read_motion(source.folder() / own.file, robot, hints, "its own motion", warn=warn)]
+        path = source.folder(holding=own.file) / own.file
+        return [read_motion(path, robot, hints, "its own motion", warn=warn)]
     pose = np.r_[0, 0, robot.file.start_height_m, rotations.about_z(START_YAW_RAD), robot.stance]
     still = np.tile(pose, (frames := round(TRIAL_S * RATE_HZ), 1))
     in_arms = [

@@ -217,7 +217,7 @@ class PolicyFinder:
         for source in sources:
             robot = None if self._options.robot else self._reader.robots.get(source.digest)
             for own in (source.own, robot and robot.own):
-                if own and not Path(own.folder).is_relative_to(folder.absolute()):
+                if own and not own.lies_in(folder):
                     raise InputError(f"{repo} names a file outside its own repository")
             if source.file.needs_trust and not self._trust_code:
                 what = "is Python code" if source.file.adapter else "names a server"
@@ -285,19 +285,24 @@ def _free_label(source: PolicySource, taken: dict[str, PolicySource]) -> str:
 
 
 def _finder_for(
-    words: Sequence[str], robot: str | None, role: Role | None, **settings: bool
+    words: Sequence[str],
+    robot: str | RobotSource | None,
+    say: Say,
+    role: Role | None,
+    **settings: bool,
 ) -> PolicyFinder:
     if not words:
         raise InputError(
             "name at least one policy, ahead of any options; `surefoot policies list` shows some"
         )
-    options = ImportOptions(robot=find_robot(robot) if robot else None)
-    return PolicyFinder(options, role=role or "walker", **settings)
+    if isinstance(robot, str):
+        robot = find_robot(robot, say) if robot else None
+    return PolicyFinder(ImportOptions(robot=robot), role=role or "walker", **settings)
 
 
 def find_policies_and_robot(
     words: Sequence[str],
-    robot: str | None,
+    robot: str | RobotSource | None,
     say: Say,
     *,
     role: Role | None = None,
@@ -308,7 +313,7 @@ def find_policies_and_robot(
 
     With a `role`, any other kind of policy is refused.
     """
-    finder = _finder_for(words, robot, role, published=published, trust_code=trust_code)
+    finder = _finder_for(words, robot, say, role, published=published, trust_code=trust_code)
     policies = finder.find_all(words)
     for policy in policies:
         require_role(policy.label, policy.file.role, role or policies[0].file.role)
@@ -322,7 +327,7 @@ def find_checkpoints_and_robot(
 
     The robot and the role are those of most candidates, and the others are given a problem.
     """
-    finder = _finder_for(words, robot, None, trust_code=trust_code)
+    finder = _finder_for(words, robot, say, None, trust_code=trust_code)
     checkpoints = finder.find_checkpoints(words)
     policies = [each.policy for each in checkpoints if each.policy]
     if not policies:

@@ -1,5 +1,6 @@
 """From a user's files and folders to policies."""
 
+import os
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -95,17 +96,18 @@ class PolicyReader:
             export.config_path, export.config = config_path, read_yaml(config_path)
         named = {"name": run_folders.name_for(network), "network": str(network)}
         origin = config_path or network
+        run = Path(os.path.commonpath([network.parent, origin.absolute().parent]))
         if (
             config_path
             and importer_for_config(export.config) is None
             and run_folders.is_policy_file(export.config)
         ):
             with error_context(origin):  # One policy.yaml wires a whole folder of checkpoints.
-                source = self.from_document(export.config | named, origin.parent)
+                source = self.from_document(export.config | named, origin.parent, run)
                 return self._with_robot_beside(source, origin)
         keys = {"manipulator": "pixels"} if self._role == "manipulator" else convert(export)
         with error_context(origin):
-            source = self.from_document(named | keys, origin.parent)
+            source = self.from_document(named | keys, origin.parent, run)
         source = source.model_copy(
             update={"assumed": export.assumed, "not_applied": export.not_applied}
         )
@@ -120,8 +122,13 @@ class PolicyReader:
             self.notes.append(f"The robot is {robot_path}; --robot chooses another.")
         return source
 
-    def from_document(self, document: dict[str, Any], folder: Path) -> PolicySource:
-        """Returns the policy for the content of a `policy.yaml` that lies in `folder`."""
+    def from_document(
+        self, document: dict[str, Any], folder: Path, run: Path | None = None
+    ) -> PolicySource:
+        """Returns the policy for the content of a `policy.yaml` that lies in `folder`.
+
+        Its files keep their layout within that folder, or within the training `run` around it.
+        """
         file = catalogue.select_wiring(catalogue.with_parent(document), published=self._published)
         downloaded = {name for download in file.downloads for name in download.files}
         local = [name for name in file.data_files if name not in downloaded]
@@ -135,7 +142,7 @@ class PolicyReader:
         if not paths:
             return PolicySource(label=file.name, file=file)
         with error_context(paths[-1]):
-            files = UserFiles.of(paths)
+            files = UserFiles.of(paths, paths[-1].parent if code else run or folder)
         for name in files.hashes:
             require_utf8(name)
         names = {name: files.name_of(folder / name) for name in (*local, code) if name}

@@ -47,13 +47,16 @@ class PolicySource(Schema):
         """The user's files that it needs in order to run."""
         return self.with_companions or self.own
 
-    def folder(self, store: Path | None = None) -> Path:
-        """Returns the folder of its files, downloading them if need be."""
+    def folder(self, store: Path | None = None, *, holding: str | None = None) -> Path:
+        """Returns the folder of its files, downloading them if need be.
+
+        For an adapter it is the folder of its code, or the one `holding` another of its files.
+        """
         if not (files := self.all_files):
             return assets.fetch(self.file.downloads)
         if self.file.adapter:
             with suppress(UnavailableError):  # The original, since it may read more beside it.
-                return files.locate(None)
+                return files.locate(None, holding or self.file.adapter.rpartition(":")[0])
         return files.locate(store)
 
     def relabelled(self, label: str, hub: str | None = None) -> "PolicySource":

@@ -68,22 +68,25 @@ class Scene:
 
     def is_prepared(self, robot: Robot) -> bool:
         """Whether a robot can be drawn without a wait."""
-        return robot.source.digest in self._models
+        return robot.source.content_key in self._models
 
     def prepare(self, robot: Robot, on_progress: Callable[[float], object] = float) -> None:
         """Builds a robot's meshes, which takes seconds the first time. Any thread may call it."""
         if not self.is_prepared(robot):
             model = visual_model.display_model(robot, on_progress, on_gpu=self._on_gpu)
-            self._models[robot.source.digest] = model
+            self._models[robot.source.content_key] = model
 
     def stage_of(self, recording: Recording) -> Stage:
         """The stage for a recording's robot."""
-        if (source := recording.header.setup.robot).digest not in self._stages:
+        if (source := recording.header.setup.robot).content_key not in self._stages:
             self.prepare(robot := load_robot(source, recording.store))
-            self._stages[source.digest] = Stage(
-                robot, self._models[source.digest], on_gpu=self._on_gpu, offscreen=self._offscreen
+            self._stages[source.content_key] = Stage(
+                robot,
+                self._models[source.content_key],
+                on_gpu=self._on_gpu,
+                offscreen=self._offscreen,
             )
-        return self._stages[source.digest]
+        return self._stages[source.content_key]
 
     def close(self) -> None:
         """Frees the stages. Call it while the GL context is still there."""

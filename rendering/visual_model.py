@@ -17,7 +17,7 @@ from ..files import assets
 from ..files.atomic import atomic_file
 from ..files.hashes import digest_of
 from ..files.paths import cache_folder
-from ..sim.robots import Robot, compile_spec, drop_unused_meshes
+from ..sim.robots import Robot, compile_spec, keep_geoms
 
 FLOOR, FINE, COARSE, SHADOW = range(4)
 FLOOR_RADIUS_M = 15
@@ -52,7 +52,7 @@ def display_model(
 def model_cache_path(robot: Robot) -> Path:
     """Where a robot's decimated model is kept."""
     complete = assets.is_available_offline(robot.file.downloads, optional=True)
-    key = digest_of([robot.source.digest, mujoco.__version__, _REVISION, complete])
+    key = digest_of([robot.source.content_key, mujoco.__version__, _REVISION, complete])
     return cache_folder() / "display-models" / f"{key}.mjb"
 
 
@@ -73,9 +73,7 @@ def _at_full_detail(robot: Robot) -> Any:
 def _decimated(robot: Robot, on_progress: Callable[[float], object]) -> Any:
     spec = _drawn_spec(robot)
     full = compile_spec(spec)
-    for geom in list(spec.geoms):
-        spec.delete(geom)
-    drop_unused_meshes(spec)
+    keep_geoms(spec, lambda geom: False)
 
     is_mesh = full.geom_type == mujoco.mjtGeom.mjGEOM_MESH
     surfaces = {mesh: _surface(full, mesh) for mesh in set(full.geom_dataid[is_mesh].tolist())}

@@ -166,8 +166,8 @@ class World:
         x, y, yaw = place
         around = (-0.2, 0.0, 0.2)
         ground = max(self.ground.height_m(x + dx, y + dy) for dx in around for dy in around)
-        height_m, source = self.robot.file.start_height_m, self.robot.source
-        if "start_height_m" in source.inferred or (self._has_many_legs and not source.own):
+        height_m = self.robot.file.start_height_m
+        if self.robot.file.raise_start_height:
             # The height suits the robot's own stance, and a policy's pose may be taller.
             height_m = max(height_m, self.robot.standing_height_m(pose))
         height_m += ground

@@ -137,7 +137,9 @@ def open_case(work: Workspace, results: Results, case: Case, policy: str | None 
 def _choose(words: Sequence[str], robot_word: str | None, *, trusted: bool = False) -> Choice:
     """Finds and loads policies. Only those `trusted`, as the command line's are, may be code."""
     notes: list[str] = []
-    sources, robot = find_policies_and_robot(words, robot_word, notes.append)
+    sources, robot = find_policies_and_robot(
+        words, robot_word and find_robot(robot_word), notes.append
+    )
     for source in sources:
         if source.file.needs_trust and not trusted:
             raise InputError(

@@ -128,7 +128,7 @@ def _inspect(campaign: Campaign, job: tuple[str, Case]) -> Inspection:
         is_hidden = any(part.startswith(".") for part in name.split("/"))  # Such as `.env`.
         if inside and not is_hidden and path.stat().st_size <= MAX_COPIED_BYTES:
             beside[name] = hashes[name]
-    more = UserFiles(folder=own.folder, hashes=beside) if own and beside != own.hashes else None
+    more = own.model_copy(update={"hashes": beside}) if own and beside != own.hashes else None
     return Inspection(hashes, more, policy_warnings(episode))
 
 

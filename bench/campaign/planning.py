@@ -13,7 +13,7 @@ from ...policies.lookup import find_policies_and_robot
 from ...policies.policy import load_policy
 from ...policies.source import PolicySource
 from ...sim.episode import Episode
-from ...sim.robots import Robot, load_robot
+from ...sim.robots import Robot, built_in_robot, load_robot
 from .adapters import inspect_adapter
 from .campaign import Campaign
 from .options import LeggedOptions, PublishedOptions, SuiteOptions, flag_of
@@ -70,7 +70,7 @@ def plan(
     def find(default_robot: str | None) -> PoliciesAndRobot:
         policies, robot = find_policies_and_robot(
             policy_words,
-            options.robot or default_robot,
+            options.robot or (default_robot and built_in_robot(default_robot)),
             say,
             role=suite_class(suite_word).role,
             published=_is_published(options),

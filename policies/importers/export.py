@@ -186,7 +186,7 @@ class Export:
             )
         hinted = self.robot_hinted_at() if source is self.options.robot else None
         self.robot = load_robot(source)
-        if hinted and self.robot.known and not source.family.startswith(hinted):
+        if hinted and self.robot.facts and not source.family.startswith(hinted):
             self.assume(
                 "robot", f"{self.robot.name}, as --robot says, although its folders name {hinted}"
             )

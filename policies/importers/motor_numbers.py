@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from ...files.errors import InputError
-from ...sim.robots import Robot, built_in_robot, robot_names
+from ...sim.robots import Robot, built_in_joint_names, built_in_robot, robot_names
+from ...sim.robots.built_in import facts_of
 from . import robots
 from .export import Export
-
-_G1_23_MOTORS = {*range(13), *range(15, 20), *range(22, 27)}
 
 
 def robot_and_joints(
@@ -47,12 +46,18 @@ def is_a_quadrupeds(pose: Sequence[float]) -> bool:
     return len(pose) == 12 and sum(angle < -0.9 for angle in pose) == 4
 
 
+def _motor_numbers(name: str) -> set[int]:
+    facts, joints = facts_of(name), built_in_joint_names(name)
+    assert facts and facts.motor_order and joints
+    return set(map(facts.motor_order.index, joints))
+
+
 def _name_of_robot(
     export: Export, motors: Sequence[int], pose: Sequence[float], hints: Sequence[object]
 ) -> str:
     hinted = export.robot_hinted_at(*hints)
-    for name, numbers in (("g1", set(range(29))), ("g1_23dof", _G1_23_MOTORS)):
-        if set(motors) == numbers:
+    for name in ("g1", "g1_23dof"):  # Other robots share their numbers with many more.
+        if set(motors) == _motor_numbers(name):
             export.assume("robot", f"{name}, which has these {len(motors)} motors")
             return name
     if hinted in robot_names():

@@ -2,29 +2,35 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from ...files.errors import InputError
 from ...sim.robots import Robot, built_in_joint_names, robots_fitting
+from ...sim.robots.built_in import built_in_values
 from ...sim.robots.joints import match_names
 from ..runtime.fitting import present_joints
 
 PASS_A_MODEL = "pass its MJCF or URDF as --robot"
 
-# Names that tell one robot from another with the same joints. Those of robots that are not built
-# in are here so that a B2's export is not taken for a Go2's. A longer name comes before its start.
-_ROBOT_NAME = re.compile(
-    r"(?<![a-z0-9])(g1_23dof|h1_2|go2_?w|b2_?w|asimov|aliengo|anymal|g1|go1|go2|h1|t1|a1|a2|b1|b2)"
-    r"(?![a-z0-9])"
-)
-_BUILT_IN_AS = {"asimov": "asimov-1"}
+# Robots that have no file, so that a B2's export is not taken for a Go2's, which has its joints.
+_OTHER_ROBOTS = ("go2w", "go2_w", "b2w", "b2_w", "aliengo", "anymal", "a2", "b1", "b2")
+
+
+@cache
+def _robots_by_spelling() -> dict[str, str]:
+    short_names = built_in_values("short_name")
+    names = [*built_in_values("facts"), *_OTHER_ROBOTS]
+    return {short_names.get(name, name): name for name in sorted(names, key=len, reverse=True)}
 
 
 def robot_named_in(texts: Iterable[object]) -> str | None:
     """Returns the first well-known robot that some texts name. In a path, the last one counts."""
+    robots = _robots_by_spelling()  # The longest first, or g1_23dof would be read as g1.
+    pattern = rf"(?<![a-z0-9])({'|'.join(robots)})(?![a-z0-9])"
     for text in texts:
-        if found := _ROBOT_NAME.findall(str(text).lower().replace("-", "_")):
-            return _BUILT_IN_AS.get(found[-1], found[-1])
+        if found := re.findall(pattern, str(text).lower().replace("-", "_")):
+            return robots[found[-1]]
     return None
 
 

@@ -35,9 +35,8 @@ def fit_to_robot(file: PolicyFile, robot: Robot) -> PolicyFile:
             return file
         raise _for_another_robot(file, robot, "not")
     trained = built_in_joint_names(file.robot)
-    # A user's robot file that states its family takes that family's policies as they are written.
-    is_stated = source.own is not None and "family" not in source.inferred
-    if trained == robot.joint_names or (file.robot == source.family and (is_stated or not trained)):
+    as_written = not (source.file.rewire_policies and trained)
+    if trained == robot.joint_names or (file.robot == source.family and as_written):
         return file
     if file.generator:
         raise _for_another_robot(file, robot, "and its generator fits no other, such as")

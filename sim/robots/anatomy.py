@@ -8,7 +8,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from .known import Sole
+from .facts import Sole
 
 _GRID = np.array([point for point in itertools.product((-1, 0, 1), repeat=3) if any(point)])
 _DIRECTIONS = _GRID / np.linalg.norm(_GRID, axis=1, keepdims=True)
@@ -75,7 +75,7 @@ class Posed:
         size, kind = model.geom_size[geom], kinds(model.geom_type[geom])
         centre, rotation = self.data.geom_xpos[geom], self.data.geom_xmat[geom].reshape(3, 3)
         if kind in (kinds.mjGEOM_SPHERE, kinds.mjGEOM_CAPSULE):
-            half_length = rotation[:, 2] * size[1] * (kind == kinds.mjGEOM_CAPSULE)
+            half_length = rotation[:, 2] * (size[1] if kind == kinds.mjGEOM_CAPSULE else 0)
             ball = centre + size[0] * _DIRECTIONS
             return np.r_[ball + half_length, ball - half_length]
         if kind == kinds.mjGEOM_ELLIPSOID:

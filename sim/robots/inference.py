@@ -5,7 +5,7 @@ robot of the same make, or a guess. `with_policy_defaults` may later replace a g
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,16 @@ from ...files.documents import validate, with_overrides
 from ...files.errors import InputError, error_context
 from . import landmarks
 from .anatomy import Posed, joints_of, legs_of
-from .joints import as_per_joint, joint_key, match_names, per_joint_values, values_that_fit
-from .known import KNOWN_ROBOTS, UNITREE_QUADRUPED, KnownRobot, recognise
-from .model_files import compile_spec, included_files, urdf_speed_limits
+from .built_in import built_in_joint_names, built_in_robot, facts_of, recognise, robot_names
+from .joints import (
+    MAX_FEET,
+    as_per_joint,
+    foot_indices,
+    joint_key,
+    per_joint_values,
+    values_that_fit,
+)
+from .model_files import compile_robot, included_files, urdf_speed_limits
 from .model_joints import (
     joined_bodies,
     joint_names_of,
@@ -27,11 +34,10 @@ from .model_joints import (
     servo_gains,
     torque_limits,
 )
-from .schema import RobotFile
-from .specs import name_bodies, parse_model, physical_spec, repair_inertias
+from .schema import Origin, RobotFile
+from .specs import PathOf, name_bodies, parse_model, physical_spec, repair_inertias
 
 _START_CLEARANCE_M = 0.005
-GUESSED = "guessed"
 _ARMATURE_KG_M2 = 0.01
 _GRAVITY_M_S2 = 9.81
 _Y_UP = (0.707107, 0.707107, 0, 0)
@@ -46,18 +52,13 @@ _NO_LEGS = (
 class Inference:
     """Completes a robot's file. `stated` has the user's keys, with the model and its meshes."""
 
-    def __init__(
-        self,
-        stated: Mapping[str, Any],
-        folder: Path,
-        built_in: Callable[[str], RobotFile | None],
-    ) -> None:
-        self.inferred: dict[str, str] = {}
+    def __init__(self, stated: Mapping[str, Any], path_of: PathOf) -> None:
+        self.inferred: dict[str, Origin] = {}
         self.warnings: list[str] = []
-        self._stated, self._folder = stated, folder
+        self._stated, self._path_of = stated, path_of
         self._values: dict[str, Any] = {}
         self._draft = self._file_so_far()
-        self._path = folder / self._draft.model_file
+        self._path = path_of(self._draft.model_file)
         self._spec = parse_model(self._path, is_urdf=bool(self._draft.urdf))
         self._choose_root()
         self._compile()
@@ -67,9 +68,10 @@ class Inference:
         if self._draft.urdf:
             self._check_urdf_masses()
         anchors = Posed(self._model).data.xanchor[1:]
-        self._known = recognise(dict(zip(self._names, anchors, strict=True)))
-        self._name_it(self._known)
-        self._relative = built_in(self._known.family) if self._known else None
+        family = recognise(dict(zip(self._names, anchors, strict=True))) or ""
+        self._facts = facts_of(family)
+        self._relative = built_in_robot(family).file if family in robot_names() else None
+        self._name_it(family)
         posed = Posed(self._model, self._stance())
         self._height_and_landmarks(posed)
         self._limits()
@@ -82,34 +84,30 @@ class Inference:
 
     def _file_so_far(self) -> RobotFile:
         """The file with stand-ins for what is required, which is enough to build the model."""
-        stand_ins = {
-            "name": "",
-            "kp": 0,
-            "kd": 0,
-            "start_height_m": 1,
-            "landmarks": {"feet": ["*"]},
-        }
+        stand_ins = {"name": "", "kp": 0, "kd": 0, "start_height_m": 1, "landmarks": {"feet": [""]}}
         file = validate(RobotFile, with_overrides(stand_ins, self._merged()))
-        if file.landmarks.feet == ["*"]:
+        if not self._merged().get("landmarks", {}).get("feet"):
             return file.model_copy(update={"solid_feet": False, "self_collision": "model"})
         return file
 
     def _compile(self) -> None:
-        self._model = compile_spec(physical_spec(self._file_so_far(), self._folder))
+        self._model = compile_robot(physical_spec(self._file_so_far(), self._path_of))
         self._names = joint_names_of(self._model)
         self._bodies = [self._model.body(i).name for i in range(self._model.nbody)]
 
-    def _infer(self, key: str, value: Any, how: str | None = None) -> None:
+    def _infer(self, key: str, value: Any, origin: Origin | str | None = None) -> None:
         """Records a value. One that the user has stated wins, and a map of theirs adds to it."""
         group, _, name = key.rpartition(".")
         stated = (self._stated.get(group) or {}) if group else self._stated
         (self._values.setdefault(group, {}) if group else self._values)[name] = value
-        if how and stated.get(name) is None:
-            self.inferred[name] = how
+        if origin and stated.get(name) is None:
+            self.inferred[name] = Origin(text=origin) if isinstance(origin, str) else origin
 
-    def _per_joint(self, key: str, values: np.ndarray, how: str) -> np.ndarray:
+    def _per_joint(
+        self, key: str, values: np.ndarray, how: str, *, is_guess: bool = False
+    ) -> np.ndarray:
         """Records a value for each joint, and returns them with the user's laid over them."""
-        self._infer(key, as_per_joint(values, self._names), how)
+        self._infer(key, as_per_joint(values, self._names), Origin(text=how, is_guess=is_guess))
         if self._stated.get(key) is None:
             return values
         with error_context(key):
@@ -117,7 +115,7 @@ class Inference:
             everyone = np.arange(len(values))
             stated = per_joint_values(getattr(self._draft, key), self._names, everyone, unset)
         if (np.isnan(stated) & np.isfinite(values)).any():
-            self.inferred[key] = f"for the joints that the file leaves out, {how}"
+            self.inferred[key] = Origin(text=f"for the joints that the file leaves out, {how}")
         return np.where(np.isnan(stated), values, stated)
 
     def _of_relative(self, key: str) -> np.ndarray:
@@ -161,7 +159,7 @@ class Inference:
     def _find_feet(self) -> None:
         if stated := (self._stated.get("landmarks") or {}).get("feet"):
             with error_context("landmarks"):
-                self._feet = match_names(stated, self._bodies, "body")
+                self._feet = foot_indices(stated, self._bodies)
         else:
             self._feet = self._search_for_feet()
             names = [self._bodies[foot] for foot in self._feet]
@@ -194,32 +192,31 @@ class Inference:
             feet = posed.feet_by_name()
         if not feet:
             raise InputError(_NO_LEGS)
-        if len(feet) > 8:
-            raise InputError(f"it seems to have {len(feet)} feet, and the limit is 8")
+        if len(feet) > MAX_FEET:
+            raise InputError(f"it seems to have {len(feet)} feet, and the limit is {MAX_FEET}")
         return feet
 
-    def _name_it(self, known: KnownRobot | None) -> None:
-        options = [path.stem for path in included_files(self._path)[:2]]
-        options += [self._spec.modelname, self._path.absolute().parent.name]
-        words = [re.sub(r"[^\w.-]+", "_", option.lower()).strip("_") for option in options]
-        words = [re.sub(r"(_description|_scene)+$", "", word) for word in words]
-        name = next(
-            (word for word in words if word and not _GENERIC_NAMES.fullmatch(word)), "robot"
-        )
+    def _name_it(self, family: str) -> None:
+        options = [path.stem for path in included_files(self._path)[:2]] + [self._spec.modelname]
+        if (folder := self._path.absolute().parent) != Path.home():  # That is the user's name.
+            options.append(folder.name)
+        names = [re.sub(r"[^\w.-]+", "_", option.lower()).strip("_") for option in options]
+        names = [re.sub(r"(_description|_scene)+$", "", name) for name in names]
+        name = next((n for n in names if n and not _GENERIC_NAMES.fullmatch(n)), "robot")
+        namesake = facts_of(name)
         # A result on the user's own go2.urdf must not pass for one on the built-in go2.
-        self._infer("name", name + self._path.suffix.lower() if name in KNOWN_ROBOTS else name)
-        if known:
-            self._infer("title", f"{known.title} ({self._path.name})")
-            how = f"{known.family}, since its legs are built like those of the {known.title}"
-            self._infer("family", known.family, how)
+        self._infer("name", name + self._path.suffix.lower() if namesake else name)
+        if self._facts:
+            self._infer("title", f"{self._facts.title} ({self._path.name})")
+            how = f"{family}, since its legs are built like those of the {self._facts.title}"
+            self._infer("family", family, how)
             return
-        if name in KNOWN_ROBOTS and "name" not in self._stated:
-            title = KNOWN_ROBOTS[name].title
-            how = f"{name}, by its file's name, though its legs differ from those of the {title}"
-            self._infer("family", name, how)
-        if set(map(joint_key, self._names)) >= set(map(joint_key, UNITREE_QUADRUPED)):
-            by_key = {joint_key(name): name for name in self._names}
-            order = [by_key[joint_key(name)] for name in UNITREE_QUADRUPED]
+        if namesake and "name" not in self._stated:
+            how = f"by its file's name, though its legs differ from those of the {namesake.title}"
+            self._infer("family", name, f"{name}, {how}")
+        by_key = {joint_key(name): name for name in self._names}
+        order = [by_key.get(joint_key(name)) for name in built_in_joint_names("go1") or ()]
+        if all(order):
             self._infer("motor_order", order, "FR, FL, RR, RL, as on Unitree's quadrupeds")
 
     def _keyframe(self) -> tuple[str, np.ndarray] | None:
@@ -228,8 +225,9 @@ class Inference:
             return None  # Its angles could not be matched with the joints that are left.
         keys = [key for key in self._spec.keys if len(key.qpos) - len(self._names) in (0, 7)]
         named = [key for key in keys if re.search("(?i)home|stand|default|init", key.name)]
-        if not (key := next(iter(named or keys[: len(keys) == 1]), None)):
+        if not named and len(keys) != 1:
             return None
+        key = (named or keys)[0]
         return key.name, np.array(key.qpos)[-len(self._names) :]
 
     def _stance(self) -> np.ndarray:
@@ -243,35 +241,37 @@ class Inference:
             stance, how = keyframe[1], f"the keyframe {keyframe[0]!r}"
         elif len(joined_bodies(self._model)):
             stance, how = self._model.qpos0[7:], "as it is drawn, which keeps its linkages closed"
-        elif len(self._feet) > 2 or np.abs(stance[np.array(legs) - 1]).max(initial=0) > 0.3:
-            stance = Posed(self._model).bend_legs(self._feet, ranges)
-            how = f"{GUESSED}: knees bent, feet under the hips"
         else:
-            how = f"{GUESSED}: every joint as near 0 as its range allows"
+            how = "guessed: every joint as near 0 as its range allows"
+            if len(self._feet) > 2 or any(abs(stance[joint - 1]) > 0.3 for joint in legs):
+                stance = Posed(self._model).bend_legs(self._feet, ranges)
+                how = "guessed: knees bent, feet under the hips"
+            return self._per_joint("stance", stance, how, is_guess=True)
         return self._per_joint("stance", stance, how)
 
     def _height_and_landmarks(self, posed: Posed) -> None:
-        height_m, how = start_height(posed.base_height_m(self._feet))
+        height_m, origin = start_height(posed.base_height_m(self._feet))
         if height_m <= 2 * _START_CLEARANCE_M and "start_height_m" not in self._stated:
             raise InputError(
                 f"the origin of its base {self._bodies[1]} is not above its feet; remove that link "
                 "if it only marks the ground, or set upright_quat in a robot.yaml"
             )
-        self._infer("start_height_m", height_m, how)
+        self._infer("start_height_m", height_m, origin)
         for key, (value, how) in landmarks.find(posed, self._feet, self._spec).items():
             self._infer(f"landmarks.{key}", value, how)
 
     def _limits(self) -> None:
         torques = torque_limits(self._model)
-        self._torque_limit = self._per_joint("torque_limit", torques, _span(torques, "N·m"))
+        how, has_none = _span(torques, "N·m"), not np.isfinite(torques).any()
+        self._torque_limit = self._per_joint("torque_limit", torques, how, is_guess=has_none)
         if self._draft.urdf:
             speeds = urdf_speed_limits(self._path)
             values = np.array([speeds.get(name, np.inf) for name in self._names])
             if np.isfinite(values).any():
                 self._per_joint("speed_limit", values, _span(values, "rad/s"))
                 return
-        if self._known and self._known.speed_limit and "speed_limit" not in self._stated:
-            self.inferred["speed_limit"] = f"those of the {self._known.title}"
+        if self._facts and self._facts.speed_limit and "speed_limit" not in self._stated:
+            self.inferred["speed_limit"] = Origin(text=f"those of the {self._facts.title}")
 
     def _armature(self) -> np.ndarray:
         """A URDF cannot state the inertia of a motor's rotor, and light links shake without it."""
@@ -292,8 +292,8 @@ class Inference:
         if np.isnan(gains).all():
             gains = np.array([self._of_relative("kp"), self._of_relative("kd")])
             how = f"those of the built-in {self._relative and self._relative.name}"
-        if np.isnan(gains).all():
-            how = f"{GUESSED} from its weight and torque limits"
+        if is_guess := bool(np.isnan(gains).all()):
+            how = "guessed from its weight and torque limits"
         leg_m = max(map(posed.leg_length_m, legs_of(model, self._feet)))
         weight_moment = model.body_subtreemass[1] * _GRAVITY_M_S2 * leg_m
         # The inertia that a joint moves bounds the gains that are stable at a step of 5 ms.
@@ -308,8 +308,8 @@ class Inference:
                 name for name, is_passive in zip(self._names, passive, strict=True) if is_passive
             ]
             how += f"; 0 for {some_of(names)}, which no actuator drives"
-        self._per_joint("kp", gains[0], how)
-        self._per_joint("kd", gains[1], how)
+        self._per_joint("kp", gains[0], how, is_guess=is_guess)
+        self._per_joint("kd", gains[1], how, is_guess=is_guess)
 
     def _self_collision(self, posed: Posed) -> None:
         """A URDF's shapes overlap at its joints, since its usual simulators ignore such pairs."""
@@ -323,10 +323,10 @@ class Inference:
             self._infer("self_collision", "none", "off, since its legs overlap in the stance")
 
 
-def start_height(standing_m: float) -> tuple[float, str]:
-    """The `start_height_m` of a robot that stands this high, and its origin in words."""
+def start_height(standing_m: float) -> tuple[float, Origin]:
+    """The `start_height_m` of a robot that stands this high, and its origin."""
     height_m = round(standing_m + _START_CLEARANCE_M, 3)
-    return height_m, f"{height_m}, with the feet just above the floor"
+    return height_m, Origin(text=f"{height_m}, with the feet just above the floor")
 
 
 def some_of(names: list[str]) -> str:

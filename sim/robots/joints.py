@@ -9,6 +9,7 @@ import numpy as np
 from ...files.errors import InputError, unknown_name
 
 PerJoint = float | list[float] | dict[str, float]
+MAX_FEET = 8
 
 
 def joint_key(name: str) -> str:
@@ -36,6 +37,15 @@ def match_names(patterns: Iterable[str], names: Sequence[str], kind: str = "join
             raise unknown_name(kind, pattern, names)
         indices += found
     return indices
+
+
+def foot_indices(patterns: Iterable[str], body_names: Sequence[str]) -> list[int]:
+    """Indices of the bodies that `landmarks.feet` names. The first body is the world."""
+    feet = match_names(patterns, body_names, "body")
+    if 0 in feet or len(feet) > MAX_FEET:
+        what = "the world" if 0 in feet else f"{len(feet)} bodies, and the limit is {MAX_FEET}"
+        raise InputError(f"feet matches {what}; name only the bodies that the robot stands on")
+    return feet
 
 
 def joint_indices(patterns: Iterable[str], names: Sequence[str]) -> np.ndarray:

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -13,6 +13,7 @@ from ...files.hashes import sha256_of
 from ...files.paths import cache_folder
 
 _MAX_STL_FACES = 200_000  # MuJoCo's limit.
+_WEIGHTLESS_GROUP = -1  # Outside any `inertiagrouprange`.
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -86,13 +87,21 @@ def _load(path: Path) -> Any:
     raise InputError(f"cannot read the mesh {path}; export it again as a binary STL or an OBJ")
 
 
-def drop_meshes(spec: Any, names: set[str]) -> None:
-    """Deletes these meshes from a spec, with the geoms and contact pairs that use them."""
-    lost = [geom for geom in spec.geoms if geom.meshname in names]
-    lost_names = {geom.name for geom in lost}
-    pairs = [pair for pair in spec.pairs if lost_names & {pair.geomname1, pair.geomname2}]
-    for element in [*pairs, *lost, *(mesh for mesh in spec.meshes if mesh.name in names)]:
-        spec.delete(element)
+def keep_geoms(spec: Any, is_kept: Callable[[Any], bool]) -> None:
+    """Deletes a spec's other geoms, the meshes that are then unused, and every material.
+
+    Each `spec.delete` walks the whole model, so MuJoCo is made to take them for visual instead.
+    """
+    kept = []
+    for geom in spec.geoms:
+        if is_kept(geom):
+            kept.append((geom, geom.contype))
+            geom.contype = 1
+        else:
+            geom.contype, geom.conaffinity, geom.group = 0, 0, _WEIGHTLESS_GROUP
+    spec.discard_visual()
+    for geom, contype in kept:
+        geom.contype = contype
 
 
 def drop_unused_meshes(spec: Any) -> None:

@@ -2,13 +2,16 @@
 
 import html
 import logging
+import math
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any, Literal
 
 import mujoco
+import numpy as np
 
 from ...files.errors import InputError, error_context
 
@@ -18,6 +21,9 @@ MODEL_SUFFIXES = (".xml", ".mjcf", ".urdf")
 # Without a handler, MuJoCo writes its warnings to MUJOCO_LOG.TXT in the working directory.
 mujoco.set_mju_user_warning(logging.getLogger("surefoot.mujoco").info)
 
+_NAMING_ATTRIBUTE = re.compile(
+    r"\w*(name|class)|(body|joint|geom|site|link|mesh|material|model)\d?"
+)
 _OTHER_FORMATS = {
     **dict.fromkeys([".usd", ".usda", ".usdc", ".usdz"], "a USD file"),
     **dict.fromkeys([".sdf", ".world"], "an SDFormat file"),
@@ -62,8 +68,13 @@ def _text_of(path: Path) -> str:
 
 def tags_of(path: Path) -> list[Tag]:
     """Every opening tag of an XML file, in order."""
+    return _tags_in(_text_of(path))
+
+
+@lru_cache(maxsize=8)
+def _tags_in(text: str) -> list[Tag]:
     reader = _TagReader()
-    reader.feed(_text_of(path).replace("<![", "<!"))
+    reader.feed(text.replace("<![", "<!"))
     return reader.tags
 
 
@@ -177,6 +188,33 @@ def urdf_speed_limits(path: Path) -> dict[str, float]:
     return {joint: limit for joint, limit in limits.items() if limit > 0}
 
 
+def refuse_non_finite(path: Path) -> None:
+    """Refuses an XML file with a NaN or an infinity in it, except as a limit that is none."""
+    for tag in tags_of(path):
+        for key, value in tag.attributes.items():
+            try:
+                numbers = [float(word) for word in value.split()]
+            except ValueError:
+                continue
+            if tag.name == "limit" or key.endswith("range"):
+                numbers = [number for number in numbers if not math.isinf(number)]
+            if not all(map(math.isfinite, numbers)) and not _NAMING_ATTRIBUTE.fullmatch(key):
+                raise InputError(
+                    f'{path.name} has <{tag.name} {key}="{value[:80]}">; give a finite number'
+                )
+
+
+def compile_robot(spec: Any) -> Any:
+    """As `compile_spec`, but also refuses a model whose sizes or masses overflow."""
+    model = compile_spec(spec)
+    with np.errstate(all="ignore"):
+        sizes = np.c_[model.body_mass, model.body_inertia, model.body_pos, model.body_ipos] ** 2
+    if not (is_finite := np.isfinite(sizes).all(axis=1)).all():
+        name = model.body(int(is_finite.argmin())).name
+        raise InputError(f"the mass, inertia or position of the body {name!r} is out of range")
+    return model
+
+
 def compile_spec(spec: Any) -> Any:
     """Compiles an `MjSpec`, and turns MuJoCo's refusal into an `InputError`."""
     try:
@@ -189,7 +227,9 @@ def _why_unreadable(path: Path, error: Exception) -> str:
     """MuJoCo's reason for not reading a file, with its XML parser's codes put into words."""
     reason = _one_line(error)
     if broken := re.search(r"XML parse error.*?Line number=(\d+)", reason):
-        where = f"line {broken[1]}" + (" of a file that it includes" * ("include" in reason))
+        where = f"line {broken[1]}"
+        if "include" in reason:
+            where += " of a file that it includes"
         reason = f"the XML is broken or cut short, near {where}"
     return f"MuJoCo cannot read {path.name}: {reason}"
 

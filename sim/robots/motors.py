@@ -1,7 +1,8 @@
 """Torque-speed curves and friction of a robot's motors.
 
 A motor gives its full torque up to one speed. From there the torque falls in a straight line, and
-is zero at the no-load speed. Friction is dry · tanh(speed / 0.01) + viscous · speed.
+is zero at the no-load speed. Its dry friction is MuJoCo's `frictionloss`, and its viscous friction
+is joint damping.
 """
 
 from collections.abc import Mapping, Sequence
@@ -35,10 +36,6 @@ class Motor(Schema):
         return self
 
 
-Curve = tuple[float, float, float, float, float, float]
-"""The fields of a `Motor`, in their order."""
-
-
 @dataclass(frozen=True)
 class Motors:
     """The fields of `Motor` for every joint. Both speeds are inf where no limit is known."""
@@ -53,12 +50,18 @@ class Motors:
     """Which motor model this is, as a phrase for a result."""
 
 
+def _row(motor: Motor) -> list[float]:
+    braking = {"braking_torque_nm": motor.braking_torque_nm or motor.driving_torque_nm}
+    return list((motor.model_dump() | braking).values())
+
+
 def motors_of(
     joint_names: Sequence[str],
     torque_limit: np.ndarray,
     speed_limit: np.ndarray,
-    makers: Mapping[str, Curve],
     stated: Mapping[str, Motor],
+    maker: str,
+    makers: Mapping[str, Motor],
 ) -> Motors:
     """Gives each joint the `stated` motor, else its maker's, else a line between its limits."""
     has_line = np.isfinite(speed_limit) & np.isfinite(torque_limit)
@@ -69,15 +72,13 @@ def motors_of(
     line = "a straight line from the torque limit at rest to zero at the speed limit"
     unknown = "no torque-speed curve, since the torque or speed limit is not known"
     origins = np.where(has_line, line, unknown).astype(object)
-    for pattern, curve in makers.items():
+    for pattern, motor in makers.items():
         joints = matches(pattern, joint_names)
-        curves[joints], origins[joints] = curve, "Unitree's torque-speed curves"
+        curves[joints], origins[joints] = _row(motor), f"{maker}'s torque-speed curves"
     for pattern, motor in stated.items():
         with error_context("motors"):
             joints = match_names([pattern], joint_names)
-        braking = {"braking_torque_nm": motor.braking_torque_nm or motor.driving_torque_nm}
-        curves[joints] = list((motor.model_dump() | braking).values())
-        origins[joints] = "the curves in the robot's file"
+        curves[joints], origins[joints] = _row(motor), "the curves in the robot's file"
     counts = {origin: int((origins == origin).sum()) for origin in origins}
     parts = [
         origin if len(counts) == 1 else f"{origin} ({count} of {len(origins)} joints)"

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...files.documents import validate
-from .inference import GUESSED, start_height
+from .inference import start_height
 from .joints import as_per_joint, per_joint_values
 from .robot import load_robot
-from .schema import RobotFile, RobotSource
+from .schema import Origin, RobotFile, RobotSource
 
 
 def with_policy_defaults(
@@ -24,21 +24,20 @@ def with_policy_defaults(
     What the user, the model or a built-in robot has stated stays, so such a robot is the same for
     every policy.
     """
-    offered = {"stance": pose, "kp": kp, "kd": kd}
-    taken = {
-        k: v for k, v in offered.items() if v and source.inferred.get(k, "").startswith(GUESSED)
-    }
-    if torque_limit and source.inferred.get("torque_limit", "").startswith("none"):
-        taken["torque_limit"] = torque_limit
-    if not taken:
-        return source
-    robot = load_robot(source)
-    names, inferred, changes = robot.joint_names, dict(source.inferred), {}
-    for key, by_joint in taken.items():
+    offered = {"stance": pose, "kp": kp, "kd": kd, "torque_limit": torque_limit}
+    inferred, changes = dict(source.inferred), {}
+    for key, by_joint in offered.items():
+        if not (by_joint and key in inferred and inferred[key].is_guess):
+            continue
+        robot = load_robot(source)
+        names = robot.joint_names
         values = per_joint_values(dict(by_joint), names, np.arange(0), getattr(robot, key))
-        changes[key], inferred[key] = as_per_joint(values, names), "from the policy's config"
+        changes[key] = as_per_joint(values, names)
+        inferred[key] = Origin(text="from the policy's config")
         if key == "stance" and "start_height_m" in inferred:
             height_m = max(robot.standing_height_m(values), 0)
             changes["start_height_m"], inferred["start_height_m"] = start_height(height_m)
-    file = validate(RobotFile, source.file.model_dump(exclude_defaults=True) | changes)
-    return RobotSource(file=file, own=source.own, inferred=inferred, warnings=source.warnings)
+    if not changes:
+        return source
+    file = validate(RobotFile, source.file.model_dump() | changes)
+    return source.model_copy(update={"file": file, "inferred": inferred})

@@ -11,15 +11,16 @@ from ...files import assets
 from ...files.errors import InputError, UnavailableError, error_context, unknown_name
 from . import specs
 from .anatomy import Posed, chain_to, common_ancestor, legs_of
+from .facts import Sole
 from .joints import (
+    foot_indices,
     joint_key,
     match_names,
     matches,
     per_joint_values,
     values_that_fit,
 )
-from .known import KNOWN_ROBOTS, KnownRobot, Sole
-from .model_files import compile_spec
+from .model_files import compile_robot
 from .model_joints import joint_names_of, joint_ranges, torque_limits
 from .motors import Motors, motors_of
 from .schema import RobotSource
@@ -36,8 +37,11 @@ class Robot:
         self.file = file = source.file
         self.name = file.name
         with error_context(f"robot {file.name}"):
-            self._folder = source.own.locate(store) if source.own else assets.fetch(file.downloads)
-            self.model = model = compile_spec(self.physical_spec())
+            if source.own:
+                self._path_of: specs.PathOf = source.own.paths(store).__getitem__
+            else:
+                self._path_of = assets.fetch(file.downloads).joinpath
+            self.model = model = compile_robot(self.physical_spec())
             self.joint_names = joint_names_of(model)
             self.body_names = [model.body(i).name for i in range(model.nbody)]
             self.frame_names = [*self.body_names, *file.landmarks.markers]
@@ -52,9 +56,12 @@ class Robot:
             self.damping = self._per_joint("damping", model.dof_damping[6:])
             self.friction_loss = self._per_joint("friction_loss", model.dof_frictionloss[6:])
             self.torque_limit = self._per_joint("torque_limit", torque_limits(model))
-            self.known = self._known_robot()
-            """What Surefoot knows of this make of robot, or None."""
-            speeds = self.known.speed_limit if self.known else {}
+            facts = file.facts
+            if facts and not matches(facts.leg_end.joint, self.joint_names):
+                facts = None
+            self.facts = facts
+            """Those of its family, if they apply to this model."""
+            speeds = facts.speed_limit if facts else {}
             self.speed_limit = self._per_joint(
                 "speed_limit", values_that_fit(speeds, self.joint_names, np.inf)
             )
@@ -63,11 +70,12 @@ class Robot:
                 self.joint_names,
                 self.torque_limit,
                 self.speed_limit,
-                self.known.motors if self.known else {},
                 file.motors,
+                facts.maker if facts else "",
+                facts.motors if facts else {},
             )
             with error_context("landmarks"):
-                self.feet = match_names(file.landmarks.feet, self.body_names, "body")
+                self.feet = foot_indices(file.landmarks.feet, self.body_names)
                 self.landmarks = self._landmark_bodies()
             self.fingers = match_names(file.arm.fingers if file.arm else (), self.joint_names)
 
@@ -115,10 +123,10 @@ class Robot:
         """
         names, stated = self.joint_names, self.file.motor_order
         if stated is None:
-            if not (self.known and self.known.motor_order):
+            if not (self.facts and self.facts.motor_order):
                 return None
             by_key = {joint_key(name): name for name in names}
-            return [name and by_key.get(joint_key(name)) for name in self.known.motor_order]
+            return [name and by_key.get(joint_key(name)) for name in self.facts.motor_order]
         order: list[str | None] = []
         with error_context(f"robot {self.name}: motor_order"):
             for pattern in stated:
@@ -155,22 +163,18 @@ class Robot:
 
     def physical_spec(self) -> Any:
         """A new `MjSpec` of the robot, without anything that is only drawn."""
-        return specs.physical_spec(self.file, self._folder)
+        return specs.physical_spec(self.file, self._path_of)
 
     def visual_spec(self) -> Any:
         """A new `MjSpec` of the robot as it is drawn. Downloads its visual meshes if it can."""
         if self.file.downloads:
             with contextlib.suppress(UnavailableError):
                 assets.fetch(self.file.downloads, optional=True)
-        return specs.visual_spec(self.file, self._folder)
+        return specs.visual_spec(self.file, self._path_of)
 
     @cached_property
     def _legs(self) -> list[list[int]]:
         return legs_of(self.model, self.feet)
-
-    def _known_robot(self) -> KnownRobot | None:
-        known = KNOWN_ROBOTS.get(self.source.family)
-        return known if known and matches(known.leg_end[0], self.joint_names) else None
 
     def _per_joint(self, field: str, base: np.ndarray) -> np.ndarray:
         with error_context(field):
@@ -199,7 +203,7 @@ class Robot:
         return {mark: self.body_names[self.body_id(name)] for mark, name in bodies.items() if name}
 
 
-_loaded: dict[str, Robot] = {}
+_loaded: dict[object, Robot] = {}
 
 
 def load_robot(source: RobotSource, store: Path | None = None) -> Robot:
@@ -207,6 +211,7 @@ def load_robot(source: RobotSource, store: Path | None = None) -> Robot:
 
     Robots never change once loaded, so a process loads each only once.
     """
-    if source.digest not in _loaded:
-        _loaded[source.digest] = Robot(source, store)
-    return _loaded[source.digest]
+    key = source.content_key, source.own and source.own.folder
+    if key not in _loaded:
+        _loaded[key] = Robot(source, store)
+    return _loaded[key]

@@ -1,7 +1,8 @@
 """The keys of a `robot.yaml`, and what is stored so that the same robot can be loaded again."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
@@ -11,8 +12,9 @@ from ...files.hashes import digest_of
 from ...files.paths import InnerPath
 from ...files.user_files import UserFiles
 from .arms import Arm
-from .joints import PerJoint
-from .known import KNOWN_ROBOTS
+from .digest import what_runs_read
+from .facts import Facts
+from .joints import MAX_FEET, PerJoint
 from .motors import Motor
 
 
@@ -27,7 +29,7 @@ class Point(Schema):
 class Landmarks(Schema):
     """The bodies and points that suites, policies and cameras refer to."""
 
-    feet: list[str] = Field(default=[], max_length=8)
+    feet: list[str] = Field(default=[], max_length=MAX_FEET)
     base: str | None = None
     """Where a push on the pelvis lands. Default: the body with the free joint."""
     chest: str | None = None
@@ -51,12 +53,12 @@ class MeshEdit(Schema):
 
 
 class RobotFile(Schema):
-    """A complete `robot.yaml`. The order of its fields is part of every robot's digest."""
+    """A complete `robot.yaml`."""
 
     format: Literal[1] = 1
     name: str
     title: str = ""
-    family: str | None = None
+    family: str = ""
     """Robots of one family run the same policies. Default: the name."""
     licence: str = ""
     mjcf: str = ""
@@ -64,6 +66,8 @@ class RobotFile(Schema):
     downloads: list[assets.Download] = []
     arm: Arm | None = None
     start_height_m: NonNegativeFloat = 0
+    raise_start_height: bool = False
+    """Whether it starts higher for a policy whose pose would put its feet in the floor."""
     stance: PerJoint = 0.0
     kp: PerJoint
     kd: PerJoint
@@ -95,6 +99,10 @@ class RobotFile(Schema):
     """Makes a foot that would pass through the floor collide with it."""
     mass_from_shapes: bool = True
     """Whether a body that states no mass weighs as much as its shapes would if full of water."""
+    rewire_policies: bool = True
+    """Whether its family's policies, written for the built-in robot, are fitted to its joints by
+    name. If not, they are taken as written for this model."""
+    facts: Facts | None = None
     mesh_files: dict[str, InnerPath] = {}
     """By mesh name, the file that was found for it among the user's files."""
     missing_meshes: list[str] = []
@@ -106,7 +114,7 @@ class RobotFile(Schema):
         return self.urdf or self.mjcf
 
     @model_validator(mode="after")
-    def _is_complete(self) -> Self:
+    def _has_what_it_needs(self) -> Self:
         if bool(self.mjcf) == bool(self.urdf):
             raise ValueError("give either mjcf or urdf")
         if not (self.arm or (self.start_height_m and self.landmarks.feet)):
@@ -117,41 +125,58 @@ class RobotFile(Schema):
         return self
 
 
+class Origin(Schema):
+    """Where an inferred value came from."""
+
+    text: str
+    is_guess: bool = False
+    """Nothing stated it, so a policy's config may replace it."""
+
+
 class RobotSource(Schema):
-    """All that is needed to load the same robot again."""
+    """A resolved robot: every value that a run reads, and where its model is."""
 
     file: RobotFile
     own: UserFiles | None = None
-    inferred: dict[str, str] = {}
-    """The keys of `file` that the user did not state, each with its value and origin in words."""
+    inferred: dict[str, Origin] = {}
+    """The keys of `file` that the user did not state. No run depends on it."""
     warnings: list[str] = []
 
     @property
     def family(self) -> str:
         """The name by which policies refer to this robot."""
-        return (self.file.family or self.file.name).lower()
+        return self.file.family
 
     @cached_property
     def digest(self) -> str:
-        """A fingerprint of everything that can change a run."""
-        return digest_of(
-            [self.file.model_dump(exclude_defaults=True), self.own and self.own.hashes]
-        )
+        """A fingerprint of all that can change a run or its scores, and of nothing else."""
+        return digest_of(what_runs_read(self.file.model_dump_json(), self.own))
+
+    @cached_property
+    def content_key(self) -> str:
+        """A fingerprint of its names and looks as well, for caches."""
+        return digest_of([self.file.model_dump_json(), self.own and self.own.hashes])
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Returns a changed copy. Pydantic's own would keep the cached fingerprints."""
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in ("digest", "content_key"):
+            vars(copy).pop(cached, None)
+        return copy
 
     def runs(self, family: str) -> bool:
         """Whether policies made for `family` are meant for this robot too."""
-        known = KNOWN_ROBOTS.get(self.family)
-        return family.lower() in (self.family, known and known.also_runs)
+        return family.lower() in (self.family, self.file.facts and self.file.facts.also_runs)
 
     def origins(self) -> list[str]:
-        """An indented line for each value that was inferred, or for several of one origin."""
+        """Returns an indented line for each inferred value, or for several of one origin."""
         keys_by_origin: dict[str, list[str]] = {}
-        for key, how in self.inferred.items():
-            keys_by_origin.setdefault(how, []).append(key)
-        return [f"  {', '.join(keys)}: {how}" for how, keys in keys_by_origin.items()]
+        for key, origin in self.inferred.items():
+            keys_by_origin.setdefault(origin.text, []).append(key)
+        return [f"  {', '.join(keys)}: {text}" for text, keys in keys_by_origin.items()]
 
     def account(self) -> list[str]:
-        """Lines that tell the user what was inferred and what to beware of. Empty if nothing."""
+        """Returns lines that tell the user what was inferred and what to beware of."""
         name = self.file.model_file.rpartition("/")[2]
         heading = f"Inferred from {name} (`surefoot robots import` lets you edit):"
         warnings = [f"Warning: {warning}" for warning in self.warnings]

@@ -1,5 +1,6 @@
 """From a robot's files to the `MjSpec` that is simulated, and the one that is drawn."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,13 @@ import numpy as np
 
 from ...files.errors import InputError, error_context, unknown_name
 from .arms import assemble, body_named
-from .joints import match_names
-from .meshes import drop_meshes, drop_unused_meshes, readable_mesh
+from .joints import foot_indices, match_names
+from .meshes import drop_unused_meshes, keep_geoms, readable_mesh
 from .model_files import parse_mjcf, parse_urdf
 from .schema import RobotFile
+
+PathOf = Callable[[str], Path]
+"""Finds one of a robot's files by the name that its `RobotFile` uses."""
 
 FOOT_SPHERE_RADIUS_M = 0.02
 _COLLISION_GROUP = 3
@@ -34,17 +38,23 @@ def parse_model(path: Path, *, is_urdf: bool) -> Any:
     return spec
 
 
-def physical_spec(file: RobotFile, folder: Path) -> Any:
+def physical_spec(file: RobotFile, path_of: PathOf) -> Any:
     """The robot without anything that is only drawn, which compiles in milliseconds."""
-    spec = _robot_spec(file, folder)
+    spec = _robot_spec(file, path_of)
     paired = {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
-    for geom in list(spec.geoms):
+    missing = set(file.missing_meshes)
+    for geom in spec.geoms:
         if not (file.mass_from_shapes or geom.mass > 0):
             geom.density = 0
-        if not (collides(geom) or _weighs(geom) or geom.name in paired):
-            spec.delete(geom)
-    drop_meshes(spec, set(file.missing_meshes))
-    drop_unused_meshes(spec)
+    lost = {geom.name for geom in spec.geoms if geom.meshname in missing}
+    for pair in [pair for pair in spec.pairs if lost & {pair.geomname1, pair.geomname2}]:
+        spec.delete(pair)
+
+    def is_needed(geom: Any) -> bool:
+        matters = collides(geom) or _weighs(geom) or geom.name in paired
+        return matters and geom.meshname not in missing
+
+    keep_geoms(spec, is_needed)
     weighing = {geom.meshname for geom in spec.geoms if _weighs(geom)}
     for mesh in spec.meshes:
         if mesh.name in file.mesh_files:
@@ -58,12 +68,12 @@ def _weighs(geom: Any) -> bool:
     return not geom.parent.explicitinertial and (geom.density > 0 or geom.mass > 0)
 
 
-def visual_spec(file: RobotFile, folder: Path) -> Any:
+def visual_spec(file: RobotFile, path_of: PathOf) -> Any:
     """The robot as it is drawn. A body whose mesh is missing shows its collision shapes."""
-    spec = _robot_spec(file, folder)
+    spec = _robot_spec(file, path_of)
     for element in [*spec.pairs, *spec.actuators]:
         spec.delete(element)
-    missing = set(file.missing_meshes)
+    missing, folder = set(file.missing_meshes), path_of(file.model_file).parent
     for mesh in spec.meshes:
         if mesh.name in file.mesh_files:
             try:
@@ -71,7 +81,7 @@ def visual_spec(file: RobotFile, folder: Path) -> Any:
             except InputError:
                 missing.add(mesh.name)
             mesh.inertia = _NEEDS_NO_VOLUME
-        elif mesh.file and not ((folder / file.mjcf).parent / spec.meshdir / mesh.file).is_file():
+        elif mesh.file and not (folder / spec.meshdir / mesh.file).is_file():
             missing.add(mesh.name)
     drawn: dict[str, bool] = {}
     for body in spec.bodies[1:]:
@@ -107,17 +117,17 @@ def _draw_as_sticks(body: Any) -> None:
             )
 
 
-def _robot_spec(file: RobotFile, folder: Path) -> Any:
+def _robot_spec(file: RobotFile, path_of: PathOf) -> Any:
     """The model without its scenery, and with the changes that the robot's file asks for."""
-    path = folder / file.model_file
+    path = path_of(file.model_file)
     spec = parse_model(path, is_urdf=bool(file.urdf))
     for mesh in spec.meshes:
         if found := file.mesh_files.get(mesh.name):
-            mesh.file = str((folder / found).absolute())
+            mesh.file = str(path_of(found).absolute())
     if file.urdf:
         repair_inertias(spec)
     if arm := file.arm:
-        assemble(spec, arm, _gripper(folder / arm.gripper_mjcf) if arm.gripper_mjcf else None)
+        assemble(spec, arm, _gripper(path_of(arm.gripper_mjcf)) if arm.gripper_mjcf else None)
     _remove_scenery(spec)
     _remove_missing_textures(spec, path.parent)
     if file.root:
@@ -137,10 +147,11 @@ def _robot_spec(file: RobotFile, folder: Path) -> Any:
     if file.solid_feet or file.self_collision != "model":
         bodies = list(spec.bodies)
         with error_context("landmarks"):
-            indices = match_names(file.landmarks.feet, [body.name for body in bodies], "body")
+            indices = foot_indices(file.landmarks.feet, [body.name for body in bodies])
         feet = [bodies[index] for index in indices]
-        for foot in feet if file.solid_feet else []:
-            _make_solid(foot, set(file.missing_meshes))
+        if file.solid_feet:
+            for foot in feet:
+                _make_solid(foot, set(file.missing_meshes))
         if file.self_collision != "model":
             _limit_self_collision(spec, feet if file.self_collision == "legs" else [])
     return spec
@@ -240,7 +251,7 @@ def _edit_meshes(spec: Any, file: RobotFile) -> None:
     for name, edit in file.mesh_edits.items():
         if spec.mesh(name) is None:
             raise unknown_name("mesh", name, [mesh.name for mesh in spec.meshes])
-        if edit.replace_with:
+        if edit.replace_with and edit.replace_with != file.mesh_files.get(name):
             spec.mesh(name).file = edit.replace_with
         for geom in [geom for geom in spec.geoms if geom.meshname == name]:
             if edit.position_m is not None:
@@ -269,7 +280,8 @@ def _limit_self_collision(spec: Any, feet: list[Any]) -> None:
     for foot, bit in zip(feet, bits, strict=True):
         jointed, body = [], foot
         while body.parent != spec.worldbody:
-            jointed += [body] * bool(body.joints)
+            if body.joints:
+                jointed.append(body)
             body = body.parent
         # The upper half is left out, since hips are built close together and their hulls overlap.
         lower_leg = jointed[(len(jointed) - 1) // 2] if jointed else foot

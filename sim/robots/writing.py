@@ -8,7 +8,7 @@ import yaml
 
 from ...files.atomic import atomic_file
 from ...files.errors import error_context
-from .lookup import built_in_robot, robot_names
+from .built_in import built_in_robot, facts_of, robot_names
 from .schema import RobotSource
 
 _FOUND_AGAIN = {"mesh_files", "missing_meshes"}
@@ -28,15 +28,17 @@ def write_robot(source: RobotSource, target: Path) -> Path:
     """
     path = yaml_path(target)
     file = source.file
-    document = file.model_dump(mode="json", exclude_defaults=True, exclude=_FOUND_AGAIN)
-    if source.own:
-        folder = Path(source.own.folder)
+    document = _without_empty(file.model_dump(mode="json", exclude=_FOUND_AGAIN))
+    if file.facts == facts_of(file.family):
+        document.pop("facts", None)
+    if own := source.own:
         for holder in (document, document.get("arm", {})):
             for key in holder.keys() & {"mjcf", "urdf", "gripper_mjcf"}:
-                holder[key] = Path(
-                    os.path.relpath(folder / holder[key], path.parent.resolve())
-                ).as_posix()
-    elif file.name in robot_names() and built_in_robot(file.name).digest == source.digest:
+                holder[key] = _relative(own.original_of(holder[key]), path.parent.resolve())
+        for edit in document.get("mesh_edits", {}).values():
+            if (name := edit.get("replace_with")) in own.hashes:
+                edit["replace_with"] = _relative(own.original_of(name), Path(own.folder))
+    elif file.name in robot_names() and built_in_robot(file.name).file == file:
         edited = {key: document[key] for key in _USUALLY_EDITED if key in document}
         document = {"extends": file.name, "name": f"my_{file.name}", **edited}
     lines = ["# The keys are described in Surefoot's docs/robots.md."]
@@ -52,12 +54,24 @@ def write_robot(source: RobotSource, target: Path) -> Path:
     return path
 
 
+def _without_empty(document: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _without_empty(value) if isinstance(value, dict) else value
+        for key, value in document.items()
+        if value not in (None, "", [], {})
+    }
+
+
+def _relative(path: Path, start: Path) -> str:
+    return Path(os.path.relpath(path, start)).as_posix()
+
+
 def _lines(key: str, value: Any, source: RobotSource) -> list[str]:
     is_short = isinstance(value, list | dict) and len(str(value)) < 80
     style = None if is_short else False  # None puts the innermost lists and maps on one line.
     text = yaml.safe_dump(
         {key: value}, sort_keys=False, allow_unicode=True, default_flow_style=style
     )
-    if how := source.inferred.get(key):
-        text = f"# Inferred: {' '.join(how.split())}\n{text}"
+    if origin := source.inferred.get(key):
+        text = f"# Inferred: {' '.join(origin.text.split())}\n{text}"
     return text.splitlines()

@@ -47,19 +47,36 @@ def go1():
     return folder
 
 
-def test_robots_keep_the_digests_under_which_their_results_were_stored(go1):
-    digests = {
-        "asimov-1": "5b9ad8d82704e80a",
-        "franka": "062fe8d8b7d900c5",
-        "g1": "f2ab5aed38a5924c",
-        "g1_motiondecode": "925c7573a0e6ea30",
-        "g1_unitree": "5c4bacd5e8129f6e",
-        "t1": "6058e8211d95fb34",
-        "ur5e": "04cc7132d8aad71a",
-        "go1": "9dab7eba6e2d6a4d",  # The user's folder, which comes before the built-in robot.
-    }
-    assert {name: find_robot(name).digest for name in digests} == digests
-    assert "not the built-in go1" in find_robot("go1").account()[0]
+def test_a_name_is_the_built_in_robot_and_a_path_is_the_users(go1, cli):
+    said = []
+    assert find_robot("go1", said.append) is built_in_robot("go1")
+    assert find_robot("./go1", said.append).own == find_robot(go1, said.append).own is not None
+    assert said == ["Taking the built-in robot go1. For yours in this folder, write ./go1."]
+    assert said[0] in cli("robots", "show", "go1").err
+    with pytest.raises(InputError, match=r"there is no file or folder \./go2"):
+        find_robot(Path("go2"))
+
+
+@pytest.mark.slow
+def test_defaults_are_built_in_whatever_lies_in_the_folder(go1, mirror, cli):
+    for name in ("g1", "g1_unitree", "unitree_go2"):
+        shutil.copytree(go1, name)
+    assert "Taking" not in cli("bench", "tour", "holosoma", "--published", "--dry-run").err
+    assert "Taking" in cli("bench", "tour", "holosoma", "--robot", "g1", "--dry-run").err
+    Path("mine.yaml").write_text("extends: go1")
+    assert find_robot("mine.yaml").digest == built_in_robot("go1").digest
+    assert (find_robot("unitree_go2").family, find_robot("./unitree_go2").family) == ("go2", "go1")
+
+
+def test_a_robot_with_facts_and_no_model_is_not_offered(refused):
+    assert "unknown robot 'h1_2'" in refused("robots", "show", "h1_2")
+
+
+def test_a_file_that_states_all_that_is_required_has_the_rest_inferred_too(go1):
+    robot = load_robot(find_robot(go1))
+    assert robot.stance[:3].tolist() == [0.1, 0.9, -1.8] and set(robot.kp) == {35}
+    assert robot.file.landmarks.imu_position_m == (-0.01592, -0.06659, -0.00617)
+    assert not robot.file.raise_start_height
 
 
 @pytest.mark.parametrize(
@@ -68,8 +85,8 @@ def test_robots_keep_the_digests_under_which_their_results_were_stored(go1):
 def test_what_is_known_without_a_download_agrees_with_the_model(mirror, name):
     robot = load_robot(built_in_robot(name))
     assert robot.joint_names == built_in_joint_names(name)
-    assert robot.mass_kg == pytest.approx(robot.known.mass_kg, rel=0.005)
-    assert_allclose(robot.soles[0], robot.known.sole, atol=0.01)
+    assert robot.mass_kg == pytest.approx(robot.facts.mass_kg, rel=0.005)
+    assert_allclose(robot.soles[0], robot.facts.sole, atol=0.01)
     assert -0.001 < robot.file.start_height_m - robot.standing_height_m(robot.stance) < 0.04
 
 
@@ -85,11 +102,11 @@ def test_motors_are_numbered_as_in_unitrees_sdk(mirror):
 
 
 def test_joint_names_select_built_in_robots_with_or_without_their_suffix():
-    assert robots_fitting(built_in_joint_names("go1")) == ["go2", "go1"]
+    assert robots_fitting(built_in_joint_names("go1")) == ["go1", "go2"]
     assert robots_fitting(f"{name}_joint" for name in built_in_joint_names("h1_19dof")) == [
         "h1_19dof"
     ]
-    assert robots_fitting(built_in_joint_names("g1")[:12]) == ["g1", "g1_23dof", "asimov-1"]
+    assert robots_fitting(built_in_joint_names("g1")[:12]) == ["asimov-1", "g1", "g1_23dof"]
     assert robots_fitting(["tail"]) == []
     assert match_names(["*_knee_joint", "hip"], ["hip_joint", "left_knee"]) == [1, 0]
 
@@ -152,6 +169,7 @@ def test_an_untidy_mjcf_loads(mjcf):
     assert any("gone.stl" in line for line in robot.source.account()) == ("gone" in mjcf)
 
 
+@pytest.mark.slow
 def test_a_users_quadruped_is_scored_replayed_and_filmed(go1, cli):
     linear_network(go1 / "stand.onnx", {"obs": 15}, 12)
     stance = yaml.safe_load((go1 / "robot.yaml").read_bytes())["stance"]
@@ -169,9 +187,9 @@ def test_a_users_quadruped_is_scored_replayed_and_filmed(go1, cli):
         cli(
             "bench",
             "tour",
-            go1,
+            "./go1",
             "--robot",
-            go1,
+            "./go1",
             "--seeds=0",
             "--videos=none",
             "--out=out",

@@ -1,7 +1,6 @@
 """Robots that come as a bare MJCF or URDF."""
 
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,6 @@ from surefoot.files.errors import InputError
 from surefoot.sim.model import Physics
 from surefoot.sim.robots import (
     Robot,
-    RobotSource,
     compile_spec,
     find_robot,
     load_robot,
@@ -96,16 +94,10 @@ def test_meshes_are_found_in_a_package_and_read_in_any_usual_format(name, conten
     assert compile_spec(dog.visual_spec()).ngeom >= 9
 
 
-def test_a_stored_robot_loads_again_after_its_files_have_gone(tmp_path):
-    mesh = written("elsewhere/paw.stl", samples.binary_stl(0.03)).absolute()
-    source = find_robot(written("model/dog.urdf", dog_urdf(f'<mesh filename="file://{mesh}"/>')))
-    assert str(tmp_path) not in source.model_dump_json(exclude={"own": {"folder"}})
-    source.own.keep_in(Path("store"))
-    before = Robot(source)
-    shutil.rmtree("elsewhere")
-    shutil.rmtree("model")
-    after = Robot(RobotSource.model_validate_json(source.model_dump_json()), Path("store"))
-    assert after.source.digest == source.digest and after.soles == before.soles
+def test_meshes_that_are_only_drawn_are_not_read_for_a_run():
+    written("trunk.stl", b"broken")
+    dog = loaded("dog.urdf", dog_urdf(trunk_visual='<mesh filename="trunk.stl"/>'))
+    assert (dog.model.nmesh, dog.model.ngeom) == (0, 9)
 
 
 @pytest.mark.parametrize("content", [None, b"version https://git-lfs.github.com/spec/v1\n"])
@@ -122,7 +114,7 @@ def test_a_link_that_states_no_mass_does_not_weigh_as_water():
     shell = samples.link("shell", collision='<box size=".5 .2 .1"/>')
     dog = loaded("dog.urdf", dog_urdf(extra=shell + samples.joint("trunk", "shell", "0 0 .1")))
     assert dog.mass_kg == pytest.approx(10.4, abs=1e-3)
-    assert "10.0 kg" in dog.source.inferred["mass_from_shapes"]
+    assert "10.0 kg" in dog.source.inferred["mass_from_shapes"].text
 
 
 @pytest.mark.parametrize(
@@ -194,7 +186,7 @@ def test_a_models_keyframe_and_servos_are_used_and_its_linkage_stays_closed():
     biped = loaded("biped.xml", biped_mjcf(rest=rest))
     assert_allclose(biped.stance, [-0.1, 0.2, -0.1] * 2)
     assert_allclose([biped.kp, biped.kd], [[80, 80, 0] * 2, [3, 3, 0] * 2])
-    assert "a_ankle, b_ankle, which no actuator drives" in biped.source.inferred["kp"]
+    assert "a_ankle, b_ankle, which no actuator drives" in biped.source.inferred["kp"].text
     assert biped.model.neq == 1
 
 
@@ -208,7 +200,7 @@ def test_a_model_drawn_with_y_up_is_stood_upright():
     turned = samples.link("y_up") + samples.joint("y_up", "base", '0 0 0" rpy="-1.570796 0 0')
     dog = loaded("dog.urdf", dog_urdf(extra=turned).replace("_paw", "_foot"))
     assert dog.file.start_height_m == loaded("plain.urdf", dog_urdf()).file.start_height_m
-    assert "turned upright" in dog.source.inferred["upright_quat"]
+    assert "turned upright" in dog.source.inferred["upright_quat"].text
 
 
 def test_a_yaml_overrides_only_what_it_states():
@@ -234,7 +226,7 @@ def test_a_policys_config_replaces_guesses_and_nothing_else():
     dog = load_robot(with_policy_defaults(source, pose=pose, kp=ones, kd=ones, torque_limit=ones))
     assert_allclose([dog.stance[0], dog.kp[0], dog.kd[0], dog.torque_limit[0]], [1, 1, 2, 20])
     assert dog.file.start_height_m == pytest.approx(0.4 * np.cos(1) + 0.025, abs=1e-3)
-    assert dog.source.inferred["stance"] == "from the policy's config"
+    assert dog.source.inferred["stance"].text == "from the policy's config"
 
 
 @pytest.mark.parametrize(
@@ -264,7 +256,7 @@ def test_real_models_are_recognised_by_their_legs(mirror, path, family, feet, ma
 def test_a_menagerie_name_gives_that_model_as_it_is(mirror):
     h1 = load_robot(find_robot("unitree_h1"))
     assert (h1.damping == 1).all() and h1.motor_order[6:11:3] == ["torso", None]
-    assert h1.soles[0].heel_m > h1.known.sole.heel_m + 0.04
+    assert h1.soles[0].heel_m > h1.facts.sole.heel_m + 0.04
     assert h1.landmarks["left_shoulder"] == "left_shoulder_pitch_link"
 
 
@@ -287,6 +279,12 @@ ARM = "<robot name='arm'>{}</robot>".format(
         ("nameless.xml", biped_mjcf().replace('name="a_knee"', ""), "in a_shin has no name"),
         ("cut.urdf", dog_urdf()[:900], "cut.urdf: the XML is broken or cut short, near line"),
         ("cut.xml", biped_mjcf()[:300], "cut.xml: the XML is broken or cut short, near line"),
+        ("nan.xml", biped_mjcf().replace('size=".1"', 'size=".1" mass="nan"'), '<geom mass="nan">'),
+        ("inf.xml", biped_mjcf().replace("0 0 -.3", "0 1e999 -.3"), "give a finite number"),
+        ("nan.urdf", dog_urdf().replace('velocity="15"', 'velocity="NaN"'), "a finite number"),
+        ("inf.urdf", dog_urdf().replace('value="6"', 'value="inf"'), '<mass value="inf">'),
+        ("huge.urdf", dog_urdf().replace('value="6"', 'value="1e308"'), "'trunk' is out of range"),
+        ("robot.yaml", "extends: go1\nlandmarks: {feet: ['*']}", "feet matches the world"),
         ("empty.xml", "", "neither an MJCF nor a URDF"),
         ("policy.onnx", bytes(range(256)), "neither an MJCF nor a URDF"),
         ("floor.xml", "<mujoco/>", "holds no body"),
@@ -313,6 +311,8 @@ def test_a_mistake_in_a_robots_file_is_not_put_down_to_the_policy(refused):
     ("keys", "said"),
     [
         ("landmarks: {feet: [lf_pow]}", "landmarks: unknown body 'lf_pow'"),
+        ("landmarks: {feet: ['*']}", "landmarks: feet matches the world"),
+        ("landmarks: {feet: ['??_*']}", "12 bodies, and the limit is 8"),
         ("landmarks: 3", "landmarks: "),
         ("stance: {tail: 1}", "stance: unknown joint 'tail'"),
         ("root: trunk", "root: trunk is not a child of the world"),
@@ -325,6 +325,15 @@ def test_a_wrong_override_is_named(keys, said):
     written("dog.urdf", dog_urdf())
     with pytest.raises(InputError, match=said):
         loaded("robot.yaml", f"urdf: dog.urdf\n{keys}")
+
+
+def test_keys_without_values_and_limits_without_end_are_harmless():
+    written(
+        "dog.urdf", dog_urdf().replace('velocity="15"', 'velocity="inf"').replace("trunk", "nan")
+    )
+    keys = "title:\nname:\nkp:\narm:\ndownloads:\nextends:\nlandmarks:\n  feet:\n  markers:\n"
+    assert find_robot(written("robot.yaml", f"urdf: dog.urdf\n{keys}")) == find_robot("dog.urdf")
+    assert find_robot(written("robot.yaml", "extends: go1\ntitle:")) == find_robot("go1")
 
 
 def test_a_word_that_names_no_one_robot_gets_a_sentence(refused):

@@ -13,7 +13,7 @@ from ....files.documents import Schema, Vector3
 from ....files.errors import InputError, error_context, unknown_name
 from ....sim.pushes import Push
 from ....sim.random_numbers import fnv1a
-from ....sim.robots import Robot, find_robot, robot_names
+from ....sim.robots import Robot, built_in_robot, robot_names
 from ....sim.scaling import RobotScale
 from ....sim.tasks.script import ScriptPlan, Start, by_regex
 from ....sim.terrain import Floor
@@ -145,7 +145,7 @@ class ScenarioTests(Schema):
         """Finds the body that a push names. Another robot's body stands for its landmark."""
         written_for = self.benchmark.requires.robot
         if written_for != robot.source.family and written_for in robot_names():
-            theirs = find_robot(written_for).file.landmarks
+            theirs = built_in_robot(written_for).file.landmarks
             name = next((mark for mark, body in theirs if name and body == name), name)
         return name if name in robot.body_names[1:] else robot.landmarks.get(name or "base")
 

@@ -16,7 +16,7 @@ from ....files.errors import InputError, error_context
 from ....policies.importers.export import ImportOptions
 from ....policies.lookup import PolicyFinder
 from ....policies.source import PolicySource
-from ....sim.robots import find_robot, robot_names
+from ....sim.robots import built_in_robot, robot_names
 from ...campaign.results import Results
 from .definition import ScenarioTests
 from .result_json import FILE_NAME, HARNESS
@@ -228,7 +228,7 @@ def _local_reasons(
     if conditions := campaign.conditions.describe():
         yield f"it was run with {' and '.join(conditions)}"
     family = campaign.robot.family
-    if family not in robot_names() or campaign.robot.digest != find_robot(family).digest:
+    if family not in robot_names() or campaign.robot.digest != built_in_robot(family).digest:
         yield "it was not run on the standard model of a built-in robot"
     for policy in campaign.policies:
         runs = results.runs_of(policy.label)

@@ -73,7 +73,7 @@ class Clip(Schema):
         """Hashes the file and any manifest that describes it."""
         manifest = manifest_of(path) if path.suffix.lower() == ".npz" else None
         with error_context(path):
-            own = UserFiles.of(filter(None, (path, manifest)))
+            own = UserFiles.of(filter(None, (path, manifest)), manifest and manifest.parent)
         return Clip(
             split=split,
             name=name,
@@ -143,7 +143,8 @@ def own_clip(tracker: PolicySource) -> Clip:
     motion = tracker.file.own_motion
     assert motion
     hints = MotionOptions(motion.fps, motion.quaternion)
-    return Clip.of(tracker.folder() / motion.file, OWN, tracker.label, 0, hints, tracker.label)
+    path = tracker.folder(holding=motion.file) / motion.file
+    return Clip.of(path, OWN, tracker.label, 0, hints, tracker.label)
 
 
 def motion_decode_clips(root: Path, split: str, *, download: bool) -> list[Clip]:

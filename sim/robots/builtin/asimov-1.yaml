@@ -52,6 +52,20 @@ torque_limit:
 mesh_edits:
   left_ankle_roll_link.STL: {replace_with: LEFT_ANKLE_B.STL}
   right_ankle_roll_link.STL: {replace_with: RIGHT_ANKLE_B.STL}
+short_name: asimov
+joints:
+  [left_hip_pitch_joint, left_hip_roll_joint, left_hip_yaw_joint, left_knee_joint,
+   left_ankle_pitch_joint, left_ankle_roll_joint, right_hip_pitch_joint, right_hip_roll_joint,
+   right_hip_yaw_joint, right_knee_joint, right_ankle_pitch_joint, right_ankle_roll_joint,
+   waist_yaw_joint, right_shoulder_pitch_joint, right_shoulder_roll_joint,
+   right_shoulder_yaw_joint, right_elbow_joint, right_wrist_yaw_joint, left_shoulder_pitch_joint,
+   left_shoulder_roll_joint, left_shoulder_yaw_joint, left_elbow_joint, left_wrist_yaw_joint]
+facts:
+  title: Asimov-1
+  maker: Menlo
+  leg_end: {joint: left_ankle_roll_joint, position_m: [-0.0535, 0.1075, -0.5963]}
+  mass_kg: 32.22
+  sole: {heel_m: -0.05, toe_m: 0.127, width_m: 0.066}
 downloads:
   - urls:
       - https://raw.githubusercontent.com/menloresearch/asimov-1/a8499587a3dec5bb3da18082e17db723f5d8d54b/sim-model/

@@ -95,6 +95,90 @@ punch_reach_m:
   right_elbow_link: 0.1006
   right_wrist_pitch_link: 0.0695
   right_wrist_yaw_link: 0.0998
+joints: &joints
+  [left_hip_pitch_joint, left_hip_roll_joint, left_hip_yaw_joint, left_knee_joint,
+   left_ankle_pitch_joint, left_ankle_roll_joint, right_hip_pitch_joint, right_hip_roll_joint,
+   right_hip_yaw_joint, right_knee_joint, right_ankle_pitch_joint, right_ankle_roll_joint,
+   waist_yaw_joint, waist_roll_joint, waist_pitch_joint, left_shoulder_pitch_joint,
+   left_shoulder_roll_joint, left_shoulder_yaw_joint, left_elbow_joint, left_wrist_roll_joint,
+   left_wrist_pitch_joint, left_wrist_yaw_joint, right_shoulder_pitch_joint,
+   right_shoulder_roll_joint, right_shoulder_yaw_joint, right_elbow_joint, right_wrist_roll_joint,
+   right_wrist_pitch_joint, right_wrist_yaw_joint]
+facts:
+  title: Unitree G1
+  maker: Unitree
+  leg_end: {joint: left_ankle_roll_joint, position_m: [0, 0.1185, -0.7569]}
+  mass_kg: 33.34
+  sole: {heel_m: -0.064, toe_m: 0.142, width_m: 0.073}
+  motor_order: *joints
+  speed_limit:
+    "*": 37
+    "*_hip_*": 32
+    "*_hip_roll_*": 20
+    "*_knee_*": 20
+    "*_ankle_*": 30
+    waist_*: 30
+    waist_yaw_*: 32
+    "*_wrist_pitch_*": 22
+    "*_wrist_yaw_*": 22
+  motors: # From unitree_rl_lab's assets/robots/unitree_actuators.py.
+    "*_shoulder_*": &N5020-16
+      full_torque_speed_rad_s: 30.86
+      no_load_speed_rad_s: 40.13
+      driving_torque_nm: 24.8
+      braking_torque_nm: 31.9
+      dry_friction_nm: 0.6
+      viscous_friction_nm_s: 0.06
+    "*_elbow_*": *N5020-16
+    "*_wrist_roll_*": *N5020-16
+    "*_ankle_*": &two_N5020-16
+      full_torque_speed_rad_s: 30.86
+      no_load_speed_rad_s: 40.13
+      driving_torque_nm: 49.6
+      braking_torque_nm: 63.8
+      dry_friction_nm: 1.2
+      viscous_friction_nm_s: 0.12
+    waist_roll_*: *two_N5020-16
+    waist_pitch_*: *two_N5020-16
+    "*_hip_pitch_*": &N7520-14
+      full_torque_speed_rad_s: 22.63
+      no_load_speed_rad_s: 35.52
+      driving_torque_nm: 71
+      braking_torque_nm: 83.3
+      dry_friction_nm: 1.6
+      viscous_friction_nm_s: 0.16
+    "*_hip_yaw_*": *N7520-14
+    waist_yaw_*: *N7520-14
+    "*_hip_roll_*": &N7520-22
+      full_torque_speed_rad_s: 14.5
+      no_load_speed_rad_s: 22.7
+      driving_torque_nm: 111
+      braking_torque_nm: 131
+      dry_friction_nm: 2.4
+      viscous_friction_nm_s: 0.24
+    "*_knee_*": *N7520-22
+    "*_wrist_pitch_*": &W4010-25
+      full_torque_speed_rad_s: 15.3
+      no_load_speed_rad_s: 24.76
+      driving_torque_nm: 4.8
+      braking_torque_nm: 8.6
+      dry_friction_nm: 0.6
+      viscous_friction_nm_s: 0.06
+    "*_wrist_yaw_*": *W4010-25
+clips:
+  chains:
+    - [left_hip_pitch, left_hip_roll, left_hip_yaw, left_knee, left_ankle_pitch, left_ankle_roll]
+    - [right_hip_pitch, right_hip_roll, right_hip_yaw, right_knee, right_ankle_pitch,
+       right_ankle_roll]
+    - [waist_yaw, waist_roll, waist_pitch, left_shoulder_pitch, left_shoulder_roll,
+       left_shoulder_yaw, left_elbow, left_wrist_roll, left_wrist_pitch, left_wrist_yaw]
+    - [waist_yaw, waist_roll, waist_pitch, right_shoulder_pitch, right_shoulder_roll,
+       right_shoulder_yaw, right_elbow, right_wrist_roll, right_wrist_pitch, right_wrist_yaw]
+  variants:
+    the 29-joint G1: []
+    the G1 with a locked waist: [waist_roll, waist_pitch]
+    Unitree's 23-motor G1: [waist_roll, waist_pitch, "*_wrist_pitch", "*_wrist_yaw"]
+    ASAP's G1 without wrists: ["*_wrist_*"]
 downloads:
   - wheel:
       requirement: mjlab==1.6.1

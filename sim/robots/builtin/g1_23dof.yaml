@@ -10,3 +10,13 @@ torque_limit: &without_wrists {"*_wrist_pitch_*": null, "*_wrist_yaw_*": null}
 armature: *without_wrists
 kp: *without_wrists
 kd: *without_wrists
+joints:
+  [left_hip_pitch_joint, left_hip_roll_joint, left_hip_yaw_joint, left_knee_joint,
+   left_ankle_pitch_joint, left_ankle_roll_joint, right_hip_pitch_joint, right_hip_roll_joint,
+   right_hip_yaw_joint, right_knee_joint, right_ankle_pitch_joint, right_ankle_roll_joint,
+   waist_yaw_joint, left_shoulder_pitch_joint, left_shoulder_roll_joint, left_shoulder_yaw_joint,
+   left_elbow_joint, left_wrist_roll_joint, right_shoulder_pitch_joint, right_shoulder_roll_joint,
+   right_shoulder_yaw_joint, right_elbow_joint, right_wrist_roll_joint]
+facts:
+  title: Unitree G1 with 23 motors
+  also_runs: g1

@@ -5,6 +5,7 @@ title: Unitree Go1
 licence: Apache-2.0 (mjlab), from Unitree's BSD-3-Clause model
 mjcf: go1.xml
 start_height_m: 0.3
+raise_start_height: true
 landmarks:
   feet: [FR_calf, FL_calf, RR_calf, RL_calf]
   imu_position_m: [-0.01592, -0.06659, -0.00617]
@@ -28,6 +29,19 @@ punch_reach_m: # Measured once on the meshes.
   RL_hip: 0.0843
   RL_thigh: 0.2028
   RL_calf: 0.1602
+joints: &joints
+  [FR_hip_joint, FR_thigh_joint, FR_calf_joint, FL_hip_joint, FL_thigh_joint, FL_calf_joint,
+   RR_hip_joint, RR_thigh_joint, RR_calf_joint, RL_hip_joint, RL_thigh_joint, RL_calf_joint]
+facts:
+  title: Unitree Go1
+  maker: Unitree
+  leg_end: {joint: FL_calf_joint, position_m: [0.1881, 0.1268, -0.213]}
+  mass_kg: 12.74
+  sole: {heel_m: -0.023, toe_m: 0.023, width_m: 0.046}
+  motor_order: *joints
+  speed_limit:
+    "*": 30.1
+    "*_calf_joint": 20.06
 downloads:
   - wheel:
       requirement: mjlab==1.6.1

@@ -5,6 +5,7 @@ title: Unitree Go2
 licence: BSD-3-Clause
 mjcf: go2.xml
 start_height_m: 0.335
+raise_start_height: true
 landmarks:
   feet: [FL_calf, FR_calf, RL_calf, RR_calf]
   imu_position_m: [-0.02557, 0, 0.04232]
@@ -33,6 +34,40 @@ punch_reach_m: # Measured once on the meshes.
   RR_hip: 0.0949
   RR_thigh: 0.197
   RR_calf: 0.1613
+joints:
+  [FL_hip_joint, FL_thigh_joint, FL_calf_joint, FR_hip_joint, FR_thigh_joint, FR_calf_joint,
+   RL_hip_joint, RL_thigh_joint, RL_calf_joint, RR_hip_joint, RR_thigh_joint, RR_calf_joint]
+facts:
+  title: Unitree Go2
+  maker: Unitree
+  leg_end: {joint: FL_calf_joint, position_m: [0.1934, 0.142, -0.213]}
+  mass_kg: 15.21
+  sole: {heel_m: -0.022, toe_m: 0.022, width_m: 0.044}
+  motor_order:
+    [FR_hip_joint, FR_thigh_joint, FR_calf_joint, FL_hip_joint, FL_thigh_joint, FL_calf_joint,
+     RR_hip_joint, RR_thigh_joint, RR_calf_joint, RL_hip_joint, RL_thigh_joint, RL_calf_joint]
+  speed_limit:
+    "*": 30.1
+    "*_calf_joint": 20.07
+  motors: # From unitree_rl_lab's assets/robots/unitree_actuators.py.
+    FR_hip_joint: &Go2HV
+      full_torque_speed_rad_s: 13.5
+      no_load_speed_rad_s: 30
+      driving_torque_nm: 20.2
+      braking_torque_nm: 23.4
+      dry_friction_nm: 0
+      viscous_friction_nm_s: 0
+    FR_thigh_joint: *Go2HV
+    FR_calf_joint: *Go2HV
+    FL_hip_joint: *Go2HV
+    FL_thigh_joint: *Go2HV
+    FL_calf_joint: *Go2HV
+    RR_hip_joint: *Go2HV
+    RR_thigh_joint: *Go2HV
+    RR_calf_joint: *Go2HV
+    RL_hip_joint: *Go2HV
+    RL_thigh_joint: *Go2HV
+    RL_calf_joint: *Go2HV
 downloads:
   - urls: &menagerie
       - https://raw.githubusercontent.com/kevinzakka/mujoco_menagerie/75df466bb0e39d8d7fa66b556513cfc676919924/unitree_go2/

@@ -24,6 +24,30 @@ punch_reach_m: # Measured once on the meshes.
   right_hip_pitch_link: 0.25
   right_knee_link: 0.25
   right_ankle_link: 0.1771
+joints:
+  [left_hip_yaw_joint, left_hip_roll_joint, left_hip_pitch_joint, left_knee_joint,
+   left_ankle_joint, right_hip_yaw_joint, right_hip_roll_joint, right_hip_pitch_joint,
+   right_knee_joint, right_ankle_joint]
+facts:
+  title: Unitree H1
+  maker: Unitree
+  leg_end: {joint: left_ankle_joint, position_m: [0.0395, 0.2029, -0.9742]}
+  mass_kg: 51.65
+  sole: {heel_m: -0.1, toe_m: 0.2, width_m: 0.08}
+  motor_order:
+    [right_hip_roll_joint, right_hip_pitch_joint, right_knee_joint, left_hip_roll_joint,
+     left_hip_pitch_joint, left_knee_joint, torso_joint, left_hip_yaw_joint, right_hip_yaw_joint,
+     null, left_ankle_joint, right_ankle_joint, right_shoulder_pitch_joint,
+     right_shoulder_roll_joint, right_shoulder_yaw_joint, right_elbow_joint,
+     left_shoulder_pitch_joint, left_shoulder_roll_joint, left_shoulder_yaw_joint, left_elbow_joint]
+  speed_limit:
+    "*": 23
+    "*_knee_*": 14
+    "*_ankle_*": 9
+    "*_shoulder_*": 9
+    "*_shoulder_yaw_*": 20
+    "*_elbow_*": 20
+    "*_wrist_*": 31.4
 downloads:
   - urls:
       - https://raw.githubusercontent.com/unitreerobotics/unitree_rl_gym/276801e46c5d433564f24658bac64f254b7d2d4b/resources/robots/h1/

@@ -45,6 +45,11 @@ punch_reach_m: # Measured once on the meshes.
   right_shoulder_roll_link: 0.1367
   right_shoulder_yaw_link: 0.1494
   right_elbow_link: 0.2182
+joints:
+  [left_hip_yaw, left_hip_roll, left_hip_pitch, left_knee, left_ankle, right_hip_yaw,
+   right_hip_roll, right_hip_pitch, right_knee, right_ankle, torso, left_shoulder_pitch,
+   left_shoulder_roll, left_shoulder_yaw, left_elbow, right_shoulder_pitch, right_shoulder_roll,
+   right_shoulder_yaw, right_elbow]
 downloads:
   - urls: &menagerie
       - https://raw.githubusercontent.com/kevinzakka/mujoco_menagerie/75df466bb0e39d8d7fa66b556513cfc676919924/unitree_h1/

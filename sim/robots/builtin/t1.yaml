@@ -25,6 +25,19 @@ kp: {"*": 20, "*Head_*": 5, Waist: 200, "*_Hip_*": 200, "*_Knee_*": 200, "*_Ankl
 kd: {"*": 0.5, Waist: 5, "*_Hip_*": 5, "*_Knee_*": 5, "*_Ankle_*": 3}
 armature: 0.03
 friction_loss: 0.01
+joints:
+  [AAHead_yaw, Head_pitch, Left_Shoulder_Pitch, Left_Shoulder_Roll, Left_Elbow_Pitch,
+   Left_Elbow_Yaw, Left_Wrist_Pitch, Left_Wrist_Yaw, Left_Hand_Roll, Right_Shoulder_Pitch,
+   Right_Shoulder_Roll, Right_Elbow_Pitch, Right_Elbow_Yaw, Right_Wrist_Pitch, Right_Wrist_Yaw,
+   Right_Hand_Roll, Waist, Left_Hip_Pitch, Left_Hip_Roll, Left_Hip_Yaw, Left_Knee_Pitch,
+   Left_Ankle_Pitch, Left_Ankle_Roll, Right_Hip_Pitch, Right_Hip_Roll, Right_Hip_Yaw,
+   Right_Knee_Pitch, Right_Ankle_Pitch, Right_Ankle_Roll]
+facts:
+  title: Booster T1
+  maker: Booster
+  leg_end: {joint: Left_Ankle_Roll, position_m: [0.0485, 0.1062, -0.6434]}
+  mass_kg: 34.51
+  sole: {heel_m: -0.098, toe_m: 0.121, width_m: 0.104}
 downloads:
   - wheel:
       requirement: holosoma==0.0.3
