@@ -41,7 +41,7 @@ def warn(message: str) -> None:
 
 def counted(number: int, noun: str) -> str:
     """Returns a phrase such as "1 run" or "2 runs"."""
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def print_json(value: Any) -> None:
@@ -67,22 +67,24 @@ def print_tables(tables: Iterable[Table], *, text_columns: int = 1) -> None:
             ).maximum
         console.print(f"\n{table.title}\n", style="bold", soft_wrap=True)
         console.print(drawn)
-        for i, note in enumerate(table.notes):
-            console.print("\n" * (not i) + note, style="dim", soft_wrap=True)
+        if table.notes:
+            console.print("", *table.notes, sep="\n", style="dim", soft_wrap=True)
     print()
+
+
+def _progress(done: MofNCompleteColumn | TaskProgressColumn) -> Progress:
+    console = _console(stderr=True)
+    columns = ("{task.description}", BarColumn(), done, TimeRemainingColumn())
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
 def with_progress(items: Iterable[ItemT], total: int, description: str) -> Iterator[ItemT]:
     """Yields the items, and shows on stderr how many are done."""
-    console = _console(stderr=True)
-    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as progress:
+    with _progress(MofNCompleteColumn()) as progress:
         bar = progress.add_task(description, total=total)
         for done, item in enumerate(items, 1):
             progress.advance(bar)
-            if not console.is_terminal and 10 * done // total > 10 * (done - 1) // total:
+            if progress.disable and 10 * done // total > 10 * (done - 1) // total:
                 say(f"{description}: {done}/{total}")
             yield item
 
@@ -90,10 +92,6 @@ def with_progress(items: Iterable[ItemT], total: int, description: str) -> Itera
 @contextmanager
 def share_done(description: str) -> Iterator[Callable[[float], None]]:
     """Shows a bar, and yields the function that sets it, from 0 to 1."""
-    console = _console(stderr=True)
-    columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as progress:
+    with _progress(TaskProgressColumn()) as progress:
         bar = progress.add_task(description, total=1)
         yield lambda share: progress.update(bar, completed=share)

@@ -44,17 +44,13 @@ def list_(*, json: options.Json = False) -> None:
     ]
     if json:
         return print_json(rows)
-    cells = [
-        [
-            r["name"],
-            f"{r['robot']} {r['role']}",
-            r["licence"],
-            ("ready" if r["downloaded"] else "not fetched")
-            + ", unverified" * bool(r["unverified"]),
-            r["title"],
-        ]
-        for r in rows
-    ]
+    cells = []
+    for row in rows:
+        weights = "ready" if row["downloaded"] else "not fetched"
+        if row["unverified"]:
+            weights += ", unverified"
+        kind = f"{row['robot']} {row['role']}"
+        cells.append([row["name"], kind, row["licence"], weights, row["title"]])
     notes = [
         "Weights are downloaded on first use. Unverified: "
         "the wiring has never been run on the real weights.",
@@ -82,11 +78,12 @@ def fetch(*names: str) -> int:
     fetched = 0
     for source in _catalogue_policies(named or catalogue.names("walker", "tracker")):
         try:
+            source.folder()  # First, so that a failed download is reported without a prefix.
             LoadedPolicy(source, load_robot(robot_for([source])))
         except UnavailableError as error:
             if named:
-                raise
-            print(f"{source.label}: unavailable: {str(error).partition(': ')[2]}", flush=True)
+                raise UnavailableError(f"policy {source.label}: {error}") from None
+            print(f"{source.label}: unavailable: {error}", flush=True)
         else:
             fetched += 1
             print(f"{source.label}: ready ({source.file.licence.describe()})", flush=True)
@@ -132,7 +129,9 @@ def import_(
     say(f"Wrote {written}{assumed}")
     command = ["policies", "check", str(output)]
     if source.file.manipulator:
-        command = ["bench", "manipulation", str(output), *(["--robot", robot] if robot else [])]
+        command = ["bench", "manipulation", str(output)]
+        if robot:
+            command += ["--robot", robot]
     say(f"Next: surefoot {shlex.join(command)}")
 
 

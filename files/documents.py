@@ -78,7 +78,9 @@ def _refusing_booleans(schema: Any) -> Any:
     elif isinstance(schema, dict):
         if schema.get("type") in ("float", "int"):
             return core_schema.no_info_before_validator_function(_not_a_boolean, cast(Any, schema))
-        if schema.get("function", {}).get("function") is not _not_a_boolean:
+        if schema.get("type") == "literal" and all(type(x) is int for x in schema["expected"]):
+            return core_schema.no_info_before_validator_function(unquoted, cast(Any, schema))
+        if schema.get("function", {}).get("function") not in (_not_a_boolean, unquoted):
             for key in schema.keys() - {"default", "function", "metadata", "serialization"}:
                 schema[key] = _refusing_booleans(schema[key])
     return schema

@@ -13,7 +13,7 @@ import numpy as np
 from ..files.documents import read_yaml
 from ..files.errors import InputError, printable
 from .importers.conversion import importer_for_config, named_network
-from .networks import is_checkpoint, open_session
+from .networks import is_checkpoint, open_session, shape_of
 from .schema import PolicyFile
 
 NETWORK_SUFFIXES = (".onnx", ".pt", ".jit", ".pth", ".ckpt")
@@ -21,7 +21,6 @@ CONFIG_SUFFIXES = (".yaml", ".yml")
 
 _PARAMS_FOLDERS = ("params", "param")
 _USUAL_CONFIGS = (
-    "policy.yaml",
     "params/deploy.yaml",
     "param/deploy.yaml",
     "deploy.yaml",
@@ -93,8 +92,8 @@ def configs_in(folder: Path, *, policy_file: bool = True) -> list[Path]:
 
     A file with a usual name and an unknown kind is the last resort, so that an error can name it.
     """
-    usual = [folder / name for name in _USUAL_CONFIGS[not policy_file :]]
-    usual = [path for path in usual if path.is_file()]
+    names = ("policy.yaml", *_USUAL_CONFIGS) if policy_file else _USUAL_CONFIGS
+    usual = [folder / name for name in names if (folder / name).is_file()]
     if known := next((path for path in usual if _is_known(path)), None):
         return [known]
     places = (".", *_PARAMS_FOLDERS, "config", "configs")
@@ -187,7 +186,8 @@ def networks_in(folder: Path, notes: list[str]) -> list[Path]:
         older = f" {exports[0].name} holds other weights; name it to run it." if exports else ""
         notes.append(f"Taking the newest checkpoint of {folder}, {checkpoint.name}.{older}")
         return [checkpoint]
-    notes += unreadable[: len(exports)]
+    if exports:
+        notes += unreadable[:1]
     return exports or checkpoints[-1:]
 
 
@@ -202,10 +202,7 @@ def _act_alike(first: Path, second: Path) -> bool:
 
 def _probe(network: Path) -> np.ndarray:
     session = open_session(network)
-    feed = {
-        tensor.name: np.zeros([n if isinstance(n, int) else 1 for n in tensor.shape], np.float32)
-        for tensor in session.get_inputs()
-    }
+    feed = {tensor.name: np.zeros(shape_of(tensor), np.float32) for tensor in session.get_inputs()}
     observation = next(iter(feed.values()))
     observation.flat[:] = np.sin(np.arange(observation.size))
     return np.ravel(np.asarray(session.run(None, feed)[0]))

@@ -12,7 +12,9 @@ def trained_delay_steps(
     Other runs give every policy the same delay, so that their scores can be compared. `differs`
     says that the trainer had other ranges for some joints.
     """
-    span = f"{low_s * 1000:g} to {high_s * 1000:g} ms" + ", alike for all joints" * differs
+    span = f"{low_s * 1000:g} to {high_s * 1000:g} ms"
+    if differs:
+        span += ", alike for all joints"
     if low_s:  # Then a run without delay is something that it never met in training.
         advice = f"elsewhere, give --delay {low_s * 1000:g} or more"
         export.leave_out(key, f"only scenario suites draw this delay of {span}; {advice}")

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from ...files.errors import InputError
+from ...files.phrases import listed
 from ...sim.robots import Robot, RobotSource, built_in_robot, load_robot, robot_names
-from ..networks import open_session
+from ..networks import open_session, shape_of
 from ..runtime.fitting import present_joints
 from . import robots
 
@@ -40,7 +41,7 @@ class Export:
     options: ImportOptions
     config_path: Path | None = None
     config: dict[str, Any] = field(default_factory=dict)
-    assumed: dict[str, str] = field(default_factory=dict)
+    assumptions: dict[str, list[str]] = field(default_factory=dict)
     """A key of `policy.yaml`, and what was assumed about it."""
     not_applied: dict[str, str] = field(default_factory=dict)
     """A key of the config, and what leaving it out may change."""
@@ -48,6 +49,11 @@ class Export:
     """A reason, and the keys that are refused for it."""
     robot: Robot | None = None
     """The robot that was settled on, by one of the `robot_` methods."""
+
+    @property
+    def assumed(self) -> dict[str, str]:
+        """The assumptions about each key, in one sentence."""
+        return {key: "; ".join(parts) for key, parts in self.assumptions.items()}
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -68,9 +74,8 @@ class Export:
     def widths(self) -> tuple[int, int]:
         """How many values the network's first input takes, and its first output gives."""
         session = open_session(self.network)
-        shapes = session.get_inputs()[0].shape, session.get_outputs()[0].shape
-        taken, given = (math.prod(n for n in s[len(s) > 1 :] if isinstance(n, int)) for s in shapes)
-        return taken, given
+        inputs, outputs = shape_of(session.get_inputs()[0]), shape_of(session.get_outputs()[0])
+        return math.prod(inputs[1:] or inputs), math.prod(outputs[1:] or outputs)
 
     @property
     def holds_motion(self) -> bool:
@@ -90,8 +95,8 @@ class Export:
 
     def assume(self, key: str, what: str) -> None:
         """Tells the user what was assumed for a key of `policy.yaml` that the files do not give."""
-        if what not in (earlier := self.assumed.get(key, "")):
-            self.assumed[key] = f"{earlier}; {what}" if earlier else what
+        if what not in (assumptions := self.assumptions.setdefault(key, [])):
+            assumptions.append(what)
 
     def leave_out(self, key: str, effect: str) -> None:
         """Tells the user that a key of the config is not applied, and what that may change."""
@@ -206,8 +211,9 @@ class Export:
                 f"{robots.PASS_A_MODEL}, or pass --robot {fitting[0]} if it is that"
             )
         if len(fitting) > 1:
+            names = f"both {listed(fitting)}" if len(fitting) == 2 else listed(fitting)
             raise InputError(
-                f"its joints fit {'both ' * (len(fitting) == 2)}{' and '.join(fitting)}; "
+                f"its joints fit {names}; "
                 "pass one as --robot, or pass your own robot's MJCF or URDF"
             )
         return self.robot_from(built_in_robot(fitting[0]))

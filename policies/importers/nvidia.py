@@ -11,7 +11,7 @@ import numpy as np
 
 from ...files.errors import InputError
 from ...files.hashes import sha256_of
-from ..networks import open_session
+from ..networks import open_session, shape_of
 from .export import Export, at, entry, file_named_by
 from .importer import Importer, register_importer
 from .robots import spare_joints
@@ -121,10 +121,7 @@ def _gains(export: Export, outputs: dict[Any, Any]) -> dict[str, Any]:
     for kind in ("kp", "kd"):
         name, readings = outputs[kind]["name"], []
         for level in (0.25, 0.5):
-            feed = {
-                each.name: np.full([n if isinstance(n, int) else 1 for n in each.shape], level, "f")
-                for each in session.get_inputs()
-            }
+            feed = {each.name: np.full(shape_of(each), level, "f") for each in session.get_inputs()}
             readings.append(np.ravel(np.asarray(session.run([name], feed)[0])).tolist())
         if readings[0] != readings[1]:
             export.refuse(f"the output {name}", "its gains vary; write a Python adapter")

@@ -11,9 +11,9 @@ from ...files.errors import InputError
 from ...sim.robots import Robot
 from ...sim.robots.joints import match_names
 from . import motor_numbers
+from .deploy_clip import clip_beside
 from .export import MOTION_TERMS, Export, at, command_ranges, entries, number_at, without_repeats
 from .importer import Importer, register_importer
-from .own_clip import own_clip
 
 _KEYS = (
     "joint_ids_map",
@@ -175,7 +175,7 @@ def _observations(export: Export, joints: list[str], *, is_mjlab: bool) -> dict[
             document |= _clock(export, at(term, "params.period"), is_mjlab)
     if terms.keys() & _TRACKING_TERMS:
         document |= export.as_tracker("torso_link")
-        if clip := own_clip(export):
+        if clip := clip_beside(export):
             document["tracker"]["motion"] = clip
     return document | {"inputs": inputs | document.get("inputs", {})}
 

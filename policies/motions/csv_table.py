@@ -20,6 +20,7 @@ _TAIL_BYTES = 20_000
 _LONGEST_LINE = 100_000
 # What spreadsheets, in any language, and data tools write where a number is missing.
 _MISSING = re.compile(r"#[^\sa-z\d.+-][^\sa-z]*|(?i:n/?a|<na>|null|none|err:\d+)|[-?]")
+_NO_UNIT = ("", "-", "–", "1", "n/a", "none", "unitless")
 _PER_SI_UNIT = {
     **dict.fromkeys(("m", "meter", "metre", "rad", "radian", "s", "sec", "second"), 1.0),
     **dict.fromkeys(("cm", "centimeter", "centimetre"), 100.0),
@@ -42,7 +43,7 @@ def read_table(path: Path, joints: frozenset[str]) -> NumberTable:
     """Reads the numbers one row at a time. `joints` has the stems that a header may name."""
     above: list[list[str]] = []
     for first_line, cells in _lines(path):  # noqa: B007
-        if not (_is_comment(cells) or _is_text(cells) or (above and _is_units(cells))):
+        if not (_is_comment(cells) or _is_text(cells) or _is_units(cells)):
             break
         above.append(cells[1:] if cells[0] == "#" else cells)
     else:
@@ -65,18 +66,18 @@ def read_table(path: Path, joints: frozenset[str]) -> NumberTable:
     header = next((cells[:end] for cells in above[::-1] if len(cells[:end]) == width), [])
     if not header and above and any(stem_of(_label(cell)) in joints for cell in above[-1]):
         raise InputError(f"its header has {len(above[-1])} columns, and its rows have {width}")
-    units = units or ["".join(re.findall(r"[(\[].*", cell)) for cell in header]
+    units = units or ["".join(re.findall(r"[(（\[].*", cell)) for cell in header]
     per_si_unit = [_per_si_unit(cell) or math.nan for cell in chain(units, [""] * width)]
     rows = np.frombuffer(values).reshape(-1, width)
     return NumberTable(list(map(_label, header)), np.array(per_si_unit[:width]), rows)
 
 
 def _label(cell: str) -> str:
-    return re.sub(r"\s*[(\[].*|^#\s*", "", cell).lower()
+    return re.sub(r"\s*[(（\[].*|^#\s*", "", cell).lower()
 
 
 def _per_si_unit(cell: str) -> float | None:
-    unit = cell.strip("#()[] ").lower()
+    unit = cell.strip("#()（）[] ").lower()
     return _PER_SI_UNIT.get(unit) or _PER_SI_UNIT.get(unit.removesuffix("s"))
 
 
@@ -123,8 +124,9 @@ def _is_text(cells: list[str]) -> bool:
 
 
 def _is_units(cells: list[str]) -> bool:
-    """Whether most of a line's cells are units. A quaternion's may be "-", "1" or anything."""
-    return sum(_per_si_unit(cell) is not None for cell in cells) > sum(map(bool, cells)) / 2
+    """Whether a line is a row of units, in which a column without one may have a dash."""
+    filled = [cell for cell in cells if cell.strip("()[]").lower() not in _NO_UNIT]
+    return sum(_per_si_unit(cell) is not None for cell in filled) > len(filled) / 2
 
 
 def _start_of_remarks(

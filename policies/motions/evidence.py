@@ -46,8 +46,8 @@ class Evidence:
         return body_poses(self.robot, qpos).position_m[:, : self.robot.model.nbody]
 
     def _shared_names(self, bodies: BodyPositions) -> list[str]:
-        own = self.robot.body_names[self.robot.base :]
-        return [name for name in bodies.names or () if name in own]
+        robot_bodies = self.robot.body_names[self.robot.base :]
+        return [name for name in bodies.names or () if name in robot_bodies]
 
     def usable_bodies(self) -> BodyPositions | None:
         """The file's body positions, if enough of them can be compared with the robot's."""

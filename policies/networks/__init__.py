@@ -1,6 +1,6 @@
 """Reading network files (ONNX, TorchScript, rsl_rl checkpoints), and running them."""
 
-from .loading import is_checkpoint, onnx_model, open_session, sidecar_files
+from .loading import is_checkpoint, onnx_model, open_session, shape_of, sidecar_files
 from .network import Network
 from .normaliser import Normaliser, normaliser_in
 
@@ -11,5 +11,6 @@ __all__ = [
     "normaliser_in",
     "onnx_model",
     "open_session",
+    "shape_of",
     "sidecar_files",
 ]

@@ -216,7 +216,8 @@ class _Actor:
     def _mean_action(self, x: Tensor) -> Tensor:
         graph, distribution = self.graph, self._settings.get("distribution_cfg")
         has_std = self._settings.get("state_dependent_std") is True
-        kind = _class_of(distribution, f"{'Heteroscedastic' * has_std}GaussianDistribution")
+        usual = "HeteroscedasticGaussianDistribution" if has_std else "GaussianDistribution"
+        kind = _class_of(distribution, usual)
         if kind == "GaussianDistribution":
             return x
         # The other distributions' networks give two values for each action.

@@ -229,8 +229,8 @@ class Graph:
         for node in reversed(self._nodes):
             made = [output.name for output in node.outputs]
             if needed.intersection(made):
-                needed.update(taken := [name_of(operand) for operand in node.inputs])
-                nodes.append(helper.make_node(node.operator, taken, made, **node.settings))
+                needed.update(inputs := [name_of(operand) for operand in node.inputs])
+                nodes.append(helper.make_node(node.operator, inputs, made, **node.settings))
         ends = [
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in end]
             for end in (self._inputs, outputs)

@@ -198,8 +198,8 @@ def _recurrent(
         _require(tensor.shape[:1], [layers], f"the state of its {kind}")
     x, new_states = time_first(x), []
     for layer in range(layers):
-        own = [graph.view(tensor, lambda p, at=layer: p[at : at + 1]) for tensor in states]
-        x, new = recurrent_layer(kind, graph, x, own, weights[layer * per_layer :][:per_layer])
+        initial = [graph.view(tensor, lambda p, at=layer: p[at : at + 1]) for tensor in states]
+        x, new = recurrent_layer(kind, graph, x, initial, weights[layer * per_layer :][:per_layer])
         new_states.append(new)
     return time_first(x), *(graph.concatenate(parts) for parts in zip(*new_states, strict=True))
 

@@ -157,18 +157,22 @@ def _session(model: Path | bytes) -> onnxruntime.InferenceSession:
     try:
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no base class of their own.
-        if "rotobuf" in str(error):
-            raise InputError(_UNREADABLE) from None
+        if isinstance(model, Path):
+            _parsed(model.read_bytes())  # Refuses a truncated file as that.
         reason = str(error).partition("\n")[0][:500]
         raise InputError(f"ONNX Runtime cannot load it: {reason}") from None
 
 
+def shape_of(tensor: Any) -> list[int]:
+    """The shape of a session's input or output. An axis of any size gets the size 1."""
+    return [size if isinstance(size, int) and size > 0 else 1 for size in tensor.shape]
+
+
 def zeros_for(tensor: Any) -> np.ndarray:
-    """An array for one of a session's inputs. An axis of any size gets the size 1."""
+    """An array for one of a session's inputs."""
     if tensor.type not in _TYPES:
         raise InputError(f"its input {tensor.name!r} is a {tensor.type}, not floats")
-    shape = [size if isinstance(size, int) and size > 0 else 1 for size in tensor.shape]
-    return np.zeros(shape, _TYPES[tensor.type])
+    return np.zeros(shape_of(tensor), _TYPES[tensor.type])
 
 
 def batch_size(session: onnxruntime.InferenceSession) -> int | None:

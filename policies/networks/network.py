@@ -9,7 +9,7 @@ import numpy as np
 
 from ...files.errors import InputError, error_context, unknown_name
 from .graph import INITIAL_STATE_KEY
-from .loading import batch_size, open_network, zeros_for
+from .loading import batch_size, open_network, shape_of, zeros_for
 
 _STATE_AFFIX = re.compile(r"^(input_|output_|next[_,]|in_|out_)|(_in|_out|_input|_output|_next)$")
 _START_FLAG = "is_init"
@@ -48,10 +48,7 @@ class Network:
             arrays = {name: zeros_for(inputs[name]) for name in self.input_names}
             self._state = {name: zeros_for(inputs[name]) for name in feeds}
             if _START_FLAG in inputs:
-                shape = [
-                    n if isinstance(n, int) and n > 0 else 1 for n in inputs[_START_FLAG].shape
-                ]
-                self._state[_START_FLAG] = np.full(shape, flags_start)
+                self._state[_START_FLAG] = np.full(shape_of(inputs[_START_FLAG]), flags_start)
             self._load_initial_state()
             self._initial_state = self.state
             result = self._bind(arrays | self._state, feeds)

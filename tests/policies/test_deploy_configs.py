@@ -103,7 +103,7 @@ def test_an_empty_key_counts_as_absent(mirror, cli):
     cli("policies", "import", mirror / RL_LAB, "-o", "mine")
     clean = only("mine")
     empty = dict.fromkeys(["name", "title", "homepage", "steering", "inputs", "downloads"])
-    edit("mine/policy.yaml", lambda config: config.update(empty))
+    edit("mine/policy.yaml", lambda config: config.update(quoted(config) | empty))
     edit("mine/policy.yaml", lambda config: config["action"].update(ramp_s=None))
     assert (only("mine").digest, only("mine").label) == (clean.digest, "mine")
     edit("mine/policy.yaml", lambda config: config.update(titel=None))

@@ -29,6 +29,7 @@ def test_a_csv_reads_the_same_however_it_was_saved(g1):
         csv_text(),
         "\ufeff" + csv_text(end="\r\n") + "\r\n,,\r\n",
         csv_text(";").replace(".", ","),
+        ",".join(header) + "\nm,m,m" + ",-" * 33 + "\n" + csv_text(),
         "My dance\n\n" + csv_text("\t", header=header),
     ):
         Path("clip.csv").write_text(text, encoding="utf-8", newline="")

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..export import at, without_repeats
 from .actuators import Drives
-from .patterns import enum_value, is_trainers_own, last_name, per_joint
+from .patterns import comes_with_trainer, enum_value, last_name, per_joint
 from .run import BY_ASIMOV_PROTOCOL, TrainingRun
 
 _POSITION, _RELATIVE = "JointPositionAction", "RelativeJointPositionAction"
@@ -99,7 +99,7 @@ class Actions:
                 f"{', '.join(_OWN_KEYS)}, write that name there, and otherwise write an adapter",
             )
             return _POSITION
-        if kind != stated and not is_trainers_own(stated):
+        if kind != stated and not comes_with_trainer(stated):
             self._export.assume("action", f"{stated} acts as the trainer's own {kind}")
         return kind
 

@@ -7,7 +7,7 @@ from typing import Any
 from ....files.errors import InputError
 from ..delays import trained_delay_steps
 from ..export import at
-from .patterns import enum_value, is_trainers_own, last_name, per_joint, selected
+from .patterns import comes_with_trainer, enum_value, last_name, per_joint, selected
 from .run import BY_ASIMOV_PROTOCOL, TrainingRun
 
 _PD_CLASSES = ("ImplicitActuator", "IdealPDActuator", "DelayedPDActuator", "DCMotor")
@@ -60,7 +60,7 @@ class Drives:
     def _account_for(self, path: str, group: dict[str, Any]) -> None:
         export, kind = self._export, group.get("class_type")
         is_unitree = last_name(kind) == _UNITREE_CLASS
-        is_plain_pd = last_name(kind) in _PD_CLASSES and is_trainers_own(kind)
+        is_plain_pd = last_name(kind) in _PD_CLASSES and comes_with_trainer(kind)
         if enum_value(at(group, "transmission_type", "joint")) != "joint":
             export.refuse(f"{path}.transmission_type", "only motors on joints can be simulated")
         if "network_file" in group and not group.get("stiffness"):
@@ -76,7 +76,7 @@ class Drives:
         export.account_for(
             group,
             path,
-            applied=_APPLIED + _UNITREE_KEYS * is_unitree,
+            applied=_APPLIED + _UNITREE_KEYS if is_unitree else _APPLIED,
             harmless=_DELAY_SAMPLING_KEYS,
             neutral={"gear": 1},
             may_change="the motors' torques",

@@ -5,7 +5,7 @@ from typing import Any
 from ....files.errors import InputError
 from ..export import at, entries, entry
 from .actions import Actions
-from .patterns import as_list, is_trainers_own, last_name
+from .patterns import as_list, comes_with_trainer, last_name
 from .run import BY_ASIMOV_PROTOCOL, TrainingRun
 from .terms import TermSource, term_for
 
@@ -127,7 +127,7 @@ def _delay(run: TrainingRun, path: str, low: int, high: int) -> int:
 
 def _modifier(run: TrainingRun, path: str, modifier: dict[str, Any]) -> dict[str, Any]:
     code_path = at(modifier, "func")
-    match last_name(code_path) if is_trainers_own(code_path) else None:
+    match last_name(code_path) if comes_with_trainer(code_path) else None:
         case "scale":
             return {"scale": at(modifier, "params.multiplier")}
         case "bias":

@@ -14,7 +14,7 @@ def last_name(code_path: Any) -> str:
     return re.split(r"[:.]", str(code_path))[-1]
 
 
-def is_trainers_own(code_path: Any) -> bool:
+def comes_with_trainer(code_path: Any) -> bool:
     """Returns whether a class or function comes with Isaac Lab or mjlab."""
     return str(code_path).startswith(_TRAINER_PACKAGES)
 

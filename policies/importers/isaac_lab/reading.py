@@ -3,7 +3,10 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from ....files.errors import InputError
+from ....sim import rotations
 from ....sim.control import heading_of
 from ..export import Export, at
 from .actions import Actions
@@ -91,8 +94,8 @@ def _has_w_last(run: TrainingRun, quat: list[float]) -> bool:
     """No key says which order it is, but legged robots nearly always start upright."""
     if run.is_mjlab:
         return False
-    a, b, c, d = (part * part for part in quat)
-    is_upright_w_first, is_upright_w_last = b + c < 0.25 * (a + d), a + b < 0.25 * (c + d)
+    unit = rotations.normalised(np.array([quat, np.roll(quat, 1)], float))
+    is_upright_w_first, is_upright_w_last = (rotations.matrix(unit)[:, 2, 2] > 0.6).tolist()
     if is_upright_w_first or is_upright_w_last:
         return is_upright_w_last
     return run.is_isaac_lab_3

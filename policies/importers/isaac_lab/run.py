@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ....files.documents import read_yaml
+from ....files.documents import read_yaml, unquoted
 from ....files.errors import InputError
 from ....sim.robots import Robot, built_in_joint_names
 from ..export import Export, at, number_at
@@ -43,7 +43,7 @@ class TrainingRun:
 
     def _read_beside(self, name: str) -> dict[str, Any]:
         path = self.export.config_path and self.export.config_path.with_name(name)
-        return read_yaml(path) if path and path.is_file() else {}
+        return unquoted(read_yaml(path)) if path and path.is_file() else {}
 
     @property
     def folder(self) -> Path:
@@ -53,7 +53,7 @@ class TrainingRun:
 
     @property
     def has_stock_robot(self) -> bool:
-        """Whether the robot's MJCF is one of mjlab's own."""
+        """Whether the robot's MJCF is one of mjlab's."""
         return str(self.entity.get("spec_fn")).startswith("mjlab.asset_zoo.robots.unitree_g")
 
     @cached_property

@@ -1,7 +1,7 @@
 """The sections that wire nothing: each key is known to be harmless, or is named to the user."""
 
 from ..export import at
-from .patterns import is_trainers_own, last_name
+from .patterns import comes_with_trainer, last_name
 from .run import TrainingRun
 
 _READ_ELSEWHERE = ("sim", "decimation", "scene", "observations", "actions", "commands", "events")
@@ -137,7 +137,7 @@ def _account_for_events(run: TrainingRun) -> None:
     for name, event in at(run.config, "events", {}).items():
         if not (isinstance(event, dict) and (code_path := event.get("func"))):
             continue
-        if not is_trainers_own(code_path):
+        if not comes_with_trainer(code_path):
             run.export.leave_out(f"events.{name}", f"{code_path} may change the robot in training")
         elif last_name(code_path) in _GAIN_EVENTS and at(event, "params.operation", "") == "abs":
             run.export.leave_out(f"events.{name}", "it replaces the actuators' values in training")

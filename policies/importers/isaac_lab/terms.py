@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ..export import at
 from . import sensors
 from .commands import read_command
-from .patterns import is_trainers_own, last_name
+from .patterns import comes_with_trainer, last_name
 from .run import TrainingRun
 
 Keys = dict[str, Any]
@@ -164,6 +164,6 @@ def term_for(source: TermSource, code_path: str) -> Keys:
     entity = at(source.params, "asset_cfg.name", source.run.entity_name)
     if reads_entity and entity != source.run.entity_name:
         export.refuse(source.path, f"it observes {entity}, and Surefoot simulates only the robot")
-    if not is_trainers_own(code_path):
+    if not comes_with_trainer(code_path):
         export.assume("observation", f"{code_path} computes Surefoot's term {keys['term']}")
     return keys

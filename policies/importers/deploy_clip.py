@@ -13,7 +13,7 @@ from .export import Export
 _USUAL_CSV_FPS = 30
 
 
-def own_clip(export: Export) -> dict[str, Any] | None:
+def clip_beside(export: Export) -> dict[str, Any] | None:
     """Returns `tracker.motion` for the clip beside a config, and says what was assumed."""
     folder = (export.config_path or export.network).absolute().parent
     clips = sorted(path for path in folder.iterdir() if path.suffix.lower() in MOTION_SUFFIXES)
