@@ -115,9 +115,10 @@ class UserFiles(Schema):
     def name_of(self, path: Path) -> str:
         """Returns the name that a file has in `hashes`, or "" if it is in none of the folders."""
         path = _normal(path)
-        for prefix, folder in [("", self.folder), *self.elsewhere.items()]:
-            if path.is_relative_to(folder):
-                return Path(prefix, path.relative_to(folder)).as_posix()
+        prefixes = {folder: prefix for prefix, folder in self.elsewhere.items()} | {self.folder: ""}
+        for folder in path.parents:
+            if str(folder) in prefixes:
+                return Path(prefixes[str(folder)], path.relative_to(folder)).as_posix()
         return ""
 
     def original_of(self, name: str) -> Path:

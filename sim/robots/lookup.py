@@ -4,7 +4,7 @@ import difflib
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ...files.documents import read_yaml, validate
@@ -86,6 +86,12 @@ def _is_yaml(path: Path) -> bool:
 def _with_downloaded_model(stated: dict[str, Any]) -> RobotSource:
     """The model may be out of reach, so the file is read as a built-in one is: as it stands."""
     file = with_family_facts(validate(RobotFile, stated))
+    for mesh, edit in file.mesh_edits.items():
+        if edit.replace_with and PureWindowsPath(edit.replace_with).anchor:
+            raise InputError(
+                f"mesh_edits.{mesh}.replace_with: a downloaded model takes only downloaded meshes; "
+                "name a copy of the model as mjcf"
+            )
     with suppress(UnavailableError):
         robot = load_robot(RobotSource(file=file))  # A mistake is this file's, not a policy's.
         if "raise_start_height" not in stated:

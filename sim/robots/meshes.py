@@ -87,26 +87,30 @@ def _load(path: Path) -> Any:
     raise InputError(f"cannot read the mesh {path}; export it again as a binary STL or an OBJ")
 
 
-def keep_geoms(spec: Any, is_kept: Callable[[Any], bool]) -> None:
-    """Deletes a spec's other geoms, the meshes that are then unused, and every material.
+def keep_geoms(spec: Any, is_kept: Callable[[Any], bool], *, with_materials: bool = False) -> None:
+    """Deletes a spec's other geoms, and the meshes that are then unused.
 
-    Each `spec.delete` walks the whole model, so MuJoCo is made to take them for visual instead.
+    Each `spec.delete` walks the whole model. `discard_visual` walks it once, but takes the
+    materials and textures too, so those are put back from a copy.
     """
-    kept = []
+    kept, original = [], spec.copy() if with_materials else None
     for geom in spec.geoms:
         if is_kept(geom):
-            kept.append((geom, geom.contype))
+            kept.append((geom, geom.contype, geom.material if with_materials else ""))
             geom.contype = 1
         else:
             geom.contype, geom.conaffinity, geom.group = 0, 0, _WEIGHTLESS_GROUP
     spec.discard_visual()
-    for geom, contype in kept:
-        geom.contype = contype
+    for geom, contype, material in kept:
+        geom.contype, geom.material = contype, material
+    if original:
+        for texture in original.textures:
+            _copy_fields(texture, spec.add_texture())
+        for material in original.materials:
+            _copy_fields(material, spec.add_material())
 
 
-def drop_unused_meshes(spec: Any) -> None:
-    """Deletes the meshes that no geom uses, so that their files are not read."""
-    used = {geom.meshname for geom in spec.geoms}
-    for mesh in list(spec.meshes):
-        if mesh.name not in used:
-            spec.delete(mesh)
+def _copy_fields(source: Any, target: Any) -> None:
+    for name, field in vars(type(source)).items():
+        if isinstance(field, property) and field.fset and name != "classname":
+            setattr(target, name, getattr(source, name))

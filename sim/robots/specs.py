@@ -10,7 +10,7 @@ import numpy as np
 from ...files.errors import InputError, error_context, unknown_name
 from .arms import assemble, body_named
 from .joints import foot_indices, match_names
-from .meshes import drop_unused_meshes, keep_geoms, readable_mesh
+from .meshes import keep_geoms, readable_mesh
 from .model_files import parse_mjcf, parse_urdf
 from .schema import RobotFile
 
@@ -19,6 +19,7 @@ PathOf = Callable[[str], Path]
 
 FOOT_SPHERE_RADIUS_M = 0.02
 _COLLISION_GROUP = 3
+_NOT_DRAWN = -99  # A group that marks geoms to delete.
 _FLOOR_BIT = 1
 _GREY = (0.62, 0.64, 0.68, 1)
 _STICK_RADIUS_M = 0.01
@@ -83,23 +84,27 @@ def visual_spec(file: RobotFile, path_of: PathOf) -> Any:
             mesh.inertia = _NEEDS_NO_VOLUME
         elif mesh.file and not (folder / spec.meshdir / mesh.file).is_file():
             missing.add(mesh.name)
-    drawn: dict[str, bool] = {}
+    has_looks: dict[str, bool] = {}
     for body in spec.bodies[1:]:
-        lost = [geom for geom in body.geoms if geom.meshname in missing]
-        visuals = [geom for geom in body.geoms if not collides(geom) and geom.group <= 2]
-        drawn[body.name] = bool(visuals) and not any(geom in lost for geom in visuals)
+        visuals = list(filter(_is_visual, body.geoms))
+        has_looks[body.name] = bool(visuals) and not any(g.meshname in missing for g in visuals)
         if file.urdf and not (visuals or body.joints):
             # A link with only collision shapes is drawn by the link that it is fixed to.
-            drawn[body.name] = drawn.get(body.parent.name, False)
-        for geom in list(body.geoms):
-            if geom in lost or (geom not in visuals and drawn[body.name]):
-                spec.delete(geom)
-            elif geom not in visuals and (geom.group > 2 or geom.rgba[3] < 1):
+            has_looks[body.name] = has_looks.get(body.parent.name, False)
+        is_broken = not body.geoms or any(geom.meshname in missing for geom in body.geoms)
+        for geom in body.geoms:
+            if geom.meshname in missing or (has_looks[body.name] and not _is_visual(geom)):
+                geom.group = _NOT_DRAWN
+            elif not _is_visual(geom) and (geom.group > 2 or geom.rgba[3] < 1):
                 geom.material, geom.rgba = "", _GREY
-        if file.root and not drawn[body.name] and (lost or not body.geoms):
+        if file.root and is_broken and not has_looks[body.name]:
             _draw_as_sticks(body)
-    drop_unused_meshes(spec)
+    keep_geoms(spec, lambda geom: geom.group != _NOT_DRAWN, with_materials=True)
     return spec
+
+
+def _is_visual(geom: Any) -> bool:
+    return not collides(geom) and geom.group <= 2
 
 
 def _draw_as_sticks(body: Any) -> None:

@@ -45,14 +45,16 @@ class UserModel:
         self.files = files.with_copies(copies)
         self.warnings = [warning for model in models for warning in model.warnings()]
 
+        found = {mesh: files.name_of(path) for mesh, path in main.meshes.items()}
+        replaced = {mesh: name for mesh, name in found.items() if mesh in main.replaced}
         names: dict[str, Any] = {key: None}
         names[key if arm else main.format] = files.name_of(main.path)
-        if not arm:
-            found = {mesh: files.name_of(path) for mesh, path in main.meshes.items()}
+        names["mesh_edits"] = {mesh: {"replace_with": name} for mesh, name in replaced.items()}
+        if arm:  # MuJoCo finds its other meshes.
+            stated = stated | {"mesh_files": replaced}
+        else:
             stated = stated | {"mesh_files": found, "missing_meshes": list(main.missing)}
-            replaced = [mesh for mesh in found if mesh in main.replaced]
-            names["mesh_edits"] = {mesh: {"replace_with": found[mesh]} for mesh in replaced}
-        elif arm.gripper_mjcf:
+        if arm and arm.gripper_mjcf:
             names["arm"] = {"gripper_mjcf": files.name_of(models[1].path)}
         self.keys = with_overrides(stated, names)
         """The stated keys, with each file under its name in `files`."""

@@ -69,6 +69,8 @@ def arm(far):
     shutil.copytree(folder / "robots/ur5e", MODEL, ignore=shutil.ignore_patterns("obj_meshes"))
     shutil.copytree(folder / "grippers", FAR)
     keys = file.model_dump(mode="json", exclude={"downloads"}) | {"mjcf": "robot.xml"}
+    write(FAR / "cube.stl", binary_stl(0.02))
+    keys["mesh_edits"] = {"wrist3": {"replace_with": f"{far}/cube.stl"}}
     keys["arm"]["gripper_mjcf"] = f"{far}/panda_gripper.xml"
     return write(MODEL / "robot.yaml", yaml.safe_dump(keys, sort_keys=False))
 

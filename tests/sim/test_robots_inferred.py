@@ -285,6 +285,7 @@ ARM = "<robot name='arm'>{}</robot>".format(
         ("inf.urdf", dog_urdf().replace('value="6"', 'value="inf"'), '<mass value="inf">'),
         ("huge.urdf", dog_urdf().replace('value="6"', 'value="1e308"'), "'trunk' is out of range"),
         ("robot.yaml", "extends: go1\nlandmarks: {feet: ['*']}", "feet matches the world"),
+        ("robot.yaml", "extends: go1\nmesh_edits: {a: {replace_with: /a.stl}}", "only downloaded"),
         ("empty.xml", "", "neither an MJCF nor a URDF"),
         ("policy.onnx", bytes(range(256)), "neither an MJCF nor a URDF"),
         ("floor.xml", "<mujoco/>", "holds no body"),
