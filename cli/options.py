@@ -16,6 +16,7 @@ from ..bench.campaign.selection import (
     selected_runs,
     split_paths,
 )
+from ..diagnosis.options import ConditionOptions
 from ..files.cores import usable_cores
 from ..files.errors import InputError
 from ..policies.policy import load_policy, load_stored_policy
@@ -23,7 +24,6 @@ from ..policies.source import PolicySource
 from ..recordings.recording import Recording
 from ..recordings.storage import load_recording
 from ..sim.episode import PolicyLoader
-from ..sim.imperfections import ImperfectionOptions
 from .output import say, warn
 
 Json = Annotated[bool, Parameter(name="--json", help="Print only JSON on stdout.")]
@@ -43,9 +43,7 @@ TrustCode = Annotated[
 Scale = Annotated[
     float | None, Parameter(help="The size of text and panels. Default: what the screen asks for.")
 ]
-ImperfectionFlags = Annotated[
-    ImperfectionOptions | None, Parameter(name="*", group="An imperfect robot")
-]
+ConditionFlags = Annotated[ConditionOptions | None, Parameter(name="*", group="An imperfect robot")]
 Output = Annotated[Path, Parameter(name=["--output", "-o", "--out"])]
 
 

@@ -13,6 +13,7 @@ from ..bench.preflight.folder import REPORT, replay_command
 from ..bench.preflight.request import PreflightOptions, PreflightRequest
 from ..diagnosis.preflight.card import Card, Finding, worst_level
 from ..diagnosis.preflight.rules import RULES
+from ..files.phrases import listed
 from . import options
 from .output import print_json, say, share_done
 
@@ -88,9 +89,9 @@ def _print_cards(cards: Sequence[Card], request: PreflightRequest) -> None:
         for note in card.notes:
             console.print(f"  Note: {note}", soft_wrap=True)
         console.print()
+    conditions = listed(request.options.imperfect_robot.describe() or ["no imperfection"])
     console.print(
-        f"The imperfect robot has {request.options.conditions.describe()}. "
-        "All of this was tried in simulation only.",
+        f"The imperfect robot has {conditions}. All of this was tried in simulation only.",
         style="dim",
         soft_wrap=True,
     )

@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from ..bench.campaign.options import SuiteOptions
 from ..bench.campaign.planning import suite_class
 from ..bench.campaign.suite import SUITES, Suite
-from ..sim.imperfections import ImperfectionOptions
+from ..diagnosis.options import ConditionOptions
 
 _OF_EVERY_SUITE = Group("Which runs", sort_key=1)
 _IMPERFECTIONS = Group("An imperfect robot", sort_key=3)
@@ -52,7 +52,7 @@ def flags_of(suites: Mapping[str, type[Suite]]) -> dict[str, inspect.Parameter]:
             for text, kinds in users.items()
         )
         group = _OF_EVERY_SUITE if shared else own_group
-        if name in ImperfectionOptions.model_fields:
+        if name in ConditionOptions.model_fields:
             group = _IMPERFECTIONS
         flags[name] = _flag(name, next(iter(by_suite.values())), group, help_text)
     return flags

@@ -11,6 +11,7 @@ from ..policies.lookup import find_policies_and_robot
 from ..policies.motions import MotionOptions
 from ..policies.source import PolicySource
 from ..sim.control import Role
+from ..sim.model import Physics
 from ..sim.robots import RobotSource, built_in_robot, find_robot
 from ..sim.terrain import FLOORS
 from . import options
@@ -26,7 +27,7 @@ def view(
     motion_quat: Literal["wxyz", "xyzw"] | None = None,
     task: str | None = None,
     seed: int = 0,
-    imperfect: options.ImperfectionFlags = None,
+    imperfect: options.ConditionFlags = None,
     together: bool = False,
     record: Path | None = None,
     seconds: float | None = None,
@@ -78,7 +79,7 @@ def view(
     work, floor = Workspace(options.stored_policy_loader(trust_code)), FLOORS[terrain.lower()]
     work.seed = seed
     if imperfect:
-        work.imperfections = imperfect.imperfections
+        work.conditions = imperfect.conditions(Physics())
     role = sources[0].file.role if sources else "walker"
     if role == "manipulator":
         work.manipulate(sources, robot_source, ArmTask(task or "pick", seed), together=together)

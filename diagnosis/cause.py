@@ -5,7 +5,6 @@ delay, friction, terrain, payload and the robot's imperfections. Something is a 
 stays up without it. An ordinary fall after a push takes one short trial from a snapshot.
 """
 
-import copy
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
@@ -13,9 +12,9 @@ from ..files.documents import Schema
 from ..files.phrases import listed
 from ..recordings.recorder import branch
 from ..recordings.recording import Fall, Recording
+from ..sim.conditions import IDEAL
 from ..sim.episode import Episode, PolicyLoader
-from ..sim.events import Event, ScalePush, SetDelay, SetFloor, SetImperfections, StandUp, Swap
-from ..sim.imperfections import Imperfections
+from ..sim.events import Event, ScalePush, SetConditions, SetFloor, StandUp, Swap
 from ..sim.pushes import Push
 from .trial import StopRule, run_trial
 
@@ -37,6 +36,8 @@ _NAMES = {
     "randomize": "errors in the model",
     "motor_strength": "the motors' strength",
 }
+_FIELDS = {"delay": "delay_ms", "payload": "payload_kg"}
+"""The fields of `Conditions`, where a suspect's key differs."""
 
 
 class Cause(Schema):
@@ -62,7 +63,7 @@ class _Reruns:
     ) -> None:
         self._spare = spare
         self._recording, self._fall, self._load_policy = recording, fall, load_policy
-        self.conditions = recording.conditions_at(fall.time_s)
+        self.moment = recording.moment_at(fall.time_s)
         # What came before the robot was last stood up, or its policy swapped, cannot matter.
         resets = [step for step, event in recording.events if isinstance(event, StandUp | Swap)]
         times_s = [step * recording.step_s for step in resets]
@@ -71,53 +72,55 @@ class _Reruns:
 
     def suspects(self) -> dict[str, str]:
         """Returns the words for each condition that was not ideal, by its key."""
-        floor, delay_s = self.conditions.floor, self.conditions.delay_s
-        payload_kg = self._recording.header.setup.physics.payload_kg
+        floor, conditions = self.moment.floor, self.moment.conditions
         found = {
             "terrain": floor.course and f"the terrain ({floor.course.type})",
             "friction": floor.friction and f"a friction of {floor.friction:g}",
-            "delay": delay_s and f"{1000 * delay_s:.3g} ms of delay",
-            "payload": payload_kg and f"a payload of {payload_kg:g} kg",
+            "delay": conditions.delay_ms and f"{conditions.delay_ms:.3g} ms of delay",
+            "payload": conditions.payload_kg and f"a payload of {conditions.payload_kg:g} kg",
         }
-        for key, value in self.conditions.imperfections:
-            found[key] = "".join(Imperfections(**{key: value}).describe())
-        return {key: words for key, words in found.items() if words}
+        others = {key: text for key, text in conditions.phrases().items() if key in _NAMES}
+        return {key: text for key, text in found.items() if text} | others
 
-    def _removals(self, keys: Collection[str]) -> list[Event]:
-        changes: list[Event] = [SetDelay(delay_s=0)] if "delay" in keys else []
+    def _removals(self, keys: Collection[str], start_s: float) -> list[Event]:
+        """The events that give the floor and conditions of the fall, without some suspects."""
         floor_fields = {"friction": "friction", "terrain": "course"}
+        events: list[Event] = []
         if plain := {field: None for key, field in floor_fields.items() if key in keys}:
-            changes.append(SetFloor(floor=self.conditions.floor.model_copy(update=plain)))
-        if removed := set(keys) & set(Imperfections.model_fields):
-            kept = Imperfections(**self.conditions.imperfections.model_dump(exclude=removed))
-            changes.append(SetImperfections(imperfections=kept))
-        return changes
-
-    def _without_payload(self) -> Recording:
-        recording, header = copy.copy(self._recording), self._recording.header
-        physics = header.setup.physics.model_copy(update={"payload_kg": 0})
-        setup = header.setup.model_copy(update={"physics": physics})
-        recording.header = header.model_copy(update={"setup": setup})
-        return recording
+            events.append(SetFloor(floor=self.moment.floor.model_copy(update=plain)))
+        if removed := [_FIELDS.get(key, key) for key in keys if key not in floor_fields]:
+            at_start = self._recording.moment_at(start_s).conditions
+            changed = {
+                f: value for f, value in self.moment.conditions if value != getattr(at_start, f)
+            }
+            events.append(SetConditions(changes=changed | IDEAL.model_dump(include=set(removed))))
+        return events
 
     def _start_s(self, keys: Collection[str], pushes: Sequence[Push]) -> float:
         if "terrain" in keys:  # It cannot be taken from under a robot that stands on it.
             return self._first_s
         recording = self._recording
-        times_s = [push.start_s for push in pushes] + [self._fall.time_s - LEAD_S] * bool(keys)
+        times_s = [push.start_s for push in pushes]
+        if keys:
+            times_s.append(self._fall.time_s - LEAD_S)
         step = recording.snapshot_step_before(recording.step_at(min(times_s)))
         return max(step * recording.step_s, self._first_s)
 
     def stays_up_without(self, keys: Collection[str], pushes: Sequence[Push] = ()) -> bool:
         """Whether the robot stays up without these conditions and these pushes."""
-        fall_s, changes = self._fall.time_s, self._removals(keys)
-        recording = self._without_payload() if "payload" in keys else self._recording
-        start_s, dropped = self._start_s(keys, pushes), tuple(map(type, changes))
+        fall_s, start_s = self._fall.time_s, self._start_s(keys, pushes)
+        changes = self._removals(keys, start_s)
+        dropped = tuple(map(type, changes))
         recorder = branch(
-            recording, start_s, self._load_policy, changes, dropping=dropped, spare=self._spare
+            self._recording,
+            start_s,
+            self._load_policy,
+            changes,
+            dropping=dropped,
+            spare=self._spare,
         )
         removed_s = {push.start_s for push in pushes}
-        for push in recorder.coming_pushes:
+        for push in recorder.pending_pushes:
             if push.start_s > fall_s or push.start_s in removed_s:
                 recorder.send(ScalePush(key=push.id, factor=0))
         until_s = fall_s + AFTERMATH_S
@@ -166,7 +169,7 @@ def find_cause(
     return Cause(
         factors=factors,
         words=joiner.join(words[key] for key in factors),
-        delay_ms=round(1000 * reruns.conditions.delay_s, 1),
+        delay_ms=round(reruns.moment.conditions.delay_ms, 1),
     )
 
 

@@ -14,7 +14,7 @@ from ..files.tables import Table
 from ..policies.policy import load_policy
 from ..policies.source import PolicySource
 from ..sim.episode import Episode, Setup
-from ..sim.events import Event, SetDelay, SetFloor
+from ..sim.events import Event, SetConditions, SetFloor
 from ..sim.pushes import Push
 from ..sim.random_numbers import fnv1a
 from ..sim.robots import Robot, RobotSource, load_robot
@@ -123,7 +123,7 @@ def hardest_level(probe: Probe, robot: RobotSource, repeat: int) -> float | None
     passes = {
         "friction": lambda friction: _walks(start, SetFloor(floor=Floor(friction=friction))),
         "step_m": lambda height_m: _crosses_step(start, height_m),
-        "delay_ms": lambda delay_ms: _walks(start, SetDelay(delay_s=delay_ms / 1000)),
+        "delay_ms": lambda delay_ms: _walks(start, SetConditions(changes={"delay_ms": delay_ms})),
     }.get(probe.limit, lambda force_n: _withstands_push(start, force_n))
     return find_threshold(levels_of(probe.limit, load_robot(robot)), passes).passed
 

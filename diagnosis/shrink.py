@@ -12,7 +12,7 @@ from ..recordings.recorder import Recorder, branch
 from ..recordings.recording import Recording
 from ..sim.episode import Episode, PolicyLoader
 from ..sim.events import ScalePush
-from ..sim.pushes import Push, time_and_body
+from ..sim.pushes import Push
 from ..sim.robots import load_robot
 from ..sim.scaling import RobotScale, scale_for
 from ..sim.tasks import TaskPlan
@@ -54,14 +54,9 @@ class _Search:
         self._step_n = math.ceil(FORCE_STEP_N * scale.force)
         self._fall = original.falls()[-1]
         self._is_scripted = original.header.from_start and not original.events
-        self._pushes = self._start(original.header.setup.task).coming_pushes
+        self._pushes = self._start(original.header.setup.task).pending_pushes
         landed = {push.id for push in original.pushes if push.start_s <= self._fall.time_s}
-        # Older recordings know a push only by its time and body.
-        self._landed = [
-            push.id
-            for push in self._pushes
-            if {push.id, time_and_body(push.start_s, push.body)} & landed
-        ]
+        self._landed = [push.id for push in self._pushes if push.id in landed]
 
     def _start(self, task: TaskPlan) -> Recorder:
         original = self._original
@@ -76,7 +71,7 @@ class _Search:
     def _try(self, task: TaskPlan, kept: Collection[str]) -> Recording | None:
         """Runs the task with only the pushes that have these ids."""
         recorder = self._start(task)
-        pushes = recorder.coming_pushes
+        pushes = recorder.pending_pushes
         if not {push.id for push in pushes}.issuperset(kept) or not self._budget.spend():
             return None
         for push in pushes:

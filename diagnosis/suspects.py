@@ -152,7 +152,7 @@ def wiring_warnings(source: PolicySource, policy: LoadedPolicy, world: World) ->
     if policy.file.unverified:
         yield f"Unverified: {policy.file.unverified}."
     yield from policy.warnings
-    if chatter := world.chatter_warning(wiring.kp * wiring.owned, wiring.kd * wiring.owned):
+    if chatter := world.motors.chatter_warning(wiring.kp * wiring.owned, wiring.kd * wiring.owned):
         yield chatter[0].upper() + chatter[1:]
     if isinstance(policy.controller, NetworkController):
         if not wiring.kd[wiring.driven].any() and not world.model.dof_damping.any():

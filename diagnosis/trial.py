@@ -1,7 +1,7 @@
 """A trial: a branch from a snapshot with some changes, run until its outcome is settled.
 
     start = BranchPoint(Episode(setup, load_policy), at_s=2)
-    start.trial(SetDelay(delay_s=0.03), stop=StopRule(until_s=8)).survived
+    start.trial(SetConditions(changes={"delay_ms": 30}), stop=StopRule(until_s=8)).survived
 
 `run_trial` is the loop itself. It also takes a `Recorder`, for a trial that is to be replayed.
 """
@@ -11,9 +11,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..recordings.recorder import Recorder
-from ..sim.control import wrap_angle
 from ..sim.episode import Episode
 from ..sim.events import Event, ScalePush
+from ..sim.rotations import wrap_angle
 from ..sim.tasks.task import Outcome
 
 RECOVERY_S = 2.0
@@ -129,7 +129,7 @@ class BranchPoint:
         while not episode.ending and episode.world.time_s <= last_start_s:
             episode.tick()
         self._snapshot = episode.snapshot()
-        self._coming = list(episode.world.coming)
+        self._coming = list(episode.world.pushes.pending)
         self.time_s = episode.world.time_s
         self.place = episode.world.place
         """World x, y and heading."""

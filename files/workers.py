@@ -50,7 +50,6 @@ class Worker(Generic[JobT, ResultT]):
         self._work, self._process, self._closed = work, None, False
         self._environment = {
             **{key: value for key, value in os.environ.items() if key != "PYOPENGL_PLATFORM"},
-            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
             "MUJOCO_GL": "disable",
             "OPENBLAS_NUM_THREADS": "1",
             **(environment or {}),
@@ -65,9 +64,11 @@ class Worker(Generic[JobT, ResultT]):
             if self._closed:
                 raise WorkerLostError("it was stopped")
             self._log.write_bytes(b"")
-            program = f"import {__name__} as w; w._serve({self._hang_timeout_s})"
+            # Not PYTHONPATH, with which Python would run a sitecustomize.py that lies there.
+            program = "import sys; sys.path[:] = sys.argv[2:]; "
+            program += f"import {__name__} as w; w._serve({self._hang_timeout_s})"
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", program, self._log],
+                [sys.executable, "-P", "-c", program, self._log, *map(os.path.abspath, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from ..files.documents import Schema, Vector3
-from ..sim.control import wrap_angle
+from ..sim.rotations import wrap_angle
 
 GRIP = "grip"
 """Names the point between the fingertips, wherever a checker takes an object."""

@@ -6,9 +6,10 @@ import numpy as np
 
 from ..files.errors import InputError
 from ..policies.adapter import Adapter
-from ..sim.control import Action, Goal, Snapshot, State, heading_of, wrap_angle
+from ..sim.control import Action, Goal, Snapshot, State
 from ..sim.props import TABLE_TOP_M
 from ..sim.robots import Robot
+from ..sim.rotations import heading_of, wrap_angle
 from .checkers import GRIP
 from .hand import DELTA_M, DELTA_RAD, DELTA_SIZE, Hand
 from .scenes import ExpertMove

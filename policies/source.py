@@ -1,5 +1,6 @@
 """A policy as data: its file, and where its weights are."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,28 @@ from ..files.errors import UnavailableError, printable
 from ..files.hashes import digest_of
 from ..files.user_files import UserFiles
 from .schema import PolicyFile
+
+_CHANGES_NO_RUN: dict[str, Any] = {
+    **dict.fromkeys(("format", "name", "title", "homepage", "licence", "unverified"), True),
+    **dict.fromkeys(("downloads", "published"), True),
+    "server": {"timeout_s"},
+}
+
+
+def _canonical(value: Any, hashes: Mapping[str, str]) -> Any:
+    """The same data however it was typed, and with each file's hash in place of its name."""
+    if isinstance(value, dict):
+        # Where patterns overlap, the later one wins.
+        has_patterns = any(mark in key for key in value for mark in "*?[")
+        return [
+            [key, _canonical(value[key], hashes)]
+            for key in (value if has_patterns else sorted(value))
+        ]
+    if isinstance(value, list):
+        return [_canonical(item, hashes) for item in value]
+    if isinstance(value, str):
+        return hashes.get(value, value)
+    return float(value) if type(value) is int else value
 
 
 class PolicySource(Schema):
@@ -31,16 +54,16 @@ class PolicySource(Schema):
     may change."""
 
     def as_data(self) -> dict[str, Any]:
-        """Returns it as JSON data, without default values."""
-        return self.model_dump(mode="json", exclude_defaults=True)
+        """Returns it as JSON data, with every value."""
+        return self.model_dump(mode="json")
 
     @cached_property
     def digest(self) -> str:
-        """A fingerprint that changes with the weights or wiring, but not with names or folders."""
-        described = {"name", "title", "homepage", "licence", "unverified"}
-        wiring = self.file.model_dump(mode="json", exclude_defaults=True, exclude=described)
-        wiring.get("server", {}).pop("timeout_s", None)
-        return digest_of([wiring, self.own and sorted(self.own.hashes.values())])
+        """A fingerprint of the weights and the wiring. Names, folders and URLs do not count."""
+        wiring = self.file.model_dump(mode="json", exclude=_CHANGES_NO_RUN)
+        downloaded = {name: sha for each in self.file.downloads for name, sha in each.files.items()}
+        hashes = self.own.hashes if self.own else downloaded
+        return digest_of([_canonical(wiring, hashes), sorted(hashes.values())])
 
     @property
     def all_files(self) -> UserFiles | None:

@@ -16,7 +16,7 @@ def columns_of(recording: Recording) -> dict[str, np.ndarray]:
     """Returns each column of the table by its name."""
     ticks, header = recording.ticks, recording.header
     joints = len(header.joint_names)
-    policy = np.full(len(ticks), recording.conditions_at(0).policy["label"], dtype=object)
+    policy = np.full(len(ticks), recording.moment_at(0).policy["label"], dtype=object)
     for step, event in recording.events:
         if isinstance(event, Swap):
             policy[ticks["step"] > step] = event.policy["label"]
@@ -47,6 +47,9 @@ def columns_of(recording: Recording) -> dict[str, np.ndarray]:
     for i, prop in enumerate(header.setup.floor.props):
         names = [f"object.{prop.name}.{axis}" for axis in ("x", "y", "z", "qw", "qx", "qy", "qz")]
         add(names, ticks["qpos"][:, 7 + joints + 7 * i :][:, :7])
+    sent = {"target_vel": "target_speeds", "kp": "kp", "kd": "kd", "feedforward": "feedforward"}
+    for what, field in sent.items():
+        add([f"{what}.{joint}" for joint in header.joint_names], ticks[field])
     return columns
 
 

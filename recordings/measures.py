@@ -156,10 +156,11 @@ def _of_joints(world: World, recording: Recording, rows: slice) -> dict[str, flo
     at_stop = (angles <= robot.joint_range[:, 0]) | (angles >= robot.joint_range[:, 1])
     at_stop[:, robot.fingers] = False  # They open and shut against their stops by design.
     periods_s = np.diff(recording.times_s[rows])[:, None]
-    return {
-        "joint_limit_hits": (at_stop[1:] & ~at_stop[:-1]).sum(),
-        "action_rate_rad_s": _rms(np.diff(ticks["targets"], axis=0) / periods_s),
-    }
+    found = {"joint_limit_hits": (at_stop[1:] & ~at_stop[:-1]).sum()}
+    if (follows_angles := ticks["kp"].any(axis=0)).any():
+        targets = ticks["targets"].compress(follows_angles, axis=1)
+        found["action_rate_rad_s"] = _rms(np.diff(targets, axis=0) / periods_s)
+    return found
 
 
 def _of_gait(

@@ -12,7 +12,7 @@ from ..sim.episode import Episode, PolicyLoader
 from ..sim.events import AddPush, Event, StandUp
 from ..sim.pushes import Push
 from .recording import Header, Recording
-from .rows import RowBuffer
+from .rows import Tick, rows_of, tick_of
 
 SNAPSHOT_EVERY_S = 5.0
 
@@ -27,7 +27,7 @@ class Recorder:
         self.episode = episode
         self.pending_events: deque[tuple[int, Event]] = deque()
         """Events to apply, each before the first tick that begins at or after its step."""
-        self._snapshot_steps = episode.world.steps_in(SNAPSHOT_EVERY_S)
+        self._snapshot_steps = episode.world.physics.steps_in(SNAPSHOT_EVERY_S)
         if recording is None:
             robot = episode.robot
             header = Header(
@@ -39,16 +39,16 @@ class Recorder:
             )
             recording = Recording(header)
         self.recording = recording
-        self._rows = RowBuffer(episode, recording.ticks.dtype)
+        self._ticks: list[Tick] = []
         if not len(recording.ticks):
-            self._rows.add()
+            self._ticks.append(tick_of(episode))
             self.take_snapshot()
 
     def send(self, event: Event) -> None:
         """Applies an event before the next tick."""
         now = self.episode.world.step
         if isinstance(event, AddPush):
-            known = [*self.recording.pushes, *self.coming_pushes]
+            known = [*self.recording.pushes, *self.pending_pushes]
             event = AddPush(push=event.push.distinct_from(known))
         self.pending_events.insert(
             sum(step <= now for step, _ in self.pending_events), (now, event)
@@ -60,10 +60,10 @@ class Recorder:
         return self
 
     @property
-    def coming_pushes(self) -> list[Push]:
-        """The task's pushes that have not begun, then those that events will add."""
+    def pending_pushes(self) -> list[Push]:
+        """The task's pushes that have not started, then those that events will add."""
         added = [event.push for _, event in self.pending_events if isinstance(event, AddPush)]
-        return self.episode.world.coming + added
+        return self.episode.world.pushes.pending + added
 
     @property
     def can_tick(self) -> bool:
@@ -113,15 +113,17 @@ class Recorder:
         episode.tick()
         recording.ending = episode.ending
         if world.step > start:
-            recording.pushes += world.begun
-            self._rows.add()
+            recording.pushes += world.pushes.started
+            self._ticks.append(tick_of(episode))
             if episode.has_diverged:
                 self._keep_last_sane_pose()
             if world.step // self._snapshot_steps > start // self._snapshot_steps:
                 self.take_snapshot()
 
     def _write_rows(self) -> None:
-        self.recording.extend(self._rows.take())
+        if self._ticks:
+            self.recording.extend(rows_of(self._ticks, self.recording.ticks.dtype))
+            self._ticks = []
 
     def _keep_last_sane_pose(self) -> None:
         """So that a run that blew up can still be drawn."""
@@ -138,20 +140,20 @@ def resume(
     A `spare` episode of the same setup is used again, since a model with meshes is slow to copy.
     """
     step = recording.step_at(time_s)
-    taken = recording.snapshot_step_before(step)
+    snapshot_step = recording.snapshot_step_before(step)
     setup = recording.header.setup
     episode = (
         spare if spare and spare.setup is setup else Episode(setup, load_policy, recording.store)
     )
-    recorder = Recorder(episode, recording.excerpt(end_s=taken * recording.step_s))
+    recorder = Recorder(episode, recording.excerpt(end_s=snapshot_step * recording.step_s))
     try:
-        episode.restore(recording.snapshots[taken])
-        if episode.world.step != taken:
+        episode.restore(recording.snapshots[snapshot_step])
+        if episode.world.step != snapshot_step:
             raise ValueError("it is of another step")
-        recorder.follow(recording.events_between(taken, step)).run(step * recording.step_s)
+        recorder.follow(recording.events_between(snapshot_step, step)).run(step * recording.step_s)
     except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
         raise InputError(
-            f"the recording's snapshot at {taken * recording.step_s:g} s is damaged "
+            f"the recording's snapshot at {snapshot_step * recording.step_s:g} s is damaged "
             f"({type(error).__name__}); it can only be watched"
         ) from error
     return recorder
@@ -172,8 +174,8 @@ def branch(
     change, it repeats the recording.
     """
     recorder = resume(recording, time_s, load_policy, spare)
-    coming = recording.events_between(recorder.episode.world.step, float("inf"))
-    recorder.follow(entry for entry in coming if not isinstance(entry[1], dropping))
+    later = recording.events_between(recorder.episode.world.step, float("inf"))
+    recorder.follow(entry for entry in later if not isinstance(entry[1], dropping))
     for event in changes:
         recorder.send(event)
     return recorder
@@ -195,13 +197,15 @@ def first_difference(recording: Recording, load_policy: PolicyLoader) -> str | N
     if recording.ending and not again.ending:
         recorder.tick()  # A policy's error ends a run without adding a row.
 
-    for index, (stored, rerun) in enumerate(zip(recording.ticks, again.ticks, strict=False)):
-        if stored.tobytes() != rerun.tobytes():
-            fields = stored.dtype.names or ()
-            name = next(
-                f for f in fields if not np.array_equal(stored[f], rerun[f], equal_nan=True)
-            )
-            return f"tick {index} ({recording.times_s[index]:.2f} s) differs in {name}"
+    count = min(len(recording.ticks), len(again.ticks))
+    first_ticks = {}
+    for name in recording.ticks.dtype.names or ():
+        stored, rerun = (each.ticks[name][:count].reshape(count, -1) for each in (recording, again))
+        if (differs := ((stored != rerun) & ~np.isnan(stored)).any(axis=1)).any():
+            first_ticks[name] = int(differs.argmax())
+    if first_ticks:
+        name, index = min(first_ticks.items(), key=lambda item: item[1])
+        return f"tick {index} ({recording.times_s[index]:.2f} s) differs in {name}"
     if len(again.ticks) != len(recording.ticks):
         return f"it ends at {again.end_s:.2f} s instead of {recording.end_s:.2f} s"
     if recording.ending and (again.ending or ())[:2] != recording.ending[:2]:

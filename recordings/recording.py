@@ -13,11 +13,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..files.documents import Schema
-from ..sim.control import Snapshot, heading_of
+from ..sim.conditions import Conditions
+from ..sim.control import Snapshot
 from ..sim.episode import Setup
-from ..sim.events import Drive, Event, SetDelay, SetFloor, SetImperfections, Swap
-from ..sim.imperfections import Imperfections
+from ..sim.events import Drive, Event, SetConditions, SetFloor, Swap
 from ..sim.pushes import Push
+from ..sim.rotations import heading_of
 from ..sim.tasks.task import Ending
 from ..sim.terrain import Floor
 
@@ -55,18 +56,22 @@ def tick_dtype(header: Header) -> np.dtype:
             ("feet", "u1"),  # Bit i: foot i touches something.
             ("down", "u1"),
             ("hash", "<u8"),  # Of the float64 positions and velocities.
+            # With `targets`, the policy's `MotorCommand`. NaN where it is not known.
+            ("target_speeds", "<f4", joints),
+            ("kp", "<f4", joints),
+            ("kd", "<f4", joints),
+            ("feedforward", "<f4", joints),
         ]
     )
 
 
-class Conditions(NamedTuple):
-    """What events have set at one moment."""
+class Moment(NamedTuple):
+    """What the setup and the events have set at one time."""
 
     policy: dict[str, Any]
     floor: Floor
-    delay_s: float
+    conditions: Conditions
     driven: bool
-    imperfections: Imperfections
 
 
 class Fall(NamedTuple):
@@ -123,7 +128,7 @@ class Recording:
     @property
     def label(self) -> str:
         """The label of the policy that ran last."""
-        return self.conditions_at(self.end_s).policy["label"]
+        return self.moment_at(self.end_s).policy["label"]
 
     def extend(self, rows: np.ndarray) -> None:
         """Adds rows."""
@@ -153,27 +158,24 @@ class Recording:
         )
         return self.events[first:end]
 
-    def conditions_at(self, time_s: float) -> Conditions:
-        """Returns the policy, floor, delay and imperfections at a time."""
+    def moment_at(self, time_s: float) -> Moment:
+        """Returns the policy, the floor and the conditions at a time."""
         step = self.step_at(time_s)
-        snapshot = self.snapshots[taken := self.snapshot_step_before(step)]
-        world = snapshot["world"]
-        policy, floor = snapshot["policy_source"], Floor.model_validate(world["floor"])
-        delay_s, driven = world["delay_steps"] * self.step_s, snapshot["driven"] is not None
-        imperfections = Imperfections.model_validate(world.get("imperfections", {}))
-        for _, event in self.events_between(taken, step):
+        snapshot = self.snapshots[snapshot_step := self.snapshot_step_before(step)]
+        policy, driven = snapshot["policy_source"], snapshot["driven"] is not None
+        floor = Floor.model_validate(snapshot["world"]["floor"])
+        conditions = Conditions.model_validate(snapshot["world"]["conditions"])
+        for _, event in self.events_between(snapshot_step, step):
             match event:
                 case Swap():
                     policy = event.policy
                 case SetFloor():
                     floor = event.floor
-                case SetDelay():
-                    delay_s = event.delay_s
+                case SetConditions():
+                    conditions = conditions.model_copy(update=event.changes)
                 case Drive():
                     driven = True
-                case SetImperfections():
-                    imperfections = event.imperfections
-        return Conditions(policy, floor, delay_s, driven, imperfections)
+        return Moment(policy, floor, conditions, driven)
 
     def falls(self) -> list[Fall]:
         """Returns each time that the robot went down. Rolling on the floor counts once."""

@@ -184,7 +184,7 @@ def load_recording(path: Path) -> Recording:
             raise InputError("not a Surefoot recording, or one that was cut before its first tick")
         try:
             recording = _assemble(messages)
-        except (ValueError, TypeError, KeyError) as error:
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
             raise InputError(f"the recording is damaged ({type(error).__name__})") from None
     recording.cut_short = not closed
     recording.store = path.absolute().parent.parent / "inputs"
@@ -192,28 +192,23 @@ def load_recording(path: Path) -> Recording:
 
 
 def _assemble(messages: dict[str, list[bytes]]) -> Recording:
-    def documents(topic: str) -> list[Any]:
-        return [json.loads(data, object_hook=_decode_array) for data in messages[topic]]
-
-    document = documents("header")[0]
-    if document["format"] == 1:
-        document = migrations.header_from_format_1(document)
-    if document["format"] != 2:
-        raise InputError(f"it has format {document['format']}; update Surefoot to open it")
-    header = validate(Header, document)
+    documents = {
+        topic: [json.loads(data, object_hook=_decode_array) for data in messages[topic]]
+        for topic in messages.keys() - {"ticks"}
+    }
+    documents = migrations.upgraded_recording(documents | {"ticks": messages["ticks"]})
+    header = validate(Header, documents["header"][0])
     dtype = tick_dtype(header)
     blocks = [
-        np.frombuffer(data, np.uint8).reshape(dtype.itemsize, -1).T for data in messages["ticks"]
+        np.frombuffer(data, np.uint8).reshape(dtype.itemsize, -1).T for data in documents["ticks"]
     ]
     recording = Recording(header, np.frombuffer(np.concatenate(blocks).tobytes(), dtype).copy())
-    recording.snapshots = dict(_SNAPSHOTS.validate_python(documents("snapshots")))
-    recording.events = _EVENTS.validate_python(documents("events"))
-    recording.pushes = [Push.model_validate(push) for push in documents("pushes")]
-    recording.ending = next(iter(_ENDINGS.validate_python(documents("ending"))), None)
+    recording.snapshots = dict(_SNAPSHOTS.validate_python(documents["snapshots"]))
+    recording.events = _EVENTS.validate_python(documents["events"])
+    recording.pushes = [Push.model_validate(push) for push in documents["pushes"]]
+    recording.ending = next(iter(_ENDINGS.validate_python(documents["ending"])), None)
     # All that watching needs is checked now. The rest of a snapshot is checked when it is restored.
-    moments = [
-        recording.conditions_at(step * recording.step_s) for step in (0, *recording.snapshots)
-    ]
+    moments = [recording.moment_at(step * recording.step_s) for step in (0, *recording.snapshots)]
     sources = [header.setup.policy, *(moment.policy for moment in moments)]
     sources += [event.policy for _, event in recording.events if isinstance(event, Swap)]
     if not all(isinstance(source["label"], str) for source in sources):

@@ -13,8 +13,9 @@ from ..policies.schema import PolicyFile
 from ..policies.source import PolicySource
 from ..recordings.measures import AT_LIMIT_SHARE
 from ..recordings.recording import Recording
-from ..sim.events import SetImperfections, Swap
-from ..sim.imperfections import Imperfections
+from ..sim.conditions import Conditions
+from ..sim.control import MotorCommand
+from ..sim.events import SetConditions, Swap
 from ..sim.model import Physics
 from ..sim.motors import MotorSimulation
 from ..sim.robots import Robot, load_robot
@@ -43,13 +44,13 @@ def _parsed(policy_json: str) -> PolicyFile:
 
 
 @lru_cache(maxsize=32)
-def _motors(robot: Robot, policy_json: str, imperfections_json: str, seed: int) -> MotorSimulation:
-    imperfections = Imperfections.model_validate_json(imperfections_json)
+def _motors(robot: Robot, policy_json: str, conditions_json: str, seed: int) -> MotorSimulation:
+    conditions = Conditions.model_validate_json(conditions_json)
     wiring = JointWiring(fit_to_robot(_parsed(policy_json), robot), robot)
-    world = World(robot, Physics(), Floor(), imperfections, seed)
+    world = World(robot, Physics(), Floor(), conditions, seed)
     world.set_actuators(wiring.actuators)
     limit_nm = np.where(wiring.owned, wiring.torque_limit, robot.torque_limit)
-    world.motors.write_gains(np.array([robot.kp, robot.kd, limit_nm], np.float32))
+    world.motors.send(MotorCommand.holding(robot, robot.stance)._replace(torque_limit_nm=limit_nm))
     return world.motors
 
 
@@ -61,14 +62,15 @@ def torque_ranges_nm(recording: Recording, rows: slice) -> np.ndarray:
     changes = [
         step
         for step, event in recording.events_between(steps[0], steps[-1])
-        if isinstance(event, Swap | SetImperfections)
+        if isinstance(event, Swap | SetConditions)
     ]
     edges = sorted({0, *np.searchsorted(steps, changes, side="right").tolist(), len(steps)})
     parts = []
     for first, end in itertools.pairwise(edges):
-        now = recording.conditions_at(steps[first] * recording.step_s)
-        imperfections_json = now.imperfections.model_dump_json()
-        motors = _motors(robot, json.dumps(now.policy), imperfections_json, setup.seed)
+        now = recording.moment_at(steps[first] * recording.step_s)
+        motors = _motors(
+            robot, json.dumps(now.policy), now.conditions.model_dump_json(), setup.seed
+        )
         parts.append(motors.torque_range_nm(speeds[first:end]))
     return np.concatenate(parts)
 

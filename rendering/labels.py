@@ -13,7 +13,7 @@ _FORCE_RGB: Rgb = (1, 0.7, 0.5)
 
 
 def _name(recording: Recording, time_s: float) -> str:
-    label, robot = recording.conditions_at(time_s).policy["label"], recording.header.setup.robot
+    label, robot = recording.moment_at(time_s).policy["label"], recording.header.setup.robot
     return f"{label} on {robot.file.name}" if robot.file.arm else label
 
 
@@ -40,8 +40,8 @@ def run_labels(
         ]
     else:
         lines = [(_name(first.recording, time_s), text_px, first.colour)]
-        if imperfections := first.recording.conditions_at(time_s).imperfections.describe():
-            lines.append((", ".join(imperfections), 0.8 * text_px, _FORCE_RGB))
+        if conditions := first.recording.moment_at(time_s).conditions.describe():
+            lines.append((", ".join(conditions), 0.8 * text_px, _FORCE_RGB))
         for ghost in first.ghosts_at(time_s):
             words = _with_status(_name(ghost, time_s), ", ", status_at(ghost, time_s))
             lines.append((f"ghost: {words}", 0.8 * text_px, _GHOST_RGB))

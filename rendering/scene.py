@@ -122,7 +122,7 @@ class Scene:
             size = _ARM_ZOOM if stage.robot.file.arm else stage.scale
             heading_deg = followed_heading_deg(first, time_s) if camera.chase else 0
             aimed = camera.following(centre, narrow * (size + 0.4 * spread_m), heading_deg)
-            ground = stage.terrain_of(first.conditions_at(time_s).floor).ground
+            ground = stage.terrain_of(first.moment_at(time_s).floor).ground
             tiles.append(Tile(rect, _above(ground, aimed), group))
         return tiles
 
@@ -137,7 +137,7 @@ class Scene:
     ) -> list[Caption]:
         """Draws one tile, and returns the captions to paint over it."""
         rect, several, first = tile.rect, len(tile.runs) > 1, tile.runs[0].recording
-        stage, floor = self.stage_of(first), first.conditions_at(time_s).floor
+        stage, floor = self.stage_of(first), first.moment_at(time_s).floor
         # Ghosts share a goal, and one that fell long ago would show a stale one.
         furthest = max((run.recording for run in tile.runs), key=lambda r: min(r.end_s, time_s))
         shapes = list(overlays.goal_shapes(furthest, furthest.ticks[furthest.index_at(time_s)]))
@@ -192,7 +192,7 @@ class Scene:
     ) -> None:
         """Draws what one of the robot's own cameras sees."""
         row = recording.ticks[recording.index_at(time_s)]
-        floor = recording.conditions_at(time_s).floor
+        floor = recording.moment_at(time_s).floor
         shapes = list(overlays.goal_shapes(recording, row))
         self.stage_of(recording).draw(
             rect, canvas_height, camera, [RobotPose(pose_at(recording, time_s))], floor, shapes
@@ -206,7 +206,7 @@ class Scene:
         row = recording.ticks[recording.index_at(time_s)]
         shapes: list[Shape] = []
         if shown.height_scan:
-            file = policy_file(recording.conditions_at(time_s).policy)
+            file = policy_file(recording.moment_at(time_s).policy)
             qpos = pose_at(recording, time_s)
             if (points_m := scan_points_m(file, stage.robot, qpos)) is not None:
                 shapes += overlays.height_scan(points_m, ground, ground.height_m(*qpos[:2]))

@@ -7,13 +7,8 @@ from .robots import Robot
 from .tasks.script import ScriptPlan
 from .terrain import Floor
 
-Cue = ReferenceFrame
-Errand = Instruction
-
 __all__ = [
     "Action",
-    "Cue",
-    "Errand",
     "Floor",
     "Goal",
     "InputError",

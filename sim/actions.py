@@ -5,21 +5,16 @@ robot would fall or be too strong, and the score would be wrong without a word.
 """
 
 import math
-from operator import is_
 from typing import Any
 
 import numpy as np
 
-from .control import Action, Goal
+from .control import Action, Goal, MotorCommand
 from .robots import Robot
 
 # A fallen policy that is fed its own actions can run away. Its motors saturate long before this,
 # and past 1e10 MuJoCo would call the run a blow-up.
 _FARTHEST_TARGET = 1e6
-
-
-def _is_read_only(values: Any) -> bool:
-    return isinstance(values, np.ndarray) and values.flags.owndata and not values.flags.writeable
 
 
 class ActionChecker:
@@ -28,48 +23,54 @@ class ActionChecker:
     def __init__(self, robot: Robot) -> None:
         self._robot = robot
         self._shape = (len(robot.joint_names),)
-        self.hold_gains = np.array([robot.kp, robot.kd, robot.torque_limit], dtype=np.float32)
+        self._holding = MotorCommand.holding(robot, robot.stance)
         self._settings: list[bytes | None] = []
-        self._constant_fields: tuple[Any, ...] = (object(),)
-        self._gains, self._held = self.hold_gains, None
+        self._gains: tuple[np.ndarray, ...] = ()
+        self._held: np.ndarray | None = None
 
-    def targets_and_gains(self, action: Action, goal: Goal) -> tuple[np.ndarray, np.ndarray]:
-        """Returns float32 targets, and rows of kp, kd and torque limit. Raises `ValueError`."""
+    def command_for(self, action: Action, goal: Goal) -> MotorCommand:
+        """Returns the command that an action stands for. Raises `ValueError`."""
+        # These seldom change, and comparing their bytes is far quicker than checking them.
         fields = action.kp, action.kd, action.torque_limit, action.owned, goal.taken
-        if not all(map(is_, fields, self._constant_fields)):
-            self._take_settings(action, goal, fields)
-        targets = self._per_joint("targets", action.targets).astype(np.float32)
-        if self._held is not None:
-            np.putmask(targets, self._held, goal.hold_pose.astype(np.float32))
-        if not math.hypot(*targets.tolist()) < _FARTHEST_TARGET:
-            self._require("targets", targets, np.isfinite(targets))
-            np.clip(targets, -_FARTHEST_TARGET, _FARTHEST_TARGET, out=targets)
+        settings = [None if field is None else np.asarray(field).tobytes() for field in fields]
+        if settings != self._settings:
+            self._held = self._held_joints(action, goal)
+            self._gains, self._settings = self._checked_gains(action), settings
         if (velocity := action.velocity) is not None and not (
             len(velocity) == 3 and math.isfinite(sum(velocity))
         ):
             raise ValueError("the policy's velocity should be three numbers, not NaN or infinity")
-        return targets, self._gains
+        speed = torque = self._holding.speed_rad_s
+        if action.speed is not None:
+            speed = self._checked_targets("speed", action.speed, speed)
+        if action.torque is not None:
+            torque = self._checked_targets("torque", action.torque, torque)
+        angle = self._checked_targets("targets", action.targets, goal.hold_pose, np.float32)
+        kp, kd, limit = self._gains
+        return MotorCommand(angle, speed, kp, kd, torque, limit)
 
-    def _take_settings(self, action: Action, goal: Goal, fields: tuple[Any, ...]) -> None:
-        # They seldom change, and comparing their bytes is far quicker than checking them.
-        settings = [None if field is None else np.asarray(field).tobytes() for field in fields]
-        if settings != self._settings:
-            self._held = self._held_joints(action, goal)
-            self._gains = self._checked_gains(action, self._held)
-            self._settings = settings
-        is_constant = all(field is None or _is_read_only(field) for field in fields)
-        self._constant_fields = fields if is_constant else (object(),)
+    def _checked_targets(
+        self, field: str, values: Any, if_held: np.ndarray, dtype: type = float
+    ) -> np.ndarray:
+        targets = self._per_joint(field, values).astype(dtype)
+        if self._held is not None:
+            np.copyto(targets, if_held, where=self._held)
+        if not math.hypot(*targets.tolist()) < _FARTHEST_TARGET:
+            self._require(field, targets, np.isfinite(targets))
+            np.clip(targets, -_FARTHEST_TARGET, _FARTHEST_TARGET, out=targets)
+        return targets
 
-    def _checked_gains(self, action: Action, held: np.ndarray | None) -> np.ndarray:
+    def _checked_gains(self, action: Action) -> tuple[np.ndarray, ...]:
+        holding = self._holding
         limit = self._robot.torque_limit if action.torque_limit is None else action.torque_limit
         given = {"kp": action.kp, "kd": action.kd, "torque_limit": limit}
         gains = np.array([self._per_joint(*field) for field in given.items()], np.float32)
-        if held is not None:
-            np.copyto(gains, self.hold_gains, where=held)
+        if self._held is not None:
+            np.copyto(gains, [holding.kp, holding.kd, holding.torque_limit_nm], where=self._held)
         for name, values in zip(given, gains, strict=True):
             may_be_infinite = name == "torque_limit"
             self._require(name, values, (values >= 0) & (np.isfinite(values) | may_be_infinite))
-        return gains
+        return tuple(gains)
 
     def _per_joint(self, field: str, values: Any) -> np.ndarray:
         array = np.asarray(values)

@@ -6,13 +6,13 @@ Per-joint arrays follow the robot's `joint_names`. Units are m, rad, s and N·m.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 if TYPE_CHECKING:
     from .motion import Reference
+    from .robots import Robot
 
 Role = Literal["walker", "tracker", "manipulator"]
 """What kind of goal a policy follows."""
@@ -106,47 +106,27 @@ class Instruction(Protocol):
         ...
 
 
-def _alias(name: str) -> Any:
-    """A property that reads and writes the field `name`, under the name that it once had."""
-    return property(attrgetter(name), lambda self, value: setattr(self, name, value))
-
-
-@dataclass(slots=True, init=False)
+@dataclass(slots=True)
 class Goal:
     """What the task asks for: the instruction, reference frame or waypoint, else the velocity."""
 
     hold_pose: np.ndarray
     """Where the joints that the policy does not own are held."""
-    velocity: Sequence[float]
+    velocity: Sequence[float] = (0.0, 0.0, 0.0)
     """Forward and left in m/s, counter-clockwise in rad/s."""
-    waypoint: Waypoint | None
-    taken: np.ndarray | None
+    waypoint: Waypoint | None = None
+    taken: np.ndarray | None = None
     """A mask of joints that follow `hold_pose` even if the policy would own them."""
-    reference_frame: ReferenceFrame | None
-    instruction: Instruction | None
-
-    def __init__(
-        self,
-        hold_pose: np.ndarray,
-        velocity: Sequence[float] = (0.0, 0.0, 0.0),
-        waypoint: Waypoint | None = None,
-        taken: np.ndarray | None = None,
-        reference_frame: ReferenceFrame | None = None,
-        instruction: Instruction | None = None,
-        **earlier_names: Any,
-    ) -> None:
-        self.hold_pose, self.velocity, self.waypoint = hold_pose, velocity, waypoint
-        self.taken, self.reference_frame, self.instruction = taken, reference_frame, instruction
-        for name, value in earlier_names.items():
-            setattr(self, name, value)
-
-    cue = _alias("reference_frame")
-    errand = _alias("instruction")
+    reference_frame: ReferenceFrame | None = None
+    instruction: Instruction | None = None
 
 
 @dataclass(slots=True)
 class Action:
-    """PD targets. Joints that are not `owned` are held by the robot's own gains."""
+    """What a policy asks of the motors. Joints that are not `owned` are held by the robot's gains.
+
+    A motor gives kp × (target − its angle) + kd × (speed − its speed) + torque, up to its limit.
+    """
 
     targets: np.ndarray
     kp: np.ndarray
@@ -157,6 +137,33 @@ class Action:
     """Default: the robot's."""
     velocity: Sequence[float] | None = None
     """The command that the policy followed, if it steered for itself."""
+    speed: np.ndarray | None = None
+    """The speed that each joint should have, in rad/s, as for a wheel. Default: 0."""
+    torque: np.ndarray | None = None
+    """A torque to add at each joint, in N·m. Default: 0."""
+
+
+class MotorCommand(NamedTuple):
+    """What the motors are sent: an `Action` that has been checked and covers every joint.
+
+    Its arrays are never changed, so commands can share them.
+    """
+
+    angle_rad: np.ndarray
+    speed_rad_s: np.ndarray
+    kp: np.ndarray
+    kd: np.ndarray
+    torque_nm: np.ndarray
+    torque_limit_nm: np.ndarray
+
+    @staticmethod
+    def holding(robot: "Robot", pose_rad: np.ndarray) -> "MotorCommand":
+        """Returns the command that holds a pose with the robot's own gains."""
+        zeros = np.zeros(len(pose_rad))
+        angle, kp, kd, limit = np.array(
+            [pose_rad, robot.kp, robot.kd, robot.torque_limit], np.float32
+        )
+        return MotorCommand(angle, zeros, kp, kd, zeros, limit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,9 +176,6 @@ class ActuatorModel:
     stall_torque_nm: np.ndarray | None = None
     no_load_speed_rad_s: np.ndarray | None = None
     """With the stall torque, the line along which a DC motor loses torque with speed."""
-    relative: np.ndarray | None = None
-    """A mask of joints whose target moves with them during a tick, so that the torque stays
-    kp × (target − the angle that the policy saw) − kd × speed."""
 
     def equals(self, other: "ActuatorModel") -> bool:
         """Whether the two would give the same drives."""
@@ -224,14 +228,3 @@ class Policy(Protocol):
     def restore(self, snapshot: Snapshot) -> None:
         """Goes back to a snapshot."""
         ...
-
-
-def heading_of(quat_wxyz: Sequence[float] | np.ndarray) -> float:
-    """Returns the bearing of a body's x axis, in rad."""
-    w, x, y, z = quat_wxyz
-    return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
-
-
-def wrap_angle(angle_rad: float) -> float:
-    """Returns the same angle between -π and π."""
-    return math.remainder(angle_rad, math.tau)

@@ -13,26 +13,25 @@ from ..files import watchdog
 from ..files.documents import Schema
 from ..files.errors import InputError, UnavailableError, describe_exception
 from .actions import ActionChecker
-from .control import Goal, Policy, Role, Snapshot
+from .conditions import IDEAL, Conditions
+from .control import Goal, MotorCommand, Policy, Role, Snapshot
 from .events import (
     AddPush,
     Drive,
     Event,
     ScalePush,
-    SetDelay,
+    SetConditions,
     SetFloor,
-    SetImperfections,
     StandUp,
     Swap,
 )
-from .imperfections import Imperfections
 from .model import Physics
 from .robots import Robot, RobotSource, load_robot
 from .sensors import RobotSensors
 from .tasks import TaskPlan
 from .tasks.task import Ending, FreeDrive, Outcome
 from .terrain import Floor
-from .world import IDEAL, World
+from .world import World
 
 PolicyLoader = Callable[[dict[str, Any], Robot, Path | None], Policy]
 """Makes a policy from its `source`, for a robot, with own files kept in a store."""
@@ -49,13 +48,9 @@ class Setup(Schema):
     task: TaskPlan = FreeDrive()
     physics: Physics = Physics()
     floor: Floor = Floor()
-    delay_s: float = Field(default=0, ge=0, le=1)
-    """Of the joint targets."""
-    imperfections: Imperfections = IDEAL
+    conditions: Conditions = IDEAL
     seed: int = Field(default=0, ge=0)
-    """Of the imperfections. A task has a seed of its own."""
-    falls_as_a_humanoid: bool = False
-    """Whatever its legs. Runs that were stored before quadrupeds had a fall rule keep this one."""
+    """Of the noise and the model's errors. A task has a seed of its own."""
 
 
 def require_role(label: str, role: Role, needed: Role) -> None:
@@ -84,16 +79,8 @@ class Episode:
     def __init__(self, setup: Setup, load_policy: PolicyLoader, store: Path | None = None) -> None:
         self.setup = setup
         self.robot = robot = load_robot(setup.robot, store)
-        self.world = World(
-            robot,
-            setup.physics,
-            setup.floor,
-            setup.imperfections,
-            setup.seed,
-            falls_as_a_humanoid=setup.falls_as_a_humanoid,
-        )
+        self.world = World(robot, setup.physics, setup.floor, setup.conditions, setup.seed)
         self.sensors = RobotSensors(self.world)
-        self.world.delay_steps = self.world.steps_in(setup.delay_s)
         self._load_policy = lambda source: load_policy(source, robot, store)
         self._use(self._load_policy(setup.policy))
         self.task = setup.task.start(self.world, self.policy.info)
@@ -102,7 +89,8 @@ class Episode:
         """The velocity that a person commands, in place of the task's goal."""
         self.velocity = (0.0, 0.0, 0.0)
         """The command that the policy followed on the last tick."""
-        self.targets = self.world.joint_pos.astype(np.float32)
+        self.command = MotorCommand.holding(robot, self.world.joint_pos)
+        """What the policy sent on the last tick."""
         self.is_down = self.task.is_down
         """As the task judged it after the last tick that the simulation survived."""
         self.has_diverged = False
@@ -120,7 +108,7 @@ class Episode:
         """Senses, decides and simulates for one control period. Sets `ending` when it is over."""
         watchdog.feed()
         world, task = self.world, self.task
-        world.begun, world.push_n = [], 0.0
+        world.pushes.start_tick()
         goal = task.goal(self.policy.info)
         if self.driven is not None:
             goal.velocity, goal.waypoint = self.driven, None
@@ -133,8 +121,8 @@ class Episode:
                 self._break_off("error", describe_exception(error))
                 return
         else:
-            self.targets = goal.hold_pose.astype(np.float32)
-            world.command(self.targets, self._checker.hold_gains)
+            self.command = MotorCommand.holding(self.robot, goal.hold_pose)
+            world.send(self.command)
         try:
             task.advance(self._tick_steps)
             self.has_diverged = world.has_diverged
@@ -172,16 +160,12 @@ class Episode:
         """Asks the policy for its action, and sends that to the motors."""
         state = self.sensors.read(self._tick_steps)
         action = self.policy.act(state, goal)
-        self.targets, gains = self._checker.targets_and_gains(action, goal)
+        self.command = sent = self._checker.command_for(action, goal)
         self.velocity = goal.velocity if action.velocity is None else action.velocity
-        sent = self.targets
         if (offsets_rad := self.sensors.encoder_offsets_rad) is not None:
-            sent = sent - offsets_rad  # A motor's own PD loop reads the same encoder as the policy.
-        if (relative := self.policy.info.actuators.relative) is not None:
-            relative = relative if goal.taken is None else relative & ~goal.taken
-            sent = np.where(relative, self.targets - state.joint_pos, sent)
-            gains = np.r_[gains, [relative]]
-        self.world.command(sent.astype(np.float32, copy=False), gains)
+            # A motor's own PD loop reads the same encoder as the policy.
+            sent = sent._replace(angle_rad=(sent.angle_rad - offsets_rad).astype(np.float32))
+        self.world.send(sent)
 
     def apply(self, event: Event) -> None:
         """Applies an event before the next tick."""
@@ -192,15 +176,13 @@ class Episode:
             case AddPush():
                 world.schedule(event.push)
             case ScalePush():
-                world.push_factors[event.key] = world.push_factors.get(event.key, 1) * event.factor
+                world.pushes.scale(event.key, event.factor)
             case Swap():
                 self._use(self._load_policy(event.policy))
             case SetFloor():
                 world.set_floor(event.floor)
-            case SetDelay():
-                world.delay_steps = world.steps_in(event.delay_s)
-            case SetImperfections():
-                world.set_imperfections(event.imperfections)
+            case SetConditions():
+                world.set_conditions(**event.changes)
                 self.sensors.configure()
             case StandUp():
                 in_place = not event.at_origin and self.ending is None
@@ -228,8 +210,8 @@ class Episode:
         if snapshot["policy_source"] != self.policy.source:
             self._use(self._load_policy(snapshot["policy_source"]))
         self.world.restore(snapshot["world"])
-        self.sensors.restore(snapshot.get("sensors", {}))
-        self.is_down, self._last_fall_s = snapshot.get("down", (False, None))
+        self.sensors.restore(snapshot["sensors"])
+        self.is_down, self._last_fall_s = snapshot["down"]
         self.has_diverged = False
         self.policy.restore(snapshot["policy"])
         self.task.restore(snapshot["task"])

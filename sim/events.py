@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, field_validator
 
 from ..files.documents import Schema, Vector3
-from .imperfections import Imperfections
+from .conditions import Conditions
 from .pushes import Push
 from .terrain import Floor
 
@@ -18,14 +18,14 @@ class Drive(Schema):
 
 
 class AddPush(Schema):
-    """Add a push to those that are coming."""
+    """Add a push to those that are pending."""
 
-    kind: Literal["shove"] = "shove"
+    kind: Literal["push"] = "push"
     push: Push
 
 
 class ScalePush(Schema):
-    """Change the strength of a push that has not begun. A factor of 0 removes it."""
+    """Change the strength of a push that has not started. A factor of 0 removes it."""
 
     kind: Literal["scale_push"] = "scale_push"
     key: str
@@ -47,18 +47,18 @@ class SetFloor(Schema):
     floor: Floor
 
 
-class SetDelay(Schema):
-    """Change how late the joint targets reach the motors."""
+class SetConditions(Schema):
+    """Change some fields of the `Conditions`. Friction is the floor's, so `SetFloor` changes it."""
 
-    kind: Literal["delay"] = "delay"
-    delay_s: float = Field(ge=0, le=1)
+    kind: Literal["conditions"] = "conditions"
+    changes: dict[str, Any]
 
-
-class SetImperfections(Schema):
-    """Change the robot's motors, noise, sensor delay and model errors."""
-
-    kind: Literal["imperfections"] = "imperfections"
-    imperfections: Imperfections
+    @field_validator("changes")
+    @classmethod
+    def _are_conditions(cls, changes: dict[str, Any]) -> dict[str, Any]:
+        if "friction" in changes:
+            raise ValueError("friction changes with the floor")
+        return Conditions.model_validate(changes).model_dump(include=set(changes))
 
 
 class StandUp(Schema):
@@ -69,6 +69,6 @@ class StandUp(Schema):
 
 
 Event = Annotated[
-    Drive | AddPush | ScalePush | Swap | SetFloor | SetDelay | SetImperfections | StandUp,
+    Drive | AddPush | ScalePush | Swap | SetFloor | SetConditions | StandUp,
     Field(discriminator="kind"),
 ]

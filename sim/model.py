@@ -2,7 +2,7 @@
 
 import copy
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 import mujoco
 import numpy as np
@@ -22,8 +22,6 @@ class Physics(Schema):
     """The policy sees attitude and gyro as the last physics step left them, one step old."""
     target_filter: float = Field(default=1, gt=0, le=1)
     """The share of a new joint target that passes a first-order filter."""
-    payload_kg: float = Field(default=0, ge=0, le=1000)
-    """Extra mass at the chest's centre of mass."""
     steadies_gains: bool = True
     """Where a joint's kd would make a PD loop chatter at this step, the excess becomes joint
     damping, which MuJoCo integrates implicitly. Real motors run their loop far faster than any
@@ -32,6 +30,12 @@ class Physics(Schema):
     islands: bool = True
     grasps: bool = False
     """Elliptic friction that does not creep, and implicit damping for an arm's stiff servos."""
+    fall_rule: Literal["by_legs", "humanoid"] = "by_legs"
+    """With `humanoid`, a robot with more legs is judged as one with two is."""
+
+    def steps_in(self, duration_s: float) -> int:
+        """Returns the nearest whole number of physics steps."""
+        return int(duration_s / self.step_s + 0.5)
 
 
 _SLOW_TO_COPY_BYTES = 5_000_000
@@ -104,9 +108,6 @@ def _compiled(robot: Robot, physics_json: str, floor_json: str) -> Any:
     # Feet outrank the floor, or its friction would win wherever it is the larger.
     on_foot = np.isin(model.geom_bodyid, robot.feet)
     model.geom_priority[on_foot] = np.maximum(model.geom_priority[on_foot], 1)
-    if physics.payload_kg:
-        model.body(robot.landmarks["chest"]).mass += physics.payload_kg
-        mujoco.mj_setConst(model, mujoco.MjData(model))
     return model
 
 

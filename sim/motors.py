@@ -9,9 +9,9 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from .control import ActuatorModel
-from .imperfections import ModelErrors
+from .control import ActuatorModel, MotorCommand
 from .model import Physics
+from .model_errors import ModelErrors
 from .robots import Robot
 
 _STABLE_BELOW = 3.5  # Not 4, because neighbouring joints ring together a little earlier.
@@ -75,11 +75,12 @@ def _filled(values: np.ndarray | None, defaults: np.ndarray) -> np.ndarray:
 
 
 class MotorSimulation:
-    """Writes the joints' drive parameters and PD gains into one model."""
+    """Writes the joints' drive parameters, and then each command, into one model and its data."""
 
     def __init__(
         self,
         model: Any,
+        data: Any,
         robot: Robot,
         physics: Physics,
         trained: ActuatorModel,
@@ -89,7 +90,8 @@ class MotorSimulation:
     ) -> None:
         """`trained` is what the policy's trainer assumed. `real` motors take precedence over it."""
         self._model, self._robot, self._physics, self._errors = model, robot, physics, errors
-        self._real = real
+        self._real, self._ctrl = real, data.ctrl
+        self._command: MotorCommand | None = None
         joints = len(robot.joint_names)
         self._dofs = slice(6, 6 + joints)
         self._torque_range = model.jnt_actfrcrange[1 : 1 + joints]
@@ -111,11 +113,34 @@ class MotorSimulation:
         model.dof_frictionloss[self._dofs] = friction_loss
         self.excess_kd: np.ndarray | None = None
         """The part of kd that acts as joint damping, if any does."""
+        self._turning_kd: np.ndarray | None = None
+        """The same, of only the joints that are told to turn."""
 
-    def write_gains(self, gains: np.ndarray) -> None:
-        """Takes rows of kp, kd and torque limit, and optionally of which targets are relative."""
+    def send(self, command: MotorCommand) -> None:
+        """Has the motors follow a command from the next physics step on."""
+        angle_rad, speed_rad_s, kp, kd, torque_nm, limit_nm = command
+        last, self._command = self._command, command
+        self._ctrl[:] = angle_rad
+        has_new_gains = not (
+            last and last.kp is kp and last.kd is kd and last.torque_limit_nm is limit_nm
+        )
+        if has_new_gains:
+            self._write_gains(kp, kd, limit_nm)
+        if has_new_gains or not (
+            last and last.speed_rad_s is speed_rad_s and last.torque_nm is torque_nm
+        ):
+            feedforward_nm = self._kd * speed_rad_s + torque_nm * self._errors.strength
+            self._model.actuator_biasprm[:, 0] = feedforward_nm
+            self._turning_kd = None
+            if (
+                self.excess_kd is not None
+                and (turning_kd := self.excess_kd * (speed_rad_s != 0)).any()
+            ):
+                self._turning_kd = turning_kd
+            self._torque_range[:] = self._limit_nm * (-1, 1)
+
+    def _write_gains(self, kp: np.ndarray, kd: np.ndarray, limit_nm: np.ndarray) -> None:
         model, errors = self._model, self._errors
-        kp, kd, limit_nm, *relative = gains
         kd = np.minimum(kd, self._robot.file.kd_limit or np.inf)
         if self._real:  # The curve replaces the model's limit, but not a policy's lower one.
             limit_nm = np.where(limit_nm < self._robot.torque_limit * 0.999, limit_nm, np.inf)
@@ -125,24 +150,31 @@ class MotorSimulation:
         self.excess_kd = excess_kd if excess_kd.any() else None
         model.dof_damping[self._dofs] = self._damping + excess_kd
         model.actuator_gainprm[:, 0] = kp
-        model.actuator_biasprm[:, 1] = np.where(relative[0], 0, -kp) if relative else -kp
+        model.actuator_biasprm[:, 1] = -kp
         model.actuator_biasprm[:, 2] = excess_kd - kd
         self._limit_nm = (limit_nm * errors.strength)[:, None]
         self._has_limits = np.isfinite(limit_nm).any()
-        self._torque_range[:] = self._limit_nm * (-1, 1)
 
     def torque_range_nm(self, joint_vel: np.ndarray) -> np.ndarray:
         """Returns the lowest and highest torque that the motors give at these speeds."""
         if self.curves is None:
-            return np.broadcast_to(self._torque_range, (*joint_vel.shape, 2))
+            return np.broadcast_to(self._limit_nm * (-1, 1), (*joint_vel.shape, 2))
         ranges = self.curves.torque_range_nm(joint_vel)
         if not self._has_limits:
             return ranges
         return np.minimum(np.maximum(ranges, -self._limit_nm), self._limit_nm)
 
+    @property
+    def limits_change_with_speed(self) -> bool:
+        """Whether `limit_torque` must be called before every physics step."""
+        return self.curves is not None or self._turning_kd is not None
+
     def limit_torque(self, joint_vel: np.ndarray) -> None:
-        """Applies the torque-speed curves to the next physics step."""
+        """Sets the range of torque for the next physics step."""
         self._torque_range[:] = self.torque_range_nm(joint_vel)
+        if self._turning_kd is not None:
+            # What a wheel's motor gives only to overcome our own damping is not its load.
+            self._torque_range += (self._turning_kd * joint_vel)[:, None]
 
     def _would_chatter(self, kp: np.ndarray, kd: np.ndarray) -> np.ndarray:
         """One joint's PD loop is stable while kp·h² + 2·kd·h < 4·inertia, for a physics step h."""

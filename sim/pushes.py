@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-import mujoco
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
@@ -16,7 +15,7 @@ _LEGS_IN_WORDS = {"fl": "front left", "fr": "front right", "rl": "rear left", "r
 
 
 def time_and_body(start_s: float, body: str) -> str:
-    """The id of a push that was given none, which is also how older recordings name any push."""
+    """Returns the id of a push that was given none."""
     return f"{start_s:.4f} {body}"
 
 
@@ -79,31 +78,3 @@ def side_in_words(direction: Vector3, heading_rad: float) -> str:
         return "upward" if direction[2] > 0 else "downward"
     quarter = round((math.atan2(direction[1], direction[0]) - heading_rad) / (math.pi / 2))
     return ("forward", "leftward", "backward", "rightward")[quarter % 4]
-
-
-class ActivePush:
-    """A push that has begun. It reads the body poses that the previous physics step left."""
-
-    def __init__(self, push: Push, end_step: int, anchor_m: np.ndarray, model: Any) -> None:
-        self.push = push
-        self.end_step = end_step
-        self.anchor_m = anchor_m
-        self._body = model.body(push.body).id
-        self._force = push.force_n * np.array(push.direction)
-        self._torque = np.array(push.torque_nm, dtype=float)
-
-    def apply(self, model: Any, data: Any) -> None:
-        """Adds the push to the forces of the next physics step."""
-        push, body = self.push, self._body
-        force = push.force_n * push.direction_in_world(data) if push.turns_with else self._force
-        if push.point_m is None:
-            mujoco.mj_applyFT(
-                model, data, force, self._torque, self.anchor_m, body, data.qfrc_applied
-            )
-            return
-        arm = data.xpos[body] + data.xmat[body].reshape(3, 3) @ push.point_m - data.xipos[body]
-        wrench = np.empty(6)
-        wrench[:3] = force
-        mujoco.mju_cross(wrench[3:], arm, force)
-        wrench[3:] += self._torque
-        data.xfrc_applied[body] += wrench

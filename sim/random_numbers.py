@@ -1,10 +1,23 @@
-"""The random generators that the published protocols use, reproduced draw for draw."""
+"""Random numbers: our own draws, and the published protocols' generators, draw for draw."""
 
 import math
+from functools import lru_cache
+from typing import Literal, get_args
 
 import numpy as np
 
 _MASK = 0xFFFFFFFF
+
+Stream = Literal["model", "offsets", "noise", "scan"]
+
+
+@lru_cache(maxsize=16)
+def uniform_draws(seed: int, stream: Stream, shape: tuple[int, ...], block: int = 0) -> np.ndarray:
+    """Returns numbers between -1 and 1 that depend on the arguments alone."""
+    generator = np.random.default_rng([seed, get_args(Stream).index(stream), block])
+    draws = generator.uniform(-1, 1, shape)
+    draws.flags.writeable = False
+    return draws
 
 
 class Mt19937:

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import rotations
 from .control import Snapshot, State
-from .imperfections import uniform_draws
+from .random_numbers import uniform_draws
 from .world import World
 
 # The half-widths of the uniform noise at a scale of 1, from the stock tasks of unitree_rl_lab and
@@ -43,21 +43,24 @@ class RobotSensors:
         self._delayed: Reading | None = None
         self._keeps_forces = False
         self._tick = 0
+        self._data = None
+        nq, joints = world.model.nq, len(world.joint_pos)
+        self._parts = slice(7, 7 + joints), slice(nq + 6, nq + 6 + joints), slice(nq, nq + 3)
         self.configure()
 
     def configure(self) -> None:
-        """Takes up the world's present imperfections."""
+        """Takes up the world's present conditions."""
         world = self._world
-        scale, joints = world.imperfections.noise, len(world.joint_pos)
-        self._delay_steps = world.steps_in(world.imperfections.sensor_delay_ms / 1000)
+        scale, joints = world.conditions.noise, len(world.joint_pos)
+        self._delay_steps = world.physics.steps_in(world.conditions.sensor_delay_ms / 1000)
         if not self._delay_steps:
             self.forget()
         self._noise_scale = scale
         offsets = scale * uniform_draws(world.seed, "offsets", (joints + 3,))
         self.encoder_offsets_rad = ENCODER_OFFSET_RAD * offsets[:joints] if scale else None
         """What each encoder adds to its joint's true angle."""
-        self._noise_widths, self._offsets = np.zeros((2, len(world.read_sensors())))
-        widths, constant = world.state_of(self._noise_widths), world.state_of(self._offsets)
+        self._noise_widths, self._offsets = np.zeros((2, len(self._true_values())))
+        widths, constant = self._state_of(self._noise_widths), self._state_of(self._offsets)
         widths.joint_pos[:] = scale * JOINT_POS_NOISE_RAD
         widths.joint_vel[:] = scale * JOINT_VEL_NOISE_RAD_S
         widths.base_ang_vel[:] = scale * GYRO_NOISE_RAD_S
@@ -71,8 +74,8 @@ class RobotSensors:
         world = self._world
         self._tick = world.step // tick_steps
         self._delayed = self._delayed_reading(tick_steps) if self._delay_steps else None
-        values = self._delayed.values.copy() if self._delayed else world.read_sensors()
-        state = world.state_of(values)
+        values = self._delayed.values.copy() if self._delayed else self._true_values()
+        state = self._state_of(values)
         state.sensors = self
         if self._noise_scale:
             block, row = divmod(self._tick, _TICKS_IN_A_BLOCK)
@@ -80,6 +83,27 @@ class RobotSensors:
             values += noise[row]
             mujoco.mju_mulQuat(state.base_quat_wxyz, tilts_wxyz[row], state.base_quat_wxyz)
         return state
+
+    def true_state(self) -> State:
+        """Returns the robot's state, with neither noise nor delay."""
+        return self._state_of(self._true_values())
+
+    def _true_values(self) -> np.ndarray:
+        """`qpos`, `qvel`, and the attitude and rate that the IMU gives, end to end."""
+        if (data := self._world.data) is not self._data:
+            imu = data.qpos[3:7], data.qvel[3:6]
+            if self._world.physics.imu_lags:
+                imu = data.xquat[self._world.robot.base], data.sensordata
+            self._data, self._views = data, (data.qpos, data.qvel, *imu)
+        return np.concatenate(self._views)
+
+    def _state_of(self, values: np.ndarray) -> State:
+        """A state made of views of some values."""
+        joint_pos, joint_vel, base_vel = self._parts
+        quat_wxyz, ang_vel = values[-7:-3], values[-3:]
+        return State(
+            values[joint_pos], values[joint_vel], quat_wxyz, ang_vel, values[base_vel], values[:3]
+        )
 
     def _delayed_reading(self, tick_steps: int) -> Reading:
         """The reading that is due now. The first stands in until one is old enough."""
@@ -96,7 +120,7 @@ class RobotSensors:
         world, torque_nm, forces_n = self._world, None, None
         if self._keeps_forces:
             torque_nm, forces_n = world.torque.copy(), world.contacts.foot_forces_n()
-        self._readings.append(Reading(world.step, world.read_sensors(), torque_nm, forces_n))
+        self._readings.append(Reading(world.step, self._true_values(), torque_nm, forces_n))
 
     def _noise_of(self, block: int) -> tuple[int, np.ndarray, np.ndarray]:
         if self._noise_block is None or self._noise_block[0] != block:
@@ -140,5 +164,5 @@ class RobotSensors:
     def restore(self, snapshot: Snapshot) -> None:
         """Goes back to a snapshot, after the world has gone back to its own."""
         self.configure()
-        self._readings = [Reading(*reading) for reading in snapshot.get("readings", [])]
-        self._keeps_forces = snapshot.get("keeps_forces", False)
+        self._readings = [Reading(*reading) for reading in snapshot["readings"]]
+        self._keeps_forces = snapshot["keeps_forces"]

@@ -2,28 +2,28 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import mujoco
 import numpy as np
 
 from ..files.errors import InputError
+from .conditions import IDEAL, Conditions
 from .contacts import Contacts
-from .control import ROBOTS_OWN_ACTUATORS, ActuatorModel, Snapshot, State, heading_of
-from .imperfections import Imperfections, ModelErrors
+from .control import ROBOTS_OWN_ACTUATORS, ActuatorModel, MotorCommand, Snapshot
+from .delay_line import DelayLine
+from .falls import FallRule
 from .load_log import LoadLog
 from .model import Physics, build_model, release_model
+from .model_errors import ModelErrors
 from .motors import MotorSimulation
-from .pushes import ActivePush, Push, time_and_body
+from .push_schedule import PushSchedule
+from .pushes import Push
 from .robots import Robot
+from .rotations import heading_of, tilt_cosine_of
 from .terrain import Floor, Ground
 
-DOWN_HEIGHT_M = 0.35
-"""For a humanoid, as the scenario protocol has it."""
-DOWN_HEIGHT_SHARE = 0.35
-"""Of the standing height, for a robot with more legs, which may walk in a deep crouch."""
-DOWN_TILT_COSINE = 0.2
 MAX_SANE_SPEED = 1000.0  # m/s or rad/s. MuJoCo itself only warns at 1e10.
-IDEAL = Imperfections()
 
 # MuJoCo's state for going on bit for bit.
 _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
@@ -32,49 +32,46 @@ _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
 _LAGGING = ("xpos", "xquat", "xmat", "xipos", "cdof", "subtree_com", "sensordata", "qfrc_actuator")
 
 
+def _lowered(floor: Floor, robot: Robot, friction: float | None) -> Floor:
+    """The floor with at most this friction."""
+    if friction and friction <= (floor.friction or foot_friction(robot)):
+        return floor.model_copy(update={"friction": friction})
+    return floor
+
+
+def foot_friction(robot: Robot) -> float:
+    """Returns the highest friction that a robot's model gives its feet."""
+    model = robot.model
+    collides = (model.geom_contype | model.geom_conaffinity) > 0
+    soles = model.geom_friction[np.isin(model.geom_bodyid, robot.feet) & collides, 0]
+    return float(soles.max()) if len(soles) else math.inf
+
+
 class World:
-    """A robot on a floor. It applies targets, delay and pushes, and counts time in steps."""
+    """A robot on a floor. It steps the physics under commands and pushes, and counts the steps."""
 
     def __init__(
         self,
         robot: Robot,
         physics: Physics,
         floor: Floor,
-        imperfections: Imperfections = IDEAL,
+        conditions: Conditions = IDEAL,
         seed: int = 0,
-        *,
-        falls_as_a_humanoid: bool = False,
     ) -> None:
-        self.robot = robot
-        self.physics = physics
-        self.floor = floor
-        self.imperfections = imperfections
-        self.seed = seed
-        """Of the imperfections."""
-        self._has_many_legs = len(robot.feet) > 2 and not falls_as_a_humanoid
-        self.down_height_m = (
-            DOWN_HEIGHT_SHARE * robot.file.start_height_m
-            if self._has_many_legs
-            else DOWN_HEIGHT_M * robot.size_ratio
-        )
-        self.load_log: LoadLog | None = None
+        """`seed` draws the noise and the model's errors."""
+        self.robot, self.physics, self.seed = robot, physics, seed
+        self.floor = _lowered(floor, robot, conditions.friction)
+        self._take(conditions.replace(friction=None))
         self.step = 0
-        self.delay_steps = 0
-        self.pinned = False
+        self.fall_rule = FallRule.of(robot, physics)
+        self.pushes = PushSchedule(physics)
+        self.load_log: LoadLog | None = None
+        self.on_crane = False
         """A crane holds the base at the start pose."""
         self.stop_below_m = -math.inf
         """`advance` stops on the very step on which the base sinks below this height."""
-        self.coming: list[Push] = []
-        self.push_factors: dict[str, float] = {}
-        self.begun: list[Push] = []
-        """The pushes that began since the episode last looked, as they pointed in the world
-        then."""
-        self.push_n = 0.0
-        """The largest force that acted since the episode last looked."""
-        self._active: list[ActivePush] = []
-        self._delayed: list[tuple[int, np.ndarray, np.ndarray]] = []
-        self._filtered: np.ndarray | None = None
-        self._gains = np.array([robot.kp, robot.kd, robot.torque_limit], dtype=np.float32)
+        self._delay_line = DelayLine(physics.target_filter)
+        self._command = MotorCommand.holding(robot, robot.stance)
         self._actuators = ROBOTS_OWN_ACTUATORS
         self._callback: tuple[int, Callable[[], None]] | None = None
         self._build()
@@ -85,41 +82,40 @@ class World:
         """The simulated time."""
         return self.step * self.physics.step_s
 
-    def steps_in(self, duration_s: float) -> int:
-        """Returns the nearest whole number of physics steps."""
-        return int(duration_s / self.physics.step_s + 0.5)
+    def _take(self, conditions: Conditions) -> None:
+        """Takes up some conditions, with the delay as it is simulated: in whole steps."""
+        self.delay_steps = self.physics.steps_in(conditions.delay_ms / 1000)
+        delay_ms = round(1000 * self.delay_steps * self.physics.step_s, 9)
+        self.conditions = conditions.model_copy(update={"delay_ms": delay_ms})
 
     def _build(self) -> None:
-        """Makes the model and data for the present floor, imperfections and actuators."""
-        robot, imperfections = self.robot, self.imperfections
+        """Makes the model and data for the present floor, conditions and actuators."""
+        robot, conditions = self.robot, self.conditions
         self.ground = Ground(self.floor)
         self.model = model = build_model(robot, self.physics, self.floor)
         self.data = data = mujoco.MjData(model)
-        errors = ModelErrors.draw(robot, imperfections, self.seed)
-        real = imperfections.motors == "real"
+        errors = ModelErrors.draw(robot, conditions, self.seed)
         self.motors = MotorSimulation(
-            model, robot, self.physics, self._actuators, errors, real=real
+            model,
+            data,
+            robot,
+            self.physics,
+            self._actuators,
+            errors,
+            real=conditions.motors == "real",
         )
-        if imperfections.randomize:
+        model.body(robot.landmarks["chest"]).mass += conditions.payload_kg
+        if conditions.randomize:
             errors.apply_to_bodies(model, robot)
-        if imperfections.randomize or self._actuators.armature is not None:
+        if conditions.payload_kg or conditions.randomize or self._actuators.armature is not None:
             mujoco.mj_setConst(model, data)
         self.contacts = Contacts(model, data, robot)
-        self.qpos, self.qvel = data.qpos, data.qvel
-        self._dofs = slice(6, 6 + len(robot.joint_names))  # Any props follow.
-        self._joints = slice(7, 7 + len(robot.joint_names))
-        self.joint_pos, self.joint_vel = self.qpos[self._joints], self.qvel[self._dofs]
         # Views that every tick reads, since each look-up through `data` makes a new one.
-        self._warnings, self._ctrl = data.warning.number, data.ctrl
-        self._applied = data.qfrc_actuator[self._dofs]
-        lags = self.physics.imu_lags
-        imu = (
-            (data.xquat[robot.base], data.sensordata) if lags else (data.qpos[3:7], data.qvel[3:6])
-        )
-        self._sensed = data.qpos, data.qvel, *imu
-        nq = model.nq
-        self._state_parts = self._joints, slice(nq + 6, nq + self._dofs.stop), slice(nq, nq + 3)
-        self._write_gains(self._gains)
+        self.qpos, self.qvel, self._warnings = data.qpos, data.qvel, data.warning.number
+        self._dofs = slice(6, 6 + len(robot.joint_names))  # Any props follow.
+        self.joint_pos = self.qpos[7 : 7 + len(robot.joint_names)]
+        self.joint_vel, self._applied = self.qvel[self._dofs], data.qfrc_actuator[self._dofs]
+        self.motors.send(self._command)
         if self.load_log:
             self.load_log.follow(data, self.motors, self.contacts)
 
@@ -144,10 +140,11 @@ class World:
         self.floor = floor
         self._rebuild()
 
-    def set_imperfections(self, imperfections: Imperfections) -> None:
-        """Changes how a moving robot differs from its ideal model."""
-        self.imperfections = imperfections
-        self._rebuild()
+    def set_conditions(self, **changes: Any) -> None:
+        """Changes some of the conditions of a moving robot."""
+        self._take(self.conditions.replace(**changes))
+        if changes.keys() != {"delay_ms"}:
+            self._rebuild()
 
     def set_actuators(self, actuators: ActuatorModel) -> None:
         """Gives the joints the drives that a policy was trained with."""
@@ -177,37 +174,24 @@ class World:
         """Puts the robot at rest in a pose. Props that `qpos` omits go back to their start."""
         mujoco.mj_resetData(self.model, self.data)
         self.qpos[: len(qpos)] = qpos
-        self.data.ctrl[:] = self.joint_pos
-        self._active, self._delayed, self._filtered = [], [], None
+        zeros = np.zeros_like(self.joint_pos)
+        at_rest = {"angle_rad": self.joint_pos.copy(), "speed_rad_s": zeros, "torque_nm": zeros}
+        self._follow(self._command._replace(**at_rest))
+        self._delay_line.clear()
+        self.pushes.active = []
         self.contacts.restored_forces_n = None
         mujoco.mj_forward(self.model, self.data)
 
     def go_limp(self, duration_s: float, damping: float) -> None:
         """Lets the robot drop with its motors off, then stops it. The clock does not run."""
-        gains = self._gains
-        self._write_gains(gains[:3] * np.array([[0], [0], [1]], dtype=np.float32))
-        for _ in range(self.steps_in(duration_s)):
+        command = self._command
+        self._follow(command._replace(kp=0 * command.kp, kd=0 * command.kd))
+        for _ in range(self.physics.steps_in(duration_s)):
             self.data.qfrc_applied[self._dofs] = -damping * self.joint_vel
             mujoco.mj_step(self.model, self.data)
         self.data.qfrc_applied[:] = self.qvel[:] = 0
-        self._write_gains(gains)
+        self._follow(command)
         mujoco.mj_forward(self.model, self.data)
-
-    def read_sensors(self) -> np.ndarray:
-        """Returns `qpos`, `qvel`, and the attitude and rate that the IMU gives, end to end."""
-        return np.concatenate(self._sensed)
-
-    def state_of(self, values: np.ndarray) -> State:
-        """Returns a state made of views of what `read_sensors` returned."""
-        joint_pos, joint_vel, base_vel = self._state_parts
-        quat_wxyz, ang_vel = values[-7:-3], values[-3:]
-        return State(
-            values[joint_pos], values[joint_vel], quat_wxyz, ang_vel, values[base_vel], values[:3]
-        )
-
-    def sense(self) -> State:
-        """Returns the robot's state, with neither noise nor delay."""
-        return self.state_of(self.read_sensors())
 
     @property
     def place(self) -> tuple[float, float, float]:
@@ -217,13 +201,10 @@ class World:
 
     @property
     def is_down(self) -> bool:
-        """Whether the robot is too low or too tilted, or a quadruped lies on its trunk."""
-        x, y, z, _, qx, qy, _ = self.qpos[:7].tolist()
-        return (
-            z - self.ground.height_m(x, y) < self.down_height_m
-            or 1 - 2 * (qx * qx + qy * qy) < DOWN_TILT_COSINE
-            or (self._has_many_legs and self.contacts.trunk_is_on_ground)
-        )
+        """Whether the robot has fallen."""
+        x, y, z, *quat = self.qpos[:7].tolist()
+        height_m = z - self.ground.height_m(x, y)
+        return self.fall_rule.is_down(height_m, tilt_cosine_of(quat), self.contacts)
 
     @property
     def has_diverged(self) -> bool:
@@ -238,12 +219,8 @@ class World:
             return self._applied
         return self._applied - self.motors.excess_kd * self.joint_vel
 
-    def chatter_warning(self, kp: np.ndarray, kd: np.ndarray) -> str | None:
-        """Returns a sentence if these gains are too high for the physics step."""
-        return self.motors.chatter_warning(kp, kd)
-
     def call_at(self, step: int, callback: Callable[[], None]) -> None:
-        """Has the coming `advance` call back once, when it reaches `step`."""
+        """Has the next `advance` call back once, when it reaches `step`."""
         self._callback = step, callback
 
     def schedule(self, push: Push) -> None:
@@ -252,29 +229,22 @@ class World:
         for body in (push.body, push.turns_with):
             if body is not None and body not in props:
                 self.robot.body_id(body)
-        self.coming = sorted([*self.coming, push], key=lambda push: push.start_s)
+        self.pushes.add(push)
 
-    def command(self, targets: np.ndarray, gains: np.ndarray) -> None:
-        """Sends float32 targets and rows of gains to the motors, to act after the delay."""
-        # The first target acts at once: there is no older one to hold meanwhile.
-        delay_steps = 0 if self._filtered is None else self.delay_steps
-        if self._filtered is not None and (share := self.physics.target_filter) < 1:
-            targets = share * targets + (1 - share) * self._filtered
-        self._filtered = targets
-        due = self.step + delay_steps
-        self._delayed = [entry for entry in self._delayed if entry[0] < due]
-        self._delayed.append((due, targets, gains))
+    def send(self, command: MotorCommand) -> None:
+        """Sends a command to the motors, which follow it after the delay."""
+        self._delay_line.send(command, self.step, self.delay_steps)
 
-    def _write_gains(self, gains: np.ndarray) -> None:
-        self._gains = gains
-        self.motors.write_gains(gains)
+    def _follow(self, command: MotorCommand) -> None:
+        self._command = command
+        self.motors.send(command)
 
     def advance(self, steps: int) -> None:
-        """Steps the physics, in as few calls as the targets and pushes that fall due allow."""
+        """Steps the physics, in as few calls as the commands and pushes that fall due allow."""
         end = self.step + steps
         while self.step < end:
             until = min(end, self._start_what_is_due())
-            if self._active or self.pinned or self._might_stop_within(until - self.step):
+            if self.pushes.active or self.on_crane or self._might_stop_within(until - self.step):
                 self._step_with_forces()
             else:
                 self._step_until(int(until))
@@ -282,9 +252,36 @@ class World:
             if self.qpos.item(2) < self.stop_below_m:
                 return
 
+    def _start_what_is_due(self) -> float:
+        """Returns the step on which the next command, push or callback falls due."""
+        step, line, pushes = self.step, self._delay_line, self.pushes
+        if self._callback and self._callback[0] <= step:
+            self._callback[1]()
+            self._callback = None
+        while (next_command := line.next_step) <= step:
+            self._follow(line.pop())
+        while pushes.next_step <= step:
+            pushes.start_next(step, self.model, self.data)
+        return min(
+            next_command, pushes.next_step, self._callback[0] if self._callback else math.inf
+        )
+
+    def _might_stop_within(self, steps: float) -> bool:
+        fastest_descent = abs(self.qvel.item(2)) + 5.0
+        return self.qpos.item(2) - fastest_descent * steps * self.physics.step_s < self.stop_below_m
+
+    def _step_with_forces(self) -> None:
+        """One step, under the crane and the pushes."""
+        if self.on_crane:
+            self.qpos[:7] = 0, 0, self.robot.file.start_height_m, 1, 0, 0, 0
+            self.qvel[:6] = 0
+        self.pushes.apply(self.model, self.data)
+        self._step_until(self.step + 1)
+        self.pushes.release(self.step, self.data)
+
     def _step_until(self, end: int) -> None:
         model, data, log, step = self.model, self.data, self.load_log, self.step
-        limit_torque = self.motors.limit_torque if self.motors.curves else None
+        limit_torque = self.motors.limit_torque if self.motors.limits_change_with_speed else None
         sampled_step = log.next_sampled(step) if log else end + 1
         while step < end:
             if limit_torque:
@@ -298,56 +295,6 @@ class World:
                 sampled_step = log.sample(step)
         self.step = step
 
-    def _start_what_is_due(self) -> float:
-        """Returns the step on which the next target, push or callback falls due."""
-        if self._callback and self._callback[0] <= self.step:
-            self._callback[1]()
-            self._callback = None
-        while self._delayed and self._delayed[0][0] <= self.step:
-            _, targets, gains = self._delayed.pop(0)
-            self._ctrl[:] = targets
-            if gains is not self._gains and gains.tobytes() != self._gains.tobytes():
-                self._write_gains(gains)
-            self._gains = gains
-        next_push = math.inf
-        while self.coming:
-            if (next_push := self.steps_in(self.coming[0].start_s)) > self.step:
-                break
-            next_push = math.inf
-            push = self.coming.pop(0)
-            names = (push.id, time_and_body(push.start_s, push.body))
-            if factor := math.prod(self.push_factors.pop(name, 1.0) for name in names):
-                push = push.scaled(factor)
-                end_step = self.step + max(1, self.steps_in(push.duration_s))
-                anchor = push.point_in_world(self.data)
-                self._active.append(ActivePush(push, end_step, anchor, self.model))
-                direction = tuple(push.direction_in_world(self.data).tolist())
-                self.begun.append(
-                    push.model_copy(update={"direction": direction, "turns_with": None})
-                )
-        next_due = min(next_push, self._delayed[0][0]) if self._delayed else next_push
-        return min(next_due, self._callback[0]) if self._callback else next_due
-
-    def _might_stop_within(self, steps: float) -> bool:
-        if self.stop_below_m == -math.inf:
-            return False
-        fastest_descent = abs(self.qvel.item(2)) + 5.0
-        return self.qpos.item(2) - fastest_descent * steps * self.physics.step_s < self.stop_below_m
-
-    def _step_with_forces(self) -> None:
-        """One step, under the crane and the pushes."""
-        if self.pinned:
-            self.qpos[:7] = 0, 0, self.robot.file.start_height_m, 1, 0, 0, 0
-            self.qvel[:6] = 0
-        for active in self._active:
-            active.apply(self.model, self.data)
-            self.push_n = max(self.push_n, active.push.force_n)
-        self._step_until(self.step + 1)
-        if self._active:
-            self.data.xfrc_applied.fill(0)
-            self.data.qfrc_applied.fill(0)
-            self._active = [active for active in self._active if active.end_step > self.step]
-
     def _physics_state(self) -> np.ndarray:
         state = np.empty(mujoco.mj_stateSize(self.model, _INTEGRATION))
         mujoco.mj_getState(self.model, self.data, state, _INTEGRATION)
@@ -360,40 +307,30 @@ class World:
             "physics": self._physics_state(),
             "lagging": {name: getattr(self.data, name).copy() for name in _LAGGING},
             "floor": self.floor.model_dump(exclude_none=True),
-            "imperfections": self.imperfections.model_dump(exclude_defaults=True),
+            "conditions": self.conditions.model_dump(),
             "foot_forces_n": self.contacts.foot_forces_n(),
-            "gains": self._gains,
-            "delay_steps": self.delay_steps,
-            "delayed": list(self._delayed),
-            "filtered": self._filtered,
-            "pinned": self.pinned,
-            "coming": [push.model_dump() for push in self.coming],
-            "push_factors": dict(self.push_factors),
-            "active": [(a.push.model_dump(), a.end_step, a.anchor_m) for a in self._active],
+            "command": self._command,
+            "delay_line": self._delay_line.snapshot(),
+            "on_crane": self.on_crane,
+            "pushes": self.pushes.snapshot(),
         }
 
     def restore(self, snapshot: Snapshot) -> None:
         """Goes back to a snapshot. A load log does not."""
-        imperfections = Imperfections.model_validate(snapshot.get("imperfections", {}))
-        has_floor = snapshot["floor"] == self.floor.model_dump(exclude_none=True)
-        if not has_floor or imperfections != self.imperfections:
-            self.floor, self.imperfections = Floor.model_validate(snapshot["floor"]), imperfections
+        before = self.conditions
+        self._take(Conditions.model_validate(snapshot["conditions"]))
+        has_model = self.conditions == before.model_copy(
+            update={"delay_ms": self.conditions.delay_ms}
+        )
+        if not has_model or snapshot["floor"] != self.floor.model_dump(exclude_none=True):
+            self.floor = Floor.model_validate(snapshot["floor"])
             self._build()
-        self.contacts.restored_forces_n = snapshot.get("foot_forces_n")
-        self._callback = None
         mujoco.mj_resetData(self.model, self.data)
+        self._follow(MotorCommand(*snapshot["command"]))
         mujoco.mj_setState(self.model, self.data, snapshot["physics"], _INTEGRATION)
         for name, values in snapshot["lagging"].items():
             getattr(self.data, name)[:] = values
-        self._write_gains(snapshot["gains"])
-        self.step = snapshot["step"]
-        self.delay_steps = snapshot["delay_steps"]
-        self._delayed = [tuple(entry) for entry in snapshot["delayed"]]
-        self._filtered = snapshot["filtered"]
-        self.pinned = snapshot["pinned"]
-        self.coming = [Push.model_validate(push) for push in snapshot["coming"]]
-        self.push_factors = dict(snapshot["push_factors"])
-        self._active = [
-            ActivePush(Push.model_validate(push), end_step, anchor, self.model)
-            for push, end_step, anchor in snapshot["active"]
-        ]
+        self.contacts.restored_forces_n = snapshot["foot_forces_n"]
+        self.step, self.on_crane, self._callback = snapshot["step"], snapshot["on_crane"], None
+        self._delay_line.restore(snapshot["delay_line"])
+        self.pushes.restore(snapshot["pushes"], self.model)

@@ -4,20 +4,21 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import ROOT
 
-from surefoot.bench.campaign.results import Results
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import branch
 from surefoot.recordings.storage import load_recording
+from surefoot.sim.episode import Episode
 
 FORMATS = ROOT / "tests" / "formats"
 
 
 def test_a_recording_of_format_1_opens_and_can_be_branched():
     recording = load_recording(FORMATS / "recording-1.mcap")
-    kinds = ["drive", "delay", "swap", "floor", "shove", "scale_push", "stand_up"]
+    kinds = ["drive", "conditions", "swap", "floor", "push", "scale_push", "stand_up"]
     assert [event.kind for _, event in recording.events] == kinds
     assert (len(recording.ticks), recording.label, recording.pushes[0].force_n) == (
         26,
@@ -88,18 +89,28 @@ def test_demonstrations_and_a_spec_of_format_1(cli):
     assert json.loads(cli(*bench, "--json").out)["policies"][0]["completed"] == 1
 
 
-def test_runs_of_format_1_keep_the_fall_rule_that_they_were_made_with(cli):
-    assert load_recording(FORMATS / "recording-1.mcap").header.setup.falls_as_a_humanoid
-    folder = shutil.copytree(FORMATS / "results-1", "results")
-    for out, is_old in ((folder, True), ("new", False)):
-        cli("bench", "tour", "holosoma", "--delay=200", "--seeds=1", "--videos=none", "--out", out)
-        results = Results(Path(out))
-        setup = results.campaign.setup("holosoma", results.cases[0])
-        assert setup.falls_as_a_humanoid == is_old
-
-
 @pytest.mark.parametrize("path", sorted(FORMATS.glob("*/recordings/*.mcap")), ids=lambda p: p.stem)
 def test_every_stored_recording_opens_and_exports(cli, path):
     ticks = load_recording(path).ticks
     cli("export", path, "-o", "run.csv")
     assert len(Path("run.csv").read_text().splitlines()) == len(ticks) + 1 > 20
+
+
+@pytest.mark.parametrize("path", sorted(FORMATS.glob("*/recordings/*.mcap")), ids=lambda p: p.stem)
+def test_every_stored_snapshot_carries_on_as_its_run_did(mirror, path):
+    """This holds the layout of snapshots too, such as the order of a controller's signals."""
+    recording = load_recording(path)
+    for step in recording.snapshots:
+        start_s = step * recording.step_s
+        end_s = min(start_s + 0.2, recording.end_s)
+        again = branch(recording, start_s, load_policy).run(end_s).ticks
+        for field in ("qpos", "targets"):
+            stored = recording.ticks[field][: len(again)]
+            np.testing.assert_allclose(again[field], stored, atol=2e-3)
+
+
+def test_pushes_that_were_stored_without_ids_get_those_of_their_task():
+    recording = load_recording(FORMATS / "results-1/recordings/holosoma-seed0.mcap")
+    stored = recording.snapshots[0]["world"]["pushes"]["pending"]
+    today = Episode(recording.header.setup, load_policy).world.pushes.pending
+    assert [push["id"] for push in stored] == [push.id for push in today] != []

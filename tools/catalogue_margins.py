@@ -13,13 +13,14 @@ import io
 from surefoot.bench.preflight.catalogue_margins import FILE, KEYS, stamp_of, stored_rows
 from surefoot.bench.preflight.running import first_jobs, margin_jobs, run_trials
 from surefoot.diagnosis.preflight.card import margins_of
-from surefoot.diagnosis.preflight.routine import IDEAL, Subject
+from surefoot.diagnosis.preflight.routine import Subject
 from surefoot.diagnosis.preflight.trials import Trials
 from surefoot.files.atomic import write_text
 from surefoot.files.cores import usable_cores
 from surefoot.files.errors import UnavailableError
 from surefoot.policies import catalogue
 from surefoot.policies.lookup import find_policies_and_robot
+from surefoot.sim.conditions import IDEAL
 
 
 def measure(name: str, stored_stamp: str | None, processes: int) -> dict[str, object] | None:

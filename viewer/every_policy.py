@@ -53,7 +53,9 @@ def chosen_stretch(session: Session) -> Stretch | None:
 def run_stretch(stretch: Stretch, source: PolicySource, load_policy: PolicyLoader) -> OpenRun:
     """Hands the robot to a policy at the stretch's start, and runs it to the end."""
     recording, from_s, to_s, _ = stretch
-    is_original = recording.conditions_at(from_s).policy == source.as_data()
+    is_original = (
+        PolicySource.model_validate(recording.moment_at(from_s).policy).digest == source.digest
+    )
     swap = [] if is_original else [Swap(policy=source.as_data())]
     recorder = branch(recording, from_s, load_policy, swap, dropping=(Swap, StandUp))
     result = recorder.run(to_s).excerpt(from_s)

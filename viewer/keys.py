@@ -151,9 +151,11 @@ def _shortcuts(work: Workspace) -> None:
     if _pressed(_KEY.c):
         work.reset_camera(chase=not view.camera.chase)
     if change := _direction(_KEY.t, _KEY.g):
-        delay_s = session.conditions().delay_s + change * CONTROL_DELAY_STEP_S
-        session.set_delay(delay_s := round(min(max(delay_s, 0), MAX_CONTROL_DELAY_S), 3))
-        work.notify(f"Control latency: {1000 * delay_s:.0f} ms")
+        delay_s = session.moment().conditions.delay_ms / 1000 + change * CONTROL_DELAY_STEP_S
+        work.set_conditions(
+            delay_ms=(delay_ms := round(1000 * min(max(delay_s, 0), MAX_CONTROL_DELAY_S)))
+        )
+        work.notify(f"Control latency: {delay_ms} ms")
     if change := _direction(_KEY.r, _KEY.f):
         view.camera_delay_s = min(
             max(view.camera_delay_s + change * CAMERA_DELAY_STEP_S, 0), MAX_CAMERA_DELAY_S
@@ -161,7 +163,7 @@ def _shortcuts(work: Workspace) -> None:
         view.head_cameras = view.head_cameras or 1
         work.notify(f"Camera latency: {1000 * view.camera_delay_s:.0f} ms")
     if _pressed(_KEY.y):
-        names, now = list(FLOORS), floor_kind(session.conditions().floor)
+        names, now = list(FLOORS), floor_kind(session.moment().floor)
         name = names[(names.index(now) + 1) % len(names) if now in names else 0]
         session.set_floor(FLOORS[name])
         work.notify(f"Floor: {name}")

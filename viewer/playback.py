@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 from ..policies.source import PolicySource
 from ..recordings.recorder import Recorder
-from ..recordings.recording import Conditions, Fall, Recording
+from ..recordings.recording import Fall, Moment, Recording
 from ..rendering.runs import PALETTE, DrawnRun
 from ..sim.control import Role
 from ..sim.robots import Robot, load_robot
@@ -121,7 +121,7 @@ class Playback:
         """The policy that controls a run at the playhead, as data."""
         if run.recorder and self.is_live(run):
             return run.next_policy or run.recorder.episode.policy.source
-        return run.recording.conditions_at(self.time_s).policy
+        return run.recording.moment_at(self.time_s).policy
 
     def source_of(self, run: OpenRun) -> PolicySource:
         """The policy that controls a run at the playhead."""
@@ -129,12 +129,10 @@ class Playback:
             self._parsed = policy, PolicySource.model_validate(policy)
         return self._parsed[1]
 
-    def conditions(self) -> Conditions:
-        """The selected run's conditions at the playhead. A live run's include its newest tick."""
+    def moment(self) -> Moment:
+        """The selected run's settings at the playhead. A live run's include its newest tick."""
         run = self.selected
-        return run.recording.conditions_at(
-            run.recording.end_s if self.is_live(run) else self.time_s
-        )
+        return run.recording.moment_at(run.recording.end_s if self.is_live(run) else self.time_s)
 
     def is_down(self, run: OpenRun) -> bool:
         """Whether a run's robot is down at the playhead."""

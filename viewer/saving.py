@@ -97,7 +97,7 @@ def describe_test(row: dict[str, Any], recording: Recording, end_s: float) -> li
     falls_s = [fall.time_s for fall in recording.falls() if start_s < fall.time_s <= end_s + 1e-9]
     return [
         f"From {start_s:.1f} s to {end_s:.1f} s, as driven with {recording.label}",
-        f"Floor: {floor_name(recording.conditions_at(end_s).floor)}",
+        f"Floor: {floor_name(recording.moment_at(end_s).floor)}",
         f"Changes of command: {len(row['commands']) - 1}",
         f"Pushes: {', '.join(pushes) or 'none'}",
         f"It includes the fall at {falls_s[0]:.1f} s" if falls_s else "It includes no fall",
@@ -106,9 +106,7 @@ def describe_test(row: dict[str, Any], recording: Recording, end_s: float) -> li
 
 def left_out_of_test(recording: Recording, end_s: float) -> list[str]:
     """The settings of a run that a test cannot hold, and that `bench` takes as flags."""
-    conditions = recording.conditions_at(end_s)
-    delay = [f"{1000 * conditions.delay_s:.0f} ms latency"] if conditions.delay_s else []
-    return delay + conditions.imperfections.describe()
+    return recording.moment_at(end_s).conditions.describe()
 
 
 def save_test(work: Workspace, folder: Path, row: dict[str, Any]) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..files.documents import validate
 from ..files.errors import InputError
 from ..recordings.recorder import Recorder, branch
 from ..rendering.runs import PALETTE
@@ -20,13 +21,11 @@ from ..sim.events import (
     Drive,
     Event,
     ScalePush,
-    SetDelay,
+    SetConditions,
     SetFloor,
-    SetImperfections,
     StandUp,
     Swap,
 )
-from ..sim.imperfections import Imperfections
 from ..sim.pushes import Push
 from ..sim.terrain import Course, Floor
 from .playback import OpenRun, Playback
@@ -65,8 +64,8 @@ class Session(Playback):
         now_s = run.recording.step_at(self.time_s) * run.recording.step_s
         coming = [push for push in run.recording.pushes if push.start_s >= now_s - 1e-9]
         if not coming and run.recorder:
-            factors = run.recorder.episode.world.push_factors
-            coming = [push.scaled(factors.get(push.id, 1)) for push in run.recorder.coming_pushes]
+            factors = run.recorder.episode.world.pushes.factors
+            coming = [push.scaled(factors.get(push.id, 1)) for push in run.recorder.pending_pushes]
         return coming[0] if coming and coming[0].force_n else None
 
     def what_if(
@@ -132,7 +131,7 @@ class Session(Playback):
         if run.repeats == "everything":
             until = ", until you drive or push" if self.is_free_drive else ""
             ours, theirs = (
-                one.conditions_at(self.time_s).floor for one in (run.recording, run.ghosts[-1])
+                one.moment_at(self.time_s).floor for one in (run.recording, run.ghosts[-1])
             )
             same = "pushes, commands and floor" if ours == theirs else "pushes and commands"
             return f"Same {same} as the ghost{until}"
@@ -253,16 +252,11 @@ class Session(Playback):
             )
         self._show_at_once()
 
-    def set_delay(self, delay_s: float) -> None:
-        """Changes the delay from the policy to the motors."""
+    def set_conditions(self, **changes: Any) -> None:
+        """Changes the delay, the motors, the noise or any other field of the `Conditions`."""
+        event = validate(SetConditions, {"changes": changes})
         for run in self._affected:
-            self._change(run, SetDelay(delay_s=delay_s))
-        self._show_at_once()
-
-    def set_imperfections(self, imperfections: Imperfections) -> None:
-        """Changes the motors, the noise, the sensors' delay and the model's errors."""
-        for run in self._affected:
-            self._change(run, SetImperfections(imperfections=imperfections))
+            self._change(run, event)
         self._show_at_once()
 
     def reset(self) -> None:

@@ -20,8 +20,8 @@ from ..rendering.camera import Camera
 from ..rendering.headless import OnProgress
 from ..rendering.scene import default_camera
 from ..rendering.video import check_run_count
+from ..sim.conditions import IDEAL
 from ..sim.episode import Episode, PolicyLoader, Setup
-from ..sim.imperfections import Imperfections
 from ..sim.robots import Robot, RobotSource, load_robot
 from ..sim.tasks.tracking import TrackingPlan
 from ..sim.terrain import Floor
@@ -68,10 +68,10 @@ class Workspace:
         self.view, self._default_camera = ViewSettings(), Camera()
         self.held_command = [0.0, 0.0, 0.0]
         self.push_n = 0.0
-        self.imperfections = Imperfections()
+        self.conditions = IDEAL
         """What a new live run starts with."""
         self.seed = 0
-        """Of the imperfections."""
+        """Of the noise and the model's errors."""
         self.results: Results | None = None
         self.failures_only = False
         self.case: Case | None = None
@@ -178,7 +178,7 @@ class Workspace:
         title: str = "",
         **setup: Any,
     ) -> list[OpenRun]:
-        setup |= {"imperfections": self.imperfections, "seed": self.seed}
+        setup |= {"conditions": self.conditions, "seed": self.seed}
         runs = []
         for source in sources:
             whole = Setup(robot=policy_list.robot.source, policy=source.as_data(), **setup)
@@ -208,7 +208,7 @@ class Workspace:
         others = [entry.source for entry in entries if playlist.suits(index, entry.source)]
         if not (trackers := able or others[:1]):
             raise InputError("no tracker in the list can follow that clip")
-        floor = self.session.conditions().floor
+        floor = self.session.moment().floor
         self._play(playlist, index, start_frame, trackers, self.policy_list, floor)
 
     def _play(
@@ -266,7 +266,7 @@ class Workspace:
             if not playlist.suits(index, source):
                 index, start_frame = playlist.first_for(source), 0
             sources = [tracker for tracker in sources if playlist.suits(index, tracker)]
-            floor = session.conditions().floor
+            floor = session.moment().floor
             self._play(playlist, index, start_frame, sources, self.policy_list, floor)
         elif self.arm_task and is_over:
             self._start_task(self.arm_task, sources, self.policy_list)
@@ -287,10 +287,10 @@ class Workspace:
             raise InputError(f"{source.label} cannot follow this clip")
         self.session.add_run(source.as_data())
 
-    def set_imperfections(self, imperfections: Imperfections) -> None:
+    def set_conditions(self, **changes: Any) -> None:
         """Changes the robot now, and for the clips and tasks that are started later."""
-        self.session.set_imperfections(imperfections)
-        self.imperfections = imperfections
+        self.session.set_conditions(**changes)
+        self.conditions = self.conditions.replace(**changes)
 
     # Replays
 

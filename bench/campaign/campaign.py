@@ -1,8 +1,7 @@
 """A campaign: a suite, a robot and some policies. It says how to make every run of a result."""
 
-import math
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import SerializeAsAny
 
@@ -23,12 +22,10 @@ class Campaign(CampaignSettings):
     @property
     def title(self) -> str:
         """The suite, robot and conditions in one line."""
-        wiring = "published settings" if self.published else "makers' wiring"
-        parts = [
-            f"{self.suite.title} on {self.robot.file.name}",
-            *[wiring] * ("published" in self.suite.options),
-            *self.conditions.describe(),
-        ]
+        parts = [f"{self.suite.title} on {self.robot.file.name}"]
+        if "published" in self.suite.options:
+            parts.append("published settings" if self.published else "makers' wiring")
+        parts += self.conditions.describe()
         return ", ".join(parts)
 
     @property
@@ -46,9 +43,6 @@ class Campaign(CampaignSettings):
     def setup(self, label: str, case: Case, store: Path | None = None) -> Setup:
         """Returns the setup of one run. `store` holds the copies of `own_files`."""
         task, floor = self.suite.plan(case, load_robot(self.robot, store), store)
-        friction = self.conditions.friction
-        if friction and friction < (floor.friction or self.own_friction or math.inf):
-            floor = floor.model_copy(update={"friction": friction})
         policy = self.policy(label)
         return Setup(
             robot=self.robot,
@@ -56,32 +50,9 @@ class Campaign(CampaignSettings):
             task=self.suite.fitted_to(policy, task),
             physics=self.physics,
             floor=floor,
-            delay_s=self.conditions.delay_ms / 1000,
-            imperfections=self.conditions.imperfections,
+            conditions=self.conditions,
             seed=fnv1a(case.test) if case.seed is None else case.seed,
-            falls_as_a_humanoid=self.falls_as_a_humanoid,
         )
-
-    def continuing(self, earlier: "Campaign") -> "Campaign":
-        """Returns this campaign with the rules of an earlier release, if `earlier` has those."""
-        changes: dict[str, Any] = {"falls_as_a_humanoid": earlier.falls_as_a_humanoid}
-        notes = []
-        if type(self.suite) is type(earlier.suite) and (
-            note := self.suite.revision_of(earlier.suite)
-        ):
-            changes["suite"], notes = earlier.suite, [note]
-        if self.own_friction and not earlier.own_friction:
-            changes |= {"own_friction": None}
-            notes.append("--friction could raise the friction then")
-        if earlier.falls_as_a_humanoid and len(load_robot(self.robot).feet) > 2:
-            notes.append("a fall is judged as for a humanoid")
-        if not notes:
-            return self.model_copy(update=changes)
-        warning = (
-            f"This folder keeps the rules with which it was begun: {'; '.join(notes)}. "
-            "Choose another --out for today's."
-        )
-        return self.model_copy(update=changes | {"warnings": [*earlier.warnings, warning]})
 
     def joined(self, later: "Campaign") -> "Campaign":
         """Returns a campaign that can make the runs of both."""
@@ -108,6 +79,8 @@ class Campaign(CampaignSettings):
             return f"the two suites named {self.suite.name} are of different kinds"
         if difference := self.suite.difference_from(other.suite):
             return difference
+        if self.old_rule != other.old_rule:
+            return f"the rules have changed ({self.old_rule or other.old_rule} then)"
         if self.published != other.published:
             return "the protocol differs (only one was run with --published)"
         if self.robot.digest != other.robot.digest:
@@ -118,9 +91,7 @@ class Campaign(CampaignSettings):
             )
         ours, theirs = (
             {
-                **side.conditions.model_dump(exclude={"imperfections"}),
-                **side.conditions.imperfections.model_dump(),
-                "the robot's own friction": side.own_friction,
+                **side.conditions.model_dump(),
                 **side.physics.model_dump(),
                 "MuJoCo": side.versions["mujoco"],
             }

@@ -6,13 +6,13 @@ from typing import Any, get_origin
 
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
+from ...diagnosis.options import ConditionOptions
 from ...files.errors import InputError
-from ...sim.imperfections import ImperfectionOptions
 
 MAX_SEEDS = 100_000
 
 
-class SuiteOptions(ImperfectionOptions):
+class SuiteOptions(ConditionOptions):
     """The options of every suite. A suite adds its own in a subclass, with a docstring for each."""
 
     model_config = ConfigDict(use_attribute_docstrings=True, coerce_numbers_to_str=True)
@@ -20,8 +20,6 @@ class SuiteOptions(ImperfectionOptions):
     robot: str | None = None
     """A built-in robot, a Menagerie name, or an MJCF, URDF or YAML file. Default: the policy's
     own."""
-    delay: float = Field(default=0, ge=0, le=1000)
-    """Extra actuator delay, in ms."""
     commercial: bool = False
     """Leave out the policies whose terms rule out use by a company."""
     retry_errors: bool = False

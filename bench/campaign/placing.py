@@ -75,14 +75,13 @@ def place(
     name = _default_name(campaign)
     defaults = (Path("runs", name + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
     for path in [out] if out else defaults:
-        folder, fitted = ResultFolder(path), campaign
-        if exists := folder.manifest.exists():
-            fitted = campaign.continuing(folder.read_campaign())
-        conflict = folder.conflict_with(fitted)
-        if exists and not conflict and any(p.file.needs_trust for p in fitted.policies):
-            conflict = _changed_code(fitted, Results(path), options, hang_timeout_s, say)
+        folder = ResultFolder(path)
+        conflict = folder.conflict_with(campaign)
+        runs_code = any(policy.file.needs_trust for policy in campaign.policies)
+        if not conflict and runs_code and folder.manifest.exists():
+            conflict = _changed_code(campaign, Results(path), options, hang_timeout_s, say)
         if not conflict:
-            return Placement(path, fitted, fitted.suite.chosen_cases(options))
+            return Placement(path, campaign, campaign.suite.chosen_cases(options))
         if out:
             raise folder.refusal(conflict)
     raise AssertionError("there is no end of default folders")

@@ -5,21 +5,19 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...files.documents import validate
 from ...files.errors import InputError, unknown_name
 from ...policies.lookup import find_policies_and_robot
 from ...policies.policy import load_policy
 from ...policies.source import PolicySource
 from ...sim.episode import Episode
-from ...sim.robots import Robot, built_in_robot, load_robot
+from ...sim.robots import built_in_robot, load_robot
+from ...sim.world import foot_friction
 from .adapters import inspect_adapter
 from .campaign import Campaign
-from .options import LeggedOptions, PublishedOptions, SuiteOptions, flag_of
+from .options import PublishedOptions, SuiteOptions, flag_of
 from .runner import RunnerOptions
 from .runs import Case
-from .settings import Conditions
 from .simulation import policy_warnings
 from .suite import SUITES, PoliciesAndRobot, PolicyLookup, Suite
 
@@ -86,7 +84,7 @@ def draft(
     suite_word: str, options: SuiteOptions, find: PolicyLookup, say: Callable[[str], object]
 ) -> tuple[Campaign, list[Case]]:
     """Makes a campaign of the policies that `find` gives, and its cases. No policy is loaded."""
-    published, conditions = _is_published(options), _conditions(options)
+    published = _is_published(options)
 
     def lookup(default_robot: str | None) -> PoliciesAndRobot:
         policies, robot = find(default_robot)
@@ -100,11 +98,9 @@ def draft(
     campaign = Campaign(
         suite=suite,
         robot=robot,
-        physics=physics.model_copy(update={"payload_kg": conditions.payload_kg}),
+        physics=physics,
         published=published,
-        conditions=conditions,
-        falls_as_a_humanoid=False,
-        own_friction=_own_friction(loaded, conditions.friction),
+        conditions=options.conditions(physics),
         motors=loaded.motors.description if options.motors == "real" else "ideal",
         policies=policies,
     )
@@ -113,24 +109,6 @@ def draft(
 
 def _is_published(options: SuiteOptions) -> bool:
     return isinstance(options, PublishedOptions) and options.published
-
-
-def _conditions(options: SuiteOptions) -> Conditions:
-    legged = options if isinstance(options, LeggedOptions) else LeggedOptions()
-    return Conditions(
-        delay_ms=options.delay,
-        friction=legged.friction,
-        payload_kg=legged.payload,
-        imperfections=options.imperfections,
-    )
-
-
-def _own_friction(robot: Robot, asked: float | None) -> float | None:
-    """The friction of the robot's feet, if it is lower than what was asked."""
-    model = robot.model
-    collides = (model.geom_contype | model.geom_conaffinity) > 0
-    soles = model.geom_friction[np.isin(model.geom_bodyid, robot.feet) & collides, 0]
-    return float(soles.max()) if asked and len(soles) and soles.max() < asked else None
 
 
 def _for_companies(sources: list[PolicySource], say: Callable[[str], object]) -> list[PolicySource]:
@@ -149,10 +127,10 @@ def checked(campaign: Campaign, cases: Sequence[Case], hang_timeout_s: float) ->
     """
     robot = load_robot(campaign.robot)
     warnings = campaign.suite.check(robot, cases)
-    if campaign.own_friction:
+    if (friction := foot_friction(robot)) < (campaign.conditions.friction or 0):
         warnings.append(
             f"--friction only lowers the friction, so the feet of {robot.name} keep their own "
-            f"{campaign.own_friction:g}."
+            f"{friction:g}."
         )
     policies, adapter_files, load_errors = [], {}, {}
     for policy in campaign.policies:

@@ -1,13 +1,13 @@
 """Which runs a result folder was meant to have, and how many of them it lacks."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ...files.atomic import write_json
 from ...files.documents import Schema, read_json, validate
-from ...files.errors import InputError, error_context
+from ...files.errors import error_context
+from ...recordings import migrations
 from .campaign import Campaign
 from .runs import Case, Journal
 
@@ -17,6 +17,7 @@ MAX_BYTES = 200_000_000
 class _Planned(Schema):
     policies: list[str]
     cases: list[Case]
+    end_is_known: bool = True
 
 
 class Progress(NamedTuple):
@@ -26,7 +27,7 @@ class Progress(NamedTuple):
     missing_by_policy: dict[str, int]
     """Only the policies that lack runs."""
     end_unknown: bool = False
-    """It was stopped before its end, by a release that did not record what it planned."""
+    """It was stopped before its end, and what it planned is not recorded."""
 
     @property
     def missing_runs(self) -> int:
@@ -51,24 +52,32 @@ class Progress(NamedTuple):
         return {"finished": self.is_finished, "missing_runs": self.missing_runs, **self._asdict()}
 
 
-def _read(folder: Path) -> list[_Planned]:
-    if not (path := folder / "planned.json").exists():
-        return []
-    document = read_json(path, MAX_BYTES)
-    with error_context(path):
-        return validate(list[_Planned], document)
+def _read(folder: Path, campaign: Campaign, journal: Journal) -> list[_Planned]:
+    entries = []
+    if (path := folder / "planned.json").exists():
+        document = read_json(path, MAX_BYTES)
+        with error_context(path):
+            entries = validate(list[_Planned], document)
+    planned = {label for entry in entries for label in entry.policies}
+    if unplanned := {
+        label: journal.cases_of(label) for label in campaign.labels if label not in planned
+    }:
+        entries.insert(0, _Planned(**migrations.plan_from_runs(folder, unplanned)))
+    return entries
 
 
-def record_plan(folder: Path, labels: Iterable[str], cases: Sequence[Case]) -> None:
+def record_plan(
+    folder: Path, campaign: Campaign, journal: Journal, labels: Iterable[str], cases: Sequence[Case]
+) -> None:
     """Records that these policies should meet these cases, in place of their earlier plan."""
     latest = _Planned(policies=list(labels), cases=list(cases))
     entries = [
         entry.model_dump() | {"policies": others}
-        for entry in _read(folder)
+        for entry in _read(folder, campaign, journal)
         if (others := [label for label in entry.policies if label not in latest.policies])
     ]
     # A training loop adds one label at a time, always with the same cases.
-    if entries and entries[-1]["cases"] == latest.cases:
+    if entries and entries[-1]["cases"] == latest.cases and entries[-1]["end_is_known"]:
         entries[-1]["policies"] += latest.policies
     else:
         entries.append(latest.model_dump())
@@ -76,25 +85,14 @@ def record_plan(folder: Path, labels: Iterable[str], cases: Sequence[Case]) -> N
         write_json(folder / "planned.json", entries, indent=None)
 
 
-def _reached_its_end(folder: Path, journal: Journal, labels: Sequence[str]) -> bool:
-    """A summary is written after the last run, so it counts them all only if that was made."""
-    with suppress(InputError, KeyError, TypeError):
-        summary = read_json(folder / "summary.json", MAX_BYTES)
-        counts = {policy["policy"]: policy["runs"] for policy in summary["policies"]}
-        counted = all(counts.get(label) == len(journal.cases_of(label)) for label in labels)
-        return counted and not summary.get("progress", {}).get("end_unknown")
-    return False
-
-
 def progress_of(folder: Path, campaign: Campaign, journal: Journal) -> Progress:
-    """Counts the missing runs. A policy with no recorded plan should meet what any other met."""
-    plans = {label: entry.cases for entry in _read(folder) for label in entry.policies}
-    unplanned = [policy.label for policy in campaign.policies if policy.label not in plans]
-    met = list({case for label in unplanned for case in journal.cases_of(label)})
+    """Counts the missing runs."""
+    entries = _read(folder, campaign, journal)
+    plans = {label: entry.cases for entry in entries for label in entry.policies}
     missing = {}
     for label in campaign.labels:
-        cases = [case for case in plans.get(label, met) if campaign.suite.runs_on(label, case)]
+        cases = [case for case in plans[label] if campaign.suite.runs_on(label, case)]
         if count := sum(not journal.has(label, case) for case in cases):
             missing[label] = count
-    end_unknown = bool(unplanned) and not _reached_its_end(folder, journal, unplanned)
+    end_unknown = not all(entry.end_is_known for entry in entries)
     return Progress(journal.count + sum(missing.values()), missing, end_unknown)

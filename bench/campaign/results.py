@@ -64,9 +64,7 @@ class ResultFolder:
             raise InputError(f"{self.path} is not a result folder: {reason}")
         document = read_json(self.manifest, MAX_BYTES)
         with error_context(self.manifest):
-            if document["format"] == 1:
-                document = migrations.campaign_from_format_1(document)
-            return validate(Campaign, document)
+            return validate(Campaign, migrations.upgraded_campaign(document))
 
     def refusal(self, conflict: str) -> InputError:
         """Returns the error for a campaign that cannot be added here."""
@@ -105,7 +103,7 @@ def _change(before: PolicySource, now: PolicySource) -> str:
     if not (before.own and now.own and before.own.hashes == now.own.hashes):
         return changed
     keys = [key for key, value in now.file if value != getattr(before.file, key)]
-    return f"{changed} ({', '.join(keys)}), by an edit or because this version imports it better"
+    return f"{changed} ({', '.join(keys)})"
 
 
 class Results(Journal):
@@ -150,7 +148,7 @@ class Results(Journal):
         Those of their runs that the `options` want made again are forgotten.
         """
         labels, wanted = list(labels), set(cases)
-        record_plan(self.folder.path, labels, cases)
+        record_plan(self.folder.path, self.campaign, self, labels, cases)
         for run in self.campaign.suite.runs_to_redo(options, self) if options else []:
             if run.policy in labels and run.case in wanted:
                 self.forget(run)

@@ -8,29 +8,9 @@ from ...files.documents import Schema
 from ...files.errors import unknown_name
 from ...files.versions import versions
 from ...policies.source import PolicySource
-from ...sim.imperfections import Imperfections
+from ...sim.conditions import Conditions
 from ...sim.model import Physics
 from ...sim.robots import RobotSource
-
-
-class Conditions(Schema):
-    """What the user added to make every run of a suite harder."""
-
-    delay_ms: float = Field(default=0, ge=0, le=1000)
-    friction: float | None = Field(default=None, gt=0, le=10)
-    payload_kg: float = Field(default=0, ge=0, le=1000)
-    imperfections: Imperfections = Imperfections()
-
-    def describe(self) -> list[str]:
-        """Returns a phrase for each condition that is set."""
-        phrases = {
-            f"{self.delay_ms:g} ms delay": self.delay_ms,
-            f"friction {self.friction or 0:g}": self.friction,
-            f"{self.payload_kg:g} kg payload": self.payload_kg,
-        }
-        return [
-            phrase for phrase, value in phrases.items() if value
-        ] + self.imperfections.describe()
 
 
 class CampaignSettings(Schema):
@@ -43,10 +23,8 @@ class CampaignSettings(Schema):
     conditions: Conditions = Conditions()
     motors: str = "ideal"
     """Which model of the motors the runs use, in words."""
-    own_friction: float | None = None
-    """That of the robot's feet, if it is below the friction of the conditions, and so stays."""
-    falls_as_a_humanoid: bool = True
-    """As in `Setup`. Only folders from before quadrupeds had a fall rule do not state it."""
+    old_rule: str | None = None
+    """For a folder of an earlier format: why the same settings give other runs today."""
     policies: list[PolicySource]
     adapter_files: dict[str, dict[str, str]] = {}
     """By an adapter's label, the hashes of the files and modules that it was seen to use."""

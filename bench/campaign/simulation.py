@@ -49,7 +49,9 @@ class OpeningActions:
         """Takes in the tick that has just ended."""
         if not self.is_full and not episode.ending and episode.task.policy_is_on:
             # Unequal weights, or changes in two joints could cancel.
-            self._mixes.append(float(episode.targets @ np.cos(np.arange(len(episode.targets)))))
+            self._mixes.append(
+                float(episode.command.angle_rad @ np.cos(np.arange(len(episode.command.angle_rad))))
+            )
 
     def summary(self) -> list[float]:
         """Returns the numbers."""
@@ -62,7 +64,9 @@ def policy_warnings(episode: Episode) -> list[str]:
     """Returns what is doubtful about running this policy on this robot and physics."""
     assert isinstance(episode.policy, LoadedPolicy)
     wiring = episode.policy.wiring
-    chatter = episode.world.chatter_warning(wiring.kp * wiring.owned, wiring.kd * wiring.owned)
+    chatter = episode.world.motors.chatter_warning(
+        wiring.kp * wiring.owned, wiring.kd * wiring.owned
+    )
     return [*episode.policy.warnings, *filter(None, [chatter])]
 
 
@@ -147,7 +151,7 @@ class RunMaker(NamedTuple):
             survival_s=round(survival_s, 3),
             detail=detail,
             final_hash=final_hash(recording),
-            delay_ms=round(1000 * recording.conditions_at(recording.start_s).delay_s, 1),
+            delay_ms=round(recording.moment_at(recording.start_s).conditions.delay_ms, 1),
             opening_actions=opening.summary(),
         )
         if run.broke:

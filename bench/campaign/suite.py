@@ -162,13 +162,6 @@ class Suite(Schema):
         """Returns a suite that can make the runs of both."""
         return later
 
-    def revision_of(self, earlier: Any) -> str | None:
-        """Says how a stored suite differs, if it is what the same command gave in an old release.
-
-        Its result folder then resumes with that suite instead of being refused.
-        """
-        return None
-
     # One run.
 
     def physics(self, *, published: bool) -> Physics:

@@ -5,25 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...diagnosis.preflight.card import Card
-from ...diagnosis.preflight.routine import IMPERFECT, Conditions
+from ...diagnosis.preflight.routine import IMPERFECT
 from ...files.documents import read_json, validate
 from ...files.errors import InputError
 from ...files.paths import file_stem
 from ...policies.source import PolicySource
-from ..campaign.campaign import Campaign
+from ...sim.model import Physics
 from ..preflight.folder import DOCUMENT, REPORT
 from ..preflight.running import HANG_TIMEOUT_S, run_preflight
 from .outcome import Preflight
 from .request import PickRequest
-
-
-def _imperfect_robot(campaign: Campaign) -> Conditions:
-    """Is preflight's usual one, with whatever the race's flags have set."""
-    given = campaign.conditions.imperfections.model_dump(exclude_defaults=True)
-    return Conditions(
-        IMPERFECT.imperfections.model_copy(update=given),
-        campaign.conditions.delay_ms or IMPERFECT.delay_ms,
-    )
 
 
 def _stored_card(folder: Path, policy: PolicySource) -> Card | None:
@@ -47,7 +38,7 @@ def preflight_of(
             [policy],
             request.campaign.robot,
             request.folder / place,
-            conditions=_imperfect_robot(request.campaign),
+            conditions=request.suite_options.conditions(Physics(), IMPERFECT),
             jobs=request.options.jobs,
             hang_timeout_s=max(request.options.hang_timeout, HANG_TIMEOUT_S),
             on_progress=on_progress,

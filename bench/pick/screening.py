@@ -46,19 +46,11 @@ class _Checked(NamedTuple):
     was_run: bool = True
 
 
-def _identity(policy: PolicySource) -> str:
-    """Is the policy's digest, but for the name of its network's file."""
-    if not policy.own or policy.file.network not in policy.own.hashes:
-        return policy.digest
-    weights = policy.own.hashes[policy.file.network]
-    return policy.with_file(policy.file.model_copy(update={"network": weights})).digest
-
-
 def _copies(policies: Sequence[PolicySource], stored: Sequence[str]) -> dict[str, str]:
     """Of identical checkpoints, the one that is raced is that with runs, or else the first."""
     originals: dict[str, str] = {}
     ordered = sorted(policies, key=lambda policy: policy.label not in stored)
-    pairs = ((p.label, originals.setdefault(_identity(p), p.label)) for p in ordered)
+    pairs = ((p.label, originals.setdefault(p.digest, p.label)) for p in ordered)
     return {label: original for label, original in pairs if label != original}
 
 

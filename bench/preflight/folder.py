@@ -38,8 +38,7 @@ def document_of(
         "level": worst_level(card.level for card in cards),
         "robot": robot.file.name,
         "motor_model": load_robot(robot).motors.description,
-        "imperfect_robot": conditions.imperfections.model_dump()
-        | {"delay_ms": conditions.delay_ms},
+        "imperfect_robot": conditions.model_dump(),
         "versions": versions(),
         "policies": documents,
     }

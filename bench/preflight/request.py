@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, field_validator
 
+from ...diagnosis.options import ConditionOptions
 from ...diagnosis.preflight.card import Card
 from ...diagnosis.preflight.routine import IMPERFECT, Conditions
 from ...files.errors import InputError
@@ -14,23 +15,21 @@ from ...files.paths import unused_path
 from ...policies.lookup import find_policies_and_robot
 from ...policies.motions import MotionOptions, QuaternionOrder, read_motion
 from ...policies.source import PolicySource
-from ...sim.imperfections import ImperfectionOptions
+from ...sim.model import Physics
 from ...sim.motion import Motion
 from ...sim.robots import RobotSource, load_robot
 from .folder import document_of, require_room
 from .running import HANG_TIMEOUT_S, run_preflight
 
-_USUAL = IMPERFECT.imperfections
 
-
-class PreflightOptions(ImperfectionOptions):
+class PreflightOptions(ConditionOptions):
     """The flags of `surefoot preflight`, which are also the keywords of `preflight`."""
 
-    motors: Literal["ideal", "real"] = _USUAL.motors
+    motors: Literal["ideal", "real"] = IMPERFECT.motors
     """The imperfect robot's motors. Real ones have friction, and lose torque with speed."""
-    noise: float = Field(default=_USUAL.noise, ge=0, le=10)
+    noise: float = Field(default=IMPERFECT.noise, ge=0, le=10)
     """The imperfect robot's sensor noise. 1 is what stock tasks train with."""
-    randomize: float = Field(default=_USUAL.randomize, ge=0, le=10)
+    randomize: float = Field(default=IMPERFECT.randomize, ge=0, le=10)
     """The imperfect robot's errors in mass, centre of mass, friction, gains and strength."""
     delay: float = Field(default=IMPERFECT.delay_ms, ge=0, le=1000)
     """The imperfect robot's actuator delay, in ms."""
@@ -55,9 +54,9 @@ class PreflightOptions(ImperfectionOptions):
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     @property
-    def conditions(self) -> Conditions:
+    def imperfect_robot(self) -> Conditions:
         """Those of the imperfect robot."""
-        return Conditions(self.imperfections, self.delay)
+        return self.conditions(Physics(), IMPERFECT)
 
 
 class PreflightRequest(NamedTuple):
@@ -103,7 +102,7 @@ class PreflightRequest(NamedTuple):
             self.policies,
             self.robot,
             self.out,
-            conditions=self.options.conditions,
+            conditions=self.options.imperfect_robot,
             motion=self.motion,
             jobs=self.options.jobs,
             hang_timeout_s=self.options.hang_timeout,
@@ -112,5 +111,5 @@ class PreflightRequest(NamedTuple):
 
     def document(self, cards: Sequence[Card]) -> dict[str, Any]:
         """Returns the cards as JSON data, with commands that work from the current folder."""
-        found = document_of(cards, self.robot, self.options.conditions, self.out)
+        found = document_of(cards, self.robot, self.options.imperfect_robot, self.out)
         return found | {"out": str(self.out)}

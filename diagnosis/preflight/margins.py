@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from ...recordings.recording import Recording
-from ...sim.events import SetDelay, SetFloor, SetImperfections
-from ...sim.imperfections import Imperfections
+from ...sim.conditions import Conditions
+from ...sim.events import SetConditions, SetFloor
 from ...sim.robots import load_robot
 from ...sim.terrain import Floor
 from ..limits import WALKING_SHARE
@@ -14,7 +14,6 @@ from ..trial import VelocityMeter
 from .routine import (
     SEEDS,
     SHORT_ROUTINE,
-    Conditions,
     Evidence,
     Subject,
     describe_ending,
@@ -69,13 +68,10 @@ def _attempt(subject: Subject, key: MarginKey, level: float, seed: int) -> _Atte
     phases = subject.phases(SHORT_ROUTINE)
     conditions = Conditions(payload_kg=level if key == "payload_kg" else 0)
     recorder = subject.start(phases, conditions, seed, f"{key} {level:g}")
-    if key == "delay_ms":
-        schedule(recorder, CHANGE_AT_S, SetDelay(delay_s=level / 1000))
-    elif key == "friction":
+    if key == "friction":
         schedule(recorder, CHANGE_AT_S, SetFloor(floor=Floor(friction=level)))
     elif key != "payload_kg":
-        imperfections = Imperfections.model_validate({key: level})
-        schedule(recorder, CHANGE_AT_S, SetImperfections(imperfections=imperfections))
+        schedule(recorder, CHANGE_AT_S, SetConditions(changes={key: level}))
 
     walk = None if subject.motion else phases[1]
     meter = VelocityMeter(recorder.episode, walk.start_s if walk else 0)

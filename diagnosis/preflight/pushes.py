@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...recordings.recorder import Recorder
+from ...sim.conditions import IDEAL
 from ...sim.events import AddPush
 from ...sim.pushes import Push
 from ...sim.robots import load_robot
@@ -14,7 +15,7 @@ from ..threshold import find_threshold
 from ..trial import RECOVERY_S, BranchPoint, StopRule
 from ..walker_trials import COMMANDS
 from .margins import MOTION_S
-from .routine import IDEAL, Evidence, Subject, run_until, schedule
+from .routine import Evidence, Subject, run_until, schedule
 
 MOMENTS = (0.0, 0.25, 0.5, 0.75)
 """Shares of a walker's stride, from a touchdown of its first foot, or of a tracker's motion."""

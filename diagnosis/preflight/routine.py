@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...files.errors import InputError
-from ...files.phrases import listed
 from ...files.user_files import without_folders
 from ...policies.policy import load_policy
 from ...policies.source import PolicySource
@@ -15,16 +14,15 @@ from ...recordings.measures import chatters, joint_loads
 from ...recordings.recorder import Recorder
 from ...recordings.recording import Recording
 from ...recordings.storage import recording_bytes
+from ...sim.conditions import IDEAL, Conditions
 from ...sim.episode import Episode, Setup
 from ...sim.events import Event
-from ...sim.imperfections import Imperfections
 from ...sim.model import Physics
 from ...sim.motion import Motion
 from ...sim.robots import RobotSource, load_robot
 from ...sim.tasks.script import ScriptPlan
 from ...sim.tasks.task import Plan
 from ...sim.tasks.tracking import TrackingPlan
-from ...sim.terrain import Floor
 from ..tracker_trials import trial_motions
 from ..trial import StopRule, TrialResult, Watcher, run_trial
 from ..walker_trials import COMMANDS, Velocity
@@ -65,22 +63,7 @@ class Phase(NamedTuple):
     end_s: float
 
 
-class Conditions(NamedTuple):
-    """How the robot and its floor differ from the ideal."""
-
-    imperfections: Imperfections = Imperfections()
-    delay_ms: float = 0
-    friction: float | None = None
-    payload_kg: float = 0
-
-    def describe(self) -> str:
-        """Lists the imperfections and the delay, as a phrase."""
-        delay = [f"{self.delay_ms:g} ms of actuator delay"] if self.delay_ms else []
-        return listed([*self.imperfections.describe(), *delay] or ["no imperfection"])
-
-
-IDEAL = Conditions()
-IMPERFECT = Conditions(Imperfections(motors="real", noise=0.5, randomize=1), delay_ms=10)
+IMPERFECT = Conditions(delay_ms=10, motors="real", noise=0.5, randomize=1)
 """The imperfect robot, unless the user describes another."""
 
 
@@ -137,10 +120,8 @@ class Subject(NamedTuple):
             robot=self.robot,
             policy=self.policy.as_data(),
             task=self._plan(phases, seed),
-            physics=Physics(step_s=self.step_s, payload_kg=conditions.payload_kg),
-            floor=Floor(friction=conditions.friction),
-            delay_s=conditions.delay_ms / 1000,
-            imperfections=conditions.imperfections,
+            physics=Physics(step_s=self.step_s),
+            conditions=conditions,
             seed=seed,
         )
         return Recorder(Episode(setup, load_policy), title=f"preflight, {title}")
@@ -204,7 +185,7 @@ def run_until(recorder: Recorder, end_s: float, *watchers: Watcher) -> TrialResu
 
 def schedule(recorder: Recorder, at_s: float, *events: Event) -> None:
     """Has a recorder apply events at a later time."""
-    recorder.follow(zip(itertools.repeat(recorder.episode.world.steps_in(at_s)), events))
+    recorder.follow(zip(itertools.repeat(recorder.episode.world.physics.steps_in(at_s)), events))
 
 
 def describe_ending(result: TrialResult, phases: Sequence[Phase]) -> str:

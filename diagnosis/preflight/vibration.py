@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...recordings.measures import SETTLING_S, VIBRATION_ABOVE_HZ, speed_spectrum
-from ...sim.imperfections import Imperfections
+from ...sim.conditions import IDEAL, Conditions
 from ...sim.load_log import LoadSamples
 from .margins import MOTION_S
-from .routine import IDEAL, Conditions, Evidence, Subject, describe_ending, run_until
+from .routine import Evidence, Subject, describe_ending, run_until
 
 STANDING_S = 9.0
 _FEWEST_SAMPLES = 100
@@ -53,10 +53,8 @@ def measure_vibration(subject: Subject, conditions: Conditions) -> Vibration | N
     The motors are ideal, because a little dry friction in the model hides nearly all shaking.
     Returns None if the ideal robot is not up for long enough to compare with.
     """
-    sensors = conditions.imperfections.model_dump(include={"noise", "sensor_delay_ms"})
-    noisy, ending, evidence = _run(
-        subject, Conditions(Imperfections(**sensors), conditions.delay_ms)
-    )
+    signals = conditions.model_dump(include={"noise", "sensor_delay_ms", "delay_ms"})
+    noisy, ending, evidence = _run(subject, Conditions(**signals))
     if ending:
         return NoisyFall(ending, evidence)
     ideal, ending, _ = _run(subject, IDEAL)

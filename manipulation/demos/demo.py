@@ -12,6 +12,7 @@ from ...files.documents import parse_json, validate
 from ...files.errors import InputError, error_context
 from ...policies.lookup import PolicyFinder
 from ...policies.policy import LoadedPolicy, load_policy
+from ...recordings import migrations
 from ...sim.episode import Episode, Setup
 from ...sim.robots import Robot, RobotSource, load_robot
 from .. import cameras
@@ -62,7 +63,7 @@ class Demo(NamedTuple):
         file = io.BytesIO()
         arrays = {"setup": np.array(self.setup.model_dump_json().encode())}
         arrays |= zip(_STORED_ARRAYS, self[1:], strict=True)
-        np.savez_compressed(file, allow_pickle=False, format=1, **arrays)
+        np.savez_compressed(file, allow_pickle=False, format=migrations.FORMAT, **arrays)
         return file.getvalue()
 
 
@@ -70,9 +71,10 @@ def read_demo(path: Path) -> Demo:
     """Reads and validates a demonstration's NPZ file."""
     with error_context(path):
         arrays = read_arrays(path, names := ("format", "setup", *_STORED_ARRAYS))
-        if len(arrays) < len(names) or arrays["format"].tolist() != 1:
-            raise InputError("not a demonstration of format 1")
-        setup = validate(Setup, parse_json(arrays["setup"].tobytes()))
+        if len(arrays) < len(names):
+            raise InputError("not a demonstration")
+        stored = arrays["format"].tolist(), parse_json(arrays["setup"].tobytes())
+        setup = validate(Setup, migrations.upgraded_setup(*stored))
         if not isinstance(setup.task, ManipulationPlan):
             raise InputError("not a demonstration for an arm")
         if own := setup.robot.own:  # From the copy beside the index, wherever that has gone.
@@ -122,7 +124,7 @@ def demonstrate(robot: RobotSource, scenery: TaskScene, seed: int, tremor: float
     while not episode.ending:
         qpos = episode.world.qpos.copy()
         episode.tick()
-        rows.append((qpos, episode.targets, episode.policy.controller.intended_delta))
+        rows.append((qpos, episode.command.angle_rad, episode.policy.controller.intended_delta))
     if episode.ending.outcome == "error":
         raise InputError(episode.ending.detail.partition(": ")[2])
     if episode.ending.outcome != "complete":

@@ -154,7 +154,7 @@ def _control(export: Export, config: dict[str, Any], kp: list[float]) -> dict[st
         action |= {"clip": clip, "observed": "raw"}
     kind = at(control, "control_type", "P")
     if kind == "T":
-        return {"action": action | {"relative": ["*"]}, "kp": 1, "kd": 0}
+        return {"action": action | {"torque": ["*"]}, "kp": 0, "kd": 0}
     if kind != "P":
         export.refuse(
             "robot.control.control_type",

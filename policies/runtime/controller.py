@@ -203,7 +203,7 @@ class NetworkController:
     def snapshot(self) -> Snapshot:
         """Returns everything that `act` remembers."""
         context = self._context
-        snapshot = {
+        return {
             "signals": self._table.rows.copy(),
             "tick": self._table.tick,
             "last_action": context.last_action,
@@ -211,10 +211,8 @@ class NetworkController:
             "networks": [network.state for network in self._networks],
             "clock": self._clock and self._clock.snapshot(),
             "generator": self._generator and self._generator.snapshot(),
+            "memory": copy.deepcopy(context.memory),
         }
-        if context.memory:
-            snapshot["memory"] = copy.deepcopy(context.memory)
-        return snapshot
 
     def restore(self, snapshot: Snapshot) -> None:
         """Goes back to a snapshot."""
@@ -222,7 +220,7 @@ class NetworkController:
         self._table.rows[:], self._table.tick = snapshot["signals"], snapshot["tick"]
         context.last_action = snapshot["last_action"]
         context.was_standing, context.wanted_heading_rad = snapshot["heading"]
-        context.memory = copy.deepcopy(snapshot.get("memory", {}))
+        context.memory = copy.deepcopy(snapshot["memory"])
         self._last_call = None
         for network, state in zip(self._networks, snapshot["networks"], strict=True):
             network.state = state

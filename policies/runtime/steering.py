@@ -2,7 +2,8 @@
 
 import math
 
-from ...sim.control import Waypoint, wrap_angle
+from ...sim.control import Waypoint
+from ...sim.rotations import wrap_angle
 from ..schema import Commands, Range, SteeringRule
 
 

@@ -17,7 +17,6 @@ class TargetRule:
 
     def __init__(self, rule: ActionRule, context: TermContext) -> None:
         self._rule, self._context = rule, context
-        self._is_relative = bool(rule.relative)
         wiring = context.wiring
         # The 0 at its end is for the joints that the network does not drive.
         self._outputs = np.zeros(len(wiring.driven) + 1)
@@ -43,7 +42,23 @@ class TargetRule:
         if elapsed_s < file.release_blend_s:
             share = wiring.released * elapsed_s / file.release_blend_s
             targets, owned = targets + share * (goal.hold_pose - targets), owned | wiring.released
-        return Action(targets, wiring.kp, wiring.kd, owned, wiring.torque_limit, goal.velocity)
+        action = Action(targets, wiring.kp, wiring.kd, owned, wiring.torque_limit, goal.velocity)
+        if rule.relative or rule.speed or rule.torque:
+            self._move_to_speed_and_torque(action)
+        return action
+
+    def _move_to_speed_and_torque(self, action: Action) -> None:
+        """Moves the targets that are no angles into the fields for them."""
+        wiring, targets = self._context.wiring, action.targets
+        driven = wiring.owned & ~wiring.held
+        speed, torque, relative = driven & (wiring.by_speed, wiring.by_torque, wiring.relative)
+        # A target that moves with its joint is a constant torque. Motors take float32.
+        lead_rad = (targets.astype(np.float32) - self._context.state.joint_pos).astype(np.float32)
+        lead_nm = wiring.kp.astype(np.float32) * lead_rad.astype(float)
+        action.speed = np.where(speed, targets, 0)
+        action.torque = np.where(relative, lead_nm, np.where(torque, targets, 0))
+        action.targets = np.where(speed | torque, 0, targets)
+        action.kp = np.where(relative, 0, wiring.kp)
 
     def _targets(self, scaled: np.ndarray) -> np.ndarray:
         context = self._context
@@ -51,7 +66,7 @@ class TargetRule:
         targets = context.action_offset + scaled
         if (bounds := wiring.target_range) is not None:
             targets = clipped(targets, bounds[0], bounds[1])
-        if self._is_relative:
+        if self._rule.relative:
             targets = targets + wiring.relative * context.state.joint_pos
         if self._rule.smoothing:
             last = context.memory.get("smoothed targets", context.state.joint_pos)

@@ -48,7 +48,7 @@ class JointWiring:
 
         self.scale, self.offset = zeros, self.default_pose
         self.target_range: np.ndarray | None = None
-        self.relative = np.zeros(len(zeros), bool)
+        self.relative, self.by_speed, self.by_torque = np.zeros((3, len(zeros)), bool)
         if file.action:
             self._resolve_action(file.action, robot)
         self.owned = self.held.copy()
@@ -63,8 +63,6 @@ class JointWiring:
         if self.rigid.any():
             self._stiffen_rigid_joints(robot)
         self.actuators = self._actuator_model(file)
-        for array in (self.kp, self.kd, self.torque_limit, self.owned):
-            array.setflags(write=False)  # So the episode need not check them on every tick.
 
     def _resolve_action(self, action: ActionRule, robot: Robot) -> None:
         if action.joints is not None:
@@ -75,8 +73,15 @@ class JointWiring:
         scale = self._values("action.scale", action.scale, joints=self.driven)
         self.scale = self._complete("action.scale", scale, self.driven, self._zeros)
         offset = None if isinstance(action.offset, str) else action.offset
-        self.relative[self.driven] = self._mask("action.relative", action.relative)[self.driven]
-        default_offset = np.where(self.relative, 0, self.default_pose)
+        masks = {"relative": self.relative, "speed": self.by_speed, "torque": self.by_torque}
+        for key, mask in masks.items():
+            mask[self.driven] = self._mask(f"action.{key}", getattr(action, key))[self.driven]
+        if (kinds := np.sum(list(masks.values()), axis=0)).max() > 1:
+            raise InputError(
+                f"action: {self._names[kinds.argmax()]} is in more than one of relative, speed "
+                "and torque"
+            )
+        default_offset = np.where(kinds, 0, self.default_pose)
         self.offset = self._values("action.offset", offset, default_offset, self.driven)
         if action.target_range == "joint_limits":
             self.target_range = robot.joint_range.T
@@ -114,8 +119,6 @@ class JointWiring:
                 "actuators: a joint needs both stall_torque_nm and no_load_speed_rad_s, "
                 "above 0, or neither"
             )
-        if (relative := self.relative & self.owned & ~self.held).any():
-            arrays["relative"] = relative
         return ActuatorModel(**arrays) if arrays else ROBOTS_OWN_ACTUATORS
 
     def _mask(self, field: str, patterns: list[str]) -> np.ndarray:

@@ -44,9 +44,13 @@ class ActionRule(Schema):
     joints: list[str] | None = None
     scale: PerJoint
     offset: PerJoint | Literal["reference"] | None = None
-    """Default: the default pose, and 0 for relative joints. `reference` is the motion's pose."""
+    """Default: the default pose, and 0 in the lists below. `reference` is the motion's pose."""
     relative: list[str] = []
     """Joints whose target, once it is limited, is added to their angle at each physics step."""
+    speed: list[str] = []
+    """Joints whose target is a speed in rad/s, as a wheel's is. Their target angle is 0."""
+    torque: list[str] = []
+    """Joints whose target is a torque in N·m. Their target angle is 0."""
     clip: PositiveFloat | None = None
     observed: Literal["clipped", "raw"] = "clipped"
     """Which of the two `last_action` holds."""
@@ -62,8 +66,11 @@ class ActionRule(Schema):
 
     @model_validator(mode="after")
     def _absolute_targets_only(self) -> Self:
-        if self.relative and (self.offset == "reference" or self.target_range == "joint_limits"):
-            raise ValueError("relative goes with neither the reference nor the joint_limits")
+        for key in ("relative", "speed", "torque"):
+            if getattr(self, key) and (
+                self.offset == "reference" or self.target_range == "joint_limits"
+            ):
+                raise ValueError(f"{key} goes with neither the reference nor the joint_limits")
         return self
 
 

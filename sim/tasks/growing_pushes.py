@@ -10,10 +10,11 @@ from typing import Literal, NamedTuple
 import mujoco
 import numpy as np
 
-from ..control import PolicyInfo, wrap_angle
+from ..control import PolicyInfo
 from ..motion import RATE_HZ
 from ..pushes import Push
 from ..random_numbers import Mt19937
+from ..rotations import wrap_angle
 from ..scaling import RobotScale
 from ..world import World
 from .script import Script, ScriptPlan
@@ -103,13 +104,13 @@ class PushedWalk(Script):
         self.progress |= {"previous": None, "travel": [0.0, 0.0, 0.0], "measured_s": 0.0}
 
     def judge(self) -> Ending | None:
-        if self.world.steps_in(SETTLING_S) <= self.world.step:
+        if self.world.physics.steps_in(SETTLING_S) <= self.world.step:
             self._measure_travel()
         return Ending("fell", self.clock_s) if self.is_down else super().judge()
 
     def _measure_travel(self) -> None:
         """Adds up the base's movement in its heading frame, until the first push."""
-        if self.world.step > self.world.steps_in(WALKER_PUSHES.start_s):
+        if self.world.step > self.world.physics.steps_in(WALKER_PUSHES.start_s):
             return
         progress, (x, y, heading) = self.progress, self.world.place
         if progress["previous"]:

@@ -20,6 +20,7 @@ from ..control import Goal, PolicyInfo
 from ..model import Physics
 from ..pushes import Push
 from ..random_numbers import Mulberry32
+from ..sensors import RobotSensors
 from ..world import World
 from .task import Ending, Plan, Task
 
@@ -143,13 +144,13 @@ class Script(Task):
         super().__init__(world)
         self.plan = plan
         ticks = ticks_in(plan.duration_s)
-        self._end_step = world.steps_in(ticks * TICK_S)
-        self._path_steps = world.steps_in(sample_stride(ticks) * TICK_S)
-        self._first_sample_step = world.steps_in(TICK_S)
+        self._end_step = world.physics.steps_in(ticks * TICK_S)
+        self._path_steps = world.physics.steps_in(sample_stride(ticks) * TICK_S)
+        self._first_sample_step = world.physics.steps_in(TICK_S)
         # The protocol's clock is a running float sum, so some round times come a tick late.
         clock = list(itertools.accumulate([TICK_S] * ticks, initial=0.0))
         self._command_steps = [
-            world.steps_in(bisect.bisect_left(clock, command[0]) * TICK_S)
+            world.physics.steps_in(bisect.bisect_left(clock, command[0]) * TICK_S)
             for command in plan.commands
         ]
         for push in plan.pushes:
@@ -159,7 +160,8 @@ class Script(Task):
         generator = Mulberry32(plan.seed)
         self._place_robot(policy_info, generator)
         self.lag_steps = self._draw_lag(policy_info, generator)
-        world.delay_steps += world.steps_in(self.lag_steps * DELAY_STEP_S)
+        delay_steps = world.delay_steps + world.physics.steps_in(self.lag_steps * DELAY_STEP_S)
+        world.set_conditions(delay_ms=1000 * delay_steps * world.physics.step_s)
         self.progress = {
             "down": None,
             "stood": False,
@@ -177,7 +179,9 @@ class Script(Task):
         if start.rot:
             world.qpos[3:7] = np.array(start.rot) / np.linalg.norm(start.rot)
         world.qvel[:3] = start.lin_vel or 0
-        world.qvel[3:6] = world.sense().base_rotation.T @ (start.ang_vel or (0, 0, 0))
+        world.qvel[3:6] = RobotSensors(world).true_state().base_rotation.T @ (
+            start.ang_vel or (0, 0, 0)
+        )
         for values, joints in (
             (start.joint_pos, world.qpos[7:]),
             (start.joint_vel, world.qvel[6:]),

@@ -47,7 +47,7 @@ class Task:
     @property
     def policy_is_on(self) -> bool:
         """Whether the policy is asked for actions. It is not while a crane holds the robot."""
-        return not self.world.pinned
+        return not self.world.on_crane
 
     @property
     def is_down(self) -> bool:

@@ -12,10 +12,11 @@ import numpy as np
 from pydantic import Field
 
 from ...files.documents import Vector3
-from ..control import Goal, PolicyInfo, Waypoint, wrap_angle
+from ..control import Goal, PolicyInfo, Waypoint
 from ..pushes import Push
 from ..random_numbers import Mt19937
 from ..robots import Robot, compile_spec
+from ..rotations import wrap_angle
 from ..scaling import G1_MASS_KG, RobotScale
 from ..world import World
 from .task import NO_TARGET, Ending, Plan, Task
@@ -132,9 +133,9 @@ class WaypointTask(Task):
         """`times_s` has the start of each target, then the end of the last."""
         super().__init__(world)
         self._targets = targets
-        self._timetable = [world.steps_in(time_s) for time_s in times_s]
+        self._timetable = [world.physics.steps_in(time_s) for time_s in times_s]
         self.progress = {"leg": -1, "miss": None, "scored": []}
-        world.pinned = True
+        world.on_crane = True
 
     def waypoint_from(self, x: float, y: float, heading: float) -> Waypoint | None:
         """Returns the present waypoint as seen from a place, or None before the first."""
@@ -193,7 +194,7 @@ class Tour(WaypointTask):
             for leg in range(plan.first_leg, LEGS + 1)
         ]
         super().__init__(world, targets, times_s)
-        self._release_step = world.steps_in(_RELEASE_S)
+        self._release_step = world.physics.steps_in(_RELEASE_S)
         if not plan.scale:
             world.stop_below_m = FALL_HEIGHT_M * world.robot.size_ratio
         reach_m = _scaled_reach_m(world.robot, scale) if plan.scale else punch_reach_m(world.robot)
@@ -205,8 +206,8 @@ class Tour(WaypointTask):
 
     def goal(self, policy_info: PolicyInfo) -> Goal:
         world, stance = self.world, self.world.robot.stance
-        world.pinned = world.step < self._release_step
-        if world.pinned:
+        world.on_crane = world.step < self._release_step
+        if world.on_crane:
             blend = min(world.time_s / CRANE_S, 1)
             return Goal((1 - blend) * world.qpos[7:] + blend * stance)
         return Goal(stance, waypoint=self.waypoint_from(*world.place))

@@ -6,10 +6,11 @@ import mujoco
 import numpy as np
 
 from ...files.errors import InputError
-from ..control import Goal, PolicyInfo, heading_of
+from ..control import Goal, PolicyInfo
 from ..pushes import Push
 from ..random_numbers import Mt19937
 from ..robots import Robot
+from ..rotations import heading_of
 from ..world import World
 from .task import Ending
 from .tour import CRANE_S, LEG_S, PUNCH_S, LegsPlan, WaypointTask, draw_targets
@@ -127,7 +128,7 @@ class Tour90(WaypointTask):
         super().__init__(world, targets[plan.first_leg :], times_s)
         for punch in draw_punches(plan.seed, robot, plan.first_leg):
             world.schedule(punch)
-        self._release_step = world.steps_in(CRANE_S)
+        self._release_step = world.physics.steps_in(CRANE_S)
         self._arm_walk = ArmWalk(plan.seed, robot)
         self._first_move = round(plan.first_leg * LEG_S / ARM_MOVE_S)
         joints = len(robot.joint_names)
@@ -145,8 +146,8 @@ class Tour90(WaypointTask):
 
     def goal(self, policy_info: PolicyInfo) -> Goal:
         world = self.world
-        world.pinned = world.step < self._release_step
-        if world.pinned:
+        world.on_crane = world.step < self._release_step
+        if world.on_crane:
             return Goal(world.robot.stance)
         # This protocol reads the base's pose as the last physics step left it.
         base = world.robot.base
@@ -157,7 +158,7 @@ class Tour90(WaypointTask):
     def _arm_pose(self) -> np.ndarray:
         pose = self.world.robot.stance.copy()
         if (elapsed := self.world.step - self._release_step) > 0:
-            move, steps = divmod(elapsed, self.world.steps_in(ARM_MOVE_S))
+            move, steps = divmod(elapsed, self.world.physics.steps_in(ARM_MOVE_S))
             start = self._arm_walk[self._first_move + move] if move else pose[_LEFT_ARM]
             end = self._arm_walk[self._first_move + move + 1]
             done = min((steps * self.world.physics.step_s + 0.02) / ARM_MOVE_S, 1)
@@ -169,7 +170,7 @@ class Tour90(WaypointTask):
         """Simulates one tick. Effort is sampled after its first step, from unclipped torque."""
         world, progress = self.world, self.progress
         world.advance(1)
-        if not world.pinned:
+        if not world.on_crane:
             period_s, velocity = steps * world.physics.step_s, world.qvel[6:].copy()
             acceleration = (velocity - progress["joint_vel"]) / period_s
             power_w = np.abs(world.data.actuator_force * velocity)

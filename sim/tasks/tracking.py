@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import NonNegativeInt
 
 from ...files.errors import InputError
-from ..control import Goal, PolicyInfo, ReferenceFrame, Role, heading_of
+from ..control import Goal, PolicyInfo, ReferenceFrame, Role
 from ..motion import RATE_HZ, Motion, reference_for
 from ..robots import Robot
+from ..rotations import heading_of
 from ..world import World
 from .task import Ending, Plan, Task
 

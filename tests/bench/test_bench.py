@@ -140,12 +140,8 @@ def test_harder_conditions_reach_the_physics_and_the_result_says_so(cli):
     )
     assert summary["title"].endswith("100 ms delay, friction 0.2, 8 kg payload")
     recording = load_recording(next(Path(summary["out"]).glob("recordings/*")))
-    conditions = recording.conditions_at(4)
-    assert (
-        conditions.delay_s,
-        conditions.floor.friction,
-        recording.header.setup.physics.payload_kg,
-    ) == (0.1, 0.2, 8)
+    _, floor, conditions, _ = recording.moment_at(4)
+    assert (conditions.delay_ms, floor.friction, conditions.payload_kg) == (100, 0.2, 8)
     assert summary["policies"][0]["survival_mean_s"] < 30
 
 

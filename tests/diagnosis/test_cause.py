@@ -5,7 +5,7 @@ from conftest import recorder_for
 
 from surefoot.diagnosis.cause import Cause, find_cause, summarise
 from surefoot.policies.policy import load_policy
-from surefoot.sim.imperfections import Imperfections
+from surefoot.sim.conditions import Conditions
 from surefoot.sim.pushes import Push
 from surefoot.sim.tasks.script import PHYSICS, ScriptPlan
 from surefoot.sim.terrain import Floor, Stairs
@@ -24,25 +24,29 @@ def cause_of(*forces_n, physics=PHYSICS, **setup):
 @pytest.mark.parametrize(
     "forces_n, setup, words",
     [
-        ([1500], {"delay_s": 0.005}, "a 1500 N push on the pelvis"),
-        ([10], {"delay_s": 0.2}, "200 ms of delay"),
+        ([1500], {"conditions": Conditions(delay_ms=5)}, "a 1500 N push on the pelvis"),
+        ([10], {"conditions": Conditions(delay_ms=200)}, "200 ms of delay"),
         (
             [10],
-            {"imperfections": Imperfections(sensor_delay_ms=200, noise=0.2)},
+            {"conditions": Conditions(sensor_delay_ms=200, noise=0.2)},
             "200 ms sensor delay",
         ),
-        ([], {"imperfections": Imperfections(motor_strength=0.2, randomize=0.2)}, "motors at 20%"),
+        ([], {"conditions": Conditions(motor_strength=0.2, randomize=0.2)}, "motors at 20%"),
         ([900, 5], {}, "the pushes before the last"),
-        ([], {"floor": Floor(friction=0.02), "delay_s": 0.005}, "a friction of 0.02"),
+        (
+            [],
+            {"floor": Floor(friction=0.02), "conditions": Conditions(delay_ms=5)},
+            "a friction of 0.02",
+        ),
         (
             [],
             {"floor": Floor(course=Stairs(start_m=0.3, step_height_m=0.12))},
             "the terrain (stairs)",
         ),
-        ([], {"physics": PHYSICS.model_copy(update={"payload_kg": 90})}, "a payload of 90 kg"),
+        ([], {"conditions": Conditions(payload_kg=90)}, "a payload of 90 kg"),
         (
             [],
-            {"floor": Floor(friction=0.02), "delay_s": 0.2},
+            {"floor": Floor(friction=0.02), "conditions": Conditions(delay_ms=200)},
             "a friction of 0.02 or 200 ms of delay",
         ),
     ],

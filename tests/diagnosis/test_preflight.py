@@ -73,7 +73,7 @@ def test_a_harsh_policy_and_one_that_only_stands_get_cards_that_say_so(cli, mirr
     recording = load_recording(out / delay["recording"])
     assert recording.falls()[0].time_s == pytest.approx(delay["time_s"], abs=0.05)
     next_ms = harsh["margins"]["delay_ms"] + 2
-    assert 1000 * recording.conditions_at(2).delay_s == pytest.approx(next_ms)
+    assert recording.moment_at(2).conditions.delay_ms == pytest.approx(next_ms)
     (fall,) = load_recording(out / push["recording"]).falls()
     assert fall.push.force_n == harsh["margins"]["push_n"]
 

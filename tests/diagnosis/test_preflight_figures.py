@@ -5,12 +5,12 @@ import math
 import pytest
 from conftest import recorder_for
 
-from surefoot.diagnosis.preflight.routine import Conditions, Subject, with_steady_step
+from surefoot.diagnosis.preflight.routine import Subject, with_steady_step
 from surefoot.diagnosis.preflight.vibration import Vibration, measure_vibration
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.recordings.measures import measure
 from surefoot.sim import sensors
-from surefoot.sim.imperfections import Imperfections
+from surefoot.sim.conditions import Conditions
 from surefoot.sim.model import Physics
 from surefoot.sim.tasks.script import ScriptPlan
 
@@ -18,7 +18,9 @@ from surefoot.sim.tasks.script import ScriptPlan
 def walk(policy, robot, step_s, delay_s=0):
     task = ScriptPlan(duration_s=8, commands=[(0, 0.5, 0, 0)])
     physics = Physics(step_s=step_s)
-    recorder = recorder_for(policy, robot, task=task, physics=physics, delay_s=delay_s)
+    recorder = recorder_for(
+        policy, robot, task=task, physics=physics, conditions=Conditions(delay_ms=1000 * delay_s)
+    )
     recorder.episode.world.log_load()
     recorder.run()
     return recorder
@@ -52,7 +54,7 @@ def test_the_order_of_vibration(mirror, g1, monkeypatch):
         monkeypatch.setattr(sensors, name, 0)
 
     def vibration(name, delay_ms=0):
-        conditions = Conditions(Imperfections(noise=1), delay_ms)
+        conditions = Conditions(noise=1, delay_ms=delay_ms)
         found = measure_vibration(Subject(from_catalogue(name), g1.source), conditions)
         return found.rms_rad_s.max() if isinstance(found, Vibration) else math.inf
 

@@ -3,14 +3,10 @@
 import json
 from pathlib import Path
 
-from conftest import ROOT, recorder_for
+from conftest import ROOT
 
 from surefoot.bench.campaign.results import Results
-from surefoot.diagnosis.shrink import shrink
-from surefoot.policies.policy import load_policy
 from surefoot.recordings.storage import load_recording
-from surefoot.sim.pushes import Push
-from surefoot.sim.tasks.tour import TourPlan
 
 
 def test_shrink_finds_a_smaller_run_that_verifies(tour, cli, refused):
@@ -56,11 +52,3 @@ def test_a_scenario_failure_shrinks_too(cli):
 def test_a_recording_of_the_first_release_shrinks(cli):
     path = ROOT / "tests/formats/results-1/recordings/holosoma-seed0.mcap"
     assert "falls with no push at all" in cli("shrink", path, "-o", "reduced.mcap").out
-
-
-def test_pushes_that_were_stored_without_ids_are_found_again_after_a_later_start():
-    recording = recorder_for(task=TourPlan(seed=0, first_leg=19)).run()
-    with_ids = shrink(recording, load_policy)
-    assert with_ids.pushes and with_ids.header.setup.task.first_leg > 19
-    recording.pushes = [Push(**push.model_dump(exclude={"id"})) for push in recording.pushes]
-    assert shrink(recording, load_policy).pushes == with_ids.pushes

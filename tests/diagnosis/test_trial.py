@@ -7,7 +7,7 @@ from conftest import recorder_for
 
 from surefoot.diagnosis.threshold import find_threshold
 from surefoot.diagnosis.trial import BranchPoint, Budget, StopRule, VelocityMeter
-from surefoot.sim.events import Drive, SetDelay
+from surefoot.sim.events import Drive, SetConditions
 
 
 @pytest.mark.parametrize("start", [None, 0, 7, 19])
@@ -26,7 +26,9 @@ def test_a_search_that_runs_out_of_trials_gives_the_levels_that_it_tried():
 def test_trials_from_one_snapshot_repeat_and_stop_once_settled():
     start = BranchPoint(recorder_for().episode, at_s=0.5)
     world, stop = start.episode.world, StopRule(until_s=4)
-    fallen = start.trial(SetDelay(delay_s=0.3), Drive(velocity=(1, 0, 0)), stop=stop)
+    fallen = start.trial(
+        SetConditions(changes={"delay_ms": 300}), Drive(velocity=(1, 0, 0)), stop=stop
+    )
     assert fallen.outcome == "fell" and world.time_s < fallen.time_s + 0.35 < 4
 
     ends = []

@@ -14,6 +14,7 @@ import pytest
 from surefoot.policies.lookup import PolicyFinder
 from surefoot.policies.motions import MotionOptions, read_motion
 from surefoot.policies.policy import load_policy
+from surefoot.sim.conditions import Conditions
 from surefoot.sim.episode import Episode, Setup
 from surefoot.sim.events import Drive
 from surefoot.sim.model import Physics
@@ -50,7 +51,12 @@ def episode_for(source):
         motion = read_motion(source.folder() / own.file, load_robot(robot), MotionOptions())
         setup["task"] = TrackingPlan(motion=motion)
     delay_s = (source.file.training.delay_steps or [0])[0] * STEP_S
-    setup = Setup(robot=robot, policy=source.as_data(), delay_s=delay_s, **setup)
+    setup = Setup(
+        robot=robot,
+        policy=source.as_data(),
+        conditions=Conditions(delay_ms=1000 * delay_s),
+        **setup,
+    )
     return Episode(setup, load_policy)
 
 
@@ -91,7 +97,7 @@ def replay(episode, trace):
         inputs, outputs = episode.policy.network_values
         rows["inputs"].append(inputs[: trace["inputs"].shape[1]])
         rows["outputs"].append(outputs)
-        rows["targets"].append(episode.targets.copy())
+        rows["targets"].append(episode.command.angle_rad.copy())
     return {name: np.array(values) for name, values in rows.items()}
 
 

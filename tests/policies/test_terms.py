@@ -135,7 +135,7 @@ def test_contacts_forces_and_torques_of_a_robot_at_rest():
     assert contacts.tolist() == [1, 1, 1, 1]
     assert forces_n.sum() == pytest.approx(9.81 * episode.robot.mass_kg, rel=0.02)
     np.testing.assert_allclose(
-        torques_nm, 80 * (episode.targets - episode.world.joint_pos), atol=0.2
+        torques_nm, 80 * (episode.command.angle_rad - episode.world.joint_pos), atol=0.2
     )
     episode.world.put(episode.world.qpos + np.eye(19)[2])
     assert not inputs_after(episode, 1)[:8].any()
@@ -163,7 +163,7 @@ def test_a_ramp_scales_the_target_and_not_the_action_that_is_fed_back():
         np.testing.assert_array_equal(inputs_after(episode, 1)[1:], last)
         last = episode.policy.network_values.outputs
         expected = episode.policy.info.default_pose + 0.1 * share * last
-        np.testing.assert_allclose(episode.targets, expected, atol=1e-6)
+        np.testing.assert_allclose(episode.command.angle_rad, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -241,9 +241,8 @@ def test_holosomas_torque_control_and_clips(g1):
         golden.ticks_of("holosoma", g1)[0],
     )
     action = policy.act(state, goal)
-    torque_nm = action.kp * (action.targets - state.joint_pos) - action.kd * state.joint_vel
-    np.testing.assert_allclose(torque_nm, 7 * policy.network_values.outputs.clip(-0.1, 0.1))
-    assert policy.info.actuators.relative.all()
+    np.testing.assert_allclose(action.torque, 7 * policy.network_values.outputs.clip(-0.1, 0.1))
+    assert not (action.kp.any() or action.kd.any())
     assert holosoma_dancer({"robot.control.clip_actions": False}).file.action.clip is None
 
 

@@ -85,4 +85,6 @@ def test_a_chattering_pd_loop_is_named_and_not_measured(mirror):
     recorder = walked("rl_lab", seconds=2)
     found, wiring = measure(recorder), recorder.episode.policy.wiring
     assert found["power_w"] is None and found["speed_error_m_s"] < 0.2
-    assert "power are left out" in recorder.episode.world.chatter_warning(wiring.kp, wiring.kd)
+    assert "power are left out" in recorder.episode.world.motors.chatter_warning(
+        wiring.kp, wiring.kd
+    )

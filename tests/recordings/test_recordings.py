@@ -10,7 +10,7 @@ from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import branch, first_difference
 from surefoot.recordings.storage import RecordingWriter, load_recording, save_recording
-from surefoot.sim.events import AddPush, Drive, ScalePush, SetDelay, SetFloor, StandUp, Swap
+from surefoot.sim.events import AddPush, Drive, ScalePush, SetConditions, SetFloor, StandUp, Swap
 from surefoot.sim.pushes import Push
 from surefoot.sim.terrain import FLOORS
 
@@ -21,7 +21,7 @@ def eventful_recorder():
     return recorder_for().follow(
         [
             (250, Drive(velocity=(0.4, 0, 0))),
-            (1000, SetDelay(delay_s=0.02)),
+            (1000, SetConditions(changes={"delay_ms": 20})),
             (2000, Swap(policy=from_catalogue("holosoma_ppo").relabelled("=cmd()").as_data())),
             (3000, SetFloor(floor=FLOORS["wet"])),
             (3500, AddPush(push=FELLING)),

@@ -22,8 +22,8 @@ from surefoot.rendering.picture import write_picture
 from surefoot.rendering.runs import DrawnRun, followed_heading_deg
 from surefoot.rendering.stage import Shape
 from surefoot.rendering.video_process import caption_image
-from surefoot.sim.events import AddPush, Drive, SetImperfections, StandUp
-from surefoot.sim.imperfections import Imperfections
+from surefoot.sim.conditions import Conditions
+from surefoot.sim.events import AddPush, Drive, SetConditions, StandUp
 from surefoot.sim.pushes import Push
 from surefoot.sim.terrain import Floor
 
@@ -184,7 +184,7 @@ def test_a_force_label_never_covers_its_arrow(azimuth_deg):
 
 
 def test_a_tile_names_the_imperfections_from_when_they_are_switched_on():
-    lagging = SetImperfections(imperfections=Imperfections(sensor_delay_ms=40))
+    lagging = SetConditions(changes=Conditions(sensor_delay_ms=40).model_dump(exclude={"friction"}))
     runs = [DrawnRun(recorder_for().follow([(100, lagging)]).run(0.4), (1, 1, 1))]
     before, after = (run_labels(Rect(0, 0, 640, 480), runs, time_s, 16) for time_s in (0.1, 0.3))
     assert [caption.text for caption in before] == ["holosoma"]
@@ -208,8 +208,12 @@ def test_joint_load_reaches_one_exactly_where_motors_saturate(eventful, g1):
 
 
 def test_joint_load_follows_the_curves_of_real_motors():
-    weak = Imperfections(motors="real", motor_strength=0.1)
-    recording = recorder_for().follow([(100, SetImperfections(imperfections=weak))]).run(1)
+    weak = Conditions(motors="real", motor_strength=0.1)
+    recording = (
+        recorder_for()
+        .follow([(100, SetConditions(changes=weak.model_dump(exclude={"friction"})))])
+        .run(1)
+    )
     ranges_nm = torque_ranges_nm(recording, slice(None))
     assert ranges_nm[11, 3, 1] < 0.4 * ranges_nm[10, 3, 1]
     assert load_shares(recording.ticks["torque"], ranges_nm).max() == pytest.approx(1, abs=0.03)

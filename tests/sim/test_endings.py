@@ -85,7 +85,7 @@ def test_a_run_that_breaks_after_a_fall_has_fallen(g1, afterwards):
 def test_two_pushes_at_one_time_on_one_body_are_told_apart():
     recorder = recorder_for(task=ScriptPlan(duration_s=1, pushes=[push(0.1, 10), push(0.1, 20)]))
     recorder.send(AddPush(push=push(0.1, 30)))
-    _, second, third = recorder.coming_pushes
+    _, second, third = recorder.pending_pushes
     recorder.send(ScalePush(key=second.id, factor=0))
     recorder.send(ScalePush(key=third.id, factor=2))
     assert [landed.force_n for landed in recorder.run(0.3).pushes] == [10, 60]

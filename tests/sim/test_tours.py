@@ -88,7 +88,9 @@ def test_position_actuators_equal_an_outside_pd_loop_under_implicitfast(mirror):
     robot = ours.episode.robot
     _, qpos = plain_tour(robot, LoadedPolicy(source, robot), seed=0, until_s=15.2)
     close(ours.episode.world.qpos, qpos, 2e-3)
-    assert [ours.episode.world.steps_in(push.start_s) for push in ours.recording.pushes] == [
+    assert [
+        ours.episode.world.physics.steps_in(push.start_s) for push in ours.recording.pushes
+    ] == [
         5000,
         10001,
         15001,

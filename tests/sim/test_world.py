@@ -7,8 +7,9 @@ import pytest
 from conftest import recorder_for
 
 from surefoot.policies.catalogue import from_catalogue
-from surefoot.sim.events import AddPush, Drive, SetDelay, SetFloor, StandUp, Swap
-from surefoot.sim.imperfections import Imperfections
+from surefoot.sim.conditions import Conditions
+from surefoot.sim.control import MotorCommand
+from surefoot.sim.events import AddPush, Drive, SetConditions, SetFloor, StandUp, Swap
 from surefoot.sim.model import Physics
 from surefoot.sim.pushes import Push
 from surefoot.sim.random_numbers import Mulberry32, fnv1a
@@ -28,7 +29,7 @@ def test_a_closed_worlds_model_is_used_again_as_if_it_were_new(g1, monkeypatch):
 
     monkeypatch.setattr("surefoot.sim.model._SLOW_TO_COPY_BYTES", 0)
     new = saved(World(g1, Physics(), Floor()))
-    used = World(g1, Physics(), Floor(friction=0.2), Imperfections(motors="real", randomize=1))
+    used = World(g1, Physics(), Floor(friction=0.2), Conditions(motors="real", randomize=1))
     model = used.model
     assert saved(used) != new
     used.close()
@@ -42,7 +43,7 @@ def test_a_snapshot_goes_on_bit_for_bit_whatever_happened_since(imu_lags):
     episode = recorder_for(physics=Physics(imu_lags=imu_lags, target_filter=0.9)).episode
     for event in (
         Drive(velocity=(0.4, 0, 0.2)),
-        SetDelay(delay_s=0.05),
+        SetConditions(changes={"delay_ms": 50}),
         AddPush(push=shove(0.97)),
         AddPush(push=shove(0.95, point_m=(0, 0, 0.2))),
     ):
@@ -60,7 +61,7 @@ def test_a_snapshot_goes_on_bit_for_bit_whatever_happened_since(imu_lags):
     for event in (
         Swap(policy=from_catalogue("holosoma_ppo").as_data()),
         SetFloor(floor=FLOORS["rough"]),
-        SetDelay(delay_s=0),
+        SetConditions(changes={"delay_ms": 0}),
         StandUp(),
     ):
         episode.apply(event)
@@ -75,7 +76,7 @@ def test_a_tick_without_events_is_one_call_to_mujoco(monkeypatch):
         mujoco, "mj_step", lambda *arguments: (calls.append(arguments[2:]), step(*arguments))
     )
     episode.tick()
-    episode.apply(SetDelay(delay_s=0.006))
+    episode.apply(SetConditions(changes={"delay_ms": 6}))
     episode.tick()
     assert calls == [(10,), (3,), (7,)]
 
@@ -106,15 +107,15 @@ def test_a_blow_up_is_diverged_and_leaves_no_log():
 @pytest.mark.parametrize("steadies_gains", [True, False])
 def test_gains_too_high_for_the_step_do_not_chatter(g1, steadies_gains):
     world = World(g1, Physics(step_s=0.005, steadies_gains=steadies_gains), Floor())
-    world.pinned, kd = True, np.where(np.arange(29) == 19, 10, g1.kd)
-    world.command(np.float32(g1.stance + 0.1), np.array([g1.kp, kd, g1.torque_limit], np.float32))
+    world.on_crane, kd = True, np.where(np.arange(29) == 19, 10, g1.kd)
+    world.send(MotorCommand.holding(g1, g1.stance + 0.1)._replace(kd=kd))
     world.advance(40)
     assert (abs(world.qvel[6 + 19]) < 0.2) == steadies_gains
 
 
 def test_torque_is_limited_and_targets_are_not(g1):
     world = World(g1, Physics(), Floor())
-    world.command(np.full(29, 9, np.float32), np.array([g1.kp, g1.kd, g1.torque_limit], np.float32))
+    world.send(MotorCommand.holding(g1, np.full(29, 9)))
     world.advance(1)
     np.testing.assert_allclose(world.data.qfrc_actuator[6:], g1.torque_limit)
 
@@ -128,7 +129,10 @@ def test_foot_friction_holds_on_real_contacts(course):
 
 
 def test_a_payload_adds_its_mass(g1):
-    masses = [World(g1, Physics(payload_kg=kg), Floor()).model.body_subtreemass[1] for kg in (0, 5)]
+    masses = [
+        World(g1, Physics(), Floor(), Conditions(payload_kg=kg)).model.body_subtreemass[1]
+        for kg in (0, 5)
+    ]
     assert masses[1] - masses[0] == pytest.approx(5)
 
 

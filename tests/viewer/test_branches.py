@@ -6,7 +6,6 @@ from workspaces import KNOCK, PPO, driving, finish_jobs, play_until, pushed_over
 from surefoot.files.errors import InputError
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import first_difference
-from surefoot.sim.imperfections import Imperfections
 from surefoot.sim.terrain import FLOORS, Stairs
 from surefoot.viewer.every_policy import chosen_stretch, try_on_every_policy
 from surefoot.viewer.network_inputs import InputReader
@@ -30,7 +29,7 @@ def test_a_hand_over_after_a_rewind_meets_the_same_push_commands_and_floor():
     branch = session.selected.recording
     assert branch.label == "holosoma_ppo" and branch.pushes == original.pushes and branch.falls()
     assert (branch.ticks["command"] == original.ticks["command"]).all()
-    assert branch.conditions_at(2).floor.friction == 0.3
+    assert branch.moment_at(2).floor.friction == 0.3
 
     play_until(work, 3.1)
     assert session.selected.keyboard and "You are driving" in session.describe_branch()
@@ -90,16 +89,16 @@ def test_there_is_nothing_to_try_without_a_push_or_a_loop():
 def test_switches_for_an_imperfect_robot_are_exact_through_a_rewind():
     session = (work := driving()).session
     play_until(work, 0.4)
-    work.set_imperfections(Imperfections(motors="real", noise=1, sensor_delay_ms=10, randomize=1))
+    work.set_conditions(motors="real", noise=1, sensor_delay_ms=10, randomize=1)
     play_until(work, 0.8)
     session.set_floor(FLOORS["stairs"])
     play_until(work, 0.9)
-    origin = session.conditions().floor.origin
+    origin = session.moment().floor.origin
     session.adjust_floor(0.5, Stairs(step_height_m=0.12))
     play_until(work, 1.2)
     original = session.selected.recording
-    assert session.conditions().imperfections.noise == 1
-    assert session.conditions().floor.origin == origin
+    assert session.moment().conditions.noise == 1
+    assert session.moment().floor.origin == origin
     for time_s in (0.2, 0.6):
         session.seek(time_s)
         session.what_if()

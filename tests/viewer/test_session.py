@@ -40,11 +40,11 @@ def test_several_policies_meet_the_same_push_floor_and_latency():
     play_until(work, 1)
     session.push(KNOCK)
     session.set_floor(FLOORS["stairs"])
-    session.set_delay(0.02)
+    session.set_conditions(delay_ms=20)
     play_until(work, 3)
     first, second = (run.recording for run in session.runs)
     assert first.pushes == second.pushes and first.falls() and second.falls()
-    assert second.conditions_at(3).floor.course and second.conditions_at(3).delay_s == 0.02
+    assert second.moment_at(3).floor.course and second.moment_at(3).conditions.delay_ms == 20
 
 
 def test_a_swap_stands_a_fallen_robot_up_where_it_lies():

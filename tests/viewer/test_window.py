@@ -18,7 +18,7 @@ from surefoot.bench.campaign.results import Results
 from surefoot.files.errors import InputError
 from surefoot.recordings.storage import load_recording
 from surefoot.rendering.visual_model import model_cache_path
-from surefoot.sim.events import SetDelay, SetFloor, StandUp, Swap
+from surefoot.sim.events import SetConditions, SetFloor, StandUp, Swap
 from surefoot.sim.robots import find_robot, load_robot
 
 TORSO = (795, 275)
@@ -140,7 +140,7 @@ def test_drive_swap_and_push(open_window, cli):
     assert not recording.ticks["down"][: recording.index_at(push.start_s)].any()
     assert (push.force_n, push.duration_s) == (200, 0.1) and np.linalg.norm(push.point_m) < 0.4
     assert push.direction[:2] == pytest.approx((-0.77, 0.64), abs=0.05)  # The way the camera looks.
-    assert {SetDelay, SetFloor} < {type(event) for _, event in recording.events}
+    assert {SetConditions, SetFloor} < {type(event) for _, event in recording.events}
     cli("replay", "live.mcap", "--verify")
 
 
@@ -188,14 +188,14 @@ def test_every_panel_and_overlay_draws_in_opengl_2(open_window):
     desk.do("key", "Escape", "sleep", 0.5)
     desk.click(193, 51)  # World.
     desk.click(96, 247)
-    desk.wait_for(lambda: desk.recorded().conditions_at(1e9).imperfections.motors == "real")
+    desk.wait_for(lambda: desk.recorded().moment_at(1e9).conditions.motors == "real")
     desk.click(1010, 20)
     desk.do("key", "Return")
     desk.wait_for(Path("runs/my-tests/data/driven/test.jsonl").exists)
     desk.do("key", "F1", "sleep", 0.5)
     desk.quit()
     second = load_recording(Path("live-2.mcap"))
-    assert second.label == "holosoma_ppo" and second.header.setup.imperfections.noise == 0.5
+    assert second.label == "holosoma_ppo" and second.header.setup.conditions.noise == 0.5
 
 
 def test_a_quadruped_from_a_first_launch_to_a_remembered_layout(open_window, mirror):

@@ -13,15 +13,15 @@ import psutil
 from measuring import report, surefoot, timing_steps
 
 from surefoot.bench.campaign.planning import plan
-from surefoot.bench.campaign.simulation import RunJob, RunMaker
+from surefoot.bench.campaign.simulation import RunMaker
 from surefoot.files import assets
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.policy import LoadedPolicy, load_policy
 from surefoot.recordings.measures import measure
 from surefoot.recordings.recorder import Recorder
+from surefoot.sim.conditions import Conditions
 from surefoot.sim.episode import Episode, Setup
 from surefoot.sim.events import Drive
-from surefoot.sim.imperfections import Imperfections
 from surefoot.sim.random_numbers import Mt19937
 from surefoot.sim.robots import find_robot, load_robot
 from surefoot.sim.tasks.tour import LEGS, draw_punches, draw_targets
@@ -32,12 +32,12 @@ BARE_SEEDS = 8
 def _spent(suite: str, policy: str, **options: Any) -> Counter[str]:
     """Seconds in all, in `mj_step` and simulated, for all that a worker does with each run."""
     campaign, cases = plan(suite, [policy], options, print)
-    make, spent = RunMaker(campaign, Path(), 60, finds_causes=False), Counter[str]()
-    make(RunJob(campaign.policies[0], cases[0]))  # Loading is not what is measured here.
+    make, spent = RunMaker(campaign, Path(), finds_causes=False), Counter[str]()
+    make((policy, cases[0]))  # Loading is not what is measured here.
     with timing_steps() as stepping:
         for case in cases:
             began = time.perf_counter()
-            result = make(RunJob(campaign.policies[0], case))
+            result = make((policy, case))
             spent.update(all=time.perf_counter() - began, bytes=len(result.recording))
             spent.update(recorded=result.run.survival_s * bool(result.recording))
     spent.update(physics=stepping.spent_s, simulated=stepping.steps * campaign.physics.step_s)
@@ -112,11 +112,11 @@ def bare_script(scratch: Path) -> None:
 
 def imperfect_robot(scratch: Path) -> None:
     """A minute's walk with the measures, and with every imperfection, against one with neither."""
-    everything = Imperfections(motors="real", noise=1, sensor_delay_ms=10, randomize=1)
-    variants = {"plain": Imperfections(), "measures": Imperfections(), "imperfect": everything}
+    everything = Conditions(motors="real", noise=1, sensor_delay_ms=10, randomize=1)
+    variants = {"plain": Conditions(), "measures": Conditions(), "imperfect": everything}
     policy, recorders, spent = from_catalogue("holosoma").as_data(), {}, Counter[str]()
-    for name, imperfections in variants.items():
-        setup = Setup(robot=find_robot("g1"), policy=policy, imperfections=imperfections)
+    for name, conditions in variants.items():
+        setup = Setup(robot=find_robot("g1"), policy=policy, conditions=conditions)
         recorders[name] = Recorder(Episode(setup, load_policy))
         recorders[name].send(Drive(velocity=(0.5, 0, 0)))
     recorders["measures"].episode.world.log_load()

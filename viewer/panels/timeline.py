@@ -10,7 +10,7 @@ from imgui_bundle import imgui
 
 from ...recordings.recording import Recording
 from ...rendering.overlays import PUSH_RGB
-from ...sim.events import SetDelay, SetFloor, SetImperfections, StandUp, Swap
+from ...sim.events import SetConditions, SetFloor, StandUp, Swap
 from ...sim.terrain import floor_name
 from .. import theme
 from ..keys import jump_to_fall
@@ -42,10 +42,9 @@ def marks(recording: Recording) -> Iterator[tuple[float, str, str]]:
                 yield time_s, "swap", f"swap to {event.policy['label']}"
             case SetFloor():
                 yield time_s, "change", f"floor: {floor_name(event.floor)}"
-            case SetDelay():
-                yield time_s, "change", f"latency: {1000 * event.delay_s:.0f} ms"
-            case SetImperfections():
-                yield time_s, "change", ", ".join(event.imperfections.describe()) or "ideal robot"
+            case SetConditions():
+                after = recording.moment_at(time_s).conditions.model_copy(update=event.changes)
+                yield time_s, "change", ", ".join(after.describe()) or "ideal robot"
             case StandUp():
                 yield time_s, "change", "stood up"
     for fall in recording.falls():

@@ -3,7 +3,6 @@
 from imgui_bundle import imgui
 
 from ...files.documents import validate
-from ...sim.imperfections import Imperfections
 from ...sim.terrain import FLOORS, Boxes, Course, Rough, Slope, Stairs
 from .. import theme
 from ..keys import MAX_CONTROL_DELAY_S, floor_kind
@@ -34,7 +33,7 @@ def draw(work: Workspace) -> None:
 
 def floor_chooser(work: Workspace) -> None:
     """Draws the list of stock floors."""
-    now = floor_kind(work.session.conditions().floor)
+    now = floor_kind(work.session.moment().floor)
     if imgui.begin_combo(theme.labelled("Floor"), now):
         for name, floor in FLOORS.items():
             if imgui.selectable(name, name == now)[0]:
@@ -45,12 +44,12 @@ def floor_chooser(work: Workspace) -> None:
 
 def latency_slider(work: Workspace) -> None:
     """Draws the slider for the delay from the policy to the motors."""
-    delay_ms = 1000 * work.session.conditions().delay_s
+    delay_ms = work.session.moment().conditions.delay_ms
     delay_ms = theme.slider("Latency", delay_ms, (0, 1000 * MAX_CONTROL_DELAY_S), "%.0f ms")
     theme.tip("From the policy to the motors (T, G)")
     if delay_ms is not None:
         with work.showing_errors():
-            work.session.set_delay(delay_ms / 1000)
+            work.set_conditions(delay_ms=delay_ms)
 
 
 def _course_sliders(course: Course) -> dict[str, float]:
@@ -84,7 +83,7 @@ def _course_sliders(course: Course) -> dict[str, float]:
 
 
 def _ground(work: Workspace) -> None:
-    floor, robot = work.session.conditions().floor, work.session.selected.robot
+    floor, robot = work.session.moment().floor, work.session.selected.robot
     own = robot.model.geom_friction[robot.model.geom_bodyid == robot.feet[0], 0].max(initial=0)
     shown = "%.2f" if floor.friction else "%.2f, the robot's own"
     friction = theme.slider("Friction", floor.friction or own, (0.02, 2), shown, on_release=True)
@@ -98,7 +97,7 @@ def _ground(work: Workspace) -> None:
 
 
 def _imperfections(work: Workspace) -> None:
-    now, changes = work.session.conditions().imperfections, {}
+    now, changes = work.session.moment().conditions, {}
     label = f"Real torque curves{theme.labelled('Motors')}"
     changed, is_real = imgui.checkbox(label, now.motors == "real")
     theme.tip(
@@ -113,4 +112,4 @@ def _imperfections(work: Workspace) -> None:
             changes[field] = value
     if changes:
         with work.showing_errors():
-            work.set_imperfections(validate(Imperfections, now.model_dump() | changes))
+            work.set_conditions(**changes)

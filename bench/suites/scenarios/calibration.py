@@ -70,7 +70,9 @@ def _sweep(
         plan, floor = suite.plan(case, load_robot(robot))
         setup = Setup(robot=robot, policy=policy.as_data(), task=plan, physics=PHYSICS, floor=floor)
         episode = Episode(setup, load_policy)
-        repeats.append(BranchPoint(episode, 0 if whole else episode.world.coming[0].start_s))
+        repeats.append(
+            BranchPoint(episode, 0 if whole else episode.world.pushes.pending[0].start_s)
+        )
     outcomes: dict[float, list[bool]] = {}
 
     def survival(force_n: float, *, exactly: bool = False) -> float:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ....recordings.recorder import Recorder
+from ....sim.falls import DOWN_HEIGHT_M, DOWN_TILT_COSINE
 from ....sim.pushes import Push
 from ....sim.tasks.script import Script, sample_stride
-from ....sim.world import DOWN_HEIGHT_M, DOWN_TILT_COSINE
 from .paths import ideal_path
 
 AXES = ("vx", "vy", "wz")

@@ -48,14 +48,14 @@ def row_from(recording: Recording, name: str, end_s: float = math.inf) -> dict[s
     for index in range(first + 1, last + 1):
         if velocities[index] != next(reversed(commands.values())):
             commands[round(float(recording.times_s[index - 1]) + shift_s, 3)] = velocities[index]
-    floor = recording.conditions_at(end_s).floor
+    floor = recording.moment_at(end_s).floor
     slug = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_") or "test"
     heading = recording.heading_at(start_s)
     return new_row(
         f"{CATEGORY}/{slug}",
         name.strip() or "Test",
         round(duration_s, 2),
-        description=f"Driven by hand with {recording.conditions_at(end_s).policy['label']}.",
+        description=f"Driven by hand with {recording.moment_at(end_s).policy['label']}.",
         commands=[{"t": t, "vx": vx, "vy": vy, "wz": wz} for t, (vx, vy, wz) in commands.items()],
         events=[_event(recording, push, shift_s, heading) for push in pushes],
         foot_friction=floor.friction,

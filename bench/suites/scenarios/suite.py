@@ -93,14 +93,6 @@ class ScenarioSuite(ScenarioTests, Suite):
             return f"the suite {self.name} differs (versions {versions[0]} and {versions[1]})"
         return f"the tests or settings of the suite {self.name} differ"
 
-    def revision_of(self, earlier: Any) -> str | None:
-        if (
-            self.origin.source == earlier.origin.source == "built-in"
-            and not earlier.asks_for_progress
-        ):
-            return "version 1 of the scenarios, which is not scaled and asks for no progress"
-        return None
-
     def notes(self, campaign: CampaignSettings) -> list[str]:
         if not self.scale:
             return []

@@ -60,11 +60,6 @@ class TourSuite(Suite):
     def difference_from(self, other: Any) -> str | None:
         return None if self.scale == other.scale else "the tours were scaled differently"
 
-    def revision_of(self, earlier: Any) -> str | None:
-        return (
-            "a tour that is not scaled to the robot" if self.scale and not earlier.scale else None
-        )
-
     def notes(self, campaign: CampaignSettings) -> list[str]:
         if not self.scale:
             return []

@@ -8,8 +8,8 @@ import numpy as np
 
 from ....files.errors import InputError
 from ....sim import rotations
-from ....sim.control import heading_of
 from ....sim.motion import Poses
+from ....sim.rotations import heading_of
 from ....sim.tasks.tracking import failure_reason
 
 ROOT_CONVENTION = "initial_xy_yaw_aligned_endpoint_xyz_v1"

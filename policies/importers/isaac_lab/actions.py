@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from ..export import at, without_repeats
 from .actuators import Drives
@@ -35,7 +35,7 @@ class _Output:
     offset: float
     low: float
     high: float
-    is_relative: bool = False
+    drives: Literal["angle", "relative", "speed", "torque"] = "angle"
     smoothing: float | None = None
 
     def map(self, factor: float, shift: float = 0.0) -> None:
@@ -120,33 +120,26 @@ class Actions:
         return kinds[0]
 
     def _adapt(self, output: _Output, kind: str, term: dict[str, Any], joint: str) -> None:
-        """Turns what an action class computes into a PD target."""
+        """Turns what an action class computes into a target."""
         if kind == _POSITION:
             if term.get("use_default_offset", True):
                 output.offset = self._run.default_pose[joint]
         elif kind == _RELATIVE:
-            output.is_relative = True
-            output.offset *= not term.get("use_zero_offset", True)
+            output.drives = "relative"
+            if term.get("use_zero_offset", True):
+                output.offset = 0.0
         elif kind in (_TO_LIMITS, _SMOOTHED):
             output.offset = 0.0
             if term.get("rescale_to_limits", True):
                 output.low, output.high = (min(max(b, -1), 1) for b in (output.low, output.high))
                 middle, half_width = self._run.soft_limits(joint)
                 output.map(half_width, middle)
-        else:
-            if kind == _VELOCITY and term.get("use_default_offset", True):
+        elif kind == _VELOCITY:
+            output.drives = "speed"
+            if term.get("use_default_offset", True):
                 output.offset = 0.0
-            self._as_torque(output, joint, self._gains["kd"][joint] if kind == _VELOCITY else 1.0)
-
-    def _as_torque(self, output: _Output, joint: str, nm_per_unit: float) -> None:
-        """The trainer adds this torque to that of a PD drive whose target stays at 0."""
-        kp = self._gains["kp"]
-        if not kp[joint]:  # With a relative target and a gain of 1, the target is the torque.
-            output.is_relative, kp[joint] = True, 1.0
-        if nm_per_unit:
-            output.map(nm_per_unit / kp[joint])
         else:
-            output.scale = output.offset = 0.0
+            output.drives = "torque"
 
     def rule(self) -> dict[str, Any]:
         """Returns the policy's `action`."""
@@ -157,9 +150,12 @@ class Actions:
             "offset": {
                 joint: output.offset
                 for joint, output in outputs.items()
-                if output.offset != (0 if output.is_relative else pose[joint])
+                if output.offset != (pose[joint] if output.drives == "angle" else 0)
             },
-            "relative": [joint for joint, output in outputs.items() if output.is_relative],
+            **{
+                kind: [joint for joint, output in outputs.items() if output.drives == kind]
+                for kind in ("relative", "speed", "torque")
+            },
             "target_range": {
                 joint: [output.low, output.high]
                 for joint, output in outputs.items()

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....files.errors import InputError
 from ....sim import rotations
-from ....sim.control import heading_of
+from ....sim.rotations import heading_of
 from ..export import Export, at
 from .actions import Actions
 from .actuators import Drives

@@ -2,7 +2,7 @@
 
 import math
 
-from ....sim.control import heading_of, wrap_angle
+from ....sim.rotations import heading_of, wrap_angle
 from .term import Signal, TermContext, register_term
 
 

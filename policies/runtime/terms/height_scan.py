@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, model_validator
 
 from ....files.documents import Schema, validate
-from ....sim.control import heading_of
 from ....sim.robots import Robot
+from ....sim.rotations import heading_of
 from ...schema import PolicyFile
 from .term import Signal, TermContext, register_term
 

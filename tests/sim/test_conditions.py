@@ -10,14 +10,14 @@ from conftest import recorder_for
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import branch, first_difference
 from surefoot.recordings.storage import load_recording, save_recording
-from surefoot.sim.control import ActuatorModel
-from surefoot.sim.events import Drive, SetImperfections
-from surefoot.sim.imperfections import Imperfections
+from surefoot.sim.conditions import Conditions
+from surefoot.sim.control import ActuatorModel, MotorCommand
+from surefoot.sim.events import Drive, SetConditions
 from surefoot.sim.model import Physics
 from surefoot.sim.terrain import Floor
 from surefoot.sim.world import World
 
-EVERYTHING = Imperfections(motors="real", noise=0.5, sensor_delay_ms=26, randomize=1)
+EVERYTHING = Conditions(motors="real", noise=0.5, sensor_delay_ms=26, randomize=1)
 KNEE = 3
 
 
@@ -26,8 +26,8 @@ def torque_at(world, speed_rad_s, direction, limit=None):
     robot = world.robot
     world.stand(robot.stance)
     world.qpos[2], world.joint_vel[KNEE] = 3, speed_rad_s
-    gains = np.array([robot.kp, robot.kd, robot.torque_limit if limit is None else limit])
-    world.command(np.float32(robot.stance + 100 * direction), np.float32(gains))
+    command = MotorCommand.holding(robot, robot.stance + 100 * direction)
+    world.send(command if limit is None else command._replace(torque_limit_nm=limit))
     world.advance(1)
     return world.torque[KNEE]
 
@@ -38,14 +38,14 @@ def torque_at(world, speed_rad_s, direction, limit=None):
 )
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_real_knee_follows_unitrees_curve(g1, speed, driving, braking, sign):
-    world = World(g1, Physics(), Floor(), Imperfections(motors="real"))
+    world = World(g1, Physics(), Floor(), Conditions(motors="real"))
     assert torque_at(world, sign * speed, sign) == pytest.approx(sign * driving, abs=1e-3)
     assert torque_at(world, sign * speed, -sign) == pytest.approx(-sign * braking, abs=1e-3)
     assert world.model.dof_frictionloss[6 + KNEE] == 2.4
 
 
 def test_a_policys_own_limit_and_weak_motors_lower_the_curve(g1):
-    world = World(g1, Physics(), Floor(), Imperfections(motors="real", motor_strength=0.5))
+    world = World(g1, Physics(), Floor(), Conditions(motors="real", motor_strength=0.5))
     assert torque_at(world, 1, 1) == pytest.approx(55.5)
     assert torque_at(world, 1, 1, limit=np.full(29, 20)) == pytest.approx(10)
 
@@ -65,7 +65,7 @@ def sensed_and_true(recorder, ticks):
     act = episode.policy.act
 
     def watched(state, goal):
-        pairs.append((state, episode.world.sense()))
+        pairs.append((state, episode.sensors.true_state()))
         return act(state, goal)
 
     episode.policy.act = watched
@@ -76,7 +76,7 @@ def sensed_and_true(recorder, ticks):
 def test_noise_has_its_stated_size_and_is_the_same_for_every_policy():
     errors = []
     for policy, seed in (("holosoma", 3), ("holosoma_ppo", 3), ("holosoma", 4)):
-        recorder = recorder_for(policy, imperfections=Imperfections(noise=0.5), seed=seed)
+        recorder = recorder_for(policy, conditions=Conditions(noise=0.5), seed=seed)
         pairs = sensed_and_true(recorder, 100)
         errors.append(
             {
@@ -104,7 +104,7 @@ def test_noise_has_its_stated_size_and_is_the_same_for_every_policy():
 
 @pytest.mark.parametrize("delay_ms", [6, 20, 46])
 def test_a_delayed_reading_is_the_state_of_that_long_ago(monkeypatch, delay_ms):
-    recorder = recorder_for(imperfections=Imperfections(sensor_delay_ms=delay_ms))
+    recorder = recorder_for(conditions=Conditions(sensor_delay_ms=delay_ms))
     history, step = [recorder.episode.world.joint_vel.copy()], mujoco.mj_step
 
     def one_at_a_time(model, data, count):
@@ -119,7 +119,7 @@ def test_a_delayed_reading_is_the_state_of_that_long_ago(monkeypatch, delay_ms):
 
 def test_randomizing_stays_within_its_ranges_and_follows_the_seed(g1):
     ideal = World(g1, Physics(), Floor()).model
-    models = [World(g1, Physics(), Floor(), Imperfections(randomize=1), s).model for s in range(20)]
+    models = [World(g1, Physics(), Floor(), Conditions(randomize=1), s).model for s in range(20)]
     foot = np.isin(ideal.geom_bodyid, g1.feet).argmax()
     for read, factor in (
         (lambda model: model.body_mass[1:], 1.1),
@@ -129,25 +129,25 @@ def test_randomizing_stays_within_its_ranges_and_follows_the_seed(g1):
     ):
         exponents = np.log([read(model) / read(ideal) for model in models]) / np.log(factor)
         assert -1 <= exponents.min() < -0.7 and 0.7 < exponents.max() <= 1
-    again = World(g1, Physics(), Floor(), Imperfections(randomize=1), 19).model
+    again = World(g1, Physics(), Floor(), Conditions(randomize=1), 19).model
     assert again.body_ipos.tolist() == models[19].body_ipos.tolist() != ideal.body_ipos.tolist()
 
 
 def test_an_imperfect_run_is_verified_and_rewound_exactly_across_a_change():
-    recorder = recorder_for(imperfections=EVERYTHING, seed=7)
+    recorder = recorder_for(conditions=EVERYTHING, seed=7)
     recorder.send(Drive(velocity=(0.4, 0, 0)))
     recorder.run(0.3)
     recorder.take_snapshot()
     recorder.run(0.4)
-    changed = Imperfections(noise=1, sensor_delay_ms=10)
-    recorder.send(SetImperfections(imperfections=changed))
+    changed = Conditions(noise=1, sensor_delay_ms=10)
+    recorder.send(SetConditions(changes=changed.model_dump(exclude={"friction"})))
     recorder.run(0.6)
     recorder.take_snapshot()
     save_recording(recorder.run(0.9), Path("run.mcap"))
 
     stored = load_recording(Path("run.mcap"))
     assert first_difference(stored, load_policy) is None
-    assert [stored.conditions_at(t).imperfections for t in (0.2, 0.5)] == [EVERYTHING, changed]
+    assert [stored.moment_at(t).conditions for t in (0.2, 0.5)] == [EVERYTHING, changed]
     for time_s in (0.3, 0.6):
         again = branch(stored, time_s, load_policy).run(0.9)
         assert again.ticks["hash"].tolist() == stored.ticks["hash"].tolist()

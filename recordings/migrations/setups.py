@@ -1,0 +1,72 @@
+"""A setup and its parts as format 1 stored them, in today's form."""
+
+from typing import Any
+
+from .robots import robot_from_format_1
+
+Data = dict[str, Any]
+
+# Format 1 left out a policy's default values. Those that are empty or change nothing still are.
+_COMMANDS = {"vx": [-1.5, 1.5], "vy": [-1.5, 1.5], "wz": [-0.8, 0.8]}
+_STEERING = {"position_gain": 1.5, "yaw_gain": 1.5}
+_STEERING |= {"position_latch_m": [0.1, 0.2], "yaw_latch_rad": [0.05, 0.12]}
+_TOP_LEVEL = {"flags_start": True, "joints": ["*"], "commands": {}, "steering": {}, "standing": {}}
+_DEFAULTS_BY_KEY: dict[str, Data] = {
+    "commands": _COMMANDS,
+    "limits": _COMMANDS,
+    "steering": _STEERING,
+    "standing": {"measure": "norm", "below": 0.0},
+    "tracker": {"primes_history": False, "phase_frames": 1},
+    "action": {"observed": "clipped"},
+    "history": {"length": 1, "layout": "by_term", "order": "oldest_first", "fill": "first"},
+    "clock": {"offsets": [0.0], "advances": "after", "stance_share": 0.5, "while_standing": "runs"},
+}
+
+
+def _with_defaults(settings: Data) -> Data:
+    filled = dict(settings)
+    for key in _DEFAULTS_BY_KEY.keys() & settings.keys():
+        if settings[key] is not None:
+            filled[key] = _with_defaults(_DEFAULTS_BY_KEY[key] | settings[key])
+    if "observation" in settings:
+        filled["observation"] = list(map(_with_defaults, settings["observation"]))
+    return filled
+
+
+def policy_from_format_1(source: Data) -> Data:
+    """Returns the data of a `PolicySource`."""
+    file = _TOP_LEVEL | source["file"]
+    robot, period_s = ("arm", 1 / 15) if file.get("manipulator") else ("g1", 0.02)
+    file = _with_defaults({"robot": robot, "period_s": period_s} | file)
+    file["helpers"] = {name: _with_defaults(each) for name, each in file.get("helpers", {}).items()}
+    inputs = file.get("inputs", {})
+    file["inputs"] = {name: list(map(_with_defaults, terms)) for name, terms in inputs.items()}
+    return source | {"file": file}
+
+
+def physics_from_format_1(holder: Data) -> Data:
+    """Returns the `Physics` of a setup or a campaign."""
+    feet = holder["robot"]["file"]["landmarks"]["feet"]
+    physics = {key: value for key, value in holder["physics"].items() if key != "payload_kg"}
+    may_have_many_legs = len(feet) > 2 or any(mark in "".join(feet) for mark in "*?[")
+    as_humanoid = holder.get("falls_as_a_humanoid", True) and may_have_many_legs
+    return physics | {"fall_rule": "humanoid" if as_humanoid else "by_legs"}
+
+
+def conditions_from_format_1(delay_s: float, payload_kg: float, imperfections: Data) -> Data:
+    """Returns the data of a `Conditions`."""
+    return {"delay_ms": round(1000 * delay_s, 9), "payload_kg": payload_kg} | imperfections
+
+
+def setup_from_format_1(setup: Data) -> Data:
+    """Returns the data of a `Setup`."""
+    payload_kg, imperfections = setup["physics"]["payload_kg"], setup.get("imperfections", {})
+    return {
+        "robot": robot_from_format_1(setup["robot"]),
+        "policy": policy_from_format_1(setup["policy"]),
+        "task": setup["task"],
+        "physics": physics_from_format_1(setup),
+        "floor": setup["floor"],
+        "conditions": conditions_from_format_1(setup["delay_s"], payload_kg, imperfections),
+        "seed": setup.get("seed", 0),
+    }
