@@ -14,6 +14,7 @@ from ..manipulation.demos import collection, index
 from ..manipulation.demos.audit import audit as run_audit
 from ..manipulation.demos.demo import DEFAULT_TREMOR
 from ..manipulation.hand import require_mink
+from ..rendering.camera import parse_size
 from ..sim.robots import built_in_robot, find_robot
 from . import options
 from .output import counted, print_json, print_tables, say, with_progress
@@ -129,7 +130,7 @@ def audit(
         Write those matches to this new file.
     """
     require_mink()
-    embodiments, size_px = index.embodiments_in(folder), options.size_px(size)
+    embodiments, size_px = index.embodiments_in(folder), parse_size(size)
     if episodes and len(embodiments) > 1:
         raise InputError(f"--episodes goes with one embodiment, such as {embodiments[0]}")
     if write_manifest and (not episodes or write_manifest.exists()):

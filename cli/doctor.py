@@ -3,17 +3,19 @@
 import importlib.metadata
 import os
 import platform
-import subprocess
 import sys
+from contextlib import closing
 
-from ..files import assets
+from ..files import assets, watchdog
 from ..files.cores import usable_cores
-from ..files.errors import UnavailableError
+from ..files.errors import InputError, UnavailableError
 from ..files.paths import cache_folder
 from ..files.versions import versions
+from ..files.workers import JobFailedError, Worker
 from ..policies import catalogue
 from ..rendering.captions import cjk_font_path
-from ..rendering.headless import failure_reason, working_backend
+from ..rendering.headless import describe_backend, gl_workers
+from ..rendering.stage import renderer_name
 from . import options
 from .output import print_json
 
@@ -21,7 +23,8 @@ from .output import print_json
 def doctor(*, json: options.Json = False) -> None:
     """Report on GL, the display, the cache and versions."""
     try:
-        videos = working_backend()
+        with gl_workers() as (worker,):
+            videos = worker(describe_backend)
     except UnavailableError as error:
         videos = f"unavailable: {error}"
     cache = cache_folder()
@@ -53,13 +56,16 @@ def doctor(*, json: options.Json = False) -> None:
 
 def _window_gl() -> str:
     """The window's renderer, or why there is none. A broken driver may crash the process asked."""
-    command = [sys.executable, "-P", "-m", "surefoot.viewer.window"]
     try:
-        probe = subprocess.run(
-            command, capture_output=True, text=True, errors="replace", timeout=60, check=False
-        )
-    except subprocess.TimeoutExpired:
-        return "unavailable: opening a window took more than a minute"
-    if probe.returncode == 0:
-        return probe.stdout.strip()
-    return f"unavailable: {failure_reason(probe.stderr, probe.returncode)}"
+        with closing(Worker(_open_hidden_window, quiet=True)) as worker:
+            return worker(None)
+    except (InputError, JobFailedError) as error:
+        return f"unavailable: {error}"
+
+
+def _open_hidden_window(_: None) -> str:
+    from ..viewer.window import Window
+
+    with watchdog.watching():
+        major, minor = Window(visible=False).gl_version
+        return f"{renderer_name()}, OpenGL {major}.{minor}"

@@ -72,7 +72,9 @@ def _message(error: Exception) -> str:
         from ..files.documents import problems_by_field
 
         problems = problems_by_field(cast(Any, cause)).items()
-        return "; ".join(f"--{field.replace('_', '-')}: {why}" for field, why in problems)
+        return "; ".join(
+            f"--{field.strip('_').replace('_', '-')}: {why}" for field, why in problems
+        )
     return printable(str(error))
 
 

@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -44,7 +43,7 @@ Scale = Annotated[
     float | None, Parameter(help="The size of text and panels. Default: what the screen asks for.")
 ]
 ConditionFlags = Annotated[ConditionOptions | None, Parameter(name="*", group="An imperfect robot")]
-Output = Annotated[Path, Parameter(name=["--output", "-o", "--out"])]
+Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 
 
 def processes(jobs: int | None) -> int:
@@ -52,13 +51,6 @@ def processes(jobs: int | None) -> int:
     if jobs is not None and not 1 <= jobs <= 1024:
         raise InputError("--jobs should be between 1 and 1024")
     return jobs or usable_cores()
-
-
-def size_px(text: str) -> tuple[int, int]:
-    """Returns the width and height in a flag such as `--size 1280x720`."""
-    if not (found := re.fullmatch(r"\s*([1-9][0-9]{0,5})\s*[xX×]\s*([1-9][0-9]{0,5})\s*", text)):
-        raise InputError(f"--size should look like 1280x720, not {text!r}")
-    return int(found[1]), int(found[2])
 
 
 def warn_of_assumptions(policies: Sequence[PolicySource]) -> None:

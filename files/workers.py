@@ -16,12 +16,12 @@ import sys
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from . import watchdog
-from .errors import InputError
+from .errors import InputError, describe_exception
 
 JobT = TypeVar("JobT")
 ResultT = TypeVar("ResultT")
@@ -32,6 +32,10 @@ _PR_SET_PDEATHSIG = 1
 
 class WorkerLostError(InputError):
     """A job's process hung or crashed. The message says which, and where."""
+
+
+class JobFailedError(RuntimeError):
+    """A job raised something other than an `InputError`. Its traceback is attached as a note."""
 
 
 class Worker(Generic[JobT, ResultT]):
@@ -78,17 +82,32 @@ class Worker(Generic[JobT, ResultT]):
             return self._process
 
     def __call__(self, job: JobT) -> ResultT:
+        self.send(job)
+        return self.receive()
+
+    def stream(self, job: JobT) -> Iterator[Any]:
+        """Starts a job whose result is a generator, and returns its items as they are made."""
+        self.send(job)
+        return iter(self.receive, None)
+
+    def send(self, job: JobT) -> None:
+        """Starts a job, without waiting for it."""
         messages: list[object] = [job]
         if (process := self._process) is None or process.poll() is not None:
             process, messages = self._start(), [self._work, job]
-        assert process.stdin and process.stdout
-        try:
+        assert process.stdin
+        with contextlib.suppress(OSError, ValueError):  # `receive` says why the process has gone.
             for message in messages:
                 pickle.dump(pickle.dumps(message), process.stdin)
             process.stdin.flush()
-            result, error = pickle.load(process.stdout)
+
+    def receive(self) -> ResultT:
+        """Waits for the result of the job that was sent."""
+        assert self._process and self._process.stdout
+        try:
+            result, error = pickle.load(self._process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            raise WorkerLostError(self._cause(process.wait())) from None
+            raise WorkerLostError(self._cause(self._process.wait())) from None
         if error:
             raise error
         return result
@@ -139,16 +158,25 @@ def _serve(hang_timeout_s: float) -> None:
                 inbox.put(pickle.load(requests))
         os._exit(0)  # The parent has gone.
 
+    def reply(result: object, error: Exception | None = None) -> None:
+        watchdog.pause()
+        pickle.dump((result, error), replies)
+        replies.flush()
+
     threading.Thread(target=listen, daemon=True).start()
     work = pickle.loads(inbox.get())
     while True:
         job = pickle.loads(inbox.get())
         try:
-            reply = work(job), None
+            if isinstance(result := work(job), Generator):
+                for item in result:
+                    reply(item)
+                result = None
         except InputError as error:
-            reply = None, error
-        except Exception:
-            reply = None, RuntimeError(f"a worker failed:\n{traceback.format_exc()}")
-        watchdog.pause()
-        pickle.dump(reply, replies)
-        replies.flush()
+            reply(None, error)
+        except Exception as error:
+            failure = JobFailedError(describe_exception(error))
+            failure.add_note(f"In a worker:\n{traceback.format_exc()}")
+            reply(None, failure)
+        else:
+            reply(result)

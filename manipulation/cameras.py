@@ -1,22 +1,22 @@
 """What a policy's cameras see: the simulated shapes, plainly lit.
 
 Policies are trained on these pixels, so unlike the stage's they must never change: not with the
-window's appearance, nor with a GPU's shadows. They are drawn in a process of their own, which can
-choose its GL backend, so that whatever asks for no image still needs no GL.
+window's appearance, nor with a GPU's shadows. They are drawn in a worker, so that whatever asks
+for no image needs no GL.
 """
 
 import atexit
 import threading
-from functools import cache, lru_cache
+from contextlib import ExitStack
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 
-from ..files.errors import InputError, UnavailableError
-from ..files.workers import Worker
-from ..rendering.headless import GL_PACKAGES, gl_backends
+from ..files.errors import InputError
+from ..rendering.headless import GlWorker, gl_workers
 from ..sim.model import Physics, build_model
 from ..sim.robots import Robot, RobotSource, load_robot
 from ..sim.terrain import Floor
@@ -45,7 +45,7 @@ def render_images(
         raise InputError(f"an image of {width}×{height} is past the limit of {MAX_SIDE_PX} a side")
     settings = _RenderSettings(_as_json(robot), robot.store, floor.model_dump_json(), width, height)
     with _worker_lock:
-        return _render_worker()((settings, qpos))
+        return _render_worker()(partial(_render, settings, qpos))
 
 
 @cache
@@ -60,28 +60,11 @@ def require_gl() -> None:
 
 
 @cache
-def _render_worker() -> Worker[Any, np.ndarray]:
-    for backend in gl_backends():
-        # Runs are spread over processes, and these images are too small to share out.
-        worker = Worker(_render, {"MUJOCO_GL": backend, "LP_NUM_THREADS": "0"}, quiet=True)
-        try:
-            worker(None)
-        except (InputError, RuntimeError):
-            worker.close()
-        else:
-            atexit.register(worker.close)
-            return worker
-    raise UnavailableError(
-        "a policy's cameras need OpenGL, and no backend works here; on Debian or Ubuntu: "
-        f"sudo apt-get install {GL_PACKAGES}"
-    )
-
-
-@cache
-def _gl_context() -> Any:
-    context = mujoco.GLContext(64, 64)
-    context.make_current()
-    return context
+def _render_worker() -> GlWorker:
+    stack = ExitStack()
+    atexit.register(stack.close)
+    # Runs are spread over processes, and these images are too small to share out.
+    return stack.enter_context(gl_workers(single_threaded=True))[0]
 
 
 class _Renderer:
@@ -93,9 +76,8 @@ class _Renderer:
         model.geom_group[:], model.geom_matid[:] = 0, -1
         model.geom("floor").group[:] = 5
         model.geom_rgba[bodies < robot.model.nbody] = _ARM_RGBA
-        model.geom_rgba[np.isin(model.body_weldid[bodies], model.jnt_bodyid[1:][robot.fingers])] = (
-            _FINGER_RGBA
-        )
+        fingers = model.jnt_bodyid[1:][robot.fingers]
+        model.geom_rgba[np.isin(model.body_weldid[bodies], fingers)] = _FINGER_RGBA
         model.geom_rgba[bodies == 0] = _TABLE_RGBA
         visual, model.stat.extent = model.vis, 1
         visual.map.znear, visual.map.zfar = 0.01, 5
@@ -131,6 +113,5 @@ class _Renderer:
 _cached_renderer = lru_cache(maxsize=4)(_Renderer)
 
 
-def _render(job: tuple[_RenderSettings, np.ndarray] | None) -> np.ndarray:
-    _gl_context()
-    return np.empty(0) if job is None else _cached_renderer(job[0]).images(job[1])
+def _render(settings: _RenderSettings, qpos: np.ndarray) -> np.ndarray:
+    return _cached_renderer(settings).images(qpos)

@@ -1,11 +1,13 @@
 """An orbiting camera, and the mapping between the world and a tile's pixels."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from ..files.errors import InputError
 from .visual_model import FIELD_OF_VIEW_DEG
 
 
@@ -20,6 +22,13 @@ class Rect(NamedTuple):
     def contains(self, x: float, y: float) -> bool:
         """Whether a pixel lies inside it."""
         return 0 <= x - self.x < self.width and 0 <= y - self.y < self.height
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    """Returns the width and height in a flag such as `--size 1280x720`."""
+    if not (found := re.fullmatch(r"\s*([1-9][0-9]{0,5})\s*[xX×]\s*([1-9][0-9]{0,5})\s*", text)):
+        raise InputError(f"--size should look like 1280x720, not {text!r}")
+    return int(found[1]), int(found[2])
 
 
 @dataclass
@@ -46,12 +55,8 @@ class Camera:
     def axes(self) -> np.ndarray:
         """The camera's right, up and forward in the world, as rows."""
         azimuth, elevation = math.radians(self.azimuth_deg), math.radians(self.elevation_deg)
-        ca, sa, ce, se = (
-            math.cos(azimuth),
-            math.sin(azimuth),
-            math.cos(elevation),
-            math.sin(elevation),
-        )
+        ca, sa = math.cos(azimuth), math.sin(azimuth)
+        ce, se = math.cos(elevation), math.sin(elevation)
         return np.array([[sa, -ca, 0], [-se * ca, -se * sa, ce], [ce * ca, ce * sa, se]])
 
     @property

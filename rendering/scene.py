@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ..files.errors import InputError
 from ..policies.runtime.terms.height_scan import scan_points_m
 from ..recordings.recording import Recording
 from ..sim.pushes import Push
@@ -32,6 +33,14 @@ class Tile(NamedTuple):
     rect: Rect
     camera: Camera
     runs: Sequence[DrawnRun]
+
+
+def check_run_count(runs: Sequence[DrawnRun]) -> None:
+    """Refuses more runs than fit in one picture."""
+    if len(runs) > MAX_ROBOTS:
+        raise InputError(
+            f"that is {len(runs)} runs, and at most {MAX_ROBOTS} fit; choose some with --policy"
+        )
 
 
 def default_camera(recording: Recording) -> Camera:

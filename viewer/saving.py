@@ -1,5 +1,6 @@
 """Saving a video or a test: which stretch of time by default, and what it holds."""
 
+import copy
 from pathlib import Path
 from typing import Any
 
@@ -48,9 +49,10 @@ def default_video_range_s(session: Session) -> tuple[float, float]:
 
 
 def export_video(work: Workspace, path: Path, options: VideoOptions) -> None:
-    """Starts a job that writes a video of the open runs."""
+    """Starts a job that writes a video of the open runs, with the present camera and overlays."""
     check_video_path(path)
-    from_s = (options.from_s or 0) - 1 - TRAIL_S * options.overlays.trail
+    camera, overlays = copy.copy(work.view.camera), copy.copy(work.view.shown_overlays)
+    from_s = (options.from_ or 0) - 1 - (TRAIL_S if overlays.trail else 0)
     runs = [
         DrawnRun(
             run.recording.excerpt(from_s),
@@ -62,7 +64,7 @@ def export_video(work: Workspace, path: Path, options: VideoOptions) -> None:
     ]
     job = work.start(
         f"Exporting {path.name}",
-        lambda on_progress: write_video(runs, path, options, on_progress),
+        lambda on_progress: write_video(runs, path, options, on_progress, camera, overlays),
         lambda _: work.note_saved(str(path)),
     )
     job.output = str(path)

@@ -16,7 +16,7 @@ from imgui_bundle import imgui, implot
 from ..files.errors import UnavailableError
 from ..rendering.camera import Rect
 from ..rendering.headless import GL_PACKAGES
-from ..rendering.stage import has_gpu, renderer_name
+from ..rendering.stage import has_gpu
 from . import theme
 from .preferences import Preferences
 
@@ -94,7 +94,10 @@ class Window:
         )
         # MuJoCo's renderer needs a legacy context, which on macOS stops at OpenGL 2.1.
         self._backend = "opengl3" if self.gl_version >= (3, 0) else "opengl2"
-        self._call_backend("init", *["#version 130"] * (self._backend == "opengl3"))
+        if self._backend == "opengl3":
+            imgui.backends.opengl3_init("#version 130")
+        else:
+            imgui.backends.opengl2_init()
 
     def _call_backend(self, function: str, *arguments: Any) -> None:
         getattr(imgui.backends, f"{self._backend}_{function}")(*arguments)
@@ -196,12 +199,3 @@ class Window:
         imgui.destroy_context()
         glfw.destroy_window(self.handle)
         glfw.terminate()
-
-
-if __name__ == "__main__":  # `surefoot doctor` asks this whether a window can be opened.
-    try:
-        probe = Window(visible=False)
-    except UnavailableError as error:
-        sys.exit(str(error))
-    print(f"{renderer_name()}, OpenGL {probe.gl_version[0]}.{probe.gl_version[1]}", flush=True)
-    probe.close()

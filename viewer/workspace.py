@@ -18,8 +18,7 @@ from ..recordings.recorder import Recorder
 from ..recordings.recording import Recording
 from ..rendering.camera import Camera
 from ..rendering.headless import OnProgress
-from ..rendering.scene import default_camera
-from ..rendering.video import check_run_count
+from ..rendering.scene import check_run_count, default_camera
 from ..sim.conditions import IDEAL
 from ..sim.episode import Episode, PolicyLoader, Setup
 from ..sim.robots import Robot, RobotSource, load_robot

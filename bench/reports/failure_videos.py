@@ -29,6 +29,6 @@ def cut_videos(results: Results, runs: Sequence[Run]) -> Iterator[Run]:
     for run in runs:
         recording = load_recording(results.folder.recording(run.policy, run.case))
         start_s, end_s = results.campaign.suite.video_range_s(recording)
-        options = VideoOptions(from_s=start_s, to_s=end_s, width=854, height=480)
+        options = VideoOptions(from_=start_s, to=end_s, size="854x480")
         export_video([DrawnRun(recording.excerpt(start_s - 1))], results.folder.video(run), options)
         yield run

@@ -35,7 +35,7 @@ from surefoot.sim import Action
 
 class Still(Adapter):
     def act(self, state, goal):
-        assert goal.errand.prompt
+        assert goal.instruction.prompt
         return Action(self.robot.stance, self.robot.kp, self.robot.kd)
 """
 

@@ -1,12 +1,17 @@
 """Overlays, cameras and videos."""
 
+import contextlib
 import math
+import operator
 import os
+import time
+from functools import partial
 from pathlib import Path
 
 import imageio.v3 as iio
 import imageio_ffmpeg
 import numpy as np
+import psutil
 import pytest
 from conftest import recorder_for
 
@@ -14,14 +19,13 @@ from surefoot.files.errors import InputError
 from surefoot.recordings.storage import save_recording
 from surefoot.rendering import headless, video
 from surefoot.rendering.camera import Camera, Rect, tiled
-from surefoot.rendering.captions import cjk_font_path
+from surefoot.rendering.captions import caption_image, cjk_font_path
 from surefoot.rendering.joint_load import AT_LIMIT_RGB, load_shares, loaded_bodies, torque_ranges_nm
 from surefoot.rendering.labels import force_label, run_labels
 from surefoot.rendering.overlays import ContactForces
 from surefoot.rendering.picture import write_picture
 from surefoot.rendering.runs import DrawnRun, followed_heading_deg
 from surefoot.rendering.stage import Shape
-from surefoot.rendering.video_process import caption_image
 from surefoot.sim.conditions import Conditions
 from surefoot.sim.events import AddPush, Drive, SetConditions, StandUp
 from surefoot.sim.pushes import Push
@@ -120,6 +124,7 @@ def test_a_gif_with_ghosts_slows_round_the_fall(saved, cli):
     "flags, words",
     [
         (["--size=641x360"], "multiple of 2"),
+        (["--from=-1"], "--from: "),
         (["--from=50"], "past the end"),
         (["--from=3", "--to=2"], "earlier than"),
         (["--size=99998x360"], "3840"),
@@ -220,20 +225,46 @@ def test_joint_load_follows_the_curves_of_real_motors():
 
 
 @pytest.mark.parametrize(
-    "stderr, status, words",
+    "job, words",
     [
-        (
-            "Traceback (most recent call last):\n  File x\nGLError(\n\terr = 1282\n)\n",
-            1,
-            "GLError( err = 1282 )",
-        ),
-        ("a warning\nthere is no display\n", 1, "there is no display"),
-        ("", -11, "signal 11"),
-        ("", 3, "exit status 3"),
+        (partial(operator.truediv, 1, 0), "ZeroDivisionError: division by zero"),
+        (partial(os._exit, 3), "exit status 3"),
     ],
 )
-def test_a_failed_gl_process_always_has_a_reason(stderr, status, words):
-    assert words in headless.failure_reason(stderr, status)
+def test_a_failed_gl_process_always_has_a_reason(job, words):
+    refusal = pytest.raises(InputError, match=f"^drawing failed: .*{words}")
+    with refusal, headless.gl_workers() as (worker,):
+        worker(job)
+
+
+def test_a_failing_ffmpeg_gives_its_reason(eventful, monkeypatch):
+    fake = Path("ffmpeg").absolute()
+    fake.write_text("#!/bin/sh\necho No space left on device >&2\nexit 1\n")
+    fake.chmod(0o755)
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(fake))
+    with pytest.raises(InputError, match=r"out\.mp4: ffmpeg failed: No space left"):
+        video.export_video([DrawnRun(eventful)], Path("out.mp4"), video.VideoOptions())
+    assert not list(Path().glob("*.mp4"))
+
+
+def test_ctrl_c_leaves_no_file_and_no_process_and_the_folder_is_never_imported(eventful):
+    for name in ("sitecustomize", "numpy", "OpenGL", "imageio_ffmpeg"):
+        Path(f"{name}.py").write_text("raise SystemExit('the current folder was imported')")
+    others, started = set(psutil.Process().children(recursive=True)), []
+
+    def interrupt(share):
+        started.extend(set(psutil.Process().children(recursive=True)) - others)
+        raise KeyboardInterrupt
+
+    options = video.VideoOptions(size="160x120")
+    with pytest.raises(KeyboardInterrupt):
+        video.export_video([DrawnRun(eventful)], Path("out/long.mp4"), options, interrupt)
+    assert started and not list(Path("out").iterdir())
+    for process in started:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            while process.status() != psutil.STATUS_ZOMBIE:
+                assert time.time() < process.create_time() + 60
+                time.sleep(0.01)
 
 
 def test_chinese_names_are_drawn_as_themselves():

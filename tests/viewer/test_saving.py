@@ -52,7 +52,7 @@ def test_the_default_video_holds_the_push_and_the_fall():
 
 def test_an_export_can_be_cancelled_and_quitting_says_what_was_saved():
     work = pushed_over()
-    small = {"width": 160, "height": 120}
+    small = {"size": "160x120"}
     saving.export_video(work, Path("out/long.mp4"), VideoOptions(slow_motion=20, fps=120, **small))
     while not (work.jobs[0].progress or work.jobs[0].future.done()):
         time.sleep(0.02)
@@ -60,7 +60,7 @@ def test_an_export_can_be_cancelled_and_quitting_says_what_was_saved():
     finish_jobs(work)
     assert "Cancelled" in work.notice.message and not list(Path("out").iterdir())
 
-    saving.export_video(work, Path("out/short.mp4"), VideoOptions(from_s=3.9, **small))
+    saving.export_video(work, Path("out/short.mp4"), VideoOptions(from_=3.9, **small))
     assert closing_report(work, was_recording=False) == [
         f"Saved {Path('out/short.mp4')}",
         "Not saved: the run in the window, since Record was off",

@@ -8,7 +8,6 @@ from typing import Any
 from imgui_bundle import imgui
 
 from ...bench.suites.scenarios.from_driving import row_from
-from ...files.documents import validate
 from ...files.errors import InputError
 from ...files.paths import unused_path
 from ...recordings.recording import Recording
@@ -20,7 +19,7 @@ from ..live_recorder import default_path
 from ..theme import em
 from ..workspace import Workspace
 
-_SIZES = ((1280, 720), (1920, 1080), (854, 480), (640, 360))
+_SIZES = ["1280 × 720", "1920 × 1080", "854 × 480", "640 × 360"]
 _FLAGS = (
     imgui.WindowFlags_.always_auto_resize
     | imgui.WindowFlags_.no_docking
@@ -126,8 +125,7 @@ class VideoDialog:
             limits = session.start_s, session.end_s
             self._from_s = _time_slider(work, "From", self._from_s, limits)
             self._to_s = _time_slider(work, "To", self._to_s, limits)
-            sizes = [f"{width} × {height}" for width, height in _SIZES]
-            _, self._size = imgui.combo(theme.labelled("Size"), self._size, sizes)
+            _, self._size = imgui.combo(theme.labelled("Size"), self._size, _SIZES)
             label = f"Slow motion round each fall{theme.labelled('Speed')}"
             _, self._slow = imgui.checkbox(label, self._slow)
             problem = self._problem()
@@ -150,18 +148,14 @@ class VideoDialog:
         return "From should be earlier than To." if self._from_s >= self._to_s else None
 
     def _options(self, work: Workspace) -> VideoOptions:
-        width, height = _SIZES[self._size]
-        fields = {
-            "layout": work.view.layout,
-            "camera": work.view.camera,
-            "overlays": work.view.shown_overlays,
-            "from_s": self._from_s,
-            "to_s": self._to_s,
-            "width": width,
-            "height": height,
-            "slow_motion": 4 if self._slow else 1,
-        }
-        return validate(VideoOptions, fields).model_copy(deep=True)
+        return VideoOptions(
+            layout=work.view.layout,
+            from_=self._from_s,
+            to=self._to_s,
+            slow_motion=4 if self._slow else 1,
+            size=_SIZES[self._size],
+            fps=30,
+        )
 
 
 class TestDialog:
