@@ -37,7 +37,6 @@ class LoadLog:
 
     def __init__(self, step_s: float) -> None:
         self._step_s = step_s
-        self._every_steps = max(1, int(LONGEST_INTERVAL_S / step_s + 1e-9))
         self._steps: list[int] = []
         self._slips_m_s: dict[int, float] = {}
         # Appending bytes is several times quicker than writing a row of an array.
@@ -51,12 +50,8 @@ class LoadLog:
         self._views = self._torque.data, self._velocity.data, data.qfrc_constraint[2:3].data
         self._motors, self._contacts = motors, contacts
 
-    def next_sampled(self, step: int) -> int:
-        """Returns the step at which to sample next. It is the first of every tick, among others."""
-        return step + -step % self._every_steps + 1
-
-    def sample(self, step: int) -> int:
-        """Adds the physics step that has just ended, and returns the step of the next sample."""
+    def sample(self, step: int) -> None:
+        """Adds the physics step that has just ended."""
         torque, velocity, ground_force = self._views
         if (excess_kd := self._motors.excess_kd) is not None:
             torque = (self._torque - excess_kd * self._velocity).data
@@ -66,7 +61,6 @@ class LoadLog:
         self._steps.append(step)
         if len(self._steps) % _SLIP_EVERY == 0:
             self._slips_m_s[len(self._steps) - 1] = self._contacts.foot_slip_m_s()
-        return step + self._every_steps
 
     def samples(self) -> LoadSamples:
         """Returns a copy of everything so far."""

@@ -1,7 +1,7 @@
 """The motors: PD control, torque limits, and the torque that is left at speed.
 
-PD runs inside MuJoCo, as position actuators whose gains are written into the model. A torque-speed
-curve is applied by writing each joint's torque range before every physics step.
+PD runs inside MuJoCo, with the gains written into the model. Ideal motors are position actuators.
+Real ones are DC motors, whose supply voltage gives the falling part of a torque-speed curve.
 """
 
 from typing import Any
@@ -18,6 +18,7 @@ _STABLE_BELOW = 3.5  # Not 4, because neighbouring joints ring together a little
 _FASTEST_RAD_S = 10_000.0
 _AT_REST_RAD_S = 1e-6
 _UNLIMITED_NM = 1e9
+_RESISTANCE, _MOTOR_CONSTANT, _KP, _KD, _VOLTAGE = 0, 1, 4, 6, 7  # A DC motor's `gainprm`.
 
 
 class TorqueSpeedCurves:
@@ -44,14 +45,14 @@ class TorqueSpeedCurves:
 
     @staticmethod
     def of_real_motors(robot: Robot) -> "TorqueSpeedCurves":
-        """Flat up to a corner speed, then a line to zero. A motor brakes harder than it drives."""
+        """Flat up to a corner speed, then a falling line. A motor brakes harder than it drives."""
         motors = robot.motors
         corner = np.maximum(motors.full_torque_speed_rad_s, 2 * _AT_REST_RAD_S)
-        top, rest = motors.no_load_speed_rad_s, np.full_like(corner, _AT_REST_RAD_S)
         drive, brake = motors.driving_torque_nm, motors.braking_torque_nm
-        speeds = np.c_[-top, -corner, -rest, rest, corner, top]
-        last = np.where(np.isfinite(top), 0, drive)
-        return TorqueSpeedCurves(speeds, np.c_[last, brake, brake, drive, drive, last])
+        has_line, rest = np.isfinite(corner), np.full_like(corner, _AT_REST_RAD_S)
+        end = motors.no_load_speed_rad_s + _speed_per_torque(robot) * np.where(has_line, brake, 0)
+        torques = np.c_[brake, drive, drive, np.where(has_line, -brake, drive)]
+        return TorqueSpeedCurves(np.c_[-rest, rest, corner, end], torques)
 
     @staticmethod
     def of_dc_motors(stall_nm: np.ndarray, no_load_rad_s: np.ndarray) -> "TorqueSpeedCurves":
@@ -68,6 +69,14 @@ class TorqueSpeedCurves:
         """Returns the lowest and highest torque at these speeds, along a new last axis."""
         packed = np.interp(joint_vel + self._shifts, self._corners, self._ranges)
         return packed.view(float).reshape(*joint_vel.shape, 2)
+
+
+def _speed_per_torque(robot: Robot) -> np.ndarray:
+    """The rad/s over which each real motor's line loses a N·m, and 1 where it has no line."""
+    motors = robot.motors
+    with np.errstate(invalid="ignore", divide="ignore"):
+        span_rad_s = motors.no_load_speed_rad_s - motors.full_torque_speed_rad_s
+        return np.nan_to_num(span_rad_s / motors.driving_torque_nm, nan=1, posinf=1)
 
 
 def _filled(values: np.ndarray | None, defaults: np.ndarray) -> np.ndarray:
@@ -91,7 +100,7 @@ class MotorSimulation:
         """`trained` is what the policy's trainer assumed. `real` motors take precedence over it."""
         self._model, self._robot, self._physics, self._errors = model, robot, physics, errors
         self._real, self._ctrl = real, data.ctrl
-        self._command: MotorCommand | None = None
+        self._command = MotorCommand(*[np.empty(0)] * 6)
         joints = len(robot.joint_names)
         self._dofs = slice(6, 6 + joints)
         self._torque_range = model.jnt_actfrcrange[1 : 1 + joints]
@@ -100,6 +109,7 @@ class MotorSimulation:
         self.curves: TorqueSpeedCurves | None = None
         if real:
             self.curves = TorqueSpeedCurves.of_real_motors(robot)
+            self._become_dc_motors()
             # The larger and not the sum, since a model may hold the same friction already.
             self._damping = np.maximum(self._damping, robot.motors.viscous_friction_nm_s)
             friction_loss = np.maximum(friction_loss, robot.motors.dry_friction_nm)
@@ -115,29 +125,45 @@ class MotorSimulation:
         """The part of kd that acts as joint damping, if any does."""
         self._turning_kd: np.ndarray | None = None
         """The same, of only the joints that are told to turn."""
+        self.limits_torque = self.limits_each_step = False
+        """Whether `limit_torque` must be called every few physics steps, and before every one."""
+
+    def _become_dc_motors(self) -> None:
+        """With a motor constant of 1, a voltage is a speed, and a resistance is rad/s per N·m."""
+        model = self._model
+        model.actuator_gaintype[:] = mujoco.mjtGain.mjGAIN_DCMOTOR
+        model.actuator_biastype[:] = mujoco.mjtBias.mjBIAS_DCMOTOR
+        model.actuator_ctrlspec[:] = mujoco.mjtCtrlInput.mjINPUT_FF
+        model.actuator_dynprm[:] = model.actuator_gainprm[:] = model.actuator_biasprm[:] = 0
+        model.actuator_gainprm[:, _RESISTANCE] = (
+            _speed_per_torque(self._robot) / self._errors.strength
+        )
+        model.actuator_gainprm[:, _MOTOR_CONSTANT] = 1
 
     def send(self, command: MotorCommand) -> None:
         """Has the motors follow a command from the next physics step on."""
         angle_rad, speed_rad_s, kp, kd, torque_nm, limit_nm = command
         last, self._command = self._command, command
-        self._ctrl[:] = angle_rad
-        has_new_gains = not (
-            last and last.kp is kp and last.kd is kd and last.torque_limit_nm is limit_nm
-        )
+        has_new_gains = not (last.kp is kp and last.kd is kd and last.torque_limit_nm is limit_nm)
         if has_new_gains:
             self._write_gains(kp, kd, limit_nm)
-        if has_new_gains or not (
-            last and last.speed_rad_s is speed_rad_s and last.torque_nm is torque_nm
-        ):
-            feedforward_nm = self._kd * speed_rad_s + torque_nm * self._errors.strength
-            self._model.actuator_biasprm[:, 0] = feedforward_nm
-            self._turning_kd = None
-            if (
-                self.excess_kd is not None
-                and (turning_kd := self.excess_kd * (speed_rad_s != 0)).any()
-            ):
-                self._turning_kd = turning_kd
-            self._torque_range[:] = self._limit_nm * (-1, 1)
+        if has_new_gains or not (last.speed_rad_s is speed_rad_s and last.torque_nm is torque_nm):
+            self._write_feedforward(speed_rad_s, torque_nm)
+        self._ctrl[:] = self._kp * angle_rad + self._feedforward_nm if self._real else angle_rad
+
+    def _write_feedforward(self, speed_rad_s: np.ndarray, torque_nm: np.ndarray) -> None:
+        self._feedforward_nm = self._kd * speed_rad_s + torque_nm * self._errors.strength
+        self._turning_kd = None
+        if self.excess_kd is not None and self.excess_kd[speed_rad_s != 0].any():
+            self._turning_kd = np.where(speed_rad_s != 0, self.excess_kd, 0)
+        self.limits_each_step = self._turning_kd is not None or bool(self.curves and not self._real)
+        self.limits_torque = self.limits_each_step or self._real
+        self._torque_range[:] = self._limit_nm * (-1, 1)
+        if self._real:
+            top_rad_s = np.nan_to_num(self._robot.motors.no_load_speed_rad_s, posinf=0)
+            self._model.actuator_gainprm[:, _VOLTAGE] = 0 if self.limits_each_step else top_rad_s
+        else:
+            self._model.actuator_biasprm[:, 0] = self._feedforward_nm
 
     def _write_gains(self, kp: np.ndarray, kd: np.ndarray, limit_nm: np.ndarray) -> None:
         model, errors = self._model, self._errors
@@ -149,28 +175,28 @@ class MotorSimulation:
         excess_kd = self._excess_of(kp, kd)
         self.excess_kd = excess_kd if excess_kd.any() else None
         model.dof_damping[self._dofs] = self._damping + excess_kd
-        model.actuator_gainprm[:, 0] = kp
-        model.actuator_biasprm[:, 1] = -kp
-        model.actuator_biasprm[:, 2] = excess_kd - kd
         self._limit_nm = (limit_nm * errors.strength)[:, None]
-        self._has_limits = np.isfinite(limit_nm).any()
+        if self._real:
+            model.actuator_gainprm[:, _KP], model.actuator_gainprm[:, _KD] = kp, kd - excess_kd
+            slowly = np.full(len(kp), 1.5 * _AT_REST_RAD_S)
+            self._forwards_nm, self._backwards_nm = map(self.torque_range_nm, (slowly, -slowly))
+        else:
+            model.actuator_gainprm[:, 0] = kp
+            model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = -kp, excess_kd - kd
 
     def torque_range_nm(self, joint_vel: np.ndarray) -> np.ndarray:
         """Returns the lowest and highest torque that the motors give at these speeds."""
         if self.curves is None:
             return np.broadcast_to(self._limit_nm * (-1, 1), (*joint_vel.shape, 2))
         ranges = self.curves.torque_range_nm(joint_vel)
-        if not self._has_limits:
-            return ranges
         return np.minimum(np.maximum(ranges, -self._limit_nm), self._limit_nm)
 
-    @property
-    def limits_change_with_speed(self) -> bool:
-        """Whether `limit_torque` must be called before every physics step."""
-        return self.curves is not None or self._turning_kd is not None
-
     def limit_torque(self, joint_vel: np.ndarray) -> None:
-        """Sets the range of torque for the next physics step."""
+        """Sets the range of torque for the next physics steps."""
+        if not self.limits_each_step:  # MuJoCo's DC motor cannot brake harder than it drives.
+            forwards = joint_vel[:, None] > 0
+            self._torque_range[:] = np.where(forwards, self._forwards_nm, self._backwards_nm)
+            return
         self._torque_range[:] = self.torque_range_nm(joint_vel)
         if self._turning_kd is not None:
             # What a wheel's motor gives only to overcome our own damping is not its load.

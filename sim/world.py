@@ -13,7 +13,7 @@ from .contacts import Contacts
 from .control import ROBOTS_OWN_ACTUATORS, ActuatorModel, MotorCommand, Snapshot
 from .delay_line import DelayLine
 from .falls import FallRule
-from .load_log import LoadLog
+from .load_log import LONGEST_INTERVAL_S, LoadLog
 from .model import Physics, build_model, release_model
 from .model_errors import ModelErrors
 from .motors import MotorSimulation
@@ -63,6 +63,7 @@ class World:
         self.floor = _lowered(floor, robot, conditions.friction)
         self._take(conditions.replace(friction=None))
         self.step = 0
+        self._sample_steps = max(1, int(LONGEST_INTERVAL_S / physics.step_s + 1e-9))
         self.fall_rule = FallRule.of(robot, physics)
         self.pushes = PushSchedule(physics)
         self.load_log: LoadLog | None = None
@@ -125,6 +126,7 @@ class World:
         state, old_height = self._physics_state(), self.ground.height_m(x, y)
         self._build()
         mujoco.mj_setState(self.model, self.data, state, _INTEGRATION)
+        self.motors.send(self._command)  # What the controls mean depends on the motors.
         self.qpos[2] += self.ground.height_m(x, y) - old_height
         mujoco.mj_forward(self.model, self.data)
 
@@ -280,20 +282,18 @@ class World:
         self.pushes.release(self.step, self.data)
 
     def _step_until(self, end: int) -> None:
-        model, data, log, step = self.model, self.data, self.load_log, self.step
-        limit_torque = self.motors.limit_torque if self.motors.limits_change_with_speed else None
-        sampled_step = log.next_sampled(step) if log else end + 1
-        while step < end:
-            if limit_torque:
-                limit_torque(self.joint_vel)
-                count = 1
-            else:
-                count = (sampled_step if sampled_step < end else end) - step
-            mujoco.mj_step(model, data, count)
-            step += count
-            if step == sampled_step and log:
-                sampled_step = log.sample(step)
-        self.step = step
+        motors, log, interval = self.motors, self.load_log, self._sample_steps
+        while (step := self.step) < end:
+            # The first step of every interval ends a call, so that the log can sample it.
+            sampled = step + -step % interval + 1
+            until = min(end, sampled) if log or motors.limits_torque else end
+            if motors.limits_torque:
+                motors.limit_torque(self.joint_vel)
+                until = step + 1 if motors.limits_each_step else until
+            mujoco.mj_step(self.model, self.data, until - step)
+            self.step = until
+            if log and until == sampled:
+                log.sample(until)
 
     def _physics_state(self) -> np.ndarray:
         state = np.empty(mujoco.mj_stateSize(self.model, _INTEGRATION))
@@ -326,8 +326,8 @@ class World:
             self.floor = Floor.model_validate(snapshot["floor"])
             self._build()
         mujoco.mj_resetData(self.model, self.data)
-        self._follow(MotorCommand(*snapshot["command"]))
         mujoco.mj_setState(self.model, self.data, snapshot["physics"], _INTEGRATION)
+        self._follow(MotorCommand(*snapshot["command"]))
         for name, values in snapshot["lagging"].items():
             getattr(self.data, name)[:] = values
         self.contacts.restored_forces_n = snapshot["foot_forces_n"]

@@ -30,6 +30,8 @@ def campaign_from_format_1(stored: Data) -> Data:
 
 def _old_rule(stored: Data, conditions: Data) -> str | None:
     """Says why the same settings give other runs today, if they may."""
+    if conditions.get("motors") == "real":
+        return "real motors lost their braking torque with speed"
     if conditions["friction"] and "own_friction" not in stored:
         return "--friction could raise the friction"
     actions = [policy["file"].get("action") or {} for policy in stored["policies"]]

@@ -34,10 +34,12 @@ def torque_at(world, speed_rad_s, direction, limit=None):
 
 @pytest.mark.parametrize(
     "speed, driving, braking",
-    [(1, 111, 131), (14.5, 111, 131), (18.6, 55.5, 65.5), (22.7, 0, 0), (30, 0, 0)],
+    [(1, 111, 131), (14.5, 111, 131), (18.6, 55.5, 131), (22.7, 0, 131), (26.8, -55.5, 131)],
 )
 @pytest.mark.parametrize("sign", [1, -1])
-def test_a_real_knee_follows_unitrees_curve(g1, speed, driving, braking, sign):
+def test_a_real_knee_drives_along_unitrees_curve_and_can_always_brake(
+    g1, speed, driving, braking, sign
+):
     world = World(g1, Physics(), Floor(), Conditions(motors="real"))
     assert torque_at(world, sign * speed, sign) == pytest.approx(sign * driving, abs=1e-3)
     assert torque_at(world, sign * speed, -sign) == pytest.approx(-sign * braking, abs=1e-3)
