@@ -1,7 +1,6 @@
 """The `policies` commands: list, fetch and import."""
 
 import shlex
-from collections.abc import Sequence
 from typing import Annotated
 
 from cyclopts import App, Parameter
@@ -9,12 +8,13 @@ from cyclopts import App, Parameter
 from ..files import assets
 from ..files.documents import split_commas
 from ..files.errors import InputError, UnavailableError, unknown_name
+from ..files.names import as_argument
 from ..files.tables import Table
 from ..policies import catalogue
 from ..policies.importers.export import ImportOptions
-from ..policies.lookup import PolicyFinder, robot_for
+from ..policies.lookup import PolicyFinder
+from ..policies.pairing import default_robot
 from ..policies.policy import LoadedPolicy
-from ..policies.source import PolicySource
 from ..policies.writing import write_policy
 from ..sim.robots import find_robot, load_robot
 from . import options
@@ -40,7 +40,7 @@ def list_(*, json: options.Json = False) -> None:
             "unverified": source.file.unverified,
             "homepage": source.file.homepage,
         }
-        for source in _catalogue_policies(catalogue.names())
+        for source in map(PolicyFinder().from_catalogue, catalogue.names())
     ]
     if json:
         return print_json(rows)
@@ -76,10 +76,10 @@ def fetch(*names: str) -> int:
         if not catalogue.meanings_of(name):
             raise unknown_name("policy", name, catalogue.names())
     fetched = 0
-    for source in _catalogue_policies(named or catalogue.names("walker", "tracker")):
+    for source in map(PolicyFinder().from_catalogue, named or catalogue.names("walker", "tracker")):
         try:
             source.folder()  # First, so that a failed download is reported without a prefix.
-            LoadedPolicy(source, load_robot(robot_for([source])))
+            LoadedPolicy(source, load_robot(default_robot(source)))
         except UnavailableError as error:
             if named:
                 raise UnavailableError(f"policy {source.label}: {error}") from None
@@ -122,19 +122,18 @@ def import_(
     given = ImportOptions(find_robot(robot, say) if robot else None, split_commas(joints), terms)
     finder = PolicyFinder(given, trust_code=trust_code)
     source = options.one_policy(finder.find(path), path)
-    has_robot = finder.own_robot(source) and not source.file.manipulator
+    has_robot = finder.stated_robot(source) and not source.file.manipulator
     robot_source = finder.settle_robot([source], say) if has_robot else None
+    if not has_robot:
+        for note in finder.notes:
+            say(note)
     written = write_policy(source, output, robot_source)
     assumed = f", with {len(source.assumed)} values marked ASSUMED" if source.assumed else ""
     say(f"Wrote {written}{assumed}")
-    command = ["policies", "check", str(output)]
+    folder = as_argument(output) if catalogue.is_meant_by(str(output)) else str(output)
+    command = ["policies", "check", folder]
     if source.file.manipulator:
-        command = ["bench", "manipulation", str(output)]
+        command = ["bench", "manipulation", folder]
         if robot:
             command += ["--robot", robot]
     say(f"Next: surefoot {shlex.join(command)}")
-
-
-def _catalogue_policies(names: Sequence[str]) -> list[PolicySource]:
-    finder = PolicyFinder()
-    return [source for name in names for source in finder.from_catalogue(name)]

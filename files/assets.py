@@ -56,6 +56,12 @@ class Download(Schema):
             raise ValueError("a file needs its whole sha256, or URLs that name a commit")
         return self
 
+    def pin_of(self, name: str) -> list[str]:
+        """Returns a file's hash and, where that is not known whole, the commits in its URLs."""
+        if len(sha256 := self.files[name]) == 64:
+            return [sha256]
+        return [sha256, *sorted(set(re.findall("[0-9a-f]{40}", " ".join(self.urls))))]
+
 
 def folder_for(downloads: Sequence[Download]) -> Path:
     """Returns the cache folder of these files, which is named after their hashes."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, Self, TypeVar, cast, get_args
 
 import pydantic
 import yaml
@@ -41,6 +41,13 @@ class Schema(pydantic.BaseModel):
         cls, source: Any, handler: pydantic.GetCoreSchemaHandler
     ) -> Any:
         return _refusing_booleans(handler(source))
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Returns a changed copy, without the cached properties that pydantic would keep."""
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in vars(copy).keys() - type(self).model_fields.keys():
+            del vars(copy)[cached]
+        return copy
 
     @pydantic.model_validator(mode="before")
     @classmethod

@@ -5,7 +5,6 @@ policies of its robot and role, best first. For the G1's walkers that follows th
 """
 
 import math
-import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,18 +14,13 @@ from ..files.documents import read_yaml, validate, with_overrides
 from ..files.errors import unknown_name
 from ..files.hashes import sha256_of
 from ..sim.control import Role
-from ..sim.robots import robot_names
+from ..sim.robots import built_in_joint_names, robot_names
 from .schema import PolicyFile
 from .source import PolicySource
 
 FOLDER = Path(__file__).parent / "builtin"
 _RANK = "catalogue_rank"
 _ROLES: tuple[Role, ...] = ("walker", "tracker", "manipulator")
-# Users had folders of these names before the catalogue had them, and those still come first.
-_PATH_COMES_FIRST = (
-    *("go1_playground", "go2_om1", "go2_rl_lab", "go2_robot_lab", "h1_rl_gym"),
-    *("legged_rl_lab", "wbc_agile_velocity"),
-)
 
 
 @cache
@@ -39,10 +33,9 @@ def has(name: str) -> bool:
     return name in _paths()
 
 
-def is_meant_by(word: str) -> bool:
-    """Whether a word that a user typed is a catalogue policy's full name, and not their path."""
-    name = word.lower()
-    return has(name) and not (name in _PATH_COMES_FIRST and os.path.lexists(word))
+def is_meant_by(argument: str) -> bool:
+    """Whether an argument is `all` or a catalogue name, which go before a path of that name."""
+    return argument.lower() == "all" or bool(meanings_of(argument.lower()))
 
 
 @cache
@@ -59,18 +52,17 @@ def names(*roles: Role) -> tuple[str, ...]:
     return tuple(sorted(_paths(), key=place))
 
 
-def meanings_of(word: str) -> list[str]:
-    """Lists the policies that a word can stand for, with its exact match first.
+def meanings_of(name: str) -> list[str]:
+    """Lists the policies that a full or short name can stand for, with its exact match first.
 
     A name such as `go2_rl_lab` is its robot and a short name, and either part can stand for it.
     """
-    by_robot = [name.partition("_") for name in sorted(_paths())]
-    robots = robot_names()
-    return [word] * has(word) + [
-        f"{robot}_{short}"
-        for robot, _, short in by_robot
-        if robot in robots and word in (robot, short)
-    ]
+    meanings = [name] if has(name) else []
+    for full_name in sorted(_paths()):
+        robot, _, short = full_name.partition("_")
+        if name in (robot, short) and robot in robot_names():
+            meanings.append(full_name)
+    return meanings
 
 
 def document_of(name: str) -> dict[str, Any]:
@@ -89,10 +81,13 @@ def with_parent(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def select_wiring(document: dict[str, Any], *, published: bool) -> PolicyFile:
-    """Returns one wiring of a policy file: its makers', or that of the published benchmark."""
+    """Resolves one wiring of a policy file: its makers', or that of the published benchmark."""
     file = validate(PolicyFile, document)
     changes = (file.published or {}) if published else {}
-    return validate(PolicyFile, with_overrides(document, changes | {"published": None}))
+    file = validate(PolicyFile, with_overrides(document, changes | {"published": None}))
+    if file.action and file.robot_joints is None:
+        return file.model_copy(update={"robot_joints": built_in_joint_names(file.robot)})
+    return file
 
 
 @cache

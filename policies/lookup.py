@@ -1,4 +1,4 @@
-"""From the words on a command line to policies, and to the robot that they run on."""
+"""From the arguments on a command line to policies, and to the robot that they run on."""
 
 import glob
 import os
@@ -10,17 +10,19 @@ from typing import Any
 
 from ..files import assets, hub
 from ..files.errors import InputError, UnavailableError, unknown_name
+from ..files.names import as_argument, shadowing_note
 from ..sim.control import Role
 from ..sim.episode import require_role
 from ..sim.robots import RobotSource, find_robot
 from . import catalogue, run_folders
 from .adapter import adapter_file, installed_adapters
 from .importers.export import ImportOptions
-from .pairing import can_drive, is_meant_for, robot_for, shared_robot, with_defaults_of
+from .pairing import can_drive, default_robot, is_meant_for, shared_robot, with_defaults_of
 from .reader import PolicyReader
 from .source import PolicySource
 
-Say = Callable[[str], object]
+Report = Callable[[str], object]
+Argument = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Checkpoint:
 
 
 class PolicyFinder:
-    """Finds the policies that words stand for: catalogue names, paths, patterns and Hub ids."""
+    """Finds the policies that arguments stand for: catalogue names, paths, patterns and Hub ids."""
 
     HUB_FILES = (
         *(f"*{suffix}" for suffix in (".onnx", ".data", ".pt", ".jit")),
@@ -59,74 +61,68 @@ class PolicyFinder:
         self._reader = PolicyReader(self._options, published=published, role=role)
         self._family = self._options.robot and self._options.robot.family
         """Whose policy a name means, where several robots have one of that name."""
-        self.left_out: dict[str, str] = {}
-        """The policies that `all` could not download, with the reason."""
         self.notes = self._reader.notes
         """What the user should hear about the choice of files."""
 
-    def find_all(self, words: Sequence[str]) -> list[PolicySource]:
-        """Returns the policies of several words, each once and under a label of its own."""
-        by_word: dict[str, list[PolicySource]] = {}
-        for word in sorted(words, key=_depends_on_the_robot):
-            by_word[word] = sources = self.find(word)
+    def find_all(self, arguments: Sequence[Argument]) -> list[PolicySource]:
+        """Returns the policies of several arguments, each once and under a distinct label."""
+        by_text: dict[str, list[PolicySource]] = {as_argument(each): [] for each in arguments}
+        for text in sorted(by_text, key=_depends_on_the_robot):
+            by_text[text] = sources = self.find(text)
             self._family = self._family or next((source.file.robot for source in sources), None)
         found: dict[str, PolicySource] = {}
-        for word in words:
-            for source in by_word[word]:
-                _add(found, source, is_labelled="=" in word)
+        for text, sources in by_text.items():
+            for source in sources:
+                _add(found, source, is_labelled="=" in text)
         return list(found.values())
 
-    def find(self, word: str) -> list[PolicySource]:
-        """Returns the policies that one word stands for."""
-        label, _, rest = word.partition("=")
-        if rest and not os.path.lexists(word) and "://" not in label:
+    def find(self, argument: Argument) -> list[PolicySource]:
+        """Returns the policies that one argument stands for."""
+        argument = as_argument(argument)
+        label, _, rest = argument.partition("=")
+        if rest and not os.path.lexists(argument) and "://" not in label:
             sources = self.find(rest)
             if not label.strip() or len(sources) != 1:
-                raise InputError(f"{word!r}: a label needs some text and exactly one policy")
+                raise InputError(f"{argument!r}: a label needs some text and exactly one policy")
             return [sources[0].relabelled(label)]
-        path = Path(word).expanduser()
-        if word.lower() == "all":
-            return self._available()
-        if catalogue.is_meant_by(word):
-            if os.path.lexists(path):
-                self.notes.append(f"{word} is the catalogue's; write ./{word} for your own.")
-            return self.from_catalogue(word.lower())
-        if re.match("wss?://", word):
-            document = {"name": word.partition("//")[2] or word, "manipulator": "server"}
-            return [self._reader.from_document(document | {"server": {"url": word}}, Path.cwd())]
+        path = Path(argument).expanduser()
+        if catalogue.is_meant_by(argument):
+            if note := shadowing_note("policy", argument):
+                self.notes.append(note)
+            name = argument.lower()
+            return self._available() if name == "all" else [self.from_catalogue(name)]
+        if re.match("wss?://", argument):
+            name = argument.partition("//")[2] or argument
+            document = {"name": name, "manipulator": "server", "server": {"url": argument}}
+            return [self._reader.from_document(document, Path.cwd())]
         if os.path.lexists(path):
-            if catalogue.has(word.lower()):
-                self.notes.append(f"Using ./{word}, and not the catalogue's policy of that name.")
             return self._reader.read(path)
-        if adapter_file(word) or word in installed_adapters():
-            return [self._from_adapter(word)]
-        if catalogue.meanings_of(word.lower()):
-            return self.from_catalogue(word.lower())
-        if matches := _matches(word):
+        if adapter_file(argument) or argument in installed_adapters():
+            return [self._from_adapter(argument)]
+        if matches := _matches(argument):
             return [source for match in matches for source in self._reader.read(match)]
         suffixes = run_folders.NETWORK_SUFFIXES + run_folders.CONFIG_SUFFIXES
         looks_like_a_path = path.suffix.lower() in suffixes or (
             len(path.parts) > 1 and Path(path.parts[0]).is_dir()
         )
-        if (repo := hub.parse_hub_id(word)) and repo.type == "model" and not looks_like_a_path:
+        if (repo := hub.parse_hub_id(argument)) and repo.type == "model" and not looks_like_a_path:
             return self._from_hub(repo)
         if looks_like_a_path or len(path.parts) > 1:
-            raise InputError(f"there is no file or folder {word}")
+            raise InputError(f"there is no file or folder {argument}")
         roles = (self._role,) if self._role == "manipulator" else ("walker", "tracker")
-        raise unknown_name("policy", word, catalogue.names(*roles))
+        raise unknown_name("policy", argument, catalogue.names(*roles))
 
-    def find_checkpoints(self, words: Sequence[str]) -> list[Checkpoint]:
+    def find_checkpoints(self, arguments: Sequence[Argument]) -> list[Checkpoint]:
         """Lists every candidate of a sweep, in which a run folder stands for all its checkpoints.
 
-        A file that cannot be used is listed with its problem. A word that names nothing is refused.
+        An unusable file is listed with its problem. An argument that names nothing is refused.
         """
         found: dict[str, PolicySource] = {}
         checkpoints = []
-        for word in words:
-            paths = _sweep_of(word)
-            for path in paths or [None]:
+        for argument in map(as_argument, arguments):
+            for path in _sweep_of(argument) or [None]:
                 try:
-                    sources = self._reader.read(path) if path else self.find(word)
+                    sources = self._reader.read(path) if path else self.find(argument)
                 except InputError as error:
                     if path is None:
                         raise
@@ -135,21 +131,21 @@ class PolicyFinder:
                     checkpoints.append(Checkpoint(label, step, None, str(error)))
                     continue
                 for source in sources:
-                    if added := _add(found, source, is_labelled=not path and "=" in word):
+                    if added := _add(found, source, is_labelled=not path and "=" in argument):
                         name = source.file.network if source.own else None
                         step = run_folders.training_step(name or "")
                         checkpoints.append(Checkpoint(added.label, step, added))
         return checkpoints
 
-    def own_robot(self, policy: PolicySource) -> RobotSource | None:
+    def stated_robot(self, policy: PolicySource) -> RobotSource | None:
         """Returns the robot that was given, or else the one that a policy's files brought."""
         return self._options.robot or self._reader.robots.get(policy.digest)
 
     def robot_for(self, policy: PolicySource) -> RobotSource:
-        """Returns `own_robot`, or else the built-in robot that a policy names."""
-        return self.own_robot(policy) or robot_for([policy])
+        """Returns `stated_robot`, or else the built-in robot that a policy names."""
+        return self.stated_robot(policy) or default_robot(policy)
 
-    def settle_robot(self, policies: Sequence[PolicySource], say: Say) -> RobotSource:
+    def settle_robot(self, policies: Sequence[PolicySource], report: Report) -> RobotSource:
         """Returns the one robot for policies that this finder found, and says what was inferred."""
         if not policies:
             raise InputError(" ".join(["no policy is available for this robot.", *self.notes]))
@@ -161,34 +157,35 @@ class PolicyFinder:
             )
         robot = with_defaults_of(policies[0], robot)
         for note in dict.fromkeys(self.notes):
-            say(note)
+            report(note)
         if lines := robot.account():
-            say("\n".join(lines))
+            report("\n".join(lines))
         left_out = [f"{key}: {effect}" for p in policies for key, effect in p.not_applied.items()]
         if left_out:
-            say("\n  ".join(["In the config, but not applied:", *dict.fromkeys(left_out)]))
+            report("\n  ".join(["In the config, but not applied:", *dict.fromkeys(left_out)]))
         return robot
 
-    def from_catalogue(self, word: str) -> list[PolicySource]:
-        """Returns the catalogue's policy for a name, whatever files have that name too."""
+    def from_catalogue(self, name: str) -> PolicySource:
+        """Returns the catalogue's policy for a full or short name, whatever files there are."""
         sources = [
-            catalogue.from_catalogue(name, published=self._published)
-            for name in catalogue.meanings_of(word)
+            catalogue.from_catalogue(full_name, published=self._published)
+            for full_name in catalogue.meanings_of(name)
         ]
         if sources[0].file.role == "manipulator":  # Their weights come with Surefoot.
-            return self._reader.read(catalogue.FOLDER / f"{word}.yaml")
+            return self._reader.read(catalogue.FOLDER / f"{name}.yaml")[0]
         robot = self._options.robot
         suited = [source for source in sources if source.file.robot == self._family]
         suited = suited or [source for source in sources if robot and can_drive(source, robot)]
-        if len(suited := suited or sources) > 1 and suited[0].label != word:
+        if len(suited := suited or sources) > 1 and suited[0].label != name:
             names = ", ".join(source.label for source in suited)
-            raise InputError(f"{word!r} could be any of {names}; name one")
-        return [suited[0].relabelled(word)]
+            yours = f", or write ./{name} for yours" if os.path.lexists(name) else ""
+            raise InputError(f"{name!r} could be any of {names}; name one{yours}")
+        return suited[0].relabelled(name)
 
-    def _from_adapter(self, word: str) -> PolicySource:
+    def _from_adapter(self, argument: str) -> PolicySource:
         robot = self._options.robot
-        document: dict[str, Any] = {"adapter": word, "robot": robot.family if robot else "g1"}
-        document["name"] = word.rpartition(":")[2]
+        document: dict[str, Any] = {"adapter": argument, "robot": robot.family if robot else "g1"}
+        document["name"] = argument.rpartition(":")[2]
         if self._role == "tracker":
             document["tracker"] = {}
         elif self._role == "manipulator":
@@ -197,17 +194,16 @@ class PolicyFinder:
 
     def _available(self) -> list[PolicySource]:
         if self._role == "manipulator":
-            return self.find_all(catalogue.names("manipulator"))
-        sources = []
+            return list(map(self.from_catalogue, catalogue.names("manipulator")))
+        sources, unavailable = [], []
         family = self._family or "g1"
         for source in catalogue.for_robot(family, self._role, published=self._published):
             try:
                 assets.fetch(source.file.downloads)
                 sources.append(source)
-            except UnavailableError as error:
-                self.left_out[source.label] = str(error)
-        if self.left_out:
-            names = ", ".join(self.left_out)
+            except UnavailableError:
+                unavailable.append(source.label)
+        if names := ", ".join(unavailable):
             self.notes.append(f"Left out, since they cannot be downloaded: {names}.")
         return sources
 
@@ -216,8 +212,8 @@ class PolicyFinder:
         sources = self._reader.read(folder)
         for source in sources:
             robot = None if self._options.robot else self._reader.robots.get(source.digest)
-            for own in (source.own, robot and robot.own):
-                if own and not own.lies_in(folder):
+            for files in (source.own, robot and robot.own):
+                if files and not files.lies_in(folder):
                     raise InputError(f"{repo} names a file outside its own repository")
             if source.file.needs_trust and not self._trust_code:
                 what = "is Python code" if source.file.adapter else "names a server"
@@ -231,8 +227,8 @@ class PolicyFinder:
         ]
 
 
-def _depends_on_the_robot(word: str) -> bool:
-    name = word.rpartition("=")[2].lower()
+def _depends_on_the_robot(argument: str) -> bool:
+    name = argument.rpartition("=")[2].lower()
     return name == "all" or len(catalogue.meanings_of(name)) > 1
 
 
@@ -242,13 +238,13 @@ def _matches(pattern: str) -> list[Path]:
     return [Path(match) for match in sorted(matches, key=run_folders.natural_order)]
 
 
-def _sweep_of(word: str) -> list[Path]:
-    """Lists the files that a word stands for in a sweep. It is empty unless the word is a path."""
-    if catalogue.is_meant_by(word):
+def _sweep_of(argument: str) -> list[Path]:
+    """Lists the files that an argument stands for in a sweep, or none if it is no path."""
+    if catalogue.is_meant_by(argument):
         return []
-    path = Path(word).expanduser()
+    path = Path(argument).expanduser()
     files = []
-    for match in [path] if os.path.lexists(path) else _matches(word):
+    for match in [path] if os.path.lexists(path) else _matches(argument):
         networks = run_folders.all_networks_in(match) if match.is_dir() else []
         files += networks if len(networks) > 1 else [match]
     return files
@@ -268,9 +264,9 @@ def _add(
     return found[label]
 
 
-def _free_label(source: PolicySource, taken: dict[str, PolicySource]) -> str:
+def _free_label(source: PolicySource, found: dict[str, PolicySource]) -> str:
     """Returns an unused label. Checkpoints of different runs are told apart by their folders."""
-    rival = taken.get(source.label)
+    rival = found.get(source.label)
     theirs = Path(rival.own.folder).parts if rival and rival.own else ()
     ours = (
         [part for part in Path(source.own.folder).parts if part not in theirs] if source.own else []
@@ -279,31 +275,31 @@ def _free_label(source: PolicySource, taken: dict[str, PolicySource]) -> str:
     options = [
         source.label,
         folder + source.label,
-        *(f"{source.label}-{n + 2}" for n in range(len(taken))),
+        *(f"{source.label}-{n + 2}" for n in range(len(found))),
     ]
-    return next(label for label in options if label not in taken)
+    return next(label for label in options if label not in found)
 
 
 def _finder_for(
-    words: Sequence[str],
-    robot: str | RobotSource | None,
-    say: Say,
+    arguments: Sequence[Argument],
+    robot: Argument | RobotSource | None,
+    report: Report,
     role: Role | None,
     **settings: bool,
 ) -> PolicyFinder:
-    if not words:
+    if not arguments:
         raise InputError(
             "name at least one policy, ahead of any options; `surefoot policies list` shows some"
         )
-    if isinstance(robot, str):
-        robot = find_robot(robot, say) if robot else None
+    if not isinstance(robot, RobotSource):
+        robot = find_robot(robot, report) if robot else None
     return PolicyFinder(ImportOptions(robot=robot), role=role or "walker", **settings)
 
 
 def find_policies_and_robot(
-    words: Sequence[str],
-    robot: str | RobotSource | None,
-    say: Say,
+    arguments: Sequence[Argument],
+    robot: Argument | RobotSource | None,
+    report: Report,
     *,
     role: Role | None = None,
     published: bool = False,
@@ -313,22 +309,26 @@ def find_policies_and_robot(
 
     With a `role`, any other kind of policy is refused.
     """
-    finder = _finder_for(words, robot, say, role, published=published, trust_code=trust_code)
-    policies = finder.find_all(words)
+    finder = _finder_for(arguments, robot, report, role, published=published, trust_code=trust_code)
+    policies = finder.find_all(arguments)
     for policy in policies:
         require_role(policy.label, policy.file.role, role or policies[0].file.role)
-    return policies, finder.settle_robot(policies, say)
+    return policies, finder.settle_robot(policies, report)
 
 
 def find_checkpoints_and_robot(
-    words: Sequence[str], robot: str | None, say: Say, *, trust_code: bool = False
+    arguments: Sequence[Argument],
+    robot: Argument | None,
+    report: Report,
+    *,
+    trust_code: bool = False,
 ) -> tuple[list[Checkpoint], RobotSource]:
     """Returns every candidate of a sweep and their robot. One bad file does not stop the others.
 
     The robot and the role are those of most candidates, and the others are given a problem.
     """
-    finder = _finder_for(words, robot, say, None, trust_code=trust_code)
-    checkpoints = finder.find_checkpoints(words)
+    finder = _finder_for(arguments, robot, report, None, trust_code=trust_code)
+    checkpoints = finder.find_checkpoints(arguments)
     policies = [each.policy for each in checkpoints if each.policy]
     if not policies:
         raise InputError(checkpoints[0].problem if checkpoints else "no policy is available")
@@ -351,4 +351,4 @@ def find_checkpoints_and_robot(
     checkpoints = [checked(checkpoint) for checkpoint in checkpoints]
     if not (usable := [each.policy for each in checkpoints if each.policy]):
         raise InputError(f"{checkpoints[0].label}: {checkpoints[0].problem}")
-    return checkpoints, finder.settle_robot(usable, say)
+    return checkpoints, finder.settle_robot(usable, report)

@@ -23,9 +23,8 @@ def _built_in(family: str) -> RobotSource | None:
     return built_in_robot(name) if name in robot_names() else None
 
 
-def robot_for(policies: Sequence[PolicySource]) -> RobotSource:
-    """Returns the built-in robot that the first policy names."""
-    policy = policies[0]
+def default_robot(policy: PolicySource) -> RobotSource:
+    """Returns the built-in robot that a policy names."""
     if (robot := _built_in(policy.file.robot)) is None:
         raise InputError(
             f"{policy.label} is a policy for the robot {policy.file.robot!r}, which is not "
@@ -74,7 +73,7 @@ def with_defaults_of(policy: PolicySource, robot: RobotSource) -> RobotSource:
         return robot
     model = load_robot(robot)
     with error_context(f"policy {policy.label}"):
-        wiring = JointWiring(fit_to_robot(file, model), model)
+        wiring = JointWiring(file, model)
 
     def by_name(values: np.ndarray) -> dict[str, float]:
         joints = np.flatnonzero(wiring.owned & ~wiring.rigid)

@@ -151,14 +151,13 @@ class PolicyReader:
 
 def _with_names(file: PolicyFile, names: dict[str, str]) -> PolicyFile:
     """Returns the same policy with its files named from the folder that holds them all."""
-    document = file.model_dump(exclude_defaults=True, exclude={"downloads"})
-    for holder in (document, document.get("generator", {}), *document.get("helpers", {}).values()):
-        for key in holder.keys() & {"network", "standing_network"}:
+    document = file.model_dump(exclude={"downloads"})
+    for holder in filter(None, (document, document["generator"], *document["helpers"].values())):
+        for key in filter(holder.get, ("network", "standing_network")):
             holder[key] = names[holder[key]]
-    if by_task := document.get("task_networks"):
-        document["task_networks"] = {task: names[name] for task, name in by_task.items()}
-    if motion := document.get("tracker", {}).get("motion"):
-        motion["file"] = names[motion["file"]]
+    document["task_networks"] = {task: names[name] for task, name in file.task_networks.items()}
+    if file.own_motion:
+        document["tracker"]["motion"]["file"] = names[file.own_motion.file]
     if code := file.adapter and adapter_file(file.adapter):
         document["adapter"] = names[code] + document["adapter"].removeprefix(code)
     return PolicyFile.model_validate(document)

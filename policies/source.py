@@ -11,24 +11,21 @@ from ..files.documents import Schema
 from ..files.errors import UnavailableError, printable
 from ..files.hashes import digest_of
 from ..files.user_files import UserFiles
+from ..sim.robots.joints import in_canonical_order
 from .schema import PolicyFile
 
 _CHANGES_NO_RUN: dict[str, Any] = {
     **dict.fromkeys(("format", "name", "title", "homepage", "licence", "unverified"), True),
     **dict.fromkeys(("downloads", "published"), True),
     "server": {"timeout_s"},
+    "tracker": {"motion": {"name"}},
 }
 
 
 def _canonical(value: Any, hashes: Mapping[str, str]) -> Any:
     """The same data however it was typed, and with each file's hash in place of its name."""
     if isinstance(value, dict):
-        # Where patterns overlap, the later one wins.
-        has_patterns = any(mark in key for key in value for mark in "*?[")
-        return [
-            [key, _canonical(value[key], hashes)]
-            for key in (value if has_patterns else sorted(value))
-        ]
+        return [[key, _canonical(item, hashes)] for key, item in in_canonical_order(value)]
     if isinstance(value, list):
         return [_canonical(item, hashes) for item in value]
     if isinstance(value, str):
@@ -61,8 +58,10 @@ class PolicySource(Schema):
     def digest(self) -> str:
         """A fingerprint of the weights and the wiring. Names, folders and URLs do not count."""
         wiring = self.file.model_dump(mode="json", exclude=_CHANGES_NO_RUN)
-        downloaded = {name: sha for each in self.file.downloads for name, sha in each.files.items()}
-        hashes = self.own.hashes if self.own else downloaded
+        pins = {name: one.pin_of(name) for one in self.file.downloads for name in one.files}
+        hashes = self.own.hashes if self.own else {name: " ".join(pins[name]) for name in pins}
+        if self.file.adapter:
+            wiring["adapter"] = self.file.adapter.rsplit(":", 1)
         return digest_of([_canonical(wiring, hashes), sorted(hashes.values())])
 
     @property
@@ -88,6 +87,4 @@ class PolicySource(Schema):
 
     def with_file(self, file: PolicyFile) -> "PolicySource":
         """Returns the same weights with another policy file."""
-        # Not model_copy, which would keep the cached digest.
-        fields = {name: getattr(self, name) for name in PolicySource.model_fields}
-        return PolicySource.model_validate(fields | {"file": file})
+        return self.model_copy(update={"file": file})

@@ -11,7 +11,7 @@ import yaml
 from ..files import assets
 from ..files.atomic import atomic_file, write_text
 from ..files.errors import InputError, error_context
-from ..sim.robots import RobotSource, built_in_robot, robot_names, write_robot
+from ..sim.robots import RobotSource, built_in_joint_names, built_in_robot, robot_names, write_robot
 from .reader import ROBOT_FILE
 from .source import PolicySource
 
@@ -50,6 +50,8 @@ def as_yaml(source: PolicySource) -> str:
         "name": source.label
     }
     stated = {key: whole[key] for key in whole if key in (*_ALWAYS_SHOWN, *source.assumed)} | stated
+    if source.file.robot_joints == built_in_joint_names(source.file.robot):
+        stated.pop("robot_joints", None)
     if "observation" in stated:
         stated["observation"] = [
             t["term"] if list(t) == ["term"] else t for t in stated["observation"]

@@ -13,6 +13,7 @@ from ..bench.campaign.results import Results
 from ..bench.campaign.runs import Case
 from ..bench.campaign.selection import Selection, first_case, recording_of, selected_runs
 from ..files.errors import InputError
+from ..files.names import as_argument
 from ..policies import catalogue
 from ..policies.lookup import find_policies_and_robot
 from ..policies.motions import MOTION_SUFFIXES, MotionOptions
@@ -61,16 +62,10 @@ def open_paths(work: Workspace, paths: Sequence[Path]) -> None:
         _open_policies(work, paths)
 
 
-def _is_in_catalogue(word: str) -> bool:
-    return catalogue.has(word.lower()) or (
-        bool(catalogue.meanings_of(word.lower())) and not Path(word).exists()
-    )
-
-
 def note_opened(work: Workspace, policy_words: Sequence[str], robot_word: str | None) -> None:
     """Remembers how the open policies and robot were named, and watches a policy's folder."""
     work.robot_word = robot_word
-    work.policy_words = [word for word in policy_words if not _is_in_catalogue(word)]
+    work.policy_words = [word for word in policy_words if not catalogue.is_meant_by(word)]
     paths = [Path(word) for word in work.policy_words if Path(word).exists()]
     work.watcher = next((FolderWatcher(path) for path in paths if path.is_dir()), None)
     for path in paths[:1]:
@@ -182,7 +177,7 @@ def _announce(work: Workspace, choice: Choice) -> None:
 
 
 def _open_policies(work: Workspace, paths: Sequence[Path]) -> None:
-    words, robot = [str(path) for path in paths], work.policy_list.robot.source
+    words, robot = list(map(as_argument, paths)), work.policy_list.robot.source
     # A robot of the user's own is kept if the policy fits it, and a built-in one if it is of the
     # policy's family or breaks a tie.
     robot_words = [work.robot_word, None] if robot.own else [None, robot.file.name]
@@ -226,12 +221,12 @@ def change_robot(work: Workspace, word: str) -> None:
         robot = find_robot(word)
         options = [own_words] if own_words else []
         if robot.file.arm:
-            is_for_arms = role == "manipulator" and _is_in_catalogue(label)
+            is_for_arms = role == "manipulator" and catalogue.is_meant_by(label)
             options.append([label if is_for_arms else arms.DEFAULT_ARM_POLICY])
         for kind in () if robot.file.arm else dict.fromkeys((role, "walker")):
             if default := default_policy(robot, kind):
                 options.append([default.label])
-        options += [[label]] if _is_in_catalogue(label) else []
+        options += [[label]] if catalogue.is_meant_by(label) else []
         for words in options:
             with contextlib.suppress(InputError):
                 choice = _choose(words, word, trusted=has_code)

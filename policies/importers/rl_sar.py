@@ -54,19 +54,20 @@ def read(export: Export) -> dict[str, Any]:
     export.account_for(
         config, applied=_APPLIED, harmless=_HARMLESS, may_change="the observation or the targets"
     )
-    if config.get("wheel_indices"):
-        export.refuse(
-            "wheel_indices",
-            "this importer does not read wheels; write a policy.yaml with speed actions for them",
-        )
     robot, joints = _robot_and_joints(export, config, name.partition("/")[0])
     if "dt" not in config:
         export.assume("period_s", "0.02, as there is no base.yaml in the folder above")
     export.assume("commands", "legged_gym's stock ranges, as rl_sar keeps none")
+    wheels = [joints[slot] for slot in number_at(config, "wheel_indices", [])]
+    if any(at(config, "default_dof_pos")[joints.index(wheel)] for wheel in wheels):
+        export.refuse("default_dof_pos", "a wheel's target angle is always 0; write 0 for each")
     observation = []
     for theirs in at(config, "observations"):
         ours = export.term(theirs, _TERMS)
-        observation.append(entry(ours, scale=at(config, _SCALES[ours]) if ours in _SCALES else 1))
+        scale = at(config, _SCALES[ours]) if ours in _SCALES else 1
+        zero = wheels if wheels and ours == "joint_pos_rel" else None
+        observation.append(entry(ours, scale=scale, zero=zero))
+    action = {"scale": _per_joint(config, "action_scale"), "clip": _clip(export, config)}
     return {
         "robot": robot.source.family,
         "period_s": round(number_at(config, "dt", 0.005) * number_at(config, "decimation", 4), 9),
@@ -75,7 +76,7 @@ def read(export: Export) -> dict[str, Any]:
         "kp": _per_joint(config, "rl_kp"),
         "kd": _per_joint(config, "rl_kd"),
         "torque_limit": _per_joint(config, "torque_limits"),
-        "action": {"scale": _per_joint(config, "action_scale"), "clip": _clip(export, config)},
+        "action": action | {"speed": wheels},
         "commands": {"vx": [-1, 1], "vy": [-1, 1], "wz": [-1, 1]},
         "observation_clip": config.get("clip_obs"),
         **_with_history(config, observation),

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...files.errors import InputError
-from ...sim.robots import Robot, built_in_joint_names, default_robot_of, robot_names
-from ...sim.robots.joints import matches
+from ...sim.robots import Robot, default_robot_of, robot_names
+from ...sim.robots.joints import has_wildcards, matches
 from ..schema import Actuators, PolicyFile
 
 # Where a file names joints. It needs every joint of an ordered list, and none of the others.
@@ -35,18 +35,20 @@ def fit_to_robot(file: PolicyFile, robot: Robot) -> PolicyFile:
         if source.runs(file.robot):
             return file
         raise _for_another_robot(file, robot, "not")
-    trained = built_in_joint_names(file.robot)
+    trained = file.robot_joints
     as_written = not (source.file.rewire_policies and trained)
     if trained == robot.joint_names or (file.robot == source.family and as_written):
         return file
     if file.generator:
         raise _for_another_robot(file, robot, "and its generator fits no other, such as")
-    return _Renaming(file, robot, trained or []).fitted()
+    return _Renaming(file, robot).fitted()
 
 
 def _for_another_robot(file: PolicyFile, robot: Robot, link: str, lack: str = "") -> InputError:
-    own = default_robot_of(file.robot)
-    remedy = f"use --robot {own}" if own in robot_names() else "pass that robot's model as --robot"
+    name = default_robot_of(file.robot)
+    remedy = (
+        f"use --robot {name}" if name in robot_names() else "pass that robot's model as --robot"
+    )
     return InputError(
         f"it is a policy for the robot {file.robot}, {link} {robot.name}{lack}; {remedy}"
     )
@@ -55,8 +57,8 @@ def _for_another_robot(file: PolicyFile, robot: Robot, link: str, lack: str = ""
 class _Renaming:
     """Rewrites the joint patterns of one policy as one robot's joint names."""
 
-    def __init__(self, file: PolicyFile, robot: Robot, trained: list[str]) -> None:
-        self._file, self._robot, self._trained = file, robot, trained
+    def __init__(self, file: PolicyFile, robot: Robot) -> None:
+        self._file, self._robot, self._trained = file, robot, file.robot_joints or []
 
     def fitted(self) -> PolicyFile:
         file, names = self._file, self._robot.joint_names
@@ -80,7 +82,7 @@ class _Renaming:
     def _required(self, pattern: str) -> list[str]:
         """Returns the robot's joints for a pattern, in the training robot's order."""
         file, robot = self._file, self._robot
-        if not self._trained and any(mark in pattern for mark in "*?["):
+        if not self._trained and has_wildcards(pattern):
             why = ", since wildcards in its list of joints follow that robot's order"
             raise _for_another_robot(file, robot, "and cannot be wired to", why)
         wanted = present_joints([pattern], self._trained) or [pattern]

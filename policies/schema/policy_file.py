@@ -85,6 +85,8 @@ class PolicyFile(Schema):
     unverified: str = ""
     """Why this wiring has never been run on the real weights."""
     robot: str = "g1"
+    robot_joints: list[str] | None = None
+    """That robot's joints in its model's order. Default: those of the built-in robot, if any."""
     downloads: list[Download] = []
     period_s: float = Field(default=0.02, ge=0.0001, le=1)
     commands: Commands = Commands()

@@ -7,8 +7,7 @@ from typing import Any
 
 from ...files.documents import read_json
 from ...files.errors import InputError
-from .robots import robot_from_format_1
-from .setups import Data, physics_from_format_1, policy_from_format_1
+from .setups import Data, policy_from_format_1, robot_and_physics_from_format_1
 
 _MAX_SUMMARY_BYTES = 200_000_000
 
@@ -19,9 +18,8 @@ def campaign_from_format_1(stored: Data) -> Data:
     conditions |= conditions.pop("imperfections", {})
     campaign = stored | {
         "format": 2,
-        "robot": robot_from_format_1(stored["robot"]),
+        **robot_and_physics_from_format_1(stored),
         "policies": list(map(policy_from_format_1, stored["policies"])),
-        "physics": physics_from_format_1(stored),
         "conditions": conditions,
         "old_rule": _old_rule(stored, conditions),
     }

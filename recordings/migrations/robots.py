@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...files.documents import read_yaml
+from ...sim.robots.joints import has_wildcards
 
 
 @cache
@@ -12,18 +13,23 @@ def _frozen() -> dict[str, Any]:
     return read_yaml(Path(__file__).with_name("robots_1.yaml"))
 
 
-def robot_from_format_1(source: dict[str, Any]) -> dict[str, Any]:
+def joints_in_format_1(robot: str) -> list[str] | None:
+    """Lists the joints that a built-in robot had."""
+    return _frozen()["joints"].get(robot)
+
+
+def robot_from_format_1(source: dict[str, Any], *, as_humanoid: bool = False) -> dict[str, Any]:
     """Returns the data of a `RobotSource`, with every value that the runs were made with."""
     file = _with_defaults(source["file"])
     family = (file["family"] or file["name"]).lower()
     own, inferred = source.get("own"), source.get("inferred", {})
     feet = file["landmarks"]["feet"]
-    has_patterns = any(mark in foot for foot in feet for mark in "*?[")
-    has_many_legs = len(feet) > 2 or (has_patterns and family in ("go1", "go2"))
+    has_many_legs = len(feet) > 2 or (has_wildcards("".join(feet)) and family in ("go1", "go2"))
+    is_built_in_quadruped = has_many_legs and not (own or as_humanoid)
     file |= {
         "family": family,
         "facts": _frozen()["facts"].get(family),
-        "raise_start_height": "start_height_m" in inferred or (has_many_legs and not own),
+        "raise_start_height": "start_height_m" in inferred or is_built_in_quadruped,
         "rewire_policies": not own or "family" in inferred or bool(file["arm"]),
     }
     origins = {

@@ -233,3 +233,41 @@ facts:
     leg_end: {joint: left_ankle_roll_joint, position_m: [-0.0535, 0.1075, -0.5963]}
     mass_kg: 32.22
     sole: {heel_m: -0.05, toe_m: 0.127, width_m: 0.066}
+# Each built-in robot's joints, which a policy for that robot was read against.
+joints:
+  asimov-1: [left_hip_pitch_joint, left_hip_roll_joint, left_hip_yaw_joint, left_knee_joint,
+    left_ankle_pitch_joint, left_ankle_roll_joint, right_hip_pitch_joint, right_hip_roll_joint,
+    right_hip_yaw_joint, right_knee_joint, right_ankle_pitch_joint, right_ankle_roll_joint,
+    waist_yaw_joint, right_shoulder_pitch_joint, right_shoulder_roll_joint, right_shoulder_yaw_joint,
+    right_elbow_joint, right_wrist_yaw_joint, left_shoulder_pitch_joint, left_shoulder_roll_joint,
+    left_shoulder_yaw_joint, left_elbow_joint, left_wrist_yaw_joint]
+  g1: [left_hip_pitch_joint, left_hip_roll_joint, left_hip_yaw_joint, left_knee_joint,
+    left_ankle_pitch_joint, left_ankle_roll_joint, right_hip_pitch_joint, right_hip_roll_joint,
+    right_hip_yaw_joint, right_knee_joint, right_ankle_pitch_joint, right_ankle_roll_joint,
+    waist_yaw_joint, waist_roll_joint, waist_pitch_joint, left_shoulder_pitch_joint, left_shoulder_roll_joint,
+    left_shoulder_yaw_joint, left_elbow_joint, left_wrist_roll_joint, left_wrist_pitch_joint,
+    left_wrist_yaw_joint, right_shoulder_pitch_joint, right_shoulder_roll_joint, right_shoulder_yaw_joint,
+    right_elbow_joint, right_wrist_roll_joint, right_wrist_pitch_joint, right_wrist_yaw_joint]
+  g1_23dof: [left_hip_pitch_joint, left_hip_roll_joint, left_hip_yaw_joint, left_knee_joint,
+    left_ankle_pitch_joint, left_ankle_roll_joint, right_hip_pitch_joint, right_hip_roll_joint,
+    right_hip_yaw_joint, right_knee_joint, right_ankle_pitch_joint, right_ankle_roll_joint,
+    waist_yaw_joint, left_shoulder_pitch_joint, left_shoulder_roll_joint, left_shoulder_yaw_joint,
+    left_elbow_joint, left_wrist_roll_joint, right_shoulder_pitch_joint, right_shoulder_roll_joint,
+    right_shoulder_yaw_joint, right_elbow_joint, right_wrist_roll_joint]
+  go1: [FR_hip_joint, FR_thigh_joint, FR_calf_joint, FL_hip_joint, FL_thigh_joint, FL_calf_joint,
+    RR_hip_joint, RR_thigh_joint, RR_calf_joint, RL_hip_joint, RL_thigh_joint, RL_calf_joint]
+  go2: [FL_hip_joint, FL_thigh_joint, FL_calf_joint, FR_hip_joint, FR_thigh_joint, FR_calf_joint,
+    RL_hip_joint, RL_thigh_joint, RL_calf_joint, RR_hip_joint, RR_thigh_joint, RR_calf_joint]
+  h1: [left_hip_yaw_joint, left_hip_roll_joint, left_hip_pitch_joint, left_knee_joint,
+    left_ankle_joint, right_hip_yaw_joint, right_hip_roll_joint, right_hip_pitch_joint,
+    right_knee_joint, right_ankle_joint]
+  h1_19dof: [left_hip_yaw, left_hip_roll, left_hip_pitch, left_knee, left_ankle, right_hip_yaw,
+    right_hip_roll, right_hip_pitch, right_knee, right_ankle, torso, left_shoulder_pitch,
+    left_shoulder_roll, left_shoulder_yaw, left_elbow, right_shoulder_pitch, right_shoulder_roll,
+    right_shoulder_yaw, right_elbow]
+  t1: [AAHead_yaw, Head_pitch, Left_Shoulder_Pitch, Left_Shoulder_Roll, Left_Elbow_Pitch,
+    Left_Elbow_Yaw, Left_Wrist_Pitch, Left_Wrist_Yaw, Left_Hand_Roll, Right_Shoulder_Pitch,
+    Right_Shoulder_Roll, Right_Elbow_Pitch, Right_Elbow_Yaw, Right_Wrist_Pitch, Right_Wrist_Yaw,
+    Right_Hand_Roll, Waist, Left_Hip_Pitch, Left_Hip_Roll, Left_Hip_Yaw, Left_Knee_Pitch,
+    Left_Ankle_Pitch, Left_Ankle_Roll, Right_Hip_Pitch, Right_Hip_Roll, Right_Hip_Yaw,
+    Right_Knee_Pitch, Right_Ankle_Pitch, Right_Ankle_Roll]

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from .robots import robot_from_format_1
+from ...sim.robots.joints import has_wildcards
+from .robots import joints_in_format_1, robot_from_format_1
 
 Data = dict[str, Any]
 
@@ -41,16 +42,21 @@ def policy_from_format_1(source: Data) -> Data:
     file["helpers"] = {name: _with_defaults(each) for name, each in file.get("helpers", {}).items()}
     inputs = file.get("inputs", {})
     file["inputs"] = {name: list(map(_with_defaults, terms)) for name, terms in inputs.items()}
+    if file.get("action"):
+        file["robot_joints"] = joints_in_format_1(file["robot"])
     return source | {"file": file}
 
 
-def physics_from_format_1(holder: Data) -> Data:
-    """Returns the `Physics` of a setup or a campaign."""
+def robot_and_physics_from_format_1(holder: Data) -> Data:
+    """Returns the `robot` and the `physics` of a setup or a campaign."""
     feet = holder["robot"]["file"]["landmarks"]["feet"]
     physics = {key: value for key, value in holder["physics"].items() if key != "payload_kg"}
-    may_have_many_legs = len(feet) > 2 or any(mark in "".join(feet) for mark in "*?[")
+    may_have_many_legs = len(feet) > 2 or has_wildcards("".join(feet))
     as_humanoid = holder.get("falls_as_a_humanoid", True) and may_have_many_legs
-    return physics | {"fall_rule": "humanoid" if as_humanoid else "by_legs"}
+    return {
+        "robot": robot_from_format_1(holder["robot"], as_humanoid=as_humanoid),
+        "physics": physics | {"fall_rule": "humanoid" if as_humanoid else "by_legs"},
+    }
 
 
 def conditions_from_format_1(delay_s: float, payload_kg: float, imperfections: Data) -> Data:
@@ -62,10 +68,9 @@ def setup_from_format_1(setup: Data) -> Data:
     """Returns the data of a `Setup`."""
     payload_kg, imperfections = setup["physics"]["payload_kg"], setup.get("imperfections", {})
     return {
-        "robot": robot_from_format_1(setup["robot"]),
+        **robot_and_physics_from_format_1(setup),
         "policy": policy_from_format_1(setup["policy"]),
         "task": setup["task"],
-        "physics": physics_from_format_1(setup),
         "floor": setup["floor"],
         "conditions": conditions_from_format_1(setup["delay_s"], payload_kg, imperfections),
         "seed": setup.get("seed", 0),

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +17,23 @@ MAX_FEET = 8
 def joint_key(name: str) -> str:
     """A joint's name in lower case and without `_joint`, on which models of one robot agree."""
     return name.lower().removesuffix("_joint")
+
+
+def has_wildcards(pattern: str) -> bool:
+    """Whether a pattern is more than a plain name."""
+    return any(mark in pattern for mark in "*?[")
+
+
+def in_canonical_order(value: Any) -> Any:
+    """Returns a map as pairs for a digest. Plain names are sorted only between its patterns, since
+    a later pattern wins."""
+    if not isinstance(value, dict):
+        return value
+    keys = []
+    for are_patterns, run in groupby(value, has_wildcards):
+        names = list(run)
+        keys += names if are_patterns else sorted(names, key=joint_key)
+    return [(key, value[key]) for key in keys]
 
 
 def matches(pattern: str, names: Sequence[str], kind: str = "joint") -> list[int]:

@@ -19,11 +19,13 @@ from .schema import RobotFile, RobotSource
 from .user_model import UserModel
 
 
-def find_robot(name_or_path: str | Path, say: Callable[[str], object] = str) -> RobotSource:
+def find_robot(
+    name_or_path: str | os.PathLike[str], report: Callable[[str], object] = str
+) -> RobotSource:
     """Returns the robot that a user names, with every value that its files leave out inferred.
 
     That is a built-in robot, a robot of MuJoCo Menagerie, a `robot.yaml`, an MJCF or URDF, or a
-    folder that holds one of those. A name goes before a file of that name, and `say` is told so.
+    folder that holds one of those. A name goes before a file of that name, and `report` is told.
     """
     argument = as_argument(name_or_path)
     name, path = argument.lower(), Path(argument).expanduser()
@@ -33,7 +35,7 @@ def find_robot(name_or_path: str | Path, say: Callable[[str], object] = str) -> 
             return _from_path(path)
     source = named_robot(argument)
     if note := shadowing_note("robot", argument):
-        say(note)
+        report(note)
     return source
 
 

@@ -1,8 +1,8 @@
 """The keys of a `robot.yaml`, and what is stored so that the same robot can be loaded again."""
 
-from collections.abc import Mapping
+import json
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
@@ -12,10 +12,13 @@ from ...files.hashes import digest_of
 from ...files.paths import InnerPath
 from ...files.user_files import UserFiles
 from .arms import Arm
-from .digest import what_runs_read
 from .facts import Facts
-from .joints import MAX_FEET, PerJoint
+from .joints import MAX_FEET, PerJoint, in_canonical_order
 from .motors import Motor
+
+# The order of a user's files stands for `mesh_files`. Only importers read `motor_order`.
+_NOT_READ = {"format", "name", "title", "licence", "downloads", "motor_order", "mesh_files"}
+_BY_PATTERN = ("stance", "kp", "kd", "armature", "damping", "friction_loss", "torque_limit")
 
 
 class Point(Schema):
@@ -150,19 +153,34 @@ class RobotSource(Schema):
     @cached_property
     def digest(self) -> str:
         """A fingerprint of all that can change a run or its scores, and of nothing else."""
-        return digest_of(what_runs_read(self.file.model_dump_json(), self.own))
+        file = json.loads(self.file.model_dump_json(exclude=_NOT_READ), parse_int=float)
+        # An arm's policy sees the drawn shapes, and a tour measures them unless a reach is stated.
+        looks_count = bool(file["arm"]) or not file["punch_reach_m"]
+        downloads = [one for one in self.file.downloads if looks_count or not one.optional]
+        file["files"] = {name: one.pin_of(name) for one in downloads for name in one.files}
+        if self.own:
+            file.update(files=list(self.own.hashes.values()), mjcf=None, urdf=bool(file["urdf"]))
+        if arm := file["arm"]:
+            arm["fingers"] = list(arm["fingers"].items())
+            if self.own:
+                arm["gripper_mjcf"] = bool(arm["gripper_mjcf"])
+        if head := file["landmarks"]["head_camera"]:
+            del head["position_m"]  # Its body counts, since a head on the ground is a fall.
+        for key in (*_BY_PATTERN, "speed_limit", "motors"):
+            file[key] = in_canonical_order(file[key])
+        if facts := file["facts"]:
+            patterns = [in_canonical_order(facts[key]) for key in ("speed_limit", "motors")]
+            file["facts"] = [facts["leg_end"]["joint"], *patterns]
+        for key in ("punch_reach_m", "mesh_edits"):  # The order of the draws, and of added geoms.
+            file[key] = list(file[key].items())
+        for key in ("welded_joints", "missing_meshes"):
+            file[key] = sorted(file[key])
+        return digest_of(json.dumps(file, sort_keys=True))
 
     @cached_property
     def content_key(self) -> str:
         """A fingerprint of its names and looks as well, for caches."""
         return digest_of([self.file.model_dump_json(), self.own and self.own.hashes])
-
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Returns a changed copy. Pydantic's own would keep the cached fingerprints."""
-        copy = super().model_copy(update=update, deep=deep)
-        for cached in ("digest", "content_key"):
-            vars(copy).pop(cached, None)
-        return copy
 
     def runs(self, family: str) -> bool:
         """Whether policies made for `family` are meant for this robot too."""

@@ -149,10 +149,22 @@ def test_rl_sars_history_and_joint_mapping(mirror, priority, ages):
         np.testing.assert_allclose(targets[order], expected, atol=1e-5)
 
 
-def test_wheels_are_refused(mirror, refused):
-    path = copy_of(mirror / RL_SAR) / "robot_lab/config.yaml"
-    edit(path, lambda config: config["go2/robot_lab"].update(wheel_indices=[3]))
-    assert "wheel_indices" in refused("policies", "check", path)
+def test_rl_sars_wheels_are_driven_by_speed_and_their_angles_read_as_zero(mirror):
+    folder = copy_of(mirror / RL_SAR) / "robot_lab"
+    (matrix,) = linear_network(folder / "linear.onnx", {"obs": 45}, 12)
+    keys = {"model_name": "linear.onnx", "wheel_indices": [3], "action_scale": 5}
+    edit(folder / "config.yaml", lambda config: config["go2/robot_lab"].update(keys))
+    robot = load_robot(built_in_robot("go2"))
+    policy = LoadedPolicy(only(folder / "config.yaml"), robot)
+    wheel, q = policy.wiring.driven[3], policy.wiring.default_pose.copy()
+    q[wheel] = 100
+    state = State(q, np.zeros(12), np.array([1.0, 0, 0, 0]), np.zeros(3), np.zeros(3))
+    action = policy.act(state, Goal(robot.stance, [0, 0, 0]))
+    assert action.speed[wheel] == pytest.approx(5 * -matrix[5, 3])  # Only gravity is not 0.
+    assert action.targets[wheel] == 0 and np.count_nonzero(action.speed) == 1
+    edit(folder / "config.yaml", lambda config: config["go2/robot_lab"].update(wheel_indices=[1]))
+    with pytest.raises(InputError, match="default_dof_pos: a wheel"):
+        only(folder / "config.yaml")
 
 
 def test_other_names_in_a_unitree_folder(mirror):

@@ -37,10 +37,6 @@ def test_a_short_name_means_the_policy_of_the_robot_at_hand(mirror, words, robot
     assert source.family == policies[0].file.robot
 
 
-def test_a_folder_of_ones_own_goes_before_a_short_name(mirror):
-    assert find(copy_of(mirror / RL_LAB, "robot_lab"))[1].family == "g1"
-
-
 def test_a_quadruped_is_taken_for_a_go2_only_where_nothing_names_another(mirror):
     (policy,), robot = find(copy_of(mirror / GO2_RL_LAB))
     assert robot.family == "go2" and "go1 fits too" in policy.assumed["robot"]

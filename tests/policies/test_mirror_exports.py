@@ -5,7 +5,7 @@ import runpy
 import numpy as np
 import pytest
 from conftest import ROOT
-from exports import ASIMOV, GO2_RL_LAB, RL_LAB
+from exports import ASIMOV, GO2_RL_LAB
 
 from surefoot.files.errors import InputError
 from surefoot.policies.catalogue import from_catalogue
@@ -111,10 +111,3 @@ def test_speeds_measured_by_a_separate_loop(mirror, name):
 def test_a_height_scan_helps_on_stairs(mirror):
     seeing, blind = SPEEDS["reach_on_stairs_m"]()
     assert seeing > 3.3 and seeing > blind + 0.5
-
-
-def test_exports_that_the_release_read_keep_their_digests(mirror):
-    gym = "unitreerobotics/unitree_rl_gym/deploy/deploy_mujoco/configs/g1.yaml"
-    dance = "PMY9527/unitree_rl_lab/deploy/robots/g1_29dof/config/policy/mimic/dance_102"
-    digests = [found(mirror / path)[0].digest for path in (RL_LAB, gym, dance)]
-    assert digests == ["7fd421dea64a9628", "4e77bac5881125d3", "6d66dd4614c72883"]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from surefoot.files.errors import InputError
-from surefoot.policies.catalogue import from_catalogue
+from surefoot.policies.catalogue import document_of, from_catalogue, select_wiring
 from surefoot.policies.policy import LoadedPolicy, load_policy
 from surefoot.sim.control import Goal, State
 from surefoot.sim.episode import Episode, Setup
@@ -19,7 +19,7 @@ GO2_URDF = "unitreerobotics/unitree_rl_gym/resources/robots/go2/urdf/go2.urdf"
 
 def changed(name, **keys):
     source = from_catalogue(name)
-    return source.with_file(type(source.file).model_validate(source.file.model_dump() | keys))
+    return source.with_file(select_wiring(document_of(name) | keys, published=False))
 
 
 def targets_by_joint(source, robot):

@@ -30,12 +30,26 @@ def test_a_run_folder_is_its_newest_checkpoint_and_a_pattern_is_a_sweep(run):
     assert find("run") == (["policy.onnx"], "")
 
 
-def test_a_users_folder_comes_before_a_later_catalogue_policy_of_its_name(run, cli):
-    run.rename("go2_om1")
-    networks, said = find("go2_om1")
-    assert networks == ["model_1000.pt"] and "not the catalogue's" in said
-    assert len(find_checkpoints_and_robot(["go2_om1"], None, print)[0]) == 3
-    assert "OpenMind" in cli("policies", "list", "--json").out
+@pytest.mark.parametrize("name", ["go2_om1", "om1", "holosoma"])
+def test_a_catalogue_name_goes_before_a_folder_and_says_so(run, name):
+    usual, said = find(name)
+    assert not said
+    run.rename(name)
+    note = f"Taking the built-in policy {name}. For yours in this folder, write ./{name}."
+    assert find(name) == find(f"label={name}") == (usual, note)
+    assert len(find_checkpoints_and_robot([name], None, print)[0]) == 1
+    for mine in (f"./{name}", Path(name)):
+        assert find(mine)[0] == ["model_1000.pt"]
+        assert len(find_checkpoints_and_robot([mine], None, print)[0]) == 3
+
+
+def test_other_names_that_hide_a_folder_say_how_to_reach_it(run, cli, refused):
+    run = run.rename("all")
+    assert "write ./all" in find("all")[1]
+    run.rename("go2")
+    assert "write ./go2" in refused("policies", "check", "go2")
+    assert "check ./holosoma" in cli("policies", "import", "holosoma", "-o", "holosoma").err
+    assert "write ./holosoma" in cli("policies", "import", "holosoma", "-o", "copy").err
 
 
 def test_a_checkpoint_that_is_still_being_written_is_passed_over(run):
