@@ -54,13 +54,20 @@ def replay(
     if verify:
         return _verify(_checks(found, files, loader), json)
 
-    from ..viewer import launch, window
+    from ..viewer import launch, modes, opening, window
+    from ..viewer.view_settings import ResultFilter
+    from ..viewer.workspace import Workspace
 
     window.require_display()
-    recordings = [recording_of(*pair, loader, warn) for pair in first_case(found)[:MAX_ROBOTS]]
+    shown, work = first_case(found)[:MAX_ROBOTS], Workspace(loader)
+    recordings = [recording_of(*pair, loader, warn) for pair in shown]
     recordings += map(options.open_recording, files)
-    results = folders[0] if folders else None
-    launch.replay(recordings, results, loader, failures_only=failed, seconds=seconds, scale=scale)
+    mode = modes.Replay(folders[0], shown[0][1].case) if folders else modes.Replay()
+    opening.show_recordings(work, recordings, mode)
+    if failed:
+        work.view.results_filter = ResultFilter.FAILURES
+        work.session.jump_to_fall()
+    launch.run_window(work, seconds=seconds, scale=scale)
     return 0
 
 

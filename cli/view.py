@@ -9,7 +9,9 @@ from cyclopts import Parameter
 from ..files.errors import InputError, unknown_name
 from ..policies.lookup import find_policies_and_robot
 from ..policies.motions import MotionOptions
+from ..policies.policy import LoadedPolicy
 from ..policies.source import PolicySource
+from ..sim.conditions import IDEAL
 from ..sim.control import Role
 from ..sim.model import Physics
 from ..sim.robots import RobotSource, built_in_robot, find_robot
@@ -60,9 +62,7 @@ def view(
     seconds
         Close the window after this much simulated time.
     """
-    from ..viewer import launch, opening, window
-    from ..viewer.arms import ArmTask
-    from ..viewer.playlist import Playlist
+    from ..viewer import launch, live_runs, modes, window
     from ..viewer.workspace import Workspace
 
     if terrain.lower() not in FLOORS:
@@ -76,42 +76,39 @@ def view(
     role = "tracker" if motion else "manipulator" if task else None
     sources, robot_source = _policies_and_robot(policies, robot, role, trust_code=trust_code)
 
-    work, floor = Workspace(options.stored_policy_loader(trust_code)), FLOORS[terrain.lower()]
-    work.seed = seed
-    if imperfect:
-        work.conditions = imperfect.conditions(Physics())
-    role = sources[0].file.role if sources else "walker"
-    if role == "manipulator":
-        work.manipulate(sources, robot_source, ArmTask(task or "pick", seed), together=together)
-    elif role == "tracker":
-        playlist = Playlist(motion, MotionOptions(motion_fps, motion_quat))
-        work.track(sources, robot_source, floor, playlist, together=together)
-    else:
-        work.drive(sources, robot_source, floor, together=together)
+    conditions = imperfect.conditions(Physics()) if imperfect else IDEAL
+    work = Workspace(options.stored_policy_loader(trust_code), conditions, seed)
+    mode = {
+        "walker": modes.Mode(),
+        "tracker": modes.Playlist(MotionOptions(motion_fps, motion_quat)).adding(motion),
+        "manipulator": modes.ArmTask(task or "pick", seed),
+    }[sources[0].file.role if sources else "walker"]
+    live_runs.start(work, mode, sources, robot_source, FLOORS[terrain.lower()], together=together)
     window.require_display()
-    for warning in work.policy_warnings():
+    running = [run.recorder.episode.policy for run in work.session.runs if run.recorder]
+    loaded = [policy for policy in running if isinstance(policy, LoadedPolicy)]
+    for warning in dict.fromkeys(warning for policy in loaded for warning in policy.warnings):
         warn(warning)
-    opening.note_opened(work, policies, robot)
+    work.opened.replace(policies, robot)
     launch.run_window(work, seconds=seconds, scale=scale, record=record)
 
 
 def _policies_and_robot(
-    words: Sequence[str], robot: str | None, role: Role | None, *, trust_code: bool
+    arguments: Sequence[str], robot: str | None, role: Role | None, *, trust_code: bool
 ) -> tuple[list[PolicySource], RobotSource]:
     """What the command line names. No policies stand for the robot's walkers in the catalogue."""
-    from ..viewer.arms import DEFAULT_ARM_POLICY
-    from ..viewer.opening import DEFAULT_TRACKER
+    from ..viewer.modes import DEFAULT_POLICIES
 
-    if not (words or role):
+    if not (arguments or role):
         source = find_robot(robot, say) if robot else built_in_robot("g1")
         if not source.file.arm:
             for line in source.account():
                 say(line)
             return [], source
         role = "manipulator"
-    default = DEFAULT_TRACKER if role == "tracker" else DEFAULT_ARM_POLICY
+    arguments = arguments or [DEFAULT_POLICIES[role or "manipulator"]]
     sources, source = find_policies_and_robot(
-        words or [default], robot, say, role=role, trust_code=trust_code
+        arguments, robot, say, role=role, trust_code=trust_code
     )
     options.warn_of_assumptions(sources)
     return sources, source

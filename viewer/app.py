@@ -22,7 +22,6 @@ from .workspace import Workspace
 
 _MAX_FPS = 60
 _REST_AFTER_S, _RESTING_FRAME_S = 1.0, 0.25
-_NOTICE_S = 2.5
 _HINT_S = 12
 _LIVE_HINTS = {
     "walker": ("WASD and QE drive", "arrow keys swap policy", "click the robot to push it"),
@@ -52,11 +51,8 @@ class App:
     def prepare_robots(self) -> None:
         """Shows a progress bar for as long as the open robots' meshes take to prepare."""
         for robot in dict.fromkeys(run.robot for run in self.work.session.runs):
-            job = BackgroundJob(
-                f"Preparing the meshes of {robot.file.title or robot.name}",
-                partial(self.scene.prepare, robot),
-                then=lambda _: None,
-            )
+            description = f"Preparing the meshes of {robot.file.title or robot.name}"
+            job = BackgroundJob(description, partial(self.scene.prepare, robot), lambda _: None)
             while not (wait([job.future], timeout=0.15).done or self.window.closing):
                 with self.window.frame():
                     fill(theme.BAR)
@@ -76,21 +72,21 @@ class App:
         session, was_playing = work.session, work.session.playing
         with window.frame(_RESTING_FRAME_S if resting else 0):
             now = time.monotonic()
-            elapsed_s, self._last_frame_at = (now - self._last_frame_at) * was_playing, now
+            elapsed_s, self._last_frame_at = now - self._last_frame_at, now
             if session.playing or window.had_input():
                 self._active_at = now
             if "q" in window.chords:
                 window.ask_to_close()
-            with work.showing_errors():
+            with work.notices.of_errors():
                 self._mouse.handle(work, self.scene, self.tiles)
-            with work.showing_errors():
+            with work.notices.of_errors():
                 if dropped := window.take_dropped():
                     opening.open_paths(work, dropped)
                 self._keys.handle(work)
-            with work.showing_errors():
-                work.session.advance(elapsed_s * (work.session is session))
-            if work.watcher and work.watcher.is_due():
-                opening.load_new_checkpoints(work)
+            with work.notices.of_errors():
+                work.session.advance(elapsed_s if was_playing and work.session is session else 0)
+            if (watcher := work.opened.watcher) and watcher.is_due():
+                opening.load_new_checkpoints(work, watcher)
             work.between_frames()
             area = window.rect_in_pixels(*self._layout.draw(window.chords))
             if min(area.width, area.height) > 32:
@@ -100,9 +96,9 @@ class App:
     def _draw_stage(self, area: Rect) -> None:
         session, view, canvas_height = self.work.session, self.work.view, self.window.size_px[1]
         text_px = theme.em(1.1) * self.window.pixels_per_unit
-        runs = sorted(
-            session.runs, key=lambda run: view.layout == "ghost" and run is not session.selected
-        )
+        runs = session.runs
+        if view.layout == "ghost":  # The first is drawn solid.
+            runs = sorted(runs, key=lambda run: run is not session.selected)
         self.tiles = self.scene.tiles(area, runs, session.time_s, view.camera, view.layout)
         if len(self.tiles) > 1:
             fill(theme.BAR)
@@ -132,21 +128,20 @@ class App:
             rect = Rect(left, area.y + margin, width, width * 3 // 4)
             self.scene.draw_camera_view(rect, self.window.size_px[1], camera, recording, time_s)
             self._outline(rect, theme.BAR)
-            words = f"{camera}, {delay_ms} ms late" if delay_ms else camera
+            text = f"{camera}, {delay_ms} ms late" if delay_ms else camera
             corner = rect.x + margin, rect.y + rect.height - margin
-            captions.append(Caption(*corner, words, 0.75 * text_px, theme.TEXT, (0, 1), width))
+            captions.append(Caption(*corner, text, 0.75 * text_px, theme.TEXT, (0, 1), width))
         return captions
 
     def _message(self) -> tuple[str, Rgb] | None:
         """The one line at the foot of the stage: a notice, the state of a branch, or a hint."""
         work, session = self.work, self.work.session
-        message, is_problem, shown_at = work.notice
         run = session.selected
         is_live = session.began_live and session.is_live(run)
-        if message and time.monotonic() - shown_at < _NOTICE_S + len(message) / 20:
-            return message, theme.BAD if is_problem else theme.TEXT
-        if words := session.describe_branch():
-            return words, theme.GOOD if run.repeats == "everything" else theme.WARNING
+        if work.notices.is_showing:
+            return work.notices.message, theme.BAD if work.notices.is_problem else theme.TEXT
+        if text := session.describe_branch():
+            return text, theme.GOOD if run.repeats == "everything" else theme.WARNING
         if is_live and session.is_free_drive and (session.is_down(run) or session.has_ended(run)):
             was_pushed = any(fall.push for fall in run.recording.falls()[-1:])
             way_on = "P tries that push on every policy" if was_pushed else "an arrow key swaps"
@@ -170,25 +165,17 @@ class App:
 
     def _outline(self, rect: Rect, rgb: Sequence[float]) -> None:
         unit = self.window.pixels_per_unit
-        corners = (
-            imgui.ImVec2((rect.x + 1) / unit, (rect.y + 1) / unit),
-            imgui.ImVec2((rect.x + rect.width - 1) / unit, (rect.y + rect.height - 1) / unit),
-        )
-        imgui.get_background_draw_list().add_rect(
-            *corners, theme.packed(rgb), thickness=theme.em(0.14)
-        )
+        near = imgui.ImVec2(rect.x + 1, rect.y + 1) / unit
+        far = near + imgui.ImVec2(rect.width - 2, rect.height - 2) / unit
+        draw = imgui.get_background_draw_list()
+        draw.add_rect(near, far, theme.packed(rgb), thickness=theme.em(0.14))
 
     def _paint(self, caption: Caption) -> None:
         unit, draw = self.window.pixels_per_unit, imgui.get_background_draw_list()
         imgui.push_font(None, round(caption.size_px / unit / self.window.scale))
         pad = theme.em(0.45)
-        text = "\n".join(
-            wrapped(
-                caption.text,
-                lambda words: imgui.calc_text_size(words).x,
-                caption.max_width_px / unit - 2 * pad,
-            )
-        )
+        room = caption.max_width_px / unit - 2 * pad
+        text = "\n".join(wrapped(caption.text, lambda line: imgui.calc_text_size(line).x, room))
         size = imgui.calc_text_size(text) + imgui.ImVec2(2 * pad, pad)
         corner = imgui.ImVec2(
             round(caption.x / unit - caption.anchor[0] * size.x),

@@ -46,17 +46,15 @@ def chosen_stretch(session: Session) -> Stretch | None:
     down = np.flatnonzero(ticks["down"])
     up_from_s = recording.times_s[min(down[-1] + 1, len(ticks) - 1) if len(down) else 0]
     from_s = max(push.start_s - BEFORE_PUSH_S, float(up_from_s))
-    words = f"the {push.describe()} at {push.start_s:.1f} s"
-    return Stretch(recording, from_s, push.start_s + AFTER_PUSH_S, words)
+    description = f"the {push.describe()} at {push.start_s:.1f} s"
+    return Stretch(recording, from_s, push.start_s + AFTER_PUSH_S, description)
 
 
 def run_stretch(stretch: Stretch, source: PolicySource, load_policy: PolicyLoader) -> OpenRun:
     """Hands the robot to a policy at the stretch's start, and runs it to the end."""
     recording, from_s, to_s, _ = stretch
-    is_original = (
-        PolicySource.model_validate(recording.moment_at(from_s).policy).digest == source.digest
-    )
-    swap = [] if is_original else [Swap(policy=source.as_data())]
+    original = PolicySource.model_validate(recording.moment_at(from_s).policy)
+    swap = [] if original.digest == source.digest else [Swap(policy=source.as_data())]
     recorder = branch(recording, from_s, load_policy, swap, dropping=(Swap, StandUp))
     result = recorder.run(to_s).excerpt(from_s)
     broke = result.ending and result.ending.outcome != "complete"
@@ -65,11 +63,8 @@ def run_stretch(stretch: Stretch, source: PolicySource, load_policy: PolicyLoade
 
 
 def _fell_before_any_push(run: OpenRun, stretch: Stretch) -> bool:
-    pushes_s = [
-        push.start_s
-        for push in stretch.recording.pushes
-        if stretch.from_s <= push.start_s < stretch.to_s
-    ]
+    starts_s = (push.start_s for push in stretch.recording.pushes)
+    pushes_s = [start_s for start_s in starts_s if stretch.from_s <= start_s < stretch.to_s]
     falls_s = [fall.time_s for fall in run.recording.falls() if fall.time_s > stretch.from_s]
     return bool(pushes_s and falls_s) and falls_s[0] < pushes_s[0]
 
@@ -77,17 +72,19 @@ def _fell_before_any_push(run: OpenRun, stretch: Stretch) -> bool:
 def summary(stretch: Stretch, runs: Sequence[OpenRun], refused: Sequence[str]) -> str:
     """Says who stayed up, and whose fall was not the push's doing."""
     up = [run.recording.label for run in runs if run.judged_at_s is not None]
-    words = f"{len(up)} of {len(runs)} stayed up" + f": {', '.join(up)}" * bool(up)
+    sentences = [f"{len(up)} of {len(runs)} stayed up" + (f": {', '.join(up)}" if up else "")]
     if early := [run.recording.label for run in runs if _fell_before_any_push(run, stretch)]:
-        words += f". Fell on taking over, before the push: {', '.join(early)}"
+        sentences.append(f"Fell on taking over, before the push: {', '.join(early)}")
     if len(runs) > MAX_ROBOTS:
-        words += f". The first {MAX_ROBOTS} are shown"
-    return words + f". Could not run: {', '.join(refused)}" * bool(refused)
+        sentences.append(f"The first {MAX_ROBOTS} are shown")
+    if refused:
+        sentences.append(f"Could not run: {', '.join(refused)}")
+    return ". ".join(sentences)
 
 
 def try_on_every_policy(work: Workspace) -> None:
     """Starts a job that runs the chosen stretch on the listed policies, and shows them in tiles."""
-    session, playlist = work.session, work.playlist
+    session = work.session
     if session.role == "manipulator":
         raise InputError("compare arms with `surefoot bench manipulation`")
     if not (stretch := chosen_stretch(session)):
@@ -97,11 +94,8 @@ def try_on_every_policy(work: Workspace) -> None:
             f"the robot is down already at {stretch.from_s:.1f} s; choose an earlier start"
         )
     stretch = stretch._replace(recording=stretch.recording.excerpt())  # The live one moves on.
-    sources = [
-        entry.source
-        for entry in work.policy_list.listed
-        if not entry.problem and (not playlist or playlist.suits(playlist.index, entry.source))
-    ]
+    usable = [entry.source for entry in work.policy_list.listed if not entry.problem]
+    sources = list(filter(work.mode.suits, usable))
 
     def run_all(on_progress: OnProgress) -> tuple[list[OpenRun], list[str]]:
         runs, refused = [], []
@@ -121,4 +115,4 @@ def try_on_every_policy(work: Workspace) -> None:
             work.show_aside(found[0][:MAX_ROBOTS], summary(stretch, *found), stretch.from_s)
 
     session.playing = False
-    work.start(f"Trying {len(sources)} policies", run_all, show)
+    work.jobs.start(f"Trying {len(sources)} policies", run_all, show)

@@ -79,7 +79,7 @@ def open_finding(work: Workspace, finding: Finding) -> None:
             work.session.seek(finding.time_s - 1)
 
     if replay := finding.replay:
-        work.start("Opening the replay", lambda _: replay(), show)
+        work.jobs.start("Opening the replay", lambda _: replay(), show)
 
 
 def shrink_selected(work: Workspace) -> None:
@@ -91,4 +91,4 @@ def shrink_selected(work: Workspace) -> None:
         if work.session is session:  # Otherwise the user has opened something else meanwhile.
             work.show_aside([OpenRun(shrunk)], f"{shrunk.label} {shrink.describe(shrunk)}")
 
-    work.start("Shrinking", lambda _: shrink.shrink(recording, session.load_policy), show)
+    work.jobs.start("Shrinking", lambda _: shrink.shrink(recording, session.load_policy), show)

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from typing import Any
 
+from ..files.errors import InputError, describe_exception
 from ..rendering.headless import OnProgress
+from .notices import Notices
 
 
 class BackgroundJob:
-    """Runs `work` in a thread of its own. The workspace passes the result to `then`."""
+    """Runs `work` in a thread. `then` is to get its result between two frames."""
 
     def __init__(
         self, description: str, work: Callable[[OnProgress], Any], then: Callable[[Any], object]
@@ -34,3 +36,32 @@ class BackgroundJob:
             self.future.set_result(work(self._report))
         except Exception as error:  # The main thread shows it.
             self.future.set_exception(error)
+
+
+class Jobs:
+    """The jobs that are running, oldest first."""
+
+    def __init__(self, notices: Notices) -> None:
+        self._notices = notices
+        self.running: list[BackgroundJob] = []
+
+    def start(
+        self, description: str, work: Callable[[OnProgress], Any], then: Callable[[Any], object]
+    ) -> BackgroundJob:
+        """Runs `work` in the background. `then` gets its result between two frames."""
+        self.running.append(BackgroundJob(description, work, then))
+        return self.running[-1]
+
+    def finish_done(self) -> None:
+        """Passes on the result of each job that is done, or says why it has none."""
+        for job in [job for job in self.running if job.future.done()]:
+            self.running.remove(job)
+            error = job.future.exception()
+            if isinstance(error, CancelledError) or (job.is_cancelled and not job.output):
+                self._notices.show(f"Cancelled: {job.description}")
+            elif error and not isinstance(error, InputError):  # No job may cost the user their run.
+                message = f"{job.description} failed: {describe_exception(error)}"
+                self._notices.show(message, problem=True)
+            else:
+                with self._notices.of_errors():
+                    job.then(job.future.result())

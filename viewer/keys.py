@@ -6,6 +6,7 @@ import glfw
 from imgui_bundle import imgui
 
 from ..sim.terrain import FLOORS, Floor, floor_name
+from . import live_runs
 from .every_policy import try_on_every_policy
 from .workspace import Workspace
 
@@ -35,7 +36,7 @@ LEGEND = (
     ("F1,  Ctrl+Q", "this legend, quit"),
     ("Gamepad", "sticks drive, shoulder buttons swap"),
 )
-MAX_CONTROL_DELAY_S, CONTROL_DELAY_STEP_S = 0.2, 0.01
+MAX_CONTROL_DELAY_MS, CONTROL_DELAY_STEP_MS = 200, 10
 MAX_CAMERA_DELAY_S, CAMERA_DELAY_STEP_S = 1.0, 0.05
 _STICK_DEAD_ZONE = 0.15
 _KEY = imgui.Key
@@ -51,11 +52,8 @@ def _direction(up: imgui.Key, down: imgui.Key) -> int:
 
 def stick_axes(raw: Sequence[float]) -> list[float]:
     """The sticks as forward, left and turn, in steps of 5% so that jitter records no events."""
-    sticks = (
-        raw[glfw.GAMEPAD_AXIS_LEFT_Y],
-        raw[glfw.GAMEPAD_AXIS_LEFT_X],
-        raw[glfw.GAMEPAD_AXIS_RIGHT_X],
-    )
+    axes = glfw.GAMEPAD_AXIS_LEFT_Y, glfw.GAMEPAD_AXIS_LEFT_X, glfw.GAMEPAD_AXIS_RIGHT_X
+    sticks = [raw[axis] for axis in axes]
     sizes = [max(abs(value) - _STICK_DEAD_ZONE, 0) / (1 - _STICK_DEAD_ZONE) for value in sticks]
     return [
         round(20 * size) / (-20 if value > 0 else 20) + 0.0
@@ -72,50 +70,37 @@ class Keys:
     def handle(self, work: Workspace) -> None:
         """Acts on this frame's input. Losing the focus lets go of every key, so the robot stops."""
         io = imgui.get_io()
-        listening = not (
-            io.want_text_input
-            or io.key_ctrl
-            or imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
-        )
+        has_popup = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
         if _pressed(_KEY.escape):
             imgui.internal.close_popups_except_modals()  # Menus and lists.
         axes, swap = self._gamepad()
-        if listening:
+        if not (io.want_text_input or io.key_ctrl or has_popup):
             pairs = ((_KEY.w, _KEY.s), (_KEY.a, _KEY.d), (_KEY.q, _KEY.e))
             axes = [
                 imgui.is_key_down(up) - imgui.is_key_down(down) or stick
                 for (up, down), stick in zip(pairs, axes, strict=True)
             ]
-            swap += _pressed(_KEY.right_arrow, _KEY.down_arrow) - _pressed(
-                _KEY.left_arrow, _KEY.up_arrow
-            )
+            swap += _pressed(_KEY.right_arrow, _KEY.down_arrow)
+            swap -= _pressed(_KEY.left_arrow, _KEY.up_arrow)
             _shortcuts(work)
         session = work.session
         if swap:
-            if entry := work.policy_list.neighbour(
-                session.policy_of(session.selected)["label"], swap
-            ):
-                work.swap(entry.source)
+            label = session.policy_of(session.selected)["label"]
+            if entry := work.policy_list.neighbour(label, swap):
+                live_runs.swap(work, entry.source)
             else:
-                work.notify("No other policy is ready")
+                work.notices.show("No other policy is ready")
         if any(axes):
             session.take_keyboard()
-        session.command(axes, work.held_command)
+        session.command(axes)
 
     def _gamepad(self) -> tuple[list[float], int]:
-        pads = (
-            pad
-            for pad in range(glfw.JOYSTICK_1, glfw.JOYSTICK_4 + 1)
-            if glfw.joystick_is_gamepad(pad)
-        )
+        pads = filter(glfw.joystick_is_gamepad, range(glfw.JOYSTICK_1, glfw.JOYSTICK_4 + 1))
         if not (state := next(map(glfw.get_gamepad_state, pads), None)):
             return [0.0, 0.0, 0.0], 0
-        before = self._shoulders
-        self._shoulders = (
-            state.buttons[glfw.GAMEPAD_BUTTON_RIGHT_BUMPER]
-            - state.buttons[glfw.GAMEPAD_BUTTON_LEFT_BUMPER]
-        )
-        return stick_axes(state.axes), self._shoulders * (not before)
+        left, right = glfw.GAMEPAD_BUTTON_LEFT_BUMPER, glfw.GAMEPAD_BUTTON_RIGHT_BUMPER
+        was_held, self._shoulders = self._shoulders, state.buttons[right] - state.buttons[left]
+        return stick_axes(state.axes), 0 if was_held else self._shoulders
 
 
 def floor_kind(floor: Floor) -> str:
@@ -129,7 +114,7 @@ def floor_kind(floor: Floor) -> str:
 def jump_to_fall(work: Workspace) -> None:
     """Moves the playhead to just before the next fall, or says that there is none."""
     if not work.session.jump_to_fall():
-        work.notify("Nothing has fallen")
+        work.notices.show("Nothing has fallen")
 
 
 def _shortcuts(work: Workspace) -> None:
@@ -139,9 +124,9 @@ def _shortcuts(work: Workspace) -> None:
     if ticks := _direction(_KEY.period, _KEY.comma):
         session.step(ticks)
     if _pressed(_KEY.backspace):
-        work.reset()
-    if _pressed(_KEY.n):
-        work.play_next()
+        live_runs.reset(work)
+    if _pressed(_KEY.n) and work.mode.restarts:
+        live_runs.restart(work, work.mode.next())
     if _pressed(_KEY.j):
         jump_to_fall(work)
     if _pressed(_KEY.l):
@@ -149,29 +134,29 @@ def _shortcuts(work: Workspace) -> None:
     if _pressed(_KEY.p):
         try_on_every_policy(work)
     if _pressed(_KEY.c):
-        work.reset_camera(chase=not view.camera.chase)
+        view.reset_camera(session.role, chase=not view.camera.chase)
     if change := _direction(_KEY.t, _KEY.g):
-        delay_s = session.moment().conditions.delay_ms / 1000 + change * CONTROL_DELAY_STEP_S
-        work.set_conditions(
-            delay_ms=(delay_ms := round(1000 * min(max(delay_s, 0), MAX_CONTROL_DELAY_S)))
-        )
-        work.notify(f"Control latency: {delay_ms} ms")
+        delay_ms = session.moment().conditions.delay_ms + change * CONTROL_DELAY_STEP_MS
+        delay_ms = round(min(max(delay_ms, 0), MAX_CONTROL_DELAY_MS))
+        live_runs.set_conditions(work, delay_ms=delay_ms)
+        work.notices.show(f"Control latency: {delay_ms} ms")
     if change := _direction(_KEY.r, _KEY.f):
-        view.camera_delay_s = min(
-            max(view.camera_delay_s + change * CAMERA_DELAY_STEP_S, 0), MAX_CAMERA_DELAY_S
-        )
+        delay_s = view.camera_delay_s + change * CAMERA_DELAY_STEP_S
+        view.camera_delay_s = min(max(delay_s, 0), MAX_CAMERA_DELAY_S)
         view.head_cameras = view.head_cameras or 1
-        work.notify(f"Camera latency: {1000 * view.camera_delay_s:.0f} ms")
+        work.notices.show(f"Camera latency: {1000 * view.camera_delay_s:.0f} ms")
     if _pressed(_KEY.y):
         names, now = list(FLOORS), floor_kind(session.moment().floor)
         name = names[(names.index(now) + 1) % len(names) if now in names else 0]
         session.set_floor(FLOORS[name])
-        work.notify(f"Floor: {name}")
+        work.notices.show(f"Floor: {name}")
     if _pressed(_KEY.h):
         view.head_cameras = (view.head_cameras + 1) % 3
     if _pressed(_KEY.v):
         view.layout = "ghost" if view.layout == "grid" else "grid"
     view.instruments ^= _pressed(_KEY.i)
-    if _pressed(_KEY.escape) and not view.legend:
-        work.go_back()
-    view.legend = view.legend ^ _pressed(_KEY.f1) and not _pressed(_KEY.escape)
+    view.legend ^= _pressed(_KEY.f1)
+    if _pressed(_KEY.escape):
+        if not view.legend:
+            work.go_back()
+        view.legend = False

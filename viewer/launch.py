@@ -2,38 +2,13 @@
 
 import sys
 import time
-from collections.abc import Sequence
 from pathlib import Path
 
-from ..bench.campaign.results import Results
 from ..files.errors import InputError
-from ..recordings.recording import Recording
-from ..sim.episode import PolicyLoader
 from .app import App
-from .live_recorder import LiveRecorder
 from .preferences import Preferences, read_preferences, write_preferences
 from .window import Window
 from .workspace import Workspace
-
-
-def replay(
-    recordings: Sequence[Recording],
-    results: Results | None,
-    stored_loader: PolicyLoader,
-    *,
-    failures_only: bool,
-    seconds: float | None,
-    scale: float | None,
-) -> None:
-    """Opens the window on some recordings, and returns when it closes."""
-    work = Workspace(stored_loader)
-    work.failures_only = failures_only
-    work.replay(recordings, results)
-    if results:
-        work.remember(results.folder.path)
-    if failures_only:
-        work.session.jump_to_fall()
-    run_window(work, seconds=seconds, scale=scale)
 
 
 def run_window(
@@ -43,13 +18,13 @@ def run_window(
     if scale is not None and not 0.5 <= scale <= 4:
         raise InputError("--scale should be between 0.5 and 4")
     stored = read_preferences()
-    work.recent = list(dict.fromkeys(work.recent + stored.recent))
+    work.opened.recent = list(dict.fromkeys(work.opened.recent + stored.recent))
     work.view.instruments = stored.instruments
     app = App(work, window := Window(scale, stored=stored))
     try:
         app.prepare_robots()
         if record:
-            work.live_recorder = LiveRecorder(work.session.runs, record)
+            work.live_recorder.start(work.session.runs, record)
         opened_at = time.monotonic()
         while not window.closing:
             app.frame()
@@ -62,12 +37,12 @@ def run_window(
             size=window.size,
             docks=window.docks,
             instruments=work.view.instruments,
-            recent=work.recent,
+            recent=work.opened.recent,
         )
         write_preferences(preferences)
     finally:
-        was_recording = work.live_recorder is not None
-        work.stop_recording()
+        was_recording = work.live_recorder.path is not None
+        work.live_recorder.stop()
         app.close()
     for line in closing_report(work, was_recording=was_recording):
         print(line, file=sys.stderr)
@@ -76,7 +51,7 @@ def run_window(
 def closing_report(work: Workspace, *, was_recording: bool) -> list[str]:
     """Waits for the videos that are being exported, and says what was saved and what was not."""
     lost = []
-    for job in [job for job in work.jobs if job.output]:
+    for job in [job for job in work.jobs.running if job.output]:
         if not (job.is_cancelled or job.future.done()):
             print(f"Finishing {job.output}. Ctrl-C cancels it.", file=sys.stderr)
         try:
@@ -88,8 +63,10 @@ def closing_report(work: Workspace, *, was_recording: bool) -> list[str]:
             lost.append(f"{job.output} ({'cancelled' if job.is_cancelled else error})")
         else:
             job.then(job.future.result())
-    lost += [f"{job.description} (unfinished)" for job in work.jobs if not job.output]
+    lost += [f"{job.description} (unfinished)" for job in work.jobs.running if not job.output]
     session = work.set_aside or work.session
     if not was_recording and any(run.recorder and run.recording.end_s for run in session.runs):
         lost.append("the run in the window, since Record was off")
-    return [f"Saved {name}" for name in work.saved] + [f"Not saved: {name}" for name in lost]
+    return [f"Saved {name}" for name in work.notices.saved] + [
+        f"Not saved: {name}" for name in lost
+    ]

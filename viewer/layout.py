@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from imgui_bundle import imgui
 
 from . import theme
+from .modes import ArmTask, Replay
 from .panels import dialogs, motion, task, timeline, view, world
 from .panels.bar import Bar
 from .panels.drive import DrivePanel
@@ -52,7 +53,7 @@ class PanelLayout:
         errors, self._findings = TrackingErrors(), FindingsPanel()
         self._bar, self._timeline = Bar(self._findings), timeline.Timeline(errors)
         self._left: dict[str, Panel] = {
-            "Results": ResultsPanel(failures_only=work.failures_only).draw,
+            "Results": ResultsPanel().draw,
             "Drive": DrivePanel().draw,
             "Motion": motion.draw,
             "Task": task.draw,
@@ -82,7 +83,9 @@ class PanelLayout:
             if name == "Plots":
                 flags |= imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
             if imgui.begin(name, None, flags)[0]:
-                with work.showing_errors():  # A panel acts only once it has closed what it opened.
+                with (
+                    work.notices.of_errors()
+                ):  # A panel acts only once it has closed what it opened.
                     (self._left | self._right)[name](work)
             imgui.end()
         self._focus_new_panels(shown)
@@ -97,9 +100,9 @@ class PanelLayout:
     def _panels_to_show(self) -> list[str]:
         work = self._work
         absent = {
-            "Results": not work.results,
+            "Results": not (isinstance(work.mode, Replay) and work.mode.results),
             "Motion": work.session.role != "tracker",
-            "Task": not work.arm_task,
+            "Task": not isinstance(work.mode, ArmTask),
             "Findings": not self._findings.is_for(work),
         }
         right = self._right if work.view.instruments else ()
@@ -110,9 +113,8 @@ class PanelLayout:
         if self._to_focus:
             imgui.set_window_focus(self._to_focus.pop())
         for dock in (self._left, self._right):
-            self._to_focus += [name for name in dock if name in shown and name not in self._shown][
-                :1
-            ]
+            new = [name for name in dock if name in shown and name not in self._shown]
+            self._to_focus += new[:1]
         if self._findings.take_news():
             self._to_focus.append("Findings")
         self._shown = shown
@@ -125,10 +127,8 @@ class PanelLayout:
             if view.resets_layout or imgui.internal.dock_builder_get_node(docks) is None:
                 view.resets_layout, self._shown = False, []
                 self._arrange(docks)
-            flags = (
-                imgui.DockNodeFlags_.passthru_central_node
-                | imgui.DockNodeFlags_.no_docking_over_central_node
-            )
+            node = imgui.DockNodeFlags_
+            flags = node.passthru_central_node | node.no_docking_over_central_node
             imgui.dock_space(docks, imgui.ImVec2(0, 0), flags)
         return docks
 

@@ -81,9 +81,8 @@ class Mouse:
             camera.distance_m = min(max(camera.distance_m * 0.9**io.mouse_wheel, 0.6), 12)
 
         if self._drag:
-            self._aimed = self._drag.push(
-                pixel, work.push_n / click_force_n(work.policy_list.robot)
-            )
+            click_units = work.push_n / click_force_n(work.policy_list.robot)
+            self._aimed = self._drag.push(pixel, click_units)
             if not imgui.is_mouse_down(0):
                 self._drag = None
                 work.session.push(self._aimed)

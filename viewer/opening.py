@@ -6,12 +6,14 @@ Whatever is slow or can fail happens in a job, before anything on the screen cha
 import contextlib
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ..bench.campaign.results import Results
 from ..bench.campaign.runs import Case
 from ..bench.campaign.selection import Selection, first_case, recording_of, selected_runs
+from ..files.documents import validate
 from ..files.errors import InputError
 from ..files.names import as_argument
 from ..policies import catalogue
@@ -24,15 +26,14 @@ from ..recordings.storage import SUFFIX, load_recording
 from ..rendering.headless import OnProgress
 from ..rendering.scene import MAX_ROBOTS
 from ..sim.robots import RobotSource, find_robot, load_robot
-from ..sim.terrain import Floor
-from . import arms
-from .playlist import Playlist
-from .policy_list import default_policy
-from .watching import FolderWatcher
+from . import live_runs
+from .modes import DEFAULT_POLICIES, ArmTask, Mode, Playlist, Replay
+from .opened_files import FolderWatcher
+from .playback import OpenRun
+from .policy_list import PolicyList, catalogue_for, default_policy
 from .workspace import Workspace
 
 ROBOT_SUFFIXES = (".xml", ".urdf", ".xacro")
-DEFAULT_TRACKER = "wbc"
 _LONGEST_NOTE = 160
 
 
@@ -41,7 +42,8 @@ class Choice(NamedTuple):
 
     sources: list[PolicySource]
     robot: RobotSource
-    robot_word: str | None
+    policy_arguments: Sequence[str]
+    robot_argument: str | None
     notes: list[str]
 
 
@@ -57,24 +59,29 @@ def open_paths(work: Workspace, paths: Sequence[Path]) -> None:
     elif suffixes <= set(MOTION_SUFFIXES):
         _open_motions(work, paths)
     elif suffixes <= set(ROBOT_SUFFIXES) or first.name.lower() == "robot.yaml":
-        change_robot(work, str(first))
+        change_robot(work, as_argument(first))
     else:
         _open_policies(work, paths)
 
 
-def note_opened(work: Workspace, policy_words: Sequence[str], robot_word: str | None) -> None:
-    """Remembers how the open policies and robot were named, and watches a policy's folder."""
-    work.robot_word = robot_word
-    work.policy_words = [word for word in policy_words if not catalogue.is_meant_by(word)]
-    paths = [Path(word) for word in work.policy_words if Path(word).exists()]
-    work.watcher = next((FolderWatcher(path) for path in paths if path.is_dir()), None)
-    for path in paths[:1]:
-        work.remember(path)
-    if robot_word and Path(robot_word).is_file():
-        work.remember(Path(robot_word))
-
-
 # Replays
+
+
+def show_recordings(work: Workspace, recordings: Sequence[Recording], mode: Replay) -> None:
+    """Shows recordings side by side, and lists the policies that could take them over."""
+    setup, store, results = recordings[0].header.setup, recordings[0].store, mode.results
+    policy_list = PolicyList(load_robot(setup.robot, store), work.stored_loader, store)
+    scored = results.campaign.policies if results else []
+    policy_list.add([source for source in scored if not source.file.own_motion], trusted=False)
+    recorded = [validate(PolicySource, one.header.setup.policy) for one in recordings]
+    policy_list.add(recorded, trusted=False)
+    published = bool(results and results.campaign.published)
+    others = catalogue_for(setup.robot, setup.task.role, published=published)
+    policy_list.add([source for source in others if not source.file.own_motion], trusted=True)
+    work.show(mode, [OpenRun(recording) for recording in recordings], policy_list)
+    work.opened.replace()
+    if results:
+        work.opened.remember(results.folder.path)
 
 
 def _prepared(
@@ -87,13 +94,12 @@ def _prepared(
 
 def _open_recordings(work: Workspace, paths: Sequence[Path]) -> None:
     def show(recordings: list[Recording]) -> None:
-        work.replay(recordings)
-        note_opened(work, [], None)
-        work.remember(paths[0])
+        show_recordings(work, recordings, Replay())
+        work.opened.remember(paths[0])
         if recordings[0].cut_short:
-            work.notify(f"{paths[0].name} is whole only up to {recordings[0].end_s:.1f} s")
+            work.notices.show(f"{paths[0].name} is whole only up to {recordings[0].end_s:.1f} s")
 
-    work.start(
+    work.jobs.start(
         f"Opening {paths[0].name}",
         lambda on_progress: _prepared(work, list(map(load_recording, paths)), on_progress),
         show,
@@ -105,7 +111,7 @@ def _open_results(work: Workspace, folder: Path) -> None:
         results = Results(folder)
         return results, first_case(selected_runs([results], Selection()))[0][1].case
 
-    work.start(f"Opening {folder.name}", read, lambda found: open_case(work, *found))
+    work.jobs.start(f"Opening {folder.name}", read, lambda found: open_case(work, *found))
 
 
 def open_case(work: Workspace, results: Results, case: Case, policy: str | None = None) -> None:
@@ -114,27 +120,28 @@ def open_case(work: Workspace, results: Results, case: Case, policy: str | None 
     runs = sorted(runs, key=lambda run: run.policy != policy)[:MAX_ROBOTS]
 
     def read(on_progress: OnProgress) -> list[Recording]:
-        recordings = [recording_of(results, run, work.stored_loader, work.notify) for run in runs]
+        recordings = [
+            recording_of(results, run, work.stored_loader, work.notices.show) for run in runs
+        ]
         return _prepared(work, recordings, on_progress)
 
     def show(recordings: list[Recording]) -> None:
-        work.replay(recordings, results)
+        show_recordings(work, recordings, Replay(results, case))
         work.session.jump_to_fall(only_selected=True)
-        note_opened(work, [], None)
-        work.remember(results.folder.path)
 
-    work.start(f"Opening {case}", read, show)
+    work.jobs.start(f"Opening {case}", read, show)
 
 
 # Policies, robots and motions
 
 
-def _choose(words: Sequence[str], robot_word: str | None, *, trusted: bool = False) -> Choice:
+def _choose(
+    arguments: Sequence[str], robot_argument: str | None, *, trusted: bool = False
+) -> Choice:
     """Finds and loads policies. Only those `trusted`, as the command line's are, may be code."""
     notes: list[str] = []
-    sources, robot = find_policies_and_robot(
-        words, robot_word and find_robot(robot_word), notes.append
-    )
+    named_robot = robot_argument and find_robot(robot_argument)
+    sources, robot = find_policies_and_robot(arguments, named_robot, notes.append)
     for source in sources:
         if source.file.needs_trust and not trusted:
             raise InputError(
@@ -142,147 +149,140 @@ def _choose(words: Sequence[str], robot_word: str | None, *, trusted: bool = Fal
             )
         notes += LoadedPolicy(source, load_robot(robot)).warnings
     notes += [f"Assumed for {key}: {what}." for key, what in sources[0].assumed.items()]
-    return Choice(sources, robot, robot_word, notes)
+    return Choice(sources, robot, arguments, robot_argument, notes)
 
 
-def _first_choice(attempts: Sequence[tuple[Sequence[str], str | None]]) -> Choice:
-    """The first pair of policy words and robot word that works, or else the first error."""
+def _choose_on_any(arguments: Sequence[str], robots: Sequence[str | None]) -> Choice:
+    """Loads policies on the first of some robots that they fit, or raises the first error."""
     errors = []
-    for words, robot_word in attempts:
+    for robot in robots:
         try:
-            return _choose(words, robot_word)
+            return _choose(arguments, robot)
         except InputError as error:
             errors.append(error)
     raise errors[0]
 
 
-def _start(work: Workspace, choice: Choice, playlist: Playlist | None = None) -> None:
-    sources, robot, role = choice.sources, choice.robot, choice.sources[0].file.role
-    if role == "tracker":
-        work.track(sources, robot, Floor(), playlist or Playlist([], MotionOptions()))
-    elif role == "manipulator":
-        work.manipulate(sources, robot, work.arm_task or arms.ArmTask())
-    else:
-        work.drive(sources, robot, Floor())
+def _start(work: Workspace, choice: Choice) -> None:
+    arm_task = work.mode if isinstance(work.mode, ArmTask) else ArmTask()
+    modes = {"walker": Mode(), "tracker": Playlist(MotionOptions()), "manipulator": arm_task}
+    live_runs.start(work, modes[choice.sources[0].file.role], choice.sources, choice.robot)
 
 
 def _announce(work: Workspace, choice: Choice) -> None:
     """Says what was loaded. What was inferred or left out may be long, so it is printed too."""
+    work.opened.replace(choice.policy_arguments, choice.robot_argument)
     for note in choice.notes:
         print(note, file=sys.stderr)
     notes = " ".join(" ".join(choice.notes).split())
     if len(notes) > _LONGEST_NOTE:
         notes = "The terminal lists what was inferred, assumed or not applied."
-    work.notify(f"Loaded {choice.sources[0].label} on {choice.robot.file.name}. {notes}")
+    work.notices.show(f"Loaded {choice.sources[0].label} on {choice.robot.file.name}. {notes}")
 
 
 def _open_policies(work: Workspace, paths: Sequence[Path]) -> None:
-    words, robot = list(map(as_argument, paths)), work.policy_list.robot.source
-    # A robot of the user's own is kept if the policy fits it, and a built-in one if it is of the
+    arguments, robot = list(map(as_argument, paths)), work.policy_list.robot.source
+    # The user's robot is kept if the policy fits it, and a built-in one if it is of the
     # policy's family or breaks a tie.
-    robot_words = [work.robot_word, None] if robot.own else [None, robot.file.name]
+    robots = [work.opened.robot_argument, None] if robot.own else [None, robot.file.name]
 
     def load(on_progress: OnProgress) -> Choice:
-        choice = _first_choice([(words, robot_word) for robot_word in robot_words])
+        choice = _choose_on_any(arguments, robots)
         is_sister = choice.robot.digest != robot.digest and robot.runs(choice.robot.family)
         if is_sister and not (robot.own or choice.robot.own):
-            choice = _first_choice([(words, robot.file.name), (words, None)])
+            choice = _choose_on_any(arguments, [robot.file.name, None])
         work.prepare_robot(load_robot(choice.robot), on_progress)
         return choice
 
     def show(choice: Choice) -> None:
         first, session = choice.sources[0], work.session
         is_same_robot = choice.robot.digest == work.policy_list.robot.source.digest
-        if (
-            is_same_robot
-            and first.file.role == session.role
-            and (session.began_live or not session.has_ended(session.selected))
-        ):
+        goes_on = session.began_live or not session.has_ended(session.selected)
+        if is_same_robot and first.file.role == session.role and goes_on:
             for source in reversed(choice.sources):
                 work.policy_list.put_first(source)
-            work.swap(first)
+            live_runs.swap(work, first)
         else:
             _start(work, choice)
-        note_opened(work, words, choice.robot_word)
         _announce(work, choice)
 
-    work.start(f"Loading {paths[0].name}", load, show)
+    work.jobs.start(f"Loading {paths[0].name}", load, show)
 
 
-def change_robot(work: Workspace, word: str) -> None:
+def change_robot(work: Workspace, argument: str) -> None:
     """Starts another robot: with the user's policies if they fit it, else with the catalogue's."""
-    session, own_words = work.session, work.policy_words
-    label, role = session.policy_of(session.selected)["label"], session.role
-
+    label, role = work.session.policy_of(work.session.selected)["label"], work.session.role
+    user_policies, is_built_in = work.opened.policy_arguments, catalogue.is_meant_by(label)
     entries = work.policy_list.entries
     has_code = any(entry.trusted and entry.source.file.needs_trust for entry in entries)
 
-    def load(on_progress: OnProgress) -> tuple[Choice, Sequence[str]]:
-        robot = find_robot(word)
-        options = [own_words] if own_words else []
+    def load(on_progress: OnProgress) -> Choice:
+        robot = find_robot(argument)
+        options = [user_policies] if user_policies else []
         if robot.file.arm:
-            is_for_arms = role == "manipulator" and catalogue.is_meant_by(label)
-            options.append([label if is_for_arms else arms.DEFAULT_ARM_POLICY])
-        for kind in () if robot.file.arm else dict.fromkeys((role, "walker")):
-            if default := default_policy(robot, kind):
-                options.append([default.label])
-        options += [[label]] if catalogue.is_meant_by(label) else []
-        for words in options:
+            is_for_arms = role == "manipulator" and is_built_in
+            options.append([label if is_for_arms else DEFAULT_POLICIES["manipulator"]])
+        else:
+            defaults = (default_policy(robot, kind) for kind in dict.fromkeys((role, "walker")))
+            options += [[default.label] for default in defaults if default]
+        if is_built_in:
+            options.append([label])
+        for arguments in options:
             with contextlib.suppress(InputError):
-                choice = _choose(words, word, trusted=has_code)
+                choice = _choose(arguments, argument, trusted=has_code)
                 work.prepare_robot(load_robot(choice.robot), on_progress)
-                return choice, words
+                return choice
         raise InputError(
             f"no policy that is open or can be downloaded fits {robot.file.name}; "
-            f"run: surefoot POLICY --robot {word}"
+            f"run: surefoot POLICY --robot {argument}"
         )
 
-    def show(found: tuple[Choice, Sequence[str]]) -> None:
-        choice, words = found
+    def show(choice: Choice) -> None:
         _start(work, choice)
-        note_opened(work, words, word)
         _announce(work, choice)
 
-    work.start(f"Loading {Path(word).name}", load, show)
+    work.jobs.start(f"Loading {Path(argument).name}", load, show)
 
 
 def _open_motions(work: Workspace, paths: Sequence[Path]) -> None:
     """Adds them to the playlist, or starts the default tracker on them."""
-    robot = work.policy_list.robot
+    robot, mode = work.policy_list.robot, work.mode
 
     def load(on_progress: OnProgress) -> tuple[Playlist, Choice | None]:
-        playlist = Playlist(paths, work.playlist.options if work.playlist else MotionOptions())
-        choice = None if work.playlist else _choose([DEFAULT_TRACKER], None)
+        if isinstance(mode, Playlist):
+            playlist, choice = mode.adding(paths), None
+        else:
+            playlist = Playlist(MotionOptions()).adding(paths)
+            choice = _choose([DEFAULT_POLICIES["tracker"]], None)
         tracking_robot = load_robot(choice.robot) if choice else robot
-        playlist.clips[0].motion(tracking_robot)  # A damaged file is refused here.
+        playlist.clips[playlist.index].motion(tracking_robot)  # A damaged file is refused here.
         work.prepare_robot(tracking_robot, on_progress)
         return playlist, choice
 
     def show(found: tuple[Playlist, Choice | None]) -> None:
         playlist, choice = found
         if choice:
-            _start(work, choice, playlist)
-            note_opened(work, [], None)
-        elif work.playlist:
-            work.play(work.playlist.add(paths))
-        work.remember(paths[0])
+            live_runs.start(work, playlist, choice.sources, choice.robot)
+            work.opened.replace()
+        elif isinstance(work.mode, Playlist):
+            live_runs.restart(work, work.mode.adding(paths))
+        work.opened.remember(paths[0])
 
-    work.start(f"Loading {paths[0].name}", load, show)
+    work.jobs.start(f"Loading {paths[0].name}", load, show)
 
 
-def load_new_checkpoints(work: Workspace) -> None:
+def load_new_checkpoints(work: Workspace, watcher: FolderWatcher) -> None:
     """Starts a job for each checkpoint that has appeared in the watched folder."""
     policy_list, robot = work.policy_list, work.policy_list.robot
-    robot_word = work.robot_word or (None if robot.source.own else robot.name)
+    robot_argument = work.opened.robot_argument or (None if robot.source.own else robot.name)
 
     def add(choice: Choice) -> None:
         for source in choice.sources:
             policy_list.put_first(source)
-        work.notify(f"New checkpoint: {choice.sources[0].label}")
+        work.notices.show(f"New checkpoint: {choice.sources[0].label}")
 
-    for path in work.watcher.new_files() if work.watcher else ():
-        work.start(
-            f"Loading {path.name}",
-            lambda _, path=path: _choose([str(path)], robot_word),
-            add,
-        )
+    def load(path: Path, _: OnProgress) -> Choice:
+        return _choose([as_argument(path)], robot_argument)
+
+    for path in watcher.new_files():
+        work.jobs.start(f"Loading {path.name}", partial(load, path), add)

@@ -9,6 +9,7 @@ from typing import Any
 from ..files import assets
 from ..files.errors import InputError
 from ..policies import catalogue
+from ..policies.lookup import PolicyFinder
 from ..policies.pairing import can_drive
 from ..policies.policy import load_policy
 from ..policies.source import PolicySource
@@ -19,14 +20,12 @@ from ..sim.robots import Robot, RobotSource
 
 def catalogue_for(robot: RobotSource, role: Role, *, published: bool = False) -> list[PolicySource]:
     """The catalogue's policies for a robot: its family's, or else a sister robot's that fit it."""
-    if own := catalogue.for_robot(robot.family, role, published=published):
-        return own
-    sources = [
-        catalogue.from_catalogue(name, published=published) for name in catalogue.names(role)
-    ]
-    return [
-        source for source in sources if robot.runs(source.file.robot) and can_drive(source, robot)
-    ]
+    if role == "manipulator":
+        return PolicyFinder(role=role).find_all(catalogue.names(role))
+    if of_family := catalogue.for_robot(robot.family, role, published=published):
+        return of_family
+    every = [catalogue.from_catalogue(name, published=published) for name in catalogue.names(role)]
+    return [one for one in every if robot.runs(one.file.robot) and can_drive(one, robot)]
 
 
 def default_policy(robot: RobotSource, role: Role) -> PolicySource | None:
@@ -91,7 +90,7 @@ class PolicyList:
         return (load_policy if trusted else self._stored_loader)(source, robot, store or self.store)
 
     def start_loading(self) -> threading.Thread:
-        """Starts to load every entry in a thread, unless that has begun already."""
+        """Starts to load every entry in a thread, unless that has started already."""
         if self._loader is None:
             self._loader = threading.Thread(
                 target=self._load_all, name="surefoot policy loader", daemon=True
@@ -101,10 +100,7 @@ class PolicyList:
 
     def _load_all(self) -> None:
         # Those that need no download come first, so that a slow network holds up nothing else.
-        for entry in sorted(
-            self.entries,
-            key=lambda entry: _needs_download(entry.source),
-        ):
+        for entry in sorted(self.entries, key=lambda entry: _needs_download(entry.source)):
             try:
                 self.load(entry.source.as_data(), self.robot, self.store)
                 entry.ready = True

@@ -53,19 +53,14 @@ def export_video(work: Workspace, path: Path, options: VideoOptions) -> None:
     check_video_path(path)
     camera, overlays = copy.copy(work.view.camera), copy.copy(work.view.shown_overlays)
     from_s = (options.from_ or 0) - 1 - (TRAIL_S if overlays.trail else 0)
-    runs = [
-        DrawnRun(
-            run.recording.excerpt(from_s),
-            run.colour,
-            [ghost.excerpt(from_s) for ghost in run.ghosts],
-            run.judged_at_s,
-        )
-        for run in work.session.runs
-    ]
-    job = work.start(
+    runs = []
+    for run in work.session.runs:
+        recording, *ghosts = (one.excerpt(from_s) for one in (run.recording, *run.ghosts))
+        runs.append(DrawnRun(recording, run.colour, ghosts, run.judged_at_s))
+    job = work.jobs.start(
         f"Exporting {path.name}",
         lambda on_progress: write_video(runs, path, options, on_progress, camera, overlays),
-        lambda _: work.note_saved(str(path)),
+        lambda _: work.notices.show_saved(str(path)),
     )
     job.output = str(path)
 
@@ -106,13 +101,8 @@ def describe_test(row: dict[str, Any], recording: Recording, end_s: float) -> li
     ]
 
 
-def left_out_of_test(recording: Recording, end_s: float) -> list[str]:
-    """The settings of a run that a test cannot hold, and that `bench` takes as flags."""
-    return recording.moment_at(end_s).conditions.describe()
-
-
 def save_test(work: Workspace, folder: Path, row: dict[str, Any]) -> None:
     """Adds a test to a suite's folder."""
     test_id = add_to_suite(folder, row, work.policy_list.robot.source.family)
-    work.note_saved(f"the test {test_id} in {folder}")
-    work.notify(f"Saved {test_id}. Run it with: surefoot bench {folder} POLICY")
+    work.notices.show_saved(f"the test {test_id} in {folder}")
+    work.notices.show(f"Saved {test_id}. Run it with: surefoot bench {folder} POLICY")

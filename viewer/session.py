@@ -16,16 +16,7 @@ from ..recordings.recorder import Recorder, branch
 from ..rendering.runs import PALETTE
 from ..rendering.scene import MAX_ROBOTS
 from ..sim.episode import PolicyLoader
-from ..sim.events import (
-    AddPush,
-    Drive,
-    Event,
-    ScalePush,
-    SetConditions,
-    SetFloor,
-    StandUp,
-    Swap,
-)
+from ..sim.events import AddPush, Drive, Event, ScalePush, SetConditions, SetFloor, StandUp, Swap
 from ..sim.pushes import Push
 from ..sim.terrain import Course, Floor
 from .playback import OpenRun, Playback
@@ -35,7 +26,7 @@ _NOTE_LINGERS_S = 3
 _EVERY_EVENT = (object,)
 
 
-def _drop_coming(recorder: Recorder, kinds: tuple[type, ...]) -> None:
+def _drop_pending(recorder: Recorder, kinds: tuple[type, ...]) -> None:
     """Forgets the later events of some kinds. Those that are due now stay."""
     now = recorder.episode.world.step
     recorder.pending_events = deque(
@@ -55,18 +46,20 @@ class Session(Playback):
         self.load_policy = load_policy
         self.began_live = self.selected.recorder is not None
         """It was started in this window, and is no replay."""
+        self.held_command = [0.0, 0.0, 0.0]
+        """The velocity that the sliders hold."""
 
     # Branching
 
-    def coming_push(self) -> Push | None:
+    def next_push(self) -> Push | None:
         """The selected run's next push after the playhead."""
         run = self.selected
         now_s = run.recording.step_at(self.time_s) * run.recording.step_s
-        coming = [push for push in run.recording.pushes if push.start_s >= now_s - 1e-9]
-        if not coming and run.recorder:
+        later = [push for push in run.recording.pushes if push.start_s >= now_s - 1e-9]
+        if not later and run.recorder:
             factors = run.recorder.episode.world.pushes.factors
-            coming = [push.scaled(factors.get(push.id, 1)) for push in run.recorder.pending_pushes]
-        return coming[0] if coming and coming[0].force_n else None
+            later = [push.scaled(factors.get(push.id, 1)) for push in run.recorder.pending_pushes]
+        return later[0] if later and later[0].force_n else None
 
     def what_if(
         self,
@@ -76,15 +69,16 @@ class Session(Playback):
         push_factor: float = 1,
     ) -> None:
         """Carries on from the playhead. With no changes, the same happens again, bit for bit."""
-        run, changes = self.selected, list[Event]()
-        if push_factor != 1 and (push := self.coming_push()):
+        run, changes, dropping = self.selected, list[Event](), (Swap,) if policy else ()
+        if push_factor != 1 and (push := self.next_push()):
             changes.append(ScalePush(key=push.id, factor=push_factor))
         if policy and policy != self.policy_of(run):
             changes.append(Swap(policy=policy))
-        keyboard &= self.role == "walker"
-        self._branch(run, changes, dropping=(Swap,) * bool(policy) + (Drive,) * keyboard)
-        if keyboard:
+        if keyboard and self.role == "walker":
+            self._branch(run, changes, (*dropping, Drive))
             run.keyboard, run.repeats = True, "pushes"
+        else:
+            self._branch(run, changes, dropping)
         self.playing = True
 
     def _branch(
@@ -95,9 +89,8 @@ class Session(Playback):
         self._require_not_over(run)
         recorder = branch(original, self.time_s, self.load_policy, dropping=dropping)
         if run.recorder:  # A branch that is rewound may not have met all of its original yet.
-            recorder.follow(
-                e for e in run.recorder.pending_events if not isinstance(e[1], dropping)
-            )
+            pending = run.recorder.pending_events
+            recorder.follow(item for item in pending if not isinstance(item[1], dropping))
         for event in changes:
             recorder.send(event)
         run.recorder, run.recording, run.next_policy = recorder, recorder.recording, None
@@ -145,13 +138,13 @@ class Session(Playback):
     # Events
 
     def _recorder_at_playhead(self, run: OpenRun, dropping: tuple[type, ...] = ()) -> Recorder:
-        """Makes a run live at the playhead, and forgets its coming events of some kinds."""
+        """Makes a run live at the playhead, and forgets its pending events of some kinds."""
         if not self.is_live(run):
             self._branch(run, dropping=dropping)
             self.playing = True
         self._require_not_over(run)
         assert run.recorder
-        _drop_coming(run.recorder, dropping)
+        _drop_pending(run.recorder, dropping)
         return run.recorder
 
     def _take_over(self, run: OpenRun) -> Recorder:
@@ -191,10 +184,10 @@ class Session(Playback):
                 self._recorder_at_playhead(run, (Drive,))
                 run.keyboard, run.repeats = True, "pushes"
 
-    def command(self, axes: Sequence[float], held: Sequence[float]) -> None:
+    def command(self, axes: Sequence[float]) -> None:
         """Sends a velocity to the runs that the keyboard has.
 
-        `axes` (-1 to 1) are scaled to each policy's own range. Where one is 0, `held` counts.
+        `axes` (-1 to 1) are scaled to each policy's own range. Where one is 0, its slider counts.
         """
         for run in self.runs:
             if not (run.recorder and run.keyboard and self.is_live(run) and self.playing):
@@ -202,22 +195,18 @@ class Session(Playback):
             ranges = run.recorder.episode.policy.info.command_range.tolist()
             vx, vy, wz = (
                 axis * high if axis > 0 else -axis * low if axis else min(max(value, low), high)
-                for axis, value, (low, high) in zip(axes, held, ranges, strict=True)
+                for axis, value, (low, high) in zip(axes, self.held_command, ranges, strict=True)
             )
-            unsent = [
-                event.velocity
-                for _, event in run.recorder.pending_events
-                if isinstance(event, Drive)
-            ]
+            pending = run.recorder.pending_events
+            unsent = [event.velocity for _, event in pending if isinstance(event, Drive)]
             if (vx, vy, wz) != (unsent[-1] if unsent else run.recorder.episode.driven):
                 run.recorder.send(Drive(velocity=(vx, vy, wz)))
 
     def push(self, push: Push) -> None:
         """Starts a push at the playhead."""
         for run in self._affected:
-            recorder = (
-                self._take_over(run) if self.is_free_drive else self._recorder_at_playhead(run)
-            )
+            make_live = self._take_over if self.is_free_drive else self._recorder_at_playhead
+            recorder = make_live(run)
             timed = push.model_dump(exclude={"id"}) | {"start_s": round(run.recording.end_s, 6)}
             recorder.send(AddPush(push=Push.model_validate(timed)))
         self._show_at_once()
@@ -247,9 +236,8 @@ class Session(Playback):
         """Changes the floor's friction, or the size of its course, and leaves it where it lies."""
         for run in self._affected:
             origin = self._recorder_at_playhead(run).episode.world.floor.origin
-            self._change(
-                run, SetFloor(floor=Floor(friction=friction, course=course, origin=origin))
-            )
+            floor = Floor(friction=friction, course=course, origin=origin)
+            self._change(run, SetFloor(floor=floor))
         self._show_at_once()
 
     def set_conditions(self, **changes: Any) -> None:
@@ -267,7 +255,7 @@ class Session(Playback):
         self.seek(self.end_s)
         for run in self.runs:
             recorder = self._take_over(run)
-            _drop_coming(recorder, _EVERY_EVENT)
+            _drop_pending(recorder, _EVERY_EVENT)
             if any((floor := recorder.episode.world.floor).origin):
                 recorder.send(SetFloor(floor=Floor(friction=floor.friction, course=floor.course)))
             recorder.send(StandUp(at_origin=True))
@@ -280,8 +268,8 @@ class Session(Playback):
         """Gives a copy of the selected run to another policy, from the playhead on."""
         if len(self.runs) >= MAX_ROBOTS:
             raise InputError(f"at most {MAX_ROBOTS} robots fit side by side")
-        taken, copied = [run.colour for run in self.runs], self.selected
-        colour = next(colour for colour in PALETTE if colour not in taken)
+        used, copied = [run.colour for run in self.runs], self.selected
+        colour = next(colour for colour in PALETTE if colour not in used)
         run = replace(copied, colour=colour)
         if is_live := self.is_live(copied):
             self.time_s = copied.recording.end_s

@@ -40,18 +40,16 @@ def apply(scale: float) -> None:
     fonts, merged = imgui.get_io().fonts, imgui.ImFontConfig()
     fonts.add_font_from_file_ttf(str(font_path()), FONT_SIZE)
     merged.merge_mode = True
-    fonts.add_font_from_file_ttf(
-        str(font_path("Font_Awesome_6_Free-Solid-900.otf")), 0.85 * FONT_SIZE, merged
-    )
+    icons = font_path("Font_Awesome_6_Free-Solid-900.otf")
+    fonts.add_font_from_file_ttf(str(icons), 0.85 * FONT_SIZE, merged)
     if path := cjk_font_path():
         fonts.add_font_from_file_ttf(str(path), FONT_SIZE, merged)
 
     style = imgui.get_style()
     style.window_padding, style.frame_padding = imgui.ImVec2(12, 9), imgui.ImVec2(8, 4)
     style.item_spacing, style.cell_padding = imgui.ImVec2(7, 5), imgui.ImVec2(4, 2)
-    style.frame_rounding = style.grab_rounding = style.tab_rounding = style.popup_rounding = (
-        style.window_rounding
-    ) = 4
+    style.frame_rounding = style.grab_rounding = style.tab_rounding = 4
+    style.popup_rounding = style.window_rounding = 4
     style.window_border_size = style.tab_bar_overline_size = 0
     style.scrollbar_size, style.separator_text_border_size = 10, 1
     style.separator_text_padding = imgui.ImVec2(0, 3)
@@ -66,11 +64,8 @@ def apply(scale: float) -> None:
         ((0.115, 0.13, 0.165), "popup_bg"),
         (BAR, "title_bg title_bg_active tab tab_dimmed table_header_bg"),
         (FIELD, "frame_bg button separator border table_border_light table_border_strong"),
-        (
-            hovered,
-            "frame_bg_hovered frame_bg_active button_hovered header_hovered tab_hovered "
-            "scrollbar_grab",
-        ),
+        (hovered, "frame_bg_hovered frame_bg_active button_hovered header_hovered tab_hovered"),
+        (hovered, "scrollbar_grab"),
         (chosen, "header header_active button_active"),
         (FIELD, "tab_selected tab_dimmed_selected"),
         (ACCENT, "check_mark"),
@@ -97,29 +92,48 @@ def small_font() -> Iterator[None]:
     imgui.pop_font()
 
 
-def text(words: str, rgb: Sequence[float] = TEXT, *, wrap: bool = False) -> None:
-    """Shows text as it is. Users' words are never read as a format."""
+def text(content: str, rgb: Sequence[float] = TEXT, *, wrap: bool = False) -> None:
+    """Shows text as it is. It is never read as a format."""
     imgui.push_style_color(imgui.Col_.text, rgba(rgb))
     imgui.push_text_wrap_pos(0 if wrap else -1)
-    imgui.text_unformatted(words)
+    imgui.text_unformatted(content)
     imgui.pop_text_wrap_pos()
     imgui.pop_style_color()
 
 
-def fitted(words: str, width: float) -> str:
+def remark(content: str) -> None:
+    """Shows a paragraph in the soft colour."""
+    text(content, SOFT, wrap=True)
+
+
+def search_field(hint: str, typed: str) -> str:
+    """A text field as wide as the panel. Returns what it holds."""
+    imgui.set_next_item_width(-1)
+    return imgui.input_text_with_hint("##search", hint, typed)[1]
+
+
+def rows_in_view(count: int) -> Iterator[int]:
+    """Yields those rows of a long list that are scrolled into view, for the caller to draw."""
+    clipper = imgui.ListClipper()
+    clipper.begin(count)
+    while clipper.step():
+        yield from range(clipper.display_start, clipper.display_end)
+
+
+def fitted(content: str, width: float) -> str:
     """Text that is cut short with an ellipsis if it is wider than `width`."""
-    shown, words = words, words[:200]
-    while words and imgui.calc_text_size(shown).x > width:
-        words = words[:-1]
-        shown = f"{words}…"
+    shown, content = content, content[:200]
+    while content and imgui.calc_text_size(shown).x > width:
+        content = content[:-1]
+        shown = f"{content}…"
     return shown
 
 
-def tip(words: str) -> None:
+def tip(content: str) -> None:
     """Adds a tooltip to the last widget."""
     if imgui.begin_item_tooltip():
         imgui.push_text_wrap_pos(em(24))
-        imgui.text_unformatted(words)
+        imgui.text_unformatted(content)
         imgui.pop_text_wrap_pos()
         imgui.end_tooltip()
 
@@ -191,7 +205,9 @@ def slider(
 
     for colour, alpha in (("frame_bg", 0), ("frame_bg_hovered", 0.06), ("frame_bg_active", 0.06)):
         imgui.push_style_color(getattr(imgui.Col_, colour), rgba(TEXT, alpha))
-    flags = imgui.SliderFlags_.always_clamp | logarithmic * imgui.SliderFlags_.logarithmic
+    flags = imgui.SliderFlags_.always_clamp.value
+    if logarithmic:
+        flags |= imgui.SliderFlags_.logarithmic
     changed, value = imgui.slider_float(hidden, value, low, high, text_format, flags)
     imgui.pop_style_color(3)
     value = round(value, 4)

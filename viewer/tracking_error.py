@@ -22,7 +22,7 @@ def _measured_bodies(robot: Robot) -> list[str]:
 def body_errors_m(recording: Recording, time_s: float) -> dict[str, float]:
     """Each body's distance from the reference pose, once that is moved to where the robot stands.
 
-    The protocol's own errors are not used, since they jump while a robot lies on the ground.
+    The protocol's errors are not used, since they jump while a robot lies on the ground.
     """
     setup, row = recording.header.setup, recording.ticks[recording.index_at(time_s)]
     robot = load_robot(setup.robot, recording.store)
@@ -37,9 +37,7 @@ class TrackingErrors:
     """The mean and the worst body's error of recordings, worked out a little on each frame."""
 
     def __init__(self) -> None:
-        self._rows: WeakKeyDictionary[Recording, list[tuple[float, float, float]]] = (
-            WeakKeyDictionary()
-        )
+        self._rows = WeakKeyDictionary[Recording, list[tuple[float, float, float]]]()
 
     def of(self, recording: Recording) -> np.ndarray:
         """Rows of time, mean error and largest error, as far as they are known yet."""

@@ -1,12 +1,24 @@
 """How the runs are shown: the camera, the overlays and the time axis."""
 
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 
+from ..files.errors import InputError
 from ..rendering.camera import Camera
 from ..rendering.overlays import Overlays
 from ..rendering.scene import TileLayout
+from ..sim.control import Role
 
 _SHORTEST_SPAN_S, _USUAL_SPAN_S = 0.5, 8.0
+_CHASE_CAMERA = Camera(azimuth_deg=0, elevation_deg=-20, distance_m=3.6, chase=True)
+
+
+class ResultFilter(IntEnum):
+    """Which runs of a result folder are listed."""
+
+    EVERY_RUN = 0
+    FAILURES = 1
+    WHERE_POLICIES_DIFFER = 2
 
 
 @dataclass
@@ -44,6 +56,7 @@ class ViewSettings:
     """Everything that changes the picture and no run."""
 
     camera: Camera = field(default_factory=Camera)
+    _default_camera: Camera = field(default_factory=Camera)
     layout: TileLayout = "grid"
     overlays: Overlays = field(default_factory=Overlays)
     time_axis: TimeAxis = field(default_factory=TimeAxis)
@@ -52,6 +65,7 @@ class ViewSettings:
     camera_delay_s: float = 0.0
     instruments: bool = False
     legend: bool = False
+    results_filter: ResultFilter = ResultFilter.EVERY_RUN
     resets_layout: bool = False
     """Asks for the panels to be put back where they began."""
 
@@ -59,3 +73,14 @@ class ViewSettings:
     def shown_overlays(self) -> Overlays:
         """The chosen overlays, and with the instruments the joints' load too."""
         return replace(self.overlays, joint_load=True) if self.instruments else self.overlays
+
+    def set_default_camera(self, camera: Camera) -> None:
+        """Moves to the camera for another kind of robot. For the same kind, the user's stays."""
+        if camera != self._default_camera:
+            self._default_camera, self.camera = camera, replace(camera)
+
+    def reset_camera(self, role: Role, *, chase: bool) -> None:
+        """Puts the camera behind the robot to turn with it, or back where it began."""
+        if chase and role == "manipulator":
+            raise InputError("an arm stays where it is, so there is nothing to chase")
+        self.camera = replace(_CHASE_CAMERA if chase else self._default_camera)

@@ -146,9 +146,7 @@ class Window:
     def _measure(self) -> None:
         """Reads the pixels per unit, which can be fractional, and differ between monitors."""
         self.size_px: tuple[int, int] = glfw.get_framebuffer_size(self.handle)
-        self.pixels_per_unit = max(self.size_px[0], 1) / max(
-            glfw.get_window_size(self.handle)[0], 1
-        )
+        self.pixels_per_unit = max(self.size_px[0], 1) / max(self.size[0], 1)
 
     def to_pixels(self, point: imgui.ImVec2) -> tuple[float, float]:
         """Converts a point from window units."""

@@ -7,6 +7,7 @@ from surefoot.files.errors import InputError
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import first_difference
 from surefoot.sim.terrain import FLOORS, Stairs
+from surefoot.viewer import live_runs
 from surefoot.viewer.every_policy import chosen_stretch, try_on_every_policy
 from surefoot.viewer.network_inputs import InputReader
 
@@ -15,7 +16,7 @@ def test_a_hand_over_after_a_rewind_meets_the_same_push_commands_and_floor():
     session = (work := driving()).session
     play_until(work, 1.2)
     session.set_floor(FLOORS["wet"])
-    session.command([0.3, 0, 0], [0, 0, 0])
+    session.command([0.3, 0, 0])
     play_until(work, 1.5)
     session.push(KNOCK)
     play_until(work, 3)
@@ -23,7 +24,7 @@ def test_a_hand_over_after_a_rewind_meets_the_same_push_commands_and_floor():
 
     session.jump_to_fall()
     session.swap(PPO)
-    session.command([0, 0, 0], [0, 0, 0])  # As every frame does while no key is held.
+    session.command([0, 0, 0])  # As every frame does while no key is held.
     assert session.describe_branch().startswith("Same pushes, commands and floor")
     play_until(work, 3)
     branch = session.selected.recording
@@ -43,7 +44,7 @@ def test_a_branch_that_is_rewound_before_its_push_still_gets_it():
     play_until(work, 2)
     assert session.jump_to_fall() and session.time_s == pytest.approx(1.5)  # The ghost's fall.
     session.set_floor(FLOORS["wet"])
-    assert session.coming_push().force_n == 900
+    assert session.next_push().force_n == 900
     play_until(work, 2.7)
     assert [push.start_s for push in session.selected.recording.pushes] == [2.5]
     assert session.describe_branch().startswith("Same pushes and commands as")
@@ -89,7 +90,7 @@ def test_there_is_nothing_to_try_without_a_push_or_a_loop():
 def test_switches_for_an_imperfect_robot_are_exact_through_a_rewind():
     session = (work := driving()).session
     play_until(work, 0.4)
-    work.set_conditions(motors="real", noise=1, sensor_delay_ms=10, randomize=1)
+    live_runs.set_conditions(work, motors="real", noise=1, sensor_delay_ms=10, randomize=1)
     play_until(work, 0.8)
     session.set_floor(FLOORS["stairs"])
     play_until(work, 0.9)
@@ -108,7 +109,7 @@ def test_switches_for_an_imperfect_robot_are_exact_through_a_rewind():
 
 def test_the_inputs_of_a_past_tick_are_those_that_were_shown_live():
     session, reader, live = (work := driving()).session, InputReader(), {}
-    session.command([0.5, 0, 0], [0, 0, 0])
+    session.command([0.5, 0, 0])
     for time_s in (0.2, 0.4, 0.6):
         play_until(work, time_s)
         live[time_s] = reader.read(session).values.copy()

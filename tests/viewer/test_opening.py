@@ -12,18 +12,18 @@ from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import first_difference
 from surefoot.recordings.storage import save_recording
 from surefoot.sim.pushes import Push
-from surefoot.viewer import opening
-from surefoot.viewer.arms import ArmTask
+from surefoot.viewer import live_runs, opening
 from surefoot.viewer.findings import check_findings, open_finding
+from surefoot.viewer.modes import ArmTask
 from surefoot.viewer.panels.open_dialog import listing
 from surefoot.viewer.preferences import Preferences, read_preferences, write_preferences
 
 
 def opened(work, *paths):
-    with work.showing_errors():
+    with work.notices.of_errors():
         opening.open_paths(work, [Path(path) for path in paths])
     finish_jobs(work)
-    return work.notice
+    return work.notices
 
 
 def weights():
@@ -44,8 +44,8 @@ def test_opening_a_policy_a_recording_and_a_result_folder(tour, cli):
     opened(work, "run.mcap")
     assert work.session.selected.recorder is None and work.session.end_s == 0.5
     opened(work, tour)
-    assert len(work.session.runs) == 2 and work.case is not None
-    assert [Path(path).name for path in work.recent] == ["tour", "run.mcap", "mine"]
+    assert len(work.session.runs) == 2 and work.mode.case in work.mode.results.cases
+    assert [Path(path).name for path in work.opened.recent] == ["tour", "run.mcap", "mine"]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,9 @@ def test_a_damaged_file_gives_a_message_and_the_run_goes_on(name):
     notice = opened(work, path.parts[0])
     assert notice.is_problem and "failed:" not in notice.message, notice
     play_until(work, 0.1)
-    assert work.session is session and session.time_s == pytest.approx(0.1) and not work.recent
+    assert (
+        work.session is session and session.time_s == pytest.approx(0.1) and not work.opened.recent
+    )
 
 
 def test_a_watched_folder_adds_each_checkpoint_once_it_is_whole():
@@ -73,18 +75,36 @@ def test_a_watched_folder_adds_each_checkpoint_once_it_is_whole():
     opened(work, folder)
 
     def labels_after_a_look():
-        opening.load_new_checkpoints(work)
+        opening.load_new_checkpoints(work, work.opened.watcher)
         finish_jobs(work)
         return [e.source.label for e in work.policy_list.entries if "model" in e.source.label]
 
     (folder / "model_200.onnx").write_bytes(weights().read_bytes()[:5000])
     before = labels_after_a_look()
-    assert not work.notice.is_problem  # It may still be growing.
-    assert labels_after_a_look() == before and work.notice.is_problem
+    assert not work.notices.is_problem  # It may still be growing.
+    assert labels_after_a_look() == before and work.notices.is_problem
     shutil.copy(weights(), folder / "model_200.onnx")
     assert labels_after_a_look() == before
     assert labels_after_a_look() == labels_after_a_look() == ["model_200", *before]
     assert listing(folder) == [("model_100.onnx", False), ("model_200.onnx", False)]
+
+
+def test_a_folder_named_like_a_catalogue_policy_opens_as_the_folder(cli):
+    work = driving("holosoma_ppo")
+    cli("policies", "import", "mine=holosoma_ppo", "-o", "holosoma")
+    opened(work, "holosoma")
+    assert work.session.source_of(work.session.selected).own and work.opened.watcher
+    work.opened.replace(["holosoma"])  # As typed on the command line, it is the catalogue's.
+    assert not (work.opened.watcher or work.opened.policy_arguments)
+
+
+def test_motions_start_a_tracker_and_then_join_its_playlist(mirror):
+    work, clip = driving(), next(mirror.rglob("liedown_01.npz"))
+    for count in (1, 2):
+        opened(work, clip)
+        assert (len(work.mode.clips), work.mode.index) == (count, count - 1)
+    live_runs.restart(work, work.mode.next())
+    assert work.mode.index == 0 and work.session.selected.recording.label == "wbc"
 
 
 def test_choosing_a_robot_brings_its_policies_and_a_push_of_its_size(mirror):
@@ -96,7 +116,7 @@ def test_choosing_a_robot_brings_its_policies_and_a_push_of_its_size(mirror):
     assert all(entry.source.file.robot == "go2" for entry in work.policy_list.entries)
 
     opened(work, next(mirror.rglob("go2.urdf")))
-    work.session.command([0.5, 0, 0], [0, 0, 0])
+    work.session.command([0.5, 0, 0])
     play_until(work, 2)
     assert work.session.selected.robot.source.own and not work.session.is_down(
         work.session.selected
@@ -107,12 +127,12 @@ def test_an_arm_runs_live_is_disturbed_and_swaps():
     work = driving()
     opening.change_robot(work, "franka")
     finish_jobs(work)
-    work.start_task(ArmTask("pick", 1))
+    live_runs.restart(work, ArmTask("pick", 1))
     play_until(work, 0.2)
     recording = work.session.selected.recording
     prop = recording.header.setup.floor.props[0]
-    shove = {"duration_s": 0.1, "force_n": 20 * prop.mass_kg, "direction": (0, 1, 0)}
-    work.session.push(Push(start_s=0, body=f"prop/{prop.name}", **shove))
+    push = {"duration_s": 0.1, "force_n": 20 * prop.mass_kg, "direction": (0, 1, 0)}
+    work.session.push(Push(start_s=0, body=f"prop/{prop.name}", **push))
     play_until(work, 0.8)
     column = 7 + len(recording.header.joint_names) + 1
     assert np.ptp(recording.ticks["qpos"][:, column]) > 0.03
@@ -121,8 +141,10 @@ def test_an_arm_runs_live_is_disturbed_and_swaps():
         recording.ending.outcome == "complete" and first_difference(recording, load_policy) is None
     )
 
-    work.swap(work.policy_list.entries[0].source)  # The task is over, so it starts again.
-    assert work.session.end_s == 0 and work.arm_task == ("pick", 1)
+    live_runs.swap(
+        work, work.policy_list.entries[0].source
+    )  # The task is over, so it starts again.
+    assert work.session.end_s == 0 and work.mode == ArmTask("pick", 1)
 
 
 def test_a_finding_of_check_opens_its_replay():

@@ -8,7 +8,7 @@ from workspaces import PPO, driving, finish_jobs, play_until, pushed_over
 
 from surefoot.bench.suites.scenarios.from_driving import row_from
 from surefoot.rendering.video import VideoOptions
-from surefoot.viewer import saving
+from surefoot.viewer import live_runs, saving
 from surefoot.viewer.launch import closing_report
 from surefoot.viewer.view_settings import TimeAxis
 
@@ -24,7 +24,7 @@ def hand_over(work):
 
 
 def reset_and_walk_on(work):
-    work.reset()
+    live_runs.reset(work)
     play_until(work, 5)
 
 
@@ -54,11 +54,11 @@ def test_an_export_can_be_cancelled_and_quitting_says_what_was_saved():
     work = pushed_over()
     small = {"size": "160x120"}
     saving.export_video(work, Path("out/long.mp4"), VideoOptions(slow_motion=20, fps=120, **small))
-    while not (work.jobs[0].progress or work.jobs[0].future.done()):
+    while not (work.jobs.running[0].progress or work.jobs.running[0].future.done()):
         time.sleep(0.02)
-    work.jobs[0].is_cancelled = True
+    work.jobs.running[0].is_cancelled = True
     finish_jobs(work)
-    assert "Cancelled" in work.notice.message and not list(Path("out").iterdir())
+    assert "Cancelled" in work.notices.message and not list(Path("out").iterdir())
 
     saving.export_video(work, Path("out/short.mp4"), VideoOptions(from_=3.9, **small))
     assert closing_report(work, was_recording=False) == [

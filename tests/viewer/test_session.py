@@ -14,13 +14,15 @@ from surefoot.policies.policy import load_policy, load_stored_policy
 from surefoot.recordings.recorder import first_difference
 from surefoot.recordings.storage import load_recording
 from surefoot.sim.robots import find_robot
-from surefoot.sim.terrain import FLOORS, Floor
-from surefoot.viewer import playback
+from surefoot.sim.terrain import FLOORS
+from surefoot.viewer import live_runs, playback
 from surefoot.viewer.findings import shrink_selected
 from surefoot.viewer.keys import stick_axes
-from surefoot.viewer.panels.results import FILTERS, filtered
-from surefoot.viewer.playlist import Playlist
+from surefoot.viewer.modes import Playlist, Replay
+from surefoot.viewer.opening import show_recordings
+from surefoot.viewer.panels.results import filtered
 from surefoot.viewer.tracking_error import TrackingErrors, body_errors_m
+from surefoot.viewer.view_settings import ResultFilter
 from surefoot.viewer.workspace import Workspace
 
 
@@ -28,7 +30,8 @@ def test_the_frame_rate_never_changes_the_trajectory():
     runs = []
     for frame_s in (0.007, 0.2):
         work = driving()
-        work.session.command([1, 0, -0.5], [0, 0.2, 0.3])
+        work.session.held_command = [0, 0.2, 0.3]
+        work.session.command([1, 0, -0.5])
         play_until(work, 2, frame_s)
         runs.append(work.session.selected.recording.ticks)
     assert runs[0].tobytes() == runs[1].tobytes()
@@ -60,7 +63,7 @@ def test_a_swap_stands_a_fallen_robot_up_where_it_lies():
     )
 
 
-def test_what_if_keeps_scales_or_removes_the_coming_push():
+def test_what_if_keeps_scales_or_removes_the_next_push():
     session = (work := driving()).session
     play_until(work, 1)
     session.push(KNOCK)
@@ -80,14 +83,14 @@ def test_what_if_keeps_scales_or_removes_the_coming_push():
 
 def test_the_keyboard_takes_over_a_tour_and_its_punches_still_come(tour):
     work = Workspace(load_stored_policy)
-    work.replay([load_recording(min(tour.glob("recordings/*")))])
+    show_recordings(work, [load_recording(min(tour.glob("recordings/*")))], Replay())
     session = work.session
     session.seek(session.end_s)
     with pytest.raises(InputError, match="rewind first"):
         session.take_keyboard()
     session.seek(19)
     session.take_keyboard()
-    session.command([0, 0, 1], [0, 0, 0])
+    session.command([0, 0, 1])
     play_until(work, 21)
     recording = session.selected.recording
     assert (
@@ -113,11 +116,11 @@ def test_live_history_is_bounded_while_the_file_keeps_everything(monkeypatch):
     monkeypatch.setattr(playback, "HISTORY_S", 6)
     work = driving()
     play_until(work, 1.3)
-    work.toggle_recording()
+    work.live_recorder.start(work.session.runs)
     path = work.live_recorder.path
     work.session.push(KNOCK.scaled(0.1))
     play_until(work, 22)
-    work.toggle_recording()
+    work.live_recorder.stop()
     kept, recorded = work.session.selected.recording, load_recording(path)
     assert (kept.start_s, len(kept.snapshots), kept.pushes) == (15, 2, [])
     assert (recorded.start_s, recorded.end_s, len(recorded.pushes)) == (pytest.approx(1.3), 22, 1)
@@ -143,10 +146,10 @@ def test_a_live_fall_shrinks_to_the_push_that_mattered():
 
 def test_the_results_browser_filters(tour):
     runs = Results(tour)
-    assert filtered(runs, FILTERS[1], "") == [run for run in runs if not run.completed]
-    assert [(run.policy, run.case.seed) for run in filtered(runs, FILTERS[0], "PPO 2")] == [
-        ("holosoma_ppo", 2)
-    ]
+    assert filtered(runs, ResultFilter.FAILURES, "") == [run for run in runs if not run.completed]
+    assert [
+        (run.policy, run.case.seed) for run in filtered(runs, ResultFilter.EVERY_RUN, "PPO 2")
+    ] == [("holosoma_ppo", 2)]
 
 
 def test_sticks_have_a_dead_zone_and_point_the_robots_way():
@@ -155,10 +158,11 @@ def test_sticks_have_a_dead_zone_and_point_the_robots_way():
 
 def test_trackers_start_anywhere_swap_take_a_push_and_rewind(mirror):
     work, wbc, twist2 = Workspace(load_policy), from_catalogue("wbc"), from_catalogue("twist2")
-    work.track([wbc], find_robot("g1"), Floor(), Playlist([], MotionOptions()))
-    work.play([clip.name for clip in work.playlist.clips].index("walk"), start_frame=40)
+    live_runs.start(work, Playlist(MotionOptions()), [wbc], find_robot("g1"))
+    walk = [clip.name for clip in work.mode.clips].index("walk")
+    live_runs.restart(work, work.mode.at(walk, start_frame=40))
     play_until(work, 1)
-    work.swap(twist2)
+    live_runs.swap(work, twist2)
     play_until(work, 2)
     assert 0.001 < max(body_errors_m(work.session.selected.recording, 2).values()) < 0.2
     times_s, mean_m, worst_m = TrackingErrors().of(work.session.selected.recording).T
@@ -171,15 +175,16 @@ def test_trackers_start_anywhere_swap_take_a_push_and_rewind(mirror):
     assert first_difference(recording, load_policy) is None
 
     work.session.seek(1.5)
-    work.swap(wbc)
+    live_runs.swap(work, wbc)
     assert work.session.selected.ghosts and work.session.selected.recording is not recording
-    work.swap(from_catalogue("holosoma_dance"))  # It knows one clip, so that one starts.
-    assert work.playlist.clips[work.playlist.index].tracker == "holosoma_dance"
+    live_runs.swap(work, from_catalogue("holosoma_dance"))  # It knows one clip, so that one starts.
+    assert work.mode.clips[work.mode.index].tracker == "holosoma_dance"
 
 
 def test_live_errors_stay_small_while_a_tracker_lies_where_it_should(mirror):
     work, clips = Workspace(load_policy), [next(mirror.rglob("liedown_01.npz"))]
-    work.track([from_catalogue("wbc")], find_robot("g1"), Floor(), Playlist(clips, MotionOptions()))
+    playlist = Playlist(MotionOptions()).adding(clips)
+    live_runs.start(work, playlist, [from_catalogue("wbc")], find_robot("g1"))
     play_until(work, 2.7)
     assert work.session.selected.recording.ticks["qpos"][-1, 2] < 0.2
     assert max(body_errors_m(work.session.selected.recording, 2.7).values()) < 0.15
@@ -197,7 +202,7 @@ def simulate(_):
     while True:
         mujoco.mj_step(model, data, 100)
 
-Workspace(None).start("Shrinking", simulate, print)
+Workspace(None).jobs.start("Shrinking", simulate, print)
 time.sleep(0.3)
 sys.argv[1:] = ["--version"]
 run()

@@ -4,7 +4,8 @@ from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.policy import load_stored_policy
 from surefoot.sim.pushes import Push
 from surefoot.sim.robots import find_robot
-from surefoot.sim.terrain import Floor
+from surefoot.viewer import live_runs
+from surefoot.viewer.modes import Mode
 from surefoot.viewer.workspace import Workspace
 
 KNOCK = Push(start_s=0, duration_s=0.1, body="torso_link", force_n=900, direction=(0, 1, 0))
@@ -14,7 +15,7 @@ PPO = from_catalogue("holosoma_ppo").as_data()
 def driving(*names, robot="g1", together=False):
     work = Workspace(load_stored_policy)
     sources = [from_catalogue(name) for name in names or ["holosoma"]]
-    work.drive(sources, find_robot(robot), Floor(), together=together)
+    live_runs.start(work, Mode(), sources, find_robot(robot), together=together)
     return work
 
 
@@ -25,8 +26,8 @@ def play_until(work, time_s, frame_s=0.05):
 
 
 def finish_jobs(work):
-    while work.jobs:
-        work.jobs[0].future.exception()
+    while work.jobs.running:
+        work.jobs.running[0].future.exception()
         work.between_frames()
 
 
@@ -34,7 +35,7 @@ def pushed_over(*names):
     """Walks from 0.5 s, is felled by a push at 2.5 s, and is paused at 4 s."""
     session = (work := driving(*names)).session
     play_until(work, 0.5)
-    session.command([0.3, 0, 0], [0, 0, 0])
+    session.command([0.3, 0, 0])
     play_until(work, 2.5)
     session.push(KNOCK)
     play_until(work, 4)

@@ -43,10 +43,10 @@ def _open(fill: Callable[[Any], object]) -> Any:
 
 def _live(work: Any) -> None:
     from surefoot.sim.robots import find_robot
-    from surefoot.sim.terrain import Floor
+    from surefoot.viewer import live_runs, modes
 
-    work.drive([], find_robot("g1"), Floor())
-    work.held_command = [0.3, 0.0, 0.2]
+    live_runs.start(work, modes.Mode(), [], find_robot("g1"))
+    work.session.held_command = [0.3, 0.0, 0.2]
 
 
 def _pace(app: Any, what: str) -> None:
@@ -70,7 +70,7 @@ def _change_robot_s(app: Any, robot: str) -> float:
 
     began = time.perf_counter()
     change_robot(app.work, robot)
-    while app.work.jobs:
+    while app.work.jobs.running:
         app.frame()
     app.frame()
     return time.perf_counter() - began
@@ -78,11 +78,8 @@ def _change_robot_s(app: Any, robot: str) -> float:
 
 def window(scratch: Path) -> None:
     surefoot("--seconds=0")
-    report(
-        "window, start to first frame and exit",
-        statistics.median(surefoot("--seconds=0")[0] for _ in range(3)),
-        "s",
-    )
+    start_s = statistics.median(surefoot("--seconds=0")[0] for _ in range(3))
+    report("window, start to first frame and exit", start_s, "s")
     app = _open(_live)
     app.work.policy_list.start_loading().join()
     app.frame()
@@ -90,11 +87,8 @@ def window(scratch: Path) -> None:
     app.work.view.instruments = True
     _pace(app, "the same with the instruments open")
     sources = [entry.source.as_data() for entry in app.work.policy_list.entries if entry.ready]
-    report(
-        "window, the slowest swap",
-        max(_ms_until_shown(app, app.work.session.swap, s) for s in sources),
-        "ms",
-    )
+    swaps_ms = [_ms_until_shown(app, app.work.session.swap, source) for source in sources]
+    report("window, the slowest swap", max(swaps_ms), "ms")
     changes_s = [_change_robot_s(app, robot) for robot in ("go1", "g1", "go1")]
     report("window, changing robot with a warm cache", max(changes_s[1:]), "s")
     app.close()
@@ -102,21 +96,19 @@ def window(scratch: Path) -> None:
 
 def replay(scratch: Path) -> None:
     from surefoot.recordings.storage import load_recording
+    from surefoot.viewer.modes import Replay
+    from surefoot.viewer.opening import show_recordings
 
-    recordings = [
-        load_recording(path) for path in sorted(tour_results(scratch).glob("recordings/*"))
-    ]
-    app = _open(lambda work: work.replay(list(itertools.islice(itertools.cycle(recordings), 13))))
+    recordings = list(map(load_recording, sorted(tour_results(scratch).glob("recordings/*"))))
+    thirteen = list(itertools.islice(itertools.cycle(recordings), 13))
+    app = _open(lambda work: show_recordings(work, thirteen, Replay()))
     app.work.session.seek(20)
     _pace(app, "thirteen tiles")
-    app.work.replay([max(recordings, key=lambda recording: recording.end_s)])
+    show_recordings(app.work, [max(recordings, key=lambda one: one.end_s)], Replay())
     session = app.work.session
     moments_s = [time_s for time_s in (104.9, 84.9, 59.9, 34.9, 9.9) if time_s < session.end_s]
-    report(
-        "replay, the slowest scrub",
-        max(_ms_until_shown(app, session.seek, t) for t in moments_s),
-        "ms",
-    )
+    scrubs_ms = [_ms_until_shown(app, session.seek, time_s) for time_s in moments_s]
+    report("replay, the slowest scrub", max(scrubs_ms), "ms")
     branches_ms = []
     for time_s in moments_s:  # Each is as far from a snapshot as can be.
         session.seek(time_s)

@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui
 
-from ...rendering.stage import Rgb
 from ...sim.robots import robot_names
 from .. import findings, opening, theme
 from ..theme import em
@@ -71,14 +71,14 @@ class Bar:
             if not is_open:
                 return False
             browsing = _chosen("A file or folder…", "Ctrl+O")
-            if work.watcher and _chosen(f"Stop watching {work.watcher.folder.name}"):
-                work.watcher = None
-            if work.recent:
+            if work.opened.watcher and _chosen(f"Stop watching {work.opened.watcher.folder.name}"):
+                work.opened.watcher = None
+            if work.opened.recent:
                 imgui.separator_text("Recent")
-            for number, path in enumerate(map(Path, work.recent)):
+            for number, path in enumerate(map(Path, work.opened.recent)):
                 imgui.push_id(number)
                 if _chosen(theme.fitted(path.name, em(20)), theme.fitted(path.parent.name, em(14))):
-                    with work.showing_errors():
+                    with work.notices.of_errors():
                         opening.open_paths(work, [path])
                 theme.tip(str(path))
                 imgui.pop_id()
@@ -101,34 +101,26 @@ class Bar:
     def _check_menu(self, work: Workspace) -> None:
         label, hint = f"{icons.ICON_FA_STETHOSCOPE}  Check", "Test the selected policy"
         can_check = work.session.role != "manipulator"
-        with _menu("check", label, hint, enabled=can_check) as is_open, work.showing_errors():
+        with _menu("check", label, hint, enabled=can_check) as is_open, work.notices.of_errors():
             if is_open and _chosen("Check the wiring", "a few seconds"):
                 self._findings.start(work, "Check", findings.check_findings)
             if is_open and _chosen("Preflight for hardware", "about a minute"):
                 self._findings.start(work, "Preflight", findings.preflight_findings)
 
     def _buttons(self, work: Workspace, *, is_wide: bool, exporting: bool) -> None:
-        def button(
-            icon: str,
-            label: str,
-            hint: str,
-            width_em: float,
-            lit: Rgb | None = None,
-            *,
-            enabled: bool = True,
-        ) -> bool:
+        def button(icon: str, label: str, hint: str, width_em: float, **style: Any) -> bool:
             shown, width = (f"{icon}  {label}", em(width_em)) if is_wide else (icon, em(2.1))
-            pressed = theme.button(f"{shown}###{hint}", hint, lit=lit, width=width, enabled=enabled)
+            pressed = theme.button(f"{shown}###{hint}", hint, width=width, **style)
             imgui.same_line()
             return pressed
 
-        record = (
-            (icons.ICON_FA_STOP, "Stop") if work.live_recorder else (icons.ICON_FA_CIRCLE, "Record")
-        )
-        lit = theme.BAD if work.live_recorder else None
-        if button(*record, "Write what happens to a file under runs/", 5.6, lit):
-            with work.showing_errors():
-                work.toggle_recording()
+        hint = "Write what happens to a file under runs/"
+        with work.notices.of_errors():
+            if work.live_recorder.path:
+                if button(icons.ICON_FA_STOP, "Stop", hint, 5.6, lit=theme.BAD):
+                    work.live_recorder.stop()
+            elif button(icons.ICON_FA_CIRCLE, "Record", hint, 5.6):
+                work.live_recorder.start(work.session.runs)
         if button(icons.ICON_FA_FILM, "Video", "Export a video (Ctrl+E)", 5) or exporting:
             self._video.open(work)
         hint, walks = "Turn what you drove into a test", work.session.role == "walker"
@@ -136,34 +128,33 @@ class Bar:
             self._test.open(work)
         view, lit = work.view, theme.ACCENT if work.view.instruments else None
         hint = "Plots, joint load and network inputs (I)"
-        view.instruments ^= button(icons.ICON_FA_CHART_LINE, "Instruments", hint, 7.6, lit)
+        view.instruments ^= button(icons.ICON_FA_CHART_LINE, "Instruments", hint, 7.6, lit=lit)
         view.legend ^= button(icons.ICON_FA_KEYBOARD, "Keys", "Every key (F1)", 4.8)
 
 
 def _status(work: Workspace, right: float) -> None:
     """The run's title, and at the right the first job with its Cancel button, or else the speed."""
-    session, job = work.session, next((job for job in work.jobs if not job.is_cancelled), None)
+    session, job = work.session, next((j for j in work.jobs.running if not j.is_cancelled), None)
     left = imgui.get_cursor_pos_x() + em(0.4)
     if job:
         right -= em(2.6)
         dots = "." * int(3 * time.monotonic() % 4)
         tail = f" {job.progress:.0%}" if job.progress is not None else f"{dots:3}"
-        words, rgb = theme.fitted(job.description, right - left - em(3.6)) + tail, theme.ACCENT
+        status, rgb = theme.fitted(job.description, right - left - em(3.6)) + tail, theme.ACCENT
     elif session.playing:
-        words = f"{session.real_time_factor:.2f}× real time    {session.frames_per_s:.0f} fps"
+        status = f"{session.real_time_factor:.2f}× real time    {session.frames_per_s:.0f} fps"
         rgb = theme.WARNING if session.real_time_factor < 0.95 else theme.SOFT
     else:
-        words, rgb = "paused", theme.SOFT
-    words = theme.fitted(words, right - left - em(0.6))
-    status_x = right - imgui.calc_text_size(words).x - em(0.6)
-    watching = f"watching {work.watcher.folder.name}" if work.watcher else ""
+        status, rgb = "paused", theme.SOFT
+    status = theme.fitted(status, right - left - em(0.6))
+    status_x = right - imgui.calc_text_size(status).x - em(0.6)
+    watching = f"watching {work.opened.watcher.folder.name}" if work.opened.watcher else ""
     imgui.same_line(left)
     title = session.selected.recording.header.title or watching
     theme.text(theme.fitted(title, status_x - left - em(1)))
     imgui.same_line(status_x)
-    theme.text(words, rgb)
+    theme.text(status, rgb)
     if job:
         imgui.same_line(right)
-        job.is_cancelled = theme.button(
-            icons.ICON_FA_XMARK, f"Cancel: {job.description}", width=em(2)
-        )
+        hint = f"Cancel: {job.description}"
+        job.is_cancelled = theme.button(icons.ICON_FA_XMARK, hint, width=em(2))

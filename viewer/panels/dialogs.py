@@ -29,9 +29,8 @@ _FLAGS = (
 
 
 def _centre_next_window() -> None:
-    imgui.set_next_window_pos(
-        imgui.get_main_viewport().get_center(), imgui.Cond_.always, imgui.ImVec2(0.5, 0.5)
-    )
+    centre = imgui.get_main_viewport().get_center()
+    imgui.set_next_window_pos(centre, imgui.Cond_.always, imgui.ImVec2(0.5, 0.5))
 
 
 def legend(work: Workspace) -> None:
@@ -51,9 +50,8 @@ def progress(job: BackgroundJob, remark: str) -> None:
     """Draws a job's progress bar in the middle of an otherwise empty window."""
     _centre_next_window()
     imgui.set_next_window_size(imgui.ImVec2(em(26), em(6)))
-    imgui.begin(
-        "progress", None, imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_saved_settings
-    )
+    flags = imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_saved_settings
+    imgui.begin("progress", None, flags)
     theme.text(job.description)
     imgui.progress_bar(job.progress or -imgui.get_time(), imgui.ImVec2(-1, em(0.8)), "")
     theme.text(remark, theme.SOFT)
@@ -138,7 +136,7 @@ class VideoDialog:
                 else:
                     theme.text(f"It leaves out the fall at {fall_s:.1f} s.", theme.WARNING)
             if confirmed("Export", enabled=not problem):
-                with work.showing_errors():
+                with work.notices.of_errors():
                     path = unused_path(Path(self._path.strip()).expanduser())
                     saving.export_video(work, path, self._options(work))
 
@@ -178,11 +176,9 @@ class TestDialog:
         with modal(self.TITLE) as is_open:
             if not (is_open and (recording := self._recording)):
                 return
-            theme.text(
+            theme.remark(
                 "The commands, pushes and floor since a reset or a change of floor "
-                "become a test that any policy can be run on.",
-                theme.SOFT,
-                wrap=True,
+                "become a test that any policy can be run on."
             )
             _, self._name = imgui.input_text(theme.labelled("Name"), self._name)
             _, self._folder = imgui.input_text(theme.labelled("Suite"), self._folder)
@@ -191,7 +187,7 @@ class TestDialog:
             imgui.separator_text("What will be saved")
             row = self._preview(recording)
             if confirmed("Save", enabled=bool(row)) and row:
-                with work.showing_errors():
+                with work.notices.of_errors():
                     saving.save_test(work, Path(self._folder.strip()).expanduser(), row)
 
     def _preview(self, recording: Recording) -> dict[str, Any] | None:
@@ -203,7 +199,7 @@ class TestDialog:
             return None
         for line in saving.describe_test(row, recording, self._end_s):
             theme.text(line, wrap=True)
-        if left_out := saving.left_out_of_test(recording, self._end_s):
-            words = f"A test does not hold these, so give them to bench: {', '.join(left_out)}"
-            theme.text(words, theme.WARNING, wrap=True)
+        if left_out := recording.moment_at(self._end_s).conditions.describe():
+            advice = f"A test does not hold these, so give them to bench: {', '.join(left_out)}"
+            theme.text(advice, theme.WARNING, wrap=True)
         return row

@@ -1,9 +1,9 @@
 """The policy list, the command, and the world's settings."""
 
 from imgui_bundle import icons_fontawesome_6 as icons
-from imgui_bundle import imgui
+from imgui_bundle import imgui, imgui_ctx
 
-from .. import theme
+from .. import live_runs, theme
 from ..mouse import STRONGEST_PUSH
 from ..playback import OpenRun
 from ..policy_list import PolicyEntry
@@ -42,46 +42,27 @@ class DrivePanel:
     def _policies(self, work: Workspace) -> None:
         session = work.session
         label = session.policy_of(session.selected)["label"]
-        imgui.set_next_item_width(-1)
-        hint = f"{icons.ICON_FA_MAGNIFYING_GLASS}  Filter {len(work.policy_list.entries)} policies"
-        _, work.policy_list.filter = imgui.input_text_with_hint(
-            "##filter", hint, work.policy_list.filter
-        )
-        height = max(
-            imgui.get_content_region_avail().y - em(_BELOW_THE_LIST_EM[session.role]), em(6)
-        )
-        if imgui.begin_child("policies", imgui.ImVec2(0, height)):
-            runs = {session.policy_of(run)["label"]: run for run in session.runs}
-            for number, entry in enumerate(work.policy_list.listed):
-                imgui.push_id(number)
-                _policy_row(
-                    work, entry, runs.get(entry.source.label), chosen=entry.source.label == label
-                )
-                if entry.source.label == label != self._shown_label and not imgui.is_item_visible():
+        policies = work.policy_list
+        hint = f"{icons.ICON_FA_MAGNIFYING_GLASS}  Filter {len(policies.entries)} policies"
+        policies.filter = theme.search_field(hint, policies.filter)
+        height = imgui.get_content_region_avail().y - em(_BELOW_THE_LIST_EM[session.role])
+        runs = {session.policy_of(run)["label"]: run for run in session.runs}
+        with imgui_ctx.begin_child("policies", imgui.ImVec2(0, max(height, em(6)))):
+            for number, entry in enumerate(policies.listed):
+                chosen = entry.source.label == label
+                with imgui_ctx.push_id(str(number)), work.notices.of_errors():
+                    _policy_row(work, entry, runs.get(entry.source.label), chosen=chosen)
+                if chosen and label != self._shown_label and not imgui.is_item_visible():
                     imgui.set_scroll_here_y()
-                imgui.pop_id()
-        imgui.end_child()
         self._shown_label = label
 
 
 def _policy_row(work: Workspace, entry: PolicyEntry, run: OpenRun | None, *, chosen: bool) -> None:
     session, file, left = work.session, entry.source.file, imgui.get_cursor_pos_x()
     width, usable = imgui.get_content_region_avail().x, entry.ready or chosen
-    if (
-        imgui.selectable("##policy", chosen, size=imgui.ImVec2(width - em(1.6), 0))[0]
-        and not chosen
-    ):
-        with work.showing_errors():
-            if run:
-                session.selected = run
-            elif entry.ready:
-                work.swap(entry.source)
-    facts = [
-        file.title,
-        f"Licence: {file.licence.describe()}",
-        file.unverified and f"Unverified: {file.unverified}",
-        entry.problem,
-    ]
+    clicked, _ = imgui.selectable("##policy", chosen, size=imgui.ImVec2(width - em(1.6), 0))
+    unverified = file.unverified and f"Unverified: {file.unverified}"
+    facts = file.title, f"Licence: {file.licence.describe()}", unverified, entry.problem
     theme.tip("\n".join(filter(None, facts)))
 
     terms = ", ".join(file.licence.restrictions) or file.licence.name.removesuffix(" License")
@@ -93,59 +74,51 @@ def _policy_row(work: Workspace, entry: PolicyEntry, run: OpenRun | None, *, cho
     room = width - em(2.2)
     name = theme.fitted(entry.source.label, 0.6 * room)
     theme.text(name, theme.TEXT if usable else theme.SOFT)
-    imgui.push_font(None, 0.85 * theme.FONT_SIZE)
-    terms = theme.fitted(terms, room - imgui.get_item_rect_size().x - em(0.6))
-    imgui.same_line(left + em(0.3) + room - imgui.calc_text_size(terms).x - em(0.2))
-    imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + em(0.12))
-    theme.text(
-        terms,
-        theme.WARNING if usable and (file.licence.restrictions or file.unverified) else theme.SOFT,
-    )
-    imgui.pop_font()
+    with theme.small_font():
+        terms = theme.fitted(terms, room - imgui.get_item_rect_size().x - em(0.6))
+        imgui.same_line(left + em(0.3) + room - imgui.calc_text_size(terms).x - em(0.2))
+        imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + em(0.12))
+        has_caveat = usable and (file.licence.restrictions or file.unverified)
+        theme.text(terms, theme.WARNING if has_caveat else theme.SOFT)
 
     imgui.same_line(left + width - em(1.0))
-    imgui.push_style_color(
-        imgui.Col_.text, theme.rgba(run.colour if run else theme.SOFT, 1 if usable else 0)
-    )
-    clicked = imgui.selectable(
-        f"{icons.ICON_FA_CIRCLE if run else icons.ICON_FA_PLUS}##run", False
-    )[0]
-    imgui.pop_style_color()
+    icon, rgb = (icons.ICON_FA_CIRCLE, run.colour) if run else (icons.ICON_FA_PLUS, theme.SOFT)
+    with imgui_ctx.push_style_color(imgui.Col_.text, theme.rgba(rgb, 1 if usable else 0)):
+        toggled, _ = imgui.selectable(f"{icon}##run", False)
     theme.tip("Close this run" if run else "Run it side by side, from this moment")
-    with work.showing_errors():
-        if clicked and run:
-            session.remove_run(run)
-        elif clicked and entry.ready:
-            work.add_run(entry.source)
+
+    if run and toggled:
+        session.remove_run(run)
+    elif run and clicked and not chosen:
+        session.selected = run
+    elif entry.ready and toggled:
+        live_runs.add_run(work, entry.source)
+    elif entry.ready and clicked and not chosen:
+        live_runs.swap(work, entry.source)
 
 
 def _command(work: Workspace) -> None:
     session, recording = work.session, work.session.selected.recording
     index = recording.index_at(session.time_s)
     commanded = recording.ticks["command"][index].tolist()
-    measured = recording.measured_velocity(
-        slice(recording.index_at(session.time_s - _AVERAGE_OVER_S), index + 1)
-    ).mean(axis=0)
+    recent = slice(recording.index_at(session.time_s - _AVERAGE_OVER_S), index + 1)
+    measured = recording.measured_velocity(recent).mean(axis=0)
     ranges = session.source_of(session.selected).file.commands
     for axis, (label, name, unit) in enumerate(_AXES):
         low, high = getattr(ranges, name)
         shown = f"%.2f {unit}   (measured {round(measured[axis], 2) + 0:.2f})"
         if (value := theme.slider(label, commanded[axis], (low, high), shown)) is not None:
-            work.held_command[axis] = value
-            with work.showing_errors():
+            session.held_command[axis] = value
+            with work.notices.of_errors():
                 session.take_keyboard()
         corner, far = imgui.get_item_rect_min(), imgui.get_item_rect_max()
         share = min(max((measured[axis] - low) / max(high - low, 1e-6), 0), 1)
         x = min(max(corner.x + share * (far.x - corner.x), corner.x + em(0.5)), far.x - em(0.5))
         mark = imgui.ImVec2(x - em(0.4), far.y - em(0.2)), imgui.ImVec2(x + em(0.4), far.y)
         imgui.get_window_draw_list().add_rect_filled(*mark, theme.packed(theme.GOOD))
-    if theme.button(
-        "Stop",
-        "Set the command that the sliders hold to zero",
-        width=-1,
-        enabled=any(work.held_command),
-    ):
-        work.held_command = [0.0, 0.0, 0.0]
+    hint = "Set the command that the sliders hold to zero"
+    if theme.button("Stop", hint, width=-1, enabled=any(session.held_command)):
+        session.held_command = [0.0, 0.0, 0.0]
 
 
 def _push_slider(work: Workspace) -> None:
@@ -153,9 +126,7 @@ def _push_slider(work: Workspace) -> None:
     limits = 0.1 * usual_n, STRONGEST_PUSH * usual_n
     shown = "%.0f N" if usual_n >= 10 else "%.1f N"
     work.push_n = theme.slider("Push", work.push_n, limits, shown, logarithmic=True) or work.push_n
-    theme.tip(
-        "The force of a click on the robot, for 0.1 s. On an object it is scaled by its mass."
-    )
+    theme.tip("The force of a click, for 0.1 s. On an object it is scaled by its mass.")
 
 
 def _way_back(work: Workspace) -> None:

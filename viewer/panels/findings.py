@@ -53,7 +53,7 @@ class FindingsPanel:
             self._title, self._findings = title, findings
             self._robot, self._is_new = robot.source, True
 
-        work.start(title, partial(find, source, robot.source), show)
+        work.jobs.start(title, partial(find, source, robot.source), show)
 
     def draw(self, work: Workspace) -> None:
         """Draws the findings."""

@@ -16,7 +16,7 @@ class InputsPanel:
     def __init__(self) -> None:
         self._reader = InputReader()
         self._inputs: NamedInputs | None = None
-        self._words, self._furthest_first = "", False
+        self._search, self._furthest_first = "", False
         self._refused: tuple[object, str] = (None, "")
 
     def draw(self, work: Workspace) -> None:
@@ -32,7 +32,7 @@ class InputsPanel:
         if self._refused[0] is recording:
             theme.text(self._refused[1], theme.BAD, wrap=True)
         elif self._inputs is None:
-            theme.text("There are no network inputs to show at this moment.", theme.SOFT, wrap=True)
+            theme.remark("There are no network inputs to show at this moment.")
         else:
             self._table(self._inputs)
 
@@ -40,24 +40,20 @@ class InputsPanel:
         sizes = np.nan_to_num(abs(inputs.sigmas))
         far, count = int((sizes > FAR_SIGMAS).sum()), len(sizes)
         if np.isnan(inputs.sigmas).all():
-            theme.text(f"{count} inputs. No normaliser gives their range.", theme.SOFT, wrap=True)
+            theme.remark(f"{count} inputs. No normaliser gives their range.")
         else:
-            words = f"{far} of {count} inputs are over {FAR_SIGMAS:g} SD from the mean."
-            theme.text(words, theme.BAD if far else theme.SOFT, wrap=True)
-            theme.tip(
-                "By the mean and standard deviation (SD) that the normaliser saw in training."
-            )
+            verdict = f"{far} of {count} inputs are over {FAR_SIGMAS:g} SD from the mean."
+            theme.text(verdict, theme.BAD if far else theme.SOFT, wrap=True)
+            theme.tip("By the mean and standard deviation (SD) of the training data.")
             _, self._furthest_first = imgui.checkbox("Furthest first", self._furthest_first)
             imgui.same_line()
-        imgui.set_next_item_width(-1)
-        _, self._words = imgui.input_text_with_hint("##words", "Filter by name", self._words)
+        self._search = theme.search_field("Filter by name", self._search)
         order = np.argsort(-sizes, kind="stable").tolist() if self._furthest_first else range(count)
-        words = self._words.casefold().split()
+        words = self._search.casefold().split()
         rows = [i for i in order if all(word in inputs.names[i].casefold() for word in words)]
 
-        if not imgui.begin_table(
-            "inputs", 3, imgui.TableFlags_.scroll_y | imgui.TableFlags_.row_bg
-        ):
+        flags = imgui.TableFlags_.scroll_y | imgui.TableFlags_.row_bg
+        if not imgui.begin_table("inputs", 3, flags):
             return
         imgui.table_setup_scroll_freeze(0, 1)
         imgui.table_setup_column("input", imgui.TableColumnFlags_.width_stretch)
@@ -65,11 +61,8 @@ class InputsPanel:
             imgui.table_setup_column(heading, imgui.TableColumnFlags_.width_fixed, em(width_em))
         with theme.small_font():
             imgui.table_headers_row()
-            clipper = imgui.ListClipper()
-            clipper.begin(len(rows))
-            while clipper.step():
-                for i in rows[clipper.display_start : clipper.display_end]:
-                    _row(inputs.names[i], inputs.values[i], inputs.sigmas[i])
+            for i in map(rows.__getitem__, theme.rows_in_view(len(rows))):
+                _row(inputs.names[i], inputs.values[i], inputs.sigmas[i])
         imgui.end_table()
 
 
@@ -79,6 +72,6 @@ def _row(name: str, value: float, sigmas: float) -> None:
     imgui.table_next_column()
     theme.text(theme.fitted(name.replace("_joint", ""), imgui.get_content_region_avail().x), rgb)
     theme.tip(name)
-    for words in (f"{value:+.3f}", "" if np.isnan(sigmas) else f"{sigmas:+.1f}"):
+    for cell in (f"{value:+.3f}", "" if np.isnan(sigmas) else f"{sigmas:+.1f}"):
         imgui.table_next_column()
-        theme.text(words, rgb)
+        theme.text(cell, rgb)

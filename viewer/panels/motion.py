@@ -1,10 +1,11 @@
 """For trackers: the clips, where to start, and how far each body is from the reference."""
 
-from imgui_bundle import imgui
+from imgui_bundle import imgui, imgui_ctx
 
 from ...sim.motion import reference_for
 from ...sim.tasks.tracking import TrackingPlan
-from .. import theme
+from .. import live_runs, theme
+from ..modes import Playlist
 from ..theme import em
 from ..tracking_error import LARGE_M, NOTABLE_M, body_errors_m
 from ..workspace import Workspace
@@ -17,33 +18,29 @@ def draw(work: Workspace) -> None:
     last = reference_for(plan.motion, session.selected.robot).length - 1
     theme.text(plan.motion.name, session.selected.colour, wrap=True)
     theme.text(f"Frame {min(plan.frame_at(session.time_s), last)} of {last}", theme.SOFT)
-    if not (playlist := work.playlist):
+    if not isinstance(playlist := work.mode, Playlist):
         return
     limits = 0, last - 2
     frame = theme.slider("Start at", playlist.start_frame, limits, "frame %.0f", on_release=True)
     if frame is not None:
-        work.play(playlist.index, round(frame))
+        live_runs.restart(work, playlist.at(playlist.index, round(frame)))
     imgui.separator_text("Clips")
-    if imgui.begin_child("clips"):
+    with imgui_ctx.begin_child("clips"):
         for index, clip in enumerate(playlist.clips):
-            imgui.push_id(index)
             left = imgui.get_cursor_pos_x()
-            if imgui.selectable("##clip", index == playlist.index)[0]:
-                with work.showing_errors():
-                    work.play(index)
+            if imgui.selectable(f"##clip{index}", index == playlist.index)[0]:
+                with work.notices.of_errors():
+                    live_runs.restart(work, playlist.at(index))
             imgui.same_line(left + em(0.3))
             theme.text(theme.fitted(clip.name, imgui.get_content_region_avail().x))
-            imgui.pop_id()
-    imgui.end_child()
 
 
+@theme.small_font()
 def body_errors(work: Workspace) -> None:
     """Draws a bar for each body's error, in two columns so that left and right lie side by side."""
     width = (imgui.get_content_region_avail().x - imgui.get_style().item_spacing.x) / 2
-    imgui.push_font(None, 0.85 * theme.FONT_SIZE)
-    for number, (name, error_m) in enumerate(
-        body_errors_m(work.session.selected.recording, work.session.time_s).items()
-    ):
+    errors_m = body_errors_m(work.session.selected.recording, work.session.time_s)
+    for number, (name, error_m) in enumerate(errors_m.items()):
         if number % 2:
             imgui.same_line()
         rgb = theme.WARNING if error_m > NOTABLE_M else theme.GOOD
@@ -52,9 +49,8 @@ def body_errors(work: Workspace) -> None:
         imgui.pop_style_color()
         corner, draw = imgui.get_item_rect_min(), imgui.get_window_draw_list()
         corner += imgui.get_style().frame_padding
-        words = name.removesuffix("_link").removesuffix("_yaw").replace("_", " ")
-        draw.add_text(corner, theme.packed(theme.TEXT), theme.fitted(words, 0.6 * width))
+        label = name.removesuffix("_link").removesuffix("_yaw").replace("_", " ")
+        draw.add_text(corner, theme.packed(theme.TEXT), theme.fitted(label, 0.6 * width))
         size = f"{1000 * error_m:.0f} mm"
         corner.x += width - imgui.calc_text_size(size).x - 2 * imgui.get_style().frame_padding.x
         draw.add_text(corner, theme.packed(theme.TEXT), size)
-    imgui.pop_font()

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from imgui_bundle import icons_fontawesome_6 as icons
-from imgui_bundle import imgui
+from imgui_bundle import imgui, imgui_ctx
 
 from ...files.errors import printable
 from ...policies.motions import MOTION_SUFFIXES
@@ -58,8 +58,8 @@ class OpenDialog:
         with modal(self.TITLE, 38) as is_open:
             if not is_open:
                 return
-            words = "A policy, a run folder, a robot, a motion, a recording or a result folder."
-            theme.text(words, theme.SOFT)
+            kinds = "A policy, a run folder, a robot, a motion, a recording or a result folder."
+            theme.text(kinds, theme.SOFT)
             if imgui.is_window_appearing():
                 imgui.set_keyboard_focus_here()
             imgui.set_next_item_width(-1)
@@ -69,33 +69,30 @@ class OpenDialog:
                 self._enter(self._path.absolute())
                 self._typed = typed
             if confirmed("Open", also=self._browse(), enter_in_fields=True):
-                with work.showing_errors():
+                with work.notices.of_errors():
                     opening.open_paths(work, [self._path])
 
     def _browse(self) -> bool:
         """Lists the folder. Returns whether a file was double-clicked."""
-        chosen = None
-        if imgui.begin_child("entries", imgui.ImVec2(0, em(17)), imgui.ChildFlags_.borders):
-            clipper = imgui.ListClipper()
-            clipper.begin(len(self._entries))
-            while clipper.step():
-                for index in range(clipper.display_start, clipper.display_end):
-                    name, is_folder = self._entries[index]
-                    flags = imgui.SelectableFlags_.allow_double_click
-                    is_typed = self._typed == str(self._folder / name)
-                    if imgui.selectable(f"##{index}", is_typed, flags)[0]:
-                        chosen = name, is_folder
-                    imgui.same_line(em(1))
-                    theme.text(
-                        icons.ICON_FA_FOLDER if is_folder else icons.ICON_FA_FILE, theme.SOFT
-                    )
-                    imgui.same_line(em(2.5))
-                    theme.text(name)
-        imgui.end_child()
-        if chosen and chosen[1] and not imgui.is_mouse_double_clicked(0):
-            self._enter(self._folder.parent if chosen[0] == ".." else self._folder / chosen[0])
-        elif chosen and not chosen[1]:
-            is_again = self._typed == str(self._folder / chosen[0])
-            self._typed = str(self._folder / chosen[0])
-            return is_again and imgui.is_mouse_double_clicked(0)
+        with imgui_ctx.begin_child("entries", imgui.ImVec2(0, em(17)), imgui.ChildFlags_.borders):
+            rows = theme.rows_in_view(len(self._entries))
+            clicked = [self._entries[index] for index in rows if self._row(index)]
+        for name, is_folder in clicked:
+            path, is_double = self._folder / name, imgui.is_mouse_double_clicked(0)
+            if not is_folder:
+                was_typed, self._typed = self._typed == str(path), str(path)
+                return was_typed and is_double
+            if not is_double:
+                self._enter(self._folder.parent if name == ".." else path)
         return False
+
+    def _row(self, index: int) -> bool:
+        name, is_folder = self._entries[index]
+        is_typed = self._typed == str(self._folder / name)
+        flags = imgui.SelectableFlags_.allow_double_click
+        clicked, _ = imgui.selectable(f"##{index}", is_typed, flags)
+        imgui.same_line(em(1))
+        theme.text(icons.ICON_FA_FOLDER if is_folder else icons.ICON_FA_FILE, theme.SOFT)
+        imgui.same_line(em(2.5))
+        theme.text(name)
+        return clicked

@@ -14,6 +14,7 @@ from ...recordings.recording import Recording
 from ...rendering.joint_load import AT_LIMIT_RGB, load_colours, load_shares, torque_ranges_nm
 from ...rendering.overlays import PUSH_RGB
 from ...rendering.runs import PALETTE
+from ...sim import rotations
 from .. import theme
 from ..theme import em
 from ..tracking_error import LARGE_M, TrackingErrors
@@ -26,8 +27,6 @@ _HEADING_EM = 1.25
 _MOST_POINTS = 600
 _LOAD_COLUMNS = 200
 _GHOST_ALPHA = 0.38
-_SHARES = {"velocity": 1.1, "error": 1.1, "base": 0.7, "load": 1.7, "angle": 0.9, "torque": 0.9}
-"""Of the panel's height. The feet get what their rows need."""
 
 
 class Trace(NamedTuple):
@@ -47,13 +46,16 @@ class Trace(NamedTuple):
         """Their times."""
         return self.ticks["step"] * self.recording.step_s
 
+    def targets_rad(self, joint: int) -> np.ndarray:
+        """A joint's target angles. They are NaN where its kp is 0, as for a wheel or a torque."""
+        return np.where(self.ticks["kp"][:, joint] == 0, np.nan, self.ticks["targets"][:, joint])
+
 
 def _line(times_s: np.ndarray, values: np.ndarray, rgb: Sequence[float], alpha: float = 1) -> None:
     stride = len(times_s) // _MOST_POINTS + 1
     xs, ys = (np.array(column[::stride], float) for column in (times_s, values))
-    implot.plot_line(
-        "##", xs, ys, implot.Spec(line_color=theme.rgba(rgb, alpha), line_weight=em(0.09))
-    )
+    spec = implot.Spec(line_color=theme.rgba(rgb, alpha), line_weight=em(0.09))
+    implot.plot_line("##", xs, ys, spec)
 
 
 def _area(
@@ -66,20 +68,20 @@ def _area(
 
 
 def _heading(*parts: tuple[str, Sequence[float]]) -> None:
-    """A line of coloured words above a plot, which serves as its legend."""
+    """A line of coloured labels above a plot, which serves as its legend."""
     imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + em(0.25))
-    for number, (words, rgb) in enumerate(parts):
+    for number, (label, rgb) in enumerate(parts):
         if number:
             imgui.same_line(0, em(0.7))
-        theme.text(theme.fitted(words, imgui.get_content_region_avail().x), rgb)
+        theme.text(theme.fitted(label, imgui.get_content_region_avail().x), rgb)
 
 
-def _gutter_label(words: str, top: float) -> None:
+def _gutter_label(label: str, top: float) -> None:
     right = implot.get_plot_pos().x - em(0.3)
-    words = theme.fitted(words, em(_GUTTER_EM + 0.5))
-    corner = imgui.ImVec2(right - imgui.calc_text_size(words).x, top)
+    label = theme.fitted(label, em(_GUTTER_EM + 0.5))
+    corner = imgui.ImVec2(right - imgui.calc_text_size(label).x, top)
     imgui.get_window_draw_list().push_clip_rect_full_screen()
-    imgui.get_window_draw_list().add_text(corner, theme.packed(theme.SOFT), words)
+    imgui.get_window_draw_list().add_text(corner, theme.packed(theme.SOFT), label)
     imgui.get_window_draw_list().pop_clip_rect()
 
 
@@ -91,9 +93,9 @@ def _rounded_up(value: float) -> float:
 
 def _foot_labels(feet: Sequence[str]) -> list[str]:
     """What tells the feet apart: FL for `FL_calf`, and left for `left_ankle_roll_link`."""
-    words = [foot.split("_") for foot in feet]
-    shared = set(words[0]).intersection(*words[1:])
-    return [" ".join(word for word in own if word not in shared) or own[0] for own in words]
+    names = [foot.split("_") for foot in feet]
+    shared = set(names[0]).intersection(*names[1:])
+    return [" ".join(part for part in name if part not in shared) or name[0] for name in names]
 
 
 class PlotsPanel:
@@ -107,42 +109,34 @@ class PlotsPanel:
     def draw(self, work: Workspace) -> None:
         """Draws the plots that suit the selected run."""
         self._work, run, axis = work, work.session.selected, work.view.time_axis
-        self._traces = [
-            Trace(one, slice(one.index_at(axis.start_s), one.index_at(axis.end_s) + 2), alpha)
-            for one, alpha in (
-                *((ghost, _GHOST_ALPHA) for ghost in run.ghosts[-1:]),
-                (run.recording, 1),
-            )
-        ]
+
+        def in_view(recording: Recording, alpha: float) -> Trace:
+            first, last = recording.index_at(axis.start_s), recording.index_at(axis.end_s)
+            return Trace(recording, slice(first, last + 2), alpha)
+
+        ghosts = [in_view(ghost, _GHOST_ALPHA) for ghost in run.ghosts[-1:]]
+        self._traces = [*ghosts, in_view(run.recording, 1)]
         self._real = real = self._traces[-1]
         self._ranges_nm = torque_ranges_nm(real.recording, real.rows)
-        first = {"walker": ["velocity", "base"], "tracker": ["error", "base"], "manipulator": []}
-        names = [*first[work.session.role], "load", "angle", "torque"]
+        # Each plot's share of the panel's height. The feet get what their rows need.
+        plots = {
+            "walker": {self._velocity: 1.1, self._base: 0.7},
+            "tracker": {self._error: 1.1, self._base: 0.7},
+            "manipulator": {},
+        }[work.session.role] | {self._load: 1.7, self._angle: 0.9, self._torque: 0.9}
         feet = real.recording.header.feet
         with theme.small_font():
             imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(0, em(0.1)))
-            fixed_em = (len(names) + bool(feet)) * (_HEADING_EM + 0.2) + len(feet) + 2.2
+            fixed_em = (len(plots) + min(len(feet), 1)) * (_HEADING_EM + 0.2) + len(feet) + 2.2
             spare = imgui.get_content_region_avail().y - em(fixed_em)
-            unit = max(spare / sum(_SHARES[name] for name in names), em(2))
-            plots = {
-                "velocity": self._velocity,
-                "error": self._error,
-                "base": self._base,
-                "load": self._load,
-                "angle": self._angle,
-                "torque": self._torque,
-            }
-            for name in names:
-                plots[name](_SHARES[name] * unit)
+            unit = max(spare / sum(plots.values()), em(2))
+            for plot, share in plots.items():
+                plot(share * unit)
             if feet:
                 self._feet(feet)
-            corner, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
-            timeline.draw_time_labels(
-                corner + imgui.ImVec2(em(_GUTTER_EM), 0),
-                width - em(_GUTTER_EM),
-                axis.start_s,
-                axis.span_s,
-            )
+            corner = imgui.get_cursor_screen_pos() + imgui.ImVec2(em(_GUTTER_EM), 0)
+            width = imgui.get_content_region_avail().x - em(_GUTTER_EM)
+            timeline.draw_time_labels(corner, width, axis.start_s, axis.span_s)
             imgui.pop_style_var()
 
     @contextmanager
@@ -155,10 +149,9 @@ class PlotsPanel:
         if not implot.begin_plot(f"##{name}", imgui.ImVec2(-1, height), implot.Flags_.canvas_only):
             yield False
             return
-        implot.setup_axes(
-            "", "", implot.AxisFlags_.no_decorations, implot.AxisFlags_.no_decorations
-        )
-        margin = 0.04 * (high - low) * labelled
+        bare = implot.AxisFlags_.no_decorations
+        implot.setup_axes("", "", bare, bare)
+        margin = 0.04 * (high - low) if labelled else 0
         limits = axis.start_s, axis.end_s, low - margin, high + margin
         implot.setup_axes_limits(*limits, imgui.Cond_.always)
         if low < 0 < high:
@@ -201,10 +194,11 @@ class PlotsPanel:
                 _line(times_s, 1000 * mean_m, _BLUE, trace.alpha)
 
     def _base(self, height: float) -> None:
-        ghost = [("faint: the ghost", theme.SOFT)] * (len(self._traces) > 1)
+        ghost = [("faint: the ghost", theme.SOFT)] if len(self._traces) > 1 else []
         _heading(("Base", theme.TEXT), ("height, m", _BLUE), ("tilt, rad", _ORANGE), *ghost)
         poses = [trace.ticks["qpos"][:, :7].astype(float) for trace in self._traces]
-        tilts = [np.arccos(np.clip(1 - 2 * (q[:, 4] ** 2 + q[:, 5] ** 2), -1, 1)) for q in poses]
+        cosines = (rotations.tilt_cosine_of(qpos[:, 3:].T) for qpos in poses)
+        tilts = [np.arccos(np.clip(cosine, -1, 1)) for cosine in cosines]
         top = _rounded_up(1.05 * max(poses[-1][:, 2].max(), *(tilt.max() for tilt in tilts)))
         with self._plot("base", height, 0, top) as shown:
             for trace, qpos, tilt in zip(self._traces, poses, tilts, strict=True) if shown else ():
@@ -260,16 +254,8 @@ class PlotsPanel:
         GL.glBindTexture(GL.GL_TEXTURE_2D, self._texture)
         GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR)
         size = rgba.shape[1], rgba.shape[0]
-        GL.glTexImage2D(
-            GL.GL_TEXTURE_2D,
-            0,
-            GL.GL_RGBA,
-            *size,
-            0,
-            GL.GL_RGBA,
-            GL.GL_UNSIGNED_BYTE,
-            rgba.tobytes(),
-        )
+        pixels = GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, rgba.tobytes()
+        GL.glTexImage2D(GL.GL_TEXTURE_2D, 0, GL.GL_RGBA, *size, 0, *pixels)
         GL.glBindTexture(GL.GL_TEXTURE_2D, 0)
         return imgui.ImTextureRef(self._texture)
 
@@ -285,15 +271,17 @@ class PlotsPanel:
         joint = imgui.combo("##joint", self._joint_index, names, 16)[1]
         imgui.pop_style_var()
         self._joint = names[joint]
-        for words, rgb in (("angle, rad", _BLUE), ("target", _ORANGE)):
+        targets_rad = self._real.targets_rad(joint)
+        known_rad = targets_rad[~np.isnan(targets_rad)]
+        legend = ("target", _ORANGE) if len(known_rad) else ("no target", theme.SOFT)
+        for label, rgb in (("angle, rad", _BLUE), legend):
             imgui.same_line(0, em(0.7))
-            theme.text(words, rgb)
-        ticks = self._real.ticks
-        both = np.r_[ticks["qpos"][:, 7 + joint], ticks["targets"][:, joint]]
+            theme.text(label, rgb)
+        both = np.r_[self._real.ticks["qpos"][:, 7 + joint], known_rad]
         low, high = math.floor(5 * both.min() - 0.2) / 5, math.ceil(5 * both.max() + 0.2) / 5
         with self._plot("angle", height, low, high) as shown:
             if shown:
-                _line(self._real.times_s, ticks["targets"][:, joint], _ORANGE)
+                _line(self._real.times_s, targets_rad, _ORANGE)
                 for trace in self._traces:
                     _line(trace.times_s, trace.ticks["qpos"][:, 7 + joint], _BLUE, trace.alpha)
 
@@ -302,10 +290,9 @@ class PlotsPanel:
         joint = self._joint_index
         limits_nm, torque_nm = self._ranges_nm[:, joint], self._real.ticks["torque"][:, joint]
         has_limit = abs(limits_nm).max() < 1e6
-        reach = (
-            float(abs(limits_nm).max()) if has_limit else _rounded_up(float(abs(torque_nm).max()))
-        )
-        with self._plot("torque", height, -max(reach, 1e-3), max(reach, 1e-3)) as shown:
+        reach = float(abs(limits_nm if has_limit else torque_nm).max())
+        reach = max(reach, 1e-3) if has_limit else _rounded_up(reach)
+        with self._plot("torque", height, -reach, reach) as shown:
             for limit_nm in limits_nm.T if shown and has_limit else ():
                 _line(self._real.times_s, limit_nm, theme.BAD, 0.8)
             for trace in self._traces if shown else ():

@@ -1,24 +1,22 @@
 """For an arm: the tasks, and the layouts of the one that is open."""
 
-from imgui_bundle import imgui
+from imgui_bundle import imgui, imgui_ctx
 
-from .. import theme
-from ..arms import ArmTask, task_prompts
+from .. import live_runs, theme
+from ..modes import ArmTask
 from ..workspace import Workspace
 
 
 def draw(work: Workspace) -> None:
     """Draws the panel."""
-    now = work.arm_task
-    assert now
-    chosen = None
+    from ...manipulation.scenes import built_in_tasks
+
+    mode = work.mode
+    assert isinstance(mode, ArmTask)
     if theme.button("Another layout of the objects", "N", width=-1):
-        chosen = now._replace(repeat=now.repeat + 1)
-    if imgui.begin_child("tasks"):
-        for name, prompt in task_prompts().items():
-            if imgui.selectable(name, name == now.name)[0]:
-                chosen = ArmTask(name)
-            theme.tip(prompt)
-    imgui.end_child()
-    if chosen:
-        work.start_task(chosen)
+        live_runs.restart(work, mode.next())
+    with imgui_ctx.begin_child("tasks"):
+        for task in built_in_tasks():
+            if imgui.selectable(task.name, mode.name.lower() in (task.name, str(task.task_id)))[0]:
+                live_runs.restart(work, ArmTask(task.name))
+            theme.tip(task.prompt)

@@ -12,7 +12,7 @@ from ...recordings.recording import Recording
 from ...rendering.overlays import PUSH_RGB
 from ...sim.events import SetConditions, SetFloor, StandUp, Swap
 from ...sim.terrain import floor_name
-from .. import theme
+from .. import live_runs, theme
 from ..keys import jump_to_fall
 from ..session import Session
 from ..theme import em
@@ -56,14 +56,13 @@ def draw_time_labels(corner: imgui.ImVec2, width: float, start_s: float, span_s:
     least_s = span_s * em(4.5) / max(width, 1)
     decade = 10 ** math.floor(math.log10(least_s))
     step_s = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least_s)
-    for count in range(
-        math.ceil(start_s / step_s - 1e-9), math.floor((start_s + span_s) / step_s) + 1
-    ):
-        words = f"{count * step_s:g} s"
-        size = imgui.calc_text_size(words).x
+    first, last = math.ceil(start_s / step_s - 1e-9), math.floor((start_s + span_s) / step_s)
+    for count in range(first, last + 1):
+        label = f"{count * step_s:g} s"
+        size = imgui.calc_text_size(label).x
         x = width * (count * step_s - start_s) / span_s - size / 2
         place = imgui.ImVec2(corner.x + min(max(x, 0), width - size), corner.y)
-        imgui.get_window_draw_list().add_text(place, theme.packed(theme.SOFT), words)
+        imgui.get_window_draw_list().add_text(place, theme.packed(theme.SOFT), label)
 
 
 def zoom_with_wheel(work: Workspace) -> None:
@@ -99,12 +98,6 @@ class Strip(NamedTuple):
                 (x + width * min(last, 1) + widen, y + bottom * height),
                 colour,
             )
-
-
-def _strip_button(name: str, corner: imgui.ImVec2, size: imgui.ImVec2) -> None:
-    imgui.set_cursor_screen_pos(corner)
-    flags = imgui.ButtonFlags_.mouse_button_left | imgui.ButtonFlags_.mouse_button_right
-    imgui.invisible_button(name, size, flags)
 
 
 class Timeline:
@@ -150,7 +143,9 @@ class Timeline:
 
     def _handle_mouse(self, work: Workspace, strip: Strip, name: str) -> None:
         session = work.session
-        _strip_button(name, strip.corner, strip.size)
+        imgui.set_cursor_screen_pos(strip.corner)
+        flags = imgui.ButtonFlags_.mouse_button_left | imgui.ButtonFlags_.mouse_button_right
+        imgui.invisible_button(name, strip.size, flags)
         if imgui.is_item_hovered():
             zoom_with_wheel(work)
         if imgui.is_item_active() and imgui.is_mouse_down(0):
@@ -179,7 +174,7 @@ class Timeline:
             strip.box(recording.start_s, recording.end_s, top, bottom, colour)
             if session.role == "tracker" and run is session.selected:
                 self._draw_error(recording, strip, top, bottom)
-            for time_s, kind, words in marks(recording):
+            for time_s, kind, label in marks(recording):
                 if kind == "push" and run is not session.selected:
                     continue
                 rgb, width_em = _MARK_STYLES[kind]
@@ -187,7 +182,7 @@ class Timeline:
                 strip.box(time_s, time_s, *extent, theme.packed(rgb), em(width_em))
                 if abs(time_s - strip.mouse_s) < strip.span_s * em(0.4) / strip.size.x:
                     is_named = kind == "fall" and len(rows) > 1
-                    nearby.append(f"{recording.label}: {words}" if is_named else words)
+                    nearby.append(f"{recording.label}: {label}" if is_named else label)
         if session.loop:
             strip.box(*session.loop, -0.08, 1.08, theme.packed(theme.TEXT, 0.16))
         strip.box(session.time_s, session.time_s, -0.08, 1.08, theme.packed((1, 1, 1)), em(0.08))
@@ -197,13 +192,11 @@ class Timeline:
         """Draws a tracker's mean error as bars, which fill the row at `LARGE_M`."""
         rows = self._errors.of(recording)
         rows = rows[abs(rows[:, 0] - strip.start_s - strip.span_s / 2) < 0.6 * strip.span_s]
-        for (from_s, error_m, _), (to_s, *_) in itertools.pairwise(
-            rows[:: len(rows) // 200 + 1].tolist()
-        ):
+        rows = rows[:: len(rows) // 200 + 1].tolist()
+        for (from_s, error_m, _), (to_s, *_) in itertools.pairwise(rows):
             colour = theme.packed(theme.WARNING if error_m > NOTABLE_M else theme.GOOD, 0.75)
-            strip.box(
-                from_s, to_s, bottom - (bottom - top) * min(error_m / LARGE_M, 1), bottom, colour
-            )
+            height = (bottom - top) * min(error_m / LARGE_M, 1)
+            strip.box(from_s, to_s, bottom - height, bottom, colour)
 
 
 def _buttons(work: Workspace) -> None:
@@ -215,35 +208,25 @@ def _buttons(work: Workspace) -> None:
         imgui.same_line(0, em(0.25))
         return pressed
 
+    if button(icons.ICON_FA_ROTATE_LEFT, "Reset (Backspace)"):
+        with work.notices.of_errors():
+            live_runs.reset(work)
+    if button(icons.ICON_FA_BACKWARD_STEP, "Step back (,)"):
+        session.step(-1)
     play = icons.ICON_FA_PAUSE if session.playing else icons.ICON_FA_PLAY
-    for icon, hint, lit, action in (
-        (icons.ICON_FA_ROTATE_LEFT, "Reset (Backspace)", False, work.reset),
-        (icons.ICON_FA_BACKWARD_STEP, "Step back (,)", False, lambda: session.step(-1)),
-        (play, "Play or pause (Space)", True, session.toggle_playing),
-        (icons.ICON_FA_FORWARD_STEP, "Step forward (.)", False, lambda: session.step(1)),
-        (
-            icons.ICON_FA_PERSON_FALLING,
-            "Jump to the next fall (J)",
-            False,
-            lambda: jump_to_fall(work),
-        ),
-        (
-            icons.ICON_FA_REPEAT,
-            "Loop (L), or right-drag on the timeline",
-            bool(session.loop),
-            session.toggle_loop,
-        ),
-    ):
-        if button(icon, hint, lit=lit):
-            with work.showing_errors():
-                action()
+    if button(play, "Play or pause (Space)", lit=True):
+        session.toggle_playing()
+    if button(icons.ICON_FA_FORWARD_STEP, "Step forward (.)"):
+        with work.notices.of_errors():
+            session.step(1)
+    if button(icons.ICON_FA_PERSON_FALLING, "Jump to the next fall (J)"):
+        jump_to_fall(work)
+    hint = "Loop (L), or right-drag on the timeline"
+    if button(icons.ICON_FA_REPEAT, hint, lit=bool(session.loop)):
+        session.toggle_loop()
     is_behind = session.selected.is_running and not session.is_live(session.selected)
-    if button(
-        icons.ICON_FA_FORWARD_FAST,
-        "Go live: skip to the newest moment",
-        lit=is_behind,
-        enabled=is_behind,
-    ):
+    hint = "Go live: skip to the newest moment"
+    if button(icons.ICON_FA_FORWARD_FAST, hint, lit=is_behind, enabled=is_behind):
         session.seek(session.selected.recording.end_s)
         session.playing, session.loop = True, None
     imgui.set_next_item_width(em(4.6))

@@ -18,7 +18,7 @@ def draw(work: Workspace) -> None:
     cameras = ["fixed direction", "chase: turns with the robot"]
     changed, chase = imgui.combo(theme.labelled("Camera"), view.camera.chase, cameras)
     if theme.button("Reset the camera", width=-1) or changed:
-        work.reset_camera(chase=bool(chase))
+        view.reset_camera(work.session.role, chase=bool(chase))
 
     imgui.separator_text("Overlays")
     for name in (overlay.name for overlay in fields(view.overlays)):

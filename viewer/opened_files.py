@@ -1,13 +1,43 @@
-"""Noticing the checkpoints that a training run writes."""
+"""Where the open policies and robot came from, and the checkpoints that appear there."""
 
 import contextlib
 import itertools
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
+from ..policies import catalogue
 from ..policies.run_folders import NETWORK_SUFFIXES
 
+_MAX_RECENT = 10
 _LOOK_EVERY_S = 1.0
+
+
+class OpenedFiles:
+    """How the user named what is open, and what they opened lately."""
+
+    def __init__(self) -> None:
+        self.policy_arguments: list[str] = []
+        """For the open policies that are not in the catalogue, to find them for another robot."""
+        self.robot_argument: str | None = None
+        self.watcher: FolderWatcher | None = None
+        self.recent: list[str] = []
+        """Absolute paths, newest first."""
+
+    def replace(self, policies: Sequence[str] = (), robot: str | None = None) -> None:
+        """Takes the arguments that name what is open now, and watches a policy's folder."""
+        self.robot_argument = robot
+        self.policy_arguments = [name for name in policies if not catalogue.is_meant_by(name)]
+        paths = [Path(name) for name in self.policy_arguments if Path(name).exists()]
+        self.watcher = next((FolderWatcher(path) for path in paths if path.is_dir()), None)
+        if paths:
+            self.remember(paths[0])
+        if robot and Path(robot).is_file():
+            self.remember(Path(robot))
+
+    def remember(self, path: Path) -> None:
+        """Puts a path first among the recent ones."""
+        self.recent = list(dict.fromkeys([str(path.absolute()), *self.recent]))[:_MAX_RECENT]
 
 
 class FolderWatcher:
