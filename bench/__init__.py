@@ -3,10 +3,9 @@
 import os
 import sys
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..files.errors import InputError, system_errors_as_input
+from ..files.errors import system_errors_as_input
 from .pick import pick
 from .preflight import preflight
 
@@ -38,30 +37,17 @@ def evaluate(
     `runs/`. `options` are the suite's flags and those for how the runs are made, such as
     `seeds="0-9"` or `jobs=4`. Raises `surefoot.sim.InputError` where the command would refuse.
     """
-    from ..files.documents import validate
-    from .campaign import placing, planning, runner
-    from .campaign.results import Results
+    from .campaign.request import Request
+    from .campaign.runner import Runner, missing_runs, run_campaign
     from .reports.report import write_report
     from .reports.summary import write_summary
 
+    def make_all(runner: Runner) -> None:
+        for _ in runner.make(missing_runs(request.campaign, request.cases, runner.results)):
+            pass
+
     say = partial(print, file=sys.stderr)
-    if not all(isinstance(word, str | os.PathLike) for word in (suite, *policies)):
-        raise InputError(
-            "give the suite and each policy as a name or a path of its own; unpack a list with *"
-        )
-    if not isinstance(out, str | os.PathLike | None):
-        raise InputError(f"out should be a path, not {out!r}")
-    how = {name: options.pop(name) for name in runner.RunnerOptions.model_fields if name in options}
-    runner_options, word = validate(runner.RunnerOptions, how), os.fspath(suite)
-    suite_options, timeout_s = planning.suite_options(word, options), runner_options.hang_timeout
-    campaign, _ = planning.plan(word, [os.fspath(p) for p in policies], options, say, timeout_s)
-    folder, campaign, cases = placing.place(
-        campaign, suite_options, None if out is None else Path(out), timeout_s, say
-    )
-    with Results.extending(folder, campaign) as results:
-        results.expect(campaign.labels, cases, suite_options)
-        with runner.open_runner(results, runner_options, say) as workers:
-            for _ in workers.make(runner.missing_runs(campaign, cases, results)):
-                pass
+    request = Request.of(suite, policies, out, options, say)
+    with run_campaign(request, make_all, say) as (results, _):
         write_report(results, summary := write_summary(results))
     return summary

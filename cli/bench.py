@@ -5,44 +5,35 @@ from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-from ..bench.campaign import placing, planning, runner
-from ..bench.campaign.campaign import Campaign
+from ..bench.campaign.request import Request, RunnerOptions
 from ..bench.campaign.results import ResultFolder, Results
-from ..bench.campaign.runs import Case
+from ..bench.campaign.runner import Runner, missing_runs, run_campaign
 from ..bench.reports import failure_videos
 from ..bench.reports.report import replay_command
-from ..files.documents import validate
-from ..files.errors import InputError
+from ..files.phrases import counted
 from . import options
-from .output import counted, print_json, say, warn, with_progress
+from .output import print_json, say, warn, with_progress
 from .report import clips_per_policy, write_and_print
 from .suite_flags import run_with_suite_flags
-
-_DEFAULTS = runner.RunnerOptions()
 
 # Help is left to the inner command, which knows the suite.
 bench = App(name="bench", help_flags=[], version_flags=[], end_of_options_delimiter="")
 
 
 @bench.default
-def _with_any_flags(*words: Annotated[str, Parameter(allow_leading_hyphen=True)]) -> None:
-    run_with_suite_flags("surefoot bench", _bench, words)
+def _with_any_flags(*arguments: Annotated[str, Parameter(allow_leading_hyphen=True)]) -> None:
+    run_with_suite_flags("surefoot bench", _bench, RunnerOptions, arguments)
 
 
 def _bench(
     suite: str,
     /,
     *policies: str,
-    policy: Annotated[tuple[str, ...], Parameter(show=False)] = (),
-    out: Annotated[Path | None, Parameter(alias="--output-dir")] = None,
-    jobs: Annotated[options.Jobs, Parameter(alias="--max-workers")] = None,
-    scheduler: str | None = None,
-    hang_timeout: float = _DEFAULTS.hang_timeout,
-    recordings_gb: float = _DEFAULTS.recordings_gb,
+    out: Path | None = None,
     videos: str = str(failure_videos.DEFAULT_PER_POLICY),
     dry_run: bool = False,
     json: options.Json = False,
-    **suite_values: Any,
+    **values: Any,
 ) -> None:
     """Score policies on a suite. Running it again finishes what is missing.
 
@@ -54,47 +45,29 @@ def _bench(
         Catalogue names, files, folders, Hub ids, or all. LABEL=POLICY renames one.
     out
         The result folder. Default: one under runs/, named after the campaign.
-    scheduler
-        Run on the Dask cluster at this address, such as tcp://host:8786.
-    hang_timeout
-        A run ends as an error if a tick, or loading an adapter, takes longer than this, in s.
-    recordings_gb
-        Keep at most this much of recordings.
     videos
         How many failures of each policy to film: a number, all or none.
     dry_run
         Check everything and say what would run, but run nothing.
     """
     clips = clips_per_policy(videos)
-    runner_options = validate(
-        runner.RunnerOptions,
-        {
-            "jobs": options.processes(jobs),
-            "scheduler": scheduler,
-            "hang_timeout": hang_timeout,
-            "recordings_gb": recordings_gb,
-        },
-    )
-    suite_options = planning.suite_options(suite, suite_values)
-    campaign, _ = planning.plan(suite, [*policies, *policy], suite_values, say, hang_timeout)
+    request = Request.of(suite, policies, out, values, say)
+    campaign, cases, out = request.campaign, request.cases, request.folder
     options.warn_of_assumptions(campaign.policies)
-    out, campaign, cases = placing.place(campaign, suite_options, out, hang_timeout, say)
     if dry_run:
-        return _describe(campaign, cases, out, json)
+        return _describe(request, json)
 
-    with Results.extending(out, campaign) as results:
-        results.expect(campaign.labels, cases, suite_options)
-        count = sum(1 for _ in runner.missing_runs(campaign, cases, results))
-        earlier = f", {results.count} already in {out}" * bool(results.count)
+    def make_all(runner: Runner) -> None:
+        results = runner.results
+        count = sum(1 for _ in missing_runs(campaign, cases, results))
+        earlier = f", {results.count} already in {out}" if results.count else ""
         say(f"{campaign.title}: {counted(count, 'run')} to make{earlier}")
-        try:
-            with runner.open_runner(results, runner_options, say) as workers:
-                made = workers.make(runner.missing_runs(campaign, cases, results))
-                for _ in with_progress(made, count, "Running"):
-                    pass
-        except (KeyboardInterrupt, InputError):
-            say(f"{out} keeps {counted(results.count, 'run')}. The same command finishes the rest.")
-            raise
+        for _ in with_progress(
+            runner.make(missing_runs(campaign, cases, results)), count, "Running"
+        ):
+            pass
+
+    with run_campaign(request, make_all, say) as (results, _):
         summary = write_and_print(results, clips, json)
         if fallible := [p["policy"] for p in summary["policies"] if p["completed"] < p["runs"]]:
             failed = next(run for run in results.runs_of(min(fallible)) if not run.completed)
@@ -102,10 +75,11 @@ def _bench(
     return None
 
 
-def _describe(campaign: Campaign, cases: list[Case], out: Path, json: bool) -> None:
+def _describe(request: Request, json: bool) -> None:
+    campaign, cases, out = request.campaign, request.cases, request.folder
     labels = campaign.labels
     results = Results(out) if ResultFolder(out).manifest.exists() else None
-    runs = sum(1 for _ in runner.missing_runs(campaign, cases, results))
+    runs = sum(1 for _ in missing_runs(campaign, cases, results))
     for note in campaign.notes:
         say(note)
     for warning in campaign.warnings:

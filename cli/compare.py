@@ -45,7 +45,7 @@ def compare(
     if json:
         print_json(found)
     else:
-        print_tables(comparison_tables(found, results.campaign.suite))
+        print_tables(comparison_tables(found, results.campaign.scoring))
     for gap in found["incomplete"]:
         warn(f"{gap}.")
     if not fail_if_worse:

@@ -9,6 +9,7 @@ from cyclopts import App
 from ..files.atomic import write_json
 from ..files.documents import split_commas
 from ..files.errors import InputError, error_context
+from ..files.phrases import counted
 from ..files.tables import Table
 from ..manipulation.demos import collection, index
 from ..manipulation.demos.audit import audit as run_audit
@@ -17,7 +18,7 @@ from ..manipulation.hand import require_mink
 from ..rendering.camera import parse_size
 from ..sim.robots import built_in_robot, find_robot
 from . import options
-from .output import counted, print_json, print_tables, say, with_progress
+from .output import print_json, print_tables, say, with_progress
 
 demos = App(name="demos", help="Record, export and audit an arm's demonstrations.")
 

@@ -39,11 +39,6 @@ def warn(message: str) -> None:
     _console(stderr=True).print(f"Warning: {message}", style="yellow", soft_wrap=True)
 
 
-def counted(number: int, noun: str) -> str:
-    """Returns a phrase such as "1 run" or "2 runs"."""
-    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
-
-
 def print_json(value: Any) -> None:
     """Prints a value as JSON."""
     print(json.dumps(value, indent=1))

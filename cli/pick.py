@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import App, Parameter, validators
+from cyclopts import App, Parameter
 
 from ..bench.campaign.suite import SUITES
 from ..bench.pick.outcome import Outcome
@@ -14,36 +14,24 @@ from . import options
 from .output import print_json, print_tables, say, share_done, warn
 from .suite_flags import app_with_flags, flags_of
 
-_DEFAULTS = PickOptions()
-_POSITIVE = Parameter(validator=validators.Number(gt=0))
-_SHARE = Parameter(validator=validators.Number(gte=0, lt=1))
-
 # Help is left to the inner command, which knows the suites' flags.
 pick = App(name="pick", help_flags=[], version_flags=[], end_of_options_delimiter="")
 
 
 @pick.default
-def _with_any_flags(*words: Annotated[str, Parameter(allow_leading_hyphen=True)]) -> int:
-    names_a_suite = any(word.partition("=")[0] == "--suite" for word in words)
+def _with_any_flags(*arguments: Annotated[str, Parameter(allow_leading_hyphen=True)]) -> int:
+    names_a_suite = any(each.partition("=")[0] == "--suite" for each in arguments)
     suites = {name: SUITES[name] for name in DEFAULT_SUITES.values()}
     flags = flags_of(SUITES.all() if names_a_suite else suites)
-    return app_with_flags("surefoot pick", _pick, flags)(words) or 0
+    return app_with_flags("surefoot pick", _pick, PickOptions, flags)(arguments) or 0
 
 
 def _pick(
     *policies: str,
     suite: str | None = None,
     out: Path | None = None,
-    max_runs: Annotated[int | None, _POSITIVE] = None,
-    minutes: Annotated[float | None, _POSITIVE] = None,
-    tolerance: Annotated[float | None, _SHARE] = None,
-    preflights: int = _DEFAULTS.preflights,
-    jobs: options.Jobs = None,
-    scheduler: str | None = None,
-    hang_timeout: float = _DEFAULTS.hang_timeout,
-    recordings_gb: float = _DEFAULTS.recordings_gb,
     json: options.Json = False,
-    **suite_values: Any,
+    **values: Any,
 ) -> int:
     """Race checkpoints against each other, and say which one to take.
 
@@ -59,32 +47,7 @@ def _pick(
         The suite to race on, whose flags then apply. Default: quick, or quick_tracking.
     out
         The result folder. Checkpoints that it already holds race too. Default: one under runs/.
-    max_runs
-        End the race before it has taken more runs than this, earlier ones included.
-    minutes
-        Start no new round after this many minutes. The preflights come on top.
-    tolerance
-        Stop running a close checkpoint once it is shown not to beat the leader by this much score.
-        Default: 0.1, or 0 in a race of up to five.
-    preflights
-        How many of the finalists get a preflight.
-    scheduler
-        Race on the Dask cluster at this address, such as tcp://host:8786.
-    hang_timeout
-        A run ends as an error if a tick, or loading an adapter, takes longer than this, in s.
-    recordings_gb
-        Keep at most this much of recordings.
     """
-    values = suite_values | {
-        "max_runs": max_runs,
-        "minutes": minutes,
-        "tolerance": tolerance,
-        "preflights": preflights,
-        "jobs": options.processes(jobs),
-        "scheduler": scheduler,
-        "hang_timeout": hang_timeout,
-        "recordings_gb": recordings_gb,
-    }
     request = PickRequest.of(policies, suite, out, values, say)
     options.warn_of_assumptions(request.campaign.policies)
     outcome = run_pick(request, say, share_done)

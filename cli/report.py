@@ -29,7 +29,7 @@ def report(folder: Path, /, *, videos: str = "none", json: options.Json = False)
     if not ResultFolder(folder).manifest.exists() and _rescore_foreign(folder, json):
         return
     with Results.extending(folder, ResultFolder(folder).read_campaign()) as results:
-        if lost := results.campaign.suite.rescore(results):
+        if lost := results.campaign.scoring.rescore(results):
             warn(
                 f"{len(lost)} runs, such as {lost[0].policy} on {lost[0].case}, keep their old "
                 "scores, since their trajectories are missing or damaged; "
@@ -74,7 +74,7 @@ def write_and_print(results: Results, clips: int | None, json: bool) -> dict[str
     if json:
         print_json(summary | {"out": str(results.folder.path)})
     else:
-        scores = tables.score_tables(results.campaign.suite, summary)
+        scores = tables.score_tables(results.campaign.scoring, summary)
         scores[0].notes += summary["notes"]
         print_tables([*scores, *tables.measures_table(summary, tables.MAIN_MEASURES)])
         if causes := tables.causes_table(summary):

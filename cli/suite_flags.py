@@ -1,4 +1,4 @@
-"""Giving a command one flag for each of a suite's options."""
+"""Giving a command one flag for each of its own options and of a suite's."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +12,9 @@ from ..bench.campaign.options import SuiteOptions
 from ..bench.campaign.planning import suite_class
 from ..bench.campaign.suite import SUITES, Suite
 from ..diagnosis.options import ConditionOptions
+from ..files.documents import Schema
 
+_GENERAL = Group("Parameters", sort_key=0)
 _OF_EVERY_SUITE = Group("Which runs", sort_key=1)
 _IMPERFECTIONS = Group("An imperfect robot", sort_key=3)
 
@@ -38,7 +40,7 @@ def flags_of(suites: Mapping[str, type[Suite]]) -> dict[str, inspect.Parameter]:
     for kind, suite in suites.items():
         for name, field in suite.option_schema().model_fields.items():
             fields.setdefault(name, {})[kind] = field
-    own_group = Group(
+    suite_group = Group(
         f"Which runs of {next(iter(suites)) if len(suites) == 1 else 'some suites'}", sort_key=2
     )
     flags = {}
@@ -51,7 +53,7 @@ def flags_of(suites: Mapping[str, type[Suite]]) -> dict[str, inspect.Parameter]:
             text if shared or len(suites) == 1 else f"*{', '.join(kinds)}:* {text}"
             for text, kinds in users.items()
         )
-        group = _OF_EVERY_SUITE if shared else own_group
+        group = _OF_EVERY_SUITE if shared else suite_group
         if name in ConditionOptions.model_fields:
             group = _IMPERFECTIONS
         flags[name] = _flag(name, next(iter(by_suite.values())), group, help_text)
@@ -59,10 +61,15 @@ def flags_of(suites: Mapping[str, type[Suite]]) -> dict[str, inspect.Parameter]:
 
 
 def app_with_flags(
-    name: str, command: Callable[..., Any], flags: Mapping[str, inspect.Parameter]
+    name: str,
+    command: Callable[..., Any],
+    options: type[Schema],
+    flags: Mapping[str, inspect.Parameter],
 ) -> App:
-    """Makes an app of a command whose last parameter, `**values`, takes the flags given."""
+    """Makes an app of a command whose last parameter, `**values`, takes its options and flags."""
     *general, _ = inspect.signature(command).parameters.values()
+    for key, field in options.model_fields.items():
+        general.append(_flag(key, field, _GENERAL, " ".join((field.description or "").split())))
     taken = {parameter.name for parameter in general}
 
     @wraps(command)
@@ -77,7 +84,7 @@ def app_with_flags(
         help_format="markdown",
         version_flags=[],
         default_parameter=Parameter(negative=()),
-        group_parameters=Group("Parameters", sort_key=0),
+        group_parameters=_GENERAL,
         result_action="return_value",
         suppress_keyboard_interrupt=False,
         exit_on_error=False,
@@ -88,22 +95,24 @@ def app_with_flags(
     return app
 
 
-def run_with_suite_flags(name: str, command: Callable[..., Any], words: Sequence[str]) -> Any:
+def run_with_suite_flags(
+    name: str, command: Callable[..., Any], options: type[Schema], arguments: Sequence[str]
+) -> Any:
     """Runs a command whose first argument names a suite, with that suite's flags.
 
     The other suites are imported only if flags come before the suite, or if one is not its own.
     """
-    if not words or words[0].startswith("-"):
-        return app_with_flags(name, command, flags_of(SUITES.all()))(words)
-    suite = suite_class(words[0])
-    flags = flags_of({words[0]: suite})
-    app = app_with_flags(name, command, flags)
-    if {"-h", "--help"} & set(words):
+    if not arguments or arguments[0].startswith("-"):
+        return app_with_flags(name, command, options, flags_of(SUITES.all()))(arguments)
+    suite = suite_class(arguments[0])
+    flags = flags_of({arguments[0]: suite})
+    app = app_with_flags(name, command, options, flags)
+    if {"-h", "--help"} & set(arguments):
         app.help = inspect.cleandoc(suite.__doc__ or "")
         return app(["--help"])
     known = {flag for argument in app.assemble_argument_collection() for flag in argument.names}
-    asked = {word.partition("=")[0] for word in words if word.startswith("--")}
+    asked = {argument.partition("=")[0] for argument in arguments if argument.startswith("--")}
     if asked - known:
         # With every suite's flags, the error can say which ones this suite takes.
-        app = app_with_flags(name, command, flags_of(SUITES.all()) | flags)
-    return app(words)
+        app = app_with_flags(name, command, options, flags_of(SUITES.all()) | flags)
+    return app(arguments)

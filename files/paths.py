@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import Annotated
@@ -47,7 +48,12 @@ def file_stem(text: str) -> str:
     return plain if plain == text else f"{plain}_{digest_of(text)[:6]}"
 
 
+def numbered(path: Path) -> Iterator[Path]:
+    """Yields `path`, and then the same with the numbers from 2 on."""
+    yield path
+    yield from (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+
+
 def unused_path(path: Path) -> Path:
     """Returns `path`, or the same with the first number that is free."""
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-    return next(option for option in itertools.chain([path], numbered) if not option.exists())
+    return next(option for option in numbered(path) if not option.exists())

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from ..bench.campaign.campaign import Campaign
 from ..bench.campaign.options import SuiteOptions
 from ..bench.campaign.runs import Case, Journal, Run
-from ..bench.campaign.settings import CampaignSettings
-from ..bench.campaign.suite import FinishedRun, PoliciesAndRobot, PolicyLookup, RunScores, Suite
+from ..bench.campaign.scoring import FinishedRun, RunScores, Scoring
+from ..bench.campaign.suite import PoliciesAndRobot, PolicyLookup, Suite
 from ..files.documents import split_commas, validate
 from ..files.errors import InputError
 from ..files.tables import Table
@@ -67,13 +69,11 @@ class ManipulationSuite(Suite):
     adapted_to: dict[str, list[str]] = {}
     """For the policies that have a network for only some tasks, which."""
     role = "manipulator"
-    merit_name = "success"
-    score_heading = "mean of tasks (95%)"
     Options = ManipulationOptions
 
     @classmethod
     def open(
-        cls, word: str, options: ManipulationOptions, lookup: PolicyLookup
+        cls, name: str, options: ManipulationOptions, lookup: PolicyLookup
     ) -> tuple[Self, PoliciesAndRobot]:
         spec = options.task_spec()
         if options.max_steps is not None and options.max_steps < HOLD_FRAMES:
@@ -104,12 +104,9 @@ class ManipulationSuite(Suite):
         return cases
 
     @cached_property
-    def _by_name(self) -> dict[str, TaskScene]:
+    def by_name(self) -> dict[str, TaskScene]:
+        """Its tasks, by their names."""
         return {task.name: task for task in self.tasks}
-
-    @cached_property
-    def _operations(self) -> dict[str, str]:
-        return {task.name: task.operation for task in self.tasks}
 
     @property
     def title(self) -> str:
@@ -122,8 +119,8 @@ class ManipulationSuite(Suite):
     def difference_from(self, other: Any) -> str | None:
         if self.max_steps != other.max_steps:
             return f"the episodes' length differs ({self.max_steps} and {other.max_steps} steps)"
-        for name in sorted(self._by_name.keys() & other._by_name.keys()):
-            if self._by_name[name] != other._by_name[name]:
+        for name in sorted(self.by_name.keys() & other.by_name.keys()):
+            if self.by_name[name] != other.by_name[name]:
                 return f"the task {name} changed"
             if any(a != b for a, b in zip(self.seeds[name], other.seeds[name], strict=False)):
                 return f"the seeds of {name} differ"
@@ -131,15 +128,11 @@ class ManipulationSuite(Suite):
 
     def joined(self, later: Any) -> Self:
         both = {
-            "tasks": list((self._by_name | later._by_name).values()),
+            "tasks": list((self.by_name | later.by_name).values()),
             "seeds": self.seeds | later.seeds,
             "adapted_to": self.adapted_to | later.adapted_to,
         }
         return type(self)(max_steps=self.max_steps, **both)
-
-    @property
-    def score_columns(self) -> list[str]:
-        return ["repeat", "task_id", "steps", "longest_hold"]
 
     def physics(self, *, published: bool) -> Physics:
         return PHYSICS
@@ -158,13 +151,33 @@ class ManipulationSuite(Suite):
     def plan(
         self, case: Case, robot: Robot, store: Path | None = None
     ) -> tuple[ManipulationPlan, Floor]:
-        fields = {"scenery": self._by_name[case.test], "seed": case.seed}
+        fields = {"scenery": self.by_name[case.test], "seed": case.seed}
         plan = validate(ManipulationPlan, fields | {"max_steps": self.max_steps})
         return plan, plan.floor
 
+    def scoring(self) -> Scoring:
+        return ManipulationScoring(self)
+
+
+@dataclass
+class ManipulationScoring(Scoring):
+    """Scores by the mean of the tasks' success rates."""
+
+    suite: ManipulationSuite
+    merit_name = "success"
+    score_heading = "mean of tasks (95%)"
+
+    @property
+    def score_columns(self) -> list[str]:
+        return ["repeat", "task_id", "steps", "longest_hold"]
+
+    @property
+    def _operations(self) -> dict[str, str]:
+        return {task.name: task.operation for task in self.suite.tasks}
+
     def score(self, finished: FinishedRun) -> RunScores:
         progress = finished.recorder.episode.task.progress
-        task_id = self._by_name[finished.case.test].task_id
+        task_id = self.suite.by_name[finished.case.test].task_id
         scores = {
             "task_id": task_id,
             "steps": progress["steps"],
@@ -192,17 +205,18 @@ class ManipulationSuite(Suite):
     def tables(self, summary: dict[str, Any]) -> list[Table]:
         notes = [
             "These are not AXIS scores: the scenes are not AXIS's.",
-            f"Success must hold for {HOLD_FRAMES} frames within {self.max_steps} steps "
+            f"Success must hold for {HOLD_FRAMES} frames within {self.suite.max_steps} steps "
             f"(AXIS allows {UPSTREAM_MAX_STEPS:,}).",
         ]
-        return totals.tables(summary, list(self._by_name), notes)
+        return totals.tables(summary, list(self.suite.by_name), notes)
 
-    def finish(self, campaign: CampaignSettings, journal: Journal, summary: dict[str, Any]) -> None:
-        summary |= {"max_steps": self.max_steps, "hold_frames": HOLD_FRAMES}
+    def finish(self, campaign: Campaign, journal: Journal, summary: dict[str, Any]) -> None:
+        summary |= {"max_steps": self.suite.max_steps, "hold_frames": HOLD_FRAMES}
         for policy in summary["policies"]:
             label, tasks = policy["policy"], policy["tasks"]
             reasons = {
-                f"only {len(tasks)} of {len(self.tasks)} tasks": len(tasks) < len(self.tasks),
+                f"only {len(tasks)} of {len(self.suite.tasks)} tasks": len(tasks)
+                < len(self.suite.tasks),
                 f"not {EPISODES} episodes a task": {t["episodes"] for t in tasks.values()}
                 != {EPISODES},
                 "episodes that broke count as failures": policy["outcomes"].keys()

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ..bench.campaign.runs import Run
 from ..bench.campaign.statistics import wilson_interval
-from ..bench.campaign.suite import Run
 from ..files.tables import Table
 from .spec import GATE
 

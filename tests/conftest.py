@@ -22,6 +22,7 @@ os.environ |= {
 }
 os.environ.pop("DISPLAY", None)
 
+from surefoot.bench.campaign import planning
 from surefoot.cli.main import main
 from surefoot.files import assets
 from surefoot.files.paths import cache_folder
@@ -120,6 +121,11 @@ def hub(monkeypatch, tmp_path, wheels):
         monkeypatch.setenv("HF_TOKEN", "hf_test")
         yield server
         server.shutdown()
+
+
+def plan(suite, policies, **options):
+    """A campaign and its cases."""
+    return planning.plan(suite, policies, planning.suite_options(suite, options), print)
 
 
 def recorder_for(policy="holosoma", robot="g1", **setup):

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import ROOT, rows_of
 
+from surefoot.bench.campaign.results import Results
+from surefoot.files.documents import with_overrides
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import branch
 from surefoot.recordings.storage import load_recording
@@ -114,3 +116,53 @@ def test_pushes_that_were_stored_without_ids_get_those_of_their_task():
     stored = recording.snapshots[0]["world"]["pushes"]["pending"]
     today = Episode(recording.header.setup, load_policy).world.pushes.pending
     assert [push["id"] for push in stored] == [push.id for push in today] != []
+
+
+def old_tour_with(**changes):
+    folder = Path(shutil.copytree(FORMATS / "results-1", "results"))
+    stored = json.loads((folder / "campaign.json").read_bytes())
+    (folder / "campaign.json").write_text(json.dumps(with_overrides(stored, changes)))
+    return folder
+
+
+@pytest.mark.parametrize(
+    "flag, conditions",
+    [("--friction=2", {"friction": 2}), ("--motors=real", {"imperfections": {"motors": "real"}})],
+)
+def test_a_folder_whose_runs_would_differ_today_opens_but_takes_none(
+    cli, refused, flag, conditions
+):
+    folder = old_tour_with(conditions=conditions)
+    again = ("bench", "tour", "holosoma", "--delay=200", flag, "--out", folder)
+    assert "the rules have changed" in refused(*again)
+    assert json.loads(cli("report", folder, "--json").out)["policies"][0]["runs"] == 1
+    assert "the rules have changed" in refused(*again)
+
+
+def test_a_stored_run_that_is_simulated_again_and_differs_says_so(cli):
+    folder = old_tour_with(conditions={"delay_ms": 150})
+    shutil.rmtree(folder / "recordings")
+    before = (folder / "runs.jsonl").read_bytes()
+    assert "ran differently" in cli("export", folder, "-o", "run.csv").err
+    assert (folder / "runs.jsonl").read_bytes() == before
+
+
+def test_a_quadruped_of_the_first_release_keeps_its_fall_rule():
+    feet = {"robot": {"file": {"landmarks": {"feet": ["*_ankle_*"]}}}}
+    assert Results(old_tour_with(**feet)).campaign.physics.fall_rule == "humanoid"
+    assert Results(FORMATS / "results-1").campaign.physics.fall_rule == "by_legs"
+
+
+def test_a_later_format_is_refused(refused):
+    assert "format 3; update Surefoot" in refused("report", old_tour_with(format=3))
+
+
+@pytest.mark.parametrize("name", ["pick-1", "adapter-results-1"])
+def test_every_stored_row_is_in_the_report_of_its_folder(cli, name):
+    folder = Path(shutil.copytree(FORMATS / name, "results"))
+    stored, rows = json.loads((folder / "summary.json").read_bytes()), rows_of(folder)
+    summary = json.loads(cli("report", folder, "--json").out)
+    assert [(p["policy"], p["score"]) for p in summary["policies"]] == [
+        (p["policy"], p["score"]) for p in stored["policies"]
+    ]
+    assert rows_of(folder) == rows

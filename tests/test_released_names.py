@@ -37,9 +37,8 @@ class Waiter(Adapter):
 def test_every_released_flag_is_still_offered(cli, command):
     suites = ["tour", "scenarios", "tracking", "manipulation"] if command == "bench" else [""]
     helps = [cli(*f"{command} {suite} --help".split()).out for suite in suites]
-    hidden = {"--policy"} if command == "bench" else set()
-    if "-o" in FLAGS[command].split():
-        hidden.add("--out")  # A third spelling of -o, which no page showed.
+    # A third spelling of -o, which no page showed.
+    hidden = {"--out"} if "-o" in FLAGS[command].split() else set()
     assert set(FLAGS[command].split()) - hidden <= set(re.findall(r"-[\w-]+", " ".join(helps)))
 
 

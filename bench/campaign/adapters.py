@@ -123,7 +123,10 @@ def _inspect(campaign: Campaign, job: tuple[str, Case]) -> Inspection:
     hashes, beside = {}, dict(own.hashes) if own else {}
     for path in sorted(used):
         inside = path.is_relative_to(folder)
-        name = (path.relative_to(folder) if inside else Path(*path.parts[-2:])).as_posix()
+        # No part of the maker's folders is stored.
+        name = path.relative_to(folder).as_posix() if inside else f"elsewhere/{path.name}"
+        while name in hashes:
+            name = f"elsewhere/{name}"
         hashes[name] = sha256_of(path)
         is_hidden = any(part.startswith(".") for part in name.split("/"))  # Such as `.env`.
         if inside and not is_hidden and path.stat().st_size <= MAX_COPIED_BYTES:

@@ -1,23 +1,62 @@
 """A campaign: a suite, a robot and some policies. It says how to make every run of a result."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import SerializeAsAny
+from pydantic import Field, SerializeAsAny
 
+from ...files.documents import Schema
+from ...files.errors import unknown_name
 from ...files.user_files import UserFiles
+from ...files.versions import versions
+from ...policies.source import PolicySource
+from ...sim.conditions import Conditions
 from ...sim.episode import Setup
+from ...sim.model import Physics
 from ...sim.random_numbers import fnv1a
-from ...sim.robots import load_robot
+from ...sim.robots import RobotSource, load_robot
 from .runs import Case
-from .settings import CampaignSettings
+from .scoring import Scoring
 from .suite import SUITES, Suite
 
 
-class Campaign(CampaignSettings):
+class Campaign(Schema):
     """Everything that decides the runs of a result folder, as `campaign.json` stores it."""
 
+    format: Literal[2] = 2
     suite: Annotated[SerializeAsAny[Suite], SUITES.validator()]
+    robot: RobotSource
+    physics: Physics
+    published: bool = False
+    conditions: Conditions = Conditions()
+    motors: str = "ideal"
+    """Which model of the motors the runs use, in words."""
+    old_rule: str | None = None
+    """For a folder of an earlier format: why the same settings give other runs today."""
+    policies: list[PolicySource]
+    adapter_files: dict[str, dict[str, str]] = {}
+    """By an adapter's label, the hashes of the files and modules that it was seen to use."""
+    load_errors: dict[str, str] = {}
+    """By label, why an adapter hung or crashed when it was last loaded."""
+    warnings: list[str] = []
+    versions: dict[str, str] = Field(default_factory=versions)
+
+    @property
+    def labels(self) -> list[str]:
+        """The labels of its policies."""
+        return [policy.label for policy in self.policies]
+
+    def policy(self, label: str) -> PolicySource:
+        """Returns the policy with that label."""
+        for policy in self.policies:
+            if policy.label == label:
+                return policy
+        raise unknown_name("policy", label, self.labels)
+
+    @property
+    def scoring(self) -> Scoring:
+        """How its suite scores runs."""
+        return self.suite.scoring()
 
     @property
     def title(self) -> str:

@@ -2,14 +2,18 @@
 
 import os
 import re
-from typing import Any, get_origin
+from collections.abc import Mapping
+from typing import Any, TypeVar, get_origin
 
-from pydantic import ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from ...diagnosis.options import ConditionOptions
+from ...files.documents import Schema, problems_by_field
 from ...files.errors import InputError
+from ...files.names import as_argument
 
 MAX_SEEDS = 100_000
+OptionsT = TypeVar("OptionsT", bound=Schema)
 
 
 class SuiteOptions(ConditionOptions):
@@ -33,14 +37,16 @@ class SuiteOptions(ConditionOptions):
         """From Python, a path does for its text, and one value and a list do for each other."""
         field = cls.model_fields[info.field_name or ""]
         several = isinstance(value, list | tuple | range)
-        words = [
-            os.fspath(word) if isinstance(word, os.PathLike) else word
-            for word in (value if several else [value])
+        # The robot's name may be that of a built-in one, so its path must stay a path.
+        as_text = as_argument if info.field_name == "robot" else os.fspath
+        items = [
+            as_text(item) if isinstance(item, os.PathLike) else item
+            for item in (value if several else [value])
         ]
         if get_origin(field.annotation) is list:
-            return [] if value is None else words
+            return [] if value is None else items
         if field.annotation in (str, str | None) and value is not None:
-            return ",".join(map(str, words))
+            return ",".join(map(str, items))
         return value
 
 
@@ -86,3 +92,21 @@ class SeedOptions(LeggedOptions):
 def flag_of(option: str) -> str:
     """Returns an option's name as the command line spells it."""
     return f"--{option.replace('_', '-')}"
+
+
+def validate_options(schema: type[OptionsT], values: Mapping[str, Any]) -> OptionsT:
+    """Returns the values as options, or raises an `InputError` that names the wrong flags."""
+    try:
+        return schema.model_validate(values)
+    except ValidationError as error:
+        problems = problems_by_field(error).items()
+        raise InputError("; ".join(f"{flag_of(name)}: {why}" for name, why in problems)) from None
+
+
+def split_options(
+    schema: type[OptionsT], values: Mapping[str, Any]
+) -> tuple[OptionsT, dict[str, Any]]:
+    """Returns the options of one schema, and the values that are not among them."""
+    others = dict(values)
+    ours = {name: others.pop(name) for name in schema.model_fields if name in values}
+    return validate_options(schema, ours), others

@@ -1,32 +1,21 @@
 """Choosing a campaign's result folder, and checking that its runs may join those already there."""
 
-import itertools
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from ...files.hashes import digest_of
-from ...files.paths import file_stem
+from ...files.paths import file_stem, numbered
 from .adapters import acts_differently
 from .campaign import Campaign
 from .options import SuiteOptions
 from .results import ResultFolder, Results
-from .runs import Case
-
-
-class Placement(NamedTuple):
-    """A campaign and its cases, as they can be run into a folder."""
-
-    folder: Path
-    campaign: Campaign
-    cases: list[Case]
 
 
 def _default_name(campaign: Campaign) -> str:
     labels = campaign.labels
     who = labels if len(labels) <= 3 else [f"{len(labels)}_policies_{digest_of(labels)[:4]}"]
-    words = [campaign.suite.name, *["published"] * campaign.published, *who]
-    return "-".join(map(file_stem, words))
+    parts = [campaign.suite.name, "published"] if campaign.published else [campaign.suite.name]
+    return "-".join(map(file_stem, parts + who))
 
 
 def _changed_code(
@@ -66,22 +55,20 @@ def place(
     out: Path | None,
     hang_timeout_s: float,
     say: Callable[[str], object],
-) -> Placement:
-    """Fits a campaign to the folder `out`, or refuses that folder by saying what differs.
+) -> Path:
+    """Returns the folder for a campaign, or refuses `out` by saying what differs.
 
     Without `out`, the same command finds the same folder under `runs/`, and so resumes. A changed
     one gets the next number.
     """
-    name = _default_name(campaign)
-    defaults = (Path("runs", name + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
-    for path in [out] if out else defaults:
+    for path in [out] if out else numbered(Path("runs", _default_name(campaign))):
         folder = ResultFolder(path)
         conflict = folder.conflict_with(campaign)
         runs_code = any(policy.file.needs_trust for policy in campaign.policies)
         if not conflict and runs_code and folder.manifest.exists():
             conflict = _changed_code(campaign, Results(path), options, hang_timeout_s, say)
         if not conflict:
-            return Placement(path, campaign, campaign.suite.chosen_cases(options))
+            return path
         if out:
             raise folder.refusal(conflict)
     raise AssertionError("there is no end of default folders")

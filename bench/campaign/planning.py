@@ -1,12 +1,12 @@
-"""From a user's words and options to a campaign that has been checked and its cases."""
+"""From a user's arguments and options to a campaign that has been checked and its cases."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...files.documents import validate
 from ...files.errors import InputError, unknown_name
+from ...files.names import shadowing_note
+from ...files.workers import HANG_TIMEOUT_S
 from ...policies.lookup import find_policies_and_robot
 from ...policies.policy import load_policy
 from ...policies.source import PolicySource
@@ -15,73 +15,65 @@ from ...sim.robots import built_in_robot, load_robot
 from ...sim.world import foot_friction
 from .adapters import inspect_adapter
 from .campaign import Campaign
-from .options import PublishedOptions, SuiteOptions, flag_of
-from .runner import RunnerOptions
+from .options import PublishedOptions, SuiteOptions, flag_of, validate_options
 from .runs import Case
 from .simulation import policy_warnings
 from .suite import SUITES, PoliciesAndRobot, PolicyLookup, Suite
 
-_HANG_TIMEOUT_S = RunnerOptions.model_fields["hang_timeout"].default
+
+def suite_class(name: str) -> type[Suite]:
+    """Returns the suite registered as `name`. Anything else names a folder of scenarios."""
+    return (None if "/" in name else SUITES.get(name.lower())) or SUITES["scenarios"]
 
 
-def suite_class(word: str) -> type[Suite]:
-    """Returns the suite registered as `word`. Any other word names a folder of scenarios."""
-    suite = None if "/" in word else SUITES.get(word.lower())
-    if suite is None or (suite.yields_to_a_folder and Path(word, "benchmark.yaml").is_file()):
-        return SUITES["scenarios"]
-    return suite
+def note_shadowed_suite(name: str, say: Callable[[str], object]) -> None:
+    """Says so if a user has typed the name of a built-in suite, and has a suite of that name."""
+    if Path(name, "benchmark.yaml").is_file() and "/" not in name and SUITES.get(name.lower()):
+        say(str(shadowing_note("suite", name)))
 
 
-def suite_options(word: str, values: Mapping[str, Any]) -> SuiteOptions:
-    """Validates the options of a suite. Another suite's option passes only at its default."""
-    schema = suite_class(word).option_schema()
-    for name in [name for name in values if name not in schema.model_fields]:
-        schemas = [suite.option_schema() for suite in SUITES.all().values()]
-        fields = {key: field for other in schemas for key, field in other.model_fields.items()}
-        if name not in fields:
-            raise unknown_name("option", name, schema.model_fields)
-        if values[name] not in (None, fields[name].default):
-            own = [key for key in schema.model_fields if key not in SuiteOptions.model_fields]
-            raise InputError(
-                f"{flag_of(name)} does not apply to {word}; it takes {', '.join(map(flag_of, own))}"
-            )
-    try:
-        return validate(schema, {key: values[key] for key in values if key in schema.model_fields})
-    except InputError as error:
-        with_flags = re.sub(r"(^|; )(\w+):", lambda at: f"{at[1]}{flag_of(at[2])}:", str(error))
-        raise InputError(with_flags) from None
+def suite_options(name: str, values: Mapping[str, Any]) -> SuiteOptions:
+    """Validates the options of a suite."""
+    schema = suite_class(name).option_schema()
+    for key in values.keys() - schema.model_fields.keys():
+        if not any(key in suite.option_schema().model_fields for suite in SUITES.all().values()):
+            raise unknown_name("option", key, schema.model_fields)
+        flags = [
+            flag_of(key) for key in schema.model_fields if key not in SuiteOptions.model_fields
+        ]
+        raise InputError(f"{flag_of(key)} does not apply to {name}; it takes {', '.join(flags)}")
+    return validate_options(schema, values)
 
 
 def plan(
-    suite_word: str,
-    policy_words: Sequence[str],
-    values: Mapping[str, Any],
+    suite_name: str,
+    policy_names: Sequence[str],
+    options: SuiteOptions,
     say: Callable[[str], object],
-    hang_timeout_s: float = _HANG_TIMEOUT_S,
+    hang_timeout_s: float = HANG_TIMEOUT_S,
 ) -> tuple[Campaign, list[Case]]:
-    """Makes a campaign and its cases from a suite's name, policies and the values of options.
+    """Makes a campaign and its cases from a suite's name, some policies and the suite's options.
 
     Everything is downloaded and loaded once, so bad input is refused before anything is written.
     """
-    options = suite_options(suite_word, values)
 
     def find(default_robot: str | None) -> PoliciesAndRobot:
         policies, robot = find_policies_and_robot(
-            policy_words,
+            policy_names,
             options.robot or (default_robot and built_in_robot(default_robot)),
             say,
-            role=suite_class(suite_word).role,
+            role=suite_class(suite_name).role,
             published=_is_published(options),
             trust_code=options.trust_code,
         )
         return PoliciesAndRobot(policies, robot)
 
-    campaign, cases = draft(suite_word, options, find, say)
+    campaign, cases = draft(suite_name, options, find, say)
     return checked(campaign, cases, hang_timeout_s), cases
 
 
 def draft(
-    suite_word: str, options: SuiteOptions, find: PolicyLookup, say: Callable[[str], object]
+    suite_name: str, options: SuiteOptions, find: PolicyLookup, say: Callable[[str], object]
 ) -> tuple[Campaign, list[Case]]:
     """Makes a campaign of the policies that `find` gives, and its cases. No policy is loaded."""
     published = _is_published(options)
@@ -92,7 +84,7 @@ def draft(
             _for_companies(policies, say) if options.commercial else policies, robot
         )
 
-    suite, (policies, robot) = suite_class(suite_word).open(suite_word, options, lookup)
+    suite, (policies, robot) = suite_class(suite_name).open(suite_name, options, lookup)
     cases, physics = suite.chosen_cases(options), suite.physics(published=published)
     loaded = load_robot(robot)
     campaign = Campaign(
@@ -140,7 +132,7 @@ def checked(campaign: Campaign, cases: Sequence[Case], hang_timeout_s: float) ->
                 f"{label} knows only its own clip or tasks, and none of them was chosen"
             )
         if policy.file.adapter:
-            hashes, beside, own_warnings, load_error = inspect_adapter(
+            hashes, beside, of_policy, load_error = inspect_adapter(
                 campaign, (label, case), hang_timeout_s
             )
             policy = policy.model_copy(update={"with_companions": beside})
@@ -149,8 +141,8 @@ def checked(campaign: Campaign, cases: Sequence[Case], hang_timeout_s: float) ->
             else:
                 adapter_files[label] = hashes
         else:
-            own_warnings = policy_warnings(Episode(campaign.setup(label, case), load_policy))
+            of_policy = policy_warnings(Episode(campaign.setup(label, case), load_policy))
         policies.append(policy)
-        warnings += [f"{label}: {warning}" for warning in own_warnings]
+        warnings += [f"{label}: {warning}" for warning in of_policy]
     learnt = {"adapter_files": adapter_files, "load_errors": load_errors}
     return campaign.model_copy(update={"policies": policies, "warnings": warnings, **learnt})

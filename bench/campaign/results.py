@@ -149,7 +149,7 @@ class Results(Journal):
         """
         labels, wanted = list(labels), set(cases)
         record_plan(self.folder.path, self.campaign, self, labels, cases)
-        for run in self.campaign.suite.runs_to_redo(options, self) if options else []:
+        for run in self.campaign.scoring.runs_to_redo(options, self) if options else []:
             if run.policy in labels and run.case in wanted:
                 self.forget(run)
 
@@ -182,7 +182,7 @@ class Results(Journal):
 
     def _write_rows(self, path: Path, runs: Iterable[Run]) -> None:
         columns = ["policy", "test", "seed", "outcome", "survival_s"]
-        columns += [*self.campaign.suite.score_columns, "felled_by", "detail"]
+        columns += [*self.campaign.scoring.score_columns, "felled_by", "detail"]
         columns += ["cause", "delay_ms", *MEASURES]
         with path.open("a", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")

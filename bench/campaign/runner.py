@@ -3,23 +3,19 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-
-from pydantic import Field
+from typing import TypeVar
 
 from ...files.atomic import write_bytes
-from ...files.errors import error_context
-from ...files.pool import Pool, WorkerOptions, open_pool
+from ...files.errors import InputError, error_context
+from ...files.phrases import counted
+from ...files.pool import Pool, open_pool
 from .campaign import Campaign
-from .results import Results
+from .request import Request, RunnerOptions
+from .results import ResultFolder, Results
 from .runs import Case, Run, RunKey
 from .simulation import RunMaker, RunResult, broken_run
 
-
-class RunnerOptions(WorkerOptions):
-    """How the runs are made. None of it changes a score."""
-
-    recordings_gb: float = Field(default=2, ge=0)
-    """Keep at most this much of recordings."""
+T = TypeVar("T")
 
 
 def missing_runs(
@@ -42,13 +38,13 @@ class Runner:
         options: RunnerOptions,
         say: Callable[[str], object],
     ) -> None:
-        self._results, self._pool, self._options, self._say = results, pool, options, say
+        self.results, self._pool, self._options, self._say = results, pool, options, say
         kept_bytes = sum(path.stat().st_size for path in results.folder.recordings.glob("*"))
         self._room_bytes, self._said_full = 1e9 * options.recordings_gb - kept_bytes, False
 
     def make(self, keys: Iterable[RunKey]) -> Iterator[Run]:
         """Makes some runs, and yields each once it is stored. Take them all before asking again."""
-        load_errors, unloadable = self._results.campaign.load_errors, []
+        load_errors, unloadable = self.results.campaign.load_errors, []
 
         def loadable() -> Iterator[RunKey]:
             for key in keys:
@@ -64,12 +60,12 @@ class Runner:
 
     def _store(self, result: RunResult) -> Run:
         """A run's row is written after its files, so a run that has a row is whole."""
-        run, folder = result.run, self._results.folder
+        run, folder = result.run, self.results.folder
         with error_context(folder.path):
             if result.attachment:
-                self._results.campaign.suite.keep(folder.path, run, result.attachment)
+                self.results.campaign.scoring.keep(folder.path, run, result.attachment)
             self._store_recording(folder.recording(run.policy, run.case), result.recording)
-        self._results.add(run)
+        self.results.add(run)
         return run
 
     def _store_recording(self, path: Path, recording: bytes) -> None:
@@ -87,15 +83,26 @@ class Runner:
 
 
 @contextmanager
-def open_runner(
-    results: Results,
-    options: RunnerOptions,
+def run_campaign(
+    request: Request,
+    schedule: Callable[[Runner], T],
     say: Callable[[str], object],
     *,
     finds_causes: bool = True,
-) -> Iterator[Runner]:
-    """Yields a runner for a result folder, and ends its workers afterwards."""
-    campaign, store = results.campaign, results.folder.inputs.absolute()
-    maker = RunMaker(campaign, store, finds_causes)
-    with open_pool(maker, options, broken_run, files=campaign.own_files, store=store) as pool:
-        yield Runner(results, pool, options, say)
+) -> Iterator[tuple[Results, T]]:
+    """Opens a request's folder, and has `schedule` ask a runner for the runs that it wants.
+
+    Yields the results, which stay locked until the block ends, and what `schedule` returned.
+    """
+    folder, store = request.folder, ResultFolder(request.folder).inputs.absolute()
+    with Results.extending(folder, request.campaign) as results:
+        results.expect(request.campaign.labels, request.cases, request.suite_options)
+        maker, files = RunMaker(results.campaign, store, finds_causes), results.campaign.own_files
+        try:
+            with open_pool(maker, request.options, broken_run, files=files, store=store) as pool:
+                outcome = schedule(Runner(results, pool, request.options, say))
+        except (KeyboardInterrupt, InputError):
+            kept = counted(results.count, "run")
+            say(f"{folder} keeps {kept}. The same command finishes the rest.")
+            raise
+        yield results, outcome

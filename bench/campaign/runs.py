@@ -46,7 +46,8 @@ class Case(NamedTuple):
         """The options that select it on the command line."""
         if self.by_seed:
             return ["--seed", str(self.seed)]
-        return ["--test", self.test, *["--repeat", str(self.repeat)] * (self.repeat is not None)]
+        repeat = [] if self.repeat is None else ["--repeat", str(self.repeat)]
+        return ["--test", self.test, *repeat]
 
     @property
     def order(self) -> tuple[str, int]:

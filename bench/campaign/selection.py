@@ -59,9 +59,8 @@ def selected_runs(folders: Sequence[Results], selection: Selection) -> list[tupl
     if folders and not found:
         cases = folders[0].cases
         held = f"its runs go from {cases[0]} to {cases[-1]}" if cases else "it has no runs yet"
-        raise InputError(
-            f"no {'failed ' * selection.failed}run in {folders[0].folder.path} matches; {held}"
-        )
+        kind = "failed run" if selection.failed else "run"
+        raise InputError(f"no {kind} in {folders[0].folder.path} matches; {held}")
     return found
 
 

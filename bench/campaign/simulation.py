@@ -21,7 +21,7 @@ from ...sim.pushes import side_in_words
 from ...sim.tasks.task import Ending
 from .campaign import Campaign
 from .runs import Case, LastPush, Run, RunKey
-from .suite import FinishedRun
+from .scoring import FinishedRun
 
 
 class RunResult(NamedTuple):
@@ -159,7 +159,7 @@ class RunMaker(NamedTuple):
             attachment = b""
         else:
             finished = FinishedRun(run.policy, case, recorder, time.monotonic() - started_s)
-            scores, attachment, shortfall = self.campaign.suite.score(finished)
+            scores, attachment, shortfall = self.campaign.scoring.score(finished)
             changes = {"scores": scores, "measures": measure(recorder)}
             if outcome == "fell":
                 changes |= self._blame(recorder)

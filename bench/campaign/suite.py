@@ -1,68 +1,34 @@
 """The base class of suites, and the registry in which they are found.
 
-The least that a suite needs is a name and a task:
-
-    class Sprint(Suite):
-        '''Walking straight for five seconds.'''
-
-        kind: str = "sprint"
-        speed: float = 1.0
-        '''The commanded speed, in m/s.'''
-
-        def task(self, case: Case, robot: Robot) -> Plan:
-            return ScriptPlan(duration_s=5, commands=[(0, self.speed, 0, 0)], seed=case.seed)
-
-That gives `surefoot bench sprint POLICY --speed 1.5 --seeds 0-9`, scored by the share of runs that
-complete.
+The least that a suite needs is a `kind` and a `task`. CONTRIBUTING.md has an example.
 """
 
 import inspect
 import math
-import statistics
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from pydantic import ConfigDict, create_model
 
 from ...files.documents import Schema
 from ...files.registry import Registry
-from ...files.tables import Table
 from ...files.user_files import UserFiles
 from ...policies.source import PolicySource
-from ...recordings.recorder import Recorder
-from ...recordings.recording import Recording
 from ...sim.control import Role
 from ...sim.model import Physics
 from ...sim.robots import Robot, RobotSource
 from ...sim.tasks.task import Plan
 from ...sim.terrain import Floor
 from .options import SeedOptions, SuiteOptions, flag_of
-from .runs import Case, Journal, Run
-from .settings import CampaignSettings
-from .statistics import wilson_interval
+from .runs import Case
+from .scoring import Scoring
+
+if TYPE_CHECKING:
+    from .campaign import Campaign
 
 SUITES: Registry[type["Suite"]] = Registry("suite", "surefoot.suites", "surefoot.bench.suites")
-
-
-class FinishedRun(NamedTuple):
-    """An episode that has ended, as a suite gets it for scoring."""
-
-    policy: str
-    case: Case
-    recorder: Recorder
-    wall_s: float
-
-
-class RunScores(NamedTuple):
-    """What a suite makes of one finished run."""
-
-    scores: dict[str, Any]
-    attachment: bytes = b""
-    """What is too large for a row. The suite keeps it in a file."""
-    shortfall: str = ""
-    """Why a run that its task calls complete has failed all the same."""
 
 
 class PoliciesAndRobot(NamedTuple):
@@ -77,7 +43,7 @@ PolicyLookup = Callable[[str | None], PoliciesAndRobot]
 
 
 class Suite(Schema):
-    """A set of cases and the way to score them. A subclass registers itself by its `kind`.
+    """A set of cases, each with its task. A subclass registers itself by its `kind`.
 
     Its fields are stored in the result folder, so that any of its runs can be made again. The
     first paragraph of its docstring describes it in `suites list` and in its help.
@@ -89,10 +55,6 @@ class Suite(Schema):
     role: ClassVar[Role] = "walker"
     Options: ClassVar[type[SuiteOptions] | None] = None
     """Its options. Without such a class, they are `--seeds` and the suite's own fields."""
-    merit_name: ClassVar[str] = "survival s"
-    yields_to_a_folder: ClassVar[bool] = False
-    """Users may have had a suite folder of its name before it was added, and that comes first."""
-    score_heading: ClassVar[str] = "rate (95%)"
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
@@ -117,8 +79,8 @@ class Suite(Schema):
         return list(self.option_schema().model_fields)
 
     @classmethod
-    def open(cls, word: str, options: Any, lookup: PolicyLookup) -> tuple[Self, PoliciesAndRobot]:
-        """Makes the suite that the user asked for by `word`, and finds its policies and robot."""
+    def open(cls, name: str, options: Any, lookup: PolicyLookup) -> tuple[Self, PoliciesAndRobot]:
+        """Makes the suite that the user asked for by `name`, and finds its policies and robot."""
         shared = cls.model_fields.keys() & type(options).model_fields.keys()
         return cls(**{name: getattr(options, name) for name in shared}), lookup(None)
 
@@ -162,6 +124,10 @@ class Suite(Schema):
         """Returns a suite that can make the runs of both."""
         return later
 
+    def notes(self, campaign: "Campaign") -> list[str]:
+        """Returns sentences on how it was fitted to the campaign's robot and policies."""
+        return []
+
     # One run.
 
     def physics(self, *, published: bool) -> Physics:
@@ -188,84 +154,9 @@ class Suite(Schema):
         """Returns the wall-clock time after which a run ends as an error."""
         return math.inf
 
-    @property
-    def score_columns(self) -> list[str]:
-        """The keys of a run's scores that `runs.csv` shows."""
-        return []
-
-    def score(self, finished: FinishedRun) -> RunScores:
-        """Scores a run that did not break."""
-        return RunScores({})
-
-    def keep(self, folder: Path, run: Run, attachment: bytes) -> None:
-        """Writes the attachment that came with a run's scores into the result folder."""
-        raise NotImplementedError
-
-    def video_range_s(self, recording: Recording) -> tuple[float, float]:
-        """Returns the start and end of the part of a failed run that is worth filming."""
-        falls = recording.falls() if recording.ending and recording.ending.outcome == "fell" else []
-        moment_s = falls[-1].time_s if falls else recording.end_s
-        push_s = falls[-1].push.start_s if falls and falls[-1].push else math.inf
-        return max(min(moment_s - 3.0, push_s - 0.5), 0), moment_s + 1.2
-
-    # Many runs.
-
-    def merit(self, run: Run) -> float:
-        """Returns the number that `compare` tests beside completion. More is better."""
-        return run.survival_s
-
-    def weights(self, cases: Sequence[Case]) -> list[float]:
-        """Returns how much the completion of each case counts in the score, in any unit."""
-        return [1.0] * len(cases)
-
-    def rescore(self, journal: Journal) -> list[Run]:
-        """Scores the runs again from their files, and returns those whose files cannot be read."""
-        return []
-
-    def runs_to_redo(self, options: Any, journal: Journal) -> list[Run]:
-        """Returns the stored runs that the options ask to be made again."""
-        return [run for run in journal if run.outcome == "error"] if options.retry_errors else []
-
-    def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
-        """Returns one policy's totals, with `score` (0 to 1), its `ci95`, and `rank_by`."""
-        completed, survival_s = sum(run.completed for run in runs), [r.survival_s for r in runs]
-        share, mean_s = completed / len(runs), statistics.fmean(survival_s)
-        return {
-            "score": share,
-            "ci95": wilson_interval(completed, len(runs)),
-            "rank_by": [share, mean_s],
-            "survival_mean_s": round(mean_s, 3),
-            "survival_median_s": round(statistics.median(survival_s), 3),
-            "survival_worst_s": min(survival_s),
-        }
-
-    def score_text(self, totals: Mapping[str, Any]) -> str:
-        """Returns the `score` and `ci95` of some totals, as every table shows them."""
-        low, high = totals["ci95"]
-        return f"{totals['score']:.0%} ({100 * low:.0f}-{100 * high:.0f})"
-
-    def notes(self, campaign: CampaignSettings) -> list[str]:
-        """Returns sentences on how it was fitted to the campaign's robot and policies."""
-        return []
-
-    def tables(self, summary: dict[str, Any]) -> list[Table]:
-        """Returns the tables of a summary. The first has one row for each policy, in its order."""
-        rows = [
-            [
-                p["policy"],
-                f"{p['completed']}/{p['runs']}",
-                self.score_text(p),
-                f"{p['survival_mean_s']:.1f}",
-                f"{p['survival_worst_s']:.1f}",
-                p["licence"],
-            ]
-            for p in summary["policies"]
-        ]
-        columns = ["policy", "completed", self.score_heading, "survival s", "worst s", "licence"]
-        return [Table(summary["title"], columns, rows)]
-
-    def finish(self, campaign: CampaignSettings, journal: Journal, summary: dict[str, Any]) -> None:
-        """Adds to the summary, and writes whatever files the suite's upstream format names."""
+    def scoring(self) -> Scoring:
+        """Returns how its runs are scored."""
+        return Scoring()
 
 
 @cache

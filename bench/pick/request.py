@@ -1,7 +1,5 @@
-"""From a user's words and options to the checkpoints, campaign and folder of a race."""
+"""From a user's arguments and options to the checkpoints, campaign and folder of a race."""
 
-import itertools
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,10 +7,10 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from ...files.documents import validate
 from ...files.errors import InputError
 from ...files.hashes import digest_of
-from ...files.paths import file_stem
+from ...files.names import as_argument
+from ...files.paths import file_stem, numbered
 from ...policies.lookup import Checkpoint, find_checkpoints_and_robot
 from ...policies.run_folders import training_step
 from ...policies.source import PolicySource
@@ -20,26 +18,31 @@ from ...sim.episode import require_role
 from ...sim.robots import load_robot
 from ..campaign import planning
 from ..campaign.campaign import Campaign
-from ..campaign.options import SuiteOptions
+from ..campaign.options import SuiteOptions, split_options
+from ..campaign.request import Argument, RunnerOptions, as_arguments
 from ..campaign.results import ResultFolder
-from ..campaign.runner import RunnerOptions
 from ..campaign.runs import Case
 from ..campaign.suite import PoliciesAndRobot
 from ..suites.quick.tracking import with_another_motion
 
 DEFAULT_SUITES = {"walker": "quick", "tracker": "quick_tracking"}
-Word = str | os.PathLike[str]
 
 
 class PickOptions(RunnerOptions):
     """The options of `pick` that belong to no suite."""
 
     max_runs: int | None = Field(default=None, ge=1)
+    """End the race before it has taken more runs than this, earlier ones included."""
     minutes: float | None = Field(default=None, gt=0)
+    """Start no new round after this many minutes. The preflights come on top."""
     tolerance: float | None = Field(default=None, ge=0, lt=1)
+    """Stop running a close checkpoint once it is shown not to beat the leader by this much score.
+    Default: 0.1, or 0 in a race of up to five."""
     preflights: int = Field(default=3, ge=0)
+    """How many of the finalists get a preflight."""
+    # Less than `bench` keeps, since nearly every run of a quick suite ends in a fall.
     recordings_gb: float = Field(default=0.2, ge=0)
-    """Less than `bench` keeps, since nearly every run of a quick suite ends in a fall."""
+    """Keep at most this much of recordings."""
 
 
 class PickRequest(NamedTuple):
@@ -56,38 +59,31 @@ class PickRequest(NamedTuple):
 
     @staticmethod
     def of(
-        words: Sequence[Word],
-        suite: Word | None,
-        out: Word | None,
+        policies: Sequence[Argument],
+        suite: Argument | None,
+        out: Argument | None,
         values: Mapping[str, Any],
         say: Callable[[str], object],
     ) -> "PickRequest":
         """`values` holds the `PickOptions` and the suite's options, by name."""
-        if not all(
-            isinstance(word, str | os.PathLike) for word in (*words, suite or "", out or "")
-        ):
-            raise InputError(
-                "give each policy, the suite and out as a name or a path; unpack a list with *"
-            )
-        own = {name: values[name] for name in values if name in PickOptions.model_fields}
-        options = validate(PickOptions, own)
-        values = {name: values[name] for name in values if name not in own}
+        names = as_arguments(policies, suite, out)
+        options, values = split_options(PickOptions, values)
         if values.get("published"):
             raise InputError("--published reproduces a published table; use it with `bench`")
-        shared = {name: values[name] for name in values if name in SuiteOptions.model_fields}
-        common = planning.suite_options(DEFAULT_SUITES["walker"], shared)
-        names = [os.fspath(word) for word in words]
+        common, _ = split_options(SuiteOptions, values)
         checkpoints, robot = find_checkpoints_and_robot(
             names, common.robot, say, trust_code=common.trust_code
         )
-        word = _suite_word(suite, _policies_of(checkpoints)[0])
-        suite_options = planning.suite_options(word, values)
+        suite_name = _suite_name(suite, _policies_of(checkpoints)[0])
+        suite_options = planning.suite_options(suite_name, values)
+        if suite:
+            planning.note_shadowed_suite(suite_name, say)
         if out is not None:
             checkpoints = _with_earlier(checkpoints, ResultFolder(Path(out)), common.trust_code)
         problems = with_another_motion(_policies_of(checkpoints), load_robot(robot))
         checkpoints = with_problems(checkpoints, problems)
         found = PoliciesAndRobot(_policies_of(checkpoints), robot)
-        campaign, cases = planning.draft(word, suite_options, lambda _: found, say)
+        campaign, cases = planning.draft(suite_name, suite_options, lambda _: found, say)
         left_out = [
             policy.label for policy in found.policies if policy.label not in campaign.labels
         ]
@@ -117,15 +113,15 @@ def with_problems(
     ]
 
 
-def _suite_word(suite: Word | None, policy: PolicySource) -> str:
+def _suite_name(suite: Argument | None, policy: PolicySource) -> str:
     if policy.file.role not in DEFAULT_SUITES:
         raise InputError(
             f"{policy.label} is for an arm, and pick is for walkers and trackers; "
             "rank arms with `surefoot bench manipulation`"
         )
-    word = DEFAULT_SUITES[policy.file.role] if suite is None else os.fspath(suite)
-    require_role(policy.label, policy.file.role, planning.suite_class(word).role)
-    return word
+    suite_name = DEFAULT_SUITES[policy.file.role] if suite is None else as_argument(suite)
+    require_role(policy.label, policy.file.role, planning.suite_class(suite_name).role)
+    return suite_name
 
 
 def _with_earlier(
@@ -166,9 +162,9 @@ def _in_racing_order(campaign: Campaign, cases: Sequence[Case]) -> list[Case]:
     return shared if all(case.by_seed for case in shared) else sorted(shared, key=digest_of)
 
 
-def _default_folder(words: Sequence[str], campaign: Campaign) -> Path:
+def _default_folder(arguments: Sequence[str], campaign: Campaign) -> Path:
     """Is named after the checkpoints' folder, so that it stays the same as training adds more."""
-    paths = [Path(word).expanduser().absolute() for word in words]
+    paths = [Path(each).expanduser().absolute() for each in arguments]
     folders = {path if path.is_dir() else path.parent for path in paths}
     labels = campaign.labels
     if len(folders) == 1 and all(policy.own for policy in campaign.policies):
@@ -182,5 +178,4 @@ def _default_folder(words: Sequence[str], campaign: Campaign) -> Path:
             return False
         return not folder.manifest.exists() or {*folder.read_campaign().labels} <= {*labels}
 
-    numbered = (Path("runs", stem + f"-{n}" * (n > 1)) for n in itertools.count(1))
-    return next(path for path in numbered if suits(ResultFolder(path)))
+    return next(path for path in numbered(Path("runs", stem)) if suits(ResultFolder(path)))

@@ -49,7 +49,7 @@ class Race:
         self.elimination = Elimination(len(self.labels), len(cases), tolerance)
         self.ending: Ending = "interrupted"
         """Why it stopped."""
-        weights = np.array(results.campaign.suite.weights(cases))
+        weights = np.array(results.campaign.scoring.weights(cases))
         self._weights = dict(zip(cases, weights / weights.max(), strict=True))
 
     @property
@@ -100,8 +100,8 @@ class Race:
 
     def _scores_on(self, case: Case) -> np.ndarray:
         """A run's score is what the suite gives to a policy with only that run."""
-        scores, suite = np.zeros(len(self.labels)), self.results.campaign.suite
+        scores, scoring = np.zeros(len(self.labels)), self.results.campaign.scoring
         for index in self.elimination.remaining:
             (run,) = self.results.runs_of(self.labels[index], [case])
-            scores[index] = 0 if run.broke else suite.summarise([run])["score"]
+            scores[index] = 0 if run.broke else scoring.summarise([run])["score"]
         return self._weights[case] * scores.clip(0, 1)

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 from ...files.errors import InputError
-from ..campaign import placing
-from ..campaign.results import Results
-from ..campaign.runner import open_runner
+from ..campaign.placing import place
+from ..campaign.request import Request
+from ..campaign.runner import Runner, run_campaign
 from ..reports.report import write_report
 from ..reports.summary import write_summary
 from .finalists import preflight_of
@@ -40,24 +40,30 @@ def run_pick(request: PickRequest, say: Say, bar: ProgressBar = _no_bar) -> Outc
         raise InputError(
             f"--max-runs should be at least {len(labels)}, which runs each checkpoint once"
         )
-    folder, campaign, _ = placing.place(
-        screening.campaign, request.suite_options, request.folder, options.hang_timeout, say
-    )
-    with Results.extending(folder, campaign) as results:
+    campaign, suite_options = screening.campaign, request.suite_options
+    folder = place(campaign, suite_options, request.folder, options.hang_timeout, say)
+
+    def play(runner: Runner) -> Race:
         screening.keep_verdicts(folder)
-        # The first forgets the runs that are to be redone. After that, each round plans its own.
-        results.expect(labels, request.cases, request.suite_options)
-        results.expect(results.campaign.labels, [])
-        race = Race(results, labels, request.cases, options.tolerance)
+        runner.results.expect(runner.results.campaign.labels, [])  # Each round plans its own runs.
+        race, cases = (
+            Race(runner.results, labels, request.cases, options.tolerance),
+            len(request.cases),
+        )
         say(f"{campaign.title}: racing {len(labels)} of {len(request.checkpoints)} in {folder}")
         try:
-            _play(race, request, deadline, say, bar)
-        except (KeyboardInterrupt, InputError):
-            say(f"{folder} keeps the runs that were made. The same command goes on from there.")
-            raise
+            with bar("Racing") as on_progress:
+                for stopped in race.rounds(runner.make, options.max_runs, deadline):
+                    on_progress(race.elimination.cases / cases)
+                    if stopped:
+                        say(f"{race.elimination.cases}/{cases}: {_news(race, stopped)}")
         finally:
             if race.elimination.cases:
                 outcome_of(request, screening, race).write(folder)
+        return race
+
+    screened = Request(campaign, request.cases, folder, options, suite_options)
+    with run_campaign(screened, play, say, finds_causes=False) as (results, race):
         preflights = {}
         for label in race.finalists[: options.preflights]:
             say(f"Preflight of {label}")
@@ -70,18 +76,6 @@ def run_pick(request: PickRequest, say: Say, bar: ProgressBar = _no_bar) -> Outc
     return outcome.model_copy(update={"warnings": summary["warnings"]})
 
 
-def _play(race: Race, request: PickRequest, deadline: float, say: Say, bar: ProgressBar) -> None:
-    options, cases = request.options, len(request.cases)
-    with (
-        open_runner(race.results, options, say, finds_causes=False) as runner,
-        bar("Racing") as on_progress,
-    ):
-        for stopped in race.rounds(runner.make, options.max_runs, deadline):
-            on_progress(race.elimination.cases / cases)
-            if stopped:
-                say(f"{race.elimination.cases}/{cases}: {_news(race, stopped)}")
-
-
 def _news(race: Race, stopped: list[str]) -> str:
     (leader, *rest), finalists = race.remaining, race.finalists
     fates = {
@@ -89,4 +83,4 @@ def _news(race: Race, stopped: list[str]) -> str:
         "tied": [label for label in stopped if label in finalists],
     }
     parts = [f"{fate} {', '.join(labels)}" for fate, labels in fates.items() if labels]
-    return "; ".join([*parts, f"{leader} leads{f' {len(rest)} more' * bool(rest)}"])
+    return "; ".join([*parts, f"{leader} leads {len(rest)} more" if rest else f"{leader} leads"])

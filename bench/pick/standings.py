@@ -19,12 +19,12 @@ Facts = dict[str, Any]
 def _totals(results: Results, label: str) -> Facts:
     if not (runs := results.runs_of(label)):
         return {}
-    totals = results.campaign.suite.summarise(runs)
+    totals = results.campaign.scoring.summarise(runs)
     return {
         "runs": len(runs),
         "score": totals["score"],
         "ci95": totals["ci95"],
-        "score_text": results.campaign.suite.score_text(totals),
+        "score_text": results.campaign.scoring.score_text(totals),
         "measures": mean_measures(runs)["measures"],
     }
 

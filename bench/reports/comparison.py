@@ -10,8 +10,8 @@ import numpy as np
 
 from ...files.errors import InputError, unknown_name
 from ..campaign.results import Results
+from ..campaign.scoring import Scoring
 from ..campaign.statistics import ALPHA, least_p
-from ..campaign.suite import Suite
 from .pairs import TESTS_PER_PAIR, Entrant, add_verdicts, paired_tests
 
 MAX_POLICIES_FOR_EVERY_PAIR = 5
@@ -28,7 +28,7 @@ def require_runs(results: Results) -> None:
 
 
 def _heading(results: Results) -> dict[str, Any]:
-    return {"title": results.campaign.title, "merit": results.campaign.suite.merit_name}
+    return {"title": results.campaign.title, "merit": results.campaign.scoring.merit_name}
 
 
 def sort_by_rank(results: Results, rows: list[dict[str, Any]]) -> None:
@@ -46,7 +46,7 @@ def _ranking(results: Results, entrants: dict[str, Entrant]) -> list[dict[str, A
     ranking = []
     for label, entrant in entrants.items():
         cases = [case for case in entrant.rows if case in shared or not shared]
-        totals = results.campaign.suite.summarise(results.runs_of(label, cases))
+        totals = results.campaign.scoring.summarise(results.runs_of(label, cases))
         rows = [entrant.rows[case] for case in cases]
         ranking.append(
             {
@@ -61,7 +61,7 @@ def _ranking(results: Results, entrants: dict[str, Entrant]) -> list[dict[str, A
     return ranking
 
 
-def _pairs_of_a_field(suite: Suite, ranked: Sequence[Entrant]) -> list[dict[str, Any]]:
+def _pairs_of_a_field(scoring: Scoring, ranked: Sequence[Entrant]) -> list[dict[str, Any]]:
     """Every pair of a few policies. Of many, each meets the best, and the first of its group."""
     tested: dict[tuple[str, str], dict[str, Any]] = {}
     every_pair = len(ranked) <= MAX_POLICIES_FOR_EVERY_PAIR
@@ -69,7 +69,7 @@ def _pairs_of_a_field(suite: Suite, ranked: Sequence[Entrant]) -> list[dict[str,
     for place, entrant in enumerate(ranked[1:], 1):
         for rival in ranked[:place] if every_pair else (ranked[0], leader):
             if (rival.name, entrant.name) not in tested and rival.shares_a_case_with(entrant):
-                tested[rival.name, entrant.name] = paired_tests(suite, rival, entrant)
+                tested[rival.name, entrant.name] = paired_tests(scoring, rival, entrant)
         if not every_pair and (pair := tested.get((leader.name, entrant.name))):
             add_verdicts([pair], family_size)
             leader = entrant if pair["better"] == leader.name else leader
@@ -93,7 +93,7 @@ def _ties(order: Sequence[str], pairs: Sequence[dict[str, Any]]) -> list[list[st
 
 def rank(results: Results, baseline: str | None = None) -> dict[str, Any] | None:
     """Ranks and tests the policies of one folder. Returns None if no two share a case."""
-    suite = results.campaign.suite
+    scoring = results.campaign.scoring
     met_by = Counter(case for label in results.labels for case in results.cases_of(label))
     apart = [p for p in results.labels if all(met_by[case] == 1 for case in results.cases_of(p))]
     entrants = {p: Entrant.read(results, p) for p in results.labels if p not in apart}
@@ -101,18 +101,18 @@ def rank(results: Results, baseline: str | None = None) -> dict[str, Any] | None
         return None
     ranking = _ranking(results, entrants)
     order = [row["policy"] for row in ranking]
-    pairs = _pairs_of_a_field(suite, [entrants[label] for label in order])
+    pairs = _pairs_of_a_field(scoring, [entrants[label] for label in order])
     found = {"ranking": ranking, "ties": _ties(order, pairs), "pairs": pairs, "unranked": apart}
     if baseline is None:
         return found
     if baseline not in entrants:
         raise unknown_name("baseline", baseline, entrants)
     rivals = [(entrants[baseline], entrants[label]) for label in order if label != baseline]
-    return found | {"baseline": baseline, "pairs": _tested(suite, rivals)}
+    return found | {"baseline": baseline, "pairs": _tested(scoring, rivals)}
 
 
-def _tested(suite: Suite, rivals: Sequence[tuple[Entrant, Entrant]]) -> list[dict[str, Any]]:
-    pairs = [paired_tests(suite, a, b) for a, b in rivals if a.shares_a_case_with(b)]
+def _tested(scoring: Scoring, rivals: Sequence[tuple[Entrant, Entrant]]) -> list[dict[str, Any]]:
+    pairs = [paired_tests(scoring, a, b) for a, b in rivals if a.shares_a_case_with(b)]
     add_verdicts(pairs, len(pairs))
     return pairs
 
@@ -166,7 +166,7 @@ def compare_between(old: Results, new: Results) -> dict[str, Any]:
     # Trackers that each know one clip have nothing in common, which is no mismatch.
     crossed = itertools.product(unpartnered or olds.values(), added)
     rivals += [(a, b) for a, b in crossed if a.shares_a_case_with(b)]
-    if not (pairs := _tested(new.campaign.suite, rivals)):
+    if not (pairs := _tested(new.campaign.scoring, rivals)):
         raise InputError(_NOTHING_IN_COMMON)
     compared = {entrant.name for both in rivals for entrant in both}
     untested = [

@@ -28,7 +28,7 @@ def cut_videos(results: Results, runs: Sequence[Run]) -> Iterator[Run]:
     """Films the end of each run, and yields the run when its video is written."""
     for run in runs:
         recording = load_recording(results.folder.recording(run.policy, run.case))
-        start_s, end_s = results.campaign.suite.video_range_s(recording)
+        start_s, end_s = results.campaign.scoring.video_range_s(recording)
         options = VideoOptions(from_=start_s, to=end_s, size="854x480")
         export_video([DrawnRun(recording.excerpt(start_s - 1))], results.folder.video(run), options)
         yield run

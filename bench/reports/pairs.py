@@ -8,8 +8,8 @@ import numpy as np
 from ...recordings.measures import MEASURES
 from ..campaign.results import Results
 from ..campaign.runs import Case
+from ..campaign.scoring import Scoring
 from ..campaign.statistics import ALPHA, cases_to_settle, holm, paired_bootstrap, sign_flip_p
-from ..campaign.suite import Suite
 
 TESTS_PER_PAIR = 2
 
@@ -32,7 +32,7 @@ class Entrant(NamedTuple):
             name=prefix + label,
             rows={run.case: row for row, run in enumerate(runs)},
             completed=np.array([run.completed for run in runs]),
-            merit=np.array([results.campaign.suite.merit(run) for run in runs], float),
+            merit=np.array([results.campaign.scoring.merit(run) for run in runs], float),
             measures=np.array([[*map(run.measures.get, MEASURES)] for run in runs], np.float32),
         )
 
@@ -51,12 +51,12 @@ def _paired_measures(first: np.ndarray, second: np.ndarray) -> dict[str, list[fl
     }
 
 
-def paired_tests(suite: Suite, first: Entrant, second: Entrant) -> dict[str, Any]:
+def paired_tests(scoring: Scoring, first: Entrant, second: Entrant) -> dict[str, Any]:
     """Tests completions and merit on the cases that two policies share, with no correction."""
     cases = [case for case in first.rows if case in second.rows]
     a, b = ([side.rows[case] for case in cases] for side in (first, second))
     wins = first.completed[a].astype(int) - second.completed[b]
-    weights = np.array(suite.weights(cases))
+    weights = np.array(scoring.weights(cases))
     completion_p, gaps = sign_flip_p(wins * weights), first.merit[a] - second.merit[b]
     low, high, merit_p = paired_bootstrap(gaps)
     if np.array_equal(gaps, wins):

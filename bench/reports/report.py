@@ -86,8 +86,8 @@ def write_report(results: Results, summary: dict[str, Any], opening: str = "") -
         opening=opening,
         campaign=campaign,
         tables=[
-            *tables.score_tables(campaign.suite, summary),
-            *[tables.pairs_table({"merit": campaign.suite.merit_name}, pairs)] * bool(pairs),
+            *tables.score_tables(campaign.scoring, summary),
+            *[tables.pairs_table({"merit": campaign.scoring.merit_name}, pairs)] * bool(pairs),
             *tables.measures_table(summary, list(MEASURES)),
         ],
         in_own_folder=not replayed.parts,

@@ -50,7 +50,7 @@ def _totals(results: Results, label: str, warnings: list[str]) -> dict[str, Any]
         "runs": len(runs),
         "completed": sum(run.completed for run in runs),
         "outcomes": dict(Counter(run.outcome for run in runs)),
-        **results.campaign.suite.summarise(runs),
+        **results.campaign.scoring.summarise(runs),
         **mean_measures(runs),
         "causes": _causes(runs),
     }
@@ -111,7 +111,7 @@ def write_summary(results: Results) -> dict[str, Any]:
         "warnings": warnings,
     }
     with error_context(results.folder.path):
-        campaign.suite.finish(campaign, results, summary)
+        campaign.scoring.finish(campaign, results, summary)
         results.write_table()
         write_json(results.folder.summary, summary)
     return summary

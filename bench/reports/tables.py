@@ -5,7 +5,7 @@ from typing import Any
 
 from ...files.tables import Table
 from ...recordings.measures import MEASURES
-from ..campaign.suite import Suite
+from ..campaign.scoring import Scoring
 
 MAIN_MEASURES = (
     "peak_torque_nm",
@@ -62,9 +62,9 @@ def causes_table(summary: Mapping[str, Any]) -> list[Table]:
     return [Table("Why they fell", ["policy", "main causes"], rows)] if rows else []
 
 
-def score_tables(suite: Suite, summary: dict[str, Any]) -> list[Table]:
+def score_tables(scoring: Scoring, summary: dict[str, Any]) -> list[Table]:
     """Returns the suite's own tables, with each policy's paired verdict in the first."""
-    tables = suite.tables(summary)
+    tables = scoring.tables(summary)
     first, verdicts = tables[0], [policy["verdict"] for policy in summary["policies"]]
     if any(verdicts):
         at = len(first.columns) - (first.columns[-1] == "licence")
@@ -78,7 +78,7 @@ def _digits(comparison: Mapping[str, Any]) -> int:
     return 1 if comparison["merit"].endswith(" s") else 3
 
 
-def _ranking_table(comparison: Mapping[str, Any], suite: Suite) -> Table:
+def _ranking_table(comparison: Mapping[str, Any], scoring: Scoring) -> Table:
     places, place = {}, 1
     for tie in comparison["ties"]:
         places |= dict.fromkeys(tie, f"{place}{'=' * (len(tie) > 1)}")
@@ -87,7 +87,7 @@ def _ranking_table(comparison: Mapping[str, Any], suite: Suite) -> Table:
         [
             row["policy"],
             places[row["policy"]],
-            suite.score_text(row),
+            scoring.score_text(row),
             str(row["cases"]),
             f"{row['merit_mean']:.{_digits(comparison)}f}",
         ]
@@ -97,7 +97,7 @@ def _ranking_table(comparison: Mapping[str, Any], suite: Suite) -> Table:
         "= marks a tie: the first of that group is not shown to be better than the others.",
         *(f"{name} shares no case with another." for name in comparison["unranked"]),
     ]
-    columns = ["policy", "place", suite.score_heading, "cases", f"mean {comparison['merit']}"]
+    columns = ["policy", "place", scoring.score_heading, "cases", f"mean {comparison['merit']}"]
     return Table(comparison["title"], columns, rows, notes)
 
 
@@ -163,11 +163,11 @@ def _paired_measures_table(pairs: Sequence[Mapping[str, Any]]) -> list[Table]:
     return [Table("Load on the robot", columns, rows, [note])] if pairs else []
 
 
-def comparison_tables(comparison: Mapping[str, Any], suite: Suite) -> list[Table]:
+def comparison_tables(comparison: Mapping[str, Any], scoring: Scoring) -> list[Table]:
     """Returns what `surefoot compare` prints."""
     tables, pairs = [], comparison["pairs"]
     if "ranking" in comparison:
-        tables.append(_ranking_table(comparison, suite))
+        tables.append(_ranking_table(comparison, scoring))
         if len(pairs) > _PAIRS_WITH_CASES:
             pairs = [pair for pair in pairs if pair["first"] == pairs[0]["first"]]
     tested = pairs_table(comparison, pairs)

@@ -20,9 +20,9 @@ from conftest import ROOT, command, rows_of
 from suite_samples import write_suite
 
 from surefoot.bench import evaluate
-from surefoot.bench.campaign.planning import plan
+from surefoot.bench.campaign.request import Request
 from surefoot.bench.campaign.results import Results
-from surefoot.bench.campaign.runner import RunnerOptions, open_runner
+from surefoot.bench.campaign.runner import run_campaign
 from surefoot.bench.suites.scenarios.folders import new_row
 from surefoot.files.pool import WorkerOptions, map_unordered
 from surefoot.files.workers import Worker, WorkerLostError
@@ -161,17 +161,17 @@ def test_a_worker_that_is_closed_while_it_starts_leaves_no_process(monkeypatch):
 
 def test_a_runner_keeps_its_workers_between_rounds():
     write_suite([new_row("a/one", "x", 0.2), new_row("a/two", "x", 0.2)])
-    campaign, cases = plan("suite", ["holosoma", "holosoma_ppo"], {}, print)
+    request = Request.of("suite", ["holosoma", "holosoma_ppo"], "out", {"jobs": 1}, print)
     others = set(psutil.Process().children())
-    with (
-        Results.extending(Path("out"), campaign) as results,
-        open_runner(results, RunnerOptions(jobs=1), print) as runner,
-    ):
-        list(runner.make([("holosoma", cases[0])]))
-        workers = set(psutil.Process().children()) - others
-        (run,) = runner.make([("holosoma_ppo", cases[1])])
-        assert len(workers) == 1 and set(psutil.Process().children()) - others == workers
-    assert run.completed and Results(Path("out")).labels == ["holosoma", "holosoma_ppo"]
+
+    def workers_in_each_round(runner):
+        for key in zip(request.campaign.labels, request.cases, strict=True):
+            assert all(run.completed for run in runner.make([key]))
+            yield set(psutil.Process().children()) - others
+
+    with run_campaign(request, lambda runner: [*workers_in_each_round(runner)], print) as done:
+        results, (first, second) = done
+    assert len(first) == 1 and first == second and results.labels == ["holosoma", "holosoma_ppo"]
 
 
 def free_port():

@@ -5,9 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, plan
 
-from surefoot.bench.campaign.planning import plan
 from surefoot.bench.campaign.results import Results
 from surefoot.bench.campaign.runs import Run
 
@@ -36,7 +35,7 @@ def write_folder(name, planned, completes, *, labels, stop_after=None, **changes
 
 @pytest.fixture(scope="module")
 def forty_seeds(wheels):
-    return plan("tour", ["holosoma"], {"seeds": "0-39"}, print)
+    return plan("tour", ["holosoma"], seeds="0-39")
 
 
 @pytest.fixture
@@ -79,7 +78,7 @@ def test_a_large_field_takes_at_most_two_tests_for_each_policy(folder_of, cli):
 
 
 def test_bench_and_compare_rank_scenarios_by_the_same_score(cli):
-    planned = plan("scenarios", ["holosoma"], {"tests": "push_standing,distance,friction"}, print)
+    planned = plan("scenarios", ["holosoma"], tests="push_standing,distance,friction")
 
     def completes(label, case):  # One has more runs, and the other more categories.
         return case.test.startswith("push") == (label == "many")

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from conftest import plan
 from fuzzing import runs_or_is_refused, spoilt, trying, yaml_of
 from hypothesis import strategies as st
 from suite_samples import NOISY, WALK, push
 
-from surefoot.bench.campaign.planning import plan
 from surefoot.bench.suites.scenarios.folders import new_row
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import Recorder
@@ -45,7 +45,7 @@ def test_suites(data):
     Path("suite/benchmark.yaml").write_text(yaml.safe_dump(files.get("benchmark")))
 
     def begin():
-        campaign, cases = plan("suite", ["holosoma"], {}, print)
+        campaign, cases = plan("suite", ["holosoma"])
         Recorder(Episode(campaign.setup("holosoma", cases[0]), load_policy)).run(0.06)
 
     runs_or_is_refused(begin)

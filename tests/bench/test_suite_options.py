@@ -6,18 +6,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT, rows_of
+from conftest import ROOT, plan, rows_of
 from suite_samples import WALK, push, write_suite
 
 from surefoot.bench import evaluate
 from surefoot.bench.campaign.options import flag_of
-from surefoot.bench.campaign.planning import plan, suite_options
+from surefoot.bench.campaign.planning import suite_options
+from surefoot.bench.campaign.request import Request
 from surefoot.bench.campaign.results import Results
 from surefoot.bench.campaign.suite import SUITES
+from surefoot.bench.pick.request import PickRequest
 from surefoot.bench.suites.scenarios.folders import new_row
 from surefoot.bench.suites.scenarios.scoring import progress_shares, progress_shortfall
+from surefoot.policies.policy import load_policy
 from surefoot.recordings.measures import MEASURES
 from surefoot.sim import InputError
+from surefoot.sim.episode import Episode
 from surefoot.sim.robots import find_robot, load_robot
 from surefoot.sim.scaling import scale_for
 
@@ -33,19 +37,19 @@ def test_flags_work_in_any_position(cli, mirror):
     for words in (
         "--seeds 0-2 --published tour holosoma --dry-run",
         "tour --dry-run --seeds=0-2 holosoma",
-        "--dry-run tour --policy holosoma --seeds 0-2",
+        "--dry-run tour holosoma --seeds 0-2",
     ):
         assert "would make 3 runs" in cli("bench", *words.split()).out
 
 
-def test_keywords_take_paths_lists_and_another_suites_default():
-    options = suite_options("tracking", {"motions": Path("a"), "robot": Path("r"), "seeds": None})
-    assert (options.motions, options.robot) == (["a"], "r")
-    assert suite_options("tour", {"seeds": range(3), "force": False}).seed_numbers() == [0, 1, 2]
+def test_keywords_take_paths_and_lists():
+    options = suite_options("tracking", {"motions": Path("a"), "robot": Path("r")})
+    assert (options.motions, options.robot) == (["a"], "./r")
+    assert suite_options("tour", {"seeds": range(3)}).seed_numbers() == [0, 1, 2]
     for values, words in (
         ({"motion_fps": float("nan")}, "--motion-fps"),
         ({"noise": -1}, "--noise"),
-        ({"seeds": 3}, "--seeds does not apply"),
+        ({"seeds": None}, "--seeds does not apply"),
     ):
         with pytest.raises(InputError, match=words):
             suite_options("tracking", values)
@@ -53,8 +57,9 @@ def test_keywords_take_paths_lists_and_another_suites_default():
 
 def test_friction_only_lowers_in_every_suite():
     def frictions(suite, friction, **options):
-        campaign, cases = plan(suite, ["holosoma"], {"friction": friction, **options}, print)
-        return [campaign.setup("holosoma", case).floor.friction for case in cases]
+        campaign, cases = plan(suite, ["holosoma"], friction=friction, **options)
+        episodes = (Episode(campaign.setup("holosoma", case), load_policy) for case in cases)
+        return [episode.world.floor.friction for episode in episodes]
 
     tests = {"tests": "friction/wet_straight,locomotion/circle", "repeats": 1}
     assert frictions("tour", 2, seeds=0) == [None] and frictions("tour", 0.4, seeds=0) == [0.4]
@@ -112,17 +117,15 @@ def test_standing_still_passes_only_menlos_own_metric():
     assert policy["outcomes"] == {"failed": 1} and "walked only" in rows_of("out")[0]["detail"]
 
 
-def test_a_folder_of_version_1_of_the_scenarios_resumes_under_its_own_rules(cli):
+def test_a_folder_of_version_1_of_the_scenarios_opens_and_takes_no_runs(cli, refused):
     folder = Path(shutil.copytree(ROOT / "tests/formats/scenario-results-1", "old"))
     manifest = json.loads((folder / "campaign.json").read_bytes())
-    suite = plan("scenarios", ["holosoma"], {}, print)[0].suite.model_dump(exclude={"scale"})
+    suite = plan("scenarios", ["holosoma"])[0].suite.model_dump(exclude={"scale"})
     suite["raw_benchmark"] |= {"version": 1, "tasks": suite["raw_benchmark"]["tasks"][:-1]}
     (folder / "campaign.json").write_text(json.dumps(manifest | {"suite": suite}))
     (folder / "runs.jsonl").unlink()
-    walk = ("--tests=locomotion/backward_walk", "--repeats=1", "--json")
-    summary = json.loads(cli("bench", "scenarios", "holosoma", *walk, "--out=old").out)
-    assert summary["policies"][0]["tasks"][0]["taskId"] == "survival_rate_v1"
-    assert "version 1" in summary["warnings"][0] and "pass_rate_1" not in rows_of("old")[0]
+    assert Results(folder).campaign.suite.benchmark.version == 1
+    assert "versions 1 and 2" in refused("bench", "scenarios", "holosoma", "--out=old")
 
 
 def test_the_suites_fit_a_quadruped(mirror):
@@ -130,8 +133,8 @@ def test_the_suites_fit_a_quadruped(mirror):
         "extends: go1_playground\nname: slow\ncommands: {vx: [-0.2, 0.16]}\n"
     )
     scale = scale_for(load_robot(find_robot("go1")))
-    dog, cases = plan("scenarios", ["go1_playground", "slow.yaml"], {}, print)
-    humanoid, same_cases = plan("scenarios", ["holosoma"], {}, print)
+    dog, cases = plan("scenarios", ["go1_playground", "slow.yaml"])
+    humanoid, same_cases = plan("scenarios", ["holosoma"])
     assert cases == same_cases and not dog.warnings and not humanoid.notes
     assert scale.describe() in dog.notes[0] and "slow" in dog.notes[1]
 
@@ -146,11 +149,36 @@ def test_the_suites_fit_a_quadruped(mirror):
         dog.setup("slow", case).task.duration_s / ours.task.duration_s,
     ] == pytest.approx([scale.force, scale.length, scale.length, scale.speed, 2], abs=0.01)
 
-    tour, (case,) = plan("tour", ["go1_playground"], {"seeds": 0}, print)
+    tour, (case,) = plan("tour", ["go1_playground"], seeds=0)
     assert tour.setup("go1_playground", case).task.scale == scale and tour.notes
     unscaled = tour.model_copy(update={"suite": type(tour.suite)()})
-    assert tour.continuing(unscaled).suite.scale is None
+    assert "scaled differently" in tour.difference_from(unscaled)
 
 
 def test_an_impossible_frame_rate_is_refused_under_its_flag(refused):
     assert "--motion-fps: " in refused("bench", "tracking", "wbc", "--motion-fps=nan")
+
+
+def test_motiondecodes_flags_belong_to_tracking_alone(cli, refused, mirror):
+    flags = ("--policy", "mine=twist2", "--output-dir", "there", "--max-workers", 1, "--dry-run")
+    assert "of mine in there" in cli("bench", "tracking", *flags).out
+    assert "--max-workers" in cli("bench", "tracking", "--help").out
+    assert "--policy does not apply to tour" in refused("bench", "tour", "--policy", "holosoma")
+
+
+@pytest.mark.parametrize("flag", ["--delay", "--sensor-delay"])
+def test_a_delay_that_rounds_to_nothing_is_refused(refused, flag):
+    for command in ("bench tour", "pick", "preflight", "view"):
+        assert f"{flag} is in ms" in refused(*command.split(), "holosoma", flag, 0.02)
+
+
+def test_a_built_in_suites_name_means_it_whatever_folders_lie_here(cli):
+    write_suite([new_row("a/one", "x", 0.2)])
+    Path("suite").rename("quick")
+    asked = cli("bench", "quick", "holosoma", "--dry-run")
+    assert "100 runs" in asked.out and "write ./quick" in asked.err
+    assert "100 runs" not in cli("bench", "./quick", "holosoma", "--dry-run").out
+    notes = []
+    assert Request.of(Path("quick"), ["holosoma"], None, {}, print).cases[0].test == "a/one"
+    assert PickRequest.of(["holosoma"], None, None, {}, notes.append).campaign.suite.kind == "quick"
+    assert not notes

@@ -11,7 +11,7 @@ import pytest
 from conftest import recorder_for, rows_of
 from websockets.sync.server import serve
 
-from surefoot.bench.campaign.suite import Case, Run
+from surefoot.bench.campaign.runs import Case, Run
 from surefoot.files.documents import validate
 from surefoot.manipulation import camera_rig, totals
 from surefoot.manipulation.checkers import Checker, SceneState

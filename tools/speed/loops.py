@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 from measuring import report, surefoot, timing_steps
 
-from surefoot.bench.campaign.planning import plan
+from surefoot.bench.campaign.planning import plan, suite_options
 from surefoot.bench.campaign.simulation import RunMaker
 from surefoot.files import assets
 from surefoot.policies.catalogue import from_catalogue
@@ -31,7 +31,7 @@ BARE_SEEDS = 8
 
 def _spent(suite: str, policy: str, **options: Any) -> Counter[str]:
     """Seconds in all, in `mj_step` and simulated, for all that a worker does with each run."""
-    campaign, cases = plan(suite, [policy], options, print)
+    campaign, cases = plan(suite, [policy], suite_options(suite, options), print)
     make, spent = RunMaker(campaign, Path(), finds_causes=False), Counter[str]()
     make((policy, cases[0]))  # Loading is not what is measured here.
     with timing_steps() as stepping:

@@ -9,11 +9,12 @@ from ....files.tables import Table
 from ....sim.robots import Robot
 from ....sim.scaling import RobotScale, scale_for
 from ....sim.tasks.growing_pushes import PushedTracking, PushedWalk
+from ...campaign.campaign import Campaign
 from ...campaign.options import SeedOptions
 from ...campaign.runs import Run
-from ...campaign.settings import CampaignSettings
+from ...campaign.scoring import FinishedRun, RunScores, Scoring
 from ...campaign.statistics import ALPHA
-from ...campaign.suite import FinishedRun, RunScores, Suite
+from ...campaign.suite import Suite
 
 DEFAULT_SEEDS = "0-99"
 """A race needs at least 3 / gap seeds, so these can show a gap in score of about 0.05."""
@@ -37,19 +38,26 @@ class QuickOptions(SeedOptions):
 
 
 class QuickSuite(Suite):
-    """A suite whose runs each score from 0 to 1, for following and for lasting under pushes."""
+    """A suite of short runs under pushes that grow."""
 
     scale: RobotScale = RobotScale()
     """The factors that fit it to a robot unlike the G1."""
-    merit_name = "score"
-    yields_to_a_folder = True
-    score_heading = "score (95%)"
 
-    def notes(self, campaign: CampaignSettings) -> list[str]:
+    def notes(self, campaign: Campaign) -> list[str]:
         if self.scale == RobotScale():
             return []
         name = campaign.robot.file.name
         return [f"The runs were scaled from the G1 to {name}: {self.scale.describe()}."]
+
+    def scoring(self) -> Scoring:
+        return QuickScoring()
+
+
+class QuickScoring(Scoring):
+    """Scores each run from 0 to 1, for following and for lasting under pushes."""
+
+    merit_name = "score"
+    score_heading = "score (95%)"
 
     @property
     def score_columns(self) -> list[str]:

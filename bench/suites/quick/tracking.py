@@ -84,7 +84,7 @@ class QuickTracking(QuickSuite):
 
     @classmethod
     def open(
-        cls, word: str, options: QuickTrackingOptions, lookup: PolicyLookup
+        cls, name: str, options: QuickTrackingOptions, lookup: PolicyLookup
     ) -> tuple[Self, PoliciesAndRobot]:
         chosen = lookup(None)
         robot = load_robot(chosen.robot)

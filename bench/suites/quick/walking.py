@@ -17,7 +17,7 @@ class QuickWalking(QuickSuite):
 
     @classmethod
     def open(
-        cls, word: str, options: QuickOptions, lookup: PolicyLookup
+        cls, name: str, options: QuickOptions, lookup: PolicyLookup
     ) -> tuple[Self, PoliciesAndRobot]:
         chosen = lookup(None)
         return cls(scale=scale_of(load_robot(chosen.robot))), chosen

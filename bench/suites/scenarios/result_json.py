@@ -8,8 +8,8 @@ from typing import Any
 
 from ....files.atomic import atomic_file
 from ....policies.source import PolicySource
+from ...campaign.campaign import Campaign
 from ...campaign.runs import Case, Journal, Run, run_stem
-from ...campaign.settings import CampaignSettings
 from .definition import ScenarioTests
 from .schema import PROTOCOL
 
@@ -80,7 +80,7 @@ def _per_test(suite: ScenarioTests, runs: Sequence[Run]) -> list[dict[str, Any]]
     ]
 
 
-def write(suite: ScenarioTests, campaign: CampaignSettings, journal: Journal) -> list[str]:
+def write(suite: ScenarioTests, campaign: Campaign, journal: Journal) -> list[str]:
     """Writes `result.json` into the result folder, and returns warnings."""
     diagnosed = journal.count <= MAX_DIAGNOSED_RUNS
     keys = {label: f"m{i}" for i, label in enumerate(journal.labels)}

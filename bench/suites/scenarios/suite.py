@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,10 +18,11 @@ from ....sim.model import Physics
 from ....sim.robots import load_robot, robot_names
 from ....sim.tasks.script import PHYSICS, Script, ScriptPlan, ticks_in
 from ....sim.tasks.task import Plan
+from ...campaign.campaign import Campaign
 from ...campaign.options import LeggedOptions
 from ...campaign.runs import Case, Journal, Run
-from ...campaign.settings import CampaignSettings
-from ...campaign.suite import FinishedRun, PoliciesAndRobot, PolicyLookup, RunScores, Suite
+from ...campaign.scoring import FinishedRun, RunScores, Scoring
+from ...campaign.suite import PoliciesAndRobot, PolicyLookup, Suite
 from . import diagnostics, result_json
 from .definition import ScenarioTests
 from .scaling import with_time_to_arrive
@@ -61,23 +63,22 @@ class ScenarioSuite(ScenarioTests, Suite):
 
     kind: str = "scenarios"
     Options = ScenarioOptions
-    score_heading = "score (95%)"
 
     @classmethod
     def open(
-        cls, word: str, options: ScenarioOptions, lookup: PolicyLookup
+        cls, name: str, options: ScenarioOptions, lookup: PolicyLookup
     ) -> tuple[Self, PoliciesAndRobot]:
-        tests = open_suite(word)
+        tests = open_suite(name)
         wanted = tests.benchmark.requires.robot
         chosen = lookup(wanted if wanted in robot_names() else None)
         if not options.robot and chosen.policies[0].file.robot != chosen.robot.family:
             chosen = lookup(None)  # The policy's own, on which --force would run it.
         if tests.origin.source == "built-in":
-            tests = open_suite(word, load_robot(chosen.robot))
+            tests = open_suite(name, load_robot(chosen.robot))
         fields = tests.model_dump()
         if mismatch := tests.incompatibility(chosen.robot.family):
             if not options.force:
-                raise InputError(f"{word} does not fit: {mismatch}; add --force to run it anyway")
+                raise InputError(f"{name} does not fit: {mismatch}; add --force to run it anyway")
             warnings = [*tests.warnings, f"The suite was forced: {mismatch}."]
             fields |= {"forced": True, "warnings": warnings}
         return cls(**fields), chosen
@@ -93,7 +94,7 @@ class ScenarioSuite(ScenarioTests, Suite):
             return f"the suite {self.name} differs (versions {versions[0]} and {versions[1]})"
         return f"the tests or settings of the suite {self.name} differ"
 
-    def notes(self, campaign: CampaignSettings) -> list[str]:
+    def notes(self, campaign: Campaign) -> list[str]:
         if not self.scale:
             return []
         sizes = np.array([(c.vx, c.vy, c.wz) for row in self.rows.values() for c in row.commands])
@@ -103,20 +104,14 @@ class ScenarioSuite(ScenarioTests, Suite):
             f"{self.scale.describe()}. Their ids still give the sizes before scaling."
         ]
         if limited:
-            names = ", ".join(limited[:5]) + f" and {len(limited) - 5} more" * (len(limited) > 5)
+            names = ", ".join(limited[:5])
+            if len(limited) > 5:
+                names += f" and {len(limited) - 5} more"
             notes.append(
                 f"Commands are limited to the range that a policy was trained on ({names}), and "
                 "one that is slower for that gets longer to cross a course."
             )
         return notes
-
-    @property
-    def score_columns(self) -> list[str]:
-        return [
-            *("repeat", *MENLO_COLUMNS.values(), "lag_steps", "miss_m"),
-            *("vx_rmse", "vy_rmse", "wz_rmse", "walk_progress", "turn_progress"),
-            *[COLUMNS[PASS_RATE]] * self.asks_for_progress,
-        ]
 
     def fitted_to(self, policy: PolicySource, task: Plan) -> Plan:
         assert isinstance(task, ScriptPlan)
@@ -124,6 +119,23 @@ class ScenarioSuite(ScenarioTests, Suite):
 
     def physics(self, *, published: bool) -> Physics:
         return PHYSICS
+
+    def scoring(self) -> Scoring:
+        return ScenarioScoring(self)
+
+
+@dataclass
+class ScenarioScoring(Scoring):
+    """Scores by the protocol's metrics, and writes its `result.json`."""
+
+    suite: ScenarioTests
+    score_heading = "score (95%)"
+
+    @property
+    def score_columns(self) -> list[str]:
+        columns = ["repeat", *MENLO_COLUMNS.values(), "lag_steps", "miss_m"]
+        columns += ["vx_rmse", "vy_rmse", "wz_rmse", "walk_progress", "turn_progress"]
+        return [*columns, COLUMNS[PASS_RATE]] if self.suite.asks_for_progress else columns
 
     def score(self, finished: FinishedRun) -> RunScores:
         samples = diagnostics.Samples(finished.recorder)
@@ -136,9 +148,9 @@ class ScenarioSuite(ScenarioTests, Suite):
         scores: dict[str, Any] = {name: round(value, 6) for name, value in metrics_of(task).items()}
         scores |= {"lag_steps": task.lag_steps, "miss_m": round(task.miss_m, 3), **dict(errors)}
         shares = progress_shares(samples.heading_velocity, *samples.scripted_commands())
-        shortfall = progress_shortfall(shares) if self.asks_for_progress else ""
+        shortfall = progress_shortfall(shares) if self.suite.asks_for_progress else ""
         scores |= shares
-        if self.asks_for_progress:
+        if self.suite.asks_for_progress:
             scores[COLUMNS[PASS_RATE]] = 0 if shortfall else scores["survival_rate_2"]
         cell = json.dumps(self._diagnose(finished, samples), separators=(",", ":"))
         return RunScores(scores, cell.encode(), shortfall)
@@ -148,7 +160,7 @@ class ScenarioSuite(ScenarioTests, Suite):
 
     def _diagnose(self, finished: FinishedRun, samples: diagnostics.Samples) -> dict[str, Any]:
         """What `result.json` says of a cell beyond its row."""
-        row, episode = self.rows[finished.case.test], finished.recorder.episode
+        row, episode = self.suite.rows[finished.case.test], finished.recorder.episode
         task = episode.task
         assert isinstance(task, Script)
         asked = np.array(task.plan.commands)
@@ -160,7 +172,7 @@ class ScenarioSuite(ScenarioTests, Suite):
         unknown_bodies = [
             push.targetBody
             for push in row.events
-            if not self.body_for(push.targetBody, episode.robot)
+            if not self.suite.body_for(push.targetBody, episode.robot)
         ]
         return {
             "frames": len(finished.recorder.recording.ticks) - 1,
@@ -182,27 +194,29 @@ class ScenarioSuite(ScenarioTests, Suite):
         }
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
-        metric = PASS_RATE if self.asks_for_progress else "survival_rate@2"
-        rate, time = (aggregate(self.tallies(runs, m)) for m in (metric, "survival_time@2"))
+        metric = PASS_RATE if self.suite.asks_for_progress else "survival_rate@2"
+        rate, time = (aggregate(self.suite.tallies(runs, m)) for m in (metric, "survival_time@2"))
         by_category = defaultdict(list)
         for run in runs:
-            by_category[self.rows[run.case.test].config].append(run)
+            by_category[self.suite.rows[run.case.test].config].append(run)
         return {
             "score": rate["value"],
             "ci95": rate["ci95"],
             "rank_by": [rate["value"], time["value"]],
             "survival_time": time["value"],
             "categories": {
-                name: aggregate(self.tallies(some, metric))["value"]
+                name: aggregate(self.suite.tallies(some, metric))["value"]
                 for name, some in by_category.items()
             },
-            "tasks": [self.leaderboard(runs, task) for task in self.benchmark.tasks],
+            "tasks": [self.suite.leaderboard(runs, task) for task in self.suite.benchmark.tasks],
         }
 
     def weights(self, cases: Sequence[Case]) -> list[float]:
         repeats = Counter(case.test for case in cases)
-        tests = Counter(self.rows[test].config for test in repeats)
-        return [1 / (repeats[case.test] * tests[self.rows[case.test].config]) for case in cases]
+        tests = Counter(self.suite.rows[test].config for test in repeats)
+        return [
+            1 / (repeats[case.test] * tests[self.suite.rows[case.test].config]) for case in cases
+        ]
 
     def score_text(self, totals: Mapping[str, Any]) -> str:
         return f"{totals['score']:.3f} ({totals['ci95'][0]:.2f}-{totals['ci95'][1]:.2f})"
@@ -225,12 +239,12 @@ class ScenarioSuite(ScenarioTests, Suite):
             ],
             ["Each category weighs the same, and so does each test within it."],
         )
-        if self.asks_for_progress:
+        if self.suite.asks_for_progress:
             overall.notes.append(
                 "To pass, the robot must end upright, having walked and turned at least a quarter "
                 "of what was commanded."
             )
-        if self.origin.source == "built-in":
+        if self.suite.origin.source == "built-in":
             overall.notes.append(
                 "These are Surefoot's own tests: the scores belong on no other leaderboard."
             )
@@ -242,9 +256,8 @@ class ScenarioSuite(ScenarioTests, Suite):
             for p in policies
         ]
         headings = [name.replace("_", " ") for name in categories]
-        return [overall, Table("Score by category", ["policy", *headings], rows)][
-            : 1 + (len(categories) > 1)
-        ]
+        by_category = Table("Score by category", ["policy", *headings], rows)
+        return [overall, by_category] if len(categories) > 1 else [overall]
 
-    def finish(self, campaign: CampaignSettings, journal: Journal, summary: dict[str, Any]) -> None:
-        summary["warnings"] += result_json.write(self, campaign, journal)
+    def finish(self, campaign: Campaign, journal: Journal, summary: dict[str, Any]) -> None:
+        summary["warnings"] += result_json.write(self.suite, campaign, journal)

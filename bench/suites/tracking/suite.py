@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -19,10 +20,11 @@ from ....sim.model import Physics
 from ....sim.robots import Robot
 from ....sim.tasks.tracking import TrackingPlan
 from ....sim.terrain import Floor
+from ...campaign.campaign import Campaign
 from ...campaign.options import PublishedOptions
 from ...campaign.runs import Case, Journal, Run
-from ...campaign.settings import CampaignSettings
-from ...campaign.suite import FinishedRun, PoliciesAndRobot, PolicyLookup, RunScores, Suite
+from ...campaign.scoring import FinishedRun, RunScores, Scoring
+from ...campaign.suite import PoliciesAndRobot, PolicyLookup, Suite
 from . import clips, totals, upstream_files
 from .clips import MOTION_DECODE, Clip
 from .metrics import BODIES, METRICS, metrics_of
@@ -60,6 +62,12 @@ class TrackingOptions(PublishedOptions):
     """The frame rate of motion files that do not state it."""
     motion_quat: Literal["wxyz", "xyzw"] | None = None
     """The quaternion order of your motion files, unless their labels or body positions show it."""
+    policy: tuple[str, ...] = ()
+    """A policy, as NAME=PATH. This and the next two are the flags of MotionDecode's runner."""
+    output_dir: Path | None = None
+    """The same as --out."""
+    max_workers: int | None = None
+    """The same as --jobs."""
 
     def selects(self, clip: Clip) -> bool:
         """Whether `--tests` leaves a clip in."""
@@ -121,13 +129,11 @@ class TrackingSuite(Suite):
     source: Source
     clips: list[Clip]
     role = "tracker"
-    merit_name = "return"
-    score_heading = "return (95%)"
     Options = TrackingOptions
 
     @classmethod
     def open(
-        cls, word: str, options: TrackingOptions, lookup: PolicyLookup
+        cls, name: str, options: TrackingOptions, lookup: PolicyLookup
     ) -> tuple[Self, PoliciesAndRobot]:
         chosen = lookup(PUBLISHED_ROBOT if options.published else None)
         source = _source_of(options)
@@ -149,7 +155,8 @@ class TrackingSuite(Suite):
         return [Case(clip.test) for clip in self.clips if options.selects(clip)]
 
     @cached_property
-    def _by_test(self) -> dict[str, Clip]:
+    def by_test(self) -> dict[str, Clip]:
+        """Its clips, by their tests' names."""
         return {clip.test: clip for clip in self.clips}
 
     @cached_property
@@ -169,24 +176,20 @@ class TrackingSuite(Suite):
             return f"the clips come from different places ({self.source} and {other.source})"
         for clip in self.clips:
             # A tracker's own clip changes with its weights, which is for others to notice.
-            if not clip.tracker and other._by_test.get(clip.test, clip).content != clip.content:
+            if not clip.tracker and other.by_test.get(clip.test, clip).content != clip.content:
                 return f"the clip {clip.test} changed"
         return None
 
     def joined(self, later: Any) -> Self:
         """A clip keeps the index that its trajectories are named by."""
-        added = [clip for clip in later.clips if clip.test not in self._by_test]
+        added = [clip for clip in later.clips if clip.test not in self.by_test]
         return type(self)(source=self.source, clips=self.clips + added)
-
-    @property
-    def score_columns(self) -> list[str]:
-        return ["termination_reason", "termination_motion_t", *METRICS, "root_error_convention"]
 
     def physics(self, *, published: bool) -> Physics:
         return Physics(step_s=0.005, steadies_gains=False) if published else Physics()
 
     def runs_on(self, policy: str, case: Case) -> bool:
-        tracker = self._by_test[case.test].tracker
+        tracker = self.by_test[case.test].tracker
         return tracker == policy if tracker else policy not in self._one_motion_trackers
 
     def check(self, robot: Robot, cases: Sequence[Case]) -> list[str]:
@@ -198,15 +201,31 @@ class TrackingSuite(Suite):
     def plan(
         self, case: Case, robot: Robot, store: Path | None = None
     ) -> tuple[TrackingPlan, Floor]:
-        return TrackingPlan(motion=self._by_test[case.test].motion(robot, store)), Floor()
+        return TrackingPlan(motion=self.by_test[case.test].motion(robot, store)), Floor()
+
+    def scoring(self) -> Scoring:
+        return TrackingScoring(self)
+
+
+@dataclass
+class TrackingScoring(Scoring):
+    """Scores each run from its trajectory, and writes the files of MotionDecode's evaluator."""
+
+    suite: TrackingSuite
+    merit_name = "return"
+    score_heading = "return (95%)"
+
+    @property
+    def score_columns(self) -> list[str]:
+        return ["termination_reason", "termination_motion_t", *METRICS, "root_error_convention"]
 
     def _trajectory_file(self, policy: str, case: Case) -> str:
-        clip = self._by_test[case.test]
+        clip = self.suite.by_test[case.test]
         name = f"{clip.index:02}_{file_stem(clip.name)}.npz"
         return f"{file_stem(clip.split)}/trajectories/{file_stem(policy)}/seed_0/{name}"
 
     def score(self, finished: FinishedRun) -> RunScores:
-        clip = self._by_test[finished.case.test]
+        clip = self.suite.by_test[finished.case.test]
         trajectory = trajectory_of(finished.recorder, finished.policy, _kept_path(clip))
         return RunScores(metrics_of(trajectory), trajectory_bytes(trajectory))
 
@@ -237,9 +256,9 @@ class TrackingSuite(Suite):
         return damaged + super().runs_to_redo(options, journal)
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
-        by_split = {clip.split: [] for clip in self.clips}
+        by_split = {clip.split: [] for clip in self.suite.clips}
         for run in runs:
-            by_split[self._by_test[run.case.test].split].append(totals.counted(run.scores))
+            by_split[self.suite.by_test[run.case.test].split].append(totals.counted(run.scores))
         return totals.totals({split: rows for split, rows in by_split.items() if rows})
 
     def score_text(self, totals: Mapping[str, Any]) -> str:
@@ -247,16 +266,16 @@ class TrackingSuite(Suite):
         return f"{score:.3f} ({low:.2f}-{high:.2f})"
 
     def tables(self, summary: dict[str, Any]) -> list[Table]:
-        tables = totals.tables(summary["title"], summary["policies"], [_NOTES[self.source]])
-        as_published = summary["published"] and self.source == "motiondecode"
+        tables = totals.tables(summary["title"], summary["policies"], [_NOTES[self.suite.source]])
+        as_published = summary["published"] and self.suite.source == "motiondecode"
         return [*tables, totals.leaderboard()] if as_published else tables
 
-    def finish(self, campaign: CampaignSettings, journal: Journal, summary: dict[str, Any]) -> None:
+    def finish(self, campaign: Campaign, journal: Journal, summary: dict[str, Any]) -> None:
         by_split = defaultdict(list)
-        motion_paths = {clip.test: _kept_path(clip) for clip in self.clips}
+        motion_paths = {clip.test: _kept_path(clip) for clip in self.suite.clips}
         for label in journal.labels:
-            for run in journal.runs_of(label, (Case(clip.test) for clip in self.clips)):
-                clip = self._by_test[run.case.test]
+            for run in journal.runs_of(label, (Case(clip.test) for clip in self.suite.clips)):
+                clip = self.suite.by_test[run.case.test]
                 row = upstream_files.row_for(
                     self._trajectory_file(label, run.case),
                     totals.counted(run.scores),
@@ -267,5 +286,5 @@ class TrackingSuite(Suite):
                     seed=0,
                 )
                 by_split[file_stem(clip.split)].append(row)
-        official = self.source == "motiondecode"
+        official = self.suite.source == "motiondecode"
         upstream_files.write(journal.file.parent, by_split, is_motion_decode=official)

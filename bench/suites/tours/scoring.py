@@ -1,0 +1,107 @@
+"""The scores of the two waypoint tours."""
+
+import statistics
+from collections.abc import Sequence
+from typing import Any
+
+from ....files.tables import Table
+from ....sim.tasks import tour90
+from ....sim.tasks.tour import WaypointTask
+from ...campaign.campaign import Campaign
+from ...campaign.runs import Journal, Run
+from ...campaign.scoring import FinishedRun, RunScores, Scoring
+from . import published
+
+PUBLISHED_ROBOT = "g1_unitree"
+MIN_COMPLETIONS_FOR_ERRORS = 5
+MIN_SHARE_FOR_EFFORT = 0.2
+_ERRORS = {"pos_err_cm": "position cm", "yaw_err_deg": "yaw °"}
+_EFFORT = {"energy_kj": "energy kJ", "vibration_mrads2": "vibration"}
+
+
+def _mean(key: str, runs: Sequence[Run], weight: str | None = None) -> float | None:
+    values = [run.scores[key] or 0 for run in runs]
+    weights = [run.scores[weight] or 0 for run in runs] if weight else None
+    return round(statistics.fmean(values, weights), 4) if runs else None
+
+
+def _add_column(table: Table, heading: str, cells: Sequence[str]) -> None:
+    """Inserts a column before the last one, which is the licence."""
+    for row, cell in zip([table.columns, *table.rows], [heading, *cells], strict=True):
+        row.insert(-1, cell)
+
+
+class TourScoring(Scoring):
+    """Adds the errors at the waypoints."""
+
+    @property
+    def score_columns(self) -> list[str]:
+        return ["targets", *_ERRORS]
+
+    def score(self, finished: FinishedRun) -> RunScores:
+        task = finished.recorder.episode.task
+        assert isinstance(task, WaypointTask)
+        return RunScores(task.scores())
+
+    def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
+        scored = [run for run in runs if run.scores.get("targets")]
+        return super().summarise(runs) | {
+            **{key: self._mean_error(key, scored) for key in _ERRORS},
+            "errors_doubtful": sum(run.completed for run in runs) < MIN_COMPLETIONS_FOR_ERRORS,
+        }
+
+    def _mean_error(self, key: str, runs: Sequence[Run]) -> float | None:
+        return _mean(key, runs, weight="targets")
+
+    def tables(self, summary: dict[str, Any]) -> list[Table]:
+        (table,), policies = super().tables(summary), summary["policies"]
+        for key, heading in _ERRORS.items():
+            marks = ["*" if p["errors_doubtful"] else "" for p in policies]
+            cells = [
+                "-" if p[key] is None else f"{p[key]:.1f}{mark}"
+                for p, mark in zip(policies, marks, strict=True)
+            ]
+            _add_column(table, heading, cells)
+        if any(policy["errors_doubtful"] for policy in policies):
+            table.notes.append(
+                "* Fewer than five completions: falling early makes these errors look small."
+            )
+        if summary.get("published_rows"):
+            return [table, published.agreement_table(summary)]
+        return [table]
+
+    def finish(self, campaign: Campaign, journal: Journal, summary: dict[str, Any]) -> None:
+        as_published = campaign.published and campaign.robot.file.name == PUBLISHED_ROBOT
+        if as_published and not campaign.robot.own and not campaign.conditions.describe():
+            summary["published_rows"] = published.agreement(
+                campaign.suite.kind, campaign.policies, list(journal)
+            )
+
+
+class Tour90Scoring(TourScoring):
+    """Adds energy and vibration."""
+
+    @property
+    def score_columns(self) -> list[str]:
+        columns = [*super().score_columns, *_EFFORT, "pelvis_speed_mps", "head_speed_mps"]
+        for leg in range(tour90.LEGS):
+            columns += [f"s{leg}_e_{group}_j" for group in tour90.JOINT_GROUPS]
+            columns += [f"s{leg}_v_{group}_krads2" for group in tour90.JOINT_GROUPS]
+        return columns
+
+    def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
+        summary = super().summarise(runs)
+        enough = summary["score"] >= MIN_SHARE_FOR_EFFORT
+        completed = [run for run in runs if run.completed and enough]
+        summary["rank_by"].reverse()  # This protocol ranks by mean survival first.
+        return summary | {key: _mean(key, completed) for key in _EFFORT}
+
+    def _mean_error(self, key: str, runs: Sequence[Run]) -> float | None:
+        return _mean(key, runs)
+
+    def tables(self, summary: dict[str, Any]) -> list[Table]:
+        tables = super().tables(summary)
+        for key, heading in _EFFORT.items():
+            cells = ["-" if p[key] is None else f"{p[key]:.2f}" for p in summary["policies"]]
+            _add_column(tables[0], heading, cells)
+        return tables
