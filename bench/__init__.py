@@ -3,25 +3,15 @@
 import os
 import sys
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..files.errors import system_errors_as_input
+from .campaign.runs import Case
+from .campaign.suite import Suite
 from .pick import pick
 from .preflight import preflight
 
-if TYPE_CHECKING:
-    from .campaign.suite import Case, Suite
-
 __all__ = ["Case", "Suite", "evaluate", "pick", "preflight"]
-
-
-def __getattr__(name: str) -> Any:
-    """Imports the classes when they are asked for, since every worker imports this package."""
-    if name not in ("Case", "Suite"):
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .campaign import suite
-
-    return getattr(suite, name)
 
 
 @system_errors_as_input()

@@ -1,8 +1,6 @@
 """Cases, finished runs, and the journal file that holds the runs of a result folder."""
 
-import gc
 from collections.abc import Iterable, Iterator, Set
-from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -124,18 +122,6 @@ def run_stem(policy: str, case: Case) -> str:
     return f"{file_stem(policy)}-{which}"
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Thousands of new objects would set off full collections, which take as long as parsing."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 class Journal:
     """The runs in `runs.jsonl`, one line each. A later line replaces an earlier one for its run.
 
@@ -197,7 +183,7 @@ class Journal:
         offsets, runs = self._offsets.get(policy, {}), []
         cases = sorted(offsets, key=lambda case: case.order) if cases is None else cases
         if wanted := [offsets[case] for case in cases if case in offsets]:
-            with self.file.open("rb") as lines, _collector_paused():
+            with self.file.open("rb") as lines:
                 for offset in wanted:
                     lines.seek(offset)
                     runs.append(Run.model_validate_json(lines.readline()))

@@ -31,19 +31,11 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def fisher_p(successes: int, trials: int, other_successes: int, other_trials: int) -> float:
-    """Returns the two-sided p-value of Fisher's exact test on two shares.
+    """Returns the two-sided p-value of Fisher's exact test on two shares."""
+    from scipy.stats import fisher_exact
 
-    It is counted here because importing `scipy.stats` would add a second to every published tour.
-    """
-    total = successes + other_successes
-    shares = range(max(total - trials, 0), min(total, other_trials) + 1)
-    logs = {k: _log_ways(other_trials, k) + _log_ways(trials, total - k) for k in shares}
-    as_rare = (log for log in logs.values() if log <= logs[other_successes] + 1e-8)
-    return min(1.0, sum(math.exp(log - _log_ways(trials + other_trials, total)) for log in as_rare))
-
-
-def _log_ways(count: int, chosen: int) -> float:
-    return math.lgamma(count + 1) - math.lgamma(chosen + 1) - math.lgamma(count - chosen + 1)
+    table = [[successes, trials - successes], [other_successes, other_trials - other_successes]]
+    return float(fisher_exact(table)[1])  # pyright: ignore[reportArgumentType]
 
 
 def mcnemar_p(only_first: int, only_second: int) -> float:

@@ -54,12 +54,3 @@ def test_the_weighted_sign_test_counts_every_way_that_the_signs_could_fall():
 
 def test_three_alike_gaps_are_not_taken_for_certainty():
     assert statistics.paired_bootstrap(np.array([117.0, 117.1, 116.9]))[2] == 1 / 64
-
-
-def test_fishers_test_agrees_with_scipy():
-    rng = np.random.default_rng(0)
-    for trials, others in [(1, 1), (10, 10), (50, 500), (100_000, 500)] * 25:
-        share = rng.random()
-        ours, theirs = rng.binomial(trials, share), rng.binomial(others, share**1.2)
-        expected = stats.fisher_exact([[ours, trials - ours], [theirs, others - theirs]]).pvalue
-        assert statistics.fisher_p(ours, trials, theirs, others) == pytest.approx(expected)
