@@ -1,9 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PUBLISHED := gr00t_wbc homie robomimic asap rl_mjlab holosoma rl_lab falcon openwbt rl_gym
-BASE ?= 100fff7
+BASE ?= HEAD^
 
-.PHONY: run test lint format same-runs speed reproduce scores tracking manipulation robots \
+.PHONY: run test quick lint format same-runs speed reproduce scores tracking manipulation robots \
 	walking-speeds margins conformance planted-mistakes false-alarms pick-figures \
 	pretrain wheel-check
 
@@ -17,6 +17,9 @@ run: .venv/can-run ## Open the viewer, or without a display run a short comparis
 test: .venv/ready
 	@tools/system-packages.sh test
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+quick: .venv/ready ## The tests that need no window, browser, torch or cluster, and are short.
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
 
 lint: .venv/ready
 	$(BIN)/ruff check .

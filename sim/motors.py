@@ -210,7 +210,7 @@ class MotorSimulation:
     def _excess_of(self, kp: np.ndarray, kd: np.ndarray) -> np.ndarray:
         chatters = self._would_chatter(kp, kd) & self._physics.steadies_gains
         safe_kd = 0.5 / (self._model.dof_invweight0[self._dofs] * self._physics.step_s)
-        return chatters * np.maximum(kd - safe_kd, 0)
+        return np.where(chatters, np.maximum(kd - safe_kd, 0), 0)
 
     def _unstable_joint(self, kp: np.ndarray, kd: np.ndarray) -> int | None:
         """The main joint of a motion that grows from step to step at the stance, if one does.

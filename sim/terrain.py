@@ -176,7 +176,7 @@ class Floor(Schema):
         """The static boxes in the world frame, rounded as the scenario format prescribes."""
         x0, y0, turn = self.origin
         cos, sin = math.cos(turn), math.sin(turn)
-        placed = _TABLE * bool(self.props)
+        placed = list(_TABLE) if self.props else []
         for (x, y, z), half, pitch, yaw in self.course.boxes() if self.course else []:
             centre = round(x0 + cos * x - sin * y, 4), round(y0 + sin * x + cos * y, 4), round(z, 4)
             half = round(half[0], 4), round(half[1], 4), round(half[2], 4)

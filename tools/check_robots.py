@@ -64,7 +64,9 @@ def example_robot_data() -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             flags = ["--quiet", "--no-deps", "--only-binary=:all:", "--dest", scratch]
-            subprocess.run([sys.executable, "-m", "pip", "download", *flags, WHEEL], check=True)
+            subprocess.run(
+                [sys.executable, "-P", "-m", "pip", "download", *flags, WHEEL], check=True
+            )
             with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
                 wheel.extractall(Path(scratch, "unpacked"))
             Path(scratch, "unpacked").rename(folder)

@@ -19,6 +19,8 @@ CAMPAIGNS = {
     "tour-published": "tour gr00t_wbc --published --seeds 1",
     "tour-delay": "tour rl_mjlab --seeds 2 --delay 10 --payload 3 --friction 0.4",
     "tour-t1": "tour holosoma_t1 --seeds 0",
+    "quadrupeds": "quick go2_rl_lab go2_robot_lab --seeds 0-2",
+    "imperfect": "quick holosoma --seeds 0-2 --noise 1 --sensor-delay 10 --randomize 1",
     "tour90": "tour90 homie --seeds 0",
     "scenarios": "scenarios holosoma --repeats 1 --tests terrain,friction/icy_straight",
     "pushes": "scenarios rl_lab --repeats 1 --tests push_walking",
@@ -51,6 +53,8 @@ def differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
 
 def main(commit: str, *names: str) -> int:
     """Returns 1 if any run of the named campaigns (default: all) differs."""
+    find = ["git", "-C", ROOT, "rev-parse", "--short", commit]
+    commit = subprocess.check_output(find, text=True).strip()
     kept, changed = ROOT / "runs" / "release" / commit, 0
     if not (source := kept / "source").exists():
         subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, source], check=True)

@@ -126,7 +126,7 @@ class Outcome(Schema):
             ]
             for entry in raced
         ]
-        shown = len(columns) - (not any(entry.preflight for entry in raced))
+        shown = None if any(entry.preflight for entry in raced) else -1
         notes = [*self.notes, self.effort]
         return Table(self.title, columns[:shown], [row[:shown] for row in rows], notes)
 

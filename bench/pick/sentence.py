@@ -37,14 +37,16 @@ def _none_works(entries: Sequence[Entry]) -> str:
 
 
 def _why(taken: Entry, leader: str, others: Sequence[Entry], cases: str) -> str:
-    score = taken.score_text.partition(" ")[0] + f" over {cases}" * (not taken.tied_after)
+    score = taken.score_text.partition(" ")[0]
+    if not taken.tied_after:
+        score += f" over {cases}"
     if taken.policy != leader:
         return f"it scores {score}, and {leader}, which leads, fails its preflight"
     if any(entry.status == "tie" for entry in others):
         return f"it leads with a score of {score}"
     if any(entry.status == "dropped" for entry in others):
         return f"it scores {score}, and every other that raced was shown to be worse"
-    alone = " that passes `check`" * bool(others)
+    alone = " that passes `check`" if others else ""
     return f"it is the only checkpoint{alone}, and scores {score}"
 
 
@@ -59,7 +61,7 @@ def answer(
     others = [entry for entry in entries[1:] if entry not in copies]
     ties = [entry for entry in others if entry.status == "tie" and not entry.tied_after]
     close = [entry for entry in others if entry.status == "tie" and entry.tied_after]
-    for_now = " for now" * (ending in _UNFINISHED)
+    for_now = " for now" if ending in _UNFINISHED else ""
     sentences = [f"Take {taken.policy}{for_now}: {_why(taken, leader, others, cases)}."]
     if copies:
         sentences.append(f"{_are(copies)} identical to it.")

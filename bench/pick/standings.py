@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ...files.phrases import counted
 from ...files.user_files import without_folders
 from ..campaign.results import Results
 from ..reports.summary import mean_measures
@@ -91,9 +92,7 @@ def outcome_of(
     return Outcome(
         title=request.campaign.title,
         best=[entry.policy for entry in entries if entry.status in ("best", "tie")],
-        sentence=answer(
-            entries, leader, ending, f"{played} {unit}{'s' * (played != 1)}", tolerance
-        ),
+        sentence=answer(entries, leader, ending, counted(played, unit), tolerance),
         ending=ending,
         tolerance=tolerance,
         unit=unit,

@@ -20,7 +20,11 @@ MAX_WIDTH = 1_000_000
 
 
 class SignalTable:
-    """The recent values of every signal in use. Row `age` holds those of that many ticks ago."""
+    """The recent values of every signal in use. Row `age` holds those of that many ticks ago.
+
+    Snapshots store the rows, so the order of the columns is part of the recording format: signals
+    lie in the order in which the policy's terms first use them.
+    """
 
     def __init__(self, build_signal: Callable[[Term], Signal]) -> None:
         self._build_signal = build_signal

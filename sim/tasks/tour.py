@@ -111,7 +111,7 @@ def draw_punches(seed: int, reach_m: dict[str, float], first_leg: int = 0) -> li
         direction = generator.direction()
         force_n = 600 * (leg + 1) / LEGS * generator.uniform(0.5, 1)
         if leg >= first_leg:
-            start_s = LEG_S * (leg - first_leg + 1) + 0.001 * (leg in _LATE_PUNCHES)
+            start_s = LEG_S * (leg - first_leg + 1) + (0.001 if leg in _LATE_PUNCHES else 0)
             punches.append(
                 Push(
                     id=f"punch {leg + 1}",
@@ -190,7 +190,7 @@ class Tour(WaypointTask):
         # A leg lasts as long for any robot, so its length goes with the speed.
         targets = draw_targets(Mt19937(plan.seed), LEGS, radius_m=scale.speed)[plan.first_leg :]
         times_s = [
-            LEG_S * (leg - plan.first_leg + 1) + 0.02 + 0.02 * (leg in _LATE_TARGETS)
+            LEG_S * (leg - plan.first_leg + 1) + 0.02 + (0.02 if leg in _LATE_TARGETS else 0)
             for leg in range(plan.first_leg, LEGS + 1)
         ]
         super().__init__(world, targets, times_s)

@@ -50,7 +50,7 @@ def install_trainers() -> None:
         return
     print("Installing the trainers. This takes a few minutes, once.", flush=True)
     venv.create(WORK / "venv", with_pip=True)
-    install = ("-m", "pip", "install", "--no-compile")
+    install = ("-P", "-m", "pip", "install", "--no-compile")
     run_trainer(*install, "--no-deps", "--ignore-requires-python", "-r", lists[0], log="pip.log")
     run_trainer(*install, "-r", lists[1], log="pip.log")
     marker.write_bytes(wanted)
@@ -66,7 +66,7 @@ def score_a_fresh_run() -> None:
         train = ("-m", "mjlab.scripts.train", task, *options.split(), "--gpu-ids", "None")
         run_trainer(*train, "--log-root", logs / task, log="training.log")
         (folder,) = (logs / task).glob("*/*")
-        bench = (sys.executable, "-m", "surefoot.cli.main", "bench", "tour", folder)
+        bench = (sys.executable, "-P", "-m", "surefoot.cli.main", "bench", "tour", folder)
         run(*bench, "--seeds=0", "--jobs=1", "--videos=none", f"--out={logs / task}-scores")
 
 

@@ -21,7 +21,7 @@ def report(what: str, value: float, unit: str) -> None:
 def surefoot(*arguments: object) -> tuple[float, str]:
     """How long a command takes, and what it prints."""
     began = time.perf_counter()
-    command = [sys.executable, "-m", "surefoot.cli.main", *map(str, arguments)]
+    command = [sys.executable, "-P", "-m", "surefoot.cli.main", *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     return time.perf_counter() - began, done.stdout
 

@@ -30,7 +30,7 @@ def _copies(pool: LocalPool, jobs: Iterable[RunKey]) -> Iterator[RunResult]:
 
 
 def _seconds_and_mb(*arguments: object) -> tuple[float, float]:
-    began, command = time.perf_counter(), [sys.executable, "-m", "surefoot.cli.main"]
+    began, command = time.perf_counter(), [sys.executable, "-P", "-m", "surefoot.cli.main"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen([*command, *map(str, arguments)], **quiet)
     _, status, usage = os.wait4(process.pid, 0)

@@ -11,6 +11,7 @@ from pydantic import field_validator
 
 from ....files.documents import Schema, Vector3
 from ....files.errors import InputError, error_context, unknown_name
+from ....files.phrases import some_of
 from ....sim.pushes import Push
 from ....sim.random_numbers import fnv1a
 from ....sim.robots import Robot, built_in_robot, robot_names
@@ -160,9 +161,8 @@ class ScenarioTests(Schema):
                 for values in (row.start.joint_pos, row.start.joint_vel) if row.start else ():
                     by_regex(values or {}, robot.joint_names)
         return self.warnings + [
-            f"{first}{f' and {len(others)} more' * bool(others)}: {robot.name} has no body "
-            f"{body!r}, so its base is pushed instead."
-            for body, (first, *others) in tests_by_unknown_body.items()
+            f"{some_of(tests, 1)}: {robot.name} has no body {body!r}, so its base is pushed instead."
+            for body, tests in tests_by_unknown_body.items()
         ]
 
     def _push(self, event: PushEvent, robot: Robot) -> Push:

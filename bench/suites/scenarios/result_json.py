@@ -131,7 +131,7 @@ def write(suite: ScenarioTests, campaign: Campaign, journal: Journal) -> list[st
             for run in sorted(journal.runs_of(label), key=lambda run: run.case.short)
         )
         for i, cell in enumerate(cells):
-            file.write(b",\n" * bool(i) + cell)
+            file.write(b",\n" + cell if i else cell)
         file.write(b"]}\n")
     left_out = (
         f"Above {MAX_DIAGNOSED_RUNS:,} runs, {FILE_NAME} names each run's file in diagnostics/ "

@@ -12,6 +12,7 @@ import numpy as np
 from ....files.atomic import write_bytes
 from ....files.documents import split_commas
 from ....files.errors import InputError
+from ....files.phrases import some_of
 from ....files.tables import Table
 from ....policies.source import PolicySource
 from ....sim.model import Physics
@@ -104,9 +105,7 @@ class ScenarioSuite(ScenarioTests, Suite):
             f"{self.scale.describe()}. Their ids still give the sizes before scaling."
         ]
         if limited:
-            names = ", ".join(limited[:5])
-            if len(limited) > 5:
-                names += f" and {len(limited) - 5} more"
+            names = some_of(limited, 5)
             notes.append(
                 f"Commands are limited to the range that a policy was trained on ({names}), and "
                 "one that is slower for that gets longer to cross a course."

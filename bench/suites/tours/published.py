@@ -77,12 +77,11 @@ def agreement_table(summary: dict[str, Any]) -> Table:
         both = (ours, theirs)
 
         def pair(key: str, both: Any = both, doubtful_errors: bool = True) -> str:
-            return " | ".join(
-                "-"
-                if side[key] is None
-                else f"{side[key]:.1f}" + "*" * (doubtful_errors and side["completed"] < 5)
-                for side in both
-            )
+            cells = []
+            for side in both:
+                mark = "*" if doubtful_errors and side["completed"] < 5 else ""
+                cells.append("-" if side[key] is None else f"{side[key]:.1f}{mark}")
+            return " | ".join(cells)
 
         rows.append(
             [

@@ -10,6 +10,7 @@ from ....files.documents import Schema, read_json, read_lines, read_yaml_value
 from ....files.errors import InputError, error_context
 from ....files.hashes import sha256_of
 from ....files.paths import InnerPath, stays_inside
+from ....files.phrases import some_of
 from ....files.user_files import UserFiles
 from ....policies.motions import (
     MOTION_SUFFIXES,
@@ -118,10 +119,7 @@ def check_clips(clips: Sequence[Clip], robot: Robot) -> list[str]:
         clip.motion(robot, warn=(warnings := []).append)
         for warning in warnings:
             by_warning.setdefault(warning, []).append(clip.test)
-    return [
-        f"{', '.join(tests[:3])}{f' and {len(tests) - 3} more' if tests[3:] else ''}: {warning}"
-        for warning, tests in by_warning.items()
-    ]
+    return [f"{some_of(tests, 3)}: {warning}" for warning, tests in by_warning.items()]
 
 
 def sample_clips(splits: Sequence[str] = tuple(MOTION_DECODE)) -> list[Clip]:

@@ -15,7 +15,7 @@ from .metrics import BODIES
 Trajectory = dict[str, np.ndarray]
 
 _SHAPES = {
-    f"{who}_{part}_{what}_w": (*["bodies"] * (part == "body"), size)
+    f"{who}_{part}_{what}_w": ("bodies", size) if part == "body" else (size,)
     for who in ("robot", "motion")
     for part in ("root", "body")
     for what, size in (("pos", 3), ("quat", 4))
