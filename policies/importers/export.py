@@ -2,13 +2,15 @@
 
 import difflib
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ...files.documents import read_yaml
 from ...files.errors import InputError
 from ...files.phrases import listed
 from ...sim.robots import Robot, RobotSource, built_in_robot, load_robot, robot_names
@@ -17,6 +19,11 @@ from ..runtime.fitting import present_joints
 from . import robots
 
 _REQUIRED: Any = object()
+
+
+@cache
+def _known_keys() -> dict[str, dict[str, Any]]:
+    return read_yaml(Path(__file__).with_name("known_keys.yaml"))
 
 
 @dataclass(frozen=True)
@@ -115,7 +122,7 @@ class Export:
         section: Mapping[Any, Any],
         path: str = "",
         *,
-        applied: Collection[str],
+        applied: Collection[str] = (),
         harmless: Collection[str] = (),
         neutral: Mapping[str, Any] | None = None,
         may_change: str,
@@ -123,9 +130,9 @@ class Export:
     ) -> None:
         """Names, or refuses, every key of a section that is neither applied nor harmless.
 
-        `path` is the section's dotted path in the config. A key is also harmless while it is null
-        or empty, or has the value given for it in `neutral`. `may_change` completes the words
-        "it may change", as in "the observation".
+        `path` is the section's dotted path, or a prefix such as "agent.yaml: ". A key is also
+        harmless while it is null or empty, or has the value given for it in `neutral`.
+        `may_change` completes "it may change", as in "the observation".
         """
         neutral = neutral or {}
         known = [*applied, *harmless]
@@ -137,11 +144,18 @@ class Export:
                 close = difflib.get_close_matches(str(key), known, n=1, cutoff=0.85)
                 hint = f" (did you mean {close[0]!r}?)" if close else ""
                 effect = f"unknown key{hint}, which may change {may_change}"
-            name = f"{path}.{key}" if path else str(key)
+            name = f"{path}.{key}" if path and not path.endswith(" ") else f"{path}{key}"
             if refuse:
                 self.refuse(name, f"{effect}; remove it if it does not, or write a policy.yaml")
             else:
                 self.leave_out(name, effect)
+
+    def check_keys(
+        self, kind: str, section: Mapping[Any, Any], path: str = "", also: Iterable[str] = ()
+    ) -> None:
+        """Calls `account_for` with an entry of `known_keys.yaml`. `also` are more applied keys."""
+        known = _known_keys()[kind]
+        self.account_for(section, path, **known | {"applied": [*known.get("applied", ()), *also]})
 
     def robot_with(self, joint_names: Sequence[str], *hints: object) -> Robot:
         """Returns the robot that has these joints: the user's, or else a built-in one.

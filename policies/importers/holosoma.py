@@ -26,21 +26,6 @@ _TERMS = {
 _PICKS = {"command_ang_vel": [2], "command_lin_vel": [0, 1]}
 _STOCK_WALKERS = {"g1": "holosoma", "t1": "holosoma_t1"}
 
-_METADATA = ("dof_names", "kp", "kd", "command_ranges", "action_scale", "experiment_config")
-# Labels, and copies of what the experiment's config says.
-_HARMLESS_METADATA = (
-    *("iteration", "wandb_run_path", "robot_urdf", "robot_urdf_path"),
-    *("observation_layout", "observation_clip"),
-)
-_SECTIONS = ("algo", "simulator", "observation", "action", "randomization", "command", "robot")
-_HARMLESS_SECTIONS = (
-    *("env_class", "training", "terrain", "scene", "sensor", "reward", "termination"),
-    *("curriculum", "logger", "nightly", "eval_overrides"),
-)
-_CONTROL_KEYS = (
-    *("control_type", "stiffness", "damping", "action_scale", "action_clip_value"),
-    *("clip_actions", "clip_torques", "action_scales_by_effort_limit_over_p_gain"),
-)
 _ACTION_CLASS = "JointPositionActionTerm"
 _UNLIMITED_NM = 1e8
 
@@ -48,9 +33,7 @@ _UNLIMITED_NM = 1e8
 def read(export: Export) -> dict[str, Any]:
     """Returns the keys of a `policy.yaml` for a walker or a tracker that holosoma exported."""
     metadata = export.metadata
-    export.account_for(
-        metadata, applied=_METADATA, harmless=_HARMLESS_METADATA, may_change="the wiring"
-    )
+    export.check_keys("holosoma.metadata", metadata)
     joints, kp, kd = (json.loads(at(metadata, key)) for key in ("dof_names", "kp", "kd"))
     config = json.loads(metadata.get("experiment_config", "null"))
     family = export.robot_with(joints, at(config, "robot.asset.robot_type", "")).source.family
@@ -90,9 +73,7 @@ def read(export: Export) -> dict[str, Any]:
 def _from_config(
     export: Export, config: dict[str, Any], kp: list[float], clock: dict[str, Any]
 ) -> dict[str, Any]:
-    export.account_for(
-        config, applied=_SECTIONS, harmless=_HARMLESS_SECTIONS, may_change="the wiring"
-    )
+    export.check_keys("holosoma.config", config)
     period_s = _period_s(at(config, "simulator.config.sim"))
     document = {
         "period_s": period_s,
@@ -132,19 +113,12 @@ def _period_s(sim: dict[str, Any]) -> float:
 def _control(export: Export, config: dict[str, Any], kp: list[float]) -> dict[str, Any]:
     """Returns the `action`, and for torque control the gains that make a target a torque."""
     control = at(config, "robot.control")
-    export.account_for(control, "robot.control", applied=_CONTROL_KEYS, may_change="the torques")
+    export.check_keys("holosoma.control", control, "robot.control")
     for name, term in at(config, "action.terms", {}).items():
         if not (_is_holosomas_own(term) and at(term, "func").endswith(f":{_ACTION_CLASS}")):
             why = f"Surefoot does not know what {term['func']} does; write an adapter"
             export.refuse(f"action.terms.{name}", why)
-        # holosoma's one action class takes its scale and clip from robot.control, not from here.
-        export.account_for(
-            term,
-            f"action.terms.{name}",
-            applied=("func",),
-            harmless=("scale", "clip"),
-            may_change="the joint targets",
-        )
+        export.check_keys("holosoma.action", term, f"action.terms.{name}")
     scale = at(control, "action_scale")
     if at(control, "action_scales_by_effort_limit_over_p_gain", False):
         efforts = at(config, "robot.dof_effort_limit_list")
@@ -191,15 +165,7 @@ def _actor_groups(config: dict[str, Any]) -> list[str]:
 def _group(export: Export, config: dict[str, Any], name: str) -> list[Any]:
     path = f"observation.groups.{name}"
     group = at(config, path)
-    export.account_for(
-        group,
-        path,
-        applied=("terms", "history_length"),
-        harmless=("enable_noise",),
-        neutral={"concatenate": True},
-        may_change="the layout of the observation",
-        refuse=True,
-    )
+    export.check_keys("holosoma.group", group, path)
     length, result = at(group, "history_length", 1), []
     for label, term in sorted(at(group, "terms").items()):  # holosoma sorts them by label.
         parts = _term(export, f"{path}.terms.{label}", label, term)
@@ -210,14 +176,7 @@ def _group(export: Export, config: dict[str, Any], name: str) -> list[Any]:
 
 def _term(export: Export, path: str, label: str, term: dict[str, Any]) -> list[Any]:
     """Returns our terms for one of holosoma's. Its function decides, if the file names it."""
-    export.account_for(
-        term,
-        path,
-        applied=("func", "scale", "clip"),
-        harmless=("noise",),
-        may_change="what the term holds",
-        refuse=True,
-    )
+    export.check_keys("holosoma.term", term, path)
     function = re.split(r"[:.]", at(term, "func", label))[-1]
     ours = export.term(label if label in export.options.terms else function, _TERMS)
     if not _is_holosomas_own(term):

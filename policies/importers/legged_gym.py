@@ -9,17 +9,6 @@ from . import motor_numbers, robots
 from .export import Export, at, entry, file_named_by, number_at
 from .importer import Importer, register_importer
 
-_APPLIED = (
-    *("policy_path", "xml_path", "simulation_dt", "control_decimation", "control_dt"),
-    *("kps", "kds", "default_angles", "action_scale", "num_actions", "num_obs", "max_cmd"),
-    *("ang_vel_scale", "lin_vel_scale", "dof_pos_scale", "dof_vel_scale", "cmd_scale"),
-    "leg_joint2motor_idx",
-)
-# With `imu_type: torso`, the deploy script turns the readings into the pelvis's frame.
-_HARMLESS = (
-    *("simulation_duration", "cmd_init", "imu_type"),
-    *("msg_type", "lowcmd_topic", "lowstate_topic"),
-)
 _UPPER_BODY = ("arm_waist_joint2motor_idx", "arm_waist_kps", "arm_waist_kds", "arm_waist_target")
 _ROOT = "{LEGGED_GYM_ROOT_DIR}/"
 _SCAN_POINTS = 17 * 11
@@ -49,12 +38,7 @@ def network_of(config_path: Path, config: dict[str, Any]) -> Path:
 def read(export: Export) -> dict[str, Any]:
     """Returns the keys of a `policy.yaml`."""
     config = export.config
-    export.account_for(
-        config,
-        applied=_APPLIED,
-        harmless=_HARMLESS + _UPPER_BODY,
-        may_change="the observation or the targets",
-    )
+    export.check_keys("legged_gym.config", config)
     if given := [key for key in _UPPER_BODY if config.get(key)]:
         effect = "the upper body is held stiffly at 0 instead, as it was rigid in training"
         export.leave_out(", ".join(given), effect)

@@ -9,20 +9,6 @@ from .importer import Importer, register_importer
 
 _MOTOR_KEYS = {"joint2motor_idx": "by_frame", "sdk2isaac_idx": "by_term"}
 """The key that numbers the motors tells the two stacks apart, and so their history's layout."""
-_APPLIED = (
-    *("policy_path", "control_dt", "history_length", "kps", "kds", "default_joint_pos"),
-    *("ang_vel_scale", "dof_pos_scale", "dof_vel_scale", "command_range", "command_deadband"),
-    *("action_scale", "action_clip", "policy_ramp_time", "num_obs", "num_actions"),
-    *_MOTOR_KEYS,
-)
-_HARMLESS = (
-    # The link to the robot. An IMU in the torso is turned into the pelvis's frame.
-    *("msg_type", "lowcmd_topic", "lowstate_topic", "imu_type", "torso_idx", "weak_motor"),
-    # The makers' own MuJoCo script, and other spellings of the motor numbers.
-    *("xml_path", "sim_dt", "control_decimation", "init_height", "gamepad_type_sim2sim"),
-    *("joint_names_mujoco", "actuator_names_mujoco", "sdk_joint_order"),
-    *("mujoco_to_isaac_map", "isaac_to_mujoco_map"),
-)
 _COMMAND_FILTERS = ("command_smoothing_tau", "command_rate_limit")
 _CLIP = 100
 
@@ -30,13 +16,7 @@ _CLIP = 100
 def read(export: Export) -> dict[str, Any]:
     """Returns the keys of a `policy.yaml`."""
     config = export.config
-    export.account_for(
-        config,
-        applied=_APPLIED,
-        harmless=_HARMLESS + _COMMAND_FILTERS,
-        neutral={"command_scale": [1, 1, 1], "policy_type": "flat", "imu_source": "qpos_qvel"},
-        may_change="the observation or the targets",
-    )
+    export.check_keys("legged_lab.config", config)
     if filters := [key for key in _COMMAND_FILTERS if config.get(key)]:
         export.leave_out(", ".join(filters), "commands reach the policy at once, unsmoothed")
     motor_key = next(key for key in _MOTOR_KEYS if key in config)

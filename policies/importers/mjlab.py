@@ -19,12 +19,6 @@ _TERMS = {
     "phase": "clock",
 }
 _HISTORY_KEYS = ("observation_terms_history_length", "observation_history_lengths")
-_APPLIED = (
-    *("joint_names", "joint_stiffness", "joint_damping", "default_joint_pos", "action_scale"),
-    *("observation_names", "observation_terms_scale", "observation_terms_clip", *_HISTORY_KEYS),
-    *("observation_terms_flatten_history_dim", "command_names", "anchor_body_name"),
-)
-_HARMLESS = ("run_path", "body_names")
 _KEEP_THE_CONFIG = "keep the run's params/env.yaml beside the network"
 
 
@@ -35,7 +29,7 @@ def _numbers(text: str, separator: str = ",") -> list[float]:
 def read(export: Export) -> dict[str, Any]:
     """Returns the keys of a `policy.yaml` for a network that has no `env.yaml` beside it."""
     metadata = export.metadata
-    export.account_for(metadata, applied=_APPLIED, harmless=_HARMLESS, may_change="the wiring")
+    export.check_keys("mjlab.metadata", metadata)
     joints = list(export.options.joints) or metadata["joint_names"].split(",")
     robot = export.robot_with(joints)
     kp, kd = (_numbers(at(metadata, key)) for key in ("joint_stiffness", "joint_damping"))

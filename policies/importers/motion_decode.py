@@ -16,32 +16,13 @@ _HISTORIES = {
     "joint_vel_history": "joint_vel",
 }
 _TWIST2_BLOCKS = ("current_motion", "proprioception", "observation_history", "future_motion")
-_KEYS = (
-    *("joint_names_simulation", "body_names_simulation", "policy_joint_names", "default_joint_pos"),
-    *("joint_kp", "joint_kd", "action_scale", "motion", "observation"),
-)
-_MOTION_KEYS = ("future_steps", "joint_names", "body_names", "root_body_name", "anchor_body_name")
-_TWIST2_KEYS = (
-    *("component", "joint_names", "history_len", "current_step", "future_step"),
-    *("ang_vel_scale", "dof_pos_scale", "dof_vel_scale"),
-)
-_MIMIC_LITE_KEYS = (
-    *("history_steps", "steps", "future_steps", "joint_names", "body_names"),
-    *("exclude_current_step", "motion_duration_second"),
-)
 
 
 def read(export: Export) -> dict[str, Any]:
     """Returns the keys of a `policy.yaml`."""
     config = export.config
-    export.account_for(config, applied=_KEYS, may_change="the observation or the targets")
-    export.account_for(
-        at(config, "motion", {}),
-        "motion",
-        applied=_MOTION_KEYS,
-        harmless=("motion_path", "motion_backend", "motion_cfgs", "motion_end_behavior"),
-        may_change="the reference that it sees",
-    )
+    export.check_keys("motion_decode.config", config)
+    export.check_keys("motion_decode.motion", at(config, "motion", {}), "motion")
     joints, driven = at(config, "joint_names_simulation"), at(config, "policy_joint_names")
     pose, kp, kd = (
         _by_pattern(config, key, joints, 0) for key in ("default_joint_pos", "joint_kp", "joint_kd")
@@ -135,21 +116,12 @@ class _Terms:
         if target in self._export.options.terms:
             return [self._export.options.terms[target]]
         if namespace in ("", "twist2") and name in ("twist2_input", "twist2_component_input"):
-            self._account_for(label, term, _TWIST2_KEYS)
+            self._export.check_keys("motion_decode.twist2_term", term, f"observation.{label}")
             blocks = _TWIST2_BLOCKS if name == "twist2_input" else [at(term, "component")]
             return [ours for block in blocks for ours in self._twist2(block, term)]
         known = namespace in ("", "mimic_lite", "hdmi") and self._mimic_lite(name, term)
-        self._account_for(label, term, _MIMIC_LITE_KEYS)
+        self._export.check_keys("motion_decode.mimic_lite_term", term, f"observation.{label}")
         return known or [self._export.term(target, {})]
-
-    def _account_for(self, label: str, term: dict[str, Any], applied: tuple[str, ...]) -> None:
-        self._export.account_for(
-            term,
-            f"observation.{label}",
-            applied=("_target_", *applied),
-            harmless=("noise_std",),
-            may_change="the observation",
-        )
 
     def _names(self, term: dict[str, Any], kind: str, chosen: Any) -> list[str]:
         """Returns the joints or bodies that a term's patterns choose, in the simulator's order."""

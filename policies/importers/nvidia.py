@@ -77,22 +77,9 @@ def read(export: Export) -> dict[str, Any]:
 
 
 def _account_for_keys(export: Export, model: dict[str, Any]) -> None:
-    effect = "what feeds the network"
-    export.account_for(
-        export.config,
-        applied=("models", "pipeline", "semantic"),  # The rest of `semantic` describes the graph.
-        harmless=("system information",),
-        may_change=effect,
-    )
-    export.account_for(
-        at(export.config, "pipeline", {}),
-        "pipeline",
-        applied=("feedback_connections", "inputs", "outputs"),
-        may_change=effect,
-    )
-    export.account_for(
-        model, "models", applied=("inputs", "outputs", "parameters"), may_change=effect
-    )
+    export.check_keys("nvidia.config", export.config)
+    export.check_keys("nvidia.pipeline", at(export.config, "pipeline", {}), "pipeline")
+    export.check_keys("nvidia.model", model, "models")
     if at(model, "parameters.sha256sum", None) not in (None, sha256_of(export.network)):
         effect = f"it is not that of {export.network.name}, so the file may describe another export"
         export.leave_out("parameters.sha256sum", effect)

@@ -28,14 +28,6 @@ _SCALES = {
     "joint_pos_rel": "dof_pos_scale",
     "joint_vel": "dof_vel_scale",
 }
-_APPLIED = (
-    *("model_name", "dt", "decimation", "joint_names", "joint_mapping", "default_dof_pos"),
-    *("observations", "observations_history", "observations_history_priority", "clip_obs"),
-    *("rl_kp", "rl_kd", "torque_limits", "action_scale", "wheel_indices"),
-    *("clip_actions_lower", "clip_actions_upper", *_SCALES.values()),
-)
-# The fixed gains only stand the robot up, and the counts are checked against the network.
-_HARMLESS = ("fixed_kp", "fixed_kd", "joint_controller_names", "num_of_dofs", "num_observations")
 _LAYOUTS = {"time": "by_frame", "term": "by_term"}
 
 
@@ -51,9 +43,7 @@ def read(export: Export) -> dict[str, Any]:
     name, settings = _section(export.config)
     stated = {key: value for key, value in settings.items() if value is not None}
     config = unquoted(_base_settings(export)) | stated
-    export.account_for(
-        config, applied=_APPLIED, harmless=_HARMLESS, may_change="the observation or the targets"
-    )
+    export.check_keys("rl_sar.config", config)
     robot, joints = _robot_and_joints(export, config, name.partition("/")[0])
     if "dt" not in config:
         export.assume("period_s", "0.02, as there is no base.yaml in the folder above")

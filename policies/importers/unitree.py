@@ -16,14 +16,8 @@ from .export import MOTION_TERMS, Export, at, command_ranges, entries, number_at
 from .importer import Importer, register_importer
 
 _KEYS = (
-    "joint_ids_map",
-    "step_dt",
-    "stiffness",
-    "damping",
-    "default_joint_pos",
-    "commands",
-    "actions",
-    "observations",
+    *("joint_ids_map", "step_dt", "stiffness", "damping", "default_joint_pos"),
+    *("commands", "actions", "observations"),
 )
 _TERMS = {
     "base_ang_vel": "base_ang_vel",
@@ -74,11 +68,11 @@ def read(export: Export) -> dict[str, Any]:
 
 
 def _account_for_top_level(export: Export) -> None:
-    unknown = {key: value for key, value in export.config.items() if key not in _KEYS}
-    for key in list(unknown):
-        if close := difflib.get_close_matches(str(key), _KEYS, n=1, cutoff=0.85):
+    for key in export.config:
+        close = difflib.get_close_matches(str(key), _KEYS, n=1, cutoff=0.85)
+        if close and key not in _KEYS:
             export.refuse(key, f"unknown key; did you mean {close[0]!r}?")
-    export.account_for(unknown, applied=(), may_change="what the deploy program does")
+    export.account_for(export.config, applied=_KEYS, may_change="what the deploy program does")
     if _training_config(export):
         export.leave_out(
             "env.yaml",
@@ -111,17 +105,11 @@ def _robot_and_joints(export: Export, motors: list[int]) -> tuple[Robot, list[st
 
 def _command_ranges(export: Export) -> dict[str, Any] | None:
     commands = at(export.config, "commands", {})
-    effect = "what the policy is told to do"
-    export.account_for(commands, "commands", applied=("base_velocity",), may_change=effect)
+    export.check_keys("unitree.commands", commands, "commands")
     velocity, path = at(commands, "base_velocity", {}), "commands.base_velocity"
-    export.account_for(velocity, path, applied=("ranges",), may_change=effect)
-    export.account_for(
-        ranges := at(velocity, "ranges", {}),
-        f"{path}.ranges",
-        applied=("lin_vel_x", "lin_vel_y", "ang_vel_z"),
-        harmless=("heading",),
-        may_change=effect,
-    )
+    export.check_keys("unitree.velocity", velocity, path)
+    ranges = at(velocity, "ranges", {})
+    export.check_keys("unitree.ranges", ranges, f"{path}.ranges")
     return command_ranges(ranges) if ranges else None
 
 
@@ -142,13 +130,7 @@ def _action(export: Export, joints: list[str]) -> dict[str, Any]:
                 "instead, or write a policy.yaml",
             )
     theirs = at(actions, "JointPositionAction")
-    export.account_for(
-        theirs,
-        "actions.JointPositionAction",
-        applied=("scale", "offset", "clip", "joint_ids"),
-        harmless=("joint_names",),
-        may_change="the joint targets",
-    )
+    export.check_keys("unitree.action", theirs, "actions.JointPositionAction")
     action = {
         "scale": without_repeats(at(theirs, "scale", [1.0])),
         "offset": at(theirs, "offset", 0.0),
@@ -190,11 +172,13 @@ def _group(export: Export, group: dict[str, Any], joints: list[str]) -> list[Any
             continue
         term = settings or {}
         ours = export.term(name, _TERMS | _TRACKING_TERMS)
-        _account_for_term(export, f"observations.{name}", term)
+        path = f"observations.{name}"
+        export.check_keys("unitree.term", term, path)
+        export.check_keys("unitree.term_params", at(term, "params", {}), f"{path}.params")
         scale, clip = term.get("scale"), term.get("clip")
         if clip and scale and scale_first:
             if len(set(scale)) > 1:
-                export.refuse(f"observations.{name}", "scale_first with a clip needs one scale")
+                export.refuse(path, "scale_first with a clip needs one scale")
             clip = sorted(bound / scale[0] for bound in clip)
         lengths.append(at(term, "history_length", 1))
         picked = _slots(at(term, "params.asset_cfg.joint_ids", None), joints)
@@ -203,20 +187,6 @@ def _group(export: Export, group: dict[str, Any], joints: list[str]) -> list[Any
     if by_frame:
         return [{"terms": terms, "history": {"length": lengths[0], "layout": "by_frame"}}]
     return terms
-
-
-def _account_for_term(export: Export, path: str, term: dict[str, Any]) -> None:
-    effect = "the observation"
-    keys = ("params", "scale", "clip", "history_length")
-    export.account_for(term, path, applied=keys, may_change=effect)
-    export.account_for(
-        at(term, "params", {}),
-        f"{path}.params",
-        applied=("period", "asset_cfg"),  # Of asset_cfg, the program reads only joint_ids.
-        harmless=("command_name",),
-        neutral={"sensor_name": "robot/imu_ang_vel"},
-        may_change=effect,
-    )
 
 
 def _clock(export: Export, period_s: float, is_mjlab: bool) -> dict[str, Any]:

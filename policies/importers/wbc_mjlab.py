@@ -17,33 +17,14 @@ _TERMS = {
     "joint_vel": "joint_vel",
     "actions": "last_action",
 }
-_APPLIED = (
-    *("schema_version", "robot_id", "policy_step_dt", "joint_names", "default_joint_pos"),
-    *("stiffness", "damping", "action", "actor_observations", "tracking"),
-)
 
 
 def read(export: Export) -> dict[str, Any]:
     """Returns the keys of a `policy.yaml`."""
     config = export.config
-    export.account_for(config, applied=_APPLIED, may_change="the observation or the targets")
-    export.account_for(
-        at(config, "action"),
-        "action",
-        applied=("scale",),
-        harmless=("command_name",),
-        neutral={"action_mode": "reference_residual"},
-        may_change="the joint targets",
-        refuse=True,
-    )
-    export.account_for(
-        at(config, "tracking"),
-        "tracking",
-        applied=("anchor_body_name", "actor_observation_names"),
-        harmless=("wbc_command_dim", "reference_observation_names", "has_state_estimation"),
-        neutral={"actor_history_length": 1},
-        may_change="the observation",
-    )
+    export.check_keys("wbc_mjlab.config", config)
+    export.check_keys("wbc_mjlab.action", at(config, "action"), "action")
+    export.check_keys("wbc_mjlab.tracking", at(config, "tracking"), "tracking")
     joints = at(config, "joint_names")
     return {
         "robot": export.robot_with(joints, config.get("robot_id")).source.family,
@@ -63,11 +44,8 @@ def read(export: Export) -> dict[str, Any]:
 def _entry(export: Export, name: str) -> Any:
     path = f"actor_observations.{name}"
     term = at(export.config, path)
-    effect = "the observation"
-    export.account_for(term, path, applied=("scale", "params", "dim"), may_change=effect)
-    export.account_for(
-        at(term, "params", {}), f"{path}.params", applied=("command_name",), may_change=effect
-    )
+    export.check_keys("wbc_mjlab.term", term, path)
+    export.check_keys("wbc_mjlab.term_params", at(term, "params", {}), f"{path}.params")
     return entry(export.term(name, _TERMS), scale=term.get("scale"))
 
 

@@ -20,10 +20,6 @@ _OWN_KEYS = {
     _VELOCITY: ("offset", "use_default_offset"),
     _EFFORT: ("offset",),
 }
-_SHARED_KEYS = (
-    *("class_type", "asset_name", "entity_name", "transmission_type"),
-    *("joint_names", "actuator_names", "preserve_order", "scale", "clip"),
-)
 _ASIMOV_CLIP = 10
 
 
@@ -71,14 +67,7 @@ class Actions:
         if self._outputs.keys() & joints:
             export.refuse(path, "another action drives the same joints; write an adapter")
         kind = self._kind_of(path, term, joints)
-        export.account_for(
-            term,
-            path,
-            applied=_SHARED_KEYS + _OWN_KEYS[kind],
-            harmless=("debug_vis",),
-            neutral={"offset": 0},
-            may_change="the joint targets",
-        )
+        export.check_keys("isaac_lab.action", term, path, also=_OWN_KEYS[kind])
         scales = per_joint(term, "scale", joints, 1.0)
         offsets = per_joint(term, "offset", joints, 0.0)
         bounds = per_joint(term, "clip", joints, (-math.inf, math.inf))

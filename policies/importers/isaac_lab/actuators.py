@@ -16,15 +16,7 @@ _SOLVER_EFFORT_KEYS = ("joint_effort_limit", "effort_limit_sim", "effort_limit")
 _SOLVER_SPEED_KEYS = ("joint_velocity_limit", "velocity_limit_sim")
 _FRICTION_KEYS = ("dynamic_friction", "friction", "frictionloss")
 _VISCOUS_KEYS = ("viscous_friction", "viscous_damping")
-_APPLIED = (
-    *("class_type", "joint_names_expr", "target_names_expr", "transmission_type"),
-    *("stiffness", "damping", "actuator_effort_limit", "armature"),
-    *("saturation_effort", "velocity_limit", "actuator_velocity_limit"),
-    *("min_delay", "max_delay", "delay_min_lag", "delay_max_lag"),
-    *(*_SOLVER_EFFORT_KEYS, *_SOLVER_SPEED_KEYS, *_FRICTION_KEYS, *_VISCOUS_KEYS),
-)
 _UNITREE_KEYS = ("X1", "X2", "Y1", "Y2", "Fs", "Fd", "Va")
-_DELAY_SAMPLING_KEYS = ("delay_hold_prob", "delay_update_period", "delay_per_env_phase")
 _NEVER_REACHED_RAD_S = 100
 _NEVER_REACHED_NM = 1e8
 
@@ -73,13 +65,8 @@ class Drives:
             export.leave_out(
                 f"{path}.class_type", f"{kind} is run as a PD drive, so torques may differ"
             )
-        export.account_for(
-            group,
-            path,
-            applied=_APPLIED + _UNITREE_KEYS if is_unitree else _APPLIED,
-            harmless=_DELAY_SAMPLING_KEYS,
-            neutral={"gear": 1},
-            may_change="the motors' torques",
+        export.check_keys(
+            "isaac_lab.actuator", group, path, also=_UNITREE_KEYS if is_unitree else ()
         )
         for key in _SOLVER_SPEED_KEYS:
             limits = per_joint(group, key, self._run.joints).values()

@@ -10,19 +10,6 @@ from .patterns import last_name
 from .run import TrainingRun
 
 _VELOCITY_CLASSES = ("UniformVelocityCommand", "NormalVelocityCommand")
-_CLOCK_KEYS = ("period_slow", "period_fast", "speed_slow", "speed_fast", "stand_threshold")
-_APPLIED = ("class_type", "ranges", "limit_ranges", "motion_file", "anchor_body_name", *_CLOCK_KEYS)
-# How commands are drawn and shown, and how episodes start. None changes what a command means.
-_HARMLESS = (
-    *("asset_name", "entity_name", "command_name", "cmd_kind", "element_names", "body_names"),
-    *("resampling_time_range", "heading_command", "heading_control_stiffness"),
-    *("rel_standing_envs", "rel_heading_envs", "rel_world_envs", "rel_forward_envs"),
-    *("init_velocity_prob", "vel_xy_success_threshold", "vel_yaw_success_threshold"),
-    *("pose_range", "velocity_range", "joint_position_range", "sampling_mode"),
-    *("adaptive_kernel_size", "adaptive_lambda", "adaptive_uniform_ratio", "adaptive_alpha"),
-    *("debug_vis", "viz", "marker_pos_offset", "goal_vel_visualizer_cfg"),
-    *("current_vel_visualizer_cfg", "anchor_visualizer_cfg", "body_visualizer_cfg"),
-)
 
 
 def read_command(run: TrainingRun, name: str | None, document: dict[str, Any]) -> str:
@@ -52,9 +39,7 @@ def read_command(run: TrainingRun, name: str | None, document: dict[str, Any]) -
         export.leave_out(
             f"{path}.class_type", f"{stated} is run as a {known[0]}, so the command may differ"
         )
-    export.account_for(
-        command, path, applied=_APPLIED, harmless=_HARMLESS, may_change="the command"
-    )
+    export.check_keys("isaac_lab.command", command, path)
     return term
 
 
@@ -65,9 +50,7 @@ def _velocity_ranges(run: TrainingRun, path: str, command: dict[str, Any]) -> di
         run.export.assume("commands", "the default ranges, as the file gives none")
         return {}
     axes = ("lin_vel_x", "lin_vel_y", "ang_vel_z")
-    run.export.account_for(
-        ranges, f"{path}.ranges", applied=axes, harmless=("heading",), may_change="the command"
-    )
+    run.export.check_keys("isaac_lab.ranges", ranges, f"{path}.ranges")
     for term in at(run.config, "curriculum", {}).values():
         stages = at(term, "params.velocity_stages", [])
         if stages and f"commands.{at(term, 'params.command_name', None)}" == path:

@@ -9,16 +9,6 @@ from .patterns import as_list, comes_with_trainer, last_name
 from .run import BY_ASIMOV_PROTOCOL, TrainingRun
 from .terms import TermSource, term_for
 
-_GROUP_KEYS = ("terms", "history_length", "history_order", "flatten_history_dim")
-_HARMLESS_GROUP_KEYS = ("enable_corruption", "nan_policy", "nan_check_per_term")
-_TERM_KEYS = (
-    *("func", "params", "modifiers", "clip", "scale"),
-    *("delay_min_lag", "delay_max_lag", "history_length", "flatten_history_dim"),
-)
-# Training noise, which --noise stands for, and how often a delay is drawn again.
-_HARMLESS_TERM_KEYS = (
-    *("noise", "delay_hold_prob", "delay_per_env", "delay_update_period", "delay_per_env_phase"),
-)
 _ASIMOV_GROUPS = (
     [0, 1, 6, 7, 12, 13, 14, 18, 19],
     [2, 3, 8, 9, 15, 16, 20, 21],
@@ -52,15 +42,7 @@ def _group_entries(
         for label, term in group.get("terms", group).items()
         if isinstance(term, dict) and "func" in term
     }
-    export.account_for(
-        group,
-        path,
-        applied=(*_GROUP_KEYS, *terms),
-        harmless=_HARMLESS_GROUP_KEYS,
-        neutral={"concatenate_terms": True, "concatenate_dim": -1, "history_order": "term"},
-        may_change="the layout of the observation",
-        refuse=True,
-    )
+    export.check_keys("isaac_lab.group", group, path, also=terms)
     if (order := at(group, "history_order", "term")) not in ("term", "time"):
         export.refuse(f"{path}.history_order", f"it should be term or time, not {order!r}")
     shared_length = group.get("history_length")
@@ -86,9 +68,7 @@ def _group_entries(
 def _term_keys(
     run: TrainingRun, path: str, term: dict[str, Any], actions: Actions, document: dict[str, Any]
 ) -> dict[str, Any]:
-    run.export.account_for(
-        term, path, applied=_TERM_KEYS, harmless=_HARMLESS_TERM_KEYS, may_change="the observation"
-    )
+    run.export.check_keys("isaac_lab.term", term, path)
     function, params = last_name(term["func"]), dict(at(term, "params", {}))
     lags = at(term, "delay_min_lag", 0), at(term, "delay_max_lag", 0)
     if function == "delayed_obs" and "quantity" in params:  # Asimov's wrapper around a stock term.

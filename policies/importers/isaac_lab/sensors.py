@@ -17,16 +17,6 @@ _MJCF_SENSORS = {
 _UNROTATED = ([1, 0, 0, 0], [0, 0, 0, 1])  # Isaac Lab 2 writes w first, and 3 writes it last.
 _DOWN = [0, 0, -1]
 _FAR_ENOUGH_M = 2
-_DISPLAY_KEYS = ("debug_vis", "viz", "visualizer_cfg", "spawn", "cloning_contexts")
-_SCANNER_KEYS = (
-    *("name", "class_type", "prim_path", "frame", "offset", "pattern", "pattern_cfg"),
-    *("ray_alignment", "attach_yaw_only", "update_period"),
-)
-# Training noise, and what a ray may hit or how far. Surefoot's rays always find the ground.
-_HARMLESS_SCANNER_KEYS = (
-    *("drift_range", "ray_cast_drift_range", "history_length", "max_distance", "use_cuda_graph"),
-    *("mesh_prim_paths", "global_world_only", "exclude_parent_body", "include_geom_groups"),
-)
 
 
 def _sensor(run: TrainingRun, name: str) -> tuple[str, dict[str, Any]]:
@@ -96,16 +86,8 @@ def height_scan_keys(run: TrainingRun, name: str, offset_m: float) -> dict[str, 
         )
     if not all(needs.values()):
         return {}
-    harmless = _DISPLAY_KEYS + _HARMLESS_SCANNER_KEYS
-    export.account_for(
-        scanner, path, applied=_SCANNER_KEYS, harmless=harmless, may_change="the scan"
-    )
-    export.account_for(
-        pattern,
-        f"{path}.{pattern_key}",
-        applied=("func", "size", "resolution", "direction", "ordering"),
-        may_change="the scan",
-    )
+    export.check_keys("isaac_lab.scanner", scanner, path)
+    export.check_keys("isaac_lab.scan_pattern", pattern, f"{path}.{pattern_key}")
     _name_slow_updates(run, path, scanner)
     if at(scanner, "max_distance", math.inf) < at(scanner, "offset.pos", [0])[-1] + _FAR_ENOUGH_M:
         export.leave_out(f"{path}.max_distance", "rays that missed in training now find the ground")

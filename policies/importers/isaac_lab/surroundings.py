@@ -4,77 +4,16 @@ from ..export import at
 from .patterns import comes_with_trainer, last_name
 from .run import TrainingRun
 
-_READ_ELSEWHERE = ("sim", "decimation", "scene", "observations", "actions", "commands", "events")
-_HARMLESS = (
-    *("rewards", "terminations", "curriculum", "metrics", "episode_length_s", "is_finite_horizon"),
-    *("seed", "auto_reset", "scale_rewards_by_dt", "compute_final_obs", "class_type", "log_dir"),
-    *("viewer", "ui_window_class_type", "recorders", "video_recorders", "export_io_descriptors"),
-    *("rerender_on_reset", "num_rerenders_on_reset", "wait_for_textures"),
-    *("xr", "teleop_devices", "isaac_teleop"),
-)
-# The trainer's solver, display and floor. Every suite brings its own physics and floor.
-_SIMULATOR_SETTINGS = (
-    *("dt", "class_type", "device", "physics_prim_path", "physx", "physics", "physics_material"),
-    *("use_fabric", "use_newton_actuators", "enable_scene_query_support", "use_gpu_pipeline"),
-    *("disable_contact_processing", "create_stage_in_memory", "render", "render_interval"),
-    *("logging_level", "save_logs_to_file", "log_dir", "visualizer_cfgs", "default_visualizer_cfg"),
-    *("mujoco", "nconmax", "njmax", "contact_sensor_maxmatch", "broadphase", "broadphase_filter"),
-    *("ls_parallel", "nan_guard"),
-)
-_MUJOCO_SETTINGS = (
-    *("timestep", "integrator", "impratio", "cone", "jacobian", "solver", "iterations"),
-    *("tolerance", "ls_iterations", "ls_tolerance", "ccd_iterations", "multiccd"),
-)
-_EARTH = {"gravity": [0, 0, -9.81]}
-_SCENE_SETTINGS = (
-    *("class_type", "num_envs", "env_spacing", "extent", "lazy_sensor_update", "clone_cfg"),
-    *("replicate_physics", "filter_collisions", "clone_in_fabric", "terrain", "sensors"),
-)
-_ROBOT_KEYS = (
-    *("init_state", "actuators", "articulation", "soft_joint_pos_limit_factor", "spawn", "spec_fn"),
-    *("joint_ordering", "joint_sdk_names"),
-)
-_HARMLESS_ROBOT_KEYS = (
-    *("class_type", "prim_path", "articulation_root_prim_path", "cloning_contexts"),
-    *("collision_group", "collisions", "body_ordering", "sort_actuators", "disable_shape_checks"),
-    *("debug_vis", "actuator_value_resolution_debug_print"),
-    *("lights", "cameras", "textures", "materials"),
-)
-_AGENT_KEYS = (
-    *("clip_actions", "obs_groups", "num_steps_per_env", "max_iterations"),
-    # These describe the network, which its own file holds whole.
-    *("policy", "actor", "student", "empirical_normalization"),
-)
-_HARMLESS_AGENT_KEYS = (
-    *("class_name", "algorithm", "critic", "teacher", "seed", "device", "init_at_random_ep_len"),
-    *("check_for_nan", "torch_compile_mode", "save_interval", "experiment_name", "run_name"),
-    *("logger", "neptune_project", "wandb_project", "wandb_tags", "upload_model"),
-    *("resume", "load_run", "load_checkpoint"),
-)
 _GAIN_EVENTS = ("randomize_actuator_gains", "randomize_joint_parameters", "pd_gains")
 
 
 def account_for_surroundings(run: TrainingRun) -> None:
     """Names every key outside the actuators, actions, observations and commands that may matter."""
     export, config = run.export, run.config
-    export.account_for(
-        config, applied=_READ_ELSEWHERE, harmless=_HARMLESS, may_change="how the policy was trained"
-    )
-    for path, harmless in (("sim", _SIMULATOR_SETTINGS), ("sim.mujoco", _MUJOCO_SETTINGS)):
-        export.account_for(
-            at(config, path, {}),
-            path,
-            applied=(),
-            harmless=harmless,
-            neutral=_EARTH | {"disableflags": [], "enableflags": []},
-            may_change="how the robot moves",
-        )
-    export.account_for(
-        {f"agent.yaml: {key}": value for key, value in run.agent.items()},
-        applied=[f"agent.yaml: {key}" for key in _AGENT_KEYS],
-        harmless=[f"agent.yaml: {key}" for key in _HARMLESS_AGENT_KEYS],
-        may_change="the network's inputs or outputs",
-    )
+    export.check_keys("isaac_lab.config", config)
+    export.check_keys("isaac_lab.sim", at(config, "sim", {}), "sim")
+    export.check_keys("isaac_lab.mujoco", at(config, "sim.mujoco", {}), "sim.mujoco")
+    export.check_keys("isaac_lab.agent", run.agent, "agent.yaml: ")
     _account_for_scene(run)
     _account_for_robot(run)
     _account_for_events(run)
@@ -93,27 +32,14 @@ def _account_for_scene(run: TrainingRun) -> None:
         )
     ]
     for path, section in (("scene", scene), ("scene.entities", at(scene, "entities", {}))):
-        run.export.account_for(
-            section,
-            path,
-            applied=(run.entity_name, "entities"),
-            harmless=(*_SCENE_SETTINGS, *idle),
-            may_change="what the robot meets",
-        )
+        run.export.check_keys("isaac_lab.scene", section, path, also=(run.entity_name, *idle))
 
 
 def _account_for_robot(run: TrainingRun) -> None:
     export, path, entity = run.export, run.entity_path, run.entity
-    export.account_for(
-        entity, path, applied=_ROBOT_KEYS, harmless=_HARMLESS_ROBOT_KEYS, may_change="the robot"
-    )
-    for section, keys in (
-        ("articulation", ("actuators", "soft_joint_pos_limit_factor")),
-        ("init_state", ("pos", "rot", "lin_vel", "ang_vel", "joint_pos", "joint_vel")),
-    ):
-        export.account_for(
-            at(entity, section, {}), f"{path}.{section}", applied=keys, may_change="the robot"
-        )
+    export.check_keys("isaac_lab.robot", entity, path)
+    for key in ("articulation", "init_state"):
+        export.check_keys(f"isaac_lab.{key}", at(entity, key, {}), f"{path}.{key}")
     # The rest of `spawn` says how the trainer loads the model, for which --robot stands.
     spawn = at(entity, "spawn", {})
     for key in ("scale", "mass_props", "fixed_tendons_props", "spatial_tendons_props"):
