@@ -3,23 +3,15 @@
 import math
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from ..files import assets
 from ..files.errors import InputError
 from ..files.tables import Table
-from ..sim.robots import (
-    Robot,
-    built_in_robot,
-    find_robot,
-    load_robot,
-    menagerie,
-    robot_names,
-    write_robot,
-    yaml_path,
-)
+from ..sim.robots import Robot, built_in_robot, find_robot, load_robot, menagerie, robot_names
+from ..sim.robots.writing import write_robot, yaml_path
 from . import options
 from .output import print_json, print_tables, say, warn
 
@@ -77,9 +69,7 @@ def show(
     robot: str,
     /,
     *,
-    picture: Annotated[
-        Path | None, Parameter(name=["--picture", "--output", "-o", "--out"])
-    ] = None,
+    picture: Path | None = None,
     json: options.Json = False,
 ) -> None:
     """Print a robot's joints, limits, feet and mass, and mark what was inferred.

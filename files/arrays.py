@@ -14,6 +14,7 @@ from .errors import InputError
 from .pickles import array_of, arrays_only, read_pickle
 
 MAX_UNPACKED_BYTES = 1_000_000_000
+_DAMAGED = (zipfile.BadZipFile, zlib.error, TokenError, SyntaxError)  # NumPy parses its header.
 
 
 @contextmanager
@@ -21,16 +22,7 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             yield archive
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        ValueError,
-        EOFError,
-        MemoryError,
-        RuntimeError,
-        TokenError,
-        SyntaxError,
-    ) as error:
+    except (*_DAMAGED, ValueError, EOFError, MemoryError, RuntimeError) as error:
         raise InputError(f"not a readable NPZ file ({str(error)[:200]})") from None
 
 

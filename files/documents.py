@@ -281,6 +281,15 @@ def with_overrides(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[
     return merged
 
 
+def without_values(document: Mapping[str, Any], *unwanted: object) -> dict[str, Any]:
+    """Returns nested mappings without the keys that have one of these values."""
+    return {
+        key: without_values(value, *unwanted) if isinstance(value, dict) else value
+        for key, value in document.items()
+        if value not in unwanted
+    }
+
+
 def split_commas(text: str | None) -> list[str]:
     """Returns the items of a flag's value such as `a, b`."""
     return [item.strip() for item in (text or "").split(",") if item.strip()]

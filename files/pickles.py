@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from .errors import InputError
+from .errors import MISSHAPEN, InputError
 
 MAX_INSTRUCTIONS = 5_000_000
 MAX_UNPACKED_BYTES = 300_000_000
@@ -57,15 +57,7 @@ def read_pickle(content: bytes, check_name: Callable[[str], None] = lambda _: No
             if len(content) == MAX_UNPACKED_BYTES:
                 raise InputError("it unpacks to more than the limit of 300 MB")
         return _Reader(content, check_name).read()
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-        zlib.error,
-    ) as error:
+    except (*MISSHAPEN, RecursionError, zlib.error) as error:
         raise InputError(f"not a readable pickle ({str(error)[:100]})") from None
 
 
@@ -182,7 +174,7 @@ def arrays_only(name: str) -> None:
 def array_of(value: Any) -> np.ndarray:
     """The numbers or strings in a value from `read_pickle`: an array, a list or a scalar.
 
-    Raises ValueError, TypeError, LookupError or AttributeError if it is none of these.
+    Raises one of `MISSHAPEN` if it is none of these.
     """
     if not isinstance(value, Instance):
         return _from_lists(value)

@@ -13,8 +13,7 @@ import difflib
 import importlib
 import importlib.metadata
 import pkgutil
-from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, partial
+from collections.abc import Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 import pydantic
@@ -40,8 +39,7 @@ class Registry(Generic[VariantT]):
     def get(self, name: str) -> VariantT | None:
         """Returns the variant of that name, or None. Modules of a like name are tried first."""
         if name not in self._variants:
-            for load in self._loaders(name):
-                load()
+            for _ in self._import_each_module(name):
                 if name in self._variants:
                     break
         return self._variants.get(name)
@@ -53,8 +51,7 @@ class Registry(Generic[VariantT]):
 
     def all(self) -> Mapping[str, VariantT]:
         """Imports every module, and returns every variant in the order of their names."""
-        for load in self._loaders(""):
-            load()
+        list(self._import_each_module(""))
         return dict(sorted(self._variants.items()))
 
     def validator(self) -> pydantic.BeforeValidator:
@@ -71,25 +68,18 @@ class Registry(Generic[VariantT]):
 
         return pydantic.BeforeValidator(validate_as_its_kind)
 
-    def _loaders(self, name: str) -> Iterator[Callable[[], object]]:
+    def _import_each_module(self, name: str) -> Iterator[object]:
+        folders = importlib.import_module(self._package).__path__ if self._package else []
+        modules = [module.name for module in pkgutil.iter_modules(folders)]
         # Trying the likeliest module first saves a tenth of the start of `bench tour`.
-        likeliest = difflib.get_close_matches(name, self._built_in_modules, n=1)
-        for module in (*likeliest, *self._built_in_modules):
-            yield partial(importlib.import_module, f"{self._package}.{module}")
+        for module in (*difflib.get_close_matches(name, modules, n=1), *modules):
+            yield importlib.import_module(f"{self._package}.{module}")
         entry_points = importlib.metadata.entry_points(group=self._group)
         for entry_point in sorted(entry_points, key=lambda point: point.name != name):
-            yield partial(self._load, entry_point)
-
-    @cached_property
-    def _built_in_modules(self) -> list[str]:
-        folders = importlib.import_module(self._package).__path__ if self._package else []
-        return [module.name for module in pkgutil.iter_modules(folders)]
-
-    def _load(self, entry_point: importlib.metadata.EntryPoint) -> None:
-        try:
-            entry_point.load()
-        except Exception as error:  # Another package's code can fail in any way.
-            raise UnavailableError(
-                f"the plug-in {entry_point.value} cannot be loaded for its {self._kind} "
-                f"{entry_point.name!r}: {describe_exception(error)}"
-            ) from None
+            try:
+                yield entry_point.load()
+            except Exception as error:  # Another package's code can fail in any way.
+                raise UnavailableError(
+                    f"the plug-in {entry_point.value} cannot be loaded for its {self._kind} "
+                    f"{entry_point.name!r}: {describe_exception(error)}"
+                ) from None

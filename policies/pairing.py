@@ -4,15 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..files.documents import validate
 from ..files.errors import InputError, error_context
-from ..sim.robots import (
-    RobotSource,
-    built_in_robot,
-    default_robot_of,
-    load_robot,
-    robot_names,
-    with_policy_defaults,
-)
+from ..sim.robots import RobotSource, built_in_robot, default_robot_of, load_robot, robot_names
+from ..sim.robots.inference import start_height
+from ..sim.robots.joints import as_per_joint
+from ..sim.robots.schema import Origin, RobotFile
 from .runtime.fitting import fit_to_robot
 from .runtime.wiring import JointWiring
 from .source import PolicySource
@@ -34,7 +31,7 @@ def default_robot(policy: PolicySource) -> RobotSource:
 
 
 def shared_robot(policies: Sequence[PolicySource], robots: Sequence[RobotSource]) -> RobotSource:
-    """Chooses among the policies' own robots the first, unless they are of different families.
+    """Chooses among the policies' robots the first, unless they are of different families.
 
     Then it is the largest that all can drive: the G1 can stand in for its 23-motor variant.
     """
@@ -66,23 +63,25 @@ def can_drive(policy: PolicySource, robot: RobotSource) -> bool:
     return True
 
 
-def with_defaults_of(policy: PolicySource, robot: RobotSource) -> RobotSource:
-    """Returns the robot with a policy's pose and gains in place of those that were inferred."""
-    file = policy.file
-    if not (robot.inferred and file.action):
-        return robot
-    model = load_robot(robot)
+def with_defaults_of(policy: PolicySource, source: RobotSource) -> RobotSource:
+    """Returns the robot with a policy's pose, gains and limits in place of those that were guessed.
+
+    What the user, the model or a built-in robot has stated stays the same for every policy.
+    """
+    if not (source.inferred and policy.file.action):
+        return source
+    robot, inferred, changes = load_robot(source), dict(source.inferred), {}
     with error_context(f"policy {policy.label}"):
-        wiring = JointWiring(file, model)
-
-    def by_name(values: np.ndarray) -> dict[str, float]:
-        joints = np.flatnonzero(wiring.owned & ~wiring.rigid)
-        return {model.joint_names[joint]: float(values[joint]) for joint in joints}
-
-    return with_policy_defaults(
-        robot,
-        pose=by_name(wiring.default_pose),
-        kp=by_name(wiring.kp),
-        kd=by_name(wiring.kd),
-        torque_limit=by_name(wiring.torque_limit) if file.torque_limit else {},
-    )
+        wiring = JointWiring(policy.file, robot)
+    offered = {"stance": wiring.default_pose, "kp": wiring.kp, "kd": wiring.kd}
+    if policy.file.torque_limit:
+        offered["torque_limit"] = wiring.torque_limit
+    for key in (key for key in offered if key in inferred and inferred[key].is_guess):
+        values = np.where(wiring.owned & ~wiring.rigid, offered[key], getattr(robot, key))
+        changes[key] = as_per_joint(values, robot.joint_names)
+        inferred[key] = Origin(text="from the policy's config")
+        if key == "stance" and "start_height_m" in inferred:
+            height_m = max(robot.standing_height_m(values), 0)
+            changes["start_height_m"], inferred["start_height_m"] = start_height(height_m)
+    file = validate(RobotFile, source.file.model_dump() | changes)
+    return source.model_copy(update={"file": file, "inferred": inferred})

@@ -13,14 +13,8 @@ from ..sim.control import Role
 from ..sim.robots import RobotSource, find_robot
 from . import catalogue, run_folders
 from .adapter import adapter_file
-from .importers.conversion import (
-    convert,
-    importer_for_config,
-    importer_for_metadata,
-    named_network,
-    unknown_config,
-)
-from .importers.export import Export, ImportOptions
+from .importers import conversion
+from .importers.export import Export, ImportOptions, run_folder_of
 from .motions import MOTION_SUFFIXES
 from .networks import sidecar_files
 from .schema import PolicyFile
@@ -70,17 +64,17 @@ class PolicyReader:
     def _from_config(self, path: Path) -> list[PolicySource]:
         config = read_yaml(path)
         with error_context(path):
-            if importer_for_config(config) is None:
+            if conversion.importer_for_config(config) is None:
                 if not run_folders.is_policy_file(config):
-                    raise unknown_config()
+                    raise conversion.unknown_config()
                 document = config | {"name": config.get("name") or run_folders.name_for(path)}
                 return [self._with_robot_beside(self.from_document(document, path.parent), path)]
-            if named := named_network(path):
+            if named := conversion.named_network(path):
                 networks = [named]
             elif path.with_suffix(".onnx").is_file():
                 networks = [path.with_suffix(".onnx")]
             else:
-                networks = run_folders.networks_in(run_folders.run_folder_of(path), self.notes)
+                networks = run_folders.networks_in(run_folder_of(path), self.notes)
             if not networks:
                 raise InputError("there is no .onnx or .pt file beside it or in exported/")
         return [self.from_network(network, path) for network in networks]
@@ -90,22 +84,21 @@ class PolicyReader:
         network = network.absolute()
         sidecar_files(network)  # Names what is wrong with the file before anything reads it.
         export = Export(network, self._options)
-        has_metadata = importer_for_metadata(export.metadata) is not None
+        has_metadata = conversion.importer_for_metadata(export.metadata) is not None
         config_path = config_path or run_folders.config_for(network, has_metadata=has_metadata)
         if config_path:
             export.config_path, export.config = config_path, read_yaml(config_path)
         named = {"name": run_folders.name_for(network), "network": str(network)}
         origin = config_path or network
         run = Path(os.path.commonpath([network.parent, origin.absolute().parent]))
-        if (
-            config_path
-            and importer_for_config(export.config) is None
-            and run_folders.is_policy_file(export.config)
-        ):
+        is_foreign = not config_path or conversion.importer_for_config(export.config)
+        if not is_foreign and run_folders.is_policy_file(export.config):
             with error_context(origin):  # One policy.yaml wires a whole folder of checkpoints.
                 source = self.from_document(export.config | named, origin.parent, run)
                 return self._with_robot_beside(source, origin)
-        keys = {"manipulator": "pixels"} if self._role == "manipulator" else convert(export)
+        keys = (
+            {"manipulator": "pixels"} if self._role == "manipulator" else conversion.convert(export)
+        )
         with error_context(origin):
             source = self.from_document(named | keys, origin.parent, run)
         source = source.model_copy(

@@ -13,21 +13,16 @@ import numpy as np
 from ..files.documents import read_yaml
 from ..files.errors import InputError, printable
 from .importers.conversion import importer_for_config, named_network
+from .importers.export import PARAMS_FOLDERS
 from .networks import is_checkpoint, open_session, shape_of
 from .schema import PolicyFile
 
 NETWORK_SUFFIXES = (".onnx", ".pt", ".jit", ".pth", ".ckpt")
 CONFIG_SUFFIXES = (".yaml", ".yml")
 
-_PARAMS_FOLDERS = ("params", "param")
-_USUAL_CONFIGS = (
-    "params/deploy.yaml",
-    "param/deploy.yaml",
-    "deploy.yaml",
-    "params/env.yaml",
-    "param/env.yaml",
-    "env.yaml",
-)
+_USUAL_CONFIGS = [
+    f"{folder}/{name}.yaml" for name in ("deploy", "env") for folder in (*PARAMS_FOLDERS, ".")
+]
 _EXPORTS = (
     "policy.onnx",
     "exported/policy.onnx",
@@ -51,7 +46,7 @@ def natural_order(path: object) -> list[Any]:
 def name_for(path: Path) -> str:
     """Names a policy after its file or, where that says nothing, after its folder."""
     names = [path.stem, *(parent.name for parent in path.absolute().parents)]
-    generic = {"", *_GENERIC_NAMES, *_PARAMS_FOLDERS}
+    generic = {"", *_GENERIC_NAMES, *PARAMS_FOLDERS}
     return printable(next((name for name in names if name not in generic), path.stem))
 
 
@@ -96,7 +91,7 @@ def configs_in(folder: Path, *, policy_file: bool = True) -> list[Path]:
     usual = [folder / name for name in names if (folder / name).is_file()]
     if known := next((path for path in usual if _is_known(path)), None):
         return [known]
-    places = (".", *_PARAMS_FOLDERS, "config", "configs")
+    places = (".", *PARAMS_FOLDERS, "config", "configs")
     others = [path for place in places for path in folder.glob(f"{place}/*.y*ml")]
     return list(_importable(others)) or usual[:1]
 
@@ -131,24 +126,17 @@ def _wiring(network: Path, configs: list[Path]) -> list[Path]:
     return [path for path in configs if len(configs) > 1 and _names(path, network)] or configs
 
 
-def run_folder_of(config_path: Path) -> Path:
-    """Returns the folder that holds a config's networks."""
-    folder = config_path.absolute().parent
-    return folder.parent if folder.name in _PARAMS_FOLDERS else folder
-
-
 def _is_training_checkpoint(path: Path) -> bool:
     """Whether a file is named like one and is no export. A half-written one counts."""
     is_named_so = re.fullmatch(r"model_[0-9]+\.pt", path.name) is not None
     return is_named_so and (is_checkpoint(path) or not zipfile.is_zipfile(path))
 
 
-def training_checkpoints_in(folder: Path) -> list[Path]:
-    """Lists a run's `model_N.pt` files, oldest first."""
+def _checkpoints_in(folder: Path) -> list[Path]:
     return sorted(filter(_is_training_checkpoint, folder.glob("model_*.pt")), key=natural_order)
 
 
-def exports_in(folder: Path) -> list[Path]:
+def _exports_in(folder: Path) -> list[Path]:
     """Lists the one export of a training run, or else every export in the folder."""
     for pattern in _EXPORTS:
         if found := [path for path in folder.glob(pattern) if not _is_training_checkpoint(path)]:
@@ -158,7 +146,7 @@ def exports_in(folder: Path) -> list[Path]:
 
 def all_networks_in(folder: Path) -> list[Path]:
     """Lists a network for every training step that a folder has kept, oldest first."""
-    networks = max(training_checkpoints_in(folder), exports_in(folder), key=len)
+    networks = max(_checkpoints_in(folder), _exports_in(folder), key=len)
     if (folder / "policy.yaml").is_file():  # The others may be its standing or helper networks.
         return [path for path in networks if training_step(path.name) is not None]
     return networks
@@ -170,7 +158,7 @@ def networks_in(folder: Path, notes: list[str]) -> list[Path]:
     A folder of several exports stands for them all, and a run folder for its newest checkpoint.
     Where the run's export is that checkpoint, the export is used, since it may carry metadata.
     """
-    exports, checkpoints = exports_in(folder), training_checkpoints_in(folder)
+    exports, checkpoints = _exports_in(folder), _checkpoints_in(folder)
     if len(exports) > 1:
         return exports
     unreadable = []

@@ -1,20 +1,16 @@
 """Choosing the importer for an export, and running it."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from ...files.documents import read_yaml, unquoted
-from ...files.errors import InputError, error_context
-from ...sim.robots import Robot
+from ...files.errors import MISSHAPEN, InputError, error_context
 from .. import catalogue
-from .export import Export
+from .export import Export, at, file_named_by
 from .importer import Importer, all_importers
 from .robots import spare_joints
 
-# Other people's formats have no schema, so a misshapen value surfaces as one of these.
-_MISSHAPEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, re.error)
 _START_A_POLICY_FILE = (
     "To start a policy.yaml, run `surefoot policies import rl_lab -o mine` and edit that copy"
 )
@@ -44,9 +40,11 @@ def named_network(config_path: Path) -> Path | None:
     """Returns the network that a config names, if its format has a key for that."""
     config = read_yaml(config_path)
     importer = importer_for_config(config)
+    if not (importer and (key := importer.network_key)):
+        return None
     try:
-        return importer.network_of(config_path, config) if importer else None
-    except _MISSHAPEN as error:
+        return file_named_by(config_path, key, str(at(importer.settings_in(config), key)))
+    except MISSHAPEN as error:
         raise InputError(f"the path of its network has the wrong type ({error})") from None
 
 
@@ -67,7 +65,7 @@ def convert(export: Export) -> dict[str, Any]:
             document = importer.read(export)
         except InputError as error:
             raise type(error)("; ".join([*_refusals(export), str(error)])) from None
-        except _MISSHAPEN as error:
+        except MISSHAPEN as error:
             # After a refusal the importer goes on without that value, and may trip over the gap.
             problems = _refusals(export) or [f"a value has the wrong type or length ({error})"]
             raise InputError("; ".join(problems)) from None
@@ -76,22 +74,16 @@ def convert(export: Export) -> dict[str, Any]:
     if export.robot is None:
         return document
     document = {"robot": export.robot.source.family} | document
-    return _with_rigid_joints(export, export.robot, document)
+    mentioned = [*document.get("joints", "*"), *document.get("hold", ())]
+    rigid = spare_joints(export.robot, [*mentioned, *document.get("release", ())])
+    if rigid and "rigid" not in document:
+        export.assume("rigid", f"its robot lacked the {len(rigid)} joints that its files leave out")
+        document["rigid"] = rigid
+    return document
 
 
 def _refusals(export: Export) -> list[str]:
     return [f"{', '.join(keys)}: {reason}" for reason, keys in export.refusals.items()]
-
-
-def _with_rigid_joints(export: Export, robot: Robot, document: dict[str, Any]) -> dict[str, Any]:
-    """Makes rigid the joints that the export knows nothing of, which its robot did not have."""
-    if "rigid" in document:
-        return document
-    mentioned = [*document.get("joints", "*"), *document.get("hold", ())]
-    if not (rigid := spare_joints(robot, [*mentioned, *document.get("release", ())])):
-        return document
-    export.assume("rigid", f"its robot lacked the {len(rigid)} joints that its files leave out")
-    return document | {"rigid": rigid}
 
 
 def _importer_for(export: Export) -> Importer:

@@ -10,14 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from ...files.documents import read_yaml
+from ...files.documents import read_yaml, unquoted
 from ...files.errors import InputError
 from ...files.phrases import listed
 from ...sim.robots import Robot, RobotSource, built_in_robot, load_robot, robot_names
+from ...sim.robots.built_in import robots_fitting
+from ...sim.tasks.script import DELAY_STEP_S
 from ..networks import open_session, shape_of
 from ..runtime.fitting import present_joints
 from . import robots
 
+PARAMS_FOLDERS = ("params", "param")
 _REQUIRED: Any = object()
 
 
@@ -61,6 +64,15 @@ class Export:
     def assumed(self) -> dict[str, str]:
         """The assumptions about each key, in one sentence."""
         return {key: "; ".join(parts) for key, parts in self.assumptions.items()}
+
+    @property
+    def folder(self) -> Path:
+        """The folder of the config, or else of the network."""
+        return (self.config_path or self.network).absolute().parent
+
+    def config_beside(self, name: str | Path) -> dict[str, Any]:
+        """Reads another YAML file, named from `folder`. A file that is not there reads as empty."""
+        return unquoted(read_yaml(path)) if (path := self.folder / name).is_file() else {}
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -122,7 +134,7 @@ class Export:
         section: Mapping[Any, Any],
         path: str = "",
         *,
-        applied: Collection[str] = (),
+        applied: Collection[str],
         harmless: Collection[str] = (),
         neutral: Mapping[str, Any] | None = None,
         may_change: str,
@@ -154,8 +166,26 @@ class Export:
         self, kind: str, section: Mapping[Any, Any], path: str = "", also: Iterable[str] = ()
     ) -> None:
         """Calls `account_for` with an entry of `known_keys.yaml`. `also` are more applied keys."""
-        known = _known_keys()[kind]
-        self.account_for(section, path, **known | {"applied": [*known.get("applied", ()), *also]})
+        known = dict(_known_keys()[kind])
+        self.account_for(section, path, applied=[*known.pop("applied", ()), *also], **known)
+
+    def delay_steps(
+        self, key: str, low_s: float, high_s: float, *, differs: bool = False
+    ) -> tuple[int, int]:
+        """Returns `training.delay_steps` for a range of delays, and says where that applies.
+
+        `differs` says that the trainer had other ranges for some joints.
+        """
+        span = f"{low_s * 1000:g} to {high_s * 1000:g} ms"
+        if differs:
+            span += ", alike for all joints"
+        drawn = f"scenario suites draw a delay of {span}, and other runs have none"
+        if low_s:  # Then a run without delay is something that it never met in training.
+            advice = f"elsewhere, give --delay {low_s * 1000:g} or more"
+            self.leave_out(key, f"only scenario suites draw this delay of {span}; {advice}")
+        elif high_s:
+            self.assume("training", drawn)
+        return round(low_s / DELAY_STEP_S), round(high_s / DELAY_STEP_S)
 
     def robot_with(self, joint_names: Sequence[str], *hints: object) -> Robot:
         """Returns the robot that has these joints: the user's, or else a built-in one.
@@ -172,15 +202,15 @@ class Export:
                 )
             return robot
         hinted = self.robot_hinted_at(*hints)
-        if not (fitting := robots.built_in_with_joints(joint_names, hinted)):
+        if not (fitting := robots_fitting(joint_names)):
             raise InputError(
                 "it is a policy for a robot that is not built in (its joints begin with "
                 f"{joint_names[0]!r}); {robots.PASS_A_MODEL}"
             )
-        robot = self._only_robot(fitting, hinted)
+        robot = self._only_robot([hinted] if hinted in fitting else fitting, hinted)
         if len(robot.joint_names) > len(joint_names):
             self.assume("robot", f"{robot.name}, which has all of its joints")
-        elif len(robots.built_in_with_joints(joint_names, None)) > 1:
+        elif len(fitting) > 1:
             self.assume("robot", f"{robot.name}, going by a name in its files or folders")
         return robot
 
@@ -212,8 +242,8 @@ class Export:
         return self.robot
 
     def robot_hinted_at(self, *hints: object) -> str | None:
-        """Returns the well-known robot that the hints name, or else the export's own folders."""
-        folders = robots.folders_of(self.config_path or self.network)
+        """Returns the well-known robot that the hints name, or else the export's folders."""
+        folders = reversed((self.config_path or self.network).absolute().parts[-8:])
         return robots.robot_named_in([*hints, self.network.name, *folders])
 
     def _only_robot(
@@ -312,19 +342,37 @@ def entries(name: str, **settings: Any) -> list[Any]:
     return terms
 
 
+def stock_observation(config: dict[str, Any], command_scale: Any = 1) -> list[Any]:
+    """Returns the terms of legged_gym's deploy script, which its successors have kept."""
+    return [
+        entry("base_ang_vel", scale=at(config, "ang_vel_scale")),
+        "gravity",
+        entry("command", scale=command_scale),
+        entry("joint_pos_rel", scale=at(config, "dof_pos_scale")),
+        entry("joint_vel", scale=at(config, "dof_vel_scale")),
+        "last_action",
+    ]
+
+
 def without_repeats(values: list[float]) -> float | list[float]:
     """Returns one number in place of a list that only repeats it."""
     return values[0] if len(set(values)) == 1 else values
 
 
 def file_named_by(config_path: Path, key: str, named: str) -> Path:
-    """Finds a file that a config names from its own folder or from its repository's root.
+    """Finds a file that a config names from its folder or from its repository's root.
 
     Once the two have left their repository, the file may also lie beside the config.
     """
-    folder = config_path.absolute().parent
+    folder, named = config_path.absolute().parent, named.removeprefix("{LEGGED_GYM_ROOT_DIR}/")
     roots = [folder, *folder.parents[:3]]
     for path in (*(root / named for root in roots), folder / Path(named).name):
         if path.is_file():
             return path.resolve()
     raise InputError(f"{key}: there is no file {named}; put {Path(named).name} beside this config")
+
+
+def run_folder_of(config_path: Path) -> Path:
+    """Returns the folder that holds a config's networks."""
+    folder = config_path.absolute().parent
+    return folder.parent if folder.name in PARAMS_FOLDERS else folder

@@ -7,9 +7,9 @@ from typing import Any
 
 from ...files.errors import InputError
 from ..catalogue import document_of
-from .delays import trained_delay_steps
 from .export import MOTION_TERMS, Export, at, command_ranges, entries, without_repeats
 from .importer import Importer, register_importer
+from .isaac_lab.patterns import last_name
 
 _TERMS = {
     "actions": "last_action",
@@ -37,7 +37,7 @@ def read(export: Export) -> dict[str, Any]:
     joints, kp, kd = (json.loads(at(metadata, key)) for key in ("dof_names", "kp", "kd"))
     config = json.loads(metadata.get("experiment_config", "null"))
     family = export.robot_with(joints, at(config, "robot.asset.robot_type", "")).source.family
-    document = {"robot": family, "joints": joints, "kp": kp, "kd": kd}
+    document = {"joints": joints, "kp": kp, "kd": kd}
     if ranges := json.loads(metadata.get("command_ranges", "null")):
         document["commands"] = command_ranges(ranges, "ang_vel_yaw")
 
@@ -88,23 +88,21 @@ def _from_config(
     if gait_s := at(config, "command.setup_terms.locomotion_gait.params.gait_period", None):
         document["clock"] = clock | {"period_s": gait_s, "restart": -period_s / gait_s}
     for name, term in at(config, "command.setup_terms", {}).items():
-        if not _is_holosomas_own(term):
+        if not _comes_with_holosoma(term):
             export.leave_out(
                 f"command.setup_terms.{name}", f"{term['func']} may change the command"
             )
     return document
 
 
-def _is_holosomas_own(term: dict[str, Any]) -> bool:
+def _comes_with_holosoma(term: dict[str, Any]) -> bool:
     return at(term, "func", "holosoma.").startswith("holosoma.")
 
 
 def _period_s(sim: dict[str, Any]) -> float:
     """The decimation is a count of steps, or a rate such as `50Hz`, `>50Hz` or `<50Hz`."""
     fps, steps = at(sim, "fps"), at(sim, "control_decimation")
-    if isinstance(steps, str) and (
-        rate := re.fullmatch(r"(?i)\s*([<>]?)\s*([\d.]+)\s*Hz\s*", steps)
-    ):
+    if rate := re.fullmatch(r"(?i)\s*([<>]?)\s*([\d.]+)\s*Hz\s*", str(steps)):
         whole = {">": math.floor, "<": math.ceil, "": round}[rate[1]]
         steps = max(1, whole(fps / float(rate[2])))
     return steps / fps
@@ -115,7 +113,7 @@ def _control(export: Export, config: dict[str, Any], kp: list[float]) -> dict[st
     control = at(config, "robot.control")
     export.check_keys("holosoma.control", control, "robot.control")
     for name, term in at(config, "action.terms", {}).items():
-        if not (_is_holosomas_own(term) and at(term, "func").endswith(f":{_ACTION_CLASS}")):
+        if not (_comes_with_holosoma(term) and at(term, "func").endswith(f":{_ACTION_CLASS}")):
             why = f"Surefoot does not know what {term['func']} does; write an adapter"
             export.refuse(f"action.terms.{name}", why)
         export.check_keys("holosoma.action", term, f"action.terms.{name}")
@@ -151,7 +149,7 @@ def _drives(export: Export, config: dict[str, Any], period_s: float) -> dict[str
     delay = at(config, "randomization.setup_terms.setup_action_delay_buffers.params", {})
     if delay.get("enabled"):
         low_s, high_s = (ticks * period_s for ticks in at(delay, "ctrl_delay_step_range"))
-        steps = trained_delay_steps(export, "ctrl_delay_step_range", low_s, high_s)
+        steps = export.delay_steps("ctrl_delay_step_range", low_s, high_s)
         keys["training"] = {"delay_steps": steps}
     return keys
 
@@ -177,9 +175,9 @@ def _group(export: Export, config: dict[str, Any], name: str) -> list[Any]:
 def _term(export: Export, path: str, label: str, term: dict[str, Any]) -> list[Any]:
     """Returns our terms for one of holosoma's. Its function decides, if the file names it."""
     export.check_keys("holosoma.term", term, path)
-    function = re.split(r"[:.]", at(term, "func", label))[-1]
+    function = last_name(at(term, "func", label))
     ours = export.term(label if label in export.options.terms else function, _TERMS)
-    if not _is_holosomas_own(term):
+    if not _comes_with_holosoma(term):
         export.assume("observation", f"{term['func']} computes Surefoot's term {ours}")
     scale, clip = at(term, "scale", 1), term.get("clip")
     scale = without_repeats(scale) if isinstance(scale, list) else scale

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from ...files.registry import Registry
@@ -26,8 +25,10 @@ class Importer:
     recognises_metadata: Callable[[dict[str, str]], bool] = lambda metadata: False
     recognises_network: Callable[[Export], bool] = lambda export: False
     """Asked only about a network that has neither a config nor metadata."""
-    network_of: Callable[[Path, dict[str, Any]], Path | None] = lambda path, config: None
-    """The network that a config names. With None, it is looked for beside the config."""
+    network_key: str | None = None
+    """The key that names the network. Without one, it is looked for beside the config."""
+    settings_in: Callable[[dict[str, Any]], dict[str, Any]] = lambda config: config
+    """The part of a config that has that key."""
     reads_motion_networks: bool = False
     """It can wire a network that holds its own motion. Otherwise that network's metadata is read
     in place of the config."""

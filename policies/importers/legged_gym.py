@@ -1,16 +1,15 @@
 """legged_gym and unitree_rl_gym: their deploy configs, and stock quadrupeds' bare exports."""
 
-from pathlib import Path
 from typing import Any
 
 from ...files.errors import InputError, error_context
 from ...sim.robots import Robot, built_in_robot, find_robot, load_robot, robot_names
+from ...sim.robots.anatomy import chain_to, joints_of
 from . import motor_numbers, robots
-from .export import Export, at, entry, file_named_by, number_at
+from .export import Export, at, entry, file_named_by, number_at, stock_observation
 from .importer import Importer, register_importer
 
 _UPPER_BODY = ("arm_waist_joint2motor_idx", "arm_waist_kps", "arm_waist_kds", "arm_waist_target")
-_ROOT = "{LEGGED_GYM_ROOT_DIR}/"
 _SCAN_POINTS = 17 * 11
 
 _QUADRUPED_JOINTS = [
@@ -30,11 +29,6 @@ _STOCK_QUADRUPED = {
 """The settings of legged_gym's A1, which its forks keep for Unitree's other quadrupeds."""
 
 
-def network_of(config_path: Path, config: dict[str, Any]) -> Path:
-    """Returns the network at `policy_path`."""
-    return file_named_by(config_path, "policy_path", at(config, "policy_path").removeprefix(_ROOT))
-
-
 def read(export: Export) -> dict[str, Any]:
     """Returns the keys of a `policy.yaml`."""
     config = export.config
@@ -43,7 +37,7 @@ def read(export: Export) -> dict[str, Any]:
         effect = "the upper body is held stiffly at 0 instead, as it was rigid in training"
         export.leave_out(", ".join(given), effect)
     robot, joints = _robot_and_joints(export, at(config, "num_actions"))
-    document = _wiring(export, config, robot, joints)
+    document = _wiring(export, config, joints)
     if robot.source.family == "g1" and len(joints) == 12:  # The same gains as the catalogue's.
         export.assume("hold", "a stiff upper body at 0, standing in for the rigid one of training")
         others = robots.spare_joints(robot, joints)
@@ -77,7 +71,10 @@ def _robot_and_joints(export: Export, count: int) -> tuple[Robot, list[str]]:
     else:
         missing = f" (there is no file {paths[0]})" if paths[0] else ""
         raise InputError(f"it does not name a robot that can be found{missing}; pass --robot")
-    joints = robot.joint_names if count == len(robot.joint_names) else robots.leg_joints(robot)
+    joints = robot.joint_names
+    if len(joints) != count:
+        legs = [body for foot in robot.feet for body in chain_to(robot.model, foot)]
+        joints = [joints[joint - 1] for joint in joints_of(robot.model, legs)]
     if len(joints) != count:
         raise InputError(
             f"it does not say which {count} joints of {robot.name} it drives; "
@@ -92,16 +89,14 @@ def _model_at_xml_path(export: Export) -> Robot | None:
     if not (export.config_path and (named := export.config.get("xml_path"))):
         return None
     try:
-        path = file_named_by(export.config_path, "xml_path", named.removeprefix(_ROOT))
+        path = file_named_by(export.config_path, "xml_path", named)
     except InputError:
         return None
     with error_context("xml_path"):
         return load_robot(find_robot(path))
 
 
-def _wiring(
-    export: Export, config: dict[str, Any], robot: Robot, joints: list[str]
-) -> dict[str, Any]:
+def _wiring(export: Export, config: dict[str, Any], joints: list[str]) -> dict[str, Any]:
     period_s = config.get("control_dt") or (
         number_at(config, "simulation_dt") * number_at(config, "control_decimation")
     )
@@ -109,7 +104,6 @@ def _wiring(
     if "max_cmd" not in config:
         export.assume("commands", "the stock training ranges")
     return {
-        "robot": robot.source.family,
         "period_s": period_s,
         "joints": joints,
         "default_pose": at(config, "default_angles"),
@@ -125,14 +119,7 @@ def _wiring(
 
 def _observation(export: Export, config: dict[str, Any], joints: int) -> dict[str, Any]:
     """Infers the layout from its width, since it is in upstream's script and not in the config."""
-    terms = [
-        entry("base_ang_vel", scale=at(config, "ang_vel_scale")),
-        "gravity",
-        entry("command", scale=at(config, "cmd_scale")),
-        entry("joint_pos_rel", scale=at(config, "dof_pos_scale")),
-        entry("joint_vel", scale=at(config, "dof_vel_scale")),
-        "last_action",
-    ]
+    terms = stock_observation(config, at(config, "cmd_scale"))
     velocity = entry("base_lin_vel", scale=at(config, "lin_vel_scale", 2))
     extra = at(config, "num_obs") - 3 * joints
     if extra == 11:
@@ -168,16 +155,16 @@ def read_stock_quadruped(export: Export) -> dict[str, Any]:
     urdf = next((path for path in urdfs if path.is_file()), None)
     joints = list(export.options.joints) or _QUADRUPED_JOINTS
     if urdf and not export.options.robot:
-        robot = export.robot_from(find_robot(urdf))
+        export.robot_from(find_robot(urdf))
         export.assume("robot", f"{urdf.name} in its repository, going by the name of the run")
     else:
-        robot = export.robot_with(joints)
+        export.robot_with(joints)
     if not export.options.joints:
         export.assume("joints", "Isaac Gym's order: FL, FR, RL, RR")
     stock = "legged_gym's stock A1 value, as the run saves no config"
     for key in ("default_pose", "kp", "kd", "action", "period_s"):
         export.assume(key, stock)
-    document = _wiring(export, _STOCK_QUADRUPED | {"num_obs": export.widths[0]}, robot, joints)
+    document = _wiring(export, _STOCK_QUADRUPED | {"num_obs": export.widths[0]}, joints)
     if export.network.parent.name == "policies":  # In logs/<experiment>/exported/.
         document["name"] = export.network.parents[2].name
     return document
@@ -190,6 +177,6 @@ register_importer(
         read=lambda export: read(export) if export.config else read_stock_quadruped(export),
         recognises_config=lambda config: {"kps", "default_angles"} <= config.keys(),
         recognises_network=is_stock_quadruped,
-        network_of=network_of,
+        network_key="policy_path",
     )
 )

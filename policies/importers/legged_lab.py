@@ -1,10 +1,9 @@
 """The deploy configs of LeggedLab, and of legged_rl_lab, which grew out of them."""
 
-from pathlib import Path
 from typing import Any
 
 from . import motor_numbers
-from .export import Export, at, command_ranges, entry, file_named_by, number_at
+from .export import Export, at, command_ranges, number_at, stock_observation
 from .importer import Importer, register_importer
 
 _MOTOR_KEYS = {"joint2motor_idx": "by_frame", "sdk2isaac_idx": "by_term"}
@@ -21,7 +20,7 @@ def read(export: Export) -> dict[str, Any]:
         export.leave_out(", ".join(filters), "commands reach the policy at once, unsmoothed")
     motor_key = next(key for key in _MOTOR_KEYS if key in config)
     pose = at(config, "default_joint_pos")
-    robot, joints = motor_numbers.robot_and_joints(
+    _, joints = motor_numbers.robot_and_joints(
         export, number_at(config, motor_key), pose, config.get("policy_path")
     )
     if at(config, "num_obs") != 9 + 3 * len(joints):
@@ -31,7 +30,6 @@ def read(export: Export) -> dict[str, Any]:
             "write a policy.yaml",
         )
     document = {
-        "robot": robot.source.family,
         "period_s": at(config, "control_dt"),
         "joints": joints,
         "default_pose": pose,
@@ -44,25 +42,13 @@ def read(export: Export) -> dict[str, Any]:
         },
         "commands": command_ranges(at(config, "command_range")),
         "dead_band": at(config, "command_deadband", 0),
-        "observation": [
-            entry("base_ang_vel", scale=at(config, "ang_vel_scale")),
-            "gravity",
-            "command",
-            entry("joint_pos_rel", scale=at(config, "dof_pos_scale")),
-            entry("joint_vel", scale=at(config, "dof_vel_scale")),
-            "last_action",
-        ],
+        "observation": stock_observation(config),
         "observation_clip": _CLIP,
     }
     export.assume("observation", "the layout of the stock script")
     if (length := number_at(config, "history_length", 1)) > 1:
         document["history"] = {"length": length, "layout": _MOTOR_KEYS[motor_key]}
     return document
-
-
-def network_of(config_path: Path, config: dict[str, Any]) -> Path:
-    """Returns the network at `policy_path`."""
-    return file_named_by(config_path, "policy_path", str(at(config, "policy_path")))
 
 
 def recognises(config: dict[str, Any]) -> bool:
@@ -77,6 +63,6 @@ register_importer(
         title="LeggedLab's deploy config",
         read=read,
         recognises_config=recognises,
-        network_of=network_of,
+        network_key="policy_path",
     )
 )

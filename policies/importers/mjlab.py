@@ -53,15 +53,9 @@ def read(export: Export) -> dict[str, Any]:
     slots = joint_indices(joints, robot.joint_names).tolist()
     if "tracker" in goals and slots != sorted(slots):
         terms = terms | {"base_lin_vel": "base_com_lin_vel"}
-    by_name = dict(
-        zip(
-            metadata["joint_names"].split(","),
-            _numbers(at(metadata, "default_joint_pos")),
-            strict=True,
-        )
-    )
+    pose = _numbers(at(metadata, "default_joint_pos"))
+    by_name = dict(zip(metadata["joint_names"].split(","), pose, strict=True))
     return {
-        "robot": robot.source.family,
         "period_s": 0.02,
         "joints": joints,
         "default_pose": [by_name[joint] for joint in joints],
@@ -85,9 +79,8 @@ def _observation(export: Export, terms: dict[str, str]) -> dict[str, Any]:
         "observation", "each term is what its label means in the stock tasks, with no delay"
     )
     if "observation_terms_scale" not in metadata:
-        export.assume(
-            "observation", "every scale is 1" + ("" if history_key else ", and there is no history")
-        )
+        history = "" if history_key else ", and there is no history"
+        export.assume("observation", f"every scale is 1{history}")
     if not all(map(float, per_term("observation_terms_flatten_history_dim", "1"))):
         export.refuse(
             "observation_terms_flatten_history_dim", f"it is not flattened; {_KEEP_THE_CONFIG}"

@@ -4,7 +4,6 @@ Such a graph takes the robot's raw state and gives joint targets and gains. Its 
 and history are inside it, so only the tensors need wiring.
 """
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from ...files.errors import InputError
 from ...files.hashes import sha256_of
 from ..networks import open_session, shape_of
-from .export import Export, at, entry, file_named_by
+from .export import Export, at, entry
 from .importer import Importer, register_importer
 from .robots import spare_joints
 
@@ -57,7 +56,6 @@ def read(export: Export) -> dict[str, Any]:
     spare = spare_joints(robot, joints)
     stance = {n: float(q) for n, q in zip(robot.joint_names, robot.stance, strict=True)}
     return {
-        "robot": robot.source.family,
         "period_s": at(config, "semantic.scene.dt"),
         "joints": joints,
         "default_pose": {name: q for name, q in stance.items() if name not in (*held, *spare)},
@@ -117,18 +115,13 @@ def _gains(export: Export, outputs: dict[Any, Any]) -> dict[str, Any]:
     return gains
 
 
-def network_of(config_path: Path, config: dict[str, Any]) -> Path:
-    """Returns the network at `model_path`."""
-    named = str(at(_only_model(config), "parameters.model_path"))
-    return file_named_by(config_path, "model_path", named)
-
-
 register_importer(
     Importer(
         name="nvidia",
         title="the YAML beside NVIDIA's end-to-end ONNX",
         read=read,
         recognises_config=lambda config: {"models", "pipeline"} <= config.keys(),
-        network_of=network_of,
+        network_key="parameters.model_path",
+        settings_in=_only_model,
     )
 )

@@ -1,13 +1,10 @@
 """rl_sar's `policy/<robot>/<name>/config.yaml`, which is laid over `policy/<robot>/base.yaml`."""
 
-from pathlib import Path
 from typing import Any
 
-from ...files.documents import read_yaml, unquoted
 from ...files.errors import InputError
-from ...sim.robots import Robot
 from . import motor_numbers
-from .export import Export, at, entry, file_named_by, number_at, without_repeats
+from .export import Export, at, entry, number_at, without_repeats
 from .importer import Importer, register_importer
 
 _TERMS = {
@@ -42,9 +39,12 @@ def read(export: Export) -> dict[str, Any]:
     """Returns the keys of a `policy.yaml`."""
     name, settings = _section(export.config)
     stated = {key: value for key, value in settings.items() if value is not None}
-    config = unquoted(_base_settings(export)) | stated
+    base = export.config_beside(export.folder.parent / "base.yaml") or export.config_beside(
+        "base.yaml"
+    )
+    config = _section(base)[1] | stated
     export.check_keys("rl_sar.config", config)
-    robot, joints = _robot_and_joints(export, config, name.partition("/")[0])
+    joints = _joints(export, config, name.partition("/")[0])
     if "dt" not in config:
         export.assume("period_s", "0.02, as there is no base.yaml in the folder above")
     export.assume("commands", "legged_gym's stock ranges, as rl_sar keeps none")
@@ -59,7 +59,6 @@ def read(export: Export) -> dict[str, Any]:
         observation.append(entry(ours, scale=scale, zero=zero))
     action = {"scale": _per_joint(config, "action_scale"), "clip": _clip(export, config)}
     return {
-        "robot": robot.source.family,
         "period_s": round(number_at(config, "dt", 0.005) * number_at(config, "decimation", 4), 9),
         "joints": joints,
         "default_pose": at(config, "default_dof_pos"),
@@ -73,18 +72,12 @@ def read(export: Export) -> dict[str, Any]:
     }
 
 
-def _base_settings(export: Export) -> dict[str, Any]:
-    folder = (export.config_path or export.network).absolute().parent
-    paths = (place / "base.yaml" for place in (folder.parent, folder))
-    return next((_section(read_yaml(path))[1] for path in paths if path.is_file()), {})
-
-
-def _robot_and_joints(export: Export, config: dict[str, Any], name: str) -> tuple[Robot, list[str]]:
-    motors = number_at(config, "joint_mapping")
+def _joints(export: Export, config: dict[str, Any], robot: str) -> list[str]:
+    motors, pose = number_at(config, "joint_mapping"), at(config, "default_dof_pos")
     if export.options.joints or "joint_names" not in config:
-        return motor_numbers.robot_and_joints(export, motors, at(config, "default_dof_pos"), name)
-    joints = [config["joint_names"][motor] for motor in motors]
-    return export.robot_with(joints, name), joints
+        return motor_numbers.robot_and_joints(export, motors, pose, robot)[1]
+    export.robot_with(joints := [config["joint_names"][motor] for motor in motors], robot)
+    return joints
 
 
 def _per_joint(config: dict[str, Any], key: str) -> Any:
@@ -123,17 +116,13 @@ def _with_history(config: dict[str, Any], terms: list[Any]) -> dict[str, Any]:
     return {"observation": [term | {"lag": age} for term in terms for age in ages]}
 
 
-def network_of(config_path: Path, config: dict[str, Any]) -> Path:
-    """Returns the network at `model_name`."""
-    return file_named_by(config_path, "model_name", str(at(_section(config)[1], "model_name")))
-
-
 register_importer(
     Importer(
         name="rl_sar",
         title="rl_sar's config.yaml",
         read=read,
         recognises_config=lambda config: {"model_name", "rl_kp"} <= _section(config)[1].keys(),
-        network_of=network_of,
+        network_key="model_name",
+        settings_in=lambda config: _section(config)[1],
     )
 )

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
-from pathlib import Path
 
 from ...files.errors import InputError
-from ...sim.robots import Robot, built_in_joint_names, robots_fitting
+from ...sim.robots import Robot
 from ...sim.robots.built_in import built_in_values
 from ...sim.robots.joints import match_names
 from ..runtime.fitting import present_joints
@@ -34,21 +33,10 @@ def robot_named_in(texts: Iterable[object]) -> str | None:
     return None
 
 
-def folders_of(path: Path) -> list[str]:
-    """Lists a file's name and those of its nearest folders, which often name the robot."""
-    return list(reversed(path.absolute().parts[-8:]))
-
-
 def spare_joints(robot: Robot, mentioned: Sequence[str]) -> list[str]:
     """Lists the joints of a robot that no name or pattern matches."""
     known = present_joints(mentioned, robot.joint_names)
     return [name for name in robot.joint_names if name not in known]
-
-
-def built_in_with_joints(names: Sequence[str], hinted: str | None) -> list[str]:
-    """Lists the built-in robots that have these joints, exact fits alone if there are any."""
-    fitting = robots_fitting(names)
-    return [hinted] if hinted in fitting else fitting
 
 
 def built_in_with_patterns(patterns: Sequence[str], hinted: str | None, count: int) -> list[str]:
@@ -56,7 +44,7 @@ def built_in_with_patterns(patterns: Sequence[str], hinted: str | None, count: i
 
     The hinted robot goes before the others, and then those that have exactly `count` joints.
     """
-    joints_of = {name: built_in_joint_names(name) or [] for name in robots_fitting([])}
+    joints_of = built_in_values("joints")
     fitting = [
         name
         for name, joints in joints_of.items()
@@ -66,16 +54,6 @@ def built_in_with_patterns(patterns: Sequence[str], hinted: str | None, count: i
     fitting = [name for name in fitting if hinted and name.startswith(hinted)] or fitting
     exact = [name for name in fitting if len(joints_of[name]) == count]
     return exact or ([hinted] if hinted in fitting else fitting)
-
-
-def leg_joints(robot: Robot) -> list[str]:
-    """Lists the joints between the base and the feet, in the model's order."""
-    model, bodies = robot.model, set()
-    for body in robot.feet:
-        while body != robot.base and body:
-            bodies.add(body)
-            body = int(model.body_parentid[body])
-    return [name for i, name in enumerate(robot.joint_names, 1) if model.jnt_bodyid[i] in bodies]
 
 
 def check_pose_fits(robot: Robot, joints: Sequence[str], pose: Sequence[float]) -> None:

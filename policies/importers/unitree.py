@@ -2,16 +2,18 @@
 
 import contextlib
 import difflib
+import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...files.documents import read_yaml
+from ...files.documents import read_yaml, split_commas, unquoted
 from ...files.errors import InputError
 from ...sim.robots import Robot
 from ...sim.robots.joints import match_names
+from ..motions import MOTION_SUFFIXES
 from . import motor_numbers
-from .deploy_clip import clip_beside
 from .export import MOTION_TERMS, Export, at, command_ranges, entries, number_at, without_repeats
 from .importer import Importer, register_importer
 
@@ -35,6 +37,7 @@ _TRACKING_TERMS = MOTION_TERMS | {
     "motion_joint_vel": "ref_joint_vel",
 }
 _GROUP_FLAGS = ("scale_first", "use_gym_history")
+_USUAL_CSV_FPS = 30
 
 
 def read(export: Export) -> dict[str, Any]:
@@ -44,7 +47,6 @@ def read(export: Export) -> dict[str, Any]:
     motors = number_at(config, "joint_ids_map")
     robot, joints = _robot_and_joints(export, motors)
     document = {
-        "robot": robot.source.family,
         "period_s": at(config, "step_dt"),
         "joints": joints,
         "default_pose": at(config, "default_joint_pos"),
@@ -85,7 +87,7 @@ def _training_config(export: Export) -> dict[str, Any]:
     """Returns the `env.yaml` beside the config, or nothing."""
     with contextlib.suppress(InputError):
         if export.config_path and export.config_path.name != "env.yaml":
-            return read_yaml(export.config_path.with_name("env.yaml"))
+            return export.config_beside("env.yaml")
     return {}
 
 
@@ -157,7 +159,7 @@ def _observations(export: Export, joints: list[str], *, is_mjlab: bool) -> dict[
             document |= _clock(export, at(term, "params.period"), is_mjlab)
     if terms.keys() & _TRACKING_TERMS:
         document |= export.as_tracker("torso_link")
-        if clip := clip_beside(export):
+        if clip := _clip_beside(export):
             document["tracker"]["motion"] = clip
     return document | {"inputs": inputs | document.get("inputs", {})}
 
@@ -206,9 +208,7 @@ def _compare_with_metadata(export: Export, document: dict[str, Any]) -> None:
         ("kd", document["kd"], "joint_damping"),
         ("action", document["action"]["scale"], "action_scale"),
     ):
-        trained = np.array(
-            export.metadata.get(name, "").split(",") if name in export.metadata else [], float
-        )
+        trained = np.array(split_commas(export.metadata.get(name)), float)
         if len(trained) == len(document["joints"]) and np.size(ours) in (1, len(trained)):
             ours = np.broadcast_to(ours, trained.shape)
             rounding = 0.051 if key in ("kp", "kd") else 0.006
@@ -218,6 +218,40 @@ def _compare_with_metadata(export: Export, document: dict[str, Any]) -> None:
                     f"deploy.yaml is right to give {document['joints'][i]} {ours[i]:g} "
                     f"where the network's {name} says {trained[i]:g}",
                 )
+
+
+def _clip_beside(export: Export) -> dict[str, Any] | None:
+    """Returns `tracker.motion` for the clip beside a config, and says what was assumed."""
+    folder = export.folder
+    clips = sorted(path for path in folder.iterdir() if path.suffix.lower() in MOTION_SUFFIXES)
+    if len({clip.stem for clip in clips}) != 1:
+        if not export.holds_motion:
+            found = f"{len(clips)} clips lie" if clips else "no clip lies"
+            export.assume(
+                "tracker",
+                f"it can follow any motion, since {found} in {folder.name}/; "
+                "if it was trained on one, put only that one there",
+            )
+        return None
+    clip = min(clips, key=lambda path: path.suffix.lower() != ".npz")  # An .npz states its rate.
+    if clip.suffix.lower() != ".csv":
+        export.assume("tracker", f"its motion is {clip.name}")
+        return {"file": str(clip)}
+    in_name = re.search(r"(\d+)_?(hz|fps)", clip.stem.lower())
+    fps = _stated_fps(clip) or (int(in_name[1]) if in_name else None)
+    rate = f"{fps:g} frames/s" if fps else f"{_USUAL_CSV_FPS} frames/s (or put 60hz in its name)"
+    export.assume("tracker", f"its motion is {clip.name}, at {rate}")
+    return {"file": str(clip), "fps": fps or _USUAL_CSV_FPS, "quaternion": "xyzw"}
+
+
+def _stated_fps(clip: Path) -> float | None:
+    """Looks for the clip among the states of the robot's `config/config.yaml`."""
+    for path in (folder / "config.yaml" for folder in clip.parents[:6]):
+        with contextlib.suppress(InputError, AttributeError):
+            for state in read_yaml(path).get("FSM", {}).values():
+                if str(state.get("motion_file")).endswith(clip.name):
+                    return unquoted(state.get("fps"))
+    return None
 
 
 register_importer(

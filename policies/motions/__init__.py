@@ -1,6 +1,6 @@
 """Reading motion files. Each format's module says what a file states, and `fitting` the rest."""
 
-from .npz_files import manifest_of
+from .array_files import manifest_of
 from .reading import MOTION_SUFFIXES, read_motion
 from .stated import MotionOptions, QuaternionOrder
 

@@ -117,10 +117,10 @@ def _is_comment(cells: list[str]) -> bool:
 def _is_text(cells: list[str]) -> bool:
     """Whether a line above the first frame is a title or a header, and not a damaged frame."""
     filled = [cell for cell in cells if cell]
-    words = [cell for cell in filled if _number(cell) is None and not _MISSING.fullmatch(cell)]
+    texts = [cell for cell in filled if _number(cell) is None and not _MISSING.fullmatch(cell)]
     counts_columns = filled == [str(index) for index in range(len(filled))]  # As pandas writes.
-    is_one_word_repeated = len(filled) > 7 and len(set(words)) == 1
-    return counts_columns or (len(words) >= len(filled) / 2 and not is_one_word_repeated)
+    is_one_word_repeated = len(filled) > 7 and len(set(texts)) == 1
+    return counts_columns or (len(texts) >= len(filled) / 2 and not is_one_word_repeated)
 
 
 def _is_units(cells: list[str]) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...files.errors import InputError, unknown_name
+from ...files.phrases import some_of
 from ...sim.robots import Robot
 from ...sim.robots.built_in import built_in_values
 from ...sim.robots.joints import match_names
@@ -34,13 +35,9 @@ class JointLayout(NamedTuple):
         """Names the joints that only the clip or only the robot has."""
         joints = [stem_of(name) for name in robot.joint_names]
         if lacking := [stem for stem in joints if stem not in self.stems]:
-            warn(f"it has no angles for {_listed(lacking)}; they stay at 0")
+            warn(f"it has no angles for {some_of(lacking, 6)}; they stay at 0")
         if extra := [stem for stem in self.stems if stem not in joints]:
-            warn(f"{robot.name} has no {_listed(extra)}; those angles are left out")
-
-
-def _listed(stems: Sequence[str]) -> str:
-    return ", ".join(stems[:6]) + (f" and {len(stems) - 6} more" if len(stems) > 6 else "")
+            warn(f"{robot.name} has no {some_of(extra, 6)}; those angles are left out")
 
 
 @lru_cache(maxsize=1024)
@@ -89,7 +86,7 @@ def named_layout(names: Sequence[str], robot: Robot) -> JointLayout:
     if lacking and unknown:
         raise InputError(f"for {robot.name}: {unknown_name('joint', unknown[0][:80], lacking)}")
     if len(lacking) > len(joints) / 3:
-        raise InputError(f"it has no angles for {_listed(lacking)}, which {robot.name} has")
+        raise InputError(f"it has no angles for {some_of(lacking, 6)}, which {robot.name} has")
     return JointLayout(stems, "the order of its names")
 
 

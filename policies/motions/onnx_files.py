@@ -9,7 +9,7 @@ from ...files.errors import InputError
 from ...sim import rotations
 from ...sim.motion import RATE_HZ
 from ...sim.robots import Robot
-from ..networks import onnx_model, open_session
+from ..networks.loading import onnx_model, open_session
 from ..networks.normaliser import constants_in
 from .stated import BodyPositions, StatedMotion, w_first
 

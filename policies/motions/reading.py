@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from ...files.documents import require_size
-from ...files.errors import InputError, error_context
+from ...files.errors import MISSHAPEN, InputError, error_context
 from ...sim.motion import Motion, reference_for
 from ...sim.robots import Robot
+from .array_files import read_npz, read_pickled
 from .csv_files import read_csv
 from .fitting import fitted_motion
-from .npz_files import read_npz
 from .onnx_files import read_onnx
-from .pickle_files import read_pickled
 from .stated import MotionOptions
 
 MOTION_SUFFIXES = (".npz", ".csv", ".pkl")
@@ -41,7 +40,7 @@ def read_motion(
         try:
             with np.errstate(all="ignore"):
                 motion = fitted_motion(reader(path, robot), robot, hints, name or path.stem, warn)
-        except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
+        except MISSHAPEN as error:
             raise InputError(f"an array is missing or misshapen ({str(error)[:200]})") from None
         reference_for(motion, robot)
         return motion

@@ -65,11 +65,7 @@ class StatedMotion:
     """Each joint's axis in its own body, or zeros for a joint that never moves."""
 
     def __post_init__(self) -> None:
-        frames = len(self.joint_pos)
-        if self.joint_pos.ndim != 2:
-            raise InputError(
-                f"expected one row for each frame, not an array of shape {self.joint_pos.shape}"
-            )
+        frames = require_rows(self.joint_pos)
         for what, values, width in (("positions", self.position, 3), ("rotations", self.quat, 4)):
             if values.shape != (frames, width):
                 raise InputError(
@@ -80,6 +76,13 @@ class StatedMotion:
                 f"it names {len(self.joint_names)} joints, and has angles for "
                 f"{self.joint_pos.shape[1]}"
             )
+
+
+def require_rows(values: np.ndarray) -> int:
+    """Returns the number of frames in an array, which must have a row for each."""
+    if values.ndim != 2:
+        raise InputError(f"expected one row for each frame, not an array of shape {values.shape}")
+    return len(values)
 
 
 def w_first(quat: np.ndarray, order: QuaternionOrder) -> np.ndarray:

@@ -41,6 +41,10 @@ _ONLY_FOR_TRAINING = re.compile(
 _CRITIC_NORMALISERS = {"privileged_obs_norm_state_dict", "critic_obs_norm_state_dict"}
 
 
+def _needs_export(reason: str) -> InputError:
+    return InputError(f"{reason}; export the policy to ONNX or TorchScript")
+
+
 def agent_config_of(checkpoint: Path) -> Path | None:
     """The `agent.yaml` of the run that a checkpoint belongs to."""
     places = (checkpoint.parent / place for place in _CONFIG_PLACES)
@@ -62,10 +66,8 @@ def checkpoint_to_onnx(archive: TorchArchive, config_path: Path | None) -> bytes
     actor = _Actor(weights, settings)
     outputs = actor.build()
     if unused := sorted({name.partition(".")[0] for name in weights}):
-        raise InputError(
-            f"its policy also has weights for {', '.join(unused[:8])[:300]}, which rsl_rl's own "
-            "actors lack; export it to ONNX or TorchScript"
-        )
+        parts = ", ".join(unused[:8])[:300]
+        raise _needs_export(f"its policy also has weights for {parts}, which rsl_rl's actors lack")
     return actor.graph.serialised(outputs)
 
 
@@ -75,19 +77,15 @@ def _actor_weights(archive: TorchArchive) -> tuple[dict[str, np.ndarray], str]:
     keys = ("student_state_dict", "actor_state_dict", "model_state_dict")
     key = next((key for key in keys if isinstance(saved, dict) and key in saved), None)
     if key is None:
-        raise InputError(
-            "this is neither TorchScript nor a training checkpoint of rsl_rl; "
-            "export the policy to ONNX or TorchScript"
-        )
+        raise _needs_export("this is neither TorchScript nor a training checkpoint of rsl_rl")
     stored = dict(saved[key])
     for name, tensor in (saved.get("obs_norm_state_dict") or {}).items():
         stored[f"obs_normalizer.{name}"] = tensor
     other_normalisers = {k for k, v in saved.items() if re.search("obs.*norm", str(k)) and v}
     for name in sorted(other_normalisers - _CRITIC_NORMALISERS - {"obs_norm_state_dict"}):
         if "amp" not in name:
-            raise InputError(
-                f"it has {name[:80]}, a normaliser that rsl_rl itself does not save; "
-                "export the policy to ONNX or TorchScript"
+            raise _needs_export(
+                f"it has {name[:80]}, a normaliser that rsl_rl itself does not save"
             )
     weights = {}
     for name, tensor in stored.items():
@@ -113,9 +111,8 @@ def _model_settings(config: dict[str, Any], role: str) -> dict[str, Any]:
         if not (isinstance(activation, str) or section.get("network_cfg")):
             continue
         if not _CLASSES.fullmatch(kind := _class_of(section, "MLPModel")):
-            raise InputError(
-                f"{key}.class_name is {kind[:80]}, whose code Surefoot does not know; "
-                "export the policy to ONNX or TorchScript"
+            raise _needs_export(
+                f"{key}.class_name is {kind[:80]}, whose code Surefoot does not know"
             )
         if isinstance(activation, str) and activation.lower() not in _ACTIVATIONS:
             raise unknown_name(f"{key}.activation", activation[:80], _ACTIVATIONS)
@@ -135,10 +132,7 @@ class _Actor:
 
     def _take(self, name: str) -> Tensor:
         if name not in self._weights:
-            raise InputError(
-                f"its policy has no weight {name}, which rsl_rl's own actors have; "
-                "export it to ONNX or TorchScript"
-            )
+            raise _needs_export(f"its policy has no weight {name}, which rsl_rl's own actors have")
         return Tensor.of(self._weights.pop(name))
 
     def _numbers(self, pattern: str) -> list[int]:
@@ -158,7 +152,7 @@ class _Actor:
         network = self._settings.get("network_cfg")
         kind = _class_of(network, "MLP")
         if kind not in ("MLP", "ResidualMLP"):
-            raise InputError(f"its network is a {kind[:80]}; export it to ONNX or TorchScript")
+            raise _needs_export(f"its network is a {kind[:80]}")
         x = self._mlp(x) if kind == "MLP" else self._residual_mlp(x)
         return {"actions": self._mean_action(x), **self._states}
 
@@ -186,9 +180,8 @@ class _Actor:
         layers = self._numbers(r"mlp\.(\d+)\.weight")
         ranks = {self._weights[f"mlp.{layer}.weight"].ndim for layer in layers}
         if layers != list(range(0, 2 * len(layers), 2)) or ranks != {2}:
-            raise InputError(
-                "its actor is not linear layers with one activation between each two; "
-                "export it to ONNX or TorchScript"
+            raise _needs_export(
+                "its actor is not linear layers with one activation between each two"
             )
         # An explicit network takes its own settings, with ELU as rsl_rl's default.
         settings = self._settings.get("network_cfg") or self._settings
@@ -230,7 +223,6 @@ class _Actor:
         if kind == "BetaDistribution":
             low, high = map(float, (distribution or {}).get("action_range", (-1, 1)))
             alpha, beta = (add(graph, self._activated(y, "softplus"), 1) for y in (first, second))
-            return add(
-                graph, mul(graph, div(graph, alpha, add(graph, alpha, beta)), high - low), low
-            )
-        raise InputError(f"its actions follow a {kind[:80]}; export it to ONNX or TorchScript")
+            mean = div(graph, alpha, add(graph, alpha, beta))
+            return add(graph, mul(graph, mean, high - low), low)
+        raise _needs_export(f"its actions follow a {kind[:80]}")

@@ -155,11 +155,8 @@ class _ShapeSearch:
         """Chooses among the widths that fit one input."""
 
         def first_fitting(widths: Iterable[int]) -> _Call | None:
-            before, (*rows, _), after = (
-                call.shapes[:index],
-                call.shapes[index],
-                call.shapes[index + 1 :],
-            )
+            before, after = call.shapes[:index], call.shapes[index + 1 :]
+            rows = call.shapes[index][:-1]
             calls = (self._attempt((*before, (*rows, width), *after)) for width in widths)
             return next(filter(None, calls), None)
 

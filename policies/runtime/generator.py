@@ -25,7 +25,7 @@ class MotionGenerator:
             )
         self._rule = rule
         self._mean, self._std = np.array(rule.motion.mean), np.array(rule.motion.std)
-        feedback = per_joint_values(rule.feedback, joint_names, np.arange(joints), np.zeros(joints))
+        feedback = per_joint_values(rule.feedback, joint_names, np.zeros(joints))
         self._feedback = np.tile(feedback, 2)
         self.reset()
 

@@ -138,12 +138,10 @@ class JointWiring:
 
         A number or a list covers `joints`, by default the listed ones.
         """
+        base = self._zeros + np.nan if base is None else base
         with error_context(field):
             return per_joint_values(
-                {} if value is None else value,
-                self._names,
-                self.listed if joints is None else joints,
-                self._zeros + np.nan if base is None else base,
+                value, self._names, base, self.listed if joints is None else joints
             )
 
     def _ranges(self, field: str, ranges: Mapping[str, Range]) -> np.ndarray:

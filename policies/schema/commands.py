@@ -2,12 +2,7 @@
 
 from typing import Literal
 
-from pydantic import (
-    Field,
-    NonNegativeFloat,
-    PositiveFloat,
-    field_validator,
-)
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
 
 from ...files.documents import Schema
 from .values import Range

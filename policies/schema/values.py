@@ -3,9 +3,7 @@
 import math
 from typing import Annotated, Any
 
-from pydantic import (
-    BeforeValidator,
-)
+from pydantic import BeforeValidator
 
 Range = tuple[float, float]
 Numbers = float | list[float]

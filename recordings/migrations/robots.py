@@ -9,13 +9,9 @@ from ...sim.robots.joints import has_wildcards
 
 
 @cache
-def _frozen() -> dict[str, Any]:
-    return read_yaml(Path(__file__).with_name("robots_1.yaml"))
-
-
-def joints_in_format_1(robot: str) -> list[str] | None:
-    """Lists the joints that a built-in robot had."""
-    return _frozen()["joints"].get(robot)
+def frozen() -> dict[str, Any]:
+    """Returns the values that format 1 did not store."""
+    return read_yaml(Path(__file__).with_name("format_1.yaml"))
 
 
 def robot_from_format_1(source: dict[str, Any], *, as_humanoid: bool = False) -> dict[str, Any]:
@@ -28,7 +24,7 @@ def robot_from_format_1(source: dict[str, Any], *, as_humanoid: bool = False) ->
     is_built_in_quadruped = has_many_legs and not (own or as_humanoid)
     file |= {
         "family": family,
-        "facts": _frozen()["facts"].get(family),
+        "facts": frozen()["facts"].get(family),
         "raise_start_height": "start_height_m" in inferred or is_built_in_quadruped,
         "rewire_policies": not own or "family" in inferred or bool(file["arm"]),
     }
@@ -40,7 +36,7 @@ def robot_from_format_1(source: dict[str, Any], *, as_humanoid: bool = False) ->
 
 
 def _with_defaults(stored: dict[str, Any]) -> dict[str, Any]:
-    defaults = _frozen()["defaults"]
+    defaults = frozen()["defaults"]
 
     def each(kind: str, by_name: dict[str, Any]) -> dict[str, Any]:
         return {name: defaults[kind] | value for name, value in by_name.items()}

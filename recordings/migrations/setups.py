@@ -3,32 +3,16 @@
 from typing import Any
 
 from ...sim.robots.joints import has_wildcards
-from .robots import joints_in_format_1, robot_from_format_1
+from .robots import frozen, robot_from_format_1
 
 Data = dict[str, Any]
-
-# Format 1 left out a policy's default values. Those that are empty or change nothing still are.
-_COMMANDS = {"vx": [-1.5, 1.5], "vy": [-1.5, 1.5], "wz": [-0.8, 0.8]}
-_STEERING = {"position_gain": 1.5, "yaw_gain": 1.5}
-_STEERING |= {"position_latch_m": [0.1, 0.2], "yaw_latch_rad": [0.05, 0.12]}
-_TOP_LEVEL = {"flags_start": True, "joints": ["*"], "commands": {}, "steering": {}, "standing": {}}
-_DEFAULTS_BY_KEY: dict[str, Data] = {
-    "commands": _COMMANDS,
-    "limits": _COMMANDS,
-    "steering": _STEERING,
-    "standing": {"measure": "norm", "below": 0.0},
-    "tracker": {"primes_history": False, "phase_frames": 1},
-    "action": {"observed": "clipped"},
-    "history": {"length": 1, "layout": "by_term", "order": "oldest_first", "fill": "first"},
-    "clock": {"offsets": [0.0], "advances": "after", "stance_share": 0.5, "while_standing": "runs"},
-}
 
 
 def _with_defaults(settings: Data) -> Data:
     filled = dict(settings)
-    for key in _DEFAULTS_BY_KEY.keys() & settings.keys():
-        if settings[key] is not None:
-            filled[key] = _with_defaults(_DEFAULTS_BY_KEY[key] | settings[key])
+    for key, defaults in frozen()["policy_sections"].items():
+        if settings.get(key) is not None:
+            filled[key] = _with_defaults(defaults | settings[key])
     if "observation" in settings:
         filled["observation"] = list(map(_with_defaults, settings["observation"]))
     return filled
@@ -36,14 +20,14 @@ def _with_defaults(settings: Data) -> Data:
 
 def policy_from_format_1(source: Data) -> Data:
     """Returns the data of a `PolicySource`."""
-    file = _TOP_LEVEL | source["file"]
+    file = frozen()["policy"] | source["file"]
     robot, period_s = ("arm", 1 / 15) if file.get("manipulator") else ("g1", 0.02)
     file = _with_defaults({"robot": robot, "period_s": period_s} | file)
     file["helpers"] = {name: _with_defaults(each) for name, each in file.get("helpers", {}).items()}
     inputs = file.get("inputs", {})
     file["inputs"] = {name: list(map(_with_defaults, terms)) for name, terms in inputs.items()}
     if file.get("action"):
-        file["robot_joints"] = joints_in_format_1(file["robot"])
+        file["robot_joints"] = frozen()["joints"].get(file["robot"])
     return source | {"file": file}
 
 

@@ -1,7 +1,7 @@
 """Working out what a robot's file leaves unsaid, from its MJCF or URDF.
 
 Each value comes from the first of these that has one: the user's YAML, the model, the built-in
-robot of the same make, or a guess. `with_policy_defaults` may later replace a guess.
+robot of the same make, or a guess. A policy's config may later replace a guess.
 """
 
 import re
@@ -14,7 +14,8 @@ import numpy as np
 
 from ...files.documents import validate, with_overrides
 from ...files.errors import InputError, error_context
-from . import landmarks
+from ...files.phrases import some_of
+from . import landmarks, model_joints
 from .anatomy import Posed, joints_of, legs_of
 from .built_in import built_in_joint_names, built_in_robot, facts_of, recognise, robot_names
 from .joints import (
@@ -26,14 +27,6 @@ from .joints import (
     values_that_fit,
 )
 from .model_files import compile_robot, included_files, urdf_speed_limits
-from .model_joints import (
-    joined_bodies,
-    joint_names_of,
-    joint_ranges,
-    passive_joints,
-    servo_gains,
-    torque_limits,
-)
 from .schema import Origin, RobotFile
 from .specs import PathOf, name_bodies, parse_model, physical_spec, repair_inertias
 
@@ -57,15 +50,15 @@ class Inference:
         self.warnings: list[str] = []
         self._stated, self._path_of = stated, path_of
         self._values: dict[str, Any] = {}
-        self._draft = self._file_so_far()
-        self._path = path_of(self._draft.model_file)
-        self._spec = parse_model(self._path, is_urdf=bool(self._draft.urdf))
+        self._provisional = self._file_so_far()
+        self._path = path_of(self._provisional.model_file)
+        self._spec = parse_model(self._path, is_urdf=bool(self._provisional.urdf))
         self._choose_root()
         self._compile()
         self._find_feet()
-        if not joined_bodies(self._model).all():
+        if not model_joints.joined_bodies(self._model).all():
             raise InputError("an equality constraint ties the robot to the world; remove it")
-        if self._draft.urdf:
+        if self._provisional.urdf:
             self._check_urdf_masses()
         anchors = Posed(self._model).data.xanchor[1:]
         family = recognise(dict(zip(self._names, anchors, strict=True))) or ""
@@ -92,7 +85,7 @@ class Inference:
 
     def _compile(self) -> None:
         self._model = compile_robot(physical_spec(self._file_so_far(), self._path_of))
-        self._names = joint_names_of(self._model)
+        self._names = model_joints.joint_names_of(self._model)
         self._bodies = [self._model.body(i).name for i in range(self._model.nbody)]
 
     def _infer(self, key: str, value: Any, origin: Origin | str | None = None) -> None:
@@ -112,8 +105,7 @@ class Inference:
             return values
         with error_context(key):
             unset = np.full(len(values), np.nan)
-            everyone = np.arange(len(values))
-            stated = per_joint_values(getattr(self._draft, key), self._names, everyone, unset)
+            stated = per_joint_values(getattr(self._provisional, key), self._names, unset)
         if (np.isnan(stated) & np.isfinite(values)).any():
             self.inferred[key] = Origin(text=f"for the joints that the file leaves out, {how}")
         return np.where(np.isnan(stated), values, stated)
@@ -179,7 +171,7 @@ class Inference:
         if keyframe:
             posed.move_to(keyframe[1])
         feet = posed.find_feet()
-        if len(feet) < 2 and not self._draft.upright_quat:
+        if len(feet) < 2 and not self._provisional.upright_quat:
             for quat in (self._spec.body(self._merged()["root"]).quat.tolist(), _Y_UP):
                 posed.move_to(posed.data.qpos[7:].copy(), quat)
                 if len(posed.find_feet()) >= 2 and len(posed.feet_by_name()) >= 2:
@@ -221,7 +213,7 @@ class Inference:
 
     def _keyframe(self) -> tuple[str, np.ndarray] | None:
         """The name and joint angles of the model's standing keyframe, if it has one."""
-        if len(self._spec.worldbody.bodies) > 1 or self._draft.welded_joints:
+        if len(self._spec.worldbody.bodies) > 1 or self._provisional.welded_joints:
             return None  # Its angles could not be matched with the joints that are left.
         keys = [key for key in self._spec.keys if len(key.qpos) - len(self._names) in (0, 7)]
         named = [key for key in keys if re.search("(?i)home|stand|default|init", key.name)]
@@ -231,7 +223,7 @@ class Inference:
         return key.name, np.array(key.qpos)[-len(self._names) :]
 
     def _stance(self) -> np.ndarray:
-        ranges = joint_ranges(self._model)
+        ranges = model_joints.joint_ranges(self._model)
         legs = joints_of(self._model, [b for leg in legs_of(self._model, self._feet) for b in leg])
         stance = np.clip(self._model.qpos0[7:], *ranges.T)
         if self._relative:
@@ -239,7 +231,7 @@ class Inference:
             how = f"that of the built-in {self._relative.name}"
         elif keyframe := self._keyframe():
             stance, how = keyframe[1], f"the keyframe {keyframe[0]!r}"
-        elif len(joined_bodies(self._model)):
+        elif len(model_joints.joined_bodies(self._model)):
             stance, how = self._model.qpos0[7:], "as it is drawn, which keeps its linkages closed"
         else:
             how = "guessed: every joint as near 0 as its range allows"
@@ -261,10 +253,10 @@ class Inference:
             self._infer(f"landmarks.{key}", value, how)
 
     def _limits(self) -> None:
-        torques = torque_limits(self._model)
+        torques = model_joints.torque_limits(self._model)
         how, has_none = _span(torques, "N·m"), not np.isfinite(torques).any()
         self._torque_limit = self._per_joint("torque_limit", torques, how, is_guess=has_none)
-        if self._draft.urdf:
+        if self._provisional.urdf:
             speeds = urdf_speed_limits(self._path)
             values = np.array([speeds.get(name, np.inf) for name in self._names])
             if np.isfinite(values).any():
@@ -275,7 +267,7 @@ class Inference:
 
     def _armature(self) -> np.ndarray:
         """A URDF cannot state the inertia of a motor's rotor, and light links shake without it."""
-        if not self._draft.urdf:
+        if not self._provisional.urdf:
             return self._model.dof_armature[6:]
         usual = float(f"{_ARMATURE_KG_M2 * min(1, self._model.body_subtreemass[1] / 10):.1g}")
         values = self._of_relative("armature")
@@ -287,7 +279,7 @@ class Inference:
 
     def _holding_gains(self, posed: Posed, armature: np.ndarray) -> None:
         model = self._model
-        gains = servo_gains(model)
+        gains = model_joints.servo_gains(model)
         how = "those of the model's position actuators"
         if np.isnan(gains).all():
             gains = np.array([self._of_relative("kp"), self._of_relative("kd")])
@@ -302,18 +294,16 @@ class Inference:
         guess = np.array([kp, np.minimum(kp / 30, 150 * inertia)])
         guess = np.array([[float(f"{value:.2g}") for value in row] for row in guess])
         gains = np.where(np.isnan(gains), guess, gains)
-        if (passive := passive_joints(model)).any():
+        if (passive := model_joints.passive_joints(model)).any():
             gains[:, passive] = 0
-            names = [
-                name for name, is_passive in zip(self._names, passive, strict=True) if is_passive
-            ]
+            names = [self._names[joint] for joint in np.flatnonzero(passive)]
             how += f"; 0 for {some_of(names)}, which no actuator drives"
         self._per_joint("kp", gains[0], how, is_guess=is_guess)
         self._per_joint("kd", gains[1], how, is_guess=is_guess)
 
     def _self_collision(self, posed: Posed) -> None:
         """A URDF's shapes overlap at its joints, since its usual simulators ignore such pairs."""
-        if not self._draft.urdf or "self_collision" in self._stated:
+        if not self._provisional.urdf or "self_collision" in self._stated:
             return
         self._infer("self_collision", "legs", "only the lower legs collide with each other")
         self._compile()
@@ -327,11 +317,6 @@ def start_height(standing_m: float) -> tuple[float, Origin]:
     """The `start_height_m` of a robot that stands this high, and its origin."""
     height_m = round(standing_m + _START_CLEARANCE_M, 3)
     return height_m, Origin(text=f"{height_m}, with the feet just above the floor")
-
-
-def some_of(names: list[str]) -> str:
-    """The first few names, and how many more there are."""
-    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
 
 
 def _span(limits: np.ndarray, unit: str) -> str:

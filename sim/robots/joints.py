@@ -76,20 +76,21 @@ def joint_indices(patterns: Iterable[str], names: Sequence[str]) -> np.ndarray:
 
 
 def per_joint_values(
-    value: PerJoint, names: Sequence[str], listed: np.ndarray, base: np.ndarray
+    value: PerJoint | None, names: Sequence[str], base: np.ndarray, listed: np.ndarray | None = None
 ) -> np.ndarray:
     """`base` with `value` written over it.
 
-    A number or a list covers the `listed` joints, in their order. A map may name any joint, and
-    its later patterns win.
+    A number or a list covers the `listed` joints (default: all), in their order. A map may name
+    any joint, and its later patterns win.
     """
     result = np.array(base, dtype=float)
+    listed = np.arange(len(names)) if listed is None else listed
     if isinstance(value, Mapping):
         for pattern, number in value.items():
             result[match_names([pattern], names)] = number
     elif isinstance(value, list) and len(value) != len(listed):
         raise InputError(f"has {len(value)} values for {len(listed)} joints")
-    else:
+    elif value is not None:
         result[listed] = value
     return result
 

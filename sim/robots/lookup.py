@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from ...files.documents import read_yaml, validate
+from ...files.documents import read_yaml, validate, without_values
 from ...files.errors import InputError, UnavailableError, error_context, unknown_name
 from ...files.names import as_argument, shadowing_note
 from . import menagerie
@@ -64,18 +64,10 @@ def _from_path(path: Path) -> RobotSource:
     with error_context(path):
         if (parent := keys.pop("extends", None)) is not None:
             keys = extending(parent, keys)
-        stated = _without_nulls(keys)
+        stated = without_values(keys, None)
         if stated.get("downloads"):
             return _with_downloaded_model(stated)
         return _with_users_model(stated, path.parent)
-
-
-def _without_nulls(keys: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: _without_nulls(value) if isinstance(value, dict) else value
-        for key, value in keys.items()
-        if value is not None
-    }
 
 
 def _is_yaml(path: Path) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, Literal
 import mujoco
 import numpy as np
 
+from ...files.documents import require_size
 from ...files.errors import InputError, error_context
 
 MAX_MODEL_BYTES = 50_000_000
@@ -59,8 +60,7 @@ class _TagReader(HTMLParser):
 def _text_of(path: Path) -> str:
     """The file's text without its comments."""
     with error_context(path):
-        if path.stat().st_size > MAX_MODEL_BYTES:
-            raise InputError(f"larger than the limit of {MAX_MODEL_BYTES // 10**6} MB for a model")
+        require_size(path, MAX_MODEL_BYTES)
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     # The lines stay, so that MuJoCo's errors give the right line numbers.
     return re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda found: "\n" * found[0].count("\n"), text)
@@ -193,7 +193,7 @@ def refuse_non_finite(path: Path) -> None:
     for tag in tags_of(path):
         for key, value in tag.attributes.items():
             try:
-                numbers = [float(word) for word in value.split()]
+                numbers = [float(part) for part in value.split()]
             except ValueError:
                 continue
             if tag.name == "limit" or key.endswith("range"):

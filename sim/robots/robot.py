@@ -12,14 +12,7 @@ from ...files.errors import InputError, UnavailableError, error_context, unknown
 from . import specs
 from .anatomy import Posed, chain_to, common_ancestor, legs_of
 from .facts import Sole
-from .joints import (
-    foot_indices,
-    joint_key,
-    match_names,
-    matches,
-    per_joint_values,
-    values_that_fit,
-)
+from .joints import foot_indices, joint_key, match_names, matches, per_joint_values, values_that_fit
 from .model_files import compile_robot
 from .model_joints import joint_names_of, joint_ranges, torque_limits
 from .motors import Motors, motors_of
@@ -105,15 +98,10 @@ class Robot:
         """The ids of the bodies that touch the ground only in a fall: pelvis, torso and head."""
         model = self.model
         ends = [self.body_id(self.landmarks[k]) for k in self.landmarks.keys() & _TRUNK_LANDMARKS]
-        ends += (
-            [self.base, common_ancestor(model, self.feet)] if len(self.feet) > 1 else [self.base]
-        )
+        ends.append(common_ancestor(model, self.feet) if len(self.feet) > 1 else self.base)
         welds = model.body_weldid[[body for end in ends for body in chain_to(model, end)]]
-        return [
-            b
-            for b in np.flatnonzero(np.isin(model.body_weldid, welds)).tolist()
-            if b not in self.feet
-        ]
+        bodies = np.flatnonzero(np.isin(model.body_weldid, welds)).tolist()
+        return [body for body in bodies if body not in self.feet]
 
     @cached_property
     def motor_order(self) -> list[str | None] | None:
@@ -178,11 +166,7 @@ class Robot:
 
     def _per_joint(self, field: str, base: np.ndarray) -> np.ndarray:
         with error_context(field):
-            value = getattr(self.file, field)
-            everyone = np.arange(len(base))
-            result = per_joint_values(
-                {} if value is None else value, self.joint_names, everyone, base
-            )
+            result = per_joint_values(getattr(self.file, field), self.joint_names, base)
             if np.isnan(result).any():
                 raise InputError(f"no value for {self.joint_names[np.isnan(result).argmax()]}")
             if field != "stance" and (result < 0).any():

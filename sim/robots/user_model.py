@@ -9,9 +9,9 @@ from typing import Any
 
 from ...files.documents import validate, with_overrides
 from ...files.errors import InputError, error_context
+from ...files.phrases import some_of
 from ...files.user_files import UserFiles
 from .arms import Arm
-from .inference import some_of
 from .meshes import find_mesh
 from .model_files import included_files, model_format, refuse_non_finite, tags_of
 from .schema import MeshEdit

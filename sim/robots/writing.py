@@ -6,7 +6,8 @@ from typing import Any
 
 import yaml
 
-from ...files.atomic import atomic_file
+from ...files.atomic import write_text
+from ...files.documents import without_values
 from ...files.errors import error_context
 from .built_in import built_in_robot, facts_of, robot_names
 from .schema import RobotSource
@@ -28,16 +29,16 @@ def write_robot(source: RobotSource, target: Path) -> Path:
     """
     path = yaml_path(target)
     file = source.file
-    document = _without_empty(file.model_dump(mode="json", exclude=_FOUND_AGAIN))
+    document = without_values(file.model_dump(mode="json", exclude=_FOUND_AGAIN), None, "", [], {})
     if file.facts == facts_of(file.family):
         document.pop("facts", None)
-    if own := source.own:
+    if files := source.own:
         for holder in (document, document.get("arm", {})):
             for key in holder.keys() & {"mjcf", "urdf", "gripper_mjcf"}:
-                holder[key] = _relative(own.original_of(holder[key]), path.parent.resolve())
+                holder[key] = _relative(files.original_of(holder[key]), path.parent.resolve())
         for edit in document.get("mesh_edits", {}).values():
-            if (name := edit.get("replace_with")) in own.hashes:
-                edit["replace_with"] = _relative(own.original_of(name), Path(own.folder))
+            if (name := edit.get("replace_with")) in files.hashes:
+                edit["replace_with"] = _relative(files.original_of(name), Path(files.folder))
     elif file.name in robot_names() and built_in_robot(file.name).file == file:
         edited = {key: document[key] for key in _USUALLY_EDITED if key in document}
         document = {"extends": file.name, "name": f"my_{file.name}", **edited}
@@ -49,17 +50,9 @@ def write_robot(source: RobotSource, target: Path) -> Path:
                 lines += [f"  {line}" for line in _lines(mark, place, source)]
         else:
             lines += _lines(key, value, source)
-    with error_context(path), atomic_file(path) as scratch:
-        scratch.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    with error_context(path):
+        write_text(path, "\n".join(lines) + "\n")
     return path
-
-
-def _without_empty(document: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: _without_empty(value) if isinstance(value, dict) else value
-        for key, value in document.items()
-        if value not in (None, "", [], {})
-    }
 
 
 def _relative(path: Path, start: Path) -> str:

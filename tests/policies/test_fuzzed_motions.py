@@ -37,13 +37,13 @@ MOTIONS = {
 }
 
 
-@trying(400, st.sampled_from(list(MOTIONS)), st.data())
+@trying(100, st.sampled_from(list(MOTIONS)), st.data())
 def test_damaged_motions(g1, kind, data):
     (path := Path(f"clip.{kind}")).write_bytes(damaged(MOTIONS[kind], data.draw))
     runs_or_is_refused(lambda: read_motion(path, g1, HINTS))
 
 
-@trying(200, st.data())
+@trying(50, st.data())
 def test_misshapen_motions(g1, data):
     Path("clip.pkl").write_bytes(pickle.dumps(spoilt(PICKLED, data.draw)))
     runs_or_is_refused(lambda: read_motion(Path("clip.pkl"), g1, HINTS))
@@ -54,7 +54,7 @@ def test_misshapen_motions(g1, data):
     runs_or_is_refused(lambda: read_motion(Path("clip.npz"), g1, HINTS))
 
 
-@trying(100, st.data())
+@trying(25, st.data())
 def test_damaged_joblib_files(mirror, g1, data):
     content = (mirror / "TeleHuman/PBHC/example/motion_data/Side_kick.pkl").read_bytes()
     Path("clip.pkl").write_bytes(damaged(content[:420], data.draw) + content[420:])

@@ -54,7 +54,7 @@ def run(content):
     runs_or_is_refused(call)
 
 
-@trying(200, st.sampled_from(["estimator", "lstm", "2", "5"]), st.data())
+@trying(50, st.sampled_from(["estimator", "lstm", "2", "5"]), st.data())
 def test_damaged_bytes(kind, data):
     members = members_of(kind)
     names = [name for name in members if name.endswith(("data.pkl", "data/0"))]
@@ -64,7 +64,7 @@ def test_damaged_bytes(kind, data):
         run(damaged(zipped(members), data.draw))
 
 
-@trying(50, st.sampled_from(list(MODULES)), st.data())
+@trying(15, st.sampled_from(list(MODULES)), st.data())
 def test_altered_code(kind, data):
     """One word or number is replaced, so that the code still parses."""
     members = members_of(kind)

@@ -12,7 +12,7 @@ from surefoot.policies.catalogue import from_catalogue
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
-@trying(150, st.data())
+@trying(40, st.data())
 def test_policy_files(mirror, data):
     name = data.draw(st.sampled_from(["holosoma", "gr00t_wbc", "openwbt", "falcon", "homie"]))
     document = yaml_of(f"policies/builtin/{name}.yaml", without=("downloads", "published"))

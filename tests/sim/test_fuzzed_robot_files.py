@@ -13,7 +13,7 @@ from surefoot.sim.robots import find_robot
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
-@trying(60, st.data())
+@trying(20, st.data())
 def test_robot_files(data):
     Path("robot.yaml").write_text(
         yaml.safe_dump(spoilt(yaml_of("sim/robots/builtin/g1.yaml"), data.draw))

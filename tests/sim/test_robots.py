@@ -18,8 +18,8 @@ from surefoot.sim.robots import (
     built_in_robot,
     find_robot,
     load_robot,
-    robots_fitting,
 )
+from surefoot.sim.robots.built_in import robots_fitting
 from surefoot.sim.robots.joints import match_names
 
 GO1_AS_RELEASED = """

@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose
 from robot_samples import PAWS, biped_mjcf, dog_urdf
 
 from surefoot.files.errors import InputError
+from surefoot.policies.pairing import with_defaults_of
+from surefoot.policies.source import PolicySource
 from surefoot.sim.model import Physics
 from surefoot.sim.robots import (
     Robot,
@@ -17,7 +19,6 @@ from surefoot.sim.robots import (
     find_robot,
     load_robot,
     robot_names,
-    with_policy_defaults,
 )
 from surefoot.sim.terrain import Floor
 from surefoot.sim.world import World
@@ -221,9 +222,9 @@ def test_a_complete_yaml_may_name_a_urdf_and_its_fixed_links(joint):
 def test_a_policys_config_replaces_guesses_and_nothing_else():
     written("dog.urdf", dog_urdf())
     source = find_robot(written("robot.yaml", "urdf: dog.urdf\nkd: 2"))
-    names = load_robot(source).joint_names
-    pose, ones = dict(zip(names, [1.0, -2.0] * 4, strict=True)), dict.fromkeys(names, 1.0)
-    dog = load_robot(with_policy_defaults(source, pose=pose, kp=ones, kd=ones, torque_limit=ones))
+    keys = {"robot": source.family, "default_pose": [1, -2] * 4, "action": {"scale": 1}}
+    keys |= {"name": "any", "adapter": "any", "kp": 1, "kd": 1, "torque_limit": 1}
+    dog = load_robot(with_defaults_of(PolicySource(label="any", file=keys), source))
     assert_allclose([dog.stance[0], dog.kp[0], dog.kd[0], dog.torque_limit[0]], [1, 1, 2, 20])
     assert dog.file.start_height_m == pytest.approx(0.4 * np.cos(1) + 0.025, abs=1e-3)
     assert dog.source.inferred["stance"].text == "from the policy's config"

@@ -12,7 +12,7 @@ from .run import BY_ASIMOV_PROTOCOL, TrainingRun
 _POSITION, _RELATIVE = "JointPositionAction", "RelativeJointPositionAction"
 _TO_LIMITS, _SMOOTHED = "JointPositionToLimitsAction", "EMAJointPositionToLimitsAction"
 _VELOCITY, _EFFORT = "JointVelocityAction", "JointEffortAction"
-_OWN_KEYS = {
+_CLASS_KEYS = {
     _POSITION: ("offset", "use_default_offset"),
     _RELATIVE: ("offset", "use_zero_offset"),
     _TO_LIMITS: ("rescale_to_limits",),
@@ -67,7 +67,7 @@ class Actions:
         if self._outputs.keys() & joints:
             export.refuse(path, "another action drives the same joints; write an adapter")
         kind = self._kind_of(path, term, joints)
-        export.check_keys("isaac_lab.action", term, path, also=_OWN_KEYS[kind])
+        export.check_keys("isaac_lab.action", term, path, also=_CLASS_KEYS[kind])
         scales = per_joint(term, "scale", joints, 1.0)
         offsets = per_joint(term, "offset", joints, 0.0)
         bounds = per_joint(term, "clip", joints, (-math.inf, math.inf))
@@ -81,11 +81,11 @@ class Actions:
     def _kind_of(self, path: str, term: dict[str, Any], joints: list[str]) -> str:
         if not (stated := term.get("class_type")):
             return self._mjlab_kind(path, term, joints) if self._run.is_mjlab else _POSITION
-        if (kind := last_name(stated)) not in _OWN_KEYS:
+        if (kind := last_name(stated)) not in _CLASS_KEYS:
             self._export.refuse(
                 f"{path}.class_type",
                 f"Surefoot does not know what {stated} does; if it acts as one of "
-                f"{', '.join(_OWN_KEYS)}, write that name there, and otherwise write an adapter",
+                f"{', '.join(_CLASS_KEYS)}, write that name there, and otherwise write an adapter",
             )
             return _POSITION
         if kind != stated and not comes_with_trainer(stated):

@@ -5,7 +5,6 @@ from collections import defaultdict
 from typing import Any
 
 from ....files.errors import InputError
-from ..delays import trained_delay_steps
 from ..export import at
 from .patterns import comes_with_trainer, enum_value, last_name, per_joint, selected
 from .run import BY_ASIMOV_PROTOCOL, TrainingRun
@@ -151,4 +150,4 @@ class Drives:
         low_s = min(low for low, _ in ranges) * self._run.step_s
         high_s = max(high for _, high in ranges) * self._run.step_s
         path = f"{self._run.actuators_path}: the delay"
-        return trained_delay_steps(self._export, path, low_s, high_s, differs=len(ranges) > 1)
+        return self._export.delay_steps(path, low_s, high_s, differs=len(ranges) > 1)

@@ -36,7 +36,6 @@ def read(export: Export) -> dict[str, Any]:
         gains["kp"].setdefault(joint, 0.0)
         gains["kd"].setdefault(joint, 0.0)
     return {
-        "robot": run.robot.source.family,
         "period_s": run.period_s,
         "joints": driven,
         "default_pose": run.default_pose,

@@ -1,16 +1,15 @@
 """One training run: its files, its robot, and the order in which its simulator lists the joints."""
 
-from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ....files.documents import read_yaml, unquoted
+from ....files.documents import split_commas
 from ....files.errors import InputError
 from ....sim.robots import Robot, built_in_joint_names
-from ..export import Export, at, number_at
+from ....sim.robots.anatomy import chain_to, joints_of
+from ..export import Export, at, number_at, run_folder_of
 from .patterns import as_list, enum_value, is_literal, last_name, per_joint, selected
 
 BY_ASIMOV_PROTOCOL = "the Asimov benchmark runs its policies without it, and so does Surefoot"
@@ -32,7 +31,9 @@ class TrainingRun:
         step_s = number_at(self.config, "sim.dt", None)
         self.step_s: float = step_s or number_at(self.config, "sim.mujoco.timestep")
         self.period_s = round(self.step_s * number_at(self.config, "decimation"), 9)
-        self.agent = self._read_beside("agent.yaml")
+        self.agent = export.config_beside("agent.yaml")
+        self.folder = run_folder_of(export.config_path or export.network)
+        self._patterns = [p for one in self.actuator_groups.values() for p in self.patterns_of(one)]
         self.robot = self._find_robot()
         self.is_asimov = self.robot.source.family == "asimov-1"
 
@@ -40,16 +41,6 @@ class TrainingRun:
         first = next((term for term in at(self.config, "actions").values() if term), {})
         name = first.get("asset_name") or first.get("entity_name") or "robot"
         return f"scene.entities.{name}" if self.is_mjlab else f"scene.{name}"
-
-    def _read_beside(self, name: str) -> dict[str, Any]:
-        path = self.export.config_path and self.export.config_path.with_name(name)
-        return unquoted(read_yaml(path)) if path and path.is_file() else {}
-
-    @property
-    def folder(self) -> Path:
-        """The run's folder, which holds its checkpoints."""
-        folder = (self.export.config_path or self.export.network).absolute().parent
-        return folder.parent if folder.name in ("params", "param") else folder
 
     @property
     def has_stock_robot(self) -> bool:
@@ -81,10 +72,9 @@ class TrainingRun:
 
     @property
     def _joints_in_metadata(self) -> list[str]:
-        return [name for name in self.export.metadata.get("joint_names", "").split(",") if name]
+        return split_commas(self.export.metadata.get("joint_names"))
 
     def _find_robot(self) -> Robot:
-        patterns = [p for group in self.actuator_groups.values() for p in self.patterns_of(group)]
         named = self._stated_joints
         for action in filter(None, at(self.config, "actions").values()):
             if is_literal(action.get("joint_names")) and not self._stated_joints:
@@ -94,8 +84,8 @@ class TrainingRun:
         if named:
             robot = self.export.robot_with(named, *hints)
         else:
-            robot = self.export.robot_named(*hints, patterns=patterns)
-        for pattern in patterns:
+            robot = self.export.robot_named(*hints, patterns=self._patterns)
+        for pattern in self._patterns:
             if not selected(pattern, robot.joint_names):
                 raise InputError(
                     f"it is a policy for another robot: no joint of {robot.name} matches "
@@ -106,8 +96,8 @@ class TrainingRun:
     @cached_property
     def actuated(self) -> list[str]:
         """The joints that have a motor in training, in the robot's order."""
-        patterns = [p for group in self.actuator_groups.values() for p in self.patterns_of(group)]
-        return selected(patterns, self.joints if self._stated_joints else self.robot.joint_names)
+        joints = self.joints if self._stated_joints else self.robot.joint_names
+        return selected(self._patterns, joints)
 
     @cached_property
     def joints(self) -> list[str]:
@@ -180,7 +170,7 @@ class TrainingRun:
         if isinstance(ordering, list):
             return ordering
         if ordering is None:
-            motors = self._read_beside("deploy.yaml").get("joint_ids_map")
+            motors = self.export.config_beside("deploy.yaml").get("joint_ids_map")
             if motors and "joint_sdk_names" in self.entity:
                 return [self.entity["joint_sdk_names"][motor] for motor in motors]
             if self._joints_in_metadata:
@@ -203,13 +193,8 @@ class TrainingRun:
 
 def _depth_first_by_name(robot: Robot) -> dict[str, int]:
     """Returns each joint's depth in the tree, depth first, with siblings in alphabetical order."""
-    model, names = robot.model, robot.joint_names
-
-    def chain(joint: int) -> Iterator[str]:
-        dof = model.jnt_dofadr[joint + 1]
-        while dof >= 6:
-            yield names[dof - 6]
-            dof = model.dof_parentid[dof]
-
-    chains = sorted(list(chain(joint))[::-1] for joint in range(len(names)))
-    return {path[-1]: len(path) for path in chains}
+    model, chains = robot.model, []
+    for joint in range(1, model.njnt):
+        above = joints_of(model, chain_to(model, model.jnt_bodyid[joint]))
+        chains.append([robot.joint_names[other - 1] for other in above if other <= joint])
+    return {path[-1]: len(path) for path in sorted(chains)}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from ..export import at
+from ..export import MOTION_TERMS, at
 from . import sensors
 from .commands import read_command
 from .patterns import comes_with_trainer, last_name
@@ -61,10 +61,10 @@ def _command(source: TermSource) -> Keys:
     return {"term": read_command(source.run, source.params.get("command_name"), source.document)}
 
 
-def _of_motion(**keys: Any) -> _Function:
+def _of_motion(term: str) -> _Function:
     def read(source: TermSource) -> Keys:
         _command(source)
-        return dict(keys)
+        return {"term": term}
 
     return _Function(read, ("command_name",))
 
@@ -105,8 +105,6 @@ def _gait_phase(source: TermSource) -> Keys:
     return {"term": "clock"}
 
 
-_POSITION_ERROR = _of_motion(term="ref_position_error")
-_ROTATION_ERROR = _of_motion(term="ref_rotation_error")
 _FUNCTIONS = {
     "base_ang_vel": _plain("base_ang_vel"),
     "base_lin_vel": _Function(_base_lin_vel),
@@ -130,10 +128,7 @@ _FUNCTIONS = {
     "foot_contact": _Function(_foot_contact, ("sensor_name",)),
     "gait_phase": _Function(_gait_phase, ("period",)),
     "phase": _Function(_gait_phase, ("period", "command_name")),
-    "motion_anchor_pos_b": _POSITION_ERROR,
-    "motion_ref_pos_b": _POSITION_ERROR,
-    "motion_anchor_ori_b": _ROTATION_ERROR,
-    "motion_ref_ori_b": _ROTATION_ERROR,
+    **{name: _of_motion(term) for name, term in MOTION_TERMS.items() if term != "ref_command"},
 }
 _JOINT_TERMS = ("joint_pos", "joint_pos_rel", "joint_pos_in_range", "joint_vel", "joint_torque")
 

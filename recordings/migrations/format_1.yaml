@@ -1,5 +1,5 @@
-# What format 1 left unsaid about a robot, as Surefoot 0.1.0 had it. Never edit a value here: stored
-# runs were made with these.
+# What format 1 left unsaid about robots and policies, as Surefoot 0.1.0 had it. Never edit a value
+# here: stored runs were made with these.
 defaults:
   file:
     format: 1
@@ -271,3 +271,15 @@ joints:
     Right_Hand_Roll, Waist, Left_Hip_Pitch, Left_Hip_Roll, Left_Hip_Yaw, Left_Knee_Pitch,
     Left_Ankle_Pitch, Left_Ankle_Roll, Right_Hip_Pitch, Right_Hip_Roll, Right_Hip_Yaw,
     Right_Knee_Pitch, Right_Ankle_Pitch, Right_Ankle_Roll]
+# A policy's defaults, without those that are empty or change nothing.
+policy: {flags_start: true, joints: ["*"], commands: {}, steering: {}, standing: {}}
+policy_sections:
+  commands: &commands {vx: [-1.5, 1.5], vy: [-1.5, 1.5], wz: [-0.8, 0.8]}
+  limits: *commands
+  steering:
+    {position_gain: 1.5, yaw_gain: 1.5, position_latch_m: [0.1, 0.2], yaw_latch_rad: [0.05, 0.12]}
+  standing: {measure: norm, below: 0.0}
+  tracker: {primes_history: false, phase_frames: 1}
+  action: {observed: clipped}
+  history: {length: 1, layout: by_term, order: oldest_first, fill: first}
+  clock: {offsets: [0.0], advances: after, stance_share: 0.5, while_standing: runs}

@@ -1,13 +1,21 @@
-"""The names under which motion tools store their arrays, in NPZ files and pickles alike."""
+"""Motions as named arrays, whose names are alike in both kinds of file.
+
+NPZ files come from datasets, holosoma, BeyondMimic, mjlab and Isaac Lab AMP. Pickles and joblib
+files come from GMR, TWIST2, ASAP and PBHC.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from ...files.errors import InputError
+from ...files.arrays import array_names, read_arrays
+from ...files.documents import read_json, unquoted
+from ...files.errors import InputError, error_context
+from ...files.pickles import array_of, arrays_only, read_pickle
 from ...sim.robots import Robot
-from .stated import MAX_VALUES, BodyPositions, StatedMotion
+from .stated import MAX_VALUES, BodyPositions, StatedMotion, order_of_labels, require_rows
 
 _JOINT_POS = ("qpos", "joint_pos", "dof_pos", "dof_positions", "dof")
 _JOINT_NAMES = ("joint_names", "dof_names")
@@ -16,12 +24,59 @@ _ROOT_QUAT = ("root_rot", "root_quat")
 _BODY_POS = ("body_pos_w", "body_positions", "local_body_pos")
 _BODY_QUAT = ("body_quat_w", "body_rotations")
 _BODY_NAMES = ("body_names", "link_body_list")
-KEYS = frozenset(
+_KEYS = frozenset(
     ("fps", "pose_aa", *_JOINT_POS, *_JOINT_NAMES, *_ROOT_POS, *_ROOT_QUAT)
     + (*_BODY_POS, *_BODY_QUAT, *_BODY_NAMES)
 )
 
 Arrays = Mapping[str, np.ndarray]
+
+
+def manifest_of(path: Path) -> Path | None:
+    """The nearest `manifest.json` above a file, which describes a dataset's clips."""
+    options = (folder / "manifest.json" for folder in path.absolute().parents)
+    return next((option for option in options if option.is_file()), None)
+
+
+def read_npz(path: Path, robot: Robot) -> StatedMotion:
+    """The clip in an NPZ file, with what its dataset's manifest adds."""
+    arrays = read_arrays(path, _KEYS, with_pickled=True)
+    stated = _from_arrays(arrays, array_names(path), robot)
+    if "qpos" in arrays and "fps" not in arrays and (manifest := manifest_of(path)):
+        return _with_manifest(stated, manifest)
+    return stated
+
+
+def _with_manifest(stated: StatedMotion, path: Path) -> StatedMotion:
+    manifest = unquoted(read_json(path))
+    with error_context(path):
+        if not isinstance(manifest, dict) or not (manifest.get("fps") or manifest.get("timestep")):
+            raise InputError("it should give fps or timestep")
+        fps = manifest["fps"] if (manifest.get("fps") or 0) > 0 else 1 / manifest["timestep"]
+        stated = replace(stated, fps=round(fps, 6))
+        if not (names := [str(name) for name in manifest.get("qpos_names") or ()]):
+            return stated
+        if not (order := order_of_labels(names[3:7])):
+            raise InputError("qpos_names should begin with a position, then qw, qx, qy and qz")
+        return replace(
+            stated,
+            stated_order=order,
+            order_source="manifest",
+            joint_names=stated.joint_names or names[7:],
+        )
+
+
+def read_pickled(path: Path, robot: Robot) -> StatedMotion:
+    """The clip in a pickled dict of arrays, which may lie under the clip's name."""
+    content = read_pickle(path.read_bytes(), arrays_only)
+    if not isinstance(content, dict):
+        raise InputError("it should hold a dict of arrays, such as root_pos, root_rot and dof_pos")
+    if content and all(isinstance(value, dict) for value in content.values()):
+        if len(content) > 1:
+            raise InputError(f"it holds {len(content)} clips; save each in a file of its own")
+        (content,) = content.values()
+    arrays = {key: array_of(content[key]) for key in _KEYS if content.get(key) is not None}
+    return _from_arrays(arrays, (key for key in content if isinstance(key, str)), robot)
 
 
 def _key(arrays: Arrays, keys: Iterable[str]) -> str | None:
@@ -40,7 +95,7 @@ def _names(arrays: Arrays, keys: Iterable[str]) -> list[str] | None:
     return arrays[key].astype(str).ravel().tolist()
 
 
-def from_arrays(arrays: Arrays, all_keys: Iterable[str], robot: Robot) -> StatedMotion:
+def _from_arrays(arrays: Arrays, all_keys: Iterable[str], robot: Robot) -> StatedMotion:
     """The clip in a file's arrays. `all_keys` lists what else it has, for an error message."""
     for key, values in arrays.items():
         limit = 4 * MAX_VALUES if values.ndim == 3 else MAX_VALUES  # A body has up to four.
@@ -52,22 +107,18 @@ def from_arrays(arrays: Arrays, all_keys: Iterable[str], robot: Robot) -> Stated
             f"it has no joint angles ({', '.join(_JOINT_POS)}), only {has}; "
             "a clip must be retargeted to the robot first"
         )
-    if joint_pos.ndim != 2:
-        raise InputError(
-            f"expected one row for each frame, not an array of shape {joint_pos.shape}"
-        )
+    require_rows(joint_pos)
     names, bodies = _names(arrays, _JOINT_NAMES), _bodies(arrays)
     position, quat = _numbers(arrays, _ROOT_POS), _numbers(arrays, _ROOT_QUAT)
     body_quat = _numbers(arrays, _BODY_QUAT)
     has_body_poses = bodies and not bodies.in_base_frame and body_quat is not None
+    prefers_bodies = has_body_poses and "joint_pos" in arrays
     if _is_qpos(arrays, joint_pos, names, robot):
         if names and len(names) == joint_pos.shape[1] - 6:
             names = names[1:]  # The first is the free joint's.
         position, quat, joint_pos = np.split(joint_pos, [3, 7], axis=1)
         stated = StatedMotion(position, quat, joint_pos, usual_order="wxyz")
-    elif (
-        position is not None and quat is not None and not (has_body_poses and "joint_pos" in arrays)
-    ):
+    elif position is not None and quat is not None and not prefers_bodies:
         usual_order = "xyzw" if "root_rot" in arrays else None
         stated = StatedMotion(position, quat, joint_pos, usual_order=usual_order)
     elif bodies and has_body_poses and body_quat is not None:
