@@ -77,6 +77,7 @@ def test_the_mirror_comes_first(server):
     assert server.requests == 0
 
 
+@pytest.mark.slow
 def test_two_processes_share_one_download(server):
     server.delay_s = 1
     script = (
@@ -88,6 +89,7 @@ def test_two_processes_share_one_download(server):
     assert server.requests == 1
 
 
+@pytest.mark.slow
 def test_a_wheel_comes_through_pip_and_is_checked(monkeypatch):
     with zipfile.ZipFile("walker-1.0-py3-none-any.whl", "w") as wheel:
         wheel.writestr("walker/models/net.onnx", CONTENT)

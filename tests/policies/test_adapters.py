@@ -20,6 +20,7 @@ from surefoot.sim.control import Waypoint
 SHORT = ("scenarios", "--tests=locomotion/backward_walk", "--repeats=1", "--videos=none")
 
 
+@pytest.mark.slow
 def test_a_python_adapter_runs_and_is_replayed_only_on_trust(cli, refused):
     Path("sway.py").write_text(ADAPTER)
     cli("bench", "tour", "sway.py:Swayer", "--seeds=0", "--videos=none", "--out=out")
@@ -33,6 +34,7 @@ def test_a_python_adapter_runs_and_is_replayed_only_on_trust(cli, refused):
     assert episode.policy.controller.adapter.calls == 0
 
 
+@pytest.mark.slow
 def test_an_adapter_that_throws_costs_only_its_runs(cli):
     Path("tired.py").write_text(ADAPTER.replace("10**9", "5"))
     outcome = cli("bench", *SHORT, "tired.py:Swayer", "holosoma", "--out=out", "--json")

@@ -71,6 +71,7 @@ def test_every_policy_matches_its_trace_walks_and_rewinds(name, published, g1, r
     assert again.ticks.tobytes() == recording.ticks.tobytes()
 
 
+@pytest.mark.slow
 def test_the_whole_field_hands_over_in_mid_stride(mirror):
     field = [source for source in for_robot("g1") if source.label in VERIFIED]
     # One that fades its actions in is meant to start from standing.

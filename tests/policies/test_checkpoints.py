@@ -12,6 +12,8 @@ from torch import nn
 from surefoot.files.errors import InputError
 from surefoot.policies.networks import Network, is_checkpoint, normaliser_in, sidecar_files
 
+pytestmark = pytest.mark.slow
+
 CHECKPOINT = Path("run/model_1500.pt")
 
 

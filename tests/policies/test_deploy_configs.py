@@ -31,6 +31,7 @@ def only(word):
     return source
 
 
+@pytest.mark.slow
 def test_keys_that_are_not_applied_are_all_named_and_kept(mirror, cli):
     def add_keys(config):
         config["fsm"] = {"passive": 1}
@@ -176,6 +177,7 @@ def test_other_names_in_a_unitree_folder(mirror):
         assert only(word).file.observation == usual.file.observation
 
 
+@pytest.mark.slow
 def test_a_tracker_with_a_time_step_input_follows_the_clip_beside_it(mirror, cli):
     path = copy_of(mirror / DANCE) / "exported/policy.onnx"
     model = onnx.load(path)
@@ -226,6 +228,7 @@ def places_in(value):
         ("Adyansh04/grove-g1/workspace/src/g1_controllers/policy", "unitree_g1_velocity_e2e.yaml"),
     ],
 )
+@pytest.mark.slow
 def test_a_damaged_config_gives_a_policy_or_a_sentence(mirror, folder, config):
     path, choose = copy_of(mirror / folder, "deploy") / config, random.Random(0).choice
     original, refusals = json.dumps(read_yaml(path)), 0
@@ -253,6 +256,7 @@ register_importer(Importer(name="acme", title="Acme's YAML", read=read,
 """
 
 
+@pytest.mark.slow
 def test_another_package_adds_an_importer(monkeypatch):
     Path("acme-1.dist-info").mkdir()
     Path("acme-1.dist-info/METADATA").write_text("Name: acme\nVersion: 1\n")

@@ -82,6 +82,7 @@ def test_a_policy_for_another_robot_gets_a_sentence(mirror, refused, words, robo
     assert message in refused("bench", "tour", *words, *flags, "--dry-run")
 
 
+@pytest.mark.slow
 def test_an_import_remembers_a_users_robot(mirror, cli):
     cli("policies", "import", mirror / GO2_RL_LAB, "--robot", mirror / GO2_URDF, "-o", "mine")
     assert find("mine")[1].file.urdf == "go2.urdf"
@@ -92,6 +93,7 @@ def test_an_import_remembers_a_users_robot(mirror, cli):
 
 
 @pytest.mark.parametrize("flags", [[], ["--robot", "g1"]], ids=["own robot", "rigid on the g1"])
+@pytest.mark.slow
 def test_a_policy_for_the_23_motor_g1_walks(mirror, cli, flags):
     outcome = cli("policies", "check", mirror / G1_23, *flags, "--quick", "--json")
     stand, walk = json.loads(outcome.out)["trials"][:2]

@@ -13,7 +13,7 @@ from motion_samples import FRAMES, HINTS, csv_text
 
 from surefoot.policies.motions import read_motion
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 
 def npz(**arrays):

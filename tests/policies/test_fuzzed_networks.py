@@ -16,7 +16,10 @@ from test_torchscript import Estimator, HistoryBuffer, Recurrent
 
 from surefoot.policies.networks import Network, sidecar_files
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning"),
+]
 
 MODULES = {"estimator": Estimator, "history": HistoryBuffer, "lstm": lambda: Recurrent(1)}
 WORDS = [b"0", b"-1", b"10000000000", b"None", b"[]", b"self", b"inf", b"'x'", b"mul", b"repeat"]

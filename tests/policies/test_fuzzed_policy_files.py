@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from surefoot.policies.catalogue import from_catalogue
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 
 @trying(40, st.data())

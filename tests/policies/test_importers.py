@@ -70,6 +70,7 @@ def test_a_joint_order_that_no_file_gives_is_assumed_or_given(mirror, cli):
     assert PolicyFinder().find("mine")[0].file.joints == order[::-1]
 
 
+@pytest.mark.slow
 def test_mjlab_metadata_alone_is_enough(mirror, cli, refused):
     shutil.copyfile(mirror / RL_MJLAB / "exported/policy.onnx", "walker.onnx")
     findings = json.loads(cli("policies", "check", "walker.onnx", "--json").out)

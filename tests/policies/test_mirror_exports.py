@@ -45,6 +45,7 @@ def found(path):
     return source, robot
 
 
+@pytest.mark.slow
 def test_every_export_loads_or_is_refused_for_its_known_reason(mirror):
     paths = [path for path in mirror.rglob("*") if path.suffix in (".yaml", ".onnx", ".pt")]
     used = set()
@@ -108,6 +109,7 @@ def test_speeds_measured_by_a_separate_loop(mirror, name):
     assert SPEEDS["speed"](row, (0.5, 0, 0)) == pytest.approx(row.speeds[0], abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_height_scan_helps_on_stairs(mirror):
     seeing, blind = SPEEDS["reach_on_stairs_m"]()
     assert seeing > 3.3 and seeing > blind + 0.5

@@ -76,6 +76,7 @@ def test_the_files_that_people_have(mirror, g1, pattern, length, heights):
     )
 
 
+@pytest.mark.slow
 def test_an_export_with_its_clip_inside_is_imported_and_tracks(cli, g1):
     known = from_catalogue("holosoma_dance")
     (source,) = PolicyFinder().find(str(known.folder() / known.file.network))

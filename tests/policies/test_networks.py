@@ -67,6 +67,7 @@ def test_a_torchscript_lstm_keeps_its_memory(mirror):
     )
 
 
+@pytest.mark.slow
 def test_a_sidecar_is_found_hashed_and_kept_with_the_results(mine, cli, refused):
     model = onnx.load("mine/fastsac_g1_29dof.onnx")
     Path("export").mkdir()
@@ -98,6 +99,7 @@ def test_one_row_of_a_fixed_batch_is_run(is_built_in):
     assert network(np.arange(5)) == pytest.approx(np.arange(5) @ matrix, abs=1e-7)
 
 
+@pytest.mark.slow
 def test_a_plain_onnx_file_needs_no_onnx_package():
     linear_network(Path("plain.onnx"), {"foot_location": 5}, 3)
     code = (

@@ -22,6 +22,7 @@ def find(*words):
     return [policy.file.network for policy in policies], " ".join(said)
 
 
+@pytest.mark.slow
 def test_a_run_folder_is_its_newest_checkpoint_and_a_pattern_is_a_sweep(run):
     networks, said = find("run")
     assert networks == ["model_1000.pt"] and "policy.onnx holds other weights" in said
@@ -31,6 +32,7 @@ def test_a_run_folder_is_its_newest_checkpoint_and_a_pattern_is_a_sweep(run):
 
 
 @pytest.mark.parametrize("name", ["go2_om1", "om1", "holosoma"])
+@pytest.mark.slow
 def test_a_catalogue_name_goes_before_a_folder_and_says_so(run, name):
     usual, said = find(name)
     assert not said
@@ -43,6 +45,7 @@ def test_a_catalogue_name_goes_before_a_folder_and_says_so(run, name):
         assert len(find_checkpoints_and_robot([mine], None, print)[0]) == 3
 
 
+@pytest.mark.slow
 def test_other_names_that_hide_a_folder_say_how_to_reach_it(run, cli, refused):
     run = run.rename("all")
     assert "write ./all" in find("all")[1]
@@ -52,6 +55,7 @@ def test_other_names_that_hide_a_folder_say_how_to_reach_it(run, cli, refused):
     assert "write ./holosoma" in cli("policies", "import", "holosoma", "-o", "copy").err
 
 
+@pytest.mark.slow
 def test_a_checkpoint_that_is_still_being_written_is_passed_over(run):
     shutil.rmtree(run / "exported")
     (run / "model_1100.pt").write_bytes((run / "model_1000.pt").read_bytes()[:5000])
@@ -59,12 +63,14 @@ def test_a_checkpoint_that_is_still_being_written_is_passed_over(run):
     assert networks == ["model_1000.pt"] and "model_1100.pt" in said
 
 
+@pytest.mark.slow
 def test_an_imported_checkpoint_takes_its_agent_config_along(run, cli):
     cli("policies", "import", "run/model_900.pt", "-o", "mine")
     shutil.rmtree(run)
     cli("policies", "check", "mine", "--quick")
 
 
+@pytest.mark.slow
 def test_a_sweep_lists_every_checkpoint_with_its_step_or_its_problem(run, mirror):
     (run / "model_950.pt").write_bytes(b"")
     words = ["run", "run/model_0.pt", str(mirror / RL_LAB), "om1"]

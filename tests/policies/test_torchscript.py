@@ -14,6 +14,7 @@ from surefoot.files.errors import InputError
 from surefoot.policies.networks import Network, normaliser_in
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning"),
     pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning"),
 ]

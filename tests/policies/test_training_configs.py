@@ -190,6 +190,7 @@ def paths_in(value, prefix=""):
 
 
 @pytest.mark.parametrize("run", ["isaac_lab_modifiers_history", ISAAC, MJLAB, "g1_tracking"])
+@pytest.mark.slow
 def test_a_damaged_config_gives_a_policy_or_a_sentence(run):
     generator, paths, refused = random.Random(0), list(paths_in(config_of(run))), 0
     for _ in range(60):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from surefoot.files import assets
 from surefoot.sim.robots import find_robot
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 
 @trying(20, st.data())
