@@ -48,10 +48,9 @@ def doctor(*, json: options.Json = False) -> None:
         "policies at hand": ", ".join(ready) or "none yet",
     }
     if json:
-        return print_json(findings)
-    for name, value in findings.items():
-        print(f"{name:17} {value}")
-    return None
+        print_json(findings)
+    else:
+        print("\n".join(f"{name:17} {value}" for name, value in findings.items()))
 
 
 def _window_gl() -> str:

@@ -194,6 +194,14 @@ def read_yaml_value(path: Path) -> Any:
             raise InputError(f"not valid YAML: {reason}; save it as UTF-8 text") from None
 
 
+def yaml_text(key: str, value: Any, *, compact: bool, width: int = 80) -> str:
+    """Returns one key as YAML. `compact` puts each innermost list and map on one line."""
+    style = None if compact else False
+    return yaml.safe_dump(
+        {key: value}, default_flow_style=style, sort_keys=False, width=width, allow_unicode=True
+    )
+
+
 def read_json(path: Path, max_bytes: int = MAX_BYTES) -> Any:
     """Reads a JSON file of at most `max_bytes`."""
     with error_context(path):

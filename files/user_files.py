@@ -1,4 +1,4 @@
-"""A user's own files, known by their hashes.
+"""A user's files, known by their hashes.
 
 What is meant to be moved or sent on, such as a result folder, names no folder of its maker's. It
 holds an alias instead, and only this machine's cache knows which folder that stands for. Files that

@@ -10,7 +10,7 @@ import site
 import sys
 import sysconfig
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -33,7 +33,7 @@ class AdapterScope:
         self._folder, self._package = folder, package
         self.modules: dict[str, ModuleType] = {}
         self._known_modules: set[str] = set()
-        self._resume_generators: Callable[[], None] = _seed_generators
+        self._generator_states: tuple[Any, ...] | None = None
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -64,14 +64,25 @@ class AdapterScope:
             delattr(self.modules[parent], child)
 
     def _activate(self) -> None:
+        torch = _torch_generator()
         if previous := AdapterScope._active:
-            previous._resume_generators = _pause_generators()
+            of_torch = torch and torch.get_state()
+            previous._generator_states = random.getstate(), np.random.get_state(), of_torch
             for name in previous.modules:
                 sys.modules.pop(name, None)
         AdapterScope._active = self
         sys.modules.update(self.modules)
         self._known_modules = set(sys.modules)
-        self._resume_generators()
+        if states := self._generator_states:
+            random.setstate(states[0])
+            np.random.set_state(states[1])
+            if states[2] is not None:
+                torch.set_state(states[2])
+        else:
+            random.seed(0)
+            np.random.seed(0)
+            if torch:
+                torch.seed()  # As when it is first imported.
 
     def _collect_modules(self) -> None:
         present = sys.modules.copy()
@@ -117,24 +128,3 @@ def seed_torch_if_unseeded() -> None:
 
 def _torch_generator() -> Any:
     return getattr(sys.modules.get("torch"), "default_generator", None)
-
-
-def _seed_generators() -> None:
-    random.seed(0)
-    np.random.seed(0)
-    if torch := _torch_generator():
-        torch.seed()  # As when it is first imported.
-
-
-def _pause_generators() -> Callable[[], None]:
-    """Returns the function that puts the global generators back as they are now."""
-    torch = _torch_generator()
-    states = random.getstate(), np.random.get_state(), torch and torch.get_state()
-
-    def resume() -> None:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
-        if torch:
-            torch.set_state(states[2])
-
-    return resume

@@ -219,12 +219,9 @@ class PolicyFinder:
                 what = "is Python code" if source.file.adapter else "names a server"
                 raise InputError(f"{repo} {what}; add --trust-code if you trust its authors")
         name = repo.id.partition("/")[2]
-        return [
-            source.relabelled(
-                name if len(sources) == 1 else f"{name}/{source.label}", hub=str(pinned)
-            )
-            for source in sources
-        ]
+        if len(sources) == 1:
+            return [sources[0].relabelled(name, str(pinned))]
+        return [source.relabelled(f"{name}/{source.label}", str(pinned)) for source in sources]
 
 
 def _depends_on_the_robot(argument: str) -> bool:
@@ -268,15 +265,11 @@ def _free_label(source: PolicySource, found: dict[str, PolicySource]) -> str:
     """Returns an unused label. Checkpoints of different runs are told apart by their folders."""
     rival = found.get(source.label)
     theirs = Path(rival.own.folder).parts if rival and rival.own else ()
-    ours = (
-        [part for part in Path(source.own.folder).parts if part not in theirs] if source.own else []
-    )
+    parts = Path(source.own.folder).parts if source.own else ()
+    ours = [part for part in parts if part not in theirs]
     folder = f"{ours[0] if theirs else ours[-1]}/" if ours else ""
-    options = [
-        source.label,
-        folder + source.label,
-        *(f"{source.label}-{n + 2}" for n in range(len(found))),
-    ]
+    numbered = (f"{source.label}-{n + 2}" for n in range(len(found)))
+    options = [source.label, folder + source.label, *numbered]
     return next(label for label in options if label not in found)
 
 

@@ -4,12 +4,10 @@ import filecmp
 import shutil
 import textwrap
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from ..files import assets
 from ..files.atomic import atomic_file, write_text
+from ..files.documents import yaml_text
 from ..files.errors import InputError, error_context
 from ..sim.robots import RobotSource, built_in_joint_names, built_in_robot, robot_names, write_robot
 from .reader import ROBOT_FILE
@@ -46,10 +44,8 @@ def _comment(text: str) -> str:
 def as_yaml(source: PolicySource) -> str:
     """Returns a policy's `policy.yaml`, with comments that mark what was assumed or left out."""
     whole = source.file.model_dump(mode="json")
-    stated: dict[str, Any] = source.file.model_dump(mode="json", exclude_defaults=True) | {
-        "name": source.label
-    }
-    stated = {key: whole[key] for key in whole if key in (*_ALWAYS_SHOWN, *source.assumed)} | stated
+    stated = {key: whole[key] for key in whole if key in (*_ALWAYS_SHOWN, *source.assumed)}
+    stated |= source.file.model_dump(mode="json", exclude_defaults=True) | {"name": source.label}
     if source.file.robot_joints == built_in_joint_names(source.file.robot):
         stated.pop("robot_joints", None)
     if "observation" in stated:
@@ -63,14 +59,7 @@ def as_yaml(source: PolicySource) -> str:
         comment = _comment(_COMMENTS.get(key, ""))
         if key in source.assumed:
             comment += _comment(f"ASSUMED: {source.assumed[key]}.")
-        flow = None if isinstance(stated[key], dict | list) else False
-        body = yaml.safe_dump(
-            {key: stated[key]},
-            default_flow_style=flow,
-            sort_keys=False,
-            width=96,
-            allow_unicode=True,
-        )
+        body = yaml_text(key, stated[key], compact=isinstance(stated[key], dict | list), width=96)
         text += ("\n" if comment else "") + comment + body
     return text
 

@@ -58,9 +58,7 @@ def _rate_and_order(
     fps = options.fps if stated.fps is None else stated.fps
     order = stated.stated_order or options.quaternion or stated.usual_order
     if fps is None or order is None:
-        missing = {}
-        if fps is None:
-            missing["its rate"] = "--motion-fps N"
+        missing = {"its rate": "--motion-fps N"} if fps is None else {}
         if order is None:
             missing["its quaternion order"] = "--motion-quat wxyz or xyzw"
         what, flags = " and ".join(missing), " and ".join(missing.values())

@@ -1,10 +1,9 @@
 """The `policy.yaml` format. docs/policy-format.md explains it with examples."""
 
 from .action import ActionRule, Actuators, Generator
-from .commands import Clock, Commands, Standing, SteeringRule
+from .commands import Clock, Commands, Range, Standing, SteeringRule
 from .observation import Filter, Helper, History, Modifier, Statistics, Term
 from .policy_file import PolicyFile, Server, Tracker
-from .values import Range
 
 __all__ = [
     "ActionRule",

@@ -7,8 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, mo
 
 from ...files.documents import Schema
 from ...sim.robots.joints import PerJoint
-from .observation import Statistics
-from .values import Bounds
+from .observation import Bounds, Statistics
 
 
 class Generator(Schema):

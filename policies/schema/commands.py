@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
 
 from ...files.documents import Schema
-from .values import Range
+
+Range = tuple[float, float]
 
 
 class Standing(Schema):

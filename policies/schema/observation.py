@@ -1,11 +1,25 @@
 """What a network is given: terms, their histories, and the networks that run before it."""
 
-from typing import Any, Literal, Self
+import math
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from ...files.documents import Schema
-from .values import Bounds, Numbers
+from .commands import Range
+
+UNBOUNDED = 1e9
+"""Stands for infinity in a clip, since JSON has no such number."""
+
+
+def _finite_bounds(bounds: Any) -> Any:
+    if not isinstance(bounds, list | tuple):
+        return bounds
+    return [math.copysign(UNBOUNDED, b) if b in (math.inf, -math.inf) else b for b in bounds]
+
+
+Bounds = Annotated[Range, BeforeValidator(_finite_bounds)]
+"""Low and high, of which either may be infinite."""
 
 
 class History(Schema):
@@ -51,7 +65,7 @@ class Term(Schema):
     term: str | None = None
     terms: list["Term"] = []
     history: History | None = None
-    scale: Numbers = 1.0
+    scale: float | list[float] = 1.0
     clip: Bounds | None = None
     pick: list[int] | None = None
     """Which of its values, in what order."""

@@ -2,13 +2,12 @@
 
 from . import menagerie
 from .built_in import built_in_joint_names, built_in_robot, default_robot_of, robot_names
-from .facts import Sole
 from .lookup import find_robot, named_robot
 from .meshes import keep_geoms
 from .model_files import compile_spec
 from .motors import Motors
 from .robot import Robot, load_robot
-from .schema import RobotSource
+from .schema import RobotSource, Sole
 from .writing import write_robot
 
 __all__ = [

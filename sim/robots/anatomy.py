@@ -8,7 +8,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from .facts import Sole
+from .schema import Sole
 
 _GRID = np.array([point for point in itertools.product((-1, 0, 1), repeat=3) if any(point)])
 _DIRECTIONS = _GRID / np.linalg.norm(_GRID, axis=1, keepdims=True)

@@ -18,9 +18,8 @@ import numpy as np
 
 from ...files.documents import read_yaml, validate, with_overrides
 from ...files.errors import unknown_name
-from .facts import Facts
 from .joints import joint_key
-from .schema import RobotFile, RobotSource
+from .schema import Facts, RobotFile, RobotSource
 
 _FOLDER = Path(__file__).parent / "builtin"
 _NOT_INHERITED = ("joints", "short_name", "clips", "facts", "extends")

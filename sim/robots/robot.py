@@ -11,12 +11,11 @@ from ...files import assets
 from ...files.errors import InputError, UnavailableError, error_context, unknown_name
 from . import specs
 from .anatomy import Posed, chain_to, common_ancestor, legs_of
-from .facts import Sole
 from .joints import foot_indices, joint_key, match_names, matches, per_joint_values, values_that_fit
 from .model_files import compile_robot
 from .model_joints import joint_names_of, joint_ranges, torque_limits
 from .motors import Motors, motors_of
-from .schema import RobotSource
+from .schema import RobotSource, Sole
 
 HUMANOID_HEIGHT_M = 0.6
 _TRUNK_LANDMARKS = {"base", "chest", "head"}

@@ -4,10 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ...files.atomic import write_text
-from ...files.documents import without_values
+from ...files.documents import without_values, yaml_text
 from ...files.errors import error_context
 from .built_in import built_in_robot, facts_of, robot_names
 from .schema import RobotSource
@@ -61,10 +59,7 @@ def _relative(path: Path, start: Path) -> str:
 
 def _lines(key: str, value: Any, source: RobotSource) -> list[str]:
     is_short = isinstance(value, list | dict) and len(str(value)) < 80
-    style = None if is_short else False  # None puts the innermost lists and maps on one line.
-    text = yaml.safe_dump(
-        {key: value}, sort_keys=False, allow_unicode=True, default_flow_style=style
-    )
+    text = yaml_text(key, value, compact=is_short)
     if origin := source.inferred.get(key):
         text = f"# Inferred: {' '.join(origin.text.split())}\n{text}"
     return text.splitlines()

@@ -45,17 +45,15 @@ def _account_for_robot(run: TrainingRun) -> None:
     for key in ("scale", "mass_props", "fixed_tendons_props", "spatial_tendons_props"):
         if spawn.get(key) not in (None, [], [1, 1, 1]):
             export.leave_out(f"{path}.spawn.{key}", "the trained robot may differ from this model")
-    sections = [spawn, *(item for value in spawn.values() for item in _as_sections(value))]
+    sections = [spawn]
+    for value in spawn.values():
+        sections += value if isinstance(value, list) else [value]
     for key in ("fix_base", "fix_root_link", "disable_gravity"):
-        if any(section.get(key) for section in sections):
+        if any(at(section, key, False) for section in sections):
             export.refuse(
                 f"{path}.spawn: {key}",
                 "it was trained without carrying its weight, so it cannot stand; train it without",
             )
-
-
-def _as_sections(value: object) -> list[dict[str, object]]:
-    return [item for item in (value if isinstance(value, list) else [value]) if type(item) is dict]
 
 
 def _account_for_events(run: TrainingRun) -> None:
