@@ -9,7 +9,7 @@ from ..bench.campaign.request import Request, RunnerOptions
 from ..bench.campaign.results import ResultFolder, Results
 from ..bench.campaign.runner import Runner, missing_runs, run_campaign
 from ..bench.reports import failure_videos
-from ..bench.reports.report import replay_command
+from ..bench.reports.pages import replay_command
 from ..files.phrases import counted
 from . import options
 from .output import print_json, say, warn, with_progress
@@ -71,7 +71,7 @@ def _bench(
         summary = write_and_print(results, clips, json)
         if fallible := [p["policy"] for p in summary["policies"] if p["completed"] < p["runs"]]:
             failed = next(run for run in results.runs_of(min(fallible)) if not run.completed)
-            say(f"Watch a failure: {replay_command(out, failed)}")
+            say(f"Watch a failure: {replay_command(out, failed.case)}")
     return None
 
 

@@ -54,7 +54,8 @@ def compare(
         say(f"Worse than before: {', '.join(found['worse'])}")
     elif found["incomplete"]:
         say("The gate fails, since runs are missing. Finish both campaigns on the same cases.")
+    elif found["too_few_cases"]:
+        say("Nothing is shown to be worse. So few cases could not have shown it; run more.")
     else:
-        advice = " So few cases could not have shown it; run more." * found["too_few_cases"]
-        say(f"Nothing is shown to be worse.{advice}")
+        say("Nothing is shown to be worse.")
     return int(bool(found["worse"] or found["incomplete"]))

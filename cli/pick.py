@@ -1,6 +1,5 @@
 """`surefoot pick`. Its flags are the general ones here and the fields of the suite's options."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +9,7 @@ from ..bench.campaign.suite import SUITES
 from ..bench.pick.outcome import Outcome
 from ..bench.pick.request import DEFAULT_SUITES, PickOptions, PickRequest
 from ..bench.pick.running import run_pick
+from ..bench.reports.pages import replay_command
 from . import options
 from .output import print_json, print_tables, say, share_done, warn
 from .suite_flags import app_with_flags, flags_of
@@ -64,8 +64,7 @@ def _pick(
 
 def _say_where(outcome: Outcome, request: PickRequest) -> None:
     say(f"Report: {request.folder / 'report.html'}")
-    run = [*request.cases[0].flags, f"--policy={outcome.best[0]}"]
-    say(f"Watch it: {shlex.join(['surefoot', 'replay', request.folder.as_posix(), *run])}")
+    say(f"Watch it: {replay_command(request.folder, request.cases[0], outcome.best[0])}")
 
 
 def _print(outcome: Outcome) -> None:

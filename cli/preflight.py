@@ -1,7 +1,6 @@
 """`surefoot preflight`."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -9,10 +8,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..bench.preflight.folder import REPORT, replay_command
-from ..bench.preflight.request import PreflightOptions, PreflightRequest
-from ..diagnosis.preflight.card import Card, Finding, worst_level
+from ..bench.reports.pages import REPORT
+from ..bench.reports.preflight import write_preflight
+from ..diagnosis.finding import Finding
+from ..diagnosis.preflight.card import Card, Preflight
 from ..diagnosis.preflight.rules import RULES
+from ..diagnosis.preflight.running import PreflightOptions
 from ..files.phrases import listed
 from . import options
 from .output import print_json, say, share_done
@@ -23,7 +24,6 @@ _POLICIES_IN_A_TABLE = 4
 
 def preflight(
     *policies: str,
-    out: Path | None = None,
     strict: bool = False,
     json: options.Json = False,
     flags: Annotated[PreflightOptions | None, Parameter(name="*")] = None,
@@ -36,23 +36,21 @@ def preflight(
     ----------
     policies
         Catalogue names, files, folders or Hub ids, of walkers or of trackers.
-    out
-        A folder for the report and the recordings. Default: a new one, runs/preflight.
     strict
         Exit with 1 on a warning too.
     """
-    request = PreflightRequest.of(policies, out, flags or PreflightOptions(), say)
-    options.warn_of_assumptions(request.policies)
-    say(f"Running the trials of {', '.join(policy.label for policy in request.policies)}")
+    flags = flags or PreflightOptions()
+    conditions, subjects = flags.imperfect_robot, flags.subjects_with_motion(policies, say)
+    options.warn_of_assumptions([subject.policy for subject in subjects])
+    say(f"Running the trials of {', '.join(subject.policy.label for subject in subjects)}")
     with share_done("Preflight") as on_progress:
-        cards = request.run(on_progress)
+        written = write_preflight(subjects, conditions, flags, flags.out, on_progress)
     if json:
-        print_json(request.document(cards))
+        print_json(written.as_data())
     else:
-        _print_cards(cards, request)
-    say(f"Report: {request.out / REPORT}")
-    level = worst_level(card.level for card in cards)
-    return int(level == "fail" or (strict and level == "warn"))
+        _print_cards(written.preflight)
+    say(f"Report: {written.folder / REPORT}")
+    return int(written.preflight.level in (("warn", "fail") if strict else ("fail",)))
 
 
 def _level(finding: Finding | Card) -> Text:
@@ -70,11 +68,12 @@ def _table(cards: Sequence[Card]) -> Table:
     return table
 
 
-def _print_cards(cards: Sequence[Card], request: PreflightRequest) -> None:
+def _print_cards(preflight: Preflight) -> None:
+    cards = preflight.policies
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:  # A log has no width to fit.
         console.width = 400
-    console.print(f"\nPreflight on {request.robot.file.name}\n", style="bold")
+    console.print(f"\nPreflight on {preflight.robot}\n", style="bold")
     for first in range(0, len(cards), _POLICIES_IN_A_TABLE):
         if (table := _table(cards[first : first + _POLICIES_IN_A_TABLE])).rows:
             console.print(table, "")
@@ -84,12 +83,12 @@ def _print_cards(cards: Sequence[Card], request: PreflightRequest) -> None:
             console.print(
                 Text.assemble("  ", _level(finding), " ", finding.sentence), soft_wrap=True
             )
-            if command := replay_command(request.out, finding):
-                console.print(f"       {command}", style="dim", soft_wrap=True)
+            if finding.command:
+                console.print(f"       {finding.command}", style="dim", soft_wrap=True)
         for note in card.notes:
             console.print(f"  Note: {note}", soft_wrap=True)
         console.print()
-    conditions = listed(request.options.imperfect_robot.describe() or ["no imperfection"])
+    conditions = listed(preflight.imperfect_robot.describe() or ["no imperfection"])
     console.print(
         f"The imperfect robot has {conditions}. All of this was tried in simulation only.",
         style="dim",

@@ -1,6 +1,5 @@
 """`surefoot report`, and the ending that it shares with `bench`."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from ..bench.reports import failure_videos, tables
 from ..bench.reports.report import write_report
 from ..bench.reports.summary import write_summary
 from ..files.errors import InputError
+from ..files.names import command_line
 from . import options
 from .output import print_json, print_tables, say, warn, with_progress
 
@@ -105,8 +105,6 @@ def _film_failures(results: Results, per_policy: int | None) -> None:
     except InputError as error:
         return warn(f"the scores are saved, but a video failed: {error}")
     if per_policy and (rest := unfilmed(None)):
-        say(
-            f"Film the other {len(rest)} failures: "
-            f"surefoot report {shlex.quote(str(results.folder.path))} --videos all"
-        )
+        command = command_line("report", results.folder.path, "--videos", "all")
+        say(f"Film the other {len(rest)} failures: {command}")
     return None

@@ -1,9 +1,11 @@
-import shlex
+"""`surefoot shrink`."""
+
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from ..bench.reports.pages import replay_command
 from ..diagnosis import shrink as shrinking
 from ..files.errors import InputError
 from ..files.paths import file_stem, unused_path
@@ -17,7 +19,7 @@ def shrink(
     /,
     *,
     run_flags: options.RunFlags | None = None,
-    output: Annotated[Path | None, Parameter(name=["--output", "-o", "--out"])] = None,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     trust_code: options.TrustCode = False,
     json: options.Json = False,
 ) -> None:
@@ -63,5 +65,5 @@ def shrink(
         print(f"{sentence}.")
     say(
         f"Watch it ({reduced.end_s - reduced.start_s:.0f} s instead of "
-        f"{recording.end_s - recording.start_s:.0f}): surefoot replay {shlex.quote(str(output))}"
+        f"{recording.end_s - recording.start_s:.0f}): {replay_command(output)}"
     )

@@ -1,23 +1,22 @@
 """`surefoot suites`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import Annotated
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 from ..bench.campaign.results import Results
 from ..bench.campaign.suite import SUITES
-from ..bench.suites.scenarios import built_in, calibration, publishing
-from ..bench.suites.scenarios.folders import read_suite, write_benchmark, write_rows
+from ..bench.suites.scenarios import calibration, publishing
+from ..bench.suites.scenarios.folders import read_suite
 from ..bench.suites.scenarios.schema import ANY_ROBOT
 from ..bench.suites.scenarios.sources import copy_suite, open_suite, suite_folder
 from ..files import hub
-from ..files.atomic import write_json
 from ..files.errors import InputError
-from ..files.paths import file_stem, unused_path
+from ..files.paths import file_stem
 from ..files.tables import Table
-from ..policies.lookup import find_policies_and_robot
-from ..policies.policy import LoadedPolicy
 from ..sim.robots import Robot, find_robot, load_robot, named_robot
 from . import options
 from .output import print_json, print_tables, say, warn, with_progress
@@ -129,11 +128,7 @@ def calibrate(
     policy: str,
     /,
     *,
-    robot: options.Robot = None,
-    out: Path | None = None,
-    whole: bool = False,
-    jobs: options.Jobs = None,
-    trust_code: options.TrustCode = False,
+    flags: Annotated[calibration.CalibrateOptions | None, Parameter(name="*")] = None,
     json: options.Json = False,
 ) -> None:
     """Fit a suite's pushes to a reference policy, and write the result as a new suite.
@@ -147,58 +142,16 @@ def calibrate(
         scenarios, a suite folder, or datasets/org/name[@rev].
     policy
         The reference policy.
-    out
-        The new suite folder. Default: one under benchmarks/.
-    whole
-        Run every trial to its end, for a policy that can get up after a fall.
     """
-    (reference, *others), robot_source = find_policies_and_robot(
-        [policy], robot, say, role="walker", trust_code=trust_code
-    )
-    if others:
-        raise InputError(f"{policy} holds several policies; name one as the reference")
-    loaded = load_robot(robot_source)
-    opened = built_in.uncalibrated(loaded) if suite.lower() == built_in.NAME else open_suite(suite)
-    name = f"{file_stem(opened.name)}-{file_stem(reference.label)}"
-    if (out := out or unused_path(Path("benchmarks", name))).exists():
-        raise InputError(f"{out} exists already; choose another --out")
-    if not reference.file.adapter:  # Users' code is loaded only in workers.
-        LoadedPolicy(reference, loaded)
-    for warning in opened.check(loaded, opened.cases()):
-        warn(warning)
-    order = calibration.locations(opened)
-    sweeps = calibration.calibrate(
-        opened, reference, robot_source, processes=options.processes(jobs), whole=whole
-    )
-    sweeps = sorted(
-        with_progress(sweeps, len(order), "Calibrating"),
-        key=lambda sweep: order.index(sweep["location"]),
-    )
-    f50_n = {sweep["location"]: sweep["f50_n"] for sweep in sweeps}
-
-    write_rows(out, calibration.calibrated_rows(opened.raw_rows, f50_n))
-    write_benchmark(
-        out, calibration.calibrated_benchmark(opened, f50_n, reference.label, robot_source.family)
-    )
-    record = {
-        "reference": reference.label,
-        "robot": robot_source.file.name,
-        "f50_n": f50_n,
-        "sweeps": sweeps,
-    }
-    write_json(out / "calibration" / "sweep.json", record)
+    flags = flags or calibration.CalibrateOptions()
+    reference = flags.subject(policy, say, "walker")
+    progress = partial(with_progress, description="Calibrating")
+    found, out = calibration.calibrate(suite, reference, flags, warn, progress)
     if json:
-        print_json(record)
+        print_json(found.model_dump())
     else:
-        print_tables(
-            [
-                Table(
-                    f"F50 of {reference.label}",
-                    ["location", "F50 N"],
-                    [[k, f"{v:.0f}"] for k, v in f50_n.items()],
-                )
-            ]
-        )
+        rows = [[location, f"{force_n:.0f}"] for location, force_n in found.f50_n.items()]
+        print_tables([Table(f"F50 of {found.reference}", ["location", "F50 N"], rows)])
     say(f"Wrote {out}")
 
 

@@ -2,21 +2,42 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 from ..files.errors import InputError
+from ..files.paths import file_stem, unused_path
+from ..policies.lookup import find_policies_and_robot
 from ..policies.policy import LoadedPolicy
 from ..policies.runtime.controller import NetworkController
 from ..policies.runtime.wiring import JointWiring
 from ..policies.source import PolicySource
+from ..policies.writing import write_policy
 from ..recordings.recording import Recording
 from ..sim.robots import Robot, RobotSource, load_robot
-from .suspects import ModelSuspect, missing_normaliser, model_suspects, usual_model, wiring_warnings
+from .check_result import Blame, CheckResult, FixedPolicy, JointRow, ProposedFix, TermRow
+from .jobs import Job, Report, TrialOptions, open_workers
+from .routine import Subject
+from .suspects import (
+    ModelSuspect,
+    chatter_warning,
+    missing_normaliser,
+    model_suspects,
+    usual_model,
+    wiring_warnings,
+)
 from .tracker_trials import TrackerTrials, trial_motions
-from .walker_trials import AXES, OPPOSITE_TRIALS, CommandTrial, WalkerTrials
+from .walker_trials import AXES, CommandTrial, WalkerTrials
 from .wiring.search import AnyTrial, FixSearch, Repair
 
-Blame = Literal["wiring", "model", "policy", "unknown"]
+
+class CheckOptions(TrialOptions):
+    """The flags of `surefoot policies check`."""
+
+    out: Path | None = None
+    """A new folder for the fixed policy. Default: one under runs/fixed/."""
+    quick: bool = False
+    """Only run the trials, and do not search for the reason or for dead zones."""
 
 
 class _Explanation(NamedTuple):
@@ -29,31 +50,34 @@ class _Explanation(NamedTuple):
 class _Checker:
     """Runs one policy's trials, with any change to its wiring and on any model."""
 
-    def __init__(self, source: PolicySource, robot: RobotSource) -> None:
+    def __init__(self, subject: Subject) -> None:
+        source = subject.policy
         if source.file.role == "manipulator":
             raise InputError(
                 f"{source.label} is for an arm, and has no wiring to check; "
                 "try it with `surefoot bench manipulation --repeats 1`"
             )
-        self.robot = load_robot(robot)
+        self.robot = load_robot(subject.robot)
         self.policy = LoadedPolicy(source, self.robot)
         self.source = source
         self.motion_warnings: list[str] = []
         warn = self.motion_warnings.append
-        self._motions = trial_motions(source, self.robot, warn) if source.file.tracker else None
+        self._motions = trial_motions(subject, warn) if source.file.tracker else None
         self.works = "follows the motion" if self._motions else "walks"
 
     def trials_of(self, source: PolicySource, robot: RobotSource) -> WalkerTrials | TrackerTrials:
         if self._motions:
-            return TrackerTrials(source, robot, self._motions)
-        return WalkerTrials(source, robot)
+            return TrackerTrials(Subject(source, robot), self._motions)
+        return WalkerTrials(Subject(source, robot))
 
     def model_warning(self, suspect: ModelSuspect, trials: Sequence[AnyTrial]) -> str:
         """For a policy that passes: what the remedy does to its walking speed."""
         walk = next((trial for trial in trials if trial.name == "walk"), None)
         if not (suspect.robot and isinstance(walk, CommandTrial) and walk.achieved):
             return suspect.sentence
-        other = next(t for t in WalkerTrials(self.source, suspect.robot) if t.name == "walk")
+        other = next(
+            t for t in WalkerTrials(Subject(self.source, suspect.robot)) if t.name == "walk"
+        )
         then = f"at {other.achieved[0]:.2f}" if other.achieved else "falls"
         return (
             f"{suspect.sentence} It walks at {walk.achieved[0]:.2f} m/s now, "
@@ -68,13 +92,12 @@ class _Checker:
 
     def _model_remedy(self, suspects: Sequence[ModelSuspect]) -> list[str]:
         """Sentences on the first change of model with which the policy passes, if any does."""
-        remedies = [suspect for suspect in suspects if suspect.robot]
+        remedies = [([suspect.sentence], suspect) for suspect in suspects]
         if usual := usual_model(self.policy, self.robot):
-            evidence = " ".join(suspect.sentence for suspect in suspects)
-            remedies.append(usual._replace(sentence=evidence or usual.sentence))
-        for sentence, remedy, robot in remedies:
+            remedies.append(([suspect.sentence for suspect in suspects or [usual]], usual))
+        for evidence, (_, remedy, robot) in remedies:
             if robot and self._passes_on(robot):
-                return [sentence, f"With the same wiring, it {self.works} if you {remedy}."]
+                return [*evidence, f"With the same wiring, it {self.works} if you {remedy}."]
         return []
 
     def explain(self, trials: Sequence[AnyTrial], suspects: Sequence[ModelSuspect]) -> _Explanation:
@@ -125,70 +148,91 @@ class _Checker:
         return _Explanation("unknown", sentences)
 
 
-def check(source: PolicySource, robot: RobotSource, *, fixes: bool = True) -> dict[str, Any]:
-    """Runs a policy's trials, and returns the findings as JSON data.
+def check(subject: Subject, quick: bool = False) -> CheckResult:
+    """Runs a policy's trials in this process.
 
-    `ok` says whether it passes them all, and `verdict` says so in words. If it does not, a search
-    for the reason follows, and `blame` is wiring, model, policy or unknown. With `fixes` off, only
-    the trials are run.
+    Unless it is to be `quick`, a search follows: for the reason if it fails, or else for its
+    dead zones.
     """
-    checker = _Checker(source, robot)
-    runs = checker.trials_of(source, robot)
+    checker, source = _Checker(subject), subject.policy
+    runs = checker.trials_of(source, subject.robot)
     trials: list[AnyTrial] = list(runs)
     ok = all(trial.passes for trial in trials)
     suspects = list(model_suspects(checker.policy, checker.robot))
-    explanation = checker.explain(trials, suspects) if fixes and not ok else _Explanation()
-    findings = {
-        "policy": source.label,
-        "role": source.file.role,
-        "robot": robot.file.name,
-        "assumed": source.assumed,
-        "joints": _joint_table(checker.policy, checker.robot),
-        "observation": _observation_table(checker.policy),
-        "ok": ok,
-        "verdict": "\n".join([_summary(source, trials), *explanation.sentences]),
-        "blame": explanation.blame,
-        "trials": [t.as_data() for t in trials if t.name not in OPPOSITE_TRIALS],
-        "opposite_trials": [t.as_data() for t in trials if t.name in OPPOSITE_TRIALS],
-        "fixes": [_fix_row(repair) for repair in explanation.repairs],
-        "search_trials": explanation.trials_spent,
-    }
+    explanation = _Explanation() if ok or quick else checker.explain(trials, suspects)
+    saturation, dead_zones = {}, {}
     if isinstance(runs, WalkerTrials):
-        findings["saturation"] = runs.saturation()
-        axes = enumerate(AXES if ok and fixes else ())
-        findings["dead_zones"] = {axis: runs.dead_zone(i) for i, axis in axes}
-    findings["warnings"] = [
+        saturation = runs.saturation()
+        if ok and not quick:
+            dead_zones = {axis: runs.dead_zone(i) for i, axis in enumerate(AXES)}
+    chatter = chatter_warning(checker.policy, runs.episode.world)
+    warnings = [
         *(f"Its own motion: {warning}" for warning in checker.motion_warnings),
+        *filter(None, [chatter]),
         *wiring_warnings(source, checker.policy, runs.episode.world),
-        *(checker.model_warning(s, trials) if ok and fixes else s.sentence for s in suspects),
+        *(checker.model_warning(s, trials) if ok and not quick else s.sentence for s in suspects),
     ]
-    return findings
+    return CheckResult(
+        policy=source.label,
+        role=source.file.role,
+        robot=subject.robot.file.name,
+        assumed=source.assumed,
+        joints=_joint_table(checker.policy, checker.robot),
+        observation=_observation_table(checker.policy),
+        trials=trials,
+        explanation=list(explanation.sentences),
+        blame=explanation.blame,
+        fixes=[_proposed(repair) for repair in explanation.repairs],
+        search_trials=explanation.trials_spent,
+        saturation=saturation,
+        dead_zones=dead_zones,
+        warnings=warnings,
+        chatter_warning=chatter,
+    )
 
 
-def replay_trial(source: PolicySource, robot: RobotSource, name: str) -> Recording:
+def check_and_fix(subject: Subject, options: CheckOptions, warn: Report) -> CheckResult:
+    """Checks a policy in a worker. Its best fix is written to a new folder, and checked there."""
+
+    def check_in_a_worker(subject: Subject, quick: bool) -> CheckResult:
+        with open_workers([subject], options) as pool:
+            ((_, result),) = pool.map([Job(check, subject, (quick,))])
+        return result
+
+    out, source = options.out, subject.policy
+    if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} exists already; choose a new folder for --out")
+    result = check_in_a_worker(subject, options.quick)
+    if not result.fixes:
+        return result
+    file = result.fixes[0].file
+    unchanged = {key for key, value in file if value == getattr(source.file, key)}
+    assumed = {key: what for key, what in source.assumed.items() if key in unchanged}
+    fixed = source.with_file(file).model_copy(update={"assumed": assumed})
+    try:
+        folder = out or unused_path(Path("runs/fixed", file_stem(source.label)))
+        path = write_policy(fixed, folder, subject.robot)
+        (fixed,), _ = find_policies_and_robot([str(path)], None, lambda message: None)
+    except InputError as error:  # The findings are worth more than the file.
+        warn(f"the fixed policy could not be written: {error}")
+        path = None
+    again = check_in_a_worker(subject._replace(policy=fixed), quick=True)
+    written = FixedPolicy(path=path, role=again.role, ok=again.ok, trials=again.trials)
+    return result.model_copy(update={"fixed": written})
+
+
+def replay_trial(subject: Subject, name: str) -> Recording:
     """Runs the trial of this name again, and returns its recording."""
-    return _Checker(source, robot).trials_of(source, robot).record(name)
+    return _Checker(subject).trials_of(subject.policy, subject.robot).record(name)
 
 
-def _summary(source: PolicySource, trials: Sequence[AnyTrial]) -> str:
-    is_tracker = source.file.role == "tracker"
-    if not (failed := [trial for trial in trials if not trial.passes]):
-        return f"{source.label} {'follows a motion' if is_tracker else 'stands and walks'}."
-    if is_tracker:
-        return f"{source.label} cannot follow a motion."
-    if any(trial.verdict == "fell" and trial.name in ("stand", "walk") for trial in failed):
-        return f"{source.label} cannot stand and walk."
-    faults = "; ".join(f"told to {trial.name}, it {trial.describe()}" for trial in failed[:2])
-    return f"{source.label} does not follow its commands: {faults}."
-
-
-def _fix_row(repair: Repair) -> dict[str, Any]:
-    return {
-        "change": repair.words,
-        "settings": [fix.setting for fix in repair.fixes],
-        "unsteadiness": round(repair.error, 3),
-        "file": repair.source.as_data()["file"],
-    }
+def _proposed(repair: Repair) -> ProposedFix:
+    return ProposedFix(
+        change=repair.words,
+        settings=[fix.setting for fix in repair.fixes],
+        unsteadiness=round(repair.error, 3),
+        file=repair.source.file,
+    )
 
 
 def _role_of(joint: int, wiring: JointWiring) -> str:
@@ -197,33 +241,32 @@ def _role_of(joint: int, wiring: JointWiring) -> str:
     return "rigid" if wiring.rigid[joint] else "held" if wiring.held[joint] else "driven"
 
 
-def _joint_table(policy: LoadedPolicy, robot: Robot) -> list[dict[str, Any]]:
+def _joint_table(policy: LoadedPolicy, robot: Robot) -> list[JointRow]:
     wiring = policy.wiring
     if policy.file.adapter:
         return []
     slots = {joint: slot for slot, joint in enumerate(wiring.driven.tolist())}
     rows = []
     for joint in [*slots, *(j for j in range(len(robot.joint_names)) if j not in slots)]:
-        owned = wiring.owned[joint]
-        rows.append(
-            {
-                "slot": slots.get(joint),
-                "joint": robot.joint_names[joint],
-                "role": _role_of(joint, wiring),
-                "default": float(policy.info.default_pose[joint]),
-                "scale": float(wiring.scale[joint]) if joint in slots else None,
-                "kp": float((wiring if owned else robot).kp[joint]),
-                "kd": float((wiring if owned else robot).kd[joint]),
-            }
+        gains = wiring if wiring.owned[joint] else robot
+        row = JointRow(
+            slot=slots.get(joint),
+            joint=robot.joint_names[joint],
+            role=_role_of(joint, wiring),
+            default=float(policy.info.default_pose[joint]),
+            scale=float(wiring.scale[joint]) if joint in slots else None,
+            kp=float(gains.kp[joint]),
+            kd=float(gains.kd[joint]),
         )
+        rows.append(row)
     return rows
 
 
-def _observation_table(policy: LoadedPolicy) -> list[dict[str, Any]]:
+def _observation_table(policy: LoadedPolicy) -> list[TermRow]:
     if not isinstance(policy.controller, NetworkController):
         return []
     return [
-        {"term": term.term, "size": size, "scale": term.scale, "history": history.model_dump()}
+        TermRow(term=term.term, size=size, scale=term.scale, history=history)
         for observation in policy.controller.observations
         for term, size, history in observation.parts
     ]

@@ -16,7 +16,7 @@ from ..sim.pushes import Push
 from ..sim.robots import load_robot
 from ..sim.scaling import RobotScale, scale_for
 from ..sim.tasks import TaskPlan
-from .threshold import find_threshold
+from .margins import find_margin
 from .trial import Budget, StopRule, run_trial
 
 MAX_TRIALS = 120
@@ -107,7 +107,7 @@ class _Search:
         if self._budget.spend() and not survives(0):
             return fallen[0]
         weaker_n = range(self._step_n, math.ceil(push.force_n), self._step_n)
-        return fallen[find_threshold(weaker_n, survives, budget=self._budget).failed]
+        return fallen[find_margin(weaker_n, survives, budget=self._budget).failed]
 
 
 def shrink(recording: Recording, load_policy: PolicyLoader) -> Recording:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from ..recordings.recorder import Recorder
 from ..sim.episode import Episode
-from ..sim.events import Event, ScalePush
-from ..sim.rotations import wrap_angle
+from ..sim.events import Event
+from ..sim.rotations import tilt_cosine_of
 from ..sim.tasks.task import Outcome
 
 RECOVERY_S = 2.0
@@ -36,10 +36,6 @@ class StopRule(NamedTuple):
     """From this time on, it has survived once it has moved steadily for `STEADY_S`."""
     down_for_s: float = 0.3
     """It has fallen once it has been down for this long."""
-
-
-WHOLE_RUN = StopRule(down_for_s=math.inf)
-"""Leaves the outcome to the task, as a policy that can get up again needs."""
 
 
 class TrialResult(NamedTuple):
@@ -77,10 +73,9 @@ def _height_m(episode: Episode) -> float:
 
 def _is_steady(episode: Episode, usual_height_m: float) -> bool:
     world = episode.world
-    qx, qy = world.qpos[4:6].tolist()
     speed_error = math.hypot(*world.qvel[:2].tolist()) - math.hypot(*episode.velocity[:2])
     return (
-        1 - 2 * (qx * qx + qy * qy) > math.cos(_STEADY_TILT_RAD)
+        tilt_cosine_of(world.qpos[3:7].tolist()) > math.cos(_STEADY_TILT_RAD)
         and _height_m(episode) > _STEADY_HEIGHT_SHARE * usual_height_m
         and speed_error < _STEADY_SPEED_ERROR
     )
@@ -129,7 +124,6 @@ class BranchPoint:
         while not episode.ending and episode.world.time_s <= last_start_s:
             episode.tick()
         self._snapshot = episode.snapshot()
-        self._coming = list(episode.world.pushes.pending)
         self.time_s = episode.world.time_s
         self.place = episode.world.place
         """World x, y and heading."""
@@ -144,43 +138,3 @@ class BranchPoint:
     def trial(self, *changes: Event, stop: StopRule, watch: Watcher | None = None) -> TrialResult:
         """Runs one trial from the snapshot. `episode` is left as the trial ended."""
         return run_trial(self.restore(*changes), stop, watch)
-
-    def survives_push(
-        self, force_n: float, stop: StopRule | None = None, watch: Watcher | None = None
-    ) -> bool:
-        """Whether the robot survives the task's next push at this force.
-
-        By default the trial stops when the robot has recovered from the push.
-        """
-        push = self._coming[0]
-        stop = stop or StopRule(steady_after_s=push.start_s + push.duration_s + RECOVERY_S)
-        change = ScalePush(key=push.id, factor=force_n / push.force_n)
-        return self.trial(change, stop=stop, watch=watch).survived
-
-
-class VelocityMeter:
-    """A watcher that measures the base's mean velocity in its heading frame, from a given time."""
-
-    def __init__(self, episode: Episode, from_s: float) -> None:
-        self._world, self._from_s = episode.world, from_s
-        self._previous: tuple[float, ...] | None = None
-        self._travel = [0.0, 0.0, 0.0]
-        self.measured_s = 0.0
-
-    def __call__(self) -> None:
-        now_s, (x, y, heading) = self._world.time_s, self._world.place
-        if self._previous:
-            old_s, old_x, old_y, old_heading = self._previous
-            cos, sin = math.cos(old_heading), math.sin(old_heading)
-            self._travel[0] += (x - old_x) * cos + (y - old_y) * sin
-            self._travel[1] += (y - old_y) * cos - (x - old_x) * sin
-            self._travel[2] += wrap_angle(heading - old_heading)
-            self.measured_s += now_s - old_s
-        if now_s >= self._from_s - 1e-9:
-            self._previous = now_s, x, y, heading
-
-    @property
-    def velocity(self) -> tuple[float, float, float]:
-        """Forward and left in m/s, and counter-clockwise in rad/s."""
-        vx, vy, wz = (part / (self.measured_s or math.inf) for part in self._travel)
-        return vx, vy, wz

@@ -2,35 +2,25 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from functools import partial
+from typing import Literal
 
 import numpy as np
+from pydantic import Field, computed_field
 
-from ..policies.policy import load_policy
-from ..policies.source import PolicySource
+from ..files.documents import Schema
 from ..recordings.recorder import Recorder
 from ..recordings.recording import Recording
-from ..sim.episode import Episode, Setup
 from ..sim.events import Drive
-from ..sim.robots import RobotSource
-from .trial import BranchPoint, StopRule, TrialResult, VelocityMeter, run_trial
+from ..sim.rotations import tilt_cosine_of
+from ..sim.tasks.task import FreeDrive
+from .routine import COMMANDS, Meter, Subject, Velocity, run_until
+from .trial import BranchPoint, TrialResult
 
-Velocity = tuple[float, float, float]
 Verdict = Literal["ok", "fell", "reversed", "overshoots", "weak", "drifts"]
 
 AXES = ("vx", "vy", "wz")
-COMMANDS: dict[str, Velocity] = {
-    "stand": (0, 0, 0),
-    "walk": (0.5, 0, 0),
-    "strafe": (0, 0.3, 0),
-    "turn": (0, 0, 0.8),
-    "walk back": (-0.4, 0, 0),
-    "strafe right": (0, -0.3, 0),
-    "turn right": (0, 0, -0.8),
-}
-"""Each is cut to the policy's own range."""
-OPPOSITE_TRIALS = ("walk back", "strafe right", "turn right")
+TRIALS = ("stand", "walk", "strafe", "turn", "walk back", "strafe right", "turn right")
 # Frame mistakes vanish when the robot faces along x, so it starts facing elsewhere.
 START_YAW_RAD = 2.0
 TRIAL_S = 4.0
@@ -48,15 +38,14 @@ MOST_DRIFT = (0.2, 0.2, 0.25)
 _TOPPLING_COSINE = math.cos(0.7)
 
 
-@dataclass(frozen=True)
-class CommandTrial:
+class CommandTrial(Schema):
     """One command, and what the robot made of it."""
 
     name: str
     command: Velocity
     achieved: Velocity | None
     """None if the robot fell or the run broke."""
-    upright_s: float
+    upright_s: float = Field(exclude=True)
     problem: str = ""
     wobble: float = 0.0
     """Root mean square of the base's roll and pitch rates, in rad/s."""
@@ -72,6 +61,7 @@ class CommandTrial:
         limits = zip(self.command, self.achieved or (0, 0, 0), MOST_DRIFT, strict=True)
         return [i for i, (asked, got, most) in enumerate(limits) if not asked and abs(got) > most]
 
+    @computed_field
     @property
     def verdict(self) -> Verdict:
         """The worst thing that the robot did."""
@@ -87,6 +77,7 @@ class CommandTrial:
                 return "weak"
         return "drifts" if self.drifting_axes else "ok"
 
+    @computed_field
     @property
     def passes(self) -> bool:
         """Sound policies may be weak or drift in any trial but standing and walking forward."""
@@ -100,8 +91,10 @@ class CommandTrial:
             return math.inf
         return math.dist(np.abs(self.achieved), np.abs(self.command)) + 0.5 * self.wobble
 
-    def describe(self) -> str:
-        """Says what went wrong, or "ok"."""
+    @computed_field
+    @property
+    def description(self) -> str:
+        """What went wrong, or "ok"."""
         if self.achieved is None:
             return self.problem
         drifts = " and ".join(f"{AXES[i]} {self.achieved[i]:.2f}" for i in self.drifting_axes)
@@ -113,24 +106,19 @@ class CommandTrial:
             "drifts": f"drifts ({drifts})",
         }.get(self.verdict, "ok")
 
-    def as_data(self) -> dict[str, Any]:
-        """Returns the trial as JSON data."""
-        fields = ("name", "command", "achieved", "problem", "wobble", "verdict", "passes")
-        judged = {"follows": self.verdict == "ok", "description": self.describe()}
-        return {field: getattr(self, field) for field in fields} | judged
 
-
-def describe_failure(result: TrialResult, began_s: float) -> str:
+def describe_failure(result: TrialResult, start_s: float) -> str:
     """Says why a trial was not survived."""
     broke = result.outcome in ("error", "diverged")
-    return result.detail if broke else f"fell after {result.time_s - began_s:.1f} s"
+    return result.detail if broke else f"fell after {result.time_s - start_s:.1f} s"
 
 
 class WalkerTrials:
     """Runs the trials of one policy. Those after `stand` branch from its end, if it stood."""
 
-    def __init__(self, source: PolicySource, robot: RobotSource) -> None:
-        self.episode = episode = Episode(Setup(robot=robot, policy=source.as_data()), load_policy)
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self.episode = episode = subject.episode(FreeDrive())
         episode.world.stand(episode.policy.info.default_pose, (0, 0, START_YAW_RAD))
         self._start = BranchPoint(episode)
         self._ticks = 0
@@ -138,8 +126,8 @@ class WalkerTrials:
 
     def __iter__(self) -> Iterator[CommandTrial]:
         """Runs each trial as it is asked for."""
-        for name, command in COMMANDS.items():
-            trial = self._run(name, command)
+        for name in TRIALS:
+            trial = self._run(name, COMMANDS[name])
             if name == "stand" and trial.achieved:
                 self._start = BranchPoint(self.episode)
             yield trial
@@ -155,40 +143,30 @@ class WalkerTrials:
         recorder = Recorder(self._start.restore(), title=f"check, {name}")
         recording = recorder.recording
         recording.header = recording.header.model_copy(update={"from_start": False})
-        recorder.send(Drive(velocity=self._within_range(COMMANDS[name])))
-        run_trial(recorder, StopRule(self._start.time_s + TRIAL_S, down_for_s=1))
+        recorder.send(Drive(velocity=self._subject.within_range(COMMANDS[name])))
+        run_until(recorder, self._start.time_s + TRIAL_S)
         return recording
 
-    def _within_range(self, command: Velocity) -> Velocity:
-        clipped = np.clip(command, *self.episode.policy.info.command_range.T)
-        vx, vy, wz = np.where(np.multiply(clipped, command) > 0, clipped, 0).tolist()
-        return vx, vy, wz
-
     def _run(self, name: str, command: Velocity, *, quick: bool = False) -> CommandTrial:
-        world, began_s, command = (
-            self.episode.world,
-            self._start.time_s,
-            self._within_range(command),
-        )
-        meter, spins = VelocityMeter(self.episode, began_s + SETTLING_S), []
+        command, start_s = self._subject.within_range(command), self._start.time_s
+        episode = self._start.restore(Drive(velocity=command))
+        world, meter, spins = episode.world, Meter(episode), []
 
         def watch() -> str | None:
             meter()
-            if meter.measured_s:
+            if world.time_s > start_s + SETTLING_S + 1e-9:
                 spins.append(math.hypot(*world.qvel[3:5].tolist()))
                 if not quick:
                     self._count_saturation()
-            qx, qy = world.qpos[4:6].tolist()
-            return "toppled" if quick and 1 - 2 * (qx * qx + qy * qy) < _TOPPLING_COSINE else None
+            topples = quick and tilt_cosine_of(world.qpos[3:7].tolist()) < _TOPPLING_COSINE
+            return "toppled" if topples else None
 
-        stop = StopRule(began_s + (QUICK_TRIAL_S if quick else TRIAL_S) - 1e-9, down_for_s=0)
-        result = self._start.trial(Drive(velocity=command), stop=stop, watch=watch)
-        upright_s = result.time_s - began_s
+        result = run_until(episode, start_s + (QUICK_TRIAL_S if quick else TRIAL_S) - 1e-9, watch)
+        trial = partial(CommandTrial, name=name, command=command, upright_s=result.time_s - start_s)
         if not result.survived:
-            return CommandTrial(name, command, None, upright_s, describe_failure(result, began_s))
-        vx, vy, wz = (round(part, 3) for part in meter.velocity)
-        wobble = float(np.sqrt(np.mean(np.square(spins))))
-        return CommandTrial(name, command, (vx, vy, wz), upright_s, wobble=wobble)
+            return trial(achieved=None, problem=describe_failure(result, start_s))
+        vx, vy, wz = meter.mean(start_s + SETTLING_S).round(3).tolist()
+        return trial(achieved=(vx, vy, wz), wobble=float(np.sqrt(np.mean(np.square(spins)))))
 
     def _count_saturation(self) -> None:
         world = self.episode.world
@@ -208,7 +186,7 @@ class WalkerTrials:
         """Returns the largest of a few small commands that leaves the robot standing, or 0."""
         ignored = 0.0
         for speed in (0.1, 0.2, 0.3) if axis < 2 else (0.2, 0.4, 0.6):
-            vx, vy, wz = (speed * (i == axis) for i in range(3))
+            vx, vy, wz = (speed if i == axis else 0 for i in range(3))
             trial = self._run("creep", (vx, vy, wz))
             is_still = trial.achieved is not None and abs(trial.achieved[axis]) <= 0.2 * speed
             if trial.command[axis] < speed or not is_still:

@@ -5,6 +5,8 @@ The user's file or folder of that name is `./NAME`.
 """
 
 import os
+import shlex
+from pathlib import Path
 
 
 def as_argument(name_or_path: str | os.PathLike[str]) -> str:
@@ -13,6 +15,15 @@ def as_argument(name_or_path: str | os.PathLike[str]) -> str:
     if isinstance(name_or_path, str) or os.path.dirname(text) or not text.strip("."):  # noqa: PTH120
         return text
     return f"./{text}"
+
+
+def command_line(*arguments: str | Path) -> str:
+    """Returns a `surefoot` command to paste into a shell. No `Path` in it looks like a flag."""
+
+    def text_of(path: Path) -> str:
+        return f"./{path.as_posix()}" if path.as_posix().startswith("-") else path.as_posix()
+
+    return shlex.join(["surefoot", *(text_of(a) if isinstance(a, Path) else a for a in arguments)])
 
 
 def shadowing_note(kind: str, name: str) -> str | None:

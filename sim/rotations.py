@@ -94,3 +94,12 @@ def tilt_cosine_of(quat: Sequence[float] | np.ndarray) -> float:
 def wrap_angle(angle_rad: float) -> float:
     """Returns the same angle between -π and π."""
     return math.remainder(angle_rad, math.tau)
+
+
+def movement_in_heading_frame(
+    before: Sequence[float], after: Sequence[float]
+) -> tuple[float, float, float]:
+    """Returns the way forward, to the left and round from one world x, y and heading to another."""
+    cos, sin = math.cos(before[2]), math.sin(before[2])
+    dx, dy = after[0] - before[0], after[1] - before[1]
+    return dx * cos + dy * sin, dy * cos - dx * sin, wrap_angle(after[2] - before[2])

@@ -10,36 +10,32 @@ import argparse
 import csv
 import io
 
-from surefoot.bench.preflight.catalogue_margins import FILE, KEYS, stamp_of, stored_rows
-from surefoot.bench.preflight.running import first_jobs, margin_jobs, run_trials
-from surefoot.diagnosis.preflight.card import margins_of
-from surefoot.diagnosis.preflight.routine import Subject
-from surefoot.diagnosis.preflight.trials import Trials
+from surefoot.diagnosis.jobs import TrialOptions
+from surefoot.diagnosis.preflight.catalogue_margins import FILE, stamp_of, stored_rows
+from surefoot.diagnosis.preflight.running import run_trials
+from surefoot.diagnosis.preflight.trials import MARGIN_KEYS, Trials
 from surefoot.files.atomic import write_text
-from surefoot.files.cores import usable_cores
 from surefoot.files.errors import UnavailableError
 from surefoot.policies import catalogue
-from surefoot.policies.lookup import find_policies_and_robot
-from surefoot.sim.conditions import IDEAL
 
 
-def measure(name: str, stored_stamp: str | None, processes: int) -> dict[str, object] | None:
+def measure(name: str, stored_stamp: str | None, jobs: int | None) -> dict[str, object] | None:
     """Returns a policy's row, or None if the stored one still holds."""
-    (policy,), robot = find_policies_and_robot([name], None, lambda message: None)
-    if (stamp := stamp_of(policy, robot)) == stored_stamp:
+    options = TrialOptions(jobs=jobs)
+    subject = options.subject(name, lambda message: None)
+    if (stamp := stamp_of(subject.policy, subject.robot)) == stored_stamp:
         return None
-    trials = Trials(Subject(policy, robot), IDEAL)
-    stages = first_jobs, margin_jobs
-    run_trials([trials], stages, processes=processes, on_progress=lambda share: None)
+    run_trials([trials := Trials(subject)], None, options, lambda share: None)
     if trials.lost:
-        raise SystemExit(f"{name}: {trials.lost}")
-    return {"policy": name, "robot": robot.file.name, "stamp": stamp} | margins_of(trials)
+        raise SystemExit(f"{name}: {trials.lost.reason}")
+    row = {"policy": name, "robot": subject.robot.file.name, "stamp": stamp}
+    return row | trials.margin_levels()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=catalogue.names("walker"))
-    parser.add_argument("--jobs", type=int, default=usable_cores())
+    parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
     rows = {row["policy"]: row for row in stored_rows()}
     for name in arguments.names:
@@ -51,7 +47,9 @@ def main() -> None:
         if row:
             print(row, flush=True)
             rows[name], text = row, io.StringIO()
-            writer = csv.DictWriter(text, ["policy", "robot", "stamp", *KEYS], lineterminator="\n")
+            writer = csv.DictWriter(
+                text, ["policy", "robot", "stamp", *MARGIN_KEYS], lineterminator="\n"
+            )
             writer.writeheader()
             writer.writerows(rows[key] for key in sorted(rows))
             write_text(FILE, text.getvalue())

@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surefoot.diagnosis.check import check
+from surefoot.diagnosis.routine import Subject
 from surefoot.diagnosis.walker_trials import WalkerTrials
 from surefoot.diagnosis.wiring.joint_fixes import joint_orders
 from surefoot.files.errors import InputError
@@ -190,20 +191,20 @@ PLANTERS: dict[str, Planter] = {
 """By the name that `check` gives to the setting."""
 
 
-class Subject(NamedTuple):
+class RightPolicy(NamedTuple):
     """A right policy on its robot."""
 
     source: PolicySource
     robot: Robot
 
     @staticmethod
-    def of(word: str, robot: str | None = None) -> "Subject":
+    def of(word: str, robot: str | None = None) -> "RightPolicy":
         """Loads a catalogue name, or a path in the mirror."""
         mirror = Path(os.environ["SUREFOOT_MIRROR"]).absolute()
         word, robot = word.format(mirror=mirror), robot and robot.format(mirror=mirror)
         (source,), robot_source = find_policies_and_robot([word], robot, lambda message: None)
         label = Path(word).relative_to(mirror).parts[1] if Path(word).is_absolute() else word
-        return Subject(source.relabelled(label), load_robot(robot_source))
+        return RightPolicy(source.relabelled(label), load_robot(robot_source))
 
     def planted(self, seeds: dict[str, float]) -> tuple[PolicySource, str] | None:
         """Returns the policy with a mistake in each setting, unless it still passes."""
@@ -213,7 +214,7 @@ class Subject(NamedTuple):
         if None in words or source.digest == self.source.digest:
             return None
         try:
-            passes = all(trial.passes for trial in WalkerTrials(source, self.robot.source))
+            passes = all(trial.passes for trial in WalkerTrials(Subject(source, self.robot.source)))
         except InputError:  # It is refused when it is loaded, so it needs no search.
             return None
         return None if passes else (source, " + ".join(map(str, words)))
@@ -222,13 +223,15 @@ class Subject(NamedTuple):
 class Case(NamedTuple):
     """A policy with planted mistakes."""
 
-    subject: Subject
+    subject: RightPolicy
     settings: set[str]
     source: PolicySource
     words: str
 
 
-def draw_case(group: list[Subject], first: str, size: int, chance: random.Random) -> Case | None:
+def draw_case(
+    group: list[RightPolicy], first: str, size: int, chance: random.Random
+) -> Case | None:
     """Plants a mistake in the setting `first` and in `size - 1` others, unless none spoils."""
     for _ in range(MOST_DRAWS):
         subject, others = chance.choice(group), [key for key in PLANTERS if key != first]
@@ -239,7 +242,7 @@ def draw_case(group: list[Subject], first: str, size: int, chance: random.Random
     return None
 
 
-def planted_cases(groups: list[list[Subject]], size: int, seed: int) -> Iterator[Case]:
+def planted_cases(groups: list[list[RightPolicy]], size: int, seed: int) -> Iterator[Case]:
     """Yields different cases without end, for each setting and each group of robots in turn."""
     chance, seen = random.Random(f"{seed} {size}"), set()
     for first, group in itertools.cycle(itertools.product(PLANTERS, groups)):
@@ -248,11 +251,11 @@ def planted_cases(groups: list[list[Subject]], size: int, seed: int) -> Iterator
             yield case
 
 
-def moves_as_before(subject: Subject, file: Document) -> bool:
+def moves_as_before(subject: RightPolicy, file: PolicyFile) -> bool:
     """Whether a fixed policy walks, strafes and turns as the right one does."""
-    fixed = subject.source.with_file(PolicyFile.model_validate(file))
+    fixed = subject.source.with_file(file)
     right, found = (
-        WalkerTrials(source, subject.robot.source) for source in (subject.source, fixed)
+        WalkerTrials(Subject(source, subject.robot.source)) for source in (subject.source, fixed)
     )
     return all(
         abs(right.quick(name).error - found.quick(name).error) < 1e-4
@@ -260,22 +263,24 @@ def moves_as_before(subject: Subject, file: Document) -> bool:
     )
 
 
-def share_named(groups: list[list[Subject]], size: int, count: int, seed: int) -> float:
+def share_named(groups: list[list[RightPolicy]], size: int, count: int, seed: int) -> float:
     """Checks `count` planted cases, and prints each and the totals."""
     named, restored, spent_s = 0, 0, 0.0
     for subject, settings, source, words in itertools.islice(
         planted_cases(groups, size, seed), count
     ):
         began_s = time.process_time()
-        findings = check(source, subject.robot.source)
+        findings = check(Subject(source, subject.robot.source))
         spent_s += (cost_s := time.process_time() - began_s)
-        best = findings["fixes"][0] if findings["fixes"] else {"settings": [], "change": "no fix"}
-        named += (is_named := set(best["settings"]) == settings)
-        restored += (is_restored := is_named and moves_as_before(subject, best["file"]))
+        best = findings.fixes[0] if findings.fixes else None
+        is_named = best is not None and set(best.settings) == settings
+        is_restored = best is not None and is_named and moves_as_before(subject, best.file)
+        named, restored = named + is_named, restored + is_restored
+        change = best.change if best else "no fix"
         mark = "exact " if is_restored else "named " if is_named else "MISSED"
         print(
-            f"{mark} {source.label} on {subject.robot.name}: {words} -> {best['change']} "
-            f"({findings['search_trials']} trials, {cost_s:.1f} s)",
+            f"{mark} {source.label} on {subject.robot.name}: {words} -> {change} "
+            f"({findings.search_trials} trials, {cost_s:.1f} s)",
             flush=True,
         )
     if not count:
@@ -287,17 +292,17 @@ def share_named(groups: list[list[Subject]], size: int, count: int, seed: int) -
     return named / count
 
 
-def right_policies_are_left_alone(sound: list[Subject], failing: list[Subject]) -> bool:
+def right_policies_are_left_alone(sound: list[RightPolicy], failing: list[RightPolicy]) -> bool:
     """Checks policies that are wired rightly, and prints what was proposed and the time taken."""
     wrong, slowest_s = 0, 0.0
     for subject in (*sound, *failing):
         began_s = time.process_time()
-        findings = check(subject.source, subject.robot.source)
-        if findings["ok"]:
+        findings = check(Subject(subject.source, subject.robot.source))
+        if findings.ok:
             slowest_s = max(slowest_s, time.process_time() - began_s)
-        if findings["fixes"] or findings["ok"] != (subject in sound):
+        if findings.fixes or findings.ok != (subject in sound):
             wrong += 1
-            print(f"WRONG  {findings['verdict']}")
+            print(f"WRONG  {findings.verdict}")
     count = len(sound) + len(failing)
     print(f"{count - wrong} of {count} right policies judged rightly and given no fix")
     print(f"The slowest sound policy took {slowest_s:.1f} s of CPU\n")
@@ -312,8 +317,11 @@ def main() -> int:
     parser.add_argument("--pairs", type=int, default=20)
     parser.add_argument("--skip-right", action="store_true", help="check no unchanged policy")
     flags = parser.parse_args()
-    groups = [[Subject.of(word) for word in words] for words in (HUMANOIDS, QUADRUPEDS)]
-    sound, failing = [*itertools.chain(*groups)], [Subject.of(*pair) for pair in FAILING_BUT_RIGHT]
+    groups = [[RightPolicy.of(word) for word in words] for words in (HUMANOIDS, QUADRUPEDS)]
+    sound, failing = (
+        [*itertools.chain(*groups)],
+        [RightPolicy.of(*pair) for pair in FAILING_BUT_RIGHT],
+    )
     met = [
         flags.skip_right or right_policies_are_left_alone(sound, failing),
         share_named(groups, 1, flags.singles, flags.seed) >= LEAST_SINGLES,

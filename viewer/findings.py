@@ -2,73 +2,65 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from ..diagnosis import check, shrink
+from ..diagnosis.finding import Finding
+from ..diagnosis.routine import Subject
+from ..diagnosis.walker_trials import CommandTrial
+from ..diagnosis.wiring.search import AnyTrial
 from ..files.cores import usable_cores
-from ..files.paths import unused_path
-from ..policies.source import PolicySource
+from ..files.pool import WorkerOptions
 from ..recordings.recording import Recording
 from ..recordings.storage import load_recording
 from ..rendering.headless import OnProgress
-from ..sim.robots import RobotSource
 from .playback import OpenRun
 from .workspace import Workspace
 
 
-class Finding(NamedTuple):
-    """One sentence about a policy."""
+class Findings(NamedTuple):
+    """What was found about one policy."""
 
-    level: Literal["pass", "warn", "fail"]
-    sentence: str
-    replay: Callable[[], Recording] | None = None
-    """Makes or reads the run that shows it, which may take a second."""
-    time_s: float | None = None
-    """Where in that run to look."""
+    findings: list[Finding]
+    replay: Callable[[str], Recording]
+    """Makes or reads a finding's `recording`, which may take a second."""
 
 
-def _trial_in_words(trial: dict[str, Any]) -> str:
-    words = f"{trial['name'].capitalize()}: {trial['description']}"
-    if trial["verdict"] == "ok" and any(command := trial.get("command") or ()):
-        axis = int(np.argmax(np.abs(command)))
-        unit = "rad/s" if axis == 2 else "m/s"
-        words += f", {trial['achieved'][axis]:.2f} of {command[axis]:.2f} {unit}"
-    return words
+def _of_trial(trial: AnyTrial) -> Finding:
+    sentence = f"{trial.name.capitalize()}: {trial.description}"
+    if trial.verdict != "ok":
+        level = "warn" if trial.passes else "fail"
+        return Finding(level=level, sentence=sentence, recording=trial.name)
+    if isinstance(trial, CommandTrial) and trial.achieved and any(trial.command):
+        unit = "rad/s" if trial.axis == 2 else "m/s"
+        sentence += f", {trial.achieved[trial.axis]:.2f} of {trial.command[trial.axis]:.2f} {unit}"
+    return Finding(level="pass", sentence=sentence, recording=trial.name)
 
 
-def check_findings(source: PolicySource, robot: RobotSource, _: OnProgress) -> list[Finding]:
+def check_findings(subject: Subject, _: OnProgress) -> Findings:
     """Runs `surefoot check`, and returns its verdict, its trials and its warnings."""
-    found = check.check(source, robot)
-    findings = [Finding("pass" if found["ok"] else "fail", found["verdict"])]
-    for trial in [*found["trials"], *found.get("opposite_trials", ())]:
-        level = "fail" if not trial["passes"] else "pass" if trial["verdict"] == "ok" else "warn"
-        replay = partial(check.replay_trial, source, robot, trial["name"])
-        findings.append(Finding(level, _trial_in_words(trial), replay))
-    return findings + [Finding("warn", warning) for warning in found["warnings"]]
+    result = check.check(subject)
+    verdict = Finding(level="pass" if result.ok else "fail", sentence=result.verdict)
+    warnings = [Finding(level="warn", sentence=warning) for warning in result.warnings]
+    findings = [verdict, *map(_of_trial, result.trials), *warnings]
+    return Findings(findings, partial(check.replay_trial, subject))
 
 
-def preflight_findings(
-    source: PolicySource, robot: RobotSource, on_progress: OnProgress
-) -> list[Finding]:
+def preflight_findings(subject: Subject, on_progress: OnProgress) -> Findings:
     """Runs `surefoot preflight` into a folder under `runs/`, and returns its card's findings."""
-    from ..bench.preflight.running import run_preflight
+    from ..bench.reports.preflight import REPORT, write_preflight
+    from ..diagnosis.preflight.running import IMPERFECT
 
-    out = unused_path(Path("runs", "preflight"))
-    jobs = max(usable_cores() - 1, 1)  # One core is left to the window.
-    (card,) = run_preflight([source], robot, out, jobs=jobs, on_progress=on_progress)
-    findings = [Finding(card.level, f"{card.summary} The card is {out / 'report.html'}.")]
-    for found in card.findings:
-        replay = partial(load_recording, out / found.recording) if found.recording else None
-        findings.append(Finding(found.level, found.sentence, replay, found.time_s))
-    return findings + [Finding("warn", note) for note in card.notes]
+    workers = WorkerOptions(jobs=max(usable_cores() - 1, 1))  # One core is left to the window.
+    preflight, folder = write_preflight([subject], IMPERFECT, workers, on_progress=on_progress)
+    (card,) = preflight.policies
+    summary = Finding(level=card.level, sentence=f"{card.summary} The card is {folder / REPORT}.")
+    notes = [Finding(level="warn", sentence=note) for note in card.notes]
+    return Findings([summary, *card.findings, *notes], lambda path: load_recording(folder / path))
 
 
-def open_finding(work: Workspace, finding: Finding) -> None:
+def open_finding(work: Workspace, found: Findings, finding: Finding) -> None:
     """Starts a job that shows a finding's run, from just before what it is about."""
-
     policy_list = work.policy_list
 
     def show(recording: Recording) -> None:
@@ -78,8 +70,8 @@ def open_finding(work: Workspace, finding: Finding) -> None:
         if not work.session.jump_to_fall() and finding.time_s:
             work.session.seek(finding.time_s - 1)
 
-    if replay := finding.replay:
-        work.jobs.start("Opening the replay", lambda _: replay(), show)
+    if name := finding.recording:
+        work.jobs.start("Opening the replay", lambda _: found.replay(name), show)
 
 
 def shrink_selected(work: Workspace) -> None:

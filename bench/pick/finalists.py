@@ -4,43 +4,42 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from ...diagnosis.preflight.card import Card
-from ...diagnosis.preflight.routine import IMPERFECT
+from ...diagnosis.preflight import card
+from ...diagnosis.preflight.running import IMPERFECT
+from ...diagnosis.routine import Subject
 from ...files.documents import read_json, validate
 from ...files.errors import InputError
 from ...files.paths import file_stem
 from ...policies.source import PolicySource
+from ...sim.conditions import Conditions
 from ...sim.model import Physics
-from ..preflight.folder import DOCUMENT, REPORT
-from ..preflight.running import HANG_TIMEOUT_S, run_preflight
+from ..reports.pages import REPORT
+from ..reports.preflight import DOCUMENT, write_preflight
 from .outcome import Preflight
 from .request import PickRequest
 
 
-def _stored_card(folder: Path, policy: PolicySource) -> Card | None:
-    with suppress(InputError, LookupError, TypeError):  # Then the preflight is run again.
-        document = read_json(folder / DOCUMENT)["policies"][0]
-        for finding in document["findings"]:
-            del finding["command"]
-        card = validate(Card, document)
-        is_whole = (folder / REPORT).exists() and not card.finding("lost")
-        return card if card.digest == policy.digest and is_whole else None
+def _stored_card(folder: Path, policy: PolicySource, conditions: Conditions) -> card.Card | None:
+    with suppress(InputError, ValueError):  # Then the preflight is run again.
+        stored = validate(card.Preflight, read_json(folder / DOCUMENT))
+        (found,) = stored.policies
+        is_whole = (folder / REPORT).exists() and not found.finding("lost")
+        if is_whole and found.digest == policy.digest and stored.imperfect_robot == conditions:
+            return found
     return None
 
 
 def preflight_of(
     request: PickRequest, policy: PolicySource, on_progress: Callable[[float], object]
 ) -> Preflight:
-    """Runs a finalist's preflight, unless the folder has it."""
+    """Runs a finalist's preflight under the race's flags, unless the folder has that very one."""
     place = Path("preflight", file_stem(policy.label))
-    if not (card := _stored_card(request.folder / place, policy)):
-        (card,) = run_preflight(
-            [policy],
-            request.campaign.robot,
-            request.folder / place,
-            conditions=request.suite_options.conditions(Physics(), IMPERFECT),
-            jobs=request.options.jobs,
-            hang_timeout_s=max(request.options.hang_timeout, HANG_TIMEOUT_S),
-            on_progress=on_progress,
-        )
-    return Preflight(level=card.level, summary=card.summary, report=(place / REPORT).as_posix())
+    folder, conditions = (
+        request.folder / place,
+        request.suite_options.conditions(Physics(), IMPERFECT),
+    )
+    if not (found := _stored_card(folder, policy, conditions)):
+        subject = Subject(policy, request.campaign.robot)
+        written = write_preflight([subject], conditions, request.options, folder, on_progress)
+        (found,) = written.preflight.policies
+    return Preflight(level=found.level, summary=found.summary, report=(place / REPORT).as_posix())

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from ...diagnosis.preflight.rules import Level
+from ...diagnosis.finding import Level
 from ...files.atomic import write_json
 from ...files.documents import Schema, read_json, validate
 from ...files.errors import error_context

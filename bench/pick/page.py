@@ -1,14 +1,11 @@
 """The opening of a race's `report.html`: the answer, and charts against the training step."""
 
 from collections.abc import Sequence
-from pathlib import Path
-
-import jinja2
 
 from ...recordings.measures import MEASURES
 from ..campaign.results import Results
-from ..preflight.drawing import Chart
-from ..reports.pages import TEMPLATES
+from ..reports.chart import Chart, shortened
+from ..reports.pages import render
 from ..reports.tables import MAIN_MEASURES
 from .outcome import Entry, Outcome
 
@@ -38,8 +35,8 @@ class _Axis:
             return chart
         is_named = is_wide and len(self.x) <= _MOST_NAMES
         for label, x in list(self.x.items())[:: 1 + len(self.x) // (_MOST_NAMES + 1)]:
-            name = label if len(label) <= _LONGEST_NAME else f"…{label[1 - _LONGEST_NAME :]}"
-            chart.label("middle", x, 0, name if is_named else str(x), (0, 16))
+            name = shortened(label, _LONGEST_NAME) if is_named else str(x)
+            chart.label("middle", x, 0, name, (0, 16))
         return chart
 
     def plot(self, chart: Chart, values: dict[str, float], style: str = "") -> None:
@@ -47,7 +44,7 @@ class _Axis:
         shown = [entry for entry in self.entries if entry.policy in values]
         if self.is_steps:
             labels = [entry.policy for entry in shown]
-            chart.line("trace", (self.x[p] for p in labels), (values[p] for p in labels))
+            chart.line("trace faint", (self.x[p] for p in labels), (values[p] for p in labels))
         for entry in shown:
             chart.dot(f"{entry.status} {style}", self.x[entry.policy], values[entry.policy])
 
@@ -92,10 +89,8 @@ def race_section(results: Results) -> str:
     if not (outcome := Outcome.read(results.folder.path)):
         return ""
     axis = _Axis([entry for entry in outcome.checkpoints if entry.status != "unusable"])
-    templates = TEMPLATES.overlay(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates")
-    )
-    return templates.get_template("race.html.jinja").render(
+    return render(
+        "pick.html",
         outcome=outcome,
         against="training step" if axis.is_steps else "place",
         wide_charts=[_score_chart(axis), _drop_chart(axis, outcome)],

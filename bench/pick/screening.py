@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...diagnosis.check import check
+from ...diagnosis.routine import Subject
 from ...files.atomic import write_json
 from ...files.documents import read_json, validate
 from ...files.errors import InputError, UnavailableError, error_context
@@ -56,13 +57,12 @@ def _copies(policies: Sequence[PolicySource], stored: Sequence[str]) -> dict[str
 
 def _check(robot: RobotSource, policy: PolicySource) -> _Checked:
     try:
-        found = check(policy, robot, fixes=False)
+        found = check(Subject(policy, robot), quick=True)
     except UnavailableError as error:
         return _Checked(policy.label, str(error), was_run=False)
     except InputError as error:
         return _Checked(policy.label, without_folders(str(error)), was_run=False)
-    fault = "it " + found["verdict"].removeprefix(f"{policy.label} ").removesuffix(".")
-    return _Checked(policy.label, "" if found["ok"] else without_folders(fault))
+    return _Checked(policy.label, "" if found.ok else without_folders(f"it {found.summary}"))
 
 
 def _lost(policy: PolicySource, why: str) -> _Checked:

@@ -1,21 +1,40 @@
-"""What every HTML page and SVG plot shares: templates, colours and the marks of an axis."""
+"""What every page and plot shares: the templates, the colours and the command for a replay."""
 
-import math
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
+from ...files.names import command_line
 from ...rendering.runs import PALETTE
+from ..campaign.runs import Case
 
-COLOURS = ["#" + bytes(round(215 * channel) for channel in rgb).hex() for rgb in PALETTE]
-
-TEMPLATES = jinja2.Environment(
+REPORT = "report.html"
+_TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
+
+
+def render(template: str, **values: Any) -> str:
+    """Fills in one of the templates, which is named without its `.jinja`."""
+    return _TEMPLATES.get_template(f"{template}.jinja").render(values)
+
+
+def colour_of(number: int) -> str:
+    """Returns the colour of the policy at a place in a list."""
+    return "#" + bytes(round(215 * channel) for channel in PALETTE[number % len(PALETTE)]).hex()
+
+
+def replay_command(path: Path, case: Case | None = None, policy: str | None = None) -> str:
+    """Returns the command that opens a recording, or a case of a result folder."""
+    flags = list(case.flags) if case else []
+    if policy:
+        flags.append(f"--policy={policy}")
+    return command_line("replay", path, *flags)
 
 
 def folder_in_commands(folder: Path) -> Path:
@@ -25,9 +44,3 @@ def folder_in_commands(folder: Path) -> Path:
     """
     inside = folder.absolute().is_relative_to(Path.cwd()) and ".." not in folder.parts
     return folder.absolute().relative_to(Path.cwd()) if inside else Path()
-
-
-def round_step(span: float, count: int) -> float:
-    """Returns a round distance between about `count` axis marks."""
-    power = 10 ** math.floor(math.log10(span / count))
-    return next(step * power for step in (1, 2, 2.5, 5, 10) if step * power * count >= span)

@@ -1,13 +1,12 @@
-"""`report.html` and the push envelope: single files that need no network and run no script."""
+"""A result folder's `report.html`: one file that needs no network and runs no script."""
 
-import math
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...diagnosis import limits
+import numpy as np
+
 from ...files.atomic import write_text
 from ...files.errors import error_context
 from ...recordings.measures import MEASURES
@@ -15,25 +14,26 @@ from ...sim.pushes import body_in_words
 from ..campaign.results import Results
 from ..campaign.runs import Run
 from . import tables
-from .pages import COLOURS, TEMPLATES, folder_in_commands, round_step
+from .chart import Chart
+from .pages import REPORT, colour_of, folder_in_commands, render, replay_command
 
 MAX_CASES_SHOWN, MAX_RUNS_SHOWN = 1000, 6500
 
 
-def replay_command(folder: Path, run: Run, *, alone: bool = False) -> str:
-    """Returns the command that replays a run's case, with only its policy if `alone`."""
-    policy = [f"--policy={run.policy}"] if alone else []
-    return shlex.join(["surefoot", "replay", folder.as_posix(), *run.case.flags, *policy])
-
-
-def _survival_curve(losses_s: Sequence[float], runs: int, end_s: float) -> str:
-    """An SVG path in a box of 100 by 100."""
-    drops = Counter(round(100 * loss_s / end_s, 1) for loss_s in losses_s)
-    path, fallen = "M0 0", 0
-    for x, count in sorted(drops.items()):
-        fallen += count
-        path += f"H{x}V{100 * fallen / runs:.1f}"
-    return path + "H100"
+def _survival_chart(policies: Sequence[dict[str, Any]], end_s: float) -> Chart:
+    chart = Chart(
+        "Share of runs that have not fallen", (860, 310), (0, end_s), (0, 1), (10, 20, 24, 44)
+    )
+    chart.x_axis(8, "{:g} s")
+    chart.y_axis(4, "{:.0%}")
+    for policy in policies:
+        # Falls within a pixel of each other make one step, to keep the page light.
+        drops = sorted(Counter(round(loss_s / end_s, 3) for loss_s in policy["losses_s"]).items())
+        times_s = [0, *(share * end_s for share, _ in drops), end_s]
+        standing = 1 - np.cumsum([0, *(count for _, count in drops)]) / policy["runs"]
+        steps = np.repeat(times_s, 2)[1:-1], np.repeat(standing, 2)
+        chart.line("series", *steps, policy["colour"], policy["policy"])
+    return chart
 
 
 def _fall_counts(runs: Sequence[Run]) -> dict[str, Any]:
@@ -66,72 +66,35 @@ def write_report(results: Results, summary: dict[str, Any], opening: str = "") -
             {
                 **totals,
                 "source": campaign.policy(label),
-                "colour": COLOURS[number % len(COLOURS)],
+                "colour": colour_of(number),
                 "losses_s": [run.survival_s for run in runs if run.outcome == "fell" or run.broke],
                 "fall_counts": _fall_counts(runs),
                 "shown": {run.case: run for run in runs if run.case in shown},
                 "videos": [run for run in runs if videos and run.stem in videos],
             }
         )
-    for policy in policies:
-        policy["curve"] = _survival_curve(policy["losses_s"], policy["runs"], end_s)
-    step_s = round_step(end_s, 8)
     by_test: dict[str, list[Any]] = {}
     for case in cases:
         by_test.setdefault(case.test, []).append(case)
     pairs = [policy["against_best"] for policy in policies if policy["against_best"]]
     replayed = folder_in_commands(folder.path)
-    page = TEMPLATES.get_template("report.html.jinja").render(
+    shown_tables = tables.score_tables(campaign.scoring, summary)
+    if pairs:
+        shown_tables.append(tables.pairs_table({"merit": campaign.scoring.merit_name}, pairs))
+    page = render(
+        "report.html",
         summary=summary,
         opening=opening,
         campaign=campaign,
-        tables=[
-            *tables.score_tables(campaign.scoring, summary),
-            *[tables.pairs_table({"merit": campaign.scoring.merit_name}, pairs)] * bool(pairs),
-            *tables.measures_table(summary, list(MEASURES)),
-        ],
+        tables=shown_tables + tables.measures_table(summary, list(MEASURES)),
         in_own_folder=not replayed.parts,
         policies=policies,
         cases=cases,
         by_test=by_test,
         case_count=len(results.cases),
-        times_s=[i * step_s for i in range(int(end_s / step_s) + 1)],
-        end_s=end_s,
-        command=lambda run: replay_command(replayed, run, alone=True),
+        survival=_survival_chart(policies, end_s),
+        command=lambda run: replay_command(replayed, run.case, run.policy),
     )
     with error_context(folder.path):
-        write_text(path := folder.path / "report.html", page)
+        write_text(path := folder.path / REPORT, page)
     return path
-
-
-def write_envelope(found: Sequence[dict[str, Any]], path: Path) -> None:
-    """Draws the push envelope: a polar plot for each gait, with the robot facing up."""
-    strongest = max(
-        side["best"] or 0
-        for policy in found
-        for around in policy["push_n"].values()
-        for side in around
-    )
-    step_n = round_step(max(strongest, 10), 4)
-    rings_n = [step_n * (i + 1) for i in range(math.ceil(max(strongest, 10) / step_n))]
-
-    def points(around: Sequence[dict[str, Any]], key: str) -> str:
-        polar = [
-            (160 * (side[key] or 0) / rings_n[-1], math.radians(side["direction_deg"]))
-            for side in around
-        ]
-        return " ".join(
-            f"{-radius * math.sin(angle):.1f},{-radius * math.cos(angle):.1f}"
-            for radius, angle in polar
-        )
-
-    page = TEMPLATES.get_template("envelope.svg.jinja").render(
-        policies=found,
-        gaits=limits.GAITS,
-        push_s=limits.PUSH_S,
-        rings_n=rings_n,
-        points=points,
-        colours=COLOURS,
-    )
-    with error_context(path):
-        write_text(path, page)

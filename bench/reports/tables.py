@@ -67,7 +67,7 @@ def score_tables(scoring: Scoring, summary: dict[str, Any]) -> list[Table]:
     tables = scoring.tables(summary)
     first, verdicts = tables[0], [policy["verdict"] for policy in summary["policies"]]
     if any(verdicts):
-        at = len(first.columns) - (first.columns[-1] == "licence")
+        at = -1 if first.columns[-1] == "licence" else len(first.columns)
         for row, cell in zip([first.columns, *first.rows], ["verdict", *verdicts], strict=True):
             row.insert(at, cell or "-")
         first.notes.append(_RACE_NOTE if summary["is_race"] else _VERDICT_NOTE)
@@ -81,7 +81,7 @@ def _digits(comparison: Mapping[str, Any]) -> int:
 def _ranking_table(comparison: Mapping[str, Any], scoring: Scoring) -> Table:
     places, place = {}, 1
     for tie in comparison["ties"]:
-        places |= dict.fromkeys(tie, f"{place}{'=' * (len(tie) > 1)}")
+        places |= dict.fromkeys(tie, f"{place}=" if len(tie) > 1 else str(place))
         place += len(tie)
     rows = [
         [
@@ -109,12 +109,14 @@ def _verdict(pair: Mapping[str, Any]) -> str:
 
 
 def _cases_that_differ(pair: Mapping[str, Any]) -> list[str]:
-    return [
-        f"{pair[side]} completes and {pair[other]} does not: {', '.join(cases[:_CASES_SHOWN])}"
-        + f" and {len(cases) - _CASES_SHOWN} more" * (len(cases) > _CASES_SHOWN)
-        for side, other in (("first", "second"), ("second", "first"))
-        if (cases := pair[f"only_{side}"])
-    ]
+    notes = []
+    for side, other in (("first", "second"), ("second", "first")):
+        if cases := pair[f"only_{side}"]:
+            named = ", ".join(cases[:_CASES_SHOWN])
+            if len(cases) > _CASES_SHOWN:
+                named += f" and {len(cases) - _CASES_SHOWN} more"
+            notes.append(f"{pair[side]} completes and {pair[other]} does not: {named}")
+    return notes
 
 
 def pairs_table(comparison: Mapping[str, Any], pairs: Sequence[Mapping[str, Any]]) -> Table:
@@ -122,14 +124,14 @@ def pairs_table(comparison: Mapping[str, Any], pairs: Sequence[Mapping[str, Any]
     rows, digits = [], _digits(comparison)
     for pair in pairs:
         low, high = pair["merit_gap_ci95"]
+        interval = f" ({low:+.{digits}f} to {high:+.{digits}f})" if low < high else ""
         rows.append(
             [
                 f"{pair['first']} : {pair['second']}",
                 str(pair["cases"]),
                 f"{len(pair['only_first'])} : {len(pair['only_second'])}",
                 f"{pair['completion_p_holm']:.3f}",
-                f"{pair['merit_gap']:+.{digits}f}"
-                + f" ({low:+.{digits}f} to {high:+.{digits}f})" * (low < high),
+                f"{pair['merit_gap']:+.{digits}f}{interval}",
                 f"{pair['merit_p_holm']:.3f}",
                 _verdict(pair),
             ]

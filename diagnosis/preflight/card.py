@@ -1,45 +1,25 @@
 """The report card of one policy: its findings, measures and margins."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
 from ...files.documents import Schema
-from ...files.paths import file_stem
 from ...files.phrases import listed
 from ...recordings.measures import MEASURES
-from ...recordings.storage import SUFFIX
-from ...sim.robots import Robot
-from .findings import Observation, observations
-from .margins import LEVELS as MARGIN_LEVELS
-from .margins import MOTION_S
-from .routine import STAND_IN_MOTION, STEPS_S
-from .rules import LEVELS, RULES, Level
+from ...sim.conditions import Conditions
+from ...sim.robots import Robot, load_robot
+from ..finding import LEVELS, Finding, Level, worst_level
+from ..margins import MOTION_S
+from ..routine import STEPS_S
+from ..tracker_trials import STAND_IN_MOTION
+from .findings import findings_of
+from .rules import RULES
 from .runs import LONGEST_RUN_S, Measures
 from .trials import Trials
 
 _TRAITS_IN_A_SUMMARY = 4
-
-
-class Finding(Schema):
-    """One number, judged by one rule."""
-
-    topic: str
-    """The rule's key."""
-    title: str
-    level: Level
-    figure: str
-    """The number in a few characters."""
-    value: float | None
-    """The number in the unit of the thresholds."""
-    warn_at: float | None = None
-    fail_at: float | None = None
-    sentence: str
-    recording: str | None = None
-    """The path of the trial's recording, from the preflight's folder."""
-    time_s: float = 0
-    """Where in the recording to look."""
 
 
 class Card(Schema):
@@ -58,7 +38,7 @@ class Card(Schema):
     imperfect_measures: Measures
     """The worst of the imperfect robots, each over its whole run."""
     margins: dict[str, float | None]
-    """The hardest level that was survived, and for `push_n` the least push that was not."""
+    """The hardest level that was survived on every seed."""
     notes: list[str]
 
     def finding(self, topic: str) -> Finding | None:
@@ -66,37 +46,16 @@ class Card(Schema):
         return next((finding for finding in self.findings if finding.topic == topic), None)
 
 
-def worst_level(levels: Iterable[Level]) -> Level:
-    """Returns the worst of some levels."""
-    return LEVELS[max(map(LEVELS.index, levels), default=0)]
+class Preflight(Schema):
+    """The content of `preflight.json`."""
 
-
-def _finding(seen: Observation, label: str) -> Finding:
-    rule = RULES[seen.topic]
-    return Finding(
-        topic=seen.topic,
-        title=rule.title,
-        level=rule.level_of(seen.value),
-        figure=seen.figure or rule.form.format(seen.value),
-        value=float(f"{seen.value:.4g}") if math.isfinite(seen.value) else None,
-        warn_at=rule.warn,
-        fail_at=rule.fail,
-        sentence=f"{seen.statement} ({rule.describe()}).",
-        recording=f"recordings/{file_stem(label)}-{seen.evidence.name}{SUFFIX}",
-        time_s=seen.evidence.time_s,
-    )
-
-
-def _lost_finding(reason: str) -> Finding:
-    sentence = f"A trial gave no result, because {reason}."
-    return Finding(
-        topic="lost",
-        title="trials",
-        level="fail",
-        figure="broke off",
-        value=None,
-        sentence=sentence,
-    )
+    format: Literal[2] = 2
+    level: Level
+    robot: str
+    motor_model: str
+    imperfect_robot: Conditions
+    versions: dict[str, str]
+    policies: list[Card]
 
 
 def _summary(trials: Trials, findings: Sequence[Finding]) -> str:
@@ -138,15 +97,11 @@ def _worst_measures(trials: Trials) -> Measures:
     }
 
 
-def margins_of(trials: Trials) -> dict[str, float | None]:
-    """Returns the `margins` of a card."""
-    found = {key: margin.passed for key, margin in trials.margins.items()}
-    push = trials.least_push
-    return {key: found.get(key) for key in MARGIN_LEVELS} | {"push_n": push and push.force_n}
-
-
 def _notes(trials: Trials, robot: Robot) -> list[str]:
-    subject, notes = trials.subject, list(trials.wiring.warnings if trials.wiring else ())
+    subject, notes = trials.subject, []
+    if wiring := trials.wiring:
+        settled = None if subject.step_s == STEPS_S[0] else wiring.result.chatter_warning
+        notes += [warning for warning in wiring.result.warnings if warning != settled]
     if subject.motion and subject.motion.name == STAND_IN_MOTION:
         notes.append("It only stood and swung its arms. Try it on a motion of yours with --motion.")
     if trials.margins and subject.motion_s > MOTION_S:
@@ -157,7 +112,6 @@ def _notes(trials: Trials, robot: Robot) -> list[str]:
     if subject.motion and subject.motion_s > LONGEST_RUN_S:
         notes.append(f"Only the first {LONGEST_RUN_S:g} s of the motion were tried.")
     if subject.step_s != STEPS_S[0]:
-        notes = [note for note in notes if "PD loop" not in note]  # The finer step has met that.
         notes.append(
             f"Its gains make the simulation ring at a {1000 * STEPS_S[0]:g} ms step, "
             f"so it was run at {1000 * subject.step_s:g} ms."
@@ -173,27 +127,27 @@ def _notes(trials: Trials, robot: Robot) -> list[str]:
     return notes
 
 
-def judge(trials: Trials, robot: Robot) -> tuple[Card, dict[str, bytes]]:
-    """Returns a policy's card, and the content of each recording that its findings name."""
-    label, seen = trials.subject.policy.label, list(observations(trials, robot))
-    findings = [_finding(one, label) for one in seen]
-    recordings = {
-        str(finding.recording): one.evidence.recording
-        for finding, one in zip(findings, seen, strict=True)
-    }
-    topics = list(RULES)
-    findings.sort(key=lambda finding: (-LEVELS.index(finding.level), topics.index(finding.topic)))
+def judge(trials: Trials) -> Card:
+    """Returns a policy's card."""
+    robot, topics = load_robot(trials.subject.robot), list(RULES)
+    findings = sorted(
+        findings_of(trials, robot),
+        key=lambda finding: (-LEVELS.index(finding.level), topics.index(finding.topic)),
+    )
     if trials.lost:
-        findings.insert(0, _lost_finding(trials.lost))
-    card = Card(
-        policy=label,
+        sentence = f"A trial gave no result, because {trials.lost.reason}."
+        lost = Finding(
+            topic="lost", title="trials", level="fail", figure="broke off", sentence=sentence
+        )
+        findings.insert(0, lost)
+    return Card(
+        policy=trials.subject.policy.label,
         digest=trials.subject.policy.digest,
         level=worst_level(finding.level for finding in findings),
         summary=_summary(trials, findings),
         findings=findings,
         measures=_measures(trials),
         imperfect_measures=_worst_measures(trials),
-        margins=margins_of(trials),
+        margins=trials.margin_levels(),
         notes=_notes(trials, robot),
     )
-    return card, recordings

@@ -1,23 +1,20 @@
 """Turns the results of a policy's trials into findings: one sentence for each rule."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ...files.user_files import without_folders
 from ...recordings.measures import VIBRATION_ABOVE_HZ
 from ...sim.pushes import body_in_words
 from ...sim.robots import Robot
-from ..limits import PUSH_S
-from .margins import LEVELS, Margin, MarginKey, levels_of
-from .pushes import LeastPush
-from .routine import Evidence, describe_ending
-from .rules import RULES
-from .runs import Load, RoutineRun
-from .trials import Trials
-from .vibration import Vibration
-from .wiring import WiringCheck
+from ..finding import Evidence, Finding
+from ..margins import PUSH_S, levels_of, unit_of
+from ..routine import Subject
+from .rules import RULES, judged
+from .runs import FULL_ROUTINE, Load, RoutineRun
+from .trials import MARGIN_KEYS, Trials, Vibration, WiringCheck, WorstMargin
 
 SIDES = (
     *("forward", "forward and left", "left", "back and left"),
@@ -26,58 +23,53 @@ SIDES = (
 """The directions of pushes in words, 45° apart."""
 
 
-class Observation(NamedTuple):
-    """A number that one rule is to judge."""
-
-    topic: str
-    value: float
-    statement: str
-    """The finding's sentence, without its thresholds."""
-    evidence: Evidence
-    figure: str = ""
-    """The value in a few characters, if not as the rule writes it."""
-
-
 def joint_in_words(name: str) -> str:
     """Returns a joint's name as prose has it."""
     return name.removesuffix("_joint").replace("_", " ")
 
 
 def _at(run: RoutineRun, time_s: float) -> Evidence:
-    return run.evidence._replace(time_s=round(float(time_s), 2))
+    return run.evidence._replace(time_s=time_s)
 
 
-def _of_wiring(wiring: WiringCheck) -> Observation:
-    failed, first = len(wiring.problems), ""
-    for name, problem in wiring.problems[:1]:
-        first = f": in “{name}” it {problem}, and `surefoot policies check` can look for the cause"
-    statement = f"It fails {failed or 'none'} of the {wiring.trials} wiring trials{first}"
-    figure = f"{failed} of {wiring.trials} fail" if failed else "ok"
-    return Observation("wiring", failed, statement, wiring.evidence, figure)
+def _of_wiring(wiring: WiringCheck) -> Finding:
+    trials, failed = wiring.result.trials, wiring.result.failed
+    if not failed:
+        statement = f"It fails none of the {len(trials)} wiring trials"
+        return judged("wiring", 0, statement, wiring.evidence, "ok")
+    # A weak strafe or turn alone is let pass, but it is not counted as sound beside a failure.
+    count = sum(trial.verdict != "ok" for trial in trials)
+    statement = (
+        f"It fails {count} of the {len(trials)} wiring trials: in “{failed[0].name}” it "
+        f"{without_folders(failed[0].description)}, and `surefoot policies check` can look for "
+        "the cause"
+    )
+    return judged("wiring", count, statement, wiring.evidence, f"{count} of {len(trials)} fail")
 
 
-def _of_ideal_run(run: RoutineRun) -> Observation:
+def _of_ideal_run(subject: Subject, run: RoutineRun) -> Finding:
     if run.result.survived:
         statement = f"On the ideal robot it stays up for the whole {run.result.time_s:.0f} s"
-        return Observation("ideal", 0, statement, run.evidence, "stays up")
-    statement = f"On the ideal robot it {describe_ending(run.result, run.phases)}"
+        return judged("ideal", 0, statement, run.evidence, "stays up")
+    statement = f"On the ideal robot it {subject.describe_ending(run.result, FULL_ROUTINE)}"
     verb = "falls" if run.result.outcome == "fell" else "breaks off"
-    return Observation("ideal", 1, statement, run.evidence, f"{verb} at {run.result.time_s:.1f} s")
+    return judged("ideal", 1, statement, run.evidence, f"{verb} at {run.result.time_s:.1f} s")
 
 
-def _of_imperfect_runs(runs: list[RoutineRun]) -> Observation:
+def _of_imperfect_runs(subject: Subject, runs: list[RoutineRun]) -> Finding:
     fallen = [run for run in runs if not run.result.survived]
     statement = f"It falls on {len(fallen) or 'none'} of {len(runs)} imperfect robots"
     if not fallen:
-        return Observation("imperfect", 0, statement, runs[0].evidence, "stays up")
+        return judged("imperfect", 0, statement, runs[0].evidence, "stays up")
     first = min(fallen, key=lambda run: run.result.time_s)
-    statement += f": on one it {describe_ending(first.result, first.phases)}"
-    statement += f", because of {first.cause}" if first.cause else ""
+    statement += f": on one it {subject.describe_ending(first.result, FULL_ROUTINE)}"
+    if first.cause:
+        statement += f", because of {first.cause}"
     figure = f"{len(fallen)} of {len(runs)} fall"
-    return Observation("imperfect", len(fallen), statement, first.evidence, figure)
+    return judged("imperfect", len(fallen), statement, first.evidence, figure)
 
 
-def _of_command(topic: str, run: RoutineRun, index: int) -> Observation:
+def _of_command(topic: str, run: RoutineRun, index: int) -> Finding:
     phase, share = run.phases[index], run.share_reached(index)
     axis = int(np.abs(phase.command).argmax())
     asked, unit = abs(phase.command[axis]), "rad/s" if axis == 2 else "m/s"
@@ -86,17 +78,17 @@ def _of_command(topic: str, run: RoutineRun, index: int) -> Observation:
         f"Told to {phase.name} at {asked:g} {unit}, it reaches {share * asked:.2f}, "
         f"which is {share:.0%} of the command"
     )
-    return Observation(topic, share, statement, _at(run, phase.start_s))
+    return judged(topic, share, statement, _at(run, phase.start_s))
 
 
-def _of_commands(trials: Trials, run: RoutineRun) -> Iterator[Observation]:
+def _of_commands(trials: Trials, run: RoutineRun) -> Iterator[Finding]:
     """Following is judged on the ideal robot, so that it is the policy's own."""
     if trials.subject.motion:
         if run.result.survived:
             error_rad, name = float(run.response.mean()), trials.subject.motion.name
             statement = f"Its joints are {error_rad:.2f} rad from “{name}” on average"
             worst_s = run.times_s[run.response.argmax()]
-            yield Observation("tracking", error_rad, statement, _at(run, worst_s))
+            yield judged("tracking", error_rad, statement, _at(run, worst_s))
         return
     finished = range(len(run.achieved))
     if 1 in finished:
@@ -109,10 +101,15 @@ def _of_commands(trials: Trials, run: RoutineRun) -> Iterator[Observation]:
     if speeds:
         worst = max(speeds, key=lambda i: speeds[i])
         statement = f"A second after it is told to stop, it moves at {speeds[worst]:.2f} m/s"
-        yield Observation("stopping", speeds[worst], statement, _at(run, run.phases[worst].start_s))
+        yield judged("stopping", speeds[worst], statement, _at(run, run.phases[worst].start_s))
 
 
-def _of_joints(run: RoutineRun, load: Load, robot: Robot) -> Iterator[Observation]:
+def _of_run(run: RoutineRun, topic: str, value: float, statement: str, time_s: float) -> Finding:
+    where = "the ideal" if run.is_ideal else "an imperfect"
+    return judged(topic, value, f"On {where} robot, {statement}", _at(run, time_s))
+
+
+def _of_joints(run: RoutineRun, load: Load, robot: Robot) -> Iterator[Finding]:
     joints, samples = load.joints, load.samples
     names = [joint_in_words(name) for name in robot.joint_names]
 
@@ -127,11 +124,11 @@ def _of_joints(run: RoutineRun, load: Load, robot: Robot) -> Iterator[Observatio
     )
     row = load.at_limit[:, j].argmax() if at_limit else abs(samples.torque_nm[:, j]).argmax()
     if np.isfinite(robot.motors.driving_torque_nm).any():
-        yield Observation("torque", at_limit, statement, _at(run, samples.time_s[row]))
+        yield _of_run(run, "torque", at_limit, statement, samples.time_s[row])
         j = int(joints.rms_torque_share.argmax())
         share = float(joints.rms_torque_share[j])
         statement = f"the RMS torque of the {names[j]}, which heats it, is {share:.0%} of its limit"
-        yield Observation("heating", share, statement, _at(run, 0))
+        yield _of_run(run, "heating", share, statement, 0)
 
     if np.isfinite(robot.motors.no_load_speed_rad_s).any():
         shares = joints.peak_speed_rad_s / robot.motors.no_load_speed_rad_s
@@ -141,36 +138,36 @@ def _of_joints(run: RoutineRun, load: Load, robot: Robot) -> Iterator[Observatio
             f"which is {shares[j]:.0%} of its motor's top speed"
         )
         time_s = samples.time_s[abs(samples.joint_vel_rad_s[:, j]).argmax()]
-        yield Observation("speed", float(shares[j]), statement, _at(run, time_s))
+        yield _of_run(run, "speed", float(shares[j]), statement, time_s)
 
 
-def _of_gait(run: RoutineRun, load: Load, works: bool) -> Iterator[Observation]:
+def _of_gait(run: RoutineRun, load: Load, works: bool) -> Iterator[Finding]:
     whole, walking = run.measures["whole"], run.measures.get("walking", {})
     if works and (cost := walking.get("cost_of_transport")) is not None:
         statement = f"walking takes {walking['power_w']:.0f} W, a cost of transport of {cost:.2f}"
-        yield Observation("energy", cost, statement, _at(run, run.phases[1].start_s))
+        yield _of_run(run, "energy", cost, statement, run.phases[1].start_s)
     if (weights := whole["landing_force_weights"]) is not None:
         statement = f"a foot lands with {weights:.1f} times the robot's weight on average"
         time_s = load.samples.time_s[load.samples.ground_force_n.argmax()]
-        yield Observation("landing", weights, statement, _at(run, time_s))
+        yield _of_run(run, "landing", weights, statement, time_s)
     if (hits := whole["joint_limit_hits"]) is not None:
         span_s = float(np.ptp(load.samples.time_s))
         statement = f"joints hit the end of their range {hits / span_s:.1f} times a second"
-        yield Observation("stops", hits / span_s, statement, _at(run, 0))
+        yield _of_run(run, "stops", hits / span_s, statement, 0)
 
 
-def _of_load(trials: Trials, robot: Robot) -> list[Observation]:
+def _of_load(trials: Trials, robot: Robot) -> Iterable[Finding]:
     """Each rule takes its worst run."""
-    worst: dict[str, Observation] = {}
-    for run, load in trials.measured:
-        for seen in (*_of_joints(run, load, robot), *_of_gait(run, load, trials.works)):
-            if seen.topic not in worst or seen.value > worst[seen.topic].value:
-                where = "the ideal" if run is trials.ideal else "an imperfect"
-                worst[seen.topic] = seen._replace(statement=f"On {where} robot, {seen.statement}")
-    return list(worst.values())
+    found = [
+        finding
+        for run, load in trials.measured
+        for finding in (*_of_joints(run, load, robot), *_of_gait(run, load, trials.works))
+    ]
+    found.sort(key=lambda finding: finding.value or 0)
+    return {finding.topic: finding for finding in found}.values()
 
 
-def _of_vibration(trials: Trials, vibration: Vibration, robot: Robot) -> Observation:
+def _of_vibration(trials: Trials, vibration: Vibration, robot: Robot) -> Finding:
     joint = int(vibration.rms_rad_s.argmax())
     rms_rad_s, name = float(vibration.rms_rad_s[joint]), joint_in_words(robot.joint_names[joint])
     is_fast = vibration.frequencies_hz > VIBRATION_ABOVE_HZ
@@ -181,87 +178,64 @@ def _of_vibration(trials: Trials, vibration: Vibration, robot: Robot) -> Observa
         else f"Standing with noise and delay, the {name} shakes at {rms_rad_s:.2f} rad/s, "
         f"most near {peak_hz:.0f} Hz"
     )
-    return Observation("vibration", rms_rad_s, statement, vibration.evidence)
+    return judged("vibration", rms_rad_s, statement, vibration.evidence)
 
 
-def margin_in_words(key: str, level: float) -> str:
-    """Returns a margin's level, or a push's force, with its unit."""
-    units = {"payload_kg": "{:g} kg", "push_n": "{:g} N"}
-    return units.get(key, RULES[key].form).format(level)
+def _level_in_words(key: str, level: float) -> str:
+    return {"payload_kg": "{:g} kg", "push_n": "{:g} N"}.get(key, RULES[key].form).format(level)
 
 
-def margin_figure(key: str, level: float, mass_kg: float) -> str:
-    """Returns a margin in words, marked as a bound if it is the hardest level that is tried."""
-    if key in LEVELS and level == levels_of(key, mass_kg)[-1]:
-        return f"{'≤' if RULES[key].worse == 'above' else '≥'} {margin_in_words(key, level)}"
-    return margin_in_words(key, level)
+def margin_figure(key: str, level: float, robot: Robot) -> str:
+    """Returns a margin with its unit, marked as a bound if it is the hardest level tried."""
+    if level == levels_of(key, robot)[-1]:
+        return f"{'≤' if RULES[key].worse == 'above' else '≥'} {_level_in_words(key, level)}"
+    return _level_in_words(key, level)
 
 
-def judged_value(key: str, level: float, mass_kg: float) -> float:
-    """Returns a margin's level, or a push's force, in the unit of its rule."""
-    if key == "payload_kg":
-        return round(level / mass_kg, 2)
-    return level * PUSH_S / mass_kg if key == "push_n" else level
-
-
-def _of_margin(key: MarginKey, margin: Margin, mass_kg: float) -> Observation:
-    def named(level: float) -> str:
-        return {
-            "delay_ms": f"{level:g} ms of delay",
-            "noise": f"{level:g}× the usual training noise",
-            "friction": f"a friction of {level:g}",
-            "payload_kg": f"a payload of {level:g} kg, {level / mass_kg:.0%} of its mass",
-            "motor_strength": f"motors at {level:.0%} of their strength",
-        }[key]
-
-    if margin.passed is None:
-        easiest = levels_of(key, mass_kg)[0]
-        statement = f"Even with {named(easiest)}, it {margin.ending}"
-        value = judged_value(key, easiest, mass_kg)
-        return Observation(key, value, statement, margin.evidence, "none")
-    figure = margin_figure(key, margin.passed, mass_kg)
-    statement = f"It copes with {named(margin.passed)}"
-    if margin.failed is None:
-        statement += ", the hardest level tried"
+def _of_margin(subject: Subject, margin: WorstMargin, robot: Robot) -> Finding:
+    (key, direction_deg, _), passed, failed = margin.probe, margin.passed, margin.failed
+    level = levels_of(key, robot)[0] if passed is None else passed
+    value = round(level / unit_of(key, robot), 2)
+    hardship = {
+        "delay_ms": f"{level:g} ms of delay",
+        "noise": f"{level:g}× the usual training noise",
+        "friction": f"a friction of {level:g}",
+        "payload_kg": f"a payload of {level:g} kg, {value:.0%} of its mass",
+        "motor_strength": f"motors at {level:.0%} of their strength",
+        "push_n": f"a push of {level:g} N for {PUSH_S} s on the "
+        f"{body_in_words(robot.landmarks['chest'])}, a change of speed of {value:.2f} m/s",
+    }[key]
+    if passed is None:
+        return judged(
+            key, value, f"Even with {hardship}, it {margin.ending}", margin.evidence, "none"
+        )
+    if failed is None:
+        beyond = "the hardest level tried"
     else:
-        statement += f", and with {margin_in_words(key, margin.failed)} it {margin.ending}"
-    value = judged_value(key, margin.passed, mass_kg)
-    return Observation(key, value, statement, margin.evidence, figure)
+        harder = _level_in_words(key, failed)
+        if key == "push_n":
+            stride = "motion" if subject.motion else "stride"
+            when = f"{margin.evidence.time_s:.1f} s" if subject.motion else f"{margin.moment:.0%}"
+            harder += f", {SIDES[direction_deg // 45]}, at {when} of its {stride},"
+        beyond = f"and with {harder} it {margin.ending}"
+    statement = f"It copes with {hardship}, {beyond}"
+    return judged(key, value, statement, margin.evidence, margin_figure(key, passed, robot))
 
 
-def _of_push(trials: Trials, push: LeastPush, robot: Robot) -> Observation:
-    kick_m_s = judged_value("push_n", push.force_n, robot.mass_kg)
-    size = f"{push.force_n:g} N for {PUSH_S} s on the {body_in_words(robot.landmarks['chest'])}"
-    speed = f"a change of speed of {kick_m_s:.2f} m/s"
-    if not push.fells:
-        statement = f"It survives every push up to {size}, {speed}"
-        return Observation("push_n", kick_m_s, statement, push.evidence, f"> {push.force_n:g} N")
-    moment = (
-        f"at {push.evidence.time_s:.1f} s"
-        if trials.subject.motion
-        else f"at {push.moment:.0%} of its stride"
-    )
-    side = SIDES[push.direction_deg // 45]
-    statement = f"The least push that fells it is {size}, {side}, {moment}: {speed}"
-    return Observation("push_n", kick_m_s, statement, push.evidence, f"{push.force_n:g} N")
-
-
-def observations(trials: Trials, robot: Robot) -> Iterator[Observation]:
-    """Yields a number for each rule that the trials have something to say about."""
+def findings_of(trials: Trials, robot: Robot) -> Iterator[Finding]:
+    """Yields a finding for each rule that the trials have something to say about."""
     if trials.wiring:
         yield _of_wiring(trials.wiring)
     if trials.ideal:
-        yield _of_ideal_run(trials.ideal)
+        yield _of_ideal_run(trials.subject, trials.ideal)
         yield from _of_commands(trials, trials.ideal)
     if trials.imperfect:
-        yield _of_imperfect_runs(trials.imperfect)
+        yield _of_imperfect_runs(trials.subject, trials.imperfect)
     yield from _of_load(trials, robot)
     if trials.vibration:
         yield _of_vibration(trials, trials.vibration, robot)
     if fall := trials.noisy_fall:
         statement = f"With only noise and delay, it {fall.ending}"
-        yield Observation("vibration", math.inf, statement, fall.evidence, "falls")
-    for key, margin in trials.margins.items():
-        yield _of_margin(key, margin, robot.mass_kg)
-    if push := trials.least_push:
-        yield _of_push(trials, push, robot)
+        yield judged("vibration", math.inf, statement, fall.evidence, "falls")
+    for margin in filter(None, map(trials.margin, MARGIN_KEYS)):
+        yield _of_margin(trials.subject, margin, robot)

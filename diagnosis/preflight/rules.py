@@ -1,12 +1,12 @@
 """The thresholds by which a preflight is judged. docs/preflight.md says where each comes from."""
 
+import math
 from typing import Literal, NamedTuple
 
+from ..finding import Evidence, Finding, Level
 from ..tracker_trials import FOLLOWS_WITHIN_RAD
 from ..walker_trials import LEAST_SHARE, MOST_DRIFT
 
-Level = Literal["pass", "warn", "fail"]
-LEVELS: tuple[Level, ...] = ("pass", "warn", "fail")
 Group = Literal["control", "load", "margins"]
 
 
@@ -86,8 +86,27 @@ RULES = {
         "can carry little", "the heaviest that it copes with"),
     "motor_strength": Rule("weak motors", "margins", _SHARE, "above", 0.8, 0.9,
         "needs its motors' full strength", "the least strength that it copes with"),
-    "push_n": Rule("least push", "margins", "{:.2f} m/s", "below", 0.5, 0.25,
-        "is easy to push over", "that fells it, from any side"),
+    "push_n": Rule("push", "margins", "{:.2f} m/s", "below", 0.5, 0.25,
+        "is easy to push over", "the strongest that it copes with, from any side"),
 }
 """A payload is judged as a share of the robot's mass, and a push as its impulse over that mass."""
 # fmt: on
+
+
+def judged(
+    topic: str, value: float, statement: str, evidence: Evidence, figure: str = ""
+) -> Finding:
+    """Judges a number by its rule. `figure` is for one that is not written as the rule has it."""
+    rule = RULES[topic]
+    return Finding(
+        topic=topic,
+        title=rule.title,
+        level=rule.level_of(value),
+        figure=figure or rule.form.format(value),
+        value=float(f"{value:.4g}") if math.isfinite(value) else None,
+        warn_at=rule.warn,
+        fail_at=rule.fail,
+        sentence=f"{statement} ({rule.describe()}).",
+        recording=evidence.path,
+        time_s=round(float(evidence.time_s), 2),
+    )

@@ -7,25 +7,20 @@ import numpy as np
 from ...policies.policy import load_policy
 from ...recordings import measures
 from ...recordings.measures import BEFORE_FALL_S, SETTLING_S, JointLoads
-from ...recordings.recorder import Recorder
-from ...recordings.recording import Recording
+from ...sim.conditions import IDEAL, Conditions
 from ...sim.load_log import LoadSamples
 from ...sim.world import World
 from ..cause import find_cause
+from ..finding import Evidence
+from ..routine import Meter, Phase, Routine, Subject, run_until
 from ..trial import TrialResult
-from .routine import (
-    FULL_ROUTINE,
-    IDEAL,
-    Conditions,
-    Evidence,
-    Phase,
-    Subject,
-    run_until,
-    with_steady_step,
-)
 
 Measures = dict[str, float | None]
 
+FULL_ROUTINE: Routine = (
+    *(("stand", 5), ("walk", 6), ("walk fast", 3), ("stop", 3)),
+    *(("turn", 3), ("strafe", 3), ("walk back", 3), ("stop", 3)),
+)
 LONGEST_RUN_S = 180.0
 _SHORTEST_S = 0.5
 _SMOOTHING_S = 0.5
@@ -46,7 +41,10 @@ class Load(NamedTuple):
 class RoutineRun(NamedTuple):
     """The result of one run of the full routine."""
 
+    is_ideal: bool
     seed: int
+    step_s: float
+    """The ideal run chooses the physics step for all other trials."""
     result: TrialResult
     cause: str
     """Of a fall on the imperfect robot, if the robot stays up without it."""
@@ -68,27 +66,18 @@ class RoutineRun(NamedTuple):
         return float(self.achieved[index] @ command / (command @ command)) if command.any() else 0
 
 
-class IdealRun(NamedTuple):
-    """The run on the ideal robot, and the physics step that all other trials are to use."""
-
-    run: RoutineRun
-    step_s: float
-
-
-def run_ideal(subject: Subject) -> IdealRun:
-    """Chooses the physics step, and runs the full routine on the ideal robot."""
-    subject = with_steady_step(subject)
-    return IdealRun(run_routine(subject, None, 0), subject.step_s)
-
-
-def run_routine(subject: Subject, conditions: Conditions | None, seed: int) -> RoutineRun:
+def run_routine(
+    subject: Subject, conditions: Conditions | None = None, seed: int = 0
+) -> RoutineRun:
     """Runs and measures the full routine on an imperfect robot, or with None on the ideal one."""
     is_ideal, phases = conditions is None, subject.phases(FULL_ROUTINE)
-    name = "ideal" if is_ideal else f"imperfect-{seed}"
-    recorder = subject.start(phases, conditions or IDEAL, seed, f"{name.partition('-')[0]} robot")
+    if is_ideal:
+        subject = subject.with_steady_step()
+    title = f"preflight, {'ideal' if is_ideal else 'imperfect'} robot"
+    recorder = subject.start(FULL_ROUTINE, conditions or IDEAL, seed, title)
     world, recording = recorder.episode.world, recorder.recording
-    log = world.log_load()
-    result = run_until(recorder, LONGEST_RUN_S)
+    log, meter = world.log_load(), Meter(recorder.episode)
+    result = run_until(recorder, LONGEST_RUN_S, meter)
     upright_s = result.time_s - (0 if result.survived else BEFORE_FALL_S)
 
     spans_s = {"whole": (SETTLING_S, upright_s)}
@@ -100,39 +89,28 @@ def run_routine(subject: Subject, conditions: Conditions | None, seed: int) -> R
         find_cause(recording, load_policy) if result.outcome == "fell" and not is_ideal else None
     )
     finished = [] if subject.motion else [p for p in phases if p.end_s <= result.time_s + 1e-6]
-    rows = slice(recording.index_at(result.time_s) + 1)
+    name = "ideal" if is_ideal else f"imperfect-{seed}"
     return RoutineRun(
+        is_ideal=is_ideal,
         seed=seed,
+        step_s=subject.step_s,
         result=result,
         cause=cause.words if cause else "",
         phases=phases,
-        achieved=[_mean_velocity(recording, phase) for phase in finished],
-        times_s=recording.times_s[rows],
-        response=(_joint_error_rad if subject.motion else _smoothed_velocity)(recorder, rows),
+        achieved=[meter.mean(phase.start_s + SETTLING_S, phase.end_s) for phase in finished],
+        times_s=np.array(meter.times_s),
+        response=np.array(meter.responses) if subject.motion else _smoothed(meter, subject),
         measures={key: measures.measure(recorder, span_s) for key, span_s in spans_s.items()},
         load=_load(world, log.samples().between(*spans_s["whole"])) if is_measured else None,
         evidence=Evidence.of(name, recording, 0 if result.survived else result.time_s),
     )
 
 
-def _mean_velocity(recording: Recording, phase: Phase) -> np.ndarray:
-    first, last = recording.index_at(phase.start_s + SETTLING_S), recording.index_at(phase.end_s)
-    return recording.measured_velocity(slice(first, last + 1)).mean(axis=0)
-
-
-def _smoothed_velocity(recorder: Recorder, rows: slice) -> np.ndarray:
+def _smoothed(meter: Meter, subject: Subject) -> np.ndarray:
     """A centred running mean, since the base sways with every step."""
-    velocity = recorder.recording.measured_velocity(rows)
-    half = round(_SMOOTHING_S / recorder.episode.policy.info.period_s / 2)
-    padded = np.pad(velocity, ((half, half), (0, 0)), mode="edge")
+    half = round(_SMOOTHING_S / subject.policy.file.period_s / 2)
+    padded = np.pad(meter.responses, ((half, half), (0, 0)), mode="edge")
     return np.lib.stride_tricks.sliding_window_view(padded, 2 * half + 1, axis=0).mean(axis=2)
-
-
-def _joint_error_rad(recorder: Recorder, rows: slice) -> np.ndarray:
-    recording, episode = recorder.recording, recorder.episode
-    poses = [episode.setup.task.ghost(episode.robot, time_s) for time_s in recording.times_s[rows]]
-    errors = np.array(poses)[:, 7:] - recording.ticks["qpos"][rows, 7:]
-    return abs(errors).mean(axis=1, keepdims=True)
 
 
 def _load(world: World, samples: LoadSamples) -> Load:

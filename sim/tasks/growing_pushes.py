@@ -14,7 +14,7 @@ from ..control import PolicyInfo
 from ..motion import RATE_HZ
 from ..pushes import Push
 from ..random_numbers import Mt19937
-from ..rotations import wrap_angle
+from ..rotations import movement_in_heading_frame
 from ..scaling import RobotScale
 from ..world import World
 from .script import Script, ScriptPlan
@@ -112,15 +112,13 @@ class PushedWalk(Script):
         """Adds up the base's movement in its heading frame, until the first push."""
         if self.world.step > self.world.physics.steps_in(WALKER_PUSHES.start_s):
             return
-        progress, (x, y, heading) = self.progress, self.world.place
+        progress, place = self.progress, self.world.place
         if progress["previous"]:
-            old_s, old_x, old_y, old_heading = progress["previous"]
-            cos, sin = math.cos(old_heading), math.sin(old_heading)
-            dx, dy = x - old_x, y - old_y
-            moved = dx * cos + dy * sin, dy * cos - dx * sin, wrap_angle(heading - old_heading)
+            old_s, *old_place = progress["previous"]
+            moved = movement_in_heading_frame(old_place, place)
             progress["travel"] = np.add(progress["travel"], moved).tolist()
             progress["measured_s"] += self.clock_s - old_s
-        progress["previous"] = [self.clock_s, x, y, heading]
+        progress["previous"] = [self.clock_s, *place]
 
     def end_in_fall(self, fall_s: float) -> Ending:
         return Ending("fell", fall_s)
@@ -166,8 +164,7 @@ class PushedTracking(Tracking):
         ending, progress = super().judge(), self.progress
         if not self.world.step:
             return None
-        wanted = self.plan.ghost(self.world.robot, self.clock_s)[7:]
-        error_rad = float(abs(wanted - self.world.joint_pos).mean())
+        error_rad = self.plan.joint_error_rad(self.world)
         progress["error_sum_rad"] = progress.get("error_sum_rad", 0.0) + error_rad
         progress["ticks"] = progress.get("ticks", 0) + 1
         if self.is_down:

@@ -50,6 +50,10 @@ class TrackingPlan(Plan):
         reference = reference_for(self.motion, robot)
         return reference.qpos[min(self.frame_at(time_s), reference.length - 1)]
 
+    def joint_error_rad(self, world: World) -> float:
+        """Returns how far the robot's joints are from the motion's now, on average."""
+        return float(abs(self.ghost(world.robot, world.time_s)[7:] - world.joint_pos).mean())
+
     def describe_fall(self, time_s: float) -> str:
         return f"failed at frame {self.frame_at(time_s)} ({time_s:.1f} s)"
 

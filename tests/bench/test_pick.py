@@ -14,8 +14,6 @@ from exports import run_with_checkpoints
 from onnx import numpy_helper
 
 from surefoot.bench import pick
-from surefoot.bench.pick.finalists import preflight_of
-from surefoot.bench.pick.request import PickRequest
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.lookup import PolicyFinder
 from surefoot.sim import InputError
@@ -101,20 +99,6 @@ def test_a_lone_tracker_is_scored_on_its_own_motion():
     assert found["best"] == ["holosoma_dance"] and "the only checkpoint" in found["sentence"]
     first, second = (float(row["score"]) for row in rows_of("out"))
     assert first != second and min(first, second) > 0.1
-
-
-def test_a_preflight_takes_the_flags_of_the_race_and_is_run_once():
-    write_checkpoint("run/model_1.onnx", noise=1)  # Its card takes the least time.
-    request = PickRequest.of(["run"], None, "out", {"noise": 0.25, "jobs": 1}, print)
-    (policy,), shares = request.campaign.policies, []
-    card = preflight_of(request, policy, shares.append)
-    assert card.level == "fail" and shares
-    stored = json.loads(Path("out", card.report).with_name("preflight.json").read_text())
-    assert (stored["imperfect_robot"]["noise"], stored["imperfect_robot"]["motors"]) == (
-        0.25,
-        "real",
-    )
-    assert preflight_of(request, policy, pytest.fail) == card
 
 
 def test_bad_input_is_refused_before_anything_runs(refused):

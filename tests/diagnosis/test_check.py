@@ -8,7 +8,8 @@ import onnx
 import pytest
 import yaml
 
-from surefoot.diagnosis.check import check, replay_trial
+from surefoot.diagnosis.check import CheckOptions, check, replay_trial
+from surefoot.diagnosis.routine import Subject
 from surefoot.diagnosis.walker_trials import CommandTrial
 from surefoot.diagnosis.wiring import search
 from surefoot.policies.catalogue import document_of, from_catalogue
@@ -20,12 +21,10 @@ STANDING_GO2 = "felipeosmar/unitree_rl_mjlab/deploy/robots/go2/config/policy/vel
 MENAGERIE = "google-deepmind/mujoco_menagerie"
 
 
-@pytest.fixture
-def checked(cli):
-    def run(*arguments, expect=1):
-        return json.loads(cli("policies", "check", *arguments, "--json", expect=expect).out)
-
-    return run
+def checked(policy, robot=None, quick=False):
+    """In this process, which spares a worker's start."""
+    subject = CheckOptions(robot=robot).subject(str(policy), print)
+    return check(subject, quick).model_dump(mode="json")
 
 
 @pytest.fixture
@@ -69,23 +68,25 @@ def with_term(name, old, new):
         ),
     ],
 )
-def test_it_names_the_change_that_makes_a_broken_policy_walk(mirror, checked, name, changes, fix):
+def test_it_names_the_change_that_makes_a_broken_policy_walk(mirror, name, changes, fix):
     findings = checked(write(name, **changes))
     assert not findings["ok"] and fix in findings["fixes"][0]["change"]
-    assert findings["blame"] == "wiring" and findings["fixed"]["ok"]
+    assert findings["blame"] == "wiring"
 
 
 def test_a_good_policy_passes_and_shows_its_dead_zone(mirror, cli):
     findings = json.loads(cli("policies", "check", "homie", "--json").out)
     assert findings["ok"] and not findings["fixes"]
-    assert [trial["name"] for trial in findings["trials"]] == ["stand", "walk", "strafe", "turn"]
+    assert [trial["name"] for trial in findings["trials"]] == [
+        *("stand", "walk", "strafe", "turn"),
+        *("walk back", "strafe right", "turn right"),
+    ]
+    assert findings["verdict"] == "homie stands and walks." and findings["fixed"] is None
     assert findings["dead_zones"]["vx"] >= 0.1
 
 
-def test_gains_too_high_for_the_step_are_warned_of(mirror, cli):
-    assert (
-        "too high for a PD loop at a 2 ms step" in cli("policies", "check", "rl_lab", "--quick").err
-    )
+def test_gains_too_high_for_the_step_are_warned_of(mirror):
+    assert "too high for a PD loop at a 2 ms step" in checked("rl_lab", quick=True)["warnings"][0]
 
 
 def test_a_joint_at_its_torque_limit_is_named(cli):
@@ -109,7 +110,7 @@ def test_a_joint_at_its_torque_limit_is_named(cli):
     ],
 )
 def test_every_axis_is_judged_both_ways(name, command, achieved, verdict, passes):
-    trial = CommandTrial(name, command, achieved, upright_s=4)
+    trial = CommandTrial(name=name, command=command, achieved=achieved, upright_s=4)
     assert (trial.verdict, trial.passes) == (verdict, passes)
 
 
@@ -117,22 +118,25 @@ def test_reversed_axes_are_flipped_in_a_new_policy_that_overwrites_nothing(mirro
     flipped = {"term": "command", "scale": [1, -1, -1]}
     policy = write("rl_mjlab", **with_term("rl_mjlab", "command", flipped))
     before = Path(policy).read_bytes()
-    out = cli("policies", "check", policy, "--out=fixed", expect=1).out
+    out = cli("policies", "check", policy, "--out=-fixed", expect=1).out
+    assert out.endswith("To drive it: surefoot ./-fixed/policy.yaml\n")
     assert "goes the opposite way" in out and "flip the sign of vy and wz" in out
     assert "Dead zones" not in out and Path(policy).read_bytes() == before
-    fixed = yaml.safe_load(Path("fixed/policy.yaml").read_bytes())
+    fixed = yaml.safe_load(Path("-fixed/policy.yaml").read_bytes())
     assert {"term": "command", "scale": [1, 1, 1]} in fixed["observation"]
-    assert "exists already" in refused("policies", "check", policy, "--out=fixed")
+    assert "exists already" in refused("policies", "check", policy, "--out=-fixed")
 
 
-def test_a_soft_waist_that_makes_it_too_fast_is_made_rigid(mirror, checked):
-    findings = checked(write("rl_gym", kp={"waist_*": 200}, kd={"waist_*": 3}))
+def test_a_soft_waist_that_makes_it_too_fast_is_made_rigid(mirror, cli):
+    policy = write("rl_gym", kp={"waist_*": 200}, kd={"waist_*": 3})
+    findings = json.loads(cli("policies", "check", policy, "--json", expect=1).out)
+    assert findings["fixed"]["ok"] and Path(findings["fixed"]["path"]).is_file()
     assert findings["trials"][1]["verdict"] == "overshoots"
     assert findings["fixes"][0]["settings"] == ["rigid"]
     assert findings["fixed"]["trials"][1]["achieved"][0] == pytest.approx(0.5, abs=0.05)
 
 
-def test_two_mistakes_are_found_together(checked):
+def test_two_mistakes_are_found_together():
     terms = with_term("holosoma", "gravity", {"term": "gravity", "scale": -1})
     findings = checked(write("holosoma", action={"scale": 1.0}, **terms))
     assert set(findings["fixes"][0]["settings"]) == {"action.scale", "gravity.scale"}
@@ -143,7 +147,7 @@ def mjlab_export(mirror):
     return onnx.load(mirror / MJLAB_WALKER / "exported/policy.onnx")
 
 
-def test_gains_in_actuator_order_are_put_back(mjlab_export, checked):
+def test_gains_in_actuator_order_are_put_back(mjlab_export):
     metadata = {entry.key: entry for entry in mjlab_export.metadata_props}
     right_kp = [float(kp) for kp in metadata["joint_stiffness"].value.split(",")]
     by_motor = [14.251, 40.179, 99.098, 16.778, 28.501]
@@ -158,7 +162,7 @@ def test_gains_in_actuator_order_are_put_back(mjlab_export, checked):
     assert findings["fixes"][0]["file"]["kp"] == right_kp
 
 
-def test_a_missing_normaliser_is_the_first_suspect(mjlab_export, checked, few_trials):
+def test_a_missing_normaliser_is_the_first_suspect(mjlab_export, few_trials):
     mjlab_export.graph.node[2].input[0] = "obs"
     del mjlab_export.graph.node[:2]
     onnx.save(mjlab_export, "policy.onnx")
@@ -167,11 +171,11 @@ def test_a_missing_normaliser_is_the_first_suspect(mjlab_export, checked, few_tr
     assert "first suspect is a missing observation normaliser" in findings["verdict"]
 
 
-def test_a_fixed_batch_is_named_and_runs(mjlab_export, checked):
+def test_a_fixed_batch_is_named_and_runs(mjlab_export):
     for tensor in (mjlab_export.graph.input[0], mjlab_export.graph.output[0]):
         tensor.type.tensor_type.shape.dim[0].dim_value = 4096
     onnx.save(mjlab_export, "policy.onnx")
-    assert "4096 x 98" in " ".join(checked("policy.onnx", "--quick", expect=0)["warnings"])
+    assert "4096 x 98" in " ".join(checked("policy.onnx", quick=True)["warnings"])
 
 
 @pytest.mark.parametrize(
@@ -181,39 +185,34 @@ def test_a_fixed_batch_is_named_and_runs(mjlab_export, checked):
         ("h1_rl_gym", "unitree_h1", "foot reaches from -5 cm", "--robot h1"),
     ],
 )
-def test_a_right_policy_on_a_wrong_model_blames_the_model(
-    mirror, checked, policy, model, evidence, remedy
-):
-    findings = checked(policy, "--robot", mirror / MENAGERIE / model / "scene.xml")
+def test_a_right_policy_on_a_wrong_model_blames_the_model(mirror, policy, model, evidence, remedy):
+    findings = checked(policy, mirror / MENAGERIE / model / "scene.xml")
     assert findings["blame"] == "model" and not findings["fixes"]
     assert evidence in findings["verdict"] and remedy in findings["verdict"]
 
 
-def test_a_model_without_armature_or_limits_or_of_another_mass_is_warned_of(mirror, checked):
+def test_a_model_without_armature_or_limits_or_of_another_mass_is_warned_of(mirror):
     folder = mirror / MENAGERIE / "unitree_go2"
     xml = (folder / "go2.xml").read_text(encoding="utf-8")
     xml = xml.replace('meshdir="assets"', f'meshdir="{folder / "assets"}"')
     xml = re.sub(r'ctrlrange="[^"]*"', "", xml).replace('mass="6.921"', 'mass="10"')
     Path("go2.xml").write_text(xml, encoding="utf-8")
     Path("robot.yaml").write_text("{name: mine, mjcf: go2.xml, damping: 0, armature: 0}")
-    warnings = " ".join(
-        checked("go2_rl_lab", "--robot=robot.yaml", "--quick", expect=0)["warnings"]
-    )
+    warnings = " ".join(checked("go2_rl_lab", "robot.yaml", quick=True)["warnings"])
     assert all(words in warnings for words in ("no armature", "no torque limit", "mass is 18.3 kg"))
 
 
-def test_a_policy_that_only_stands_is_blamed_itself(mirror, checked, few_trials):
+def test_a_policy_that_only_stands_is_blamed_itself(mirror, few_trials):
     findings = checked(mirror / STANDING_GO2)
     assert findings["blame"] == "policy" and not findings["fixes"] and not findings["fixed"]
 
 
 @pytest.mark.parametrize("policy, index", [("holosoma", 1), ("holosoma_dance", 0)])
 def test_a_trial_can_be_replayed(g1, policy, index):
-    source = from_catalogue(policy)
-    trial = check(source, g1.source, fixes=False)["trials"][index]
-    recording = replay_trial(source, g1.source, trial["name"])
+    subject = Subject(from_catalogue(policy), g1.source)
+    trial = check(subject, quick=True).trials[index]
+    recording = replay_trial(subject, trial.name)
     assert first_difference(recording, load_policy) is None
-    if achieved := trial.get("achieved"):
-        assert recording.measured_velocity(slice(50, None)).mean(0) == pytest.approx(
-            achieved, abs=0.02
-        )
+    if isinstance(trial, CommandTrial):
+        measured = recording.measured_velocity(slice(50, None)).mean(0)
+        assert measured == pytest.approx(trial.achieved, abs=0.02)

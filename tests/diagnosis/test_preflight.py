@@ -6,29 +6,29 @@ from pathlib import Path
 
 import pytest
 from adapter_samples import ADAPTER
+from conftest import ROOT
 
 from surefoot.bench import preflight
-from surefoot.bench.preflight import catalogue_margins, running
-from surefoot.bench.preflight.page import render_page
-from surefoot.bench.preflight.request import PreflightRequest
+from surefoot.bench.reports.preflight_charts import response_charts
+from surefoot.diagnosis import limits
+from surefoot.diagnosis.margins import Probe, levels_of
+from surefoot.diagnosis.preflight import catalogue_margins, running
 from surefoot.diagnosis.preflight.card import judge
-from surefoot.diagnosis.preflight.margins import find_margin, levels_of
-from surefoot.diagnosis.preflight.pushes import find_least_push
-from surefoot.diagnosis.preflight.routine import (
-    FULL_ROUTINE,
-    IMPERFECT,
-    Conditions,
-    Subject,
-    subject_of,
-)
 from surefoot.diagnosis.preflight.rules import RULES
-from surefoot.diagnosis.preflight.runs import run_ideal, run_routine
-from surefoot.diagnosis.preflight.trials import Trials
-from surefoot.diagnosis.preflight.vibration import measure_vibration
+from surefoot.diagnosis.preflight.runs import FULL_ROUTINE, run_routine
+from surefoot.diagnosis.preflight.trials import (
+    MARGIN_KEYS,
+    Trials,
+    check_wiring,
+    measure_margin,
+    measure_vibration,
+)
+from surefoot.diagnosis.routine import Subject
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.recordings.storage import load_recording
 from surefoot.sim import InputError
-from surefoot.sim.robots import find_robot, load_robot
+from surefoot.sim.conditions import Conditions
+from surefoot.sim.robots import find_robot
 
 STANDER = "felipeosmar/unitree_rl_mjlab/deploy/robots/go2/config/policy/velocity/v0"
 
@@ -37,23 +37,27 @@ def by_topic(card):
     return {finding["topic"]: finding for finding in card["findings"]}
 
 
-def quick_trials(name, robot, margin):
+def quick_trials(name, robot, key):
     """One trial of each kind, in this process."""
-    trials = Trials(subject_of(from_catalogue(name), find_robot(robot), None), IMPERFECT)
-    trials.add(run_ideal(trials.subject))
-    trials.add(run_routine(trials.subject, IMPERFECT, 0))
-    trials.add(measure_vibration(trials.subject, IMPERFECT))
-    trials.add(find_margin(trials.subject, margin))
-    trials.add(find_least_push(trials.subject, 90))
+    trials = running.trials_of(Subject(from_catalogue(name), find_robot(robot)))
+    trials.add(run_routine(trials.subject))
+    trials.add(run_routine(trials.subject, running.IMPERFECT))
+    trials.add(measure_vibration(trials.subject, running.IMPERFECT))
+    trials.add(measure_margin(trials.subject, Probe(key)))
     return trials
 
 
-def test_a_harsh_policy_and_one_that_only_stands_get_cards_that_say_so(cli, mirror, monkeypatch):
+@pytest.mark.slow
+def test_cards_say_what_is_wrong_and_agree_with_limits(cli, mirror, monkeypatch):
     monkeypatch.setattr(running, "DIRECTIONS_DEG", (225,))
-    monkeypatch.setattr(running, "LEVELS", ["delay_ms"])
+    monkeypatch.setattr(running, "MARGIN_KEYS", ("delay_ms", "friction", "push_n"))
+    monkeypatch.setattr(running, "IMPERFECT_SEEDS", [0])
+    monkeypatch.setattr(
+        limits, "PROBES", [Probe("delay_ms"), Probe("friction"), Probe("push_n", 225)]
+    )
     shutil.copytree(mirror / STANDER, "go2_export")
-    label, out = "<b>it's", Path("my card").absolute()
-    words = "go2_robot_lab", f"{label}=go2_export", "--robot=go2", "--jobs=1", "--out", out
+    label, out = "<b>it's", Path("-my card")
+    words = "go2_robot_lab", f"{label}=go2_export", "--robot=go2", "--jobs=1", f"--out={out}"
     document = json.loads(cli("preflight", *words, "--json", expect=1).out)
     harsh, stander = document["policies"]
 
@@ -75,7 +79,13 @@ def test_a_harsh_policy_and_one_that_only_stands_get_cards_that_say_so(cli, mirr
     next_ms = harsh["margins"]["delay_ms"] + 2
     assert recording.moment_at(2).conditions.delay_ms == pytest.approx(next_ms)
     (fall,) = load_recording(out / push["recording"]).falls()
-    assert fall.push.force_n == harsh["margins"]["push_n"]
+    assert fall.push.force_n == pytest.approx(1.05 * harsh["margins"]["push_n"], rel=0.01)
+
+    (found,) = json.loads(cli("limits", "go2_robot_lab", "--jobs=1", "--json").out)["policies"]
+    found["push_n"] = found["push_n"]["walking"][5]
+    for key in ("delay_ms", "friction", "push_n"):
+        assert found[key]["worst"] == harsh["margins"][key]
+    assert found["push_n"]["worst"] < found["push_n"]["best"]
 
     shutil.rmtree("go2_export")  # The folder keeps a copy.
     for finding in (delay, push, by_topic(stander)["wiring"]):
@@ -92,40 +102,60 @@ def test_a_harsh_policy_and_one_that_only_stands_get_cards_that_say_so(cli, mirr
         preflight("holosoma", out=out)
 
 
-def test_a_gentle_policy_passes_and_only_strict_fails_a_warning(cli, mirror, monkeypatch):
-    trials = quick_trials("go2_rl_lab", "go2", "delay_ms")
-    card, _ = judge(trials, load_robot(trials.subject.robot))
+@pytest.mark.slow
+def test_a_gentle_policy_passes(mirror):
+    card = judge(quick_trials("go2_rl_lab", "go2", "delay_ms"))
     assert card.level == "pass" and "is gentle on its motors" in card.summary
     assert card.margins["delay_ms"] > 25
-    for level, strict_code in (("pass", 0), ("warn", 1)):
-        cards = [card.model_copy(update={"level": level})]
-        monkeypatch.setattr(PreflightRequest, "run", lambda *_, cards=cards: cards)
-        assert card.summary in cli("preflight", "go2_rl_lab").out
-        cli("preflight", "go2_rl_lab", "--strict", expect=strict_code)
 
 
+@pytest.mark.slow
+def test_a_released_folder_is_replaced_and_only_strict_fails_a_warning(cli, monkeypatch):
+    monkeypatch.setattr(running, "MARGIN_KEYS", ())
+    monkeypatch.setattr(running, "IMPERFECT_SEEDS", [])
+    shutil.copytree(ROOT / "tests/formats/preflight-1", "card")
+    arguments = "preflight", "holosoma", "--out=card", "--jobs=1", "--noise=1"
+    assert "WARN holosoma: It walks" in cli(*arguments).out
+    assert json.loads(Path("card/preflight.json").read_bytes())["imperfect_robot"]["noise"] == 1
+    cli(*arguments, "--strict", expect=1)
+
+
+@pytest.mark.slow
 def test_a_tracker_is_judged_by_its_motion(mirror, g1):
     trials = quick_trials("twist2", "g1", "motor_strength")
-    card, recordings = judge(trials, g1)
+    trials.add(measure_margin(trials.subject, Probe("push_n", 90)))
+    card = judge(trials)
     assert card.summary.startswith("It follows its motion")
     assert 0 < card.finding("tracking").value < 0.25 and not card.finding("walking")
-    margin, levels = trials.margins["motor_strength"], levels_of("motor_strength", g1.mass_kg)
+    margin, levels = trials.margin("motor_strength"), levels_of("motor_strength", g1)
     assert levels.index(margin.failed) == levels.index(margin.passed) + 1
-    assert set(recordings) == {finding.recording for finding in card.findings}
+    assert "of its motion, it loses the motion" in card.finding("push_n").sentence
+    assert {finding.recording for finding in card.findings} <= set(trials.recordings)
     assert "--motion" in " ".join(card.notes)
-    assert "Mean joint error" in render_page([card], [trials], Path())
+    assert [chart.title for chart in response_charts(trials)] == ["Mean joint error, rad"]
+
+
+@pytest.mark.slow
+def test_a_finer_step_settles_the_warning_of_chatter(mirror, g1):
+    trials = Trials(Subject(from_catalogue("rl_lab"), g1.source))
+    trials.add(check_wiring(trials.subject))
+    assert "too high for a PD loop" in " ".join(judge(trials).notes)
+    trials.subject = trials.subject.with_steady_step()
+    notes = " ".join(judge(trials).notes)
+    assert "PD loop" not in notes and "so it was run at 1 ms" in notes
 
 
 def test_a_fall_on_the_imperfect_robot_is_a_fail_with_its_cause(mirror):
     late = Conditions(delay_ms=60)
-    trials = Trials(Subject(from_catalogue("go2_robot_lab"), find_robot("go2")), late)
+    trials = Trials(Subject(from_catalogue("go2_robot_lab"), find_robot("go2")))
     trials.add(run_routine(trials.subject, late, 0))
     trials.add(measure_vibration(trials.subject, late))
-    card, _ = judge(trials, load_robot(trials.subject.robot))
+    card = judge(trials)
     assert "because of 60 ms of delay" in card.finding("imperfect").sentence
     assert [card.finding(topic).level for topic in ("imperfect", "vibration")] == ["fail"] * 2
 
 
+@pytest.mark.slow
 def test_a_policy_that_cannot_stand_or_that_crashes_gets_a_short_card():
     Path("limp.py").write_text(ADAPTER.replace("8 * robot.kp", "0 * robot.kp"))
     Path("tired.py").write_text(ADAPTER.replace("10**9", "3"))
@@ -148,6 +178,7 @@ def test_a_policy_that_cannot_stand_or_that_crashes_gets_a_short_card():
         (["holosoma", "--motion-fps=30"], "name it with --motion"),
         (["holosoma", "--motion=dance.csv"], "is a walker"),
         (["holosoma", "--out=results"], "holds other results"),
+        (["holosoma", "--delay=0.02"], "is in ms"),
         (["expert"], "is for an arm"),
         ([], "name at least one policy"),
     ],
@@ -172,7 +203,7 @@ def test_stored_margins_are_shown_only_for_what_they_were_measured_on(g1, monkey
     monkeypatch.setattr(catalogue_margins, "FILE", file)
     stamp = catalogue_margins.stamp_of(holosoma, g1.source)
     rows = [f"{name},g1,{stamp},64,1,0.3,5,0.6,150" for name in ("holosoma", "homie", "gone")]
-    file.write_text("\n".join([",".join(["policy,robot,stamp", *catalogue_margins.KEYS]), *rows]))
+    file.write_text("\n".join([",".join(["policy,robot,stamp", *MARGIN_KEYS]), *rows]))
     (stored,) = catalogue_margins.catalogue_margins("g1")
     assert (stored.policy.label, stored.margins["delay_ms"]) == ("holosoma", 64)
     assert not catalogue_margins.catalogue_margins("go2")

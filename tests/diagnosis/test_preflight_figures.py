@@ -5,8 +5,8 @@ import math
 import pytest
 from conftest import recorder_for
 
-from surefoot.diagnosis.preflight.routine import Subject, with_steady_step
-from surefoot.diagnosis.preflight.vibration import Vibration, measure_vibration
+from surefoot.diagnosis.preflight.trials import Vibration, measure_vibration
+from surefoot.diagnosis.routine import Subject
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.recordings.measures import measure
 from surefoot.sim import sensors
@@ -46,6 +46,7 @@ def test_25_ms_of_delay_fells_only_the_harsh_policy(mirror):
     assert walk("go2_robot_lab", "go2", 0.005, 0.025).recording.falls()
 
 
+@pytest.mark.slow
 def test_the_order_of_vibration(mirror, g1, monkeypatch):
     # The other loop had Gaussian noise on two sensors. Uniform noise has its variance at √3 σ.
     monkeypatch.setattr(sensors, "JOINT_VEL_NOISE_RAD_S", 0.5 * math.sqrt(3))
@@ -66,4 +67,4 @@ def test_the_order_of_vibration(mirror, g1, monkeypatch):
 
 def test_gains_that_ring_get_a_finer_step(mirror, g1):
     for name, step_s in (("rl_lab", 0.001), ("holosoma", 0.002)):
-        assert with_steady_step(Subject(from_catalogue(name), g1.source)).step_s == step_s
+        assert Subject(from_catalogue(name), g1.source).with_steady_step().step_s == step_s

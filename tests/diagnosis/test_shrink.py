@@ -3,12 +3,14 @@
 import json
 from pathlib import Path
 
+import pytest
 from conftest import ROOT
 
 from surefoot.bench.campaign.results import Results
 from surefoot.recordings.storage import load_recording
 
 
+@pytest.mark.slow
 def test_shrink_finds_a_smaller_run_that_verifies(tour, cli, refused):
     fallen = next(run for run in Results(tour) if run.felled_by)
     found = json.loads(
@@ -34,6 +36,7 @@ def test_shrink_finds_a_smaller_run_that_verifies(tour, cli, refused):
     assert "no run" in refused("replay", tour, "--seed=99", "--verify")
 
 
+@pytest.mark.slow
 def test_a_scenario_failure_shrinks_too(cli):
     cli(
         "bench",
@@ -49,6 +52,7 @@ def test_a_scenario_failure_shrinks_too(cli):
     cli("replay", *Path("out/shrunk").iterdir(), "--verify")
 
 
+@pytest.mark.slow
 def test_a_recording_of_the_first_release_shrinks(cli):
     path = ROOT / "tests/formats/results-1/recordings/holosoma-seed0.mcap"
     assert "falls with no push at all" in cli("shrink", path, "-o", "reduced.mcap").out

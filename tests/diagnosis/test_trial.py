@@ -1,25 +1,26 @@
-"""The one trial and the one threshold search."""
+"""The one trial and the one margin search."""
 
 import math
 
 import pytest
 from conftest import recorder_for
 
-from surefoot.diagnosis.threshold import find_threshold
-from surefoot.diagnosis.trial import BranchPoint, Budget, StopRule, VelocityMeter
+from surefoot.diagnosis.margins import find_margin
+from surefoot.diagnosis.routine import Meter, run_until
+from surefoot.diagnosis.trial import BranchPoint, Budget, StopRule
 from surefoot.sim.events import Drive, SetConditions
 
 
 @pytest.mark.parametrize("start", [None, 0, 7, 19])
-def test_the_search_finds_every_threshold_and_both_ends(start):
+def test_the_search_finds_every_margin_and_both_ends(start):
     for limit in range(21):
-        passed, failed = find_threshold(range(20), limit.__gt__, start=start)
+        passed, failed = find_margin(range(20), limit.__gt__, start=start)
         assert (passed, failed) == (limit - 1 if limit else None, limit if limit < 20 else None)
 
 
 def test_a_search_that_runs_out_of_trials_gives_the_levels_that_it_tried():
     tried = []
-    found = find_threshold(range(1000), lambda n: tried.append(n) or n < 300, budget=Budget(3))
+    found = find_margin(range(1000), lambda n: tried.append(n) or n < 300, budget=Budget(3))
     assert len(tried) == 3 and found.passed < 300 <= found.failed and set(found) <= set(tried)
 
 
@@ -33,10 +34,10 @@ def test_trials_from_one_snapshot_repeat_and_stop_once_settled():
 
     ends = []
     for _ in range(2):
-        meter = VelocityMeter(start.episode, from_s=0)
-        assert start.trial(Drive(velocity=(0.5, 0, 0)), stop=stop, watch=meter).survived
+        meter = Meter(episode := start.restore(Drive(velocity=(0.5, 0, 0))))
+        assert run_until(episode, 4, meter).survived
         ends.append(world.qpos.tobytes())
     assert ends[0] == ends[1]
     travelled_m = math.dist(world.place[:2], start.place[:2])
-    assert meter.velocity[0] == pytest.approx(travelled_m / 3.5, abs=0.03)
+    assert meter.mean()[0] == pytest.approx(travelled_m / 3.5, abs=0.03)
     assert start.trial(stop=stop, watch=lambda: "enough") == ("failed", 0.52, "enough")

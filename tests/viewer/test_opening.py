@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from workspaces import driving, finish_jobs, play_until
 
+from surefoot.diagnosis.routine import Subject
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import first_difference
@@ -149,10 +150,11 @@ def test_an_arm_runs_live_is_disturbed_and_swaps():
 
 def test_a_finding_of_check_opens_its_replay():
     session = (work := driving()).session
-    findings = check_findings(from_catalogue("holosoma"), work.policy_list.robot.source, float)
+    subject = Subject(from_catalogue("holosoma"), work.policy_list.robot.source)
+    findings, _ = found = check_findings(subject, float)
     walk = next(finding for finding in findings if finding.sentence.startswith("Walk"))
     assert findings[0].level == walk.level == "pass"
-    open_finding(work, walk)
+    open_finding(work, found, walk)
     finish_jobs(work)
     assert work.session.selected.recording.measured_velocity()[-50:, 0].mean() > 0.2
     assert work.set_aside is session

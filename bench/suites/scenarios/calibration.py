@@ -2,31 +2,58 @@
 
 import copy
 import math
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ....diagnosis.threshold import find_threshold
-from ....diagnosis.trial import WHOLE_RUN, BranchPoint
+from ....diagnosis.jobs import Job, ProgressBar, Report, TrialOptions, open_workers
+from ....diagnosis.margins import find_margin
+from ....diagnosis.routine import Subject
+from ....diagnosis.trial import RECOVERY_S, BranchPoint, StopRule
+from ....files.atomic import write_json
+from ....files.documents import Schema
 from ....files.errors import InputError
-from ....files.pool import WorkerOptions, map_unordered
+from ....files.paths import file_stem, unused_path
 from ....policies.policy import load_policy
-from ....policies.source import PolicySource
 from ....sim.episode import Episode, Setup
+from ....sim.events import ScalePush
 from ....sim.random_numbers import fnv1a
-from ....sim.robots import RobotSource, load_robot
+from ....sim.robots import load_robot
 from ....sim.tasks.script import PHYSICS
 from ...campaign.runs import Case
+from . import built_in
 from .definition import ScenarioTests
+from .folders import write_benchmark, write_rows
 from .push_tests import calibrated_rows, location_of
+from .sources import open_suite
 
 _GRID_RATIO = (2.5 / 0.4) ** (1 / 12)  # Thirteen forces from 0.4 to 2.5 times the first guess.
 _FORCE_RANGE_N = (5, 50_000)
 
 
-def calibrated_benchmark(
+class CalibrateOptions(TrialOptions):
+    """The flags of `surefoot suites calibrate`."""
+
+    out: Path | None = None
+    """The new suite folder. Default: one under benchmarks/."""
+    whole: bool = False
+    """Run every trial to its end, for a policy that can get up after a fall."""
+
+
+class Calibration(Schema):
+    """The content of `calibration/sweep.json`."""
+
+    reference: str
+    robot: str
+    f50_n: dict[str, float]
+    """By push location, in the suite's order."""
+    sweeps: list[dict[str, Any]]
+    """Each location's trials."""
+
+
+def _calibrated_benchmark(
     suite: ScenarioTests, f50_n: Mapping[str, float], reference: str, robot_family: str
 ) -> dict[str, Any]:
     """Returns the next version of `benchmark.yaml`, which refers to the tests by their new ids."""
@@ -58,21 +85,34 @@ def _force_ladder(first_n: float) -> list[float]:
     return [first_n * _GRID_RATIO**i for i in range(math.ceil(lowest), math.floor(highest) + 1)]
 
 
-def _sweep(
-    suite: ScenarioTests, policy: PolicySource, robot: RobotSource, whole: bool, location: str
-) -> dict[str, Any]:
+class _Repeat:
+    """One repeat of a push test, which can be run with any force."""
+
+    def __init__(self, setup: Setup, whole: bool) -> None:
+        episode = Episode(setup, load_policy)
+        self._push = push = episode.world.pushes.pending[0]
+        self._start = BranchPoint(episode, 0 if whole else push.start_s)
+        recovered_s = push.start_s + push.duration_s + RECOVERY_S
+        self._stop = (
+            StopRule(down_for_s=math.inf) if whole else StopRule(steady_after_s=recovered_s)
+        )
+
+    def survives(self, force_n: float) -> bool:
+        change = ScalePush(key=self._push.id, factor=force_n / self._push.force_n)
+        return self._start.trial(change, stop=self._stop).survived
+
+
+def _sweep(subject: Subject, suite: ScenarioTests, location: str, whole: bool) -> dict[str, Any]:
+    policy, robot = subject.policy, subject.robot
     rows = [row for row in suite.raw_rows if location_of(row) == location]
     settings = suite.settings[rows[0]["id"]]
-    repeats: list[BranchPoint] = []
+    repeats: list[_Repeat] = []
     for repeat in range(settings.repeats):
         # Seeded by the location, so that every force meets the same noise and delay.
         case = Case(rows[0]["id"], fnv1a(settings.seed, location, repeat), repeat)
         plan, floor = suite.plan(case, load_robot(robot))
         setup = Setup(robot=robot, policy=policy.as_data(), task=plan, physics=PHYSICS, floor=floor)
-        episode = Episode(setup, load_policy)
-        repeats.append(
-            BranchPoint(episode, 0 if whole else episode.world.pushes.pending[0].start_s)
-        )
+        repeats.append(_Repeat(setup, whole))
     outcomes: dict[float, list[bool]] = {}
 
     def survival(force_n: float, *, exactly: bool = False) -> float:
@@ -81,13 +121,13 @@ def _sweep(
         while len(seen) < len(repeats) and (
             exactly or 2 * max(seen.count(True), seen.count(False)) <= len(repeats)
         ):
-            seen.append(repeats[len(seen)].survives_push(force_n, WHOLE_RUN if whole else None))
+            seen.append(repeats[len(seen)].survives(force_n))
         return sum(seen) / len(seen)
 
     first_n = 0.4 * float(np.exp(np.mean(np.log([row["events"][0]["force"] for row in rows]))))
     forces_n = _force_ladder(first_n)
     start_n = min(forces_n, key=lambda force_n: abs(force_n - first_n))
-    weak_n, strong_n = find_threshold(forces_n, lambda n: survival(n) >= 0.5, start=start_n)
+    weak_n, strong_n = find_margin(forces_n, lambda n: survival(n) >= 0.5, start=start_n)
     if weak_n is None or strong_n is None:
         what = "falls without a push" if weak_n is None else "survives any force"
         raise InputError(f"{policy.label} {what} in {location}; choose another reference policy")
@@ -97,7 +137,7 @@ def _sweep(
     return {"location": location, "f50_n": round(f50_n, 1), "trials": trials}
 
 
-def locations(suite: ScenarioTests) -> list[str]:
+def _locations(suite: ScenarioTests) -> list[str]:
     """Returns the push locations of a suite, in its own order."""
     found = [location_of(row) for row in suite.raw_rows if row["id"] in suite.settings]
     if not any(found):
@@ -109,16 +149,33 @@ def locations(suite: ScenarioTests) -> list[str]:
 
 
 def calibrate(
-    suite: ScenarioTests,
-    policy: PolicySource,
-    robot: RobotSource,
-    *,
-    processes: int = 1,
-    whole: bool = False,
-) -> Iterator[dict[str, Any]]:
-    """Finds F50 at each push location, and yields each location's trials as it finishes."""
-    return map_unordered(
-        partial(_sweep, suite, policy, robot, whole),
-        locations(suite),
-        WorkerOptions(jobs=processes),
+    suite_name: str,
+    reference: Subject,
+    options: CalibrateOptions,
+    warn: Report,
+    progress: ProgressBar,
+) -> tuple[Calibration, Path]:
+    """Finds F50 at each push location. Returns that, and the folder of the new suite."""
+    robot, label = load_robot(reference.robot), reference.policy.label
+    is_built_in = suite_name.lower() == built_in.NAME
+    suite = built_in.uncalibrated(robot) if is_built_in else open_suite(suite_name)
+    out = options.out or unused_path(
+        Path("benchmarks", f"{file_stem(suite.name)}-{file_stem(label)}")
     )
+    if out.exists():
+        raise InputError(f"{out} exists already; choose another --out")
+    for warning in suite.check(robot, suite.cases()):
+        warn(warning)
+    locations = _locations(suite)
+    jobs = [Job(_sweep, reference, (suite, location, options.whole)) for location in locations]
+    with open_workers([reference], options) as pool:
+        sweeps = [sweep for _, sweep in progress(pool.map(jobs), len(jobs))]
+    sweeps.sort(key=lambda sweep: locations.index(sweep["location"]))
+    f50_n = {sweep["location"]: sweep["f50_n"] for sweep in sweeps}
+    found = Calibration(
+        reference=label, robot=reference.robot.file.name, f50_n=f50_n, sweeps=sweeps
+    )
+    write_rows(out, calibrated_rows(suite.raw_rows, f50_n))
+    write_benchmark(out, _calibrated_benchmark(suite, f50_n, label, reference.robot.family))
+    write_json(out / "calibration" / "sweep.json", found.model_dump())
+    return found, out

@@ -5,16 +5,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ...diagnosis.margins import unit_of
 from ...diagnosis.preflight.card import Card
-from ...diagnosis.preflight.findings import joint_in_words, judged_value, margin_figure
-from ...diagnosis.preflight.pushes import LeastPush
+from ...diagnosis.preflight.findings import joint_in_words, margin_figure
 from ...diagnosis.preflight.rules import RULES
 from ...diagnosis.preflight.runs import Load, RoutineRun
-from ...diagnosis.preflight.trials import Trials
-from ...diagnosis.preflight.vibration import Vibration
+from ...diagnosis.preflight.trials import Trials, Vibration
 from ...recordings.measures import VIBRATION_ABOVE_HZ
 from ...sim.robots import Robot
-from .drawing import Chart, round_marks
+from .chart import Chart, PushChart, shortened
 
 _MARGIN_TITLES = {
     "delay_ms": "Longest delay",
@@ -22,7 +21,7 @@ _MARGIN_TITLES = {
     "friction": "Lowest friction",
     "payload_kg": "Heaviest payload",
     "motor_strength": "Weakest motors",
-    "push_n": "Least push that fells it",
+    "push_n": "Strongest push",
 }
 _AXES = ("Forward, m/s", "Left, m/s", "Turn, rad/s")
 _WIDE_PX = 1070
@@ -32,16 +31,17 @@ _HIGHEST_HZ = 40
 _MOST_POINTS = 600
 
 
-def _shortened(name: str) -> str:
-    """Keeps the end, where checkpoints differ."""
-    return name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
+def _thresholds(key: str, robot: Robot) -> tuple[float, float]:
+    """The levels at which a margin warns and fails, in the unit of its key."""
+    rule, unit = RULES[key], unit_of(key, robot)
+    return (rule.warn or 0) * unit, (rule.fail or 0) * unit
 
 
 def margin_chart(
     key: str,
     cards: Sequence[Card],
     others: Mapping[str, Mapping[str, float | None]],
-    mass_kg: float,
+    robot: Robot,
 ) -> Chart:
     """One margin of the cards' policies among the `others`, with the better to the right."""
     rule = RULES[key]
@@ -51,15 +51,12 @@ def margin_chart(
         if (level := card.margins[key]) is not None and (finding := card.finding(key))
     ]
     rows += [
-        (level, name, "other", margin_figure(key, level, mass_kg))
+        (level, name, "other", margin_figure(key, level, robot))
         for name, margins in others.items()
         if (level := margins[key]) is not None
     ]
     rows.sort(key=lambda row: row[0], reverse=rule.worse == "below")
-    assert rule.warn is not None
-    assert rule.fail is not None
-    per_unit = judged_value(key, mass_kg, mass_kg) / mass_kg
-    warn, fail = rule.warn / per_unit, rule.fail / per_unit
+    warn, fail = _thresholds(key, robot)
     span = (1, 0) if rule.worse == "above" else (0, 1.05 * max(2 * warn, *(row[0] for row in rows)))
     size_px = 360, 30 + _ROW_PX * len(rows)
     chart = Chart(_MARGIN_TITLES[key], size_px, span, (len(rows), 0), (4, 76, 26, 122))
@@ -70,7 +67,7 @@ def margin_chart(
         y, weight = number + 0.5, "" if style == "other" else "strong"
         chart.line(f"stem {style}", (span[0], level), (y, y))
         chart.dot(style, level, y)
-        chart.label(f"end {weight}", span[0], y, _shortened(name), (-8, 4))
+        chart.label(f"end {weight}", span[0], y, shortened(name, _LONGEST_NAME), (-8, 4))
         chart.label(weight, span[1], y, figure, (9, 4))
     return chart
 
@@ -85,17 +82,13 @@ def torque_charts(load: Load, robot: Robot) -> list[Chart]:
         reach_nm = 1.08 * max(limit_nm, float(joints.peak_torque_nm[j]), 0.1)
         spans = (speeds[0], speeds[-1]), (-reach_nm, reach_nm)
         chart = Chart(joint_in_words(name), (170, 128), *spans, (3, 4, 18, 30))
-        share = joints.at_limit_share[j]
-        at_limit = (
-            f"at limit {max(share, 0.001):.1%}"
-            if share
-            else f"{joints.peak_torque_share[j]:.0%} of limit"
-        )
-        chart.caption = f"{joints.peak_torque_nm[j]:.1f} N·m" + (
-            f", {at_limit}" if limit_nm else ""
-        )
+        chart.caption = f"{joints.peak_torque_nm[j]:.1f} N·m"
+        if limit_nm and joints.at_limit_share[j]:
+            chart.caption += f", at limit {max(joints.at_limit_share[j], 0.001):.1%}"
+        elif limit_nm:
+            chart.caption += f", {joints.peak_torque_share[j]:.0%} of limit"
         outline = np.r_[speeds, speeds[::-1]], np.r_[highest, lowest[::-1]]
-        chart.line("curve", *outline, closed=True)
+        chart.line("curve", *outline)
         chart.x_axis(4)
         chart.y_axis(4)
         chart.cloud("ours", speed_rad_s, torque_nm)
@@ -160,28 +153,15 @@ def response_charts(trials: Trials) -> list[Chart]:
     return [_response_chart(title, axis, runs, end_s) for axis, title in enumerate(_AXES)]
 
 
-def push_chart(pushes: Sequence[LeastPush], mass_kg: float) -> Chart:
-    """The least felling push in each direction, from above, with the robot facing up."""
-    reach_n = 1.05 * max(push.force_n for push in pushes)
-    span = -reach_n, reach_n
-    chart = Chart("Least push that fells it, in N", (370, 300), span, span, (20, 55, 20, 55))
-
-    def around(force_n: np.ndarray | float, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return -force_n * np.sin(angles), force_n * np.cos(angles)
-
-    circle, rule = np.linspace(0, math.tau, 49), RULES["push_n"]
-    for level, kick_m_s in (("warn", rule.warn), ("fail", rule.fail)):
-        force_n = min((kick_m_s or 0) / judged_value("push_n", 1, mass_kg), reach_n)
-        chart.line(f"zone {level}", *around(force_n, circle))
-    for force_n in round_marks((0, reach_n), 4)[1:]:
-        chart.line("grid-line", *around(force_n, circle))
-    angles = np.radians([push.direction_deg for push in pushes])
-    xs, ys = around(np.array([push.force_n for push in pushes]), angles)
-    chart.line("envelope", xs, ys, closed=True)
-    for push, angle, x, y in zip(pushes, angles, xs, ys, strict=True):
+def push_chart(forces_n: Sequence[float | None], robot: Robot) -> Chart:
+    """The strongest push that is survived in each direction."""
+    chart = PushChart("Strongest push that it copes with, in N", 370, forces_n)
+    for level, force_n in zip(("warn", "fail"), _thresholds("push_n", robot), strict=True):
+        chart.circle(f"zone {level}", force_n)
+    chart.ring("envelope", forces_n)
+    for number, force_n in enumerate(forces_n):
+        direction_deg = 360 * number / len(forces_n)
+        x, y = chart.point(force_n or 0, direction_deg)
         chart.dot("ours small", x, y)
-        offset_px = -20 * math.sin(angle), 4 - 13 * math.cos(angle)
-        text = f"{'' if push.fells else '>'}{push.force_n:g}"
-        chart.label("middle strong", x, y, text, offset_px)
-    chart.label("end", reach_n, reach_n, "forward ↑", (40, 0))
+        chart.label("middle strong", x, y, f"{force_n or 0:g}", chart.outwards_px(direction_deg))
     return chart

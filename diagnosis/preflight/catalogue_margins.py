@@ -4,16 +4,16 @@ import csv
 from pathlib import Path
 from typing import NamedTuple
 
-from ...diagnosis.preflight import margins, pushes, routine
 from ...files.hashes import digest_of
 from ...files.versions import versions
 from ...policies import catalogue
 from ...policies.source import PolicySource
 from ...sim.robots import RobotSource, built_in_robot
+from .. import margins, routine
+from .trials import MARGIN_KEYS
 
 FILE = Path(__file__).with_suffix(".csv")
-KEYS = (*margins.LEVELS, "push_n")
-METHOD = 1
+METHOD = 2
 """Raise this when a change to the trials or the simulation moves the margins."""
 
 
@@ -27,12 +27,12 @@ class StoredMargins(NamedTuple):
 
 def stamp_of(policy: PolicySource, robot: RobotSource) -> str:
     """Returns a fingerprint of all that a policy's margins depend on."""
-    trials = [METHOD, routine.SHORT_ROUTINE, routine.SEEDS, margins.LEVELS, pushes.KICKS_M_S]
+    trials = [METHOD, routine.SHORT_ROUTINE, list(margins.SEEDS), margins.LEVELS]
     return digest_of([policy.digest, robot.digest, versions()["mujoco"], trials])
 
 
 def stored_rows() -> list[dict[str, str]]:
-    """Returns the file's rows: a `policy`, its `robot`, the `stamp` and each of `KEYS`."""
+    """Returns the file's rows: a `policy`, its `robot`, the `stamp` and each of `MARGIN_KEYS`."""
     rows = csv.DictReader(FILE.read_text(encoding="utf-8").splitlines())
     return [row for row in rows if catalogue.has(row["policy"])]
 
@@ -43,6 +43,6 @@ def catalogue_margins(family: str) -> list[StoredMargins]:
     for row in stored_rows():
         policy, robot = catalogue.from_catalogue(row["policy"]), built_in_robot(row["robot"])
         if robot.family == family and row["stamp"] == stamp_of(policy, robot):
-            margins = {key: float(row[key]) if row[key] else None for key in KEYS}
-            found.append(StoredMargins(policy, robot, margins))
+            levels = {key: float(row[key]) if row[key] else None for key in MARGIN_KEYS}
+            found.append(StoredMargins(policy, robot, levels))
     return found

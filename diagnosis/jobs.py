@@ -1,0 +1,79 @@
+"""Trying policies in worker processes, where a user's code can neither spoil stdout nor hang us."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, NoReturn
+
+from pydantic import field_validator
+
+from ..files.errors import InputError
+from ..files.names import as_argument
+from ..files.pool import Pool, WorkerOptions, open_pool
+from ..policies.lookup import find_policies_and_robot
+from ..sim.control import Role
+from .routine import Subject
+
+Report = Callable[[str], None]
+"""Tells the user something."""
+ProgressBar = Callable[[Iterable[Any], int], Iterable[Any]]
+"""Passes on a given number of results, and shows how many have come."""
+
+
+class TrialOptions(WorkerOptions):
+    """The flags of every command that searches over trials."""
+
+    robot: str | None = None
+    """A built-in or Menagerie name, an MJCF or URDF, a folder that holds one, or a robot.yaml.
+    Default: the policy's own."""
+    trust_code: bool = False
+    """Run Python code that comes from the Hub."""
+
+    @field_validator("robot", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: Any) -> Any:
+        return as_argument(value) if isinstance(value, os.PathLike) else value
+
+    def subjects(
+        self, policies: Sequence[str], report: Report, role: Role | None = None
+    ) -> list[Subject]:
+        """Finds the policies that a command names, and their robot. No code is loaded."""
+        sources, robot = find_policies_and_robot(
+            policies, self.robot, report, role=role, trust_code=self.trust_code
+        )
+        return [Subject(source, robot) for source in sources]
+
+    def subject(self, policy: str, report: Report, role: Role | None = None) -> Subject:
+        """Finds one policy, and refuses a name that stands for several."""
+        if len(found := self.subjects([policy], report, role)) > 1:
+            raise InputError(f"{policy} holds {len(found)} policies; name one file")
+        return found[0]
+
+
+class Job(NamedTuple):
+    """A function of a subject, to be called in a worker."""
+
+    function: Callable[..., Any]
+    subject: Subject
+    arguments: tuple[Any, ...] = ()
+
+
+def _do(job: Job) -> tuple[str, Any]:
+    return job.subject.policy.label, job.function(job.subject, *job.arguments)
+
+
+def _refuse(job: Job, reason: str) -> NoReturn:
+    raise InputError(f"policy {job.subject.policy.label}: {reason}")
+
+
+def open_workers(
+    subjects: Iterable[Subject],
+    options: WorkerOptions,
+    if_lost: Callable[[Job, str], tuple[str, Any]] = _refuse,
+) -> AbstractContextManager[Pool[Job, tuple[str, Any]]]:
+    """Opens a pool that maps jobs to pairs of a policy's label and a result.
+
+    By default, a policy that hangs or crashes its process ends the command.
+    """
+    files = [files for subject in subjects for files in subject.user_files]
+    return open_pool(_do, options, if_lost, files=files)
