@@ -50,6 +50,7 @@ STEADY_AS_PUBLISHED = [*TRACES, "wbc_agile_velocity"]
     "name, published",
     [(name, False) for name in VERIFIED] + [(name, True) for name in STEADY_AS_PUBLISHED],
 )
+@pytest.mark.slow
 def test_every_policy_matches_its_trace_walks_and_rewinds(name, published, g1, request):
     if not name.startswith("holosoma"):
         request.getfixturevalue("mirror")
