@@ -1,10 +1,10 @@
 """`surefoot adapt`: fine-tune the small pixel policy on demonstrations."""
 
-import shlex
 from pathlib import Path
 
 from ..files.documents import split_commas, validate
 from ..files.errors import InputError
+from ..files.names import command_line
 from ..files.tables import Table
 from ..sim.robots import robot_names
 from . import options
@@ -76,4 +76,4 @@ def adapt(
         print_tables([Table(f"Wrote {output}", columns, rows, [note])])
     name = collection.folder.absolute().name
     arm = name if name in robot_names() else "YOUR_ARM.yaml"
-    say(f"Next: surefoot bench manipulation {shlex.join([str(output), '--robot', arm])}")
+    say(f"Next: {command_line('bench', 'manipulation', output, '--robot', arm)}")

@@ -1,6 +1,5 @@
 """`surefoot demos`: record, export and audit an arm's demonstrations."""
 
-import shlex
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,6 +8,7 @@ from cyclopts import App
 from ..files.atomic import write_json
 from ..files.documents import split_commas
 from ..files.errors import InputError, error_context
+from ..files.names import command_line
 from ..files.phrases import counted
 from ..files.tables import Table
 from ..manipulation.demos import collection, index
@@ -63,7 +63,7 @@ def record(
     )
     count = len(list(with_progress(made, len(tasks), "Recording")))
     say(f"{folder} has the demonstrations of {counted(count, 'task')}.")
-    say(f"Next: surefoot adapt {shlex.join([str(folder), '-o', str(folder.parent / 'lora')])}")
+    say(f"Next: {command_line('adapt', folder, '-o', folder.parent / 'lora')}")
 
 
 @demos.command

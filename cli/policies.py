@@ -1,6 +1,5 @@
 """The `policies` commands: list, fetch and import."""
 
-import shlex
 from typing import Annotated
 
 from cyclopts import App, Parameter
@@ -8,7 +7,7 @@ from cyclopts import App, Parameter
 from ..files import assets
 from ..files.documents import split_commas
 from ..files.errors import InputError, UnavailableError, unknown_name
-from ..files.names import as_argument
+from ..files.names import as_argument, command_line
 from ..files.tables import Table
 from ..policies import catalogue
 from ..policies.importers.export import ImportOptions
@@ -130,10 +129,10 @@ def import_(
     written = write_policy(source, output, robot_source)
     assumed = f", with {len(source.assumed)} values marked ASSUMED" if source.assumed else ""
     say(f"Wrote {written}{assumed}")
-    folder = as_argument(output) if catalogue.is_meant_by(str(output)) else str(output)
-    command = ["policies", "check", folder]
+    folder = as_argument(output) if catalogue.is_meant_by(str(output)) else output
+    command: list[str | Path] = ["policies", "check", folder]
     if source.file.manipulator:
         command = ["bench", "manipulation", folder]
         if robot:
             command += ["--robot", robot]
-    say(f"Next: surefoot {shlex.join(command)}")
+    say(f"Next: {command_line(*command)}")

@@ -1,7 +1,6 @@
 """`surefoot robots`: list the robots, show one, or write its YAML."""
 
 import math
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from cyclopts import App
 
 from ..files import assets
 from ..files.errors import InputError
+from ..files.names import command_line
 from ..files.tables import Table
 from ..sim.robots import Robot, built_in_robot, find_robot, load_robot, menagerie, robot_names
 from ..sim.robots.writing import write_robot, yaml_path
@@ -117,7 +117,7 @@ def import_(robot: str, /, *, output: options.Output = Path("robot.yaml")) -> No
     write_robot(source, path)
     for warning in source.warnings:
         warn(warning)
-    say(f"Wrote {path}\nNext: surefoot robots show {shlex.quote(str(path))}")
+    say(f"Wrote {path}\nNext: {command_line('robots', 'show', path)}")
 
 
 def _finite(value: float) -> float | None:

@@ -16,7 +16,7 @@ from ..policies.writing import write_policy
 from ..recordings.recording import Recording
 from ..sim.robots import Robot, RobotSource, load_robot
 from .check_result import Blame, CheckResult, FixedPolicy, JointRow, ProposedFix, TermRow
-from .jobs import Job, Report, TrialOptions, open_workers
+from .jobs import Job, Report, TrialOptions, run_job
 from .routine import Subject
 from .suspects import (
     ModelSuspect,
@@ -193,16 +193,10 @@ def check(subject: Subject, quick: bool = False) -> CheckResult:
 
 def check_and_fix(subject: Subject, options: CheckOptions, warn: Report) -> CheckResult:
     """Checks a policy in a worker. Its best fix is written to a new folder, and checked there."""
-
-    def check_in_a_worker(subject: Subject, quick: bool) -> CheckResult:
-        with open_workers([subject], options) as pool:
-            ((_, result),) = pool.map([Job(check, subject, (quick,))])
-        return result
-
     out, source = options.out, subject.policy
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} exists already; choose a new folder for --out")
-    result = check_in_a_worker(subject, options.quick)
+    result: CheckResult = run_job(Job(check, subject, (options.quick,)), options)
     if not result.fixes:
         return result
     file = result.fixes[0].file
@@ -216,7 +210,7 @@ def check_and_fix(subject: Subject, options: CheckOptions, warn: Report) -> Chec
     except InputError as error:  # The findings are worth more than the file.
         warn(f"the fixed policy could not be written: {error}")
         path = None
-    again = check_in_a_worker(subject._replace(policy=fixed), quick=True)
+    again: CheckResult = run_job(Job(check, subject._replace(policy=fixed), (True,)), options)
     written = FixedPolicy(path=path, role=again.role, ok=again.ok, trials=again.trials)
     return result.model_copy(update={"fixed": written})
 

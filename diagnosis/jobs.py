@@ -10,8 +10,11 @@ from pydantic import field_validator
 from ..files.errors import InputError
 from ..files.names import as_argument
 from ..files.pool import Pool, WorkerOptions, open_pool
+from ..policies.companions import OpenedFiles, companions_of
 from ..policies.lookup import find_policies_and_robot
+from ..policies.policy import LoadedPolicy
 from ..sim.control import Role
+from ..sim.robots import load_robot
 from .routine import Subject
 
 Report = Callable[[str], None]
@@ -37,11 +40,19 @@ class TrialOptions(WorkerOptions):
     def subjects(
         self, policies: Sequence[str], report: Report, role: Role | None = None
     ) -> list[Subject]:
-        """Finds the policies that a command names, and their robot. No code is loaded."""
+        """Finds the policies that a command names, and their robot."""
         sources, robot = find_policies_and_robot(
             policies, self.robot, report, role=role, trust_code=self.trust_code
         )
-        return [Subject(source, robot) for source in sources]
+        subjects = [Subject(source, robot) for source in sources]
+        return list(map(self._for_a_cluster, subjects)) if self.scheduler else subjects
+
+    def _for_a_cluster(self, subject: Subject) -> Subject:
+        """An adapter is first loaded on this machine, to learn which files it must be sent with."""
+        if not subject.policy.file.adapter:
+            return subject
+        here = WorkerOptions(hang_timeout=self.hang_timeout)
+        return run_job(Job(_with_companions, subject), here)
 
     def subject(self, policy: str, report: Report, role: Role | None = None) -> Subject:
         """Finds one policy, and refuses a name that stands for several."""
@@ -56,6 +67,12 @@ class Job(NamedTuple):
     function: Callable[..., Any]
     subject: Subject
     arguments: tuple[Any, ...] = ()
+
+
+def _with_companions(subject: Subject) -> Subject:
+    robot, opened = load_robot(subject.robot), OpenedFiles()
+    _, beside = companions_of(LoadedPolicy(subject.policy, robot), subject.policy.own, opened)
+    return subject._replace(policy=subject.policy.model_copy(update={"with_companions": beside}))
 
 
 def _do(job: Job) -> tuple[str, Any]:
@@ -77,3 +94,10 @@ def open_workers(
     """
     files = [files for subject in subjects for files in subject.user_files]
     return open_pool(_do, options, if_lost, files=files)
+
+
+def run_job(job: Job, options: WorkerOptions) -> Any:
+    """Does one job in a fresh worker, and returns its result."""
+    with open_workers([job.subject], options) as pool:
+        ((_, result),) = pool.map([job])
+    return result

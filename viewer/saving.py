@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..bench.suites.scenarios.from_driving import add_to_suite
+from ..files.names import command_line
 from ..recordings.recording import Fall, Recording
 from ..rendering.overlays import TRAIL_S
 from ..rendering.runs import DrawnRun
@@ -105,4 +106,4 @@ def save_test(work: Workspace, folder: Path, row: dict[str, Any]) -> None:
     """Adds a test to a suite's folder."""
     test_id = add_to_suite(folder, row, work.policy_list.robot.source.family)
     work.notices.show_saved(f"the test {test_id} in {folder}")
-    work.notices.show(f"Saved {test_id}. Run it with: surefoot bench {folder} POLICY")
+    work.notices.show(f"Saved {test_id}. Run it with: {command_line('bench', folder, 'POLICY')}")

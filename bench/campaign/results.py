@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import filelock
 import pydantic
 
 from ...files.atomic import atomic_file, write_json
 from ...files.documents import read_json, validate
 from ...files.errors import InputError, error_context
+from ...files.folders import locked_folder
 from ...files.tables import spreadsheet_text
 from ...files.user_files import PORTABLE, without_folders
 from ...policies.source import PolicySource
@@ -120,20 +120,11 @@ class Results(Journal):
     def extending(cls, path: Path, campaign: Campaign) -> Iterator["Results"]:
         """Creates or opens a folder for writing, and locks it. No earlier run is overwritten."""
         folder = ResultFolder(path)
-        try:
-            if not folder.manifest.exists() and (conflict := folder.conflict_with(campaign)):
-                raise folder.refusal(conflict)
-            path.mkdir(parents=True, exist_ok=True)
-            lock = filelock.FileLock(path / ".lock", timeout=0).acquire()
-        except filelock.Timeout:
-            raise InputError(
-                f"another campaign is writing to {path}; choose another --out"
-            ) from None
-        except OSError as error:
-            raise InputError(
-                f"cannot write to {path}: {error.strerror}; choose another --out"
-            ) from None
-        with lock:
+        with error_context(path):
+            conflict = not folder.manifest.exists() and folder.conflict_with(campaign)
+        if conflict:
+            raise folder.refusal(conflict)
+        with locked_folder(path):
             folder.store(campaign)
             with error_context(path):
                 results = cls(path)

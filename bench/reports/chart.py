@@ -105,10 +105,10 @@ class PushChart(Chart):
 
     def __init__(self, title: str, size_px: int, forces_n: Iterable[float | None]) -> None:
         """Draws a grid that has room for these forces."""
-        reach_n = 1.1 * max([10, *filter(None, forces_n)])
+        reach_n = 1.2 * max([10, *filter(None, forces_n)])
         span = -reach_n, reach_n
-        super().__init__(title, (size_px, size_px), span, span, (38, 38, 38, 38))
-        for force_n in round_marks((0, reach_n), 5)[1:]:
+        super().__init__(title, (size_px, size_px), span, span, (36, 36, 36, 36))
+        for force_n in round_marks((0, reach_n), 6)[1:]:
             self.circle("grid-line", force_n)
             self.label("minor", *self.point(force_n, -22.5), f"{force_n:g} N", (2, -2))
         for direction_deg, name in SIDES.items():

@@ -100,7 +100,7 @@ def test_no_earlier_result_is_overwritten(tour, refused):
 
 def test_two_campaigns_cannot_share_a_folder(tour, refused):
     with Results.extending(tour, Results(tour).campaign):
-        assert "another campaign" in refused("bench", "tour", "holosoma", "--out", tour)
+        assert "another command" in refused("bench", "tour", "holosoma", "--out", tour)
 
 
 @pytest.mark.parametrize(

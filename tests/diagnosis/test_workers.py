@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -50,3 +51,28 @@ def test_a_second_command_into_one_folder_is_refused(name, refused):
     with locked_folder(Path("out")):
         assert "another command is writing to out" in refused(name, "holosoma", "--out=out")
         assert Path("out/.lock").exists()
+
+
+@pytest.mark.slow
+def test_a_cluster_is_sent_an_adapter_with_what_lies_beside_it(cli, monkeypatch):
+    from distributed import LocalCluster
+
+    from surefoot.files.cluster import Cluster
+
+    Path("mine").mkdir()
+    Path("mine/gains.py").write_text("STIFFNESS = 8")
+    code = ADAPTER.replace("8 * robot.kp", "STIFFNESS * robot.kp")
+    Path("mine/code.py").write_text(f"from gains import STIFFNESS\n{code}")
+    arguments = "policies", "check", "mine/code.py:Swayer", "--json"
+    here = json.loads(cli(*arguments, expect=1).out)
+    assert here["trials"][0]["verdict"] == "ok"
+
+    def map_without_the_files(cluster, jobs, map_jobs=Cluster.map):
+        shutil.rmtree("mine")  # The worker is on this machine, so it would otherwise see them.
+        return map_jobs(cluster, jobs)
+
+    monkeypatch.setattr(Cluster, "map", map_without_the_files)
+    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **loopback) as cluster:
+        far = cli(*arguments, f"--scheduler={cluster.scheduler_address}", expect=1).out
+    assert json.loads(far) == here and not Path("mine").exists()
