@@ -1,5 +1,6 @@
 """The `policies` commands: list, fetch and import."""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, Parameter
