@@ -1,11 +1,16 @@
 """`surefoot adapt`: fine-tune the small pixel policy on demonstrations."""
 
 from pathlib import Path
+from typing import Annotated
 
-from ..files.documents import split_commas, validate
-from ..files.errors import InputError
+from cyclopts import Parameter
+
+from ..files.documents import split_commas
 from ..files.names import command_line
 from ..files.tables import Table
+from ..manipulation.demos.collection import DemoCollection
+from ..manipulation.hand import require_mink
+from ..manipulation.learning import adapting
 from ..sim.robots import robot_names
 from . import options
 from .output import print_json, print_tables, say, with_progress
@@ -18,11 +23,7 @@ def adapt(
     output: options.Output,
     robot: str | None = None,
     tests: str | None = None,
-    base: Path | None = None,
-    scratch: bool = False,
-    rank: int = 8,
-    steps: int = 1500,
-    seed: int = 0,
+    training: Annotated[adapting.AdaptOptions | None, Parameter(name="*")] = None,
     jobs: options.Jobs = None,
     json: options.Json = False,
 ) -> None:
@@ -38,30 +39,11 @@ def adapt(
         The arm to use, if the folder has demonstrations of several.
     tests
         Only these tasks, by name or id, separated by commas.
-    base
-        Other pretrained weights of the same shape. Default: those of `small`.
-    scratch
-        Train every weight from a random start instead, as a baseline.
-    rank
-        The rank of the LoRA adapter on each linear layer.
-    steps
-        The number of training steps for each task.
-    seed
-        The random seed of training.
     """
-    from ..manipulation.demos.collection import DemoCollection
-    from ..manipulation.hand import require_mink
-    from ..manipulation.learning import adapting
-
     require_mink()
-    if scratch and base:
-        raise InputError("--scratch starts from no weights; drop --base")
     collection = DemoCollection.open(demos, robot, split_commas(tests))
-    start = None if scratch else base or adapting.BASE
-    settings = validate(
-        adapting.AdaptOptions, {"base": start, "rank": rank, "steps": steps, "seed": seed}
-    )
-    adapted = adapting.adapt(collection, settings, output, options.processes(jobs))
+    training = training or adapting.AdaptOptions()
+    adapted = adapting.adapt(collection, training, output, options.processes(jobs))
     done = list(with_progress(adapted, len(collection.keys), "Adapting"))
     done.sort(key=lambda task: list(collection.keys).index(task["task"]))
     if json:

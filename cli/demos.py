@@ -143,9 +143,11 @@ def audit(
         say(f"Wrote {write_manifest}")
     if json:
         print_json(findings)
-    for finding in [] if json else findings:
-        print_tables(_camera_tables(finding, size), text_columns=2)
-        print(_verdict(finding))
+    else:
+        for finding in findings:
+            if finding["cameras"]:
+                print_tables(_camera_tables(finding, size), text_columns=2)
+            print(_verdict(finding))
     return 0 if all(finding["ok"] for finding in findings) else 1
 
 
@@ -179,7 +181,7 @@ def _camera_tables(finding: dict[str, Any], size: str) -> list[Table]:
     return [
         Table(title, columns, rig, notes),
         Table(f"Intrinsics at {size}", ["camera", "by", "fx", "fy", "cx", "cy"], intrinsics),
-    ][: 2 * bool(rig)]
+    ]
 
 
 def _verdict(finding: dict[str, Any]) -> str:

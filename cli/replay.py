@@ -72,8 +72,8 @@ def replay(
 
 
 def _check(name: str, recording: Recording, loader: PolicyLoader) -> dict[str, Any]:
-    difference = first_difference(recording, loader)
-    difference = difference and difference + changed_versions(recording.header.versions)
+    if difference := first_difference(recording, loader):
+        difference += changed_versions(recording.header.versions)
     return {"run": name, "ticks": len(recording.ticks) - 1, "difference": difference}
 
 
@@ -86,15 +86,12 @@ def _checks(
             yield _check(name, options.open_recording(path), loader)
         else:
             # No recording was kept, but the last tick's state depends on every tick before it.
-            again = simulate(
-                results.campaign, results.folder.inputs, (run.policy, run.case), loader
-            ).recording
-            difference = f"its final state differs{changed_versions(results.campaign.versions)}"
-            yield {
-                "run": name,
-                "ticks": len(again.ticks) - 1,
-                "difference": None if final_hash(again) == run.final_hash else difference,
-            }
+            job = run.policy, run.case
+            again = simulate(results.campaign, results.folder.inputs, job, loader).recording
+            difference = None
+            if final_hash(again) != run.final_hash:
+                difference = f"its final state differs{changed_versions(results.campaign.versions)}"
+            yield {"run": name, "ticks": len(again.ticks) - 1, "difference": difference}
     for file in files:
         yield _check(str(file), options.open_recording(file), loader)
 

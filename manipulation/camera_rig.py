@@ -38,7 +38,7 @@ REQUIRED = {
 AXIS_RENDERS_WRIST = CameraMount(
     (-0.074, 0, 0.0292), (0.1626657211, 0.6944975046, -0.682754598, -0.1583010998), 51.87
 )
-"""The wrist camera as measured on AXIS's own Franka renders, which do not meet the prescription."""
+"""The wrist camera as measured on AXIS's Franka renders, which do not meet the prescription."""
 
 
 def intrinsics(fovy_deg: float, width: int, height: int) -> np.ndarray:

@@ -10,7 +10,7 @@ import threading
 from contextlib import ExitStack
 from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -29,23 +29,15 @@ _TABLE_RGBA = (0.56, 0.5, 0.44, 1)
 _worker_lock = threading.Lock()
 
 
-class _RenderSettings(NamedTuple):
-    robot_json: str
-    store: Path | None
-    floor_json: str
-    width: int
-    height: int
-
-
 def render_images(
     robot: Robot, floor: Floor, qpos: np.ndarray, width: int, height: int
 ) -> np.ndarray:
     """Returns RGB images, top row first, by row of `qpos` and then by camera."""
     if not (0 < width <= MAX_SIDE_PX and 0 < height <= MAX_SIDE_PX):
         raise InputError(f"an image of {width}×{height} is past the limit of {MAX_SIDE_PX} a side")
-    settings = _RenderSettings(_as_json(robot), robot.store, floor.model_dump_json(), width, height)
+    scene = _as_json(robot), robot.store, floor.model_dump_json(), (width, height)
     with _worker_lock:
-        return _render_worker()(partial(_render, settings, qpos))
+        return _render_worker()(partial(_render, qpos, *scene))
 
 
 @cache
@@ -67,11 +59,20 @@ def _render_worker() -> GlWorker:
     return stack.enter_context(gl_workers(single_threaded=True))[0]
 
 
+def place_cameras(model: Any, data: Any, qpos: np.ndarray) -> None:
+    """Works out where the bodies and the cameras are at a pose."""
+    data.qpos[:] = qpos[: model.nq]
+    for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight):
+        stage(model, data)
+
+
 class _Renderer:
-    def __init__(self, settings: _RenderSettings) -> None:
-        robot = load_robot(RobotSource.model_validate_json(settings.robot_json), settings.store)
-        model = build_model(robot, Physics(), Floor.model_validate_json(settings.floor_json))
-        self._model, self._size = model, (settings.width, settings.height)
+    def __init__(
+        self, robot_json: str, store: Path | None, floor_json: str, size_px: tuple[int, int]
+    ) -> None:
+        robot = load_robot(RobotSource.model_validate_json(robot_json), store)
+        model = build_model(robot, Physics(), Floor.model_validate_json(floor_json))
+        self._model, self._size = model, size_px
         bodies = model.geom_bodyid
         model.geom_group[:], model.geom_matid[:] = 0, -1
         model.geom("floor").group[:] = 5
@@ -97,9 +98,7 @@ class _Renderer:
         viewport, everything = mujoco.MjrRect(0, 0, width, height), mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         for qpos, pair in zip(rows, images, strict=True):
-            data.qpos[:] = qpos
-            for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight):
-                stage(model, data)
+            place_cameras(model, data, qpos)
             for camera, image in zip(CAMERAS, pair, strict=True):
                 self._view.fixedcamid = model.camera(camera).id
                 mujoco.mjv_updateScene(
@@ -113,5 +112,5 @@ class _Renderer:
 _cached_renderer = lru_cache(maxsize=4)(_Renderer)
 
 
-def _render(settings: _RenderSettings, qpos: np.ndarray) -> np.ndarray:
-    return _cached_renderer(settings).images(qpos)
+def _render(qpos: np.ndarray, *scene: Any) -> np.ndarray:
+    return _cached_renderer(*scene).images(qpos)

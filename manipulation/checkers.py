@@ -67,7 +67,9 @@ class Composite(_Checker):
 
     def holds(self, scene: SceneState) -> bool:
         verdicts = (checker.holds(scene) for checker in self.checkers)
-        return all(verdicts) if self.operator == "AND" else any(verdicts) == (self.operator == "OR")
+        if self.operator == "NOT":
+            return not any(verdicts)
+        return all(verdicts) if self.operator == "AND" else any(verdicts)
 
     def object_names(self) -> Iterator[str]:
         return (name for checker in self.checkers for name in checker.object_names())

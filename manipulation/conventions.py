@@ -12,7 +12,7 @@ from PIL import Image
 
 from ..files.errors import InputError
 from ..sim.control import Action
-from .hand import Hand
+from .hand import Hand, quat_of
 from .task import RATE_HZ
 
 
@@ -64,11 +64,6 @@ class Convention:
         return {}
 
 
-def _quat(rotation: np.ndarray) -> np.ndarray:
-    mujoco.mju_mat2Quat(quat := np.empty(4), rotation.ravel())
-    return quat
-
-
 def _rotation_vector(quat: np.ndarray) -> np.ndarray:
     """Returns axis × angle, which can exceed π since the quaternion's sign is kept."""
     sine = float(np.linalg.norm(quat[1:]))
@@ -97,7 +92,7 @@ class Libero(Convention):
 
     def state(self, joint_pos: np.ndarray) -> np.ndarray:
         position_m, rotation = self.hand.pose(joint_pos)
-        quat = _quat(rotation)
+        quat = quat_of(rotation)
         # A hand that points down is near half a turn about x. This sign keeps that continuous.
         turn = _rotation_vector(quat * math.copysign(1, quat[1]))
         fingers_m = abs(joint_pos[self.hand.robot.fingers]) * (1, -1)
@@ -112,16 +107,15 @@ class Libero(Convention):
             rotation = turn.reshape(3, 3) @ rotation
         else:
             rotation = self.hand.pose(last_targets)[1]
-        targets = self.hand.inverse_kinematics(
-            joint_pos, position_m + self._STEP_M * row[:3], rotation
-        )
+        goal_m = position_m + self._STEP_M * row[:3]
+        targets = self.hand.inverse_kinematics(joint_pos, goal_m, rotation)
         return self.hand.action(targets, grips=row[6] > 0)
 
     def encode(
         self, targets: np.ndarray, joint_pos: np.ndarray, last_targets: np.ndarray
     ) -> np.ndarray:
         (goal_m, goal), (position_m, rotation) = map(self.hand.pose, (targets, joint_pos))
-        quat = _quat(goal @ rotation.T)
+        quat = quat_of(goal @ rotation.T)
         turn = _rotation_vector(quat * math.copysign(1, quat[0])) / self._STEP_RAD
         grip = 1 if self.hand.openness(targets) < 0.5 else -1
         return np.clip([*(goal_m - position_m) / self._STEP_M, *turn, grip], -1, 1)
@@ -157,17 +151,14 @@ class Axis(Convention):
     def extra_fields(
         self, metadata: dict[str, Any], task_id: int, seed: int, call: int
     ) -> dict[str, Any]:
-        shape = [metadata.get(key) for key in ("action_horizon", "action_dim")]
         if not metadata.get("supports_client_noise"):
             return {}
-        sides = [
-            side for side in shape if isinstance(side, int) and 0 < side <= self._MAX_NOISE_SIDE
-        ]
-        if sides != shape:
+        shape: list[Any] = [metadata.get("action_horizon"), metadata.get("action_dim")]
+        if not all(isinstance(side, int) and 0 < side <= self._MAX_NOISE_SIDE for side in shape):
             raise InputError(f"its action_horizon and action_dim are no usable shape: {shape}")
         sequence = np.random.SeedSequence([self._NOISE_TAG, task_id, seed, call])
         generator = np.random.Generator(np.random.Philox(sequence))
-        return {"__noise__": generator.standard_normal(sides, np.float32)}
+        return {"__noise__": generator.standard_normal(shape, np.float32)}
 
 
 CONVENTIONS = {kind.name: kind for kind in (Libero, Axis)}

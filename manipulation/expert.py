@@ -107,9 +107,8 @@ def _remaining_motion(
     """Returns how far the object still has to move, and to turn."""
     now, at_start = poses[move.take], task.at_start[move.take]
     goal_m = (poses[move.to] if move.to else at_start)[:3] + (*move.offset_m, 0)
-    turn_rad = wrap_angle(
-        heading_of(at_start[3:]) + math.radians(move.turn_deg) - heading_of(now[3:])
-    )
+    goal_rad = heading_of(at_start[3:]) + math.radians(move.turn_deg)
+    turn_rad = wrap_angle(goal_rad - heading_of(now[3:]))
     if move.take == GRIP:
         return goal_m + (0, 0, move.above_m) - now[:3], turn_rad
     item = task.plan.scenery.objects[move.take]

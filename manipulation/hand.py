@@ -37,6 +37,12 @@ def yaw_of(rotation: np.ndarray) -> float:
     return math.atan2(rotation[1, 0], rotation[0, 0])
 
 
+def quat_of(rotation: np.ndarray) -> np.ndarray:
+    """Returns a rotation matrix as a wxyz quaternion."""
+    mujoco.mju_mat2Quat(quat := np.empty(4), rotation.ravel())
+    return quat
+
+
 @cache
 def _fixed_base_model(robot: Robot) -> Any:
     spec = robot.physical_spec()

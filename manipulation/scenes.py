@@ -81,9 +81,8 @@ def _walls(vessel: Part) -> list[Part]:
         out_m, yaw = (across_m - _WALL_M) / 2, math.radians(yaw_deg)
         place = np.add(vessel.position_m, (out_m * math.cos(yaw), out_m * math.sin(yaw), 0.001))
         size_m = _WALL_M, length_m, z - 0.001
-        parts.append(
-            Part(size_m=size_m, position_m=place.tolist(), yaw_deg=yaw_deg, rgb=vessel.rgb)
-        )
+        wall = Part(size_m=size_m, position_m=place.tolist(), yaw_deg=yaw_deg, rgb=vessel.rgb)
+        parts.append(wall)
     return parts
 
 
@@ -105,7 +104,7 @@ class ExpertMove(Schema):
     keep_hold: bool = False
 
 
-class Placement(NamedTuple):
+class Layout(NamedTuple):
     """A task's objects as one seed lays them out."""
 
     props: list[Prop]
@@ -127,30 +126,27 @@ class TaskScene(Schema):
     expert: list[ExpertMove] = Field(default=[], max_length=32)
 
     @model_validator(mode="after")
-    def _names_its_own_objects(self) -> Self:
+    def _names_only_its_objects(self) -> Self:
         if GRIP in self.objects:
             raise ValueError(f"an object cannot be called {GRIP}")
         named = [*self.checker.object_names(), *(move.take for move in self.expert)]
         for name in (*named, *(move.to for move in self.expert if move.to)):
             if name not in (*self.objects, GRIP):
-                raise ValueError(str(unknown_name("object", name, [*self.objects, GRIP])))
+                raise ValueError(unknown_name("object", name, [*self.objects, GRIP]))
+        supports = self._on_the_table
         for item in self.objects.values():
-            if item.rests_on and item.rests_on not in self._on_the_table:
-                raise ValueError(
-                    str(unknown_name("object to rest on", item.rests_on, self._on_the_table))
-                )
+            if item.rests_on and item.rests_on not in supports:
+                raise ValueError(unknown_name("object to rest on", item.rests_on, supports))
         return self
 
     @property
     def _on_the_table(self) -> list[str]:
         return sorted(name for name, item in self.objects.items() if not item.rests_on)
 
-    def layout(self, seed: int) -> Placement:
+    def layout(self, seed: int) -> Layout:
         """Draws the objects' places and versions as AXIS's generator does, alike for every arm."""
-        generator, on_the_table = (
-            np.random.default_rng((self.task_id << 20) ^ seed),
-            self._on_the_table,
-        )
+        generator = np.random.default_rng((self.task_id << 20) ^ seed)
+        on_the_table = self._on_the_table
         nominal = np.array([self.objects[name].at_m for name in on_the_table])
         for _ in range(_MAX_DRAWS):
             places = (nominal + generator.uniform(-JITTER_M, JITTER_M, nominal.shape)).tolist()
@@ -171,7 +167,7 @@ class TaskScene(Schema):
             poses[name] = np.r_[places[index], z, math.cos(half_turn), 0, 0, math.sin(half_turn)]
             sizes[name] = size
         variant = sum(version * len(VARIANTS) ** i for i, version in enumerate(versions))
-        return Placement(props, poses, sizes, variant)
+        return Layout(props, poses, sizes, variant)
 
 
 def _with_shapes(task: dict[str, Any], shapes: dict[str, Any]) -> dict[str, Any]:

@@ -32,7 +32,7 @@ class ServerPolicy(Adapter):
         self._last_targets: np.ndarray | None = None
 
     def snapshot(self) -> Snapshot:
-        """Returns what is kept on our side. A server's own state cannot be rewound."""
+        """Returns what is kept on our side. A server's state cannot be rewound."""
         return {"coming": self._queued, "calls": self._calls, "targets": self._last_targets}
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -54,12 +54,11 @@ class ServerPolicy(Adapter):
     def _request(self, task: Manipulation, state: State) -> dict[str, Any]:
         convention, plan, metadata = self.convention, task.plan, self._connection.metadata
         images = map(convention.image, task.look(*convention.render_px))
-        seen = zip(
-            convention.request_keys, (*images, convention.state(state.joint_pos)), strict=True
-        )
+        values = *images, convention.state(state.joint_pos)
+        seen = dict(zip(convention.request_keys, values, strict=True))
         extras = convention.extra_fields(metadata, plan.scenery.task_id, plan.seed, self._calls)
         self._calls += 1
-        return {**dict(seen), "prompt": task.prompt, **extras}
+        return {**seen, "prompt": task.prompt, **extras}
 
     def _rows_of(self, reply: dict[str, Any]) -> np.ndarray:
         rows, width = self.convention.actions_per_request, self.convention.action_size

@@ -41,14 +41,14 @@ class Spec(NamedTuple):
     seeds: dict[int, list[int]]
     """By task id."""
 
-    def chosen(self, words: Sequence[str]) -> list[TaskScene]:
+    def chosen(self, keys: Sequence[str]) -> list[TaskScene]:
         """Returns the tasks with these names or ids, or all of them if none is given."""
-        by_word = {word: task for task in self.tasks for word in (task.name, str(task.task_id))}
-        for word in words:
-            if word.lower() not in by_word:
-                raise unknown_name("task", word, [task.name for task in self.tasks])
-        names = {by_word[word.lower()].name for word in words}
-        return [task for task in self.tasks if task.name in names or not words]
+        by_key = {key: task for task in self.tasks for key in (task.name, str(task.task_id))}
+        for key in keys:
+            if key.lower() not in by_key:
+                raise unknown_name("task", key, [task.name for task in self.tasks])
+        names = {by_key[key.lower()].name for key in keys}
+        return [task for task in self.tasks if task.name in names or not keys]
 
 
 def _default_seeds(task: TaskScene) -> list[int]:
@@ -98,7 +98,7 @@ def read_spec(root: Path) -> Spec:
 
 
 def _task(entry: Any) -> TaskScene:
-    """An entry with no scene, as in AXIS's own files, gets ours of the same id."""
+    """An entry with no scene, as in AXIS's files, gets ours of the same id."""
     if isinstance(entry, dict) and "objects" in entry:
         return validate(TaskScene, entry)
     task_id = entry.get("task_id", entry.get("id")) if isinstance(entry, dict) else entry

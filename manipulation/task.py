@@ -3,7 +3,6 @@
 import math
 from typing import ClassVar, Literal
 
-import mujoco
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
@@ -16,7 +15,7 @@ from ..sim.terrain import Floor
 from ..sim.world import World
 from . import cameras
 from .checkers import GRIP, SceneState
-from .hand import Hand
+from .hand import Hand, quat_of
 from .scenes import TaskScene
 
 RATE_HZ = 15
@@ -70,16 +69,13 @@ class Manipulation(Task):
         """Returns the position and wxyz quaternion of each object and of the grip, by name."""
         props = self.world.qpos[7 + len(self.world.joint_pos) :].reshape(-1, 7).copy()
         position_m, rotation = self._hand.pose(self.world.joint_pos)
-        mujoco.mju_mat2Quat(quat := np.empty(4), rotation.ravel())
-        grip = np.concatenate([position_m, quat])
+        grip = np.concatenate([position_m, quat_of(rotation)])
         return dict(zip(self.layout.poses, props, strict=True)) | {GRIP: grip}
 
     def look(self, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
         """Returns the front and wrist cameras' RGB images of the present state."""
-        world = self.world
-        front, wrist = cameras.render_images(
-            world.robot, world.floor, world.qpos[None], width, height
-        )[0]
+        robot, floor, qpos = self.world.robot, self.world.floor, self.world.qpos
+        ((front, wrist),) = cameras.render_images(robot, floor, qpos[None], width, height)
         return front, wrist
 
     @property

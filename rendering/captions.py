@@ -27,7 +27,7 @@ _SYSTEM_CJK_FONTS = (
 
 
 class Caption(NamedTuple):
-    """Text in a dark box. The window and the video each paint these in their own way."""
+    """Text in a dark box. The window and the video paint these differently."""
 
     x: float
     y: float

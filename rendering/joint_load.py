@@ -68,9 +68,8 @@ def torque_ranges_nm(recording: Recording, rows: slice) -> np.ndarray:
     parts = []
     for first, end in itertools.pairwise(edges):
         now = recording.moment_at(steps[first] * recording.step_s)
-        motors = _motors(
-            robot, json.dumps(now.policy), now.conditions.model_dump_json(), setup.seed
-        )
+        policy, conditions = json.dumps(now.policy), now.conditions.model_dump_json()
+        motors = _motors(robot, policy, conditions, setup.seed)
         parts.append(motors.torque_range_nm(speeds[first:end]))
     return np.concatenate(parts)
 

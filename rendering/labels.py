@@ -30,21 +30,17 @@ def run_labels(
     captions, first = [], runs[0]
     if len(runs) > 1:
         size = min(0.9 * text_px, (rect.height - 2 * margin) / len(runs) / 1.55)
-        lines = [
-            (
-                _with_status(_name(run.recording, time_s), ": ", run.status_at(time_s)),
-                size,
-                run.colour,
-            )
-            for run in runs
-        ]
+        lines = []
+        for run in runs:
+            text = _with_status(_name(run.recording, time_s), ": ", run.status_at(time_s))
+            lines.append((text, size, run.colour))
     else:
         lines = [(_name(first.recording, time_s), text_px, first.colour)]
         if conditions := first.recording.moment_at(time_s).conditions.describe():
             lines.append((", ".join(conditions), 0.8 * text_px, _FORCE_RGB))
         for ghost in first.ghosts_at(time_s):
-            words = _with_status(_name(ghost, time_s), ", ", status_at(ghost, time_s))
-            lines.append((f"ghost: {words}", 0.8 * text_px, _GHOST_RGB))
+            text = _with_status(_name(ghost, time_s), ", ", status_at(ghost, time_s))
+            lines.append((f"ghost: {text}", 0.8 * text_px, _GHOST_RGB))
         if status := first.status_at(time_s):
             foot = rect.x + rect.width / 2, rect.y + rect.height - margin
             captions.append(Caption(*foot, status[0], 0.9 * text_px, status[1], (0.5, 1), room))
@@ -75,4 +71,5 @@ def force_label(
         x, y, anchor = min(tail[0], tip[0]) - gap_px, tail[1], (1.0, 0.5)
     x = min(max(x, rect.x + 4 * text_px), rect.x + rect.width - 2.5 * text_px)
     y = min(max(y, rect.y + 3.5 * text_px), rect.y + rect.height - 2.5 * text_px)
-    return [Caption(x, y, f"{force_n:.{int(force_n < 10)}f} N", 0.9 * text_px, _FORCE_RGB, anchor)]
+    text = f"{force_n:.1f} N" if force_n < 10 else f"{force_n:.0f} N"
+    return [Caption(x, y, text, 0.9 * text_px, _FORCE_RGB, anchor)]

@@ -82,21 +82,13 @@ def goal_shapes(recording: Recording, row: Any) -> Iterator[Shape]:
     if not math.isnan(x):
         rgba = (*_TARGET_RGB, 1)
         yield Shape("disc", (x, y, 0.004), None, 0.1, rgba)
-        yield Shape(
-            "arrow",
-            (x, y, 0.015),
-            (x + 0.36 * math.cos(yaw), y + 0.36 * math.sin(yaw), 0.015),
-            0.014,
-            rgba,
-        )
+        tip = x + 0.36 * math.cos(yaw), y + 0.36 * math.sin(yaw), 0.015
+        yield Shape("arrow", (x, y, 0.015), tip, 0.014, rgba)
     task = recording.header.setup.task
     if isinstance(task, ScriptPlan) and (zone := task.end_zone):
         angles = np.linspace(0, math.tau, 33)
-        ring = np.c_[
-            zone.x + zone.radius_m * np.cos(angles),
-            zone.y + zone.radius_m * np.sin(angles),
-            np.full(33, 0.06),
-        ]
+        circle = np.c_[np.cos(angles), np.sin(angles), np.zeros(33)]
+        ring = zone.radius_m * circle + (zone.x, zone.y, 0.06)
         yield from _path(ring, 0.015, _TARGET_RGB)
 
 
@@ -152,19 +144,14 @@ class ContactForces:
         contacts = self.ground_contacts(row)
         if wanted.contact_forces:
             for body in {body for body, _, _ in contacts}:
-                points, forces = (
-                    np.array([c[i] for c in contacts if c[0] == body]) for i in (1, 2)
-                )
+                points, forces = np.array([c[1:] for c in contacts if c[0] == body]).swapaxes(0, 1)
                 if (sizes := np.linalg.norm(forces, axis=1)).sum() > 5:
                     centre = sizes @ points / sizes.sum()
                     length = forces.sum(axis=0) / max(self._arrow_n_per_m, sizes.sum() / 1.5)
                     yield Shape("arrow", centre, centre + length, 0.011, (0.95, 0.75, 0.1, 1))
         if wanted.support_polygon and contacts:
-            yield from _path(
-                _hull(np.array([point for _, point, _ in contacts])) + (0, 0, 0.008),
-                0.006,
-                (0.1, 0.45, 0.95),
-            )
+            outline = _hull(np.array([point for _, point, _ in contacts]))
+            yield from _path(outline + (0, 0, 0.008), 0.006, (0.1, 0.45, 0.95))
         if wanted.centre_of_mass:
             x, y, z = self._data.subtree_com[self._base].tolist()
             foot, rgba = (x, y, ground.height_m(x, y) + 0.008), (0.85, 0.15, 0.55, 1)

@@ -102,5 +102,5 @@ def followed_heading_deg(recording: Recording, time_s: float) -> float:
     """The heading that the chase camera follows: the mean of the last ticks spent upright."""
     ticks = recording.ticks[: recording.index_at(time_s) + 1]
     upright = np.flatnonzero(ticks["down"] == 0)[-_HEADING_TICKS:]
-    w, _, _, z = ticks["qpos"][upright, 3:7].T.astype(float)
-    return math.degrees(np.angle(((w + 1j * z) ** 2).sum()))
+    headings = rotations.heading_rad(ticks["qpos"][upright, 3:7].astype(float))
+    return math.degrees(math.atan2(np.sin(headings).sum(), np.cos(headings).sum()))

@@ -1,6 +1,6 @@
-"""Drawing runs at one moment, each in a tile of its own or together as ghosts."""
+"""Drawing runs at one moment, each in a tile or together as ghosts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..sim.terrain import Floor, Ground
 from . import labels, overlays, visual_model
 from .camera import Camera, Rect, tiled
 from .captions import WHITE, Caption
+from .headless import OnProgress
 from .joint_load import loaded_bodies, policy_file
 from .runs import FAILED_RGB, DrawnRun, aligned, followed_heading_deg, followed_point, pose_at
 from .stage import Rgb, RobotPose, Shape, Stage
@@ -75,27 +76,20 @@ class Scene:
         self._stages: dict[str, Stage] = {}
         self._forces: dict[object, overlays.ContactForces] = {}
 
-    def is_prepared(self, robot: Robot) -> bool:
-        """Whether a robot can be drawn without a wait."""
-        return robot.source.content_key in self._models
-
-    def prepare(self, robot: Robot, on_progress: Callable[[float], object] = float) -> None:
+    def prepare(self, robot: Robot, on_progress: OnProgress = float) -> None:
         """Builds a robot's meshes, which takes seconds the first time. Any thread may call it."""
-        if not self.is_prepared(robot):
+        if robot.source.content_key not in self._models:
             model = visual_model.display_model(robot, on_progress, on_gpu=self._on_gpu)
             self._models[robot.source.content_key] = model
 
     def stage_of(self, recording: Recording) -> Stage:
         """The stage for a recording's robot."""
-        if (source := recording.header.setup.robot).content_key not in self._stages:
+        source = recording.header.setup.robot
+        if (key := source.content_key) not in self._stages:
             self.prepare(robot := load_robot(source, recording.store))
-            self._stages[source.content_key] = Stage(
-                robot,
-                self._models[source.content_key],
-                on_gpu=self._on_gpu,
-                offscreen=self._offscreen,
-            )
-        return self._stages[source.content_key]
+            model = self._models[key]
+            self._stages[key] = Stage(robot, model, on_gpu=self._on_gpu, offscreen=self._offscreen)
+        return self._stages[key]
 
     def close(self) -> None:
         """Frees the stages. Call it while the GL context is still there."""
@@ -156,10 +150,8 @@ class Scene:
             qpos, opacity = pose_at(run.recording, time_s), 0.75 if number else 1
             loaded = loaded_bodies(run.recording, stage.robot, time_s) if shown.joint_load else {}
             robots.append(RobotPose(qpos, run.colour if several else None, opacity, loaded))
-            robots += [
-                RobotPose(pose_at(ghost, time_s), _GHOST_RGB, 0.3)
-                for ghost in run.ghosts_at(time_s)
-            ]
+            for ghost in run.ghosts_at(time_s):
+                robots.append(RobotPose(pose_at(ghost, time_s), _GHOST_RGB, 0.3))
             shapes += self._overlay_shapes(run, time_s, floor, shown)
             pushes = overlays.pushes_showing(run.recording, time_s)
             for push in [*pushes, aimed_push] if aimed_push and not number else pushes:
@@ -199,13 +191,12 @@ class Scene:
     def draw_camera_view(
         self, rect: Rect, canvas_height: int, camera: str, recording: Recording, time_s: float
     ) -> None:
-        """Draws what one of the robot's own cameras sees."""
+        """Draws what one of the robot's cameras sees."""
         row = recording.ticks[recording.index_at(time_s)]
         floor = recording.moment_at(time_s).floor
         shapes = list(overlays.goal_shapes(recording, row))
-        self.stage_of(recording).draw(
-            rect, canvas_height, camera, [RobotPose(pose_at(recording, time_s))], floor, shapes
-        )
+        robots = [RobotPose(pose_at(recording, time_s))]
+        self.stage_of(recording).draw(rect, canvas_height, camera, robots, floor, shapes)
 
     def _overlay_shapes(
         self, run: DrawnRun, time_s: float, floor: Floor, shown: overlays.Overlays

@@ -28,6 +28,13 @@ _TERRAIN_RGB = (0.80, 0.70, 0.56)
 _EDGE_RGBA = (0.30, 0.23, 0.16, 1)
 _EDGES_WITHIN_M = 4
 _GEOM = mujoco.mjtGeom
+_SHAPE_GEOMS = {
+    "arrow": _GEOM.mjGEOM_ARROW,
+    "line": _GEOM.mjGEOM_CYLINDER,
+    "ball": _GEOM.mjGEOM_SPHERE,
+    "cube": _GEOM.mjGEOM_BOX,
+    "disc": _GEOM.mjGEOM_CYLINDER,
+}
 _UPRIGHT = np.eye(3).ravel()
 _SKY_RGBA = (*visual_model.SKY_RGB, 1)
 # A room that is lost in the fog makes a sky, for far less than a skybox. It has four walls, and
@@ -75,7 +82,7 @@ def renderer_name() -> str:
 
 def has_gpu() -> bool:
     """Whether the current GL context draws in hardware."""
-    return not any(word in renderer_name().lower() for word in _SOFTWARE_RENDERERS)
+    return not any(name in renderer_name().lower() for name in _SOFTWARE_RENDERERS)
 
 
 def fill(rgb: Rgb) -> None:
@@ -137,12 +144,12 @@ class Stage:
         scene.flags[flags.mjRND_SHADOW], scene.flags[flags.mjRND_FOG] = on_gpu, True
         self._options, self._no_perturbation = mujoco.MjvOption(), mujoco.MjvPerturb()
         self._options.sitegroup[:] = self._options.tendongroup[:] = 0
-        self._own_rgba = np.where(
+        self._model_rgba = np.where(
             model.geom_matid[:, None] < 0,
             model.geom_rgba,
             model.mat_rgba[model.geom_matid] if model.nmat else 0,
         )
-        self._own_rgba[:, :3] = np.maximum(self._own_rgba[:, :3], _DARKEST)
+        self._model_rgba[:, :3] = np.maximum(self._model_rgba[:, :3], _DARKEST)
         self._shadows = np.flatnonzero(model.geom_group == visual_model.SHADOW)
         self._floor_squares = np.flatnonzero(model.geom_group == visual_model.FLOOR)
         sun = np.array(visual_model.SUN_DIRECTION)
@@ -208,8 +215,8 @@ class Stage:
         """Each part of each prop, with its position and rotation in the world."""
         for prop, position_m, rotation in self._prop_frames(qpos, props):
             for part in map(Part.geom, prop.parts):
-                mujoco.mju_quat2Mat(own := np.empty(9), part["quat"])
-                in_world = rotation @ own.reshape(3, 3)
+                mujoco.mju_quat2Mat(in_prop := np.empty(9), part["quat"])
+                in_world = rotation @ in_prop.reshape(3, 3)
                 yield prop, part, position_m + rotation @ part["pos"], in_world.ravel()
 
     def pick(
@@ -223,7 +230,8 @@ class Stage:
         for prop, part, position_m, rotation in self._prop_geoms(qpos, props):
             shape = position_m, rotation, np.array(part["size"], float)
             distance = mujoco.mju_rayGeom(*shape, origin_m, direction, part["type"])
-            hits += [(distance, prop_body(prop))] if prop.solid else []
+            if prop.solid:
+                hits.append((distance, prop_body(prop)))
         if not (hits := [hit for hit in hits if hit[0] >= 0]):
             return None
         distance, body = min(hits)
@@ -239,16 +247,14 @@ class Stage:
         floor: Floor,
         shapes: Sequence[Shape] = (),
     ) -> None:
-        """Draws one rectangle of the picture. `camera` may name one of the first robot's own."""
+        """Draws one rectangle of the picture. `camera` may name one of the first robot's."""
         from OpenGL import GL
 
         view = mujoco.MjvCamera()
         data = self.pose(robots[0].qpos)
         if isinstance(camera, str):
-            view.type, view.fixedcamid = (
-                mujoco.mjtCamera.mjCAMERA_FIXED,
-                self.model.camera(camera).id,
-            )
+            view.type = mujoco.mjtCamera.mjCAMERA_FIXED
+            view.fixedcamid = self.model.camera(camera).id
             centre = robots[0].qpos[:3]
             robots = robots[1:] if camera in visual_model.HEAD_CAMERAS else robots
         else:
@@ -263,9 +269,8 @@ class Stage:
         mujoco.mj_comPos(self.model, data)
         mujoco.mj_camlight(self.model, data)
         self._options.geomgroup[:] = 0
-        mujoco.mjv_updateScene(
-            self.model, data, self._options, None, view, mujoco.mjtCatBit.mjCAT_STATIC, self._scene
-        )
+        static = mujoco.mjtCatBit.mjCAT_STATIC
+        mujoco.mjv_updateScene(self.model, data, self._options, None, view, static, self._scene)
 
         terrain = self.terrain_of(floor)
         floor_rgb = self._add_floor(floor, centre)
@@ -273,12 +278,8 @@ class Stage:
         small = rect.height < 330 or len(robots) > 3
         for drawn in robots:
             coarse = not self._on_gpu and (small or (drawn.opacity < 1 and len(robots) > 2))
-            self._add_robot(
-                drawn,
-                visual_model.COARSE if coarse else visual_model.FINE,
-                terrain.ground,
-                floor_rgb,
-            )
+            level = visual_model.COARSE if coarse else visual_model.FINE
+            self._add_robot(drawn, level, terrain.ground, floor_rgb)
             self._add_props(drawn, floor.props)
         for shape in shapes:
             self._add_shape(shape)
@@ -318,10 +319,8 @@ class Stage:
         distances_m = np.linalg.norm(terrain.centres_m[:, :2] - centre[:2], axis=1)
         distances_m -= terrain.half_sizes_m.max(axis=1)
         for box in np.flatnonzero(distances_m < visual_model.FLOOR_RADIUS_M).tolist():
-            half_m, pose = (
-                terrain.half_sizes_m[box],
-                (terrain.centres_m[box], terrain.rotations[box]),
-            )
+            half_m = terrain.half_sizes_m[box]
+            pose = terrain.centres_m[box], terrain.rotations[box]
             geom = self._new_geom(_GEOM.mjGEOM_BOX, half_m, *pose, terrain.rgba[box])
             geom.category = mujoco.mjtCatBit.mjCAT_STATIC
             if distances_m[box] < _EDGES_WITHIN_M:
@@ -331,7 +330,7 @@ class Stage:
         self, drawn: RobotPose, level: int, ground: Ground, floor_rgb: np.ndarray
     ) -> None:
         model, data = self.model, self.pose(drawn.qpos)
-        rgba = self._own_rgba.copy()
+        rgba = self._model_rgba.copy()
         if drawn.tint:
             rgba[:, :3] = (0.45 + 0.85 * rgba[:, :3].mean(axis=1, keepdims=True)) * drawn.tint
         for body, rgb in drawn.body_colours.items():
@@ -341,15 +340,12 @@ class Stage:
         if len(shadows := self._shadows) and drawn.opacity == 1:
             groups.append(visual_model.SHADOW)
             lift = np.array([0, 0, ground.height_m(*drawn.qpos[:2])])
-            data.geom_xpos[shadows] = (
-                (data.geom_xpos[shadows] - lift) @ self._flatten.T + lift + (0, 0, 0.002)
-            )
-            data.geom_xmat[shadows] = (
-                self._flatten @ data.geom_xmat[shadows].reshape(-1, 3, 3)
-            ).reshape(-1, 9)
-            rgba[shadows, :3] = _SHADOW_SHADE * (
-                np.array([0.75, 0.66, 0.53]) if lift[2] else floor_rgb
-            )
+            flattened = (data.geom_xpos[shadows] - lift) @ self._flatten.T
+            data.geom_xpos[shadows] = flattened + lift + (0, 0, 0.002)
+            rotations = self._flatten @ data.geom_xmat[shadows].reshape(-1, 3, 3)
+            data.geom_xmat[shadows] = rotations.reshape(-1, 9)
+            ground_rgb = np.array([0.75, 0.66, 0.53]) if lift[2] else floor_rgb
+            rgba[shadows, :3] = _SHADOW_SHADE * ground_rgb
         model.geom_rgba[:] = rgba
         self._add_model_geoms(mujoco.mjtCatBit.mjCAT_DYNAMIC, *groups)
 
@@ -368,20 +364,13 @@ class Stage:
 
     def _add_shape(self, shape: Shape) -> None:
         radius, start = shape.radius_m, np.asarray(shape.start_m, float)
-        if shape.kind in ("ball", "cube"):
-            kind = _GEOM.mjGEOM_SPHERE if shape.kind == "ball" else _GEOM.mjGEOM_BOX
-            geom = self._new_geom(kind, [radius] * 3, start, _UPRIGHT, shape.rgba)
-        elif shape.kind == "disc":
-            geom = self._new_geom(
-                _GEOM.mjGEOM_CYLINDER, (radius, 0.001, 0), start, _UPRIGHT, shape.rgba
-            )
-        else:
-            geom, end = (
-                self._new_geom(_GEOM.mjGEOM_CAPSULE, (0, 0, 0), start, _UPRIGHT, shape.rgba),
-                np.asarray(shape.end_m, float),
-            )
+        kind, size = _SHAPE_GEOMS[shape.kind], [radius] * 3
+        if shape.kind == "disc":
+            size = radius, 0.001, 0
+        geom = self._new_geom(kind, size, start, _UPRIGHT, shape.rgba)
+        if shape.end_m is not None:
+            end = np.asarray(shape.end_m, float)
             if shape.kind == "arrow":
                 end = 2 * end - start  # MuJoCo draws an arrow at half the length asked for.
-            kind = _GEOM.mjGEOM_ARROW if shape.kind == "arrow" else _GEOM.mjGEOM_CYLINDER
             mujoco.mjv_connector(geom, kind, radius, start, end)
         geom.emission = 0.25

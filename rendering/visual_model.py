@@ -40,7 +40,9 @@ def display_model(
 ) -> Any:
     """Builds the `MjModel` that is drawn, or reads it from the cache."""
     if on_gpu:
-        return _with_scenery(robot, _at_full_detail(robot), on_gpu=True)
+        for geom in (spec := _drawn_spec(robot)).geoms:
+            geom.group = FINE
+        return _with_scenery(robot, spec, on_gpu=True)
     if (path := model_cache_path(robot)).is_file():
         return mujoco.MjModel.from_binary_path(str(path))
     model = _with_scenery(robot, _decimated(robot, on_progress), on_gpu=False)
@@ -60,13 +62,6 @@ def _drawn_spec(robot: Robot) -> Any:
     spec = robot.visual_spec()
     spec.compiler.boundmass = spec.compiler.boundinertia = 0.001  # It is never simulated.
     spec.compiler.discardvisual = False
-    return spec
-
-
-def _at_full_detail(robot: Robot) -> Any:
-    spec = _drawn_spec(robot)
-    for geom in spec.geoms:
-        geom.group = FINE
     return spec
 
 
@@ -123,13 +118,11 @@ def _surface(model: Any, mesh: int) -> tuple[np.ndarray, np.ndarray]:
 def _simplified(
     points: np.ndarray, faces: np.ndarray, triangles: int, excess: float, widest_weld_m: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    import fast_simplification
+    from fast_simplification import simplify
 
     if len(faces) <= (triangles := max(triangles, 60)):
         return points, faces
-    points, faces, *_ = fast_simplification.simplify(
-        1000 * points, faces, target_count=triangles, agg=6
-    )
+    points, faces, *_ = simplify(1000 * points, faces, target_count=triangles, agg=6)
     points = points / 1000  # Its error thresholds suit millimetres.
     # Edge collapse stalls on the many small open shells of CAD parts. Welding frees it.
     cell_m = 0.001
@@ -139,7 +132,7 @@ def _simplified(
             break
         points, faces = welded
         if len(faces) > triangles:
-            points, faces, *_ = fast_simplification.simplify(points, faces, target_count=triangles)
+            points, faces, *_ = simplify(points, faces, target_count=triangles)
         cell_m *= 1.5
     return points, faces
 
@@ -236,11 +229,8 @@ def _with_scenery(robot: Robot, spec: Any, *, on_gpu: bool) -> Any:
     visual.global_.fovy = FIELD_OF_VIEW_DEG
     visual.map.znear, visual.map.zfar, visual.map.shadowclip = 0.025, 40, 2
     visual.rgba.fog = (*SKY_RGB, 1)
-    visual.headlight.ambient, visual.headlight.diffuse, visual.headlight.specular = (
-        [0.42] * 3,
-        [0.46] * 3,
-        [0.1] * 3,
-    )
+    visual.headlight.ambient, visual.headlight.diffuse = [0.42] * 3, [0.46] * 3
+    visual.headlight.specular = [0.1] * 3
     quality = visual.quality
     quality.offsamples, quality.shadowsize = (4, 4096) if on_gpu else (0, 0)
     quality.numslices, quality.numstacks, quality.numquads = (28, 16, 4) if on_gpu else (12, 6, 1)

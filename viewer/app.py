@@ -82,7 +82,7 @@ class App:
             with work.notices.of_errors():
                 if dropped := window.take_dropped():
                     opening.open_paths(work, dropped)
-                self._keys.handle(work)
+                self._keys.handle(work, window.chords)
             with work.notices.of_errors():
                 work.session.advance(elapsed_s if was_playing and work.session is session else 0)
             if (watcher := work.opened.watcher) and watcher.is_due():

@@ -67,14 +67,15 @@ class Keys:
     def __init__(self) -> None:
         self._shoulders = 0
 
-    def handle(self, work: Workspace) -> None:
+    def handle(self, work: Workspace, chords: set[str]) -> None:
         """Acts on this frame's input. Losing the focus lets go of every key, so the robot stops."""
         io = imgui.get_io()
         has_popup = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
         if _pressed(_KEY.escape):
             imgui.internal.close_popups_except_modals()  # Menus and lists.
         axes, swap = self._gamepad()
-        if not (io.want_text_input or io.key_ctrl or has_popup):
+        # Ctrl can be up again by the frame that sees Ctrl+E, and E alone would turn the robot.
+        if not (io.want_text_input or io.key_ctrl or chords or has_popup):
             pairs = ((_KEY.w, _KEY.s), (_KEY.a, _KEY.d), (_KEY.q, _KEY.e))
             axes = [
                 imgui.is_key_down(up) - imgui.is_key_down(down) or stick

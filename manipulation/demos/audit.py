@@ -34,8 +34,8 @@ def _cameras(
     demonstrations show the hand in other poses.
     """
     hand, findings = Hand(robot), []
-    stated = [row.cameras for row in rows if row.cameras]
-    if not (stated := [cameras for cameras in stated if cameras.keys() >= {*CAMERAS}]):
+    stated = [row.cameras for row in rows if row.cameras and row.cameras.keys() >= {*CAMERAS}]
+    if not stated:
         return []
     # The front camera looks down: along its -z with MuJoCo's axes, and along +z with OpenCV's.
     is_opencv = stated[0]["frontview"].camera_to_world[2][2] < 0
@@ -47,13 +47,10 @@ def _cameras(
         if name == "wrist":
             poses = np.linalg.inv([_hand_to_world(hand, q) for q in joint_pos]) @ poses
         matrices = np.array([cameras[name].intrinsics for cameras in stated])
-        finding = camera_rig.measure_mount(
-            name, poses, np.array([camera_rig.fovy_deg(k) for k in matrices])
-        )
-        resized = {
-            how: k.tolist()
-            for how, k in camera_rig.rescaled_intrinsics(matrices[0], *size_px).items()
-        }
+        fovys_deg = np.array([camera_rig.fovy_deg(k) for k in matrices])
+        finding = camera_rig.measure_mount(name, poses, fovys_deg)
+        rescaled = camera_rig.rescaled_intrinsics(matrices[0], *size_px)
+        resized = {how: k.tolist() for how, k in rescaled.items()}
         findings.append(finding | {"axes": "OpenCV" if is_opencv else "OpenGL", "K": resized})
     return findings
 
@@ -74,7 +71,7 @@ def _camera_problems(finding: Mapping[str, Any]) -> list[str]:
 
 
 def audit(
-    embodiment: Path, robot_word: str | None, dataset: Path | None, size_px: tuple[int, int]
+    embodiment: Path, robot_argument: str | None, dataset: Path | None, size_px: tuple[int, int]
 ) -> dict[str, Any]:
     """Audits one embodiment's folder, and returns the findings as JSON data."""
     rows, problems = index.read_index(embodiment)
@@ -93,11 +90,10 @@ def audit(
                 problems.append(str(error))
 
     name = embodiment.absolute().name
-    if not (demos or robot_word or name in robot_names()):
+    if not (demos or robot_argument or name in robot_names()):
         raise InputError(f"{name} is no built-in robot; name its YAML file with --robot")
-    robot = (
-        next(iter(demos.values())).robot if demos else load_robot(find_robot(robot_word or name))
-    )
+    first = next(iter(demos.values()), None)
+    robot = first.robot if first else load_robot(find_robot(robot_argument or name))
     cameras, join = _cameras(rows, demos, robot, size_px), None
     problems += [problem for finding in cameras for problem in _camera_problems(finding)]
     if dataset:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,7 +30,7 @@ _MAX_ATTEMPTS = 1000 - DEMO_SEEDS_FROM
 
 
 def spec_for(root: Path, given: Path | None) -> Spec:
-    """Returns the folder's own spec or, for a new folder, the given or the built-in one."""
+    """Returns the folder's spec or, for a new folder, the given or the built-in one."""
     wanted = read_spec(given) if given else built_in_spec()
     if not (root / "spec").is_dir():
         return wanted
@@ -42,15 +42,10 @@ def spec_for(root: Path, given: Path | None) -> Spec:
 def _row(demo: Demo, attempt_id: int, number: int) -> dict[str, Any]:
     plan, arm = demo.plan, demo.setup.robot.file.arm
     assert arm
-    cameras = {
-        name: {
-            "intrinsics": camera_rig.intrinsics(
-                arm.cameras[name].fovy_deg, *camera_rig.INDEX_PX
-            ).tolist(),
-            "camera_to_world": matrix.tolist(),
-        }
-        for name, matrix in zip(CAMERAS, demo.camera_to_world[0], strict=True)
-    }
+    cameras = {}
+    for name, pose in zip(CAMERAS, demo.camera_to_world[0], strict=True):
+        matrix = camera_rig.intrinsics(arm.cameras[name].fovy_deg, *camera_rig.INDEX_PX)
+        cameras[name] = {"intrinsics": matrix.tolist(), "camera_to_world": pose.tolist()}
     adapts = number < ADAPT_DEMOS
     return {
         **AttemptKey(plan.scenery.task_id, attempt_id)._asdict(),
@@ -144,13 +139,11 @@ def _require_same_settings(
 
 def _add(embodiment: Path, made: Sequence[tuple[dict[str, Any], bytes]]) -> None:
     for row, content in made:
-        write_bytes(
-            index.demo_path(embodiment, AttemptKey(row["task_id"], row["attempt_id"])), content
-        )
+        key = AttemptKey(row["task_id"], row["attempt_id"])
+        write_bytes(index.demo_path(embodiment, key), content)
     path = embodiment / "index" / index.FILE_NAME
-    rows = (
-        [json.loads(line) for _, line in read_lines(path, index.MAX_BYTES)] if path.exists() else []
-    )
+    lines = read_lines(path, index.MAX_BYTES) if path.exists() else []
+    rows = [json.loads(line) for _, line in lines]
     rows = sorted([*rows, *(row for row, _ in made)], key=lambda row: int(row["task_id"]))
     write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
 
@@ -163,19 +156,19 @@ class DemoCollection(NamedTuple):
     """By the task's name."""
 
     @staticmethod
-    def open(root: Path, robot: str | None, task_words: Sequence[str]) -> "DemoCollection":
+    def open(root: Path, robot: str | None, tests: Sequence[str]) -> "DemoCollection":
         """Finds the demonstrations of the named tasks, or of all that have any."""
         folder = one_embodiment(root, robot)
         rows = [row for row in index.read_index(folder).valid_rows() if row.split == "adapt"]
         keys = {}
-        for task in spec_for(folder.absolute().parent, None).chosen(task_words):
-            if own := [row.key for row in rows if row.task_id == task.task_id]:
-                keys[task.name] = own
-            elif task_words:
+        for task in spec_for(folder.absolute().parent, None).chosen(tests):
+            if of_task := [row.key for row in rows if row.task_id == task.task_id]:
+                keys[task.name] = of_task
+            elif tests:
                 raise InputError(f"{folder} has no demonstrations of {task.name}; record some")
         if not keys:
             raise InputError(f"{folder} has no demonstrations of any task in its spec")
-        for key in (key for own in keys.values() for key in own):
+        for key in chain(*keys.values()):
             if not (path := index.demo_path(folder, key)).is_file():
                 raise InputError(f"the index lists {key}, but there is no {path}")
         return DemoCollection(folder, keys)

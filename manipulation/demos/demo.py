@@ -77,17 +77,14 @@ def read_demo(path: Path) -> Demo:
         setup = validate(Setup, migrations.upgraded_setup(*stored))
         if not isinstance(setup.task, ManipulationPlan):
             raise InputError("not a demonstration for an arm")
-        if own := setup.robot.own:  # From the copy beside the index, wherever that has gone.
-            folder = own.locate(path.absolute().parents[2] / "inputs")
-            robot = setup.robot.model_copy(
-                update={"own": own.model_copy(update={"folder": str(folder)})}
-            )
+        if files := setup.robot.own:  # From the copy beside the index, wherever that has gone.
+            folder = files.locate(path.absolute().parents[2] / "inputs")
+            moved = files.model_copy(update={"folder": str(folder)})
+            robot = setup.robot.model_copy(update={"own": moved})
             setup = setup.model_copy(update={"robot": robot})
-        joints, frames = (
-            len(load_robot(setup.robot).joint_names),
-            len(arrays["qpos"].reshape(-1, 1)),
-        )
-        frames //= (width := 7 + joints + 7 * len(setup.floor.props))
+        joints = len(load_robot(setup.robot).joint_names)
+        width = 7 + joints + 7 * len(setup.floor.props)
+        frames = arrays["qpos"].size // width
         shapes = (width,), (joints,), (DELTA_SIZE,), (len(cameras.CAMERAS), 4, 4)
         for name, shape in zip(_STORED_ARRAYS, shapes, strict=True):
             values = arrays[name]
@@ -102,9 +99,7 @@ def _cameras_to_world(robot: Robot, qpos: np.ndarray) -> np.ndarray:
     model, data = robot.model, mujoco.MjData(robot.model)
     matrices = np.tile(np.eye(4), (len(qpos), len(cameras.CAMERAS), 1, 1))
     for row, pair in zip(qpos, matrices, strict=True):
-        data.qpos[:] = row[: model.nq]
-        for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight):
-            stage(model, data)
+        cameras.place_cameras(model, data, row)
         for camera, matrix in zip(map(data.camera, cameras.CAMERAS), pair, strict=True):
             matrix[:3] = np.c_[camera.xmat.reshape(3, 3), camera.xpos]
     return matrices
@@ -118,9 +113,8 @@ def demonstrate(robot: RobotSource, scenery: TaskScene, seed: int, tremor: float
         robot=robot, policy=expert.as_data(), task=plan, physics=PHYSICS, floor=plan.floor
     )
     episode, rows = Episode(setup, load_policy), []
-    assert isinstance(episode.policy, LoadedPolicy) and isinstance(
-        episode.policy.controller, Expert
-    )
+    assert isinstance(episode.policy, LoadedPolicy)
+    assert isinstance(episode.policy.controller, Expert)
     while not episode.ending:
         qpos = episode.world.qpos.copy()
         episode.tick()

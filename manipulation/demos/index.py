@@ -90,10 +90,11 @@ class Index(NamedTuple):
 
     def valid_rows(self) -> list[IndexRow]:
         """Returns the rows, or refuses if the index has any problem."""
-        if self.problems:
-            more = f" (`surefoot demos audit` lists {len(self.problems) - 1} more)"
-            raise InputError(self.problems[0] + more * (len(self.problems) > 1))
-        return self.rows
+        if not self.problems:
+            return self.rows
+        first, *others = self.problems
+        more = f" (`surefoot demos audit` lists {len(others)} more)" if others else ""
+        raise InputError(first + more)
 
 
 def demo_path(embodiment: Path, key: AttemptKey) -> Path:
@@ -137,9 +138,9 @@ def read_index(embodiment: Path) -> Index:
     by_task: dict[int, list[IndexRow]] = defaultdict(list)
     for row in rows:
         by_task[row.task_id].append(row)
-    for task_id, own in by_task.items():
-        if len(adapting := [row for row in own if row.split == "adapt"]) != ADAPT_DEMOS:
-            where = places[(adapting[ADAPT_DEMOS:] or own)[0].key]
+    for task_id, task_rows in by_task.items():
+        if len(adapting := [row for row in task_rows if row.split == "adapt"]) != ADAPT_DEMOS:
+            where = places[(adapting[ADAPT_DEMOS:] or task_rows)[0].key]
             problems.append(
                 f"{where}: task {task_id} has {len(adapting)} sound adapt rows, not {ADAPT_DEMOS}"
             )

@@ -1,6 +1,5 @@
 """Pairing a dataset's episodes with an index's attempts, by their trajectories alone."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -65,11 +64,9 @@ def _stated(path: Path) -> dict[int, AttemptKey]:
     with error_context(path):
         records = validate(_Manifest, document).records
     if not records:
-        line = re.split(b'"records"', path.read_bytes())[0].count(b"\n") + 1
+        line = path.read_bytes().partition(b'"records"')[0].count(b"\n") + 1
         raise InputError(f"{path}:{line}: it has no records, although there are episodes")
-    return {
-        record.episode_index: AttemptKey(record.task_id, record.attempt_id) for record in records
-    }
+    return {one.episode_index: AttemptKey(one.task_id, one.attempt_id) for one in records}
 
 
 def recover_join(

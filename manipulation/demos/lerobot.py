@@ -2,7 +2,9 @@
 
 import io
 import json
+import math
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -123,14 +125,13 @@ class _Dataset:
         images = (np.array([convention.image(image) for image in camera]) for camera in rendered)
         shown = *images, states_of(demo, convention), actions_of(demo, convention)
         frames = np.arange(length, dtype=np.int64)
+        task = self._prompts.setdefault(prompt, len(self._prompts))
         columns = dict(zip(_NAMES[self._version], shown, strict=True)) | {
             "timestamp": (frames / RATE_HZ).astype(np.float32),
             "frame_index": frames,
             "episode_index": np.full_like(frames, number),
             "index": self._frames + frames,
-            "task_index": np.full_like(
-                frames, self._prompts.setdefault(prompt, len(self._prompts))
-            ),
+            "task_index": np.full_like(frames, task),
         }
         chunk, file = divmod(number, _CHUNK)
         place = {"chunk_index": chunk, "file_index": file}
@@ -140,10 +141,8 @@ class _Dataset:
         if self._version == "v3.0":
             episode |= {f"data/{key}": value for key, value in place.items()}
             episode |= {f"meta/episodes/{key}": 0 for key in place}
-            episode |= {
-                "dataset_from_index": self._frames,
-                "dataset_to_index": self._frames + length,
-            }
+            episode["dataset_from_index"] = self._frames
+            episode["dataset_to_index"] = self._frames + length
         self._episodes.append(episode)
         self._samples.append({name: _sample(values) for name, values in columns.items()})
         self._features = {name: _feature(values) for name, values in columns.items()}
@@ -168,7 +167,7 @@ class _Dataset:
             info |= {"data_files_size_in_mb": 100, "video_files_size_in_mb": 200}
             self._finish_v3(meta)
         else:
-            info |= {"total_videos": 0, "total_chunks": -(-episodes // _CHUNK)}
+            info |= {"total_videos": 0, "total_chunks": math.ceil(episodes / _CHUNK)}
             self._finish_v2(meta)
         write_json(meta / "info.json", info)
 
@@ -207,7 +206,7 @@ def export(
     collection: DemoCollection, out: Path, version: Version, convention: str
 ) -> Iterator[AttemptKey]:
     """Writes a dataset, and yields each episode's key. The folder appears only once it is whole."""
-    keys = [key for own in collection.keys.values() for key in own]
+    keys = list(chain(*collection.keys.values()))
     robot = collection.demo(keys[0]).robot
     with atomic_folder(out) as folder:
         dataset, chosen = _Dataset(folder, version), CONVENTIONS[convention](Hand(robot))

@@ -105,9 +105,11 @@ def save_onnx(policy: SmallPolicy, path: Path) -> None:
     def node(operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
         names = []
         for given in inputs:
-            if not isinstance(given, str):
-                constants[f"constant{len(constants)}"] = np.asarray(given)
-            names.append(given if isinstance(given, str) else next(reversed(constants)))
+            if isinstance(given, str):
+                names.append(given)
+            else:
+                names.append(f"constant{len(constants)}")
+                constants[names[-1]] = np.asarray(given)
         nodes.append(helper.make_node(operator, names, [name or f"t{len(nodes)}"], **attributes))
         return nodes[-1].output[0]
 

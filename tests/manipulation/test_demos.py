@@ -9,7 +9,6 @@ import numpy as np
 import onnx
 import pyarrow.parquet as pq
 import pytest
-import torch
 from conftest import rows_of, run
 from PIL import Image
 
@@ -19,8 +18,9 @@ from surefoot.manipulation.demos.collection import DemoCollection
 from surefoot.manipulation.demos.joins import match_episodes
 from surefoot.manipulation.learning.adapting import BASE
 from surefoot.manipulation.learning.examples import examples_of
-from surefoot.manipulation.learning.network import load_weights, save_onnx
 from surefoot.policies.networks import open_session
+
+pytestmark = pytest.mark.slow
 
 INDEX = "franka/index/heldout20_index.jsonl"
 
@@ -163,6 +163,10 @@ def test_lerobot_v2(demos):
 
 
 def test_the_onnx_file_computes_what_torch_trained(demos):
+    import torch  # Not at the top, where every collection of the tests would wait for it.
+
+    from surefoot.manipulation.learning.network import load_weights, save_onnx
+
     chosen, policy = DemoCollection.open(demos, None, ["pick"]), load_weights(BASE)
     policy.add_adapter(4)
     for up in policy.up:

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -19,9 +19,10 @@ from surefoot.manipulation.conventions import CONVENTIONS
 from surefoot.manipulation.demos.demo import demonstrate
 from surefoot.manipulation.demos.lerobot import actions_of
 from surefoot.manipulation.hand import Hand
-from surefoot.manipulation.openpi_client import pack, unpack
+from surefoot.manipulation.openpi_client import Connection, pack, unpack
 from surefoot.manipulation.scenes import built_in_tasks
 from surefoot.manipulation.spec import built_in_spec, write_spec
+from surefoot.manipulation.suite import ManipulationScoring
 from surefoot.manipulation.task import PHYSICS, ManipulationPlan
 from surefoot.policies.lookup import PolicyFinder
 from surefoot.policies.policy import load_policy
@@ -46,7 +47,9 @@ def arm_recorder(policy, task, robot="franka", repeat=0, **plan):
     return recorder_for(source, robot, task=plan, physics=PHYSICS, floor=plan.floor)
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(
+    "task", [pytest.param(t, marks=() if t == "pick" else pytest.mark.slow) for t in TASKS]
+)
 def test_the_expert_solves_it_on_both_arms_and_doing_nothing_does_not(task):
     franka, ur5e = (arm_recorder("expert", task, robot).run() for robot in ("franka", "ur5e"))
     assert franka.ending.outcome == ur5e.ending.outcome == "complete"
@@ -118,6 +121,7 @@ def test_checkers(checker, holds):
     assert verdicts == [holds, not holds, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("robot", ["franka", "ur5e"])
 def test_the_cameras_see_an_object_where_their_matrices_put_it(robot):
     demo = demonstrate(find_robot(robot), TASKS["pick"], 1, 0)
@@ -131,7 +135,7 @@ def test_the_cameras_see_an_object_where_their_matrices_put_it(robot):
         assert np.argwhere(is_red).mean(axis=0) == pytest.approx([v / depth, u / depth], abs=2.5)
 
 
-@pytest.mark.parametrize("policy", ["expert", "small"])
+@pytest.mark.parametrize("policy", ["expert", pytest.param("small", marks=pytest.mark.slow)])
 def test_an_arm_rewinds_exactly(policy):
     recorder = arm_recorder(policy, "can_in_bowl", tremor=0.2)
     recorder.run(1.7)
@@ -167,9 +171,10 @@ def test_the_gate_and_its_intervals():
     assert totals.lost_operations(found["tasks"], operations) == ["pick"]
 
 
-def test_a_campaign_on_two_arms_is_reported_filmed_and_verified(cli, refused):
+@pytest.mark.slow
+def test_a_campaign_on_two_arms_is_reported_filmed_and_verified(cli, refused, monkeypatch):
     bench = ("bench", "manipulation", "--tests=1458", "--repeats=1", "--max-steps=100")
-    outcome = cli(*bench, "expert", "small", "--out=a")
+    outcome = cli(*bench, "expert", "small", "--videos=none", "--out=a")
     assert "AXIS protocol, Surefoot scenes" in outcome.out and "within 100 steps" in outcome.out
     assert "small, the gate leaves no task" not in outcome.err and "off protocol" in outcome.err
     assert [(row["seed"], row["outcome"]) for row in rows_of("a")] == [
@@ -177,18 +182,20 @@ def test_a_campaign_on_two_arms_is_reported_filmed_and_verified(cli, refused):
         ("1458000", "failed"),
     ]
     assert "one start pose" in Path("a/report.html").read_text(encoding="utf-8")
-    assert len(list(Path("a/videos").iterdir())) == 1
     cli("replay", "a", "--verify")
     cli("export", "a", "--policy=small", "-o", "run.csv")
     assert "utensil.qw" in Path("run.csv").read_text().partition("\n")[0]
-    cli(*bench, "expert", "--robot=ur5e", "--out=b")
-    cli("video", "a", "b", "--to=0.2", "-o", "arms.mp4")
+    monkeypatch.setattr(ManipulationScoring, "video_range_s", lambda *_: (1, 1.2))
+    cli(*bench[:-1], "--max-steps=45", "expert", "--robot=ur5e", "--out=b")  # Too short to succeed.
+    assert len(list(Path("b/videos").iterdir())) == 1
+    cli("video", "a", "b", "--to=0.2", "--size=480x180", "-o", "arms.mp4")
     assert imageio_ffmpeg.count_frames_and_secs("arms.mp4")[0] == 7
     assert "length differs" in refused("bench", "manipulation", "expert", "--out=a")
     assert "is a walker" in refused("bench", "manipulation", "holosoma")
     assert "from 1 to 50" in refused("bench", "manipulation", "expert", "--repeats=51")
 
 
+@pytest.mark.slow
 def test_a_spec_of_ones_own(cli, refused):
     write_spec(built_in_spec(), Path("mine"))
     bench = ("bench", "manipulation", "expert", "--spec=mine", "--tests=pick", "--videos=none")
@@ -226,6 +233,19 @@ def server(answer, metadata=None):
         yield f"ws://127.0.0.1:{listening.socket.getsockname()[1]}"
 
 
+def test_the_api_key_reaches_the_server(monkeypatch):
+    def answer(socket, request, number):
+        socket.send(pack({"got": socket.request.headers.get("Authorization")}))
+
+    monkeypatch.delenv("SUREFOOT_API_KEY", raising=False)
+    with server(answer) as url:
+        for header in (None, "Api-Key sesame"):
+            with closing(Connection(url, timeout_s=30)) as connection:
+                assert connection.request({}) == {"got": header}
+            monkeypatch.setenv("SUREFOOT_API_KEY", "sesame")
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CONVENTIONS)
 def test_a_server_that_repeats_exported_actions_solves_the_task(cli, refused, name):
     demo = demonstrate(find_robot("franka"), TASKS["rotate_case"], 970000, 0)
@@ -263,6 +283,7 @@ def test_a_server_that_repeats_exported_actions_solves_the_task(cli, refused, na
     assert "--trust-code" in refused("replay", "out", "--verify")
 
 
+@pytest.mark.slow
 def test_a_servers_fault_costs_that_episode_alone(cli, refused):
     faults = {
         "shape (10, 3)": lambda socket: socket.send(pack({"actions": np.zeros((10, 3))})),
@@ -273,10 +294,10 @@ def test_a_servers_fault_costs_that_episode_alone(cli, refused):
         "other than openpi's": lambda socket: socket.send(b"\xc1"),
         "no answer within 2 s": lambda socket: None,
     }
-    coming = iter(faults.values())
+    pending = iter(faults.values())
 
     def answer(socket, request, number):
-        next(coming, lambda socket: socket.send(pack({"actions": np.zeros((10, 7))})))(socket)
+        next(pending, lambda socket: socket.send(pack({"actions": np.zeros((10, 7))})))(socket)
 
     bench = ("bench", "manipulation", "--tests=pick", "--max-steps=45", "--jobs=1", "--videos=none")
     with server(answer) as url:

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 SCRIPT = """
 import contextlib, io, sys
 sys.modules |= dict.fromkeys(["mink", "torch", "pyarrow", "msgpack", "websockets"])
@@ -21,6 +23,7 @@ for line in ("demos record x", "demos export x -o y", "demos audit x", "adapt x 
 """
 
 
+@pytest.mark.slow
 def test_help_works_and_commands_name_the_extra():
     done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -64,32 +64,19 @@ def test_contact_forces_of_a_standing_robot_carry_its_weight(g1):
     assert recording.ticks["feet"][-1] == 0b11
 
 
+@pytest.mark.slow
 def test_a_video_is_h264_at_true_speed_and_shows_the_push(saved, cli):
-    cli(
-        "video",
-        saved,
-        saved,
-        "-o",
-        "cmp.mp4",
-        "--from=6.5",
-        "--to=7.5",
-        "--size=642x362",
-        "--fps=30",
-    )
+    cli("video", saved, saved, "-o", "cmp.mp4", "--from=6.8", "--to=7.2", "--size=642x362")
     facts, frames = frames_of("cmp.mp4")
-    assert (facts["codec"], facts["pix_fmt"][:7], facts["size"], facts["fps"], len(frames)) == (
-        "h264",
-        "yuv420p",
-        (642, 362),
-        30,
-        31,
-    )
+    assert (facts["codec"], facts["pix_fmt"][:7]) == ("h264", "yuv420p")
+    assert (facts["size"], facts["fps"], len(frames)) == ((642, 362), 30, 13)
     orange = [
         (frame[..., 0] > 220) & (frame[..., 1] < 140) & (frame[..., 2] < 80) for frame in frames
     ]
-    assert not orange[10].any() and orange[17][:, :321].any() and orange[17][:, 321:].any()
+    assert not orange[1].any() and orange[8][:, :321].any() and orange[8][:, 321:].any()
 
 
+@pytest.mark.slow
 def test_a_video_that_is_drawn_in_parts_shows_the_same_frames(saved, cli, monkeypatch):
     monkeypatch.setattr(video, "_MIN_FRAMES_PER_PART", 5)
     for cores in (1, 3):
@@ -102,6 +89,7 @@ def test_a_video_that_is_drawn_in_parts_shows_the_same_frames(saved, cli, monkey
     assert nearest == list(range(23))
 
 
+@pytest.mark.slow
 def test_a_gif_with_ghosts_slows_round_the_fall(saved, cli):
     cli(
         "video",
@@ -134,6 +122,7 @@ def test_a_video_that_cannot_be_made(saved, refused, flags, words):
     assert words in refused("video", saved, "-o", "cmp.mp4", *flags)
 
 
+@pytest.mark.slow
 def test_without_gl_the_scores_are_kept(cli, monkeypatch):
     monkeypatch.setattr(headless, "gl_backends", lambda: ["glfw"])  # It needs a display.
     outcome = cli(
@@ -167,6 +156,7 @@ def test_tiles_stay_inside_and_never_overlap(count):
     assert cover.max() == 1 and cover.sum() == cover[40:660, 300:1275].sum()
 
 
+@pytest.mark.slow
 def test_a_picture_shows_the_feet_in_green(g1):
     write_picture(g1, Path("g1.png"))
     red, green, blue = iio.imread("g1.png").astype(int).transpose(2, 0, 1)
@@ -224,6 +214,7 @@ def test_joint_load_follows_the_curves_of_real_motors():
     assert load_shares(recording.ticks["torque"], ranges_nm).max() == pytest.approx(1, abs=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "job, words",
     [
@@ -237,16 +228,20 @@ def test_a_failed_gl_process_always_has_a_reason(job, words):
         worker(job)
 
 
+@pytest.mark.slow
 def test_a_failing_ffmpeg_gives_its_reason(eventful, monkeypatch):
     fake = Path("ffmpeg").absolute()
     fake.write_text("#!/bin/sh\necho No space left on device >&2\nexit 1\n")
     fake.chmod(0o755)
     monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(fake))
     with pytest.raises(InputError, match=r"out\.mp4: ffmpeg failed: No space left"):
-        video.export_video([DrawnRun(eventful)], Path("out.mp4"), video.VideoOptions())
+        video.export_video(
+            [DrawnRun(eventful)], Path("out.mp4"), video.VideoOptions(size="320x240")
+        )
     assert not list(Path().glob("*.mp4"))
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_no_file_and_no_process_and_the_folder_is_never_imported(eventful):
     for name in ("sitecustomize", "numpy", "OpenGL", "imageio_ffmpeg"):
         Path(f"{name}.py").write_text("raise SystemExit('the current folder was imported')")

@@ -32,6 +32,7 @@ def weights():
     return source.folder() / source.file.network
 
 
+@pytest.mark.slow
 def test_opening_a_policy_a_recording_and_a_result_folder(tour, cli):
     work = driving()
     cli("policies", "import", "mine=holosoma_ppo", "-o", "mine")
@@ -124,6 +125,7 @@ def test_choosing_a_robot_brings_its_policies_and_a_push_of_its_size(mirror):
     )
 
 
+@pytest.mark.slow
 def test_an_arm_runs_live_is_disturbed_and_swaps():
     work = driving()
     opening.change_robot(work, "franka")
@@ -148,6 +150,7 @@ def test_an_arm_runs_live_is_disturbed_and_swaps():
     assert work.session.end_s == 0 and work.mode == ArmTask("pick", 1)
 
 
+@pytest.mark.slow
 def test_a_finding_of_check_opens_its_replay():
     session = (work := driving()).session
     subject = Subject(from_catalogue("holosoma"), work.policy_list.robot.source)

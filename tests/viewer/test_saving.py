@@ -50,6 +50,7 @@ def test_the_default_video_holds_the_push_and_the_fall():
         assert saving.default_video_range_s(session) == pytest.approx((0.5, fall.time_s + 2))
 
 
+@pytest.mark.slow
 def test_an_export_can_be_cancelled_and_quitting_says_what_was_saved():
     work = pushed_over()
     small = {"size": "160x120"}

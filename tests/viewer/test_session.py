@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from workspaces import KNOCK, PPO, driving, finish_jobs, play_until
 
@@ -20,6 +21,7 @@ from surefoot.viewer.findings import shrink_selected
 from surefoot.viewer.keys import stick_axes
 from surefoot.viewer.modes import Playlist, Replay
 from surefoot.viewer.opening import show_recordings
+from surefoot.viewer.panels.plots import Trace
 from surefoot.viewer.panels.results import filtered
 from surefoot.viewer.tracking_error import TrackingErrors, body_errors_m
 from surefoot.viewer.view_settings import ResultFilter
@@ -76,11 +78,12 @@ def test_what_if_keeps_scales_or_removes_the_next_push():
         branched = session.selected.recording
         assert (bool(branched.falls()), session.selected.ghosts) == (falls, [original])
         assert (branched.ticks.tobytes() == original.ticks.tobytes()) == (factor == 1)
-        assert [push.force_n for push in branched.pushes] == [900 * factor] * bool(factor)
+        assert [push.force_n for push in branched.pushes] == ([900 * factor] if factor else [])
         session.undo_branch()
     assert session.selected.recording is original
 
 
+@pytest.mark.slow
 def test_the_keyboard_takes_over_a_tour_and_its_punches_still_come(tour):
     work = Workspace(load_stored_policy)
     show_recordings(work, [load_recording(min(tour.glob("recordings/*")))], Replay())
@@ -112,6 +115,7 @@ def test_stepping_and_looping():
     assert session.time_s == 0.2
 
 
+@pytest.mark.slow
 def test_live_history_is_bounded_while_the_file_keeps_everything(monkeypatch):
     monkeypatch.setattr(playback, "HISTORY_S", 6)
     work = driving()
@@ -130,6 +134,7 @@ def test_live_history_is_bounded_while_the_file_keeps_everything(monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_a_live_fall_shrinks_to_the_push_that_mattered():
     session = (work := driving()).session
     for time_s, push in ((1, KNOCK.scaled(0.05)), (2.5, KNOCK)):
@@ -144,6 +149,7 @@ def test_a_live_fall_shrinks_to_the_push_that_mattered():
     assert work.session is session
 
 
+@pytest.mark.slow
 def test_the_results_browser_filters(tour):
     runs = Results(tour)
     assert filtered(runs, ResultFilter.FAILURES, "") == [run for run in runs if not run.completed]
@@ -152,10 +158,20 @@ def test_the_results_browser_filters(tour):
     ] == [("holosoma_ppo", 2)]
 
 
+def test_a_joint_with_no_kp_is_plotted_without_a_target():
+    play_until(work := driving(), 0.1)
+    ticks = (recording := work.session.selected.recording).ticks
+    ticks["kp"][2:, 0], ticks["kp"][:, 1] = 0, np.nan  # Earlier recordings hold no gains.
+    trace = Trace(recording, slice(None), 1)
+    assert np.isnan(trace.targets_rad(0)).tolist() == [False] * 2 + [True] * 4
+    assert (trace.targets_rad(1) == ticks["targets"][:, 1]).all()
+
+
 def test_sticks_have_a_dead_zone_and_point_the_robots_way():
     assert stick_axes([0.1, -1, 1, 0, 0, 0]) == [1, 0, -1]
 
 
+@pytest.mark.slow
 def test_trackers_start_anywhere_swap_take_a_push_and_rewind(mirror):
     work, wbc, twist2 = Workspace(load_policy), from_catalogue("wbc"), from_catalogue("twist2")
     live_runs.start(work, Playlist(MotionOptions()), [wbc], find_robot("g1"))
@@ -190,6 +206,7 @@ def test_live_errors_stay_small_while_a_tracker_lies_where_it_should(mirror):
     assert max(body_errors_m(work.session.selected.recording, 2.7).values()) < 0.15
 
 
+@pytest.mark.slow
 def test_leaving_while_a_job_simulates_does_not_abort():
     script = """
 import mujoco, sys, time

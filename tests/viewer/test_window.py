@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -21,42 +22,43 @@ from surefoot.rendering.visual_model import model_cache_path
 from surefoot.sim.events import SetConditions, SetFloor, StandUp, Swap
 from surefoot.sim.robots import find_robot, load_robot
 
+pytestmark = pytest.mark.slow
+
 TORSO = (795, 275)
 """Where the follow camera keeps it, at 1280×720."""
 ACCENT = (77, 153, 255)
 
 
-@pytest.fixture(scope="module")
-def display():
+@contextmanager
+def virtual_screen(size):
     assert shutil.which("Xvfb") and shutil.which("xdotool"), (
         "install xvfb and xdotool, or use `make test`"
     )
-    arguments = [
-        "Xvfb",
-        "-displayfd",
-        "1",
-        "-screen",
-        "0",
-        "2560x1440x24",
-        "-nolisten",
-        "tcp",
-        "-noreset",
-    ]
+    arguments = f"Xvfb -displayfd 1 -screen 0 {size}x24 -nolisten tcp -noreset".split()
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as server:
-        yield f":{server.stdout.readline().strip()}"
-        server.terminate()
+        try:
+            yield f":{server.stdout.readline().strip()}"
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(scope="module")
+def display():
+    with virtual_screen("1280x720") as name:
+        yield name
 
 
 class Desk:
+    """Keys and clicks queue up in the window in order, so none of them needs a pause."""
+
     def __init__(self, display, arguments, **environment):
-        own = {"DISPLAY": display, "XDG_CONFIG_HOME": str(Path("config").absolute())}
-        self.display, self.environment = display, os.environ | own | environment
+        config = {"DISPLAY": display, "XDG_CONFIG_HOME": str(Path("config").absolute())}
+        self.display, self.environment = display, os.environ | config | environment
         self.process = subprocess.Popen(command(*arguments), env=self.environment)
         self.do("mousemove", 640, 60)
         self.saw_progress = False
-        self.wait_for(self._shows_the_stage)
 
-    def _shows_the_stage(self):
+    def shows_the_stage(self):
         screen = self.screen()
         is_drawn = screen[60:600, 700].mean() > 60
         self.saw_progress |= not is_drawn and (screen[340:380, 450:830] == ACCENT).all(axis=2).any()
@@ -66,7 +68,17 @@ class Desk:
         subprocess.run(["xdotool", *map(str, words)], env=self.environment, check=True)
 
     def click(self, x, y):
-        self.do("mousemove", x, y, "sleep", 0.5, "click", 1, "sleep", 0.5)
+        self.do("mousemove", x, y, "click", 1)
+
+    def catch_up(self):
+        """Waits until the input so far is handled, which Ctrl and a letter would overtake."""
+        for place, is_lit in (((1240, 20), True), ((640, 60), False)):
+            self.do("mousemove", *place)
+            self.wait_for(lambda is_lit=is_lit: (self.screen()[12, 1202, 2] > 70) == is_lit)
+
+    def wait_for_dialog(self, is_open=True):
+        """A dialog dims the sky."""
+        self.wait_for(lambda: (self.screen()[60, 700, 2] < 150) == is_open)
 
     def between_two_frames(self, *words):
         self.process.send_signal(signal.SIGSTOP)
@@ -74,7 +86,7 @@ class Desk:
         self.process.send_signal(signal.SIGCONT)
 
     def screen(self):
-        return np.array(ImageGrab.grab(xdisplay=self.display).convert("RGB"), int)
+        return np.array(ImageGrab.grab((0, 0, 1280, 720), xdisplay=self.display), np.int16)
 
     def wait_for(self, condition):
         deadline = time.monotonic() + 90
@@ -105,11 +117,13 @@ class Desk:
 @pytest.fixture
 def open_window(display):
     desks = []
-    yield (
-        lambda *arguments, **environment: (
-            desks.append(Desk(display, arguments, **environment)) or desks[-1]
-        )
-    )
+
+    def launch(*arguments, display=display, **environment):
+        desks.append(desk := Desk(display, arguments, **environment))
+        desk.wait_for(desk.shows_the_stage)
+        return desk
+
+    yield launch
     for desk in desks:
         desk.process.kill()
         desk.process.wait()
@@ -145,31 +159,16 @@ def test_drive_swap_and_push(open_window, cli):
 
 
 def test_at_twice_the_scale_a_drag_aims_a_push_and_a_kill_loses_little(open_window, cli):
-    desk = open_window("holosoma", "--record", "live.mcap", "--scale=2", XDG_SESSION_TYPE="wayland")
-    desk.let_run(2)
-    x, y = (2 * value for value in TORSO)
-    desk.do(
-        "mousemove",
-        x,
-        y,
-        "sleep",
-        0.7,
-        "mousedown",
-        1,
-        "sleep",
-        0.7,
-        "mousemove",
-        x + 80,
-        y,
-        "sleep",
-        0.7,
-        "mouseup",
-        1,
-    )
-    (push,) = desk.wait_for(lambda: desk.recorded().pushes)
+    with virtual_screen("2560x1440") as large:
+        arguments = "holosoma", "--record", "live.mcap", "--scale=2"
+        desk = open_window(*arguments, display=large, XDG_SESSION_TYPE="wayland")
+        desk.let_run(0.5)
+        x, y = (2 * value for value in TORSO)
+        desk.do("mousemove", x, y, "mousedown", 1, "mousemove", x + 80, y, "mouseup", 1)
+        (push,) = desk.wait_for(lambda: desk.recorded().pushes)
+        desk.process.kill()
+        desk.process.wait()
     assert push.force_n == 100 and push.direction == pytest.approx((0.643, 0.766, 0), abs=0.01)
-    desk.process.kill()
-    desk.process.wait()
     assert "cut short" in cli("replay", "live.mcap", "--verify").err
 
 
@@ -185,20 +184,22 @@ def test_every_panel_and_overlay_draws_in_opengl_2(open_window):
     assert desk.screen()[60:640, 960:1270].mean() < 0.5 * before[60:640, 960:1270].mean()
     desk.click(1030, 51)  # Inputs.
     desk.click(52, 20)  # A menu that stayed open would swallow the next click.
-    desk.do("key", "Escape", "sleep", 0.5)
+    desk.do("key", "Escape")
     desk.click(193, 51)  # World.
     desk.click(96, 247)
     desk.wait_for(lambda: desk.recorded().moment_at(1e9).conditions.motors == "real")
     desk.click(1010, 20)
+    desk.wait_for(lambda: desk.screen()[20, 1090, 2] < 120)  # The dialog dims the lit button.
     desk.do("key", "Return")
     desk.wait_for(Path("runs/my-tests/data/driven/test.jsonl").exists)
-    desk.do("key", "F1", "sleep", 0.5)
+    desk.do("key", "F1")
+    desk.catch_up()
     desk.quit()
     second = load_recording(Path("live-2.mcap"))
     assert second.label == "holosoma_ppo" and second.header.setup.conditions.noise == 0.5
 
 
-def test_a_quadruped_from_a_first_launch_to_a_remembered_layout(open_window, mirror):
+def test_a_quadrupeds_first_launch_leaves_its_layout_to_trackers(open_window, mirror, cli):
     model = model_cache_path(load_robot(find_robot("go1")))
     model.unlink(missing_ok=True)
     desk = open_window("go1_playground", "--record=live.mcap")
@@ -209,11 +210,20 @@ def test_a_quadruped_from_a_first_launch_to_a_remembered_layout(open_window, mir
     assert push.force_n == 80
 
     # Enter ends the typing of a file name, and starts no export.
-    desk.do("key", "ctrl+e", "sleep", 1)
+    desk.between_two_frames("keydown", "ctrl", "keydown", "e", "keyup", "ctrl", "keyup", "e")
+    desk.wait_for_dialog()
     desk.click(700, 309)
-    desk.do("key", "Return", "sleep", 0.7, "key", "Escape", "sleep", 0.7, "key", "i", "sleep", 0.5)
+    for key in ("Return", "Escape"):
+        # imgui says one frame late that the typing has ended, and these clicks take some.
+        desk.do("click", 3, "click", 3, "key", key)
+    desk.wait_for_dialog(is_open=False)
+    desk.do("key", "i")
+    desk.catch_up()
+    assert not desk.recorded().ticks["command"].any()  # The E of Ctrl+E turned nothing.
     shutil.copy("live.mcap", "copy.mcap")
-    desk.do("key", "ctrl+o", "sleep", 1, "type", "copy.mcap")
+    desk.do("key", "ctrl+o")
+    desk.wait_for_dialog()
+    desk.do("type", "copy.mcap")
     desk.do("key", "Return")
     # The dialog no longer dims the sky, and the Record button is no longer red.
     desk.wait_for(lambda: (seen := desk.screen())[60, 700, 2] > 200 and seen[20, 783, 0] < 60)
@@ -222,9 +232,14 @@ def test_a_quadruped_from_a_first_launch_to_a_remembered_layout(open_window, mir
     stored = json.loads(Path("config/surefoot/window.json").read_text())
     assert stored["recent"] == [str(Path("copy.mcap").absolute())]
 
-    desk = open_window("go1_playground")
+    clip = mirror / "amazon-far/TWIST2/assets/example_motions/0807_yanjie_walk_001.pkl"
+    desk = open_window("wbc", "twist2", "--motion", clip, "--record=tracking.mcap")
     desk.wait_for(lambda: desk.screen()[60:640, 960:1270].mean() < 60)  # The instruments.
+    desk.wait_for(lambda: desk.screen()[123:134, 16:60].max() > 200)  # The second has loaded.
+    desk.do("key", "Right")
+    desk.wait_for(lambda: desk.recorded("tracking.mcap").label == "twist2")
     desk.quit()
+    cli("replay", "tracking.mcap", "--verify")
 
 
 def test_rewind_a_failing_seed_hand_it_over_and_export_that(open_window, tour, cli):
@@ -237,28 +252,20 @@ def test_rewind_a_failing_seed_hand_it_over_and_export_that(open_window, tour, c
     desk.do("type", f"{fallen.case.seed} fell")
     desk.do("key", "Return")
     desk.click(150, 160)
-    desk.wait_for(
-        lambda: desk.screen()[300:500, 793:796].mean(axis=(0, 2)).min() < 40
-    )  # Two tiles.
-    desk.do(
-        "key",
-        "space",
-        "key",
-        "BackSpace",
-        "key",
-        "j",
-        "sleep",
-        0.5,
-        "key",
-        "Right",
-        "sleep",
-        3,
-        "key",
-        "space",
-    )
+    desk.wait_for(lambda: desk.screen()[300:500, 793:796].mean(axis=(0, 2)).min() < 40)  # Tiles.
+    desk.do("key", "space", "key", "BackSpace", "key", "j")
     desk.click(820, 20)
-    path = desk.wait_for(lambda: next(Path("runs").glob("*.mcap"), None))
-    desk.do("key", "ctrl+e", "sleep", 1, "key", "Return")
+    desk.click(96, 51)  # Drive, whose list shows when the other policy has loaded.
+    desk.wait_for(lambda: min(desk.screen()[y : y + 11, 16:60].max() for y in (103, 123)) > 200)
+    desk.do("key", "Right")
+    path = desk.wait_for(lambda: next(Path("runs").glob("*-3.mcap"), None))
+    desk.wait_for(lambda: desk.recorded(path).events)
+    desk.catch_up()
+    desk.do("key", "ctrl+e")
+    desk.wait_for_dialog()
+    desk.click(700, 382)  # The sizes.
+    desk.click(700, 470)
+    desk.do("key", "Return")
     video = desk.wait_for(lambda: next(Path("runs").glob("video-*.mp4"), None))
     desk.quit()
 
@@ -268,23 +275,14 @@ def test_rewind_a_failing_seed_hand_it_over_and_export_that(open_window, tour, c
     assert swap.policy["label"] != fallen.policy and step * branched.step_s == pytest.approx(
         fallen.felled_by.time_s - 1, abs=0.03
     )
-    assert imageio_ffmpeg.count_frames_and_secs(video)[1] > 1
-    cli("replay", *path.parent.glob("*.mcap"), "--verify")
-
-
-def test_trackers_follow_a_clip_and_swap(open_window, mirror, cli):
-    clip = mirror / "amazon-far/TWIST2/assets/example_motions/0807_yanjie_walk_001.pkl"
-    desk = open_window("wbc", "twist2", "--motion", clip, "--record=live.mcap")
-    desk.let_run(0.5)
-    desk.do("key", "Right")
-    desk.wait_for(lambda: desk.recorded().label == "twist2")
-    desk.quit()
-    cli("replay", "live.mcap", "--verify")
+    facts = next(imageio_ffmpeg.read_frames(str(video)))
+    assert facts["duration"] > 1 and facts["size"] == (640, 360)
+    cli("replay", path, "--verify")
 
 
 def test_two_arms_replay_side_by_side_with_their_cameras(open_window, cli):
     for robot in ("franka", "ur5e"):
-        bench = ("bench", "manipulation", "expert", "--tests=pick", "--repeats=1")
+        bench = ("bench", "manipulation", "expert", "--tests=pick", "--repeats=1", "--videos=none")
         cli(*bench, "--robot", robot, "--out", robot)
     desk = open_window("replay", "franka", "ur5e", "--test=pick", "--repeat=0")
 
