@@ -1,14 +1,12 @@
 """`surefoot policies check`."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from ..diagnosis.check import CheckOptions, check_and_fix
-from ..diagnosis.check_result import CheckResult
-from ..diagnosis.tracker_trials import MotionTrial
-from ..diagnosis.wiring.search import AnyTrial
+from ..diagnosis.check_result import CheckResult, FixedPolicy
+from ..diagnosis.check_trials import CheckTrial
 from ..files.names import command_line
 from ..files.tables import Table
 from ..policies.schema import History
@@ -46,9 +44,9 @@ def check(
 def _print(result: CheckResult) -> None:
     if result.joints:
         print_tables(_wiring_tables(result), text_columns=2)
-    print_tables([_trial_table(f"Trials on {result.robot}", result.trials, _notes(result))])
+    print_tables([_trial_table(f"Trials on {result.robot}", result, _notes(result))])
     if fixed := result.fixed:
-        print_tables([_trial_table("The same trials, with the fix", fixed.trials, [])])
+        print_tables([_trial_table("The same trials, with the fix", fixed, [])])
     for warning in result.warnings:
         if warning not in result.explanation:
             warn(warning)
@@ -81,15 +79,15 @@ def _wiring_tables(result: CheckResult) -> list[Table]:
     ]
 
 
-def _trial_table(title: str, trials: Sequence[AnyTrial], notes: list[str]) -> Table:
-    def cells(trial: AnyTrial) -> dict[str, str]:
-        if isinstance(trial, MotionTrial):
+def _trial_table(title: str, result: CheckResult | FixedPolicy, notes: list[str]) -> Table:
+    def cells(trial: CheckTrial) -> dict[str, str]:
+        if result.role == "tracker":
             return {"joint error rad": "" if trial.problem else f"{trial.error:.3f}"}
         velocities = {"commanded vx vy wz": trial.command, "achieved": trial.achieved or ()}
         return {key: "  ".join(f"{v:z5.2f}" for v in values) for key, values in velocities.items()}
 
-    rows = [[trial.name, *cells(trial).values(), trial.description] for trial in trials]
-    return Table(title, ["trial", *cells(trials[0]), "verdict"], rows, notes)
+    rows = [[trial.name, *cells(trial).values(), trial.description] for trial in result.trials]
+    return Table(title, ["trial", *cells(result.trials[0]), "verdict"], rows, notes)
 
 
 def _notes(result: CheckResult) -> list[str]:

@@ -1,9 +1,7 @@
 """Checks whether a policy works, and if not, whether its wiring, the model or the policy is why."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from ..files.errors import InputError
 from ..files.paths import file_stem, unused_path
@@ -11,11 +9,10 @@ from ..policies.lookup import find_policies_and_robot
 from ..policies.policy import LoadedPolicy
 from ..policies.runtime.controller import NetworkController
 from ..policies.runtime.wiring import JointWiring
-from ..policies.source import PolicySource
 from ..policies.writing import write_policy
-from ..recordings.recording import Recording
 from ..sim.robots import Robot, RobotSource, load_robot
-from .check_result import Blame, CheckResult, FixedPolicy, JointRow, ProposedFix, TermRow
+from .check_result import Blame, CheckResult, FixedPolicy, JointRow, TermRow
+from .check_trials import AXES, CheckTrial, CheckTrials
 from .jobs import Job, Report, TrialOptions, run_job
 from .routine import Subject
 from .suspects import (
@@ -26,9 +23,7 @@ from .suspects import (
     usual_model,
     wiring_warnings,
 )
-from .tracker_trials import TrackerTrials, trial_motions
-from .walker_trials import AXES, CommandTrial, WalkerTrials
-from .wiring.search import AnyTrial, FixSearch, Repair
+from .wiring.search import FixSearch
 
 
 class CheckOptions(TrialOptions):
@@ -40,112 +35,70 @@ class CheckOptions(TrialOptions):
     """Only run the trials, and do not search for the reason or for dead zones."""
 
 
-class _Explanation(NamedTuple):
-    blame: Blame | None = None
-    sentences: Sequence[str] = ()
-    repairs: Sequence[Repair] = ()
-    trials_spent: int = 0
+def _with_remedy_tried(suspect: ModelSuspect, runs: CheckTrials, walk: CheckTrial) -> str:
+    """For a walker that passes, adds what the remedy does to its speed."""
+    if not (suspect.robot and (now := walk.achieved)):
+        return suspect.sentence
+    other = next(trial for trial in runs.replace(robot=suspect.robot) if trial.name == "walk")
+    then = f"at {other.achieved[0]:.2f}" if other.achieved else "falls"
+    return (
+        f"{suspect.sentence} It walks at {now[0]:.2f} m/s now, and {then} if you {suspect.remedy}."
+    )
 
 
-class _Checker:
-    """Runs one policy's trials, with any change to its wiring and on any model."""
+def _passes_on(robot: RobotSource, runs: CheckTrials) -> bool:
+    try:
+        return all(trial.passes for trial in runs.replace(robot=robot))
+    except InputError:  # The policy does not fit that model, or it cannot be downloaded.
+        return False
 
-    def __init__(self, subject: Subject) -> None:
-        source = subject.policy
-        if source.file.role == "manipulator":
-            raise InputError(
-                f"{source.label} is for an arm, and has no wiring to check; "
-                "try it with `surefoot bench manipulation --repeats 1`"
-            )
-        self.robot = load_robot(subject.robot)
-        self.policy = LoadedPolicy(source, self.robot)
-        self.source = source
-        self.motion_warnings: list[str] = []
-        warn = self.motion_warnings.append
-        self._motions = trial_motions(subject, warn) if source.file.tracker else None
-        self.works = "follows the motion" if self._motions else "walks"
 
-    def trials_of(self, source: PolicySource, robot: RobotSource) -> WalkerTrials | TrackerTrials:
-        if self._motions:
-            return TrackerTrials(Subject(source, robot), self._motions)
-        return WalkerTrials(Subject(source, robot))
+def _explained(
+    result: CheckResult, runs: CheckTrials, policy: LoadedPolicy, suspects: Sequence[ModelSuspect]
+) -> CheckResult:
+    """Looks for the reason why some of the trials do not pass: model, wiring, and then policy."""
 
-    def model_warning(self, suspect: ModelSuspect, trials: Sequence[AnyTrial]) -> str:
-        """For a policy that passes: what the remedy does to its walking speed."""
-        walk = next((trial for trial in trials if trial.name == "walk"), None)
-        if not (suspect.robot and isinstance(walk, CommandTrial) and walk.achieved):
-            return suspect.sentence
-        other = next(
-            t for t in WalkerTrials(Subject(self.source, suspect.robot)) if t.name == "walk"
-        )
-        then = f"at {other.achieved[0]:.2f}" if other.achieved else "falls"
-        return (
-            f"{suspect.sentence} It walks at {walk.achieved[0]:.2f} m/s now, "
-            f"and {then} if you {suspect.remedy}."
-        )
+    def blaming(blame: Blame, *sentences: str) -> CheckResult:
+        return result.model_copy(update={"blame": blame, "explanation": list(sentences)})
 
-    def _passes_on(self, robot: RobotSource) -> bool:
-        try:
-            return all(trial.passes for trial in self.trials_of(self.source, robot))
-        except InputError:  # The policy does not fit that model, or it cannot be downloaded.
-            return False
+    source, works = runs.subject.policy, "follows the motion" if runs.motions else "walks"
+    doubts = [suspect.sentence for suspect in suspects]
+    remedies = [([suspect.sentence], suspect) for suspect in suspects]
+    if usual := usual_model(policy, runs.episode.robot):
+        remedies.append((doubts or [usual.sentence], usual))
+    for evidence, (_, remedy, robot) in remedies:
+        if robot and _passes_on(robot, runs):
+            advice = f"With the same wiring, it {works} if you {remedy}."
+            return blaming("model", "It is your model.", *evidence, advice)
+    if source.file.adapter:
+        return blaming("unknown", "It is Python code, so no change to its wiring could be tried.")
 
-    def _model_remedy(self, suspects: Sequence[ModelSuspect]) -> list[str]:
-        """Sentences on the first change of model with which the policy passes, if any does."""
-        remedies = [([suspect.sentence], suspect) for suspect in suspects]
-        if usual := usual_model(self.policy, self.robot):
-            remedies.append(([suspect.sentence for suspect in suspects or [usual]], usual))
-        for evidence, (_, remedy, robot) in remedies:
-            if robot and self._passes_on(robot):
-                return [*evidence, f"With the same wiring, it {self.works} if you {remedy}."]
-        return []
-
-    def explain(self, trials: Sequence[AnyTrial], suspects: Sequence[ModelSuspect]) -> _Explanation:
-        """Looks for the reason why some of the trials do not pass."""
-        if remedy := self._model_remedy(suspects):
-            return _Explanation("model", ["It is your model.", *remedy])
-        if self.source.file.adapter:
-            sentence = "It is Python code, so no change to its wiring could be tried."
-            return _Explanation("unknown", [sentence])
-        fitted = self.source.with_file(self.policy.file)
-        trials_of = partial(self.trials_of, robot=self.robot.source)
-        search = FixSearch(fitted, self.robot, trials_of, trials)
-        if repairs := search.run():
-            return _Explanation("wiring", self._advice(repairs), repairs, search.budget.spent)
-        return self._without_a_fix(trials, suspects)._replace(trials_spent=search.budget.spent)
-
-    def _advice(self, repairs: Sequence[Repair]) -> list[str]:
-        best, *rivals = repairs
-        sentences = [f"It looks like your wiring. It {self.works} if you {best.words}."]
-        if rivals:
-            others = "; or ".join(repair.words for repair in rivals)
-            sentences.append(
-                f"It also {self.works}, less steadily, if you {others}. "
+    search = FixSearch(source.with_file(policy.file), runs, result.trials)
+    fixes = [repair.as_proposal() for repair in search.run()]
+    result = result.model_copy(update={"fixes": fixes, "search_trials": search.budget.spent})
+    if fixes:
+        advice = [f"It looks like your wiring. It {works} if you {fixes[0].change}."]
+        if others := "; or ".join(fix.change for fix in fixes[1:]):
+            advice.append(
+                f"It also {works}, less steadily, if you {others}. "
                 "The trials cannot prove which is right, so compare with the training settings."
             )
-        return sentences
+        return blaming("wiring", *advice)
 
-    def _without_a_fix(
-        self, trials: Sequence[AnyTrial], suspects: Sequence[ModelSuspect]
-    ) -> _Explanation:
-        tried = "None of the usual wiring mistakes explains it, alone or in pairs."
-        if not suspects and all(trial.verdict in ("ok", "weak") for trial in trials):
-            sentence = (
-                "It is probably your policy: it keeps its balance, so the wiring is at least "
-                "nearly right, but it seems not to have learnt to follow."
-            )
-            return _Explanation("policy", [tried, sentence])
-        sentences = [
-            tried,
-            "The trials cannot tell whether it is the wiring, the model or the policy.",
-        ]
-        if normaliser := missing_normaliser(self.source):
-            sentences.append(normaliser)
-        sentences += [suspect.sentence for suspect in suspects]
-        sentences.append(
-            "Compare the default pose, the gains and the terms with the training settings."
+    tried = "None of the usual wiring mistakes explains it, alone or in pairs."
+    if not suspects and all(trial.verdict in ("ok", "weak") for trial in result.trials):
+        sentence = (
+            "It is probably your policy: it keeps its balance, so the wiring is at least "
+            "nearly right, but it seems not to have learnt to follow."
         )
-        return _Explanation("unknown", sentences)
+        return blaming("policy", tried, sentence)
+    return blaming(
+        "unknown",
+        tried,
+        "The trials cannot tell whether it is the wiring, the model or the policy.",
+        *filter(None, [missing_normaliser(source), *doubts]),
+        "Compare the default pose, the gains and the terms with the training settings.",
+    )
 
 
 def check(subject: Subject, quick: bool = False) -> CheckResult:
@@ -154,41 +107,33 @@ def check(subject: Subject, quick: bool = False) -> CheckResult:
     Unless it is to be `quick`, a search follows: for the reason if it fails, or else for its
     dead zones.
     """
-    checker, source = _Checker(subject), subject.policy
-    runs = checker.trials_of(source, subject.robot)
-    trials: list[AnyTrial] = list(runs)
-    ok = all(trial.passes for trial in trials)
-    suspects = list(model_suspects(checker.policy, checker.robot))
-    explanation = _Explanation() if ok or quick else checker.explain(trials, suspects)
-    saturation, dead_zones = {}, {}
-    if isinstance(runs, WalkerTrials):
-        saturation = runs.saturation()
-        if ok and not quick:
-            dead_zones = {axis: runs.dead_zone(i) for i, axis in enumerate(AXES)}
-    chatter = chatter_warning(checker.policy, runs.episode.world)
-    warnings = [
-        *(f"Its own motion: {warning}" for warning in checker.motion_warnings),
-        *filter(None, [chatter]),
-        *wiring_warnings(source, checker.policy, runs.episode.world),
-        *(checker.model_warning(s, trials) if ok and not quick else s.sentence for s in suspects),
+    source, robot, warnings = subject.policy, load_robot(subject.robot), []
+    runs = CheckTrials.of(subject, lambda warning: warnings.append(f"Its own motion: {warning}"))
+    policy, trials = LoadedPolicy(source, robot), list(runs)
+    suspects = list(model_suspects(policy, robot))
+    saturation = runs.saturation()
+    goes_on = not (quick or runs.motions) and all(trial.passes for trial in trials)
+    dead_zones = {axis: runs.dead_zone(i) for i, axis in enumerate(AXES)} if goes_on else {}
+    if chatter := chatter_warning(policy, runs.episode.world):
+        warnings.append(chatter)
+    warnings += wiring_warnings(source, policy, runs.episode.world)
+    warnings += [
+        _with_remedy_tried(s, runs, trials[1]) if goes_on else s.sentence for s in suspects
     ]
-    return CheckResult(
+    result = CheckResult(
         policy=source.label,
         role=source.file.role,
         robot=subject.robot.file.name,
         assumed=source.assumed,
-        joints=_joint_table(checker.policy, checker.robot),
-        observation=_observation_table(checker.policy),
+        joints=_joint_table(policy, robot),
+        observation=_observation_table(policy),
         trials=trials,
-        explanation=list(explanation.sentences),
-        blame=explanation.blame,
-        fixes=[_proposed(repair) for repair in explanation.repairs],
-        search_trials=explanation.trials_spent,
         saturation=saturation,
         dead_zones=dead_zones,
         warnings=warnings,
         chatter_warning=chatter,
     )
+    return result if result.ok or quick else _explained(result, runs, policy, suspects)
 
 
 def check_and_fix(subject: Subject, options: CheckOptions, warn: Report) -> CheckResult:
@@ -213,20 +158,6 @@ def check_and_fix(subject: Subject, options: CheckOptions, warn: Report) -> Chec
     again: CheckResult = run_job(Job(check, subject._replace(policy=fixed), (True,)), options)
     written = FixedPolicy(path=path, role=again.role, ok=again.ok, trials=again.trials)
     return result.model_copy(update={"fixed": written})
-
-
-def replay_trial(subject: Subject, name: str) -> Recording:
-    """Runs the trial of this name again, and returns its recording."""
-    return _Checker(subject).trials_of(subject.policy, subject.robot).record(name)
-
-
-def _proposed(repair: Repair) -> ProposedFix:
-    return ProposedFix(
-        change=repair.words,
-        settings=[fix.setting for fix in repair.fixes],
-        unsteadiness=round(repair.error, 3),
-        file=repair.source.file,
-    )
 
 
 def _role_of(joint: int, wiring: JointWiring) -> str:

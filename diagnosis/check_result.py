@@ -8,7 +8,7 @@ from pydantic import Field, computed_field
 from ..files.documents import Schema
 from ..policies.schema import History, PolicyFile
 from ..sim.control import Role
-from .wiring.search import AnyTrial
+from .check_trials import CheckTrial
 
 Blame = Literal["wiring", "model", "policy", "unknown"]
 
@@ -51,7 +51,7 @@ class FixedPolicy(Schema):
     """None if it could not be written."""
     role: Role
     ok: bool
-    trials: list[AnyTrial]
+    trials: list[CheckTrial]
 
 
 class CheckResult(Schema):
@@ -63,12 +63,12 @@ class CheckResult(Schema):
     assumed: dict[str, str]
     joints: list[JointRow]
     observation: list[TermRow]
-    trials: list[AnyTrial]
-    explanation: list[str] = Field(exclude=True)
+    trials: list[CheckTrial]
+    explanation: list[str] = Field(default=[], exclude=True)
     """Sentences on why it fails."""
-    blame: Blame | None
-    fixes: list[ProposedFix]
-    search_trials: int
+    blame: Blame | None = None
+    fixes: list[ProposedFix] = []
+    search_trials: int = 0
     saturation: dict[str, float]
     """A walker's joints that reach their torque limit, each with its share of the time."""
     dead_zones: dict[str, float]
@@ -78,7 +78,7 @@ class CheckResult(Schema):
     fixed: FixedPolicy | None = None
 
     @property
-    def failed(self) -> list[AnyTrial]:
+    def failed(self) -> list[CheckTrial]:
         """The trials that were not passed."""
         return [trial for trial in self.trials if not trial.passes]
 

@@ -44,15 +44,7 @@ class TrialOptions(WorkerOptions):
         sources, robot = find_policies_and_robot(
             policies, self.robot, report, role=role, trust_code=self.trust_code
         )
-        subjects = [Subject(source, robot) for source in sources]
-        return list(map(self._for_a_cluster, subjects)) if self.scheduler else subjects
-
-    def _for_a_cluster(self, subject: Subject) -> Subject:
-        """An adapter is first loaded on this machine, to learn which files it must be sent with."""
-        if not subject.policy.file.adapter:
-            return subject
-        here = WorkerOptions(hang_timeout=self.hang_timeout)
-        return run_job(Job(_with_companions, subject), here)
+        return [ready_for(self, Subject(source, robot)) for source in sources]
 
     def subject(self, policy: str, report: Report, role: Role | None = None) -> Subject:
         """Finds one policy, and refuses a name that stands for several."""
@@ -73,6 +65,13 @@ def _with_companions(subject: Subject) -> Subject:
     robot, opened = load_robot(subject.robot), OpenedFiles()
     _, beside = companions_of(LoadedPolicy(subject.policy, robot), subject.policy.own, opened)
     return subject._replace(policy=subject.policy.model_copy(update={"with_companions": beside}))
+
+
+def ready_for(options: WorkerOptions, subject: Subject) -> Subject:
+    """For a cluster, an adapter is first loaded on this machine to learn which files it needs."""
+    if not (options.scheduler and subject.policy.file.adapter):
+        return subject
+    return run_job(Job(_with_companions, subject), WorkerOptions(hang_timeout=options.hang_timeout))
 
 
 def _do(job: Job) -> tuple[str, Any]:

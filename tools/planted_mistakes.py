@@ -21,8 +21,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surefoot.diagnosis.check import check
+from surefoot.diagnosis.check_trials import CheckTrials
 from surefoot.diagnosis.routine import Subject
-from surefoot.diagnosis.walker_trials import WalkerTrials
 from surefoot.diagnosis.wiring.joint_fixes import joint_orders
 from surefoot.files.errors import InputError
 from surefoot.policies.lookup import find_policies_and_robot
@@ -214,7 +214,7 @@ class RightPolicy(NamedTuple):
         if None in words or source.digest == self.source.digest:
             return None
         try:
-            passes = all(trial.passes for trial in WalkerTrials(Subject(source, self.robot.source)))
+            passes = all(trial.passes for trial in CheckTrials(Subject(source, self.robot.source)))
         except InputError:  # It is refused when it is loaded, so it needs no search.
             return None
         return None if passes else (source, " + ".join(map(str, words)))
@@ -255,10 +255,10 @@ def moves_as_before(subject: RightPolicy, file: PolicyFile) -> bool:
     """Whether a fixed policy walks, strafes and turns as the right one does."""
     fixed = subject.source.with_file(file)
     right, found = (
-        WalkerTrials(Subject(source, subject.robot.source)) for source in (subject.source, fixed)
+        CheckTrials(Subject(source, subject.robot.source)) for source in (subject.source, fixed)
     )
     return all(
-        abs(right.quick(name).error - found.quick(name).error) < 1e-4
+        abs(right.run(name, quick=True).error - found.run(name, quick=True).error) < 1e-4
         for name in ("walk", "strafe", "turn")
     )
 

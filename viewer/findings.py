@@ -1,14 +1,12 @@
 """Running `check`, `preflight` and `shrink` from the window, and showing what they find."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from ..diagnosis import check, shrink
+from ..diagnosis.check_trials import CheckTrial, CheckTrials
 from ..diagnosis.finding import Finding
 from ..diagnosis.routine import Subject
-from ..diagnosis.walker_trials import CommandTrial
-from ..diagnosis.wiring.search import AnyTrial
 from ..files.cores import usable_cores
 from ..files.pool import WorkerOptions
 from ..recordings.recording import Recording
@@ -26,12 +24,12 @@ class Findings(NamedTuple):
     """Makes or reads a finding's `recording`, which may take a second."""
 
 
-def _of_trial(trial: AnyTrial) -> Finding:
+def _of_trial(trial: CheckTrial) -> Finding:
     sentence = f"{trial.name.capitalize()}: {trial.description}"
     if trial.verdict != "ok":
         level = "warn" if trial.passes else "fail"
         return Finding(level=level, sentence=sentence, recording=trial.name)
-    if isinstance(trial, CommandTrial) and trial.achieved and any(trial.command):
+    if trial.achieved and any(trial.command):
         unit = "rad/s" if trial.axis == 2 else "m/s"
         sentence += f", {trial.achieved[trial.axis]:.2f} of {trial.command[trial.axis]:.2f} {unit}"
     return Finding(level="pass", sentence=sentence, recording=trial.name)
@@ -43,7 +41,7 @@ def check_findings(subject: Subject, _: OnProgress) -> Findings:
     verdict = Finding(level="pass" if result.ok else "fail", sentence=result.verdict)
     warnings = [Finding(level="warn", sentence=warning) for warning in result.warnings]
     findings = [verdict, *map(_of_trial, result.trials), *warnings]
-    return Findings(findings, partial(check.replay_trial, subject))
+    return Findings(findings, lambda name: CheckTrials.of(subject).record(name))
 
 
 def preflight_findings(subject: Subject, on_progress: OnProgress) -> Findings:

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ...diagnosis.check import check
+from ...diagnosis.check_result import CheckResult
+from ...diagnosis.jobs import Job, open_workers, ready_for
 from ...diagnosis.routine import Subject
 from ...files.atomic import write_json
 from ...files.documents import read_json, validate
 from ...files.errors import InputError, UnavailableError, error_context
-from ...files.pool import map_unordered
 from ...files.user_files import without_folders
 from ...policies.source import PolicySource
-from ...sim.robots import RobotSource
 from ..campaign import planning
 from ..campaign.campaign import Campaign
 from ..campaign.results import ResultFolder
@@ -41,12 +40,6 @@ class Screening(NamedTuple):
             write_json(folder / CHECKS, self.verdicts)
 
 
-class _Checked(NamedTuple):
-    label: str
-    fault: str = ""
-    was_run: bool = True
-
-
 def _copies(policies: Sequence[PolicySource], stored: Sequence[str]) -> dict[str, str]:
     """Of identical checkpoints, the one that is raced is that with runs, or else the first."""
     originals: dict[str, str] = {}
@@ -55,18 +48,15 @@ def _copies(policies: Sequence[PolicySource], stored: Sequence[str]) -> dict[str
     return {label: original for label, original in pairs if label != original}
 
 
-def _check(robot: RobotSource, policy: PolicySource) -> _Checked:
+def _check(subject: Subject) -> CheckResult | InputError:
     try:
-        found = check(Subject(policy, robot), quick=True)
-    except UnavailableError as error:
-        return _Checked(policy.label, str(error), was_run=False)
+        return check(subject, quick=True)
     except InputError as error:
-        return _Checked(policy.label, without_folders(str(error)), was_run=False)
-    return _Checked(policy.label, "" if found.ok else without_folders(f"it {found.summary}"))
+        return error
 
 
-def _lost(policy: PolicySource, why: str) -> _Checked:
-    return _Checked(policy.label, why, was_run=False)
+def _lost(job: Job, reason: str) -> tuple[str, InputError]:
+    return job.subject.policy.label, InputError(reason)
 
 
 def _stored_verdicts(folder: Path) -> dict[str, str]:
@@ -102,14 +92,22 @@ def screen(request: PickRequest, on_progress: Callable[[float], object]) -> Scre
     distinct = {p.label: p for p in request.campaign.policies if p.label not in copies}
     verdicts, unusable = _stored_verdicts(request.folder), {}
     # A digest does not cover all that a user's code reads.
-    due = [p for p in distinct.values() if p.digest not in verdicts or p.file.needs_trust]
-    work, files = partial(_check, request.campaign.robot), request.campaign.own_files
-    for done, checked in enumerate(map_unordered(work, due, options, _lost, files=files)):
-        if checked.was_run:
-            verdicts[distinct[checked.label].digest] = checked.fault
-        else:
-            unusable[checked.label] = checked.fault
-        on_progress((done + 1) / len(due))
+    due = []
+    for policy in distinct.values():
+        if policy.digest not in verdicts or policy.file.needs_trust:
+            try:
+                due.append(ready_for(options, Subject(policy, request.campaign.robot)))
+            except InputError as error:
+                unusable[policy.label] = without_folders(str(error))
+    with open_workers(due, options, _lost) as pool:
+        for done, (label, found) in enumerate(pool.map(Job(_check, each) for each in due), 1):
+            if isinstance(found, InputError):
+                is_a_download = isinstance(found, UnavailableError)  # Its paths are the remedy.
+                unusable[label] = str(found) if is_a_download else without_folders(str(found))
+            else:
+                fault = "" if found.ok else without_folders(f"it {found.summary}")
+                verdicts[distinct[label].digest] = fault
+            on_progress(done / len(due))
     faults = {label: verdicts[p.digest] for label, p in distinct.items() if label not in unusable}
     campaign, refused = _loaded(request, [distinct[p] for p, fault in faults.items() if not fault])
     failed = {label: fault for label, fault in faults.items() if fault}

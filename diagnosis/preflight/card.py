@@ -10,10 +10,10 @@ from ...files.phrases import listed
 from ...recordings.measures import MEASURES
 from ...sim.conditions import Conditions
 from ...sim.robots import Robot, load_robot
+from ..check_trials import STAND_IN_MOTION
 from ..finding import LEVELS, Finding, Level, worst_level
 from ..margins import MOTION_S
 from ..routine import STEPS_S
-from ..tracker_trials import STAND_IN_MOTION
 from .findings import findings_of
 from .rules import RULES
 from .runs import LONGEST_RUN_S, Measures

@@ -3,9 +3,8 @@
 import math
 from typing import Literal, NamedTuple
 
+from ..check_trials import FOLLOWS_WITHIN_RAD, LEAST_SHARE, MOST_DRIFT
 from ..finding import Evidence, Finding, Level
-from ..tracker_trials import FOLLOWS_WITHIN_RAD
-from ..walker_trials import LEAST_SHARE, MOST_DRIFT
 
 Group = Literal["control", "load", "margins"]
 

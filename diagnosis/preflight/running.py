@@ -14,11 +14,11 @@ from ...policies.motions import MotionOptions, QuaternionOrder, read_motion
 from ...sim.conditions import Conditions
 from ...sim.model import Physics
 from ...sim.robots import load_robot
+from ..check_trials import trial_motions
 from ..jobs import Job, Report, TrialOptions, open_workers
 from ..margins import DIRECTIONS_DEG, Probe
 from ..options import ConditionOptions
 from ..routine import Subject
-from ..tracker_trials import trial_motions
 from .runs import run_routine
 from .trials import MARGIN_KEYS, Lost, Trials, check_wiring, measure_margin, measure_vibration
 

@@ -8,12 +8,12 @@ import numpy as np
 from ...recordings.measures import SETTLING_S, VIBRATION_ABOVE_HZ, speed_spectrum
 from ...sim.conditions import IDEAL, Conditions
 from ...sim.load_log import LoadSamples
-from ..check import check, replay_trial
+from ..check import check
 from ..check_result import CheckResult
+from ..check_trials import LEAST_SHARE, CheckTrials
 from ..finding import Evidence
 from ..margins import MOTION_S, Probe, margins_by_seed
 from ..routine import Subject, run_until
-from ..walker_trials import LEAST_SHARE
 from .runs import Load, RoutineRun
 
 MARGIN_KEYS = ("delay_ms", "noise", "friction", "payload_kg", "motor_strength", "push_n")
@@ -32,7 +32,7 @@ class WiringCheck(NamedTuple):
 def check_wiring(subject: Subject) -> WiringCheck:
     """Runs the trials of `check`, without its search for a fix."""
     result = check(subject, quick=True)
-    recording = replay_trial(subject, (result.failed or result.trials)[0].name)
+    recording = CheckTrials.of(subject).record((result.failed or result.trials)[0].name)
     return WiringCheck(result, Evidence.of("wiring", recording, recording.start_s))
 
 

@@ -14,7 +14,7 @@ class Fix(NamedTuple):
 
     setting: str
     """What it changes. Two fixes of one setting are never combined."""
-    words: str
+    change: str
     """An instruction, such as "set action.scale to 0.25"."""
     document: Document
     likelihood: int = USUAL

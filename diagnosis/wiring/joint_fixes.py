@@ -112,13 +112,13 @@ def _reordered(
 
 def _order_fixes(document: Document, wiring: JointWiring, robot: Robot) -> Iterator[Fix]:
     asymmetry, listed = _asymmetry(document, robot), wiring.listed.tolist()
-    for words, order in joint_orders(robot).items():
+    for order_name, order in joint_orders(robot).items():
         if sorted(listed, key=order.index) == listed:
             continue
         for how, changed in _reordered(document, wiring, order, robot.joint_names):
             if (after := _asymmetry(changed, robot)) <= asymmetry:
                 likelihood = EVIDENT if after == 0 < asymmetry else USUAL
-                yield Fix("joints", f"list the joints in {words}{how}", changed, likelihood)
+                yield Fix("joints", f"list the joints in {order_name}{how}", changed, likelihood)
 
 
 def _with_values(
@@ -179,20 +179,23 @@ def _value_order_fixes(document: Document, wiring: JointWiring, robot: Robot) ->
         # Each move takes the values of its first joints, and gives them to its second.
         moves = []
         if setting == "gains":
-            words = "actuator order (one kind of motor after another)"
-            moves += [(words, joints, order) for order in _actuator_orders(wiring, robot)]
-        for words, order in joint_orders(robot).items() if is_evident else ():
+            order_name = "actuator order (one kind of motor after another)"
+            moves += [(order_name, joints, order) for order in _actuator_orders(wiring, robot)]
+        for order_name, order in joint_orders(robot).items() if is_evident else ():
             in_order = sorted(joints, key=order.index)
-            moves += [(words, joints, in_order), (f"{words}, mapped backwards", in_order, joints)]
-        for words, sources, targets in moves:
+            moves += [
+                (order_name, joints, in_order),
+                (f"{order_name}, mapped backwards", in_order, joints),
+            ]
+        for order_name, sources, targets in moves:
             arrays = {key: getattr(wiring, key).copy() for key in keys}
             for values in arrays.values():
                 values[targets] = values[sources]
             if not unequal_pairs(arrays[keys[0]], robot):
                 what = "kp and kd" if setting == "gains" else f"the values of {setting}"
-                words = f"reorder {what}, which are listed in {words}"
+                change = f"reorder {what}, which are listed in {order_name}"
                 changed = _with_values(document, arrays, wiring, robot)
-                yield Fix(setting, words, changed, EVIDENT if is_evident else USUAL)
+                yield Fix(setting, change, changed, EVIDENT if is_evident else USUAL)
 
 
 def _missing_value_fixes(document: Document, wiring: JointWiring, robot: Robot) -> Iterator[Fix]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..walker_trials import AXES
+from ..check_trials import AXES
 from .fix import RARE, USUAL, VERY_RARE, Document, Fix
 
 _USUAL_SCALES = {
@@ -69,8 +69,8 @@ def _history_fixes(document: Document) -> Iterator[Fix]:
                 is_default = history.get(key, default) == default
                 history[key] = chosen[key] = other if is_default else default
         if chosen:
-            words = " and ".join(f"{key} to {value}" for key, value in chosen.items())
-            yield Fix("history", f"set the history's {words}", changed)
+            change = " and ".join(f"{key} to {value}" for key, value in chosen.items())
+            yield Fix("history", f"set the history's {change}", changed)
 
 
 def _action_scale_fixes(document: Document) -> Iterator[Fix]:
@@ -81,12 +81,12 @@ def _action_scale_fixes(document: Document) -> Iterator[Fix]:
         scaled = [factor * value for value in values]
         by_name = isinstance(scale, dict) and dict(zip(scale, scaled, strict=True))
         options[f"multiply action.scale by {factor}"] = by_name or scaled
-    for words, option in options.items():
+    for change, option in options.items():
         is_number = isinstance(option, float)
         if not (is_number and set(values) == {option}):
             changed = document | {"action": document["action"] | {"scale": option}}
             likelihood = RARE if is_number and option != 0.25 else USUAL
-            yield Fix("action.scale", words, changed, likelihood)
+            yield Fix("action.scale", change, changed, likelihood)
 
 
 def _term_fixes(document: Document) -> Iterator[Fix]:
@@ -118,8 +118,8 @@ def _term_order_fixes(document: Document) -> Iterator[Fix]:
                 place.clear()
                 place.update({k: v for k, v in term.items() if k != "history"} | history)
             listed = [term["term"] for term in _terms(changed) if term["term"] in moved]
-            words = f"observe {listed[0]} before {', then '.join(listed[1:])}"
-            yield Fix("observation order", words, changed, RARE)
+            change = f"observe {listed[0]} before {', then '.join(listed[1:])}"
+            yield Fix("observation order", change, changed, RARE)
 
 
 def _with_command_scales(

@@ -6,7 +6,7 @@ beginning with those that kept the robot up for longest.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...files.documents import validate
@@ -14,16 +14,13 @@ from ...files.errors import InputError
 from ...files.hashes import digest_of
 from ...policies.schema import PolicyFile
 from ...policies.source import PolicySource
-from ...sim.robots import Robot
-from ..tracker_trials import MotionTrial, TrackerTrials
+from ...sim.robots import load_robot
+from ..check_result import ProposedFix
+from ..check_trials import CheckTrial, CheckTrials
 from ..trial import Budget
-from ..walker_trials import CommandTrial, WalkerTrials
 from .fix import EVIDENT, USUAL, Document, Fix
 from .joint_fixes import joint_fixes
 from .network_fixes import command_sign_fix, network_fixes
-
-AnyTrial = CommandTrial | MotionTrial
-TrialsOf = Callable[[PolicySource], WalkerTrials | TrackerTrials]
 
 MAX_TRIALS = 600
 _MOST_VERIFIED = 3
@@ -38,22 +35,26 @@ class Repair(NamedTuple):
 
     fixes: tuple[Fix, ...]
     source: PolicySource
-    trials: list[AnyTrial]
-
-    @property
-    def words(self) -> str:
-        """The fixes as one instruction."""
-        return ", and ".join(fix.words for fix in self.fixes)
+    trials: list[CheckTrial]
 
     @property
     def error(self) -> float:
         """The mean error of its trials."""
         return sum(trial.error for trial in self.trials) / len(self.trials)
 
+    def as_proposal(self) -> ProposedFix:
+        """Returns what `check` shows of it."""
+        return ProposedFix(
+            change=", and ".join(fix.change for fix in self.fixes),
+            settings=[fix.setting for fix in self.fixes],
+            unsteadiness=round(self.error, 3),
+            file=self.source.file,
+        )
+
 
 class _Candidate(NamedTuple):
     fixes: tuple[Fix, ...]
-    quick: AnyTrial
+    quick: CheckTrial
 
 
 def _cost(fixes: Sequence[Fix], error: float) -> float:
@@ -67,19 +68,19 @@ def _promise(candidate: _Candidate) -> float:
     return (quick.upright_s + 1 / (1 + quick.error)) * math.sqrt(fix.likelihood)
 
 
-def _reversed_axes(trials: Sequence[AnyTrial]) -> set[int]:
-    return {t.axis for t in trials if isinstance(t, CommandTrial) and t.verdict == "reversed"}
+def _reversed_axes(trials: Sequence[CheckTrial]) -> set[int]:
+    return {t.axis for t in trials if t.verdict == "reversed"}
 
 
 class FixSearch:
     """One search. `budget.spent` counts its trials."""
 
     def __init__(
-        self, source: PolicySource, robot: Robot, trials_of: TrialsOf, trials: Sequence[AnyTrial]
+        self, source: PolicySource, runs: CheckTrials, trials: Sequence[CheckTrial]
     ) -> None:
         """`trials` are those of the policy as it is, of which at least one does not pass."""
-        self._source, self._robot, self._trials_of = source, robot, trials_of
-        self._trials = trials
+        self._source, self._runs, self._trials = source, runs, trials
+        self._robot = load_robot(runs.subject.robot)
         self._document = source.file.model_dump(exclude_defaults=True)
         failed = [trial.name for trial in trials if not trial.passes]
         self._quick_name = "walk" if "walk" in failed else failed[0]
@@ -105,7 +106,8 @@ class FixSearch:
                 if (key := self._key(fix.document)) in self._tried or not self.budget.spend():
                     continue
                 self._tried.add(key)
-                quick = self._trials_of(self._source_of(fix.document)).quick(self._quick_name)
+                runs = self._runs.replace(policy=self._source_of(fix.document))
+                quick = runs.run(self._quick_name, quick=True)
             except InputError:  # Such as a period that is no whole number of physics steps.
                 continue
             yield _Candidate((*made, fix), quick)
@@ -113,7 +115,7 @@ class FixSearch:
     def _verify(self, fixes: tuple[Fix, ...]) -> Repair | None:
         """Runs all the trials. Axes that then go the opposite way are flipped as well."""
         source, trials = self._source_of(fixes[-1].document), []
-        for trial in self._trials_of(source):
+        for trial in self._runs.replace(policy=source):
             if not self.budget.spend() or not (trial.passes or trial.verdict == "reversed"):
                 return None
             trials.append(trial)
@@ -160,8 +162,8 @@ class FixSearch:
         for (first,), _ in sorted(singles, key=_promise, reverse=True):
             if repairs := self._with_a_second_fix(first):
                 # The first fix may only have made up for another mistake, so try its rivals too.
-                words = min(repairs, key=lambda repair: repair.error).fixes[1].words
-                for second in [fix for (fix,), _ in singles if fix.words == words]:
+                change = min(repairs, key=lambda repair: repair.error).fixes[1].change
+                for second in [fix for (fix,), _ in singles if fix.change == change]:
                     repairs += self._with_a_second_fix(second)
                 return repairs
         return []
@@ -181,5 +183,5 @@ class FixSearch:
         """Returns the repairs that were found, the best first."""
         best: dict[frozenset[str], Repair] = {}
         for repair in sorted(self._find(), key=lambda repair: _cost(repair.fixes, repair.error)):
-            best.setdefault(frozenset(fix.words for fix in repair.fixes), repair)
+            best.setdefault(frozenset(fix.change for fix in repair.fixes), repair)
         return list(best.values())

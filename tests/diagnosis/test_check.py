@@ -8,9 +8,9 @@ import onnx
 import pytest
 import yaml
 
-from surefoot.diagnosis.check import CheckOptions, check, replay_trial
+from surefoot.diagnosis.check import CheckOptions, check
+from surefoot.diagnosis.check_trials import CheckTrial, CheckTrials
 from surefoot.diagnosis.routine import Subject
-from surefoot.diagnosis.walker_trials import CommandTrial
 from surefoot.diagnosis.wiring import search
 from surefoot.policies.catalogue import document_of, from_catalogue
 from surefoot.policies.policy import load_policy
@@ -68,12 +68,14 @@ def with_term(name, old, new):
         ),
     ],
 )
+@pytest.mark.slow
 def test_it_names_the_change_that_makes_a_broken_policy_walk(mirror, name, changes, fix):
     findings = checked(write(name, **changes))
     assert not findings["ok"] and fix in findings["fixes"][0]["change"]
     assert findings["blame"] == "wiring"
 
 
+@pytest.mark.slow
 def test_a_good_policy_passes_and_shows_its_dead_zone(mirror, cli):
     findings = json.loads(cli("policies", "check", "homie", "--json").out)
     assert findings["ok"] and not findings["fixes"]
@@ -89,6 +91,7 @@ def test_gains_too_high_for_the_step_are_warned_of(mirror):
     assert "too high for a PD loop at a 2 ms step" in checked("rl_lab", quick=True)["warnings"][0]
 
 
+@pytest.mark.slow
 def test_a_joint_at_its_torque_limit_is_named(cli):
     Path("policy.yaml").write_text("extends: holosoma\ntorque_limit: {left_elbow_joint: 0.1}")
     assert (
@@ -110,10 +113,11 @@ def test_a_joint_at_its_torque_limit_is_named(cli):
     ],
 )
 def test_every_axis_is_judged_both_ways(name, command, achieved, verdict, passes):
-    trial = CommandTrial(name=name, command=command, achieved=achieved, upright_s=4)
+    trial = CheckTrial(name=name, command=command, achieved=achieved, upright_s=4)
     assert (trial.verdict, trial.passes) == (verdict, passes)
 
 
+@pytest.mark.slow
 def test_reversed_axes_are_flipped_in_a_new_policy_that_overwrites_nothing(mirror, cli, refused):
     flipped = {"term": "command", "scale": [1, -1, -1]}
     policy = write("rl_mjlab", **with_term("rl_mjlab", "command", flipped))
@@ -127,6 +131,7 @@ def test_reversed_axes_are_flipped_in_a_new_policy_that_overwrites_nothing(mirro
     assert "exists already" in refused("policies", "check", policy, "--out=-fixed")
 
 
+@pytest.mark.slow
 def test_a_soft_waist_that_makes_it_too_fast_is_made_rigid(mirror, cli):
     policy = write("rl_gym", kp={"waist_*": 200}, kd={"waist_*": 3})
     findings = json.loads(cli("policies", "check", policy, "--json", expect=1).out)
@@ -136,6 +141,7 @@ def test_a_soft_waist_that_makes_it_too_fast_is_made_rigid(mirror, cli):
     assert findings["fixed"]["trials"][1]["achieved"][0] == pytest.approx(0.5, abs=0.05)
 
 
+@pytest.mark.slow
 def test_two_mistakes_are_found_together():
     terms = with_term("holosoma", "gravity", {"term": "gravity", "scale": -1})
     findings = checked(write("holosoma", action={"scale": 1.0}, **terms))
@@ -147,6 +153,7 @@ def mjlab_export(mirror):
     return onnx.load(mirror / MJLAB_WALKER / "exported/policy.onnx")
 
 
+@pytest.mark.slow
 def test_gains_in_actuator_order_are_put_back(mjlab_export):
     metadata = {entry.key: entry for entry in mjlab_export.metadata_props}
     right_kp = [float(kp) for kp in metadata["joint_stiffness"].value.split(",")]
@@ -162,6 +169,7 @@ def test_gains_in_actuator_order_are_put_back(mjlab_export):
     assert findings["fixes"][0]["file"]["kp"] == right_kp
 
 
+@pytest.mark.slow
 def test_a_missing_normaliser_is_the_first_suspect(mjlab_export, few_trials):
     mjlab_export.graph.node[2].input[0] = "obs"
     del mjlab_export.graph.node[:2]
@@ -185,6 +193,7 @@ def test_a_fixed_batch_is_named_and_runs(mjlab_export):
         ("h1_rl_gym", "unitree_h1", "foot reaches from -5 cm", "--robot h1"),
     ],
 )
+@pytest.mark.slow
 def test_a_right_policy_on_a_wrong_model_blames_the_model(mirror, policy, model, evidence, remedy):
     findings = checked(policy, mirror / MENAGERIE / model / "scene.xml")
     assert findings["blame"] == "model" and not findings["fixes"]
@@ -202,17 +211,19 @@ def test_a_model_without_armature_or_limits_or_of_another_mass_is_warned_of(mirr
     assert all(words in warnings for words in ("no armature", "no torque limit", "mass is 18.3 kg"))
 
 
+@pytest.mark.slow
 def test_a_policy_that_only_stands_is_blamed_itself(mirror, few_trials):
     findings = checked(mirror / STANDING_GO2)
     assert findings["blame"] == "policy" and not findings["fixes"] and not findings["fixed"]
 
 
 @pytest.mark.parametrize("policy, index", [("holosoma", 1), ("holosoma_dance", 0)])
+@pytest.mark.slow
 def test_a_trial_can_be_replayed(g1, policy, index):
     subject = Subject(from_catalogue(policy), g1.source)
     trial = check(subject, quick=True).trials[index]
-    recording = replay_trial(subject, trial.name)
+    recording = CheckTrials.of(subject).record(trial.name)
     assert first_difference(recording, load_policy) is None
-    if isinstance(trial, CommandTrial):
+    if trial.achieved:
         measured = recording.measured_velocity(slice(50, None)).mean(0)
         assert measured == pytest.approx(trial.achieved, abs=0.02)
