@@ -96,19 +96,15 @@ def _checks(
         yield _check(str(file), options.open_recording(file), loader)
 
 
-def _verdict(check: dict[str, Any]) -> str:
-    if check["difference"]:
-        return f"DIFFERS: {check['difference']}"
-    return f"all {check['ticks']} ticks match"
-
-
 def _verify(checks: Iterator[dict[str, Any]], json: bool) -> int:
     done, stdout = [], sys.stdout
     with redirect_stdout(sys.stderr):  # An adapter may print.
         for check in checks:
             done.append(check)
             if not json:
-                print(f"{check['run']}: {_verdict(check)}", file=stdout, flush=True)
+                why = check["difference"]
+                verdict = f"DIFFERS: {why}" if why else f"all {check['ticks']} ticks match"
+                print(f"{check['run']}: {verdict}", file=stdout, flush=True)
     ok = not any(check["difference"] for check in done)
     if json:
         print_json({"ok": ok, "runs": done})

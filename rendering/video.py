@@ -25,6 +25,8 @@ from .runs import DrawnRun
 from .scene import Scene, TileLayout, check_run_count, default_camera
 from .stage import has_gpu
 
+VIDEO_SUFFIXES = (".mp4", ".gif")
+
 _MAX_PARTS = 8
 _MIN_FRAMES_PER_PART = 120
 """Fewer would not repay the start of a process."""
@@ -71,12 +73,6 @@ class _Video(NamedTuple):
     overlays: Overlays
 
 
-def check_video_path(output: Path) -> None:
-    """Refuses a file name that is not a video's."""
-    if output.suffix.lower() not in (".mp4", ".gif"):
-        raise InputError(f"{output}: a video should end in .mp4 or .gif")
-
-
 def export_video(
     runs: Sequence[DrawnRun],
     output: Path,
@@ -86,7 +82,8 @@ def export_video(
     overlays: Overlays | None = None,
 ) -> None:
     """Writes a GIF, or an MP4 in H.264 and yuv420p, which every player takes."""
-    check_video_path(output)
+    if output.suffix.lower() not in VIDEO_SUFFIXES:
+        raise InputError(f"{output}: a video should end in .mp4 or .gif")
     check_run_count(runs)
     is_gif = output.suffix.lower() == ".gif"
     width, height = parse_size(options.size or ("640x360" if is_gif else "1280x720"))

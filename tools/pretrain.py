@@ -127,8 +127,7 @@ def main(output: Path) -> None:
     import pretrain  # This file, under a name by which the workers can import it.
     import torch
 
-    from surefoot.manipulation.learning.network import SmallPolicy, save_onnx
-    from surefoot.manipulation.learning.training import train
+    from surefoot.manipulation.learning.network import SmallPolicy, save_onnx, train
 
     by_task = dict(map_unordered(pretrain.examples_for, range(TASKS), WorkerOptions()))
     examples = concatenate_examples(by_task.pop(number) for number in range(TASKS))

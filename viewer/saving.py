@@ -9,7 +9,7 @@ from ..files.names import command_line
 from ..recordings.recording import Fall, Recording
 from ..rendering.overlays import TRAIL_S
 from ..rendering.runs import DrawnRun
-from ..rendering.video import VideoOptions, check_video_path
+from ..rendering.video import VideoOptions
 from ..rendering.video import export_video as write_video
 from ..sim.events import SetFloor, StandUp
 from ..sim.pushes import body_in_words
@@ -51,7 +51,6 @@ def default_video_range_s(session: Session) -> tuple[float, float]:
 
 def export_video(work: Workspace, path: Path, options: VideoOptions) -> None:
     """Starts a job that writes a video of the open runs, with the present camera and overlays."""
-    check_video_path(path)
     camera, overlays = copy.copy(work.view.camera), copy.copy(work.view.shown_overlays)
     from_s = (options.from_ or 0) - 1 - (TRAIL_S if overlays.trail else 0)
     runs = []

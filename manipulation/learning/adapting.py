@@ -44,8 +44,7 @@ def _adapt_to(
 ) -> dict[str, Any]:
     import torch
 
-    from .network import SmallPolicy, load_weights, save_onnx
-    from .training import train
+    from .network import SmallPolicy, load_weights, save_onnx, train
 
     examples = concatenate_examples(map(examples_of, map(collection.demo, collection.keys[task])))
     torch.manual_seed(options.seed)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ from ...files.errors import InputError, error_context
 from ...policies.networks import open_session
 from ..hand import DELTA_SIZE
 from ..pixels import STATE_SIZE
-from .examples import CHUNK, IMAGE_PX, PROMPT_SIZE
+from .examples import CHUNK, IMAGE_PX, PROMPT_SIZE, Examples
+
+BATCH = 64
 
 _CONVOLUTIONS = ((3, 16, 4, 2), (16, 16, 4, 2), (16, 32, 3, 1))  # In, out, kernel, stride.
 _MAP_PX = IMAGE_PX // 4
@@ -78,6 +81,28 @@ class SmallPolicy(nn.Module):
             if len(self.up):
                 hidden = hidden + given @ self.down[number].T @ self.up[number].T
         return hidden.reshape(-1, CHUNK, DELTA_SIZE)
+
+
+def train(
+    policy: SmallPolicy, examples: Examples, steps: int, learning_rate: float
+) -> Iterator[float]:
+    """Trains the weights that are not frozen, and yields each step's mean absolute error."""
+    images, state, prompt, deltas = map(torch.from_numpy, examples)
+    known = None
+    if not any(weight.requires_grad for weight in policy.front.parameters()):
+        known = torch.cat([policy.keypoints(some) for some in images.split(256)])
+    learnt = [weight for weight in policy.parameters() if weight.requires_grad]
+    optimiser = torch.optim.AdamW(learnt, learning_rate, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, learning_rate, steps, pct_start=0.1)
+    for _ in range(steps):
+        rows = torch.randint(len(images), (BATCH,))
+        keypoints = policy.keypoints(images[rows]) if known is None else known[rows]
+        loss = (policy(keypoints, state[rows], prompt[rows]) - deltas[rows]).abs().mean()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+        yield loss.item()
 
 
 def load_weights(path: Path) -> SmallPolicy:

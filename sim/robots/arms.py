@@ -13,7 +13,7 @@ IMMOVABLE = 1e10
 `qpos`, and is bolted down by this inertia."""
 
 
-class Camera(Schema):
+class ArmCamera(Schema):
     """A camera on an arm or in its scene. It looks along its own -z, with +y up."""
 
     body: str | None = None
@@ -36,7 +36,7 @@ class Arm(Schema):
     """Each finger's joint, and its position when open. Shut is 0."""
     grip_m: PositiveFloat
     """How far along the hand's z the fingers close."""
-    cameras: dict[str, Camera]
+    cameras: dict[str, ArmCamera]
 
 
 def body_named(spec: Any, name: str) -> Any:

@@ -11,7 +11,7 @@ from ...bench.suites.scenarios.from_driving import row_from
 from ...files.errors import InputError
 from ...files.paths import unused_path
 from ...recordings.recording import Recording
-from ...rendering.video import VideoOptions
+from ...rendering.video import VIDEO_SUFFIXES, VideoOptions
 from .. import saving, theme
 from ..jobs import BackgroundJob
 from ..keys import LEGEND
@@ -141,7 +141,7 @@ class VideoDialog:
                     saving.export_video(work, path, self._options(work))
 
     def _problem(self) -> str | None:
-        if Path(self._path.strip()).suffix.lower() not in (".mp4", ".gif"):
+        if Path(self._path.strip()).suffix.lower() not in VIDEO_SUFFIXES:
             return "The file should end in .mp4 or .gif."
         return "From should be earlier than To." if self._from_s >= self._to_s else None
 

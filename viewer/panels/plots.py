@@ -272,12 +272,11 @@ class PlotsPanel:
         imgui.pop_style_var()
         self._joint = names[joint]
         targets_rad = self._real.targets_rad(joint)
-        known_rad = targets_rad[~np.isnan(targets_rad)]
-        legend = ("target", _ORANGE) if len(known_rad) else ("no target", theme.SOFT)
+        legend = ("no target", theme.SOFT) if np.isnan(targets_rad[-1]) else ("target", _ORANGE)
         for label, rgb in (("angle, rad", _BLUE), legend):
             imgui.same_line(0, em(0.7))
             theme.text(label, rgb)
-        both = np.r_[self._real.ticks["qpos"][:, 7 + joint], known_rad]
+        both = np.r_[self._real.ticks["qpos"][:, 7 + joint], targets_rad[~np.isnan(targets_rad)]]
         low, high = math.floor(5 * both.min() - 0.2) / 5, math.ceil(5 * both.max() + 0.2) / 5
         with self._plot("angle", height, low, high) as shown:
             if shown:
