@@ -1,6 +1,8 @@
 """The preflights of a race's finalists."""
 
 import json
+import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,7 @@ from surefoot.bench import pick
 from surefoot.diagnosis.preflight import running
 from surefoot.sim.conditions import Conditions
 
-CARD = Path("out/preflight/holosoma/preflight.json")
+CARD = Path("-out/preflight/holosoma/preflight.json")
 
 
 def conditions_of_the_card():
@@ -21,10 +23,12 @@ def test_a_preflight_takes_the_flags_of_the_race_and_is_run_once_for_them(cli, m
     monkeypatch.setattr(running, "MARGIN_KEYS", ())  # No flag changes the margins.
     monkeypatch.setattr(running, "IMPERFECT_SEEDS", [])
     ideal = {"noise": 0, "motors": "ideal", "delay": 0, "randomize": 0}
-    options = ideal | {"friction": 0.5, "payload": 2, "seeds": "0", "jobs": 1, "out": "out"}
+    options = ideal | {"friction": 0.5, "payload": 2, "seeds": "0", "jobs": 1, "out": "-out"}
     expected = Conditions(friction=0.5, payload_kg=2)
-    cli("pick", "holosoma", *(f"--{flag}={value}" for flag, value in options.items()))
+    printed = cli("pick", "holosoma", *(f"--{flag}={value}" for flag, value in options.items()))
     assert conditions_of_the_card() == expected
+    replay = re.search("Watch it: surefoot (.*)", printed.err)[1]
+    cli(*shlex.split(replay), "--verify")
 
     written_ns = CARD.stat().st_mtime_ns
     pick("holosoma", **options)
