@@ -232,5 +232,4 @@ class StateCodec:
         if type(self._adapter).__module__.startswith("surefoot."):
             raise ValueError("a built-in policy's snapshot holds only data")
         module, qualified_name = data["class"]
-        module = FILE_MODULE if module.startswith(FILE_MODULE) else module  # It may have a suffix.
         return functools.reduce(getattr, qualified_name.split("."), sys.modules[module])

@@ -66,4 +66,5 @@ def test_a_plugins_suite_owns_its_options():
 @pytest.mark.parametrize("module", ["climb_rate", "importer", "sprint"])
 def test_the_contributors_guide_shows_this_package(module):
     source = (PLUGIN / "acme_surefoot" / f"{module}.py").read_text(encoding="utf-8")
-    assert source in (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    page = "docs/policy-format.md" if module == "climb_rate" else "CONTRIBUTING.md"
+    assert source in (ROOT / page).read_text(encoding="utf-8")

@@ -78,8 +78,10 @@ def _event(event: Data, ids: dict[str, str]) -> Data:
 
 def _snapshot(snapshot: Data, header: Data, ids: dict[str, str]) -> Data:
     policy = snapshot["policy"]
-    if isinstance(controller := policy["controller"], dict) and "signals" in controller:
+    if isinstance(controller := policy["controller"], dict) and "networks" in controller:
         policy = policy | {"controller": {"memory": {}} | controller}
+    if snapshot["policy_source"]["file"].get("adapter"):
+        policy = _in_adapter_module(policy)
     unstated = {"sensors": {"readings": [], "keeps_forces": False}, "down": (False, None)}
     return (
         unstated
@@ -90,6 +92,17 @@ def _snapshot(snapshot: Data, header: Data, ids: dict[str, str]) -> Data:
             "world": _world(snapshot["world"], header, ids),
         }
     )
+
+
+def _in_adapter_module(state: Any) -> Any:
+    """The module of an adapter's file had a suffix, in the names of the classes that it saved."""
+    if isinstance(state, list):
+        return list(map(_in_adapter_module, state))
+    if not isinstance(state, dict):
+        return state
+    if "$type" in state and state.get("class", [""])[0].startswith("surefoot_adapter"):
+        state = state | {"class": ["surefoot_adapter", state["class"][1]]}
+    return {key: _in_adapter_module(value) for key, value in state.items()}
 
 
 def _world(world: Data, header: Data, ids: dict[str, str]) -> Data:

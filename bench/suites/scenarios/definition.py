@@ -161,7 +161,7 @@ class ScenarioTests(Schema):
                 for values in (row.start.joint_pos, row.start.joint_vel) if row.start else ():
                     by_regex(values or {}, robot.joint_names)
         return self.warnings + [
-            f"{some_of(tests, 1)}: {robot.name} has no body {body!r}, so its base is pushed instead."
+            f"{some_of(tests, 1)}: {robot.name} has no body {body!r}, so its base is pushed."
             for body, tests in tests_by_unknown_body.items()
         ]
 
