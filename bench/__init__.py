@@ -36,8 +36,8 @@ def evaluate(
         for _ in runner.make(missing_runs(request.campaign, request.cases, runner.results)):
             pass
 
-    say = partial(print, file=sys.stderr)
-    request = Request.of(suite, policies, out, options, say)
-    with run_campaign(request, make_all, say) as (results, _):
+    notify = partial(print, file=sys.stderr)
+    request = Request.of(suite, policies, out, options, notify)
+    with run_campaign(request, make_all, notify) as (results, _):
         write_report(results, summary := write_summary(results))
     return summary

@@ -13,7 +13,7 @@ from ..manipulation.hand import require_mink
 from ..manipulation.learning import adapting
 from ..sim.robots import robot_names
 from . import options
-from .output import print_json, print_tables, say, with_progress
+from .output import notify, print_json, print_tables, with_progress
 
 
 def adapt(
@@ -58,4 +58,4 @@ def adapt(
         print_tables([Table(f"Wrote {output}", columns, rows, [note])])
     name = collection.folder.absolute().name
     arm = name if name in robot_names() else "YOUR_ARM.yaml"
-    say(f"Next: {command_line('bench', 'manipulation', output, '--robot', arm)}")
+    notify(f"Next: {command_line('bench', 'manipulation', output, '--robot', arm)}")

@@ -12,7 +12,7 @@ from ..bench.reports import failure_videos
 from ..bench.reports.pages import replay_command
 from ..files.phrases import counted
 from . import options
-from .output import print_json, say, warn, with_progress
+from .output import notify, print_json, warn, with_progress
 from .report import clips_per_policy, write_and_print
 from .suite_flags import run_with_suite_flags
 
@@ -51,7 +51,7 @@ def _bench(
         Check everything and say what would run, but run nothing.
     """
     clips = clips_per_policy(videos)
-    request = Request.of(suite, policies, out, values, say)
+    request = Request.of(suite, policies, out, values, notify)
     campaign, cases, out = request.campaign, request.cases, request.folder
     options.warn_of_assumptions(campaign.policies)
     if dry_run:
@@ -61,17 +61,17 @@ def _bench(
         results = runner.results
         count = sum(1 for _ in missing_runs(campaign, cases, results))
         earlier = f", {results.count} already in {out}" if results.count else ""
-        say(f"{campaign.title}: {counted(count, 'run')} to make{earlier}")
+        notify(f"{campaign.title}: {counted(count, 'run')} to make{earlier}")
         for _ in with_progress(
             runner.make(missing_runs(campaign, cases, results)), count, "Running"
         ):
             pass
 
-    with run_campaign(request, make_all, say) as (results, _):
+    with run_campaign(request, make_all, notify) as (results, _):
         summary = write_and_print(results, clips, json)
         if fallible := [p["policy"] for p in summary["policies"] if p["completed"] < p["runs"]]:
             failed = next(run for run in results.runs_of(min(fallible)) if not run.completed)
-            say(f"Watch a failure: {replay_command(out, failed.case)}")
+            notify(f"Watch a failure: {replay_command(out, failed.case)}")
     return None
 
 
@@ -81,7 +81,7 @@ def _describe(request: Request, json: bool) -> None:
     results = Results(out) if ResultFolder(out).manifest.exists() else None
     runs = sum(1 for _ in missing_runs(campaign, cases, results))
     for note in campaign.notes:
-        say(note)
+        notify(note)
     for warning in campaign.warnings:
         warn(warning)
     if json:

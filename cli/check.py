@@ -11,7 +11,7 @@ from ..files.names import command_line
 from ..files.tables import Table
 from ..policies.schema import History
 from . import options
-from .output import print_json, print_tables, say, warn
+from .output import notify, print_json, print_tables, warn
 
 
 def check(
@@ -31,7 +31,7 @@ def check(
         A catalogue name, a file or folder, or a Hub id.
     """
     flags = flags or CheckOptions()
-    subject = flags.subject(policy, say)
+    subject = flags.subject(policy, notify)
     result = check_and_fix(subject, flags, warn)
     if json:
         print_json(result.model_dump(mode="json"))

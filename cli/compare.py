@@ -7,7 +7,7 @@ from ..bench.reports import comparison
 from ..bench.reports.tables import comparison_tables
 from ..files.errors import InputError
 from . import options
-from .output import print_json, print_tables, say, warn
+from .output import notify, print_json, print_tables, warn
 
 
 def compare(
@@ -51,11 +51,11 @@ def compare(
     if not fail_if_worse:
         return 0
     if found["worse"]:
-        say(f"Worse than before: {', '.join(found['worse'])}")
+        notify(f"Worse than before: {', '.join(found['worse'])}")
     elif found["incomplete"]:
-        say("The gate fails, since runs are missing. Finish both campaigns on the same cases.")
+        notify("The gate fails, since runs are missing. Finish both campaigns on the same cases.")
     elif found["too_few_cases"]:
-        say("Nothing is shown to be worse. So few cases could not have shown it; run more.")
+        notify("Nothing is shown to be worse. So few cases could not have shown it; run more.")
     else:
-        say("Nothing is shown to be worse.")
+        notify("Nothing is shown to be worse.")
     return int(bool(found["worse"] or found["incomplete"]))

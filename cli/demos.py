@@ -18,7 +18,7 @@ from ..manipulation.hand import require_mink
 from ..rendering.camera import parse_size
 from ..sim.robots import built_in_robot, find_robot
 from . import options
-from .output import print_json, print_tables, say, with_progress
+from .output import notify, print_json, print_tables, with_progress
 
 demos = App(name="demos", help="Record, export and audit an arm's demonstrations.")
 
@@ -57,13 +57,13 @@ def record(
     require_mink()
     chosen = collection.spec_for(folder, spec)
     tasks, processes = chosen.chosen(split_commas(tests)), options.processes(jobs)
-    arm = find_robot(robot, say) if robot else built_in_robot("franka")
+    arm = find_robot(robot, notify) if robot else built_in_robot("franka")
     made = collection.record(
         folder, chosen, tasks, arm, spare=spare, tremor=tremor, processes=processes
     )
     count = len(list(with_progress(made, len(tasks), "Recording")))
-    say(f"{folder} has the demonstrations of {counted(count, 'task')}.")
-    say(f"Next: {command_line('adapt', folder, '-o', folder.parent / 'lora')}")
+    notify(f"{folder} has the demonstrations of {counted(count, 'task')}.")
+    notify(f"Next: {command_line('adapt', folder, '-o', folder.parent / 'lora')}")
 
 
 @demos.command
@@ -101,7 +101,7 @@ def export(
     count = sum(map(len, chosen.keys.values()))
     for _ in with_progress(lerobot.export(chosen, output, format, convention), count, "Exporting"):
         pass
-    say(f"Wrote {count} episodes to {output}")
+    notify(f"Wrote {count} episodes to {output}")
 
 
 @demos.command
@@ -140,7 +140,7 @@ def audit(
     if write_manifest:
         with error_context(write_manifest):
             write_json(write_manifest, {"records": findings[0]["join"]["records"]})
-        say(f"Wrote {write_manifest}")
+        notify(f"Wrote {write_manifest}")
     if json:
         print_json(findings)
     else:

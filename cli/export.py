@@ -5,7 +5,7 @@ from pathlib import Path
 from ..diagnosis.network_trace import trace_network
 from ..recordings.export import export_table
 from . import options
-from .output import say, warn
+from .output import notify, warn
 
 
 def export(
@@ -36,4 +36,4 @@ def export(
         if recording.ticks["hash"].tolist() != stored_hashes:
             warn("the run went differently this time, and the whole table is of the new one")
     export_table(recording, output, network_columns)
-    say(f"Wrote {output}: {len(recording.ticks)} rows")
+    notify(f"Wrote {output}: {len(recording.ticks)} rows")

@@ -9,7 +9,7 @@ from ..bench.reports.limits import ENVELOPE, limits_tables, write_limits
 from ..diagnosis.limits import LimitsOptions
 from ..sim.robots import load_robot
 from . import options
-from .output import print_json, print_tables, say, with_progress
+from .output import notify, print_json, print_tables, with_progress
 
 
 def limits(
@@ -26,11 +26,11 @@ def limits(
         Catalogue names, files, folders, Hub ids, or all.
     """
     flags = flags or LimitsOptions()
-    subjects = flags.subjects(policies, say, "walker")
+    subjects = flags.subjects(policies, notify, "walker")
     options.warn_of_assumptions([subject.policy for subject in subjects])
     found, folder = write_limits(subjects, flags, partial(with_progress, description="Measuring"))
     if json:
         print_json(found.model_dump(mode="json"))
     else:
         print_tables(limits_tables(found, load_robot(subjects[0].robot)))
-    say(f"Plot: {folder / ENVELOPE}")
+    notify(f"Plot: {folder / ENVELOPE}")

@@ -23,7 +23,7 @@ from ..policies.source import PolicySource
 from ..recordings.recording import Recording
 from ..recordings.storage import load_recording
 from ..sim.episode import PolicyLoader
-from .output import say, warn
+from .output import notify, warn
 
 Json = Annotated[bool, Parameter(name="--json", help="Print only JSON on stdout.")]
 Robot = Annotated[
@@ -59,7 +59,7 @@ def warn_of_assumptions(policies: Sequence[PolicySource]) -> None:
         f"{key}: {what}" for policy in policies for key, what in policy.assumed.items()
     )
     if notes:
-        say(
+        notify(
             "\n  ".join(
                 [
                     "Assumed, since the files do not say (`surefoot policies import` lets "
@@ -70,10 +70,10 @@ def warn_of_assumptions(policies: Sequence[PolicySource]) -> None:
         )
 
 
-def one_policy(sources: list[PolicySource], word: str) -> PolicySource:
-    """Returns the only policy that `word` stood for, and refuses several."""
+def one_policy(sources: list[PolicySource], argument: str) -> PolicySource:
+    """Returns the only policy that `argument` stood for, and refuses several."""
     if len(sources) != 1:
-        raise InputError(f"{word} holds {len(sources)} policies; name one file")
+        raise InputError(f"{argument} holds {len(sources)} policies; name one file")
     return sources[0]
 
 
@@ -115,7 +115,7 @@ class RunFlags:
         folders, files = split_paths(paths)
         found = selected_runs(folders, self.selection())
         if len(chosen := first_case(found)) < len(found):
-            say(
+            notify(
                 f"Taking {chosen[0][1].case}; choose another with "
                 f"{' '.join(chosen[0][1].case.flags[::2])}."
             )

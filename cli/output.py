@@ -29,7 +29,7 @@ def _console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=False)
 
 
-def say(message: str) -> None:
+def notify(message: str) -> None:
     """Prints a line to stderr."""
     print(message, file=sys.stderr, flush=True)
 
@@ -80,7 +80,7 @@ def with_progress(items: Iterable[ItemT], total: int, description: str) -> Itera
         for done, item in enumerate(items, 1):
             progress.advance(bar)
             if progress.disable and 10 * done // total > 10 * (done - 1) // total:
-                say(f"{description}: {done}/{total}")
+                notify(f"{description}: {done}/{total}")
             yield item
 
 

@@ -11,7 +11,7 @@ from ..bench.pick.request import DEFAULT_SUITES, PickOptions, PickRequest
 from ..bench.pick.running import run_pick
 from ..bench.reports.pages import replay_command
 from . import options
-from .output import print_json, print_tables, say, share_done, warn
+from .output import notify, print_json, print_tables, share_done, warn
 from .suite_flags import app_with_flags, flags_of
 
 # Help is left to the inner command, which knows the suites' flags.
@@ -48,9 +48,9 @@ def _pick(
     out
         The result folder. Checkpoints that it already holds race too. Default: one under runs/.
     """
-    request = PickRequest.of(policies, suite, out, values, say)
+    request = PickRequest.of(policies, suite, out, values, notify)
     options.warn_of_assumptions(request.campaign.policies)
-    outcome = run_pick(request, say, share_done)
+    outcome = run_pick(request, notify, share_done)
     for warning in outcome.warnings:
         warn(warning)
     if outcome.best:
@@ -63,8 +63,8 @@ def _pick(
 
 
 def _say_where(outcome: Outcome, request: PickRequest) -> None:
-    say(f"Report: {request.folder / 'report.html'}")
-    say(f"Watch it: {replay_command(request.folder, request.cases[0], outcome.best[0])}")
+    notify(f"Report: {request.folder / 'report.html'}")
+    notify(f"Watch it: {replay_command(request.folder, request.cases[0], outcome.best[0])}")
 
 
 def _print(outcome: Outcome) -> None:

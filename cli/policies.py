@@ -19,7 +19,7 @@ from ..policies.writing import write_policy
 from ..sim.robots import find_robot, load_robot
 from . import options
 from .check import check
-from .output import print_json, print_tables, say
+from .output import notify, print_json, print_tables
 
 policies = App(name="policies", help="List, fetch, import and check policies.")
 policies.command(check)
@@ -119,21 +119,21 @@ def import_(
     if not all("=" in pair for pair in term):
         raise InputError("--term should look like their_name=base_ang_vel")
     terms = {theirs: ours for theirs, _, ours in (pair.partition("=") for pair in term)}
-    given = ImportOptions(find_robot(robot, say) if robot else None, split_commas(joints), terms)
+    given = ImportOptions(find_robot(robot, notify) if robot else None, split_commas(joints), terms)
     finder = PolicyFinder(given, trust_code=trust_code)
     source = options.one_policy(finder.find(path), path)
     has_robot = finder.stated_robot(source) and not source.file.manipulator
-    robot_source = finder.settle_robot([source], say) if has_robot else None
+    robot_source = finder.settle_robot([source], notify) if has_robot else None
     if not has_robot:
         for note in finder.notes:
-            say(note)
+            notify(note)
     written = write_policy(source, output, robot_source)
     assumed = f", with {len(source.assumed)} values marked ASSUMED" if source.assumed else ""
-    say(f"Wrote {written}{assumed}")
+    notify(f"Wrote {written}{assumed}")
     folder = as_argument(output) if catalogue.is_meant_by(str(output)) else output
     command: list[str | Path] = ["policies", "check", folder]
     if source.file.manipulator:
         command = ["bench", "manipulation", folder]
         if robot:
             command += ["--robot", robot]
-    say(f"Next: {command_line(*command)}")
+    notify(f"Next: {command_line(*command)}")

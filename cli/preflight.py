@@ -16,7 +16,7 @@ from ..diagnosis.preflight.rules import RULES
 from ..diagnosis.preflight.running import PreflightOptions
 from ..files.phrases import listed
 from . import options
-from .output import print_json, say, share_done
+from .output import notify, print_json, share_done
 
 _STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red"}
 _POLICIES_IN_A_TABLE = 4
@@ -40,16 +40,16 @@ def preflight(
         Exit with 1 on a warning too.
     """
     flags = flags or PreflightOptions()
-    conditions, subjects = flags.imperfect_robot, flags.subjects_with_motion(policies, say)
+    conditions, subjects = flags.imperfect_robot, flags.subjects_with_motion(policies, notify)
     options.warn_of_assumptions([subject.policy for subject in subjects])
-    say(f"Running the trials of {', '.join(subject.policy.label for subject in subjects)}")
+    notify(f"Running the trials of {', '.join(subject.policy.label for subject in subjects)}")
     with share_done("Preflight") as on_progress:
         written = write_preflight(subjects, conditions, flags, flags.out, on_progress)
     if json:
         print_json(written.as_data())
     else:
         _print_cards(written.preflight)
-    say(f"Report: {written.folder / REPORT}")
+    notify(f"Report: {written.folder / REPORT}")
     return int(written.preflight.level in (("warn", "fail") if strict else ("fail",)))
 
 

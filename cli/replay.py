@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from ..bench.campaign.selection import (
-    changed_versions,
     first_case,
     recording_of,
     selected_runs,
@@ -15,6 +14,7 @@ from ..bench.campaign.selection import (
 )
 from ..bench.campaign.simulation import final_hash, simulate
 from ..files.errors import InputError
+from ..files.versions import changed_versions
 from ..recordings.recorder import first_difference
 from ..recordings.recording import Recording
 from ..rendering.scene import MAX_ROBOTS

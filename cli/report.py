@@ -12,7 +12,7 @@ from ..bench.reports.summary import write_summary
 from ..files.errors import InputError
 from ..files.names import command_line
 from . import options
-from .output import print_json, print_tables, say, warn, with_progress
+from .output import notify, print_json, print_tables, warn, with_progress
 
 
 def report(folder: Path, /, *, videos: str = "none", json: options.Json = False) -> None:
@@ -50,7 +50,7 @@ def _rescore_foreign(folder: Path, json: bool) -> bool:
         print_json({"policies": policies, "out": str(out)})
     else:
         print_tables(totals.tables(f"{folder}, rescored", policies, []))
-    say(f"Wrote {out}")
+    notify(f"Wrote {out}")
     return True
 
 
@@ -84,7 +84,7 @@ def write_and_print(results: Results, clips: int | None, json: bool) -> dict[str
     if clips != 0:
         _film_failures(results, clips)
         write_report(results, summary, opening)
-    say(f"Report: {path}")
+    notify(f"Report: {path}")
     return summary
 
 
@@ -106,5 +106,5 @@ def _film_failures(results: Results, per_policy: int | None) -> None:
         return warn(f"the scores are saved, but a video failed: {error}")
     if per_policy and (rest := unfilmed(None)):
         command = command_line("report", results.folder.path, "--videos", "all")
-        say(f"Film the other {len(rest)} failures: {command}")
+        notify(f"Film the other {len(rest)} failures: {command}")
     return None

@@ -13,7 +13,7 @@ from ..files.tables import Table
 from ..sim.robots import Robot, built_in_robot, find_robot, load_robot, menagerie, robot_names
 from ..sim.robots.writing import write_robot, yaml_path
 from . import options
-from .output import print_json, print_tables, say, warn
+from .output import notify, print_json, print_tables, warn
 
 robots = App(name="robots", help="List, show and import robots.")
 
@@ -81,7 +81,7 @@ def show(
     picture
         Also write a PNG or JPEG of the robot in its stance, with its feet in green.
     """
-    source = find_robot(robot, say)
+    source = find_robot(robot, notify)
     loaded = load_robot(source)
     inferred = {key: origin.text for key, origin in source.inferred.items()}
     facts = _facts(loaded) | {"inferred": inferred, "warnings": source.warnings}
@@ -96,7 +96,7 @@ def show(
         from ..rendering.picture import write_picture
 
         write_picture(loaded, picture)
-        say(f"Wrote {picture}")
+        notify(f"Wrote {picture}")
 
 
 @robots.command(name="import")
@@ -112,12 +112,12 @@ def import_(robot: str, /, *, output: options.Output = Path("robot.yaml")) -> No
     """
     if (path := yaml_path(output)).exists():
         raise InputError(f"{path} is already there; remove it, or choose another --output")
-    source = find_robot(robot, say)
+    source = find_robot(robot, notify)
     load_robot(source)
     write_robot(source, path)
     for warning in source.warnings:
         warn(warning)
-    say(f"Wrote {path}\nNext: {command_line('robots', 'show', path)}")
+    notify(f"Wrote {path}\nNext: {command_line('robots', 'show', path)}")
 
 
 def _finite(value: float) -> float | None:

@@ -9,9 +9,11 @@ from ..bench.reports.pages import replay_command
 from ..diagnosis import shrink as shrinking
 from ..files.errors import InputError
 from ..files.paths import file_stem, unused_path
+from ..files.versions import changed_versions
+from ..recordings.recorder import first_difference
 from ..recordings.storage import SUFFIX, save_recording
 from . import options
-from .output import print_json, say
+from .output import notify, print_json
 
 
 def shrink(
@@ -37,7 +39,10 @@ def shrink(
         raise InputError(f"{output} exists already; choose another file")
     loader = options.stored_policy_loader(trust_code)
     recording = (run_flags or options.RunFlags()).one_recording(path, loader, fallen=True)
-    say(f"Shrinking {recording.label} ({recording.header.title or path}) ...")
+    notify(f"Shrinking {recording.label} ({recording.header.title or path}) ...")
+    changes = changed_versions(recording.header.versions)
+    if changes and (difference := first_difference(recording, loader)):
+        notify(f"It ran differently when it was simulated again: {difference}{changes}.")
     reduced = shrinking.shrink(recording, loader)
     name = "-".join(
         file_stem(word)
@@ -63,7 +68,7 @@ def shrink(
         )
     else:
         print(f"{sentence}.")
-    say(
+    notify(
         f"Watch it ({reduced.end_s - reduced.start_s:.0f} s instead of "
         f"{recording.end_s - recording.start_s:.0f}): {replay_command(output)}"
     )

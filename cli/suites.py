@@ -19,7 +19,7 @@ from ..files.paths import file_stem
 from ..files.tables import Table
 from ..sim.robots import Robot, find_robot, load_robot, named_robot
 from . import options
-from .output import print_json, print_tables, say, warn, with_progress
+from .output import notify, print_json, print_tables, warn, with_progress
 
 suites = App(
     name="suites", help="List, pull, validate, calibrate and publish suites; submit scores."
@@ -27,7 +27,7 @@ suites = App(
 
 
 def _loaded(robot: str | None) -> Robot | None:
-    return load_robot(find_robot(robot, say)) if robot else None
+    return load_robot(find_robot(robot, notify)) if robot else None
 
 
 @suites.command(name="list")
@@ -79,7 +79,7 @@ def pull(suite: str, folder: Path | None = None, /, *, robot: options.Robot = No
     """
     folder = folder or Path("benchmarks", file_stem(Path(suite.partition("@")[0]).name))
     copy_suite(suite, folder, _loaded(robot))
-    say(f"Wrote {folder}")
+    notify(f"Wrote {folder}")
 
 
 @suites.command
@@ -144,7 +144,7 @@ def calibrate(
         The reference policy.
     """
     flags = flags or calibration.CalibrateOptions()
-    reference = flags.subject(policy, say, "walker")
+    reference = flags.subject(policy, notify, "walker")
     progress = partial(with_progress, description="Calibrating")
     found, out = calibration.calibrate(suite, reference, flags, warn, progress)
     if json:
@@ -152,7 +152,7 @@ def calibrate(
     else:
         rows = [[location, f"{force_n:.0f}"] for location, force_n in found.f50_n.items()]
         print_tables([Table(f"F50 of {found.reference}", ["location", "F50 N"], rows)])
-    say(f"Wrote {out}")
+    notify(f"Wrote {out}")
 
 
 @suites.command
@@ -175,9 +175,9 @@ def publish(folder: Path, dataset: str, /, *, pr: bool = False, dry_run: bool = 
     try:
         _send([publishing.prepare_suite(folder, repo)], pr, dry_run)
     except publishing.RefusedError as refusal:
-        say(f"Refused: {refusal}")
+        notify(f"Refused: {refusal}")
         return 1
-    say("Menlo's leaderboard lists a suite only after its maintainers have added it.")
+    notify("Menlo's leaderboard lists a suite only after its maintainers have added it.")
     return 0
 
 
@@ -197,7 +197,7 @@ def submit(folder: Path, /, *, pr: bool = False, dry_run: bool = False) -> int:
     try:
         _send(publishing.prepare_scores(Results(folder)), pr, dry_run)
     except publishing.RefusedError as refusal:
-        say(f"Refused: {refusal}")
+        notify(f"Refused: {refusal}")
         return 1
     return 0
 

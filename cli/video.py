@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from ..rendering.runs import PALETTE, DrawnRun
 from ..rendering.video import VideoOptions, export_video
 from . import options
-from .output import say, share_done
+from .output import notify, share_done
 
 
 def video(
@@ -33,4 +33,4 @@ def video(
     runs = list(map(DrawnRun, recordings, itertools.cycle(PALETTE)))
     with share_done("Drawing") as on_progress:
         export_video(runs, output, video_options or VideoOptions(), on_progress)
-    say(f"Wrote {output}")
+    notify(f"Wrote {output}")

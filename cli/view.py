@@ -17,7 +17,7 @@ from ..sim.model import Physics
 from ..sim.robots import RobotSource, built_in_robot, find_robot
 from ..sim.terrain import FLOORS
 from . import options
-from .output import say, warn
+from .output import notify, warn
 
 
 def view(
@@ -100,15 +100,15 @@ def _policies_and_robot(
     from ..viewer.modes import DEFAULT_POLICIES
 
     if not (arguments or role):
-        source = find_robot(robot, say) if robot else built_in_robot("g1")
+        source = find_robot(robot, notify) if robot else built_in_robot("g1")
         if not source.file.arm:
             for line in source.account():
-                say(line)
+                notify(line)
             return [], source
         role = "manipulator"
     arguments = arguments or [DEFAULT_POLICIES[role or "manipulator"]]
     sources, source = find_policies_and_robot(
-        arguments, robot, say, role=role, trust_code=trust_code
+        arguments, robot, notify, role=role, trust_code=trust_code
     )
     options.warn_of_assumptions(sources)
     return sources, source

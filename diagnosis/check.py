@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..files.errors import InputError
+from ..files.errors import InputError, Notify
 from ..files.paths import file_stem, unused_path
 from ..policies.lookup import find_policies_and_robot
 from ..policies.policy import LoadedPolicy
@@ -13,7 +13,7 @@ from ..policies.writing import write_policy
 from ..sim.robots import Robot, RobotSource, load_robot
 from .check_result import Blame, CheckResult, FixedPolicy, JointRow, TermRow
 from .check_trials import AXES, CheckTrial, CheckTrials
-from .jobs import Job, Report, TrialOptions, run_job
+from .jobs import Job, TrialOptions, run_job
 from .routine import Subject
 from .suspects import (
     ModelSuspect,
@@ -136,7 +136,7 @@ def check(subject: Subject, quick: bool = False) -> CheckResult:
     return result if result.ok or quick else _explained(result, runs, policy, suspects)
 
 
-def check_and_fix(subject: Subject, options: CheckOptions, warn: Report) -> CheckResult:
+def check_and_fix(subject: Subject, options: CheckOptions, warn: Notify) -> CheckResult:
     """Checks a policy in a worker. Its best fix is written to a new folder, and checked there."""
     out, source = options.out, subject.policy
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from pydantic import field_validator
 
-from ..files.errors import InputError
+from ..files.errors import InputError, Notify
 from ..files.names import as_argument
 from ..files.pool import Pool, WorkerOptions, open_pool
 from ..policies.companions import OpenedFiles, companions_of
@@ -17,7 +17,6 @@ from ..sim.control import Role
 from ..sim.robots import load_robot
 from .routine import Subject
 
-Report = Callable[[str], None]
 """Tells the user something."""
 ProgressBar = Callable[[Iterable[Any], int], Iterable[Any]]
 """Passes on a given number of results, and shows how many have come."""
@@ -38,17 +37,17 @@ class TrialOptions(WorkerOptions):
         return as_argument(value) if isinstance(value, os.PathLike) else value
 
     def subjects(
-        self, policies: Sequence[str], report: Report, role: Role | None = None
+        self, policies: Sequence[str], notify: Notify, role: Role | None = None
     ) -> list[Subject]:
         """Finds the policies that a command names, and their robot."""
         sources, robot = find_policies_and_robot(
-            policies, self.robot, report, role=role, trust_code=self.trust_code
+            policies, self.robot, notify, role=role, trust_code=self.trust_code
         )
         return [ready_for(self, Subject(source, robot)) for source in sources]
 
-    def subject(self, policy: str, report: Report, role: Role | None = None) -> Subject:
+    def subject(self, policy: str, notify: Notify, role: Role | None = None) -> Subject:
         """Finds one policy, and refuses a name that stands for several."""
-        if len(found := self.subjects([policy], report, role)) > 1:
+        if len(found := self.subjects([policy], notify, role)) > 1:
             raise InputError(f"{policy} holds {len(found)} policies; name one file")
         return found[0]
 
@@ -63,7 +62,9 @@ class Job(NamedTuple):
 
 def _with_companions(subject: Subject) -> Subject:
     robot, opened = load_robot(subject.robot), OpenedFiles()
-    _, beside = companions_of(LoadedPolicy(subject.policy, robot), subject.policy.own, opened)
+    _, beside = companions_of(
+        LoadedPolicy(subject.policy, robot), subject.policy.user_files, opened
+    )
     return subject._replace(policy=subject.policy.model_copy(update={"with_companions": beside}))
 
 

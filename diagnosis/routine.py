@@ -68,7 +68,7 @@ class Subject(NamedTuple):
     @property
     def user_files(self) -> list[UserFiles]:
         """The files of the user's that it needs in order to run."""
-        return [files for files in (self.robot.own, self.policy.all_files) if files]
+        return [files for files in (self.robot.user_files, self.policy.all_files) if files]
 
     @property
     def motion_s(self) -> float:

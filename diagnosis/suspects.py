@@ -36,7 +36,7 @@ class ModelSuspect(NamedTuple):
 def _changed(robot: Robot, key: str, joints: np.ndarray, value: float) -> RobotSource:
     values = np.where(joints, value, getattr(robot, key)).tolist()
     file = robot.file.model_copy(update={key: values})
-    return RobotSource(file=file, own=robot.source.own)
+    return RobotSource(file=file, user_files=robot.source.user_files)
 
 
 def _left_to_the_model(policy: LoadedPolicy, robot: Robot, key: str) -> np.ndarray:

@@ -4,12 +4,14 @@ import difflib
 import errno
 import re
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 MISSHAPEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, re.error)
 """What a value of the wrong type or length raises, in data that has no schema."""
+Notify = Callable[[str], object]
+"""Tells the user something that is no error."""
 
 
 class InputError(Exception):

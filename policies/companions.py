@@ -86,16 +86,16 @@ def _used_files(adapter: object, opened: OpenedFiles) -> set[Path]:
 
 
 def companions_of(
-    policy: LoadedPolicy, own: UserFiles | None, opened: OpenedFiles
+    policy: LoadedPolicy, user_files: UserFiles | None, opened: OpenedFiles
 ) -> tuple[dict[str, str], UserFiles | None]:
     """For an adapter that was loaded in a fresh process, returns the hash of each file it used.
 
-    If some lie in its folder, it also returns its `own` files with those added.
+    If some lie in its folder, it also returns its `user_files` files with those added.
     """
     assert isinstance(policy.controller, LoadedAdapter)
     used = _used_files(policy.controller.adapter, opened)
-    folder = Path(own.folder) if own else Path.cwd()
-    hashes, beside = {}, dict(own.hashes) if own else {}
+    folder = Path(user_files.folder) if user_files else Path.cwd()
+    hashes, beside = {}, dict(user_files.hashes) if user_files else {}
     for path in sorted(used):
         inside = path.is_relative_to(folder)
         # No part of the maker's folders is stored.
@@ -106,5 +106,9 @@ def companions_of(
         is_hidden = any(part.startswith(".") for part in name.split("/"))  # Such as `.env`.
         if inside and not is_hidden and path.stat().st_size <= MAX_COPIED_BYTES:
             beside[name] = hashes[name]
-    more = own.model_copy(update={"hashes": beside}) if own and beside != own.hashes else None
+    more = (
+        user_files.model_copy(update={"hashes": beside})
+        if user_files and beside != user_files.hashes
+        else None
+    )
     return hashes, more

@@ -3,13 +3,13 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..files import assets, hub
-from ..files.errors import InputError, UnavailableError, unknown_name
+from ..files.errors import InputError, Notify, UnavailableError, unknown_name
 from ..files.names import as_argument, shadowing_note
 from ..sim.control import Role
 from ..sim.episode import require_role
@@ -21,7 +21,6 @@ from .pairing import can_drive, default_robot, is_meant_for, shared_robot, with_
 from .reader import PolicyReader
 from .source import PolicySource
 
-Report = Callable[[str], object]
 Argument = str | os.PathLike[str]
 
 
@@ -132,7 +131,7 @@ class PolicyFinder:
                     continue
                 for source in sources:
                     if added := _add(found, source, is_labelled=not path and "=" in argument):
-                        name = source.file.network if source.own else None
+                        name = source.file.network if source.user_files else None
                         step = run_folders.training_step(name or "")
                         checkpoints.append(Checkpoint(added.label, step, added))
         return checkpoints
@@ -145,7 +144,7 @@ class PolicyFinder:
         """Returns `stated_robot`, or else the built-in robot that a policy names."""
         return self.stated_robot(policy) or default_robot(policy)
 
-    def settle_robot(self, policies: Sequence[PolicySource], report: Report) -> RobotSource:
+    def settle_robot(self, policies: Sequence[PolicySource], notify: Notify) -> RobotSource:
         """Returns the one robot for policies that this finder found, and says what was inferred."""
         if not policies:
             raise InputError(" ".join(["no policy is available for this robot.", *self.notes]))
@@ -157,12 +156,12 @@ class PolicyFinder:
             )
         robot = with_defaults_of(policies[0], robot)
         for note in dict.fromkeys(self.notes):
-            report(note)
+            notify(note)
         if lines := robot.account():
-            report("\n".join(lines))
+            notify("\n".join(lines))
         left_out = [f"{key}: {effect}" for p in policies for key, effect in p.not_applied.items()]
         if left_out:
-            report("\n  ".join(["In the config, but not applied:", *dict.fromkeys(left_out)]))
+            notify("\n  ".join(["In the config, but not applied:", *dict.fromkeys(left_out)]))
         return robot
 
     def from_catalogue(self, name: str) -> PolicySource:
@@ -212,7 +211,7 @@ class PolicyFinder:
         sources = self._reader.read(folder)
         for source in sources:
             robot = None if self._options.robot else self._reader.robots.get(source.digest)
-            for files in (source.own, robot and robot.own):
+            for files in (source.user_files, robot and robot.user_files):
                 if files and not files.lies_in(folder):
                     raise InputError(f"{repo} names a file outside its own repository")
             if source.file.needs_trust and not self._trust_code:
@@ -264,8 +263,8 @@ def _add(
 def _free_label(source: PolicySource, found: dict[str, PolicySource]) -> str:
     """Returns an unused label. Checkpoints of different runs are told apart by their folders."""
     rival = found.get(source.label)
-    theirs = Path(rival.own.folder).parts if rival and rival.own else ()
-    parts = Path(source.own.folder).parts if source.own else ()
+    theirs = Path(rival.user_files.folder).parts if rival and rival.user_files else ()
+    parts = Path(source.user_files.folder).parts if source.user_files else ()
     ours = [part for part in parts if part not in theirs]
     folder = f"{ours[0] if theirs else ours[-1]}/" if ours else ""
     numbered = (f"{source.label}-{n + 2}" for n in range(len(found)))
@@ -276,7 +275,7 @@ def _free_label(source: PolicySource, found: dict[str, PolicySource]) -> str:
 def _finder_for(
     arguments: Sequence[Argument],
     robot: Argument | RobotSource | None,
-    report: Report,
+    notify: Notify,
     role: Role | None,
     **settings: bool,
 ) -> PolicyFinder:
@@ -285,14 +284,14 @@ def _finder_for(
             "name at least one policy, ahead of any options; `surefoot policies list` shows some"
         )
     if not isinstance(robot, RobotSource):
-        robot = find_robot(robot, report) if robot else None
+        robot = find_robot(robot, notify) if robot else None
     return PolicyFinder(ImportOptions(robot=robot), role=role or "walker", **settings)
 
 
 def find_policies_and_robot(
     arguments: Sequence[Argument],
     robot: Argument | RobotSource | None,
-    report: Report,
+    notify: Notify,
     *,
     role: Role | None = None,
     published: bool = False,
@@ -302,17 +301,17 @@ def find_policies_and_robot(
 
     With a `role`, any other kind of policy is refused.
     """
-    finder = _finder_for(arguments, robot, report, role, published=published, trust_code=trust_code)
+    finder = _finder_for(arguments, robot, notify, role, published=published, trust_code=trust_code)
     policies = finder.find_all(arguments)
     for policy in policies:
         require_role(policy.label, policy.file.role, role or policies[0].file.role)
-    return policies, finder.settle_robot(policies, report)
+    return policies, finder.settle_robot(policies, notify)
 
 
 def find_checkpoints_and_robot(
     arguments: Sequence[Argument],
     robot: Argument | None,
-    report: Report,
+    notify: Notify,
     *,
     trust_code: bool = False,
 ) -> tuple[list[Checkpoint], RobotSource]:
@@ -320,7 +319,7 @@ def find_checkpoints_and_robot(
 
     The robot and the role are those of most candidates, and the others are given a problem.
     """
-    finder = _finder_for(arguments, robot, report, None, trust_code=trust_code)
+    finder = _finder_for(arguments, robot, notify, None, trust_code=trust_code)
     checkpoints = finder.find_checkpoints(arguments)
     policies = [each.policy for each in checkpoints if each.policy]
     if not policies:
@@ -344,4 +343,4 @@ def find_checkpoints_and_robot(
     checkpoints = [checked(checkpoint) for checkpoint in checkpoints]
     if not (usable := [each.policy for each in checkpoints if each.policy]):
         raise InputError(f"{checkpoints[0].label}: {checkpoints[0].problem}")
-    return checkpoints, finder.settle_robot(usable, report)
+    return checkpoints, finder.settle_robot(usable, notify)

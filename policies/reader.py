@@ -139,7 +139,7 @@ class PolicyReader:
         for name in files.hashes:
             require_utf8(name)
         names = {name: files.name_of(folder / name) for name in (*local, code) if name}
-        return PolicySource(label=file.name, file=_with_names(file, names), own=files)
+        return PolicySource(label=file.name, file=_with_names(file, names), user_files=files)
 
 
 def _with_names(file: PolicyFile, names: dict[str, str]) -> PolicyFile:

@@ -38,7 +38,7 @@ class PolicySource(Schema):
 
     label: str
     file: PolicyFile
-    own: UserFiles | None = None
+    user_files: UserFiles | None = None
     with_companions: UserFiles | None = None
     """For an adapter: its own file, and the modules and weights beside it that it uses."""
     hub: str | None = None
@@ -59,7 +59,11 @@ class PolicySource(Schema):
         """A fingerprint of the weights and the wiring. Names, folders and URLs do not count."""
         wiring = self.file.model_dump(mode="json", exclude=_CHANGES_NO_RUN)
         pins = {name: one.pin_of(name) for one in self.file.downloads for name in one.files}
-        hashes = self.own.hashes if self.own else {name: " ".join(pins[name]) for name in pins}
+        hashes = (
+            self.user_files.hashes
+            if self.user_files
+            else {name: " ".join(pins[name]) for name in pins}
+        )
         if self.file.adapter:
             wiring["adapter"] = self.file.adapter.rsplit(":", 1)
         return digest_of([_canonical(wiring, hashes), sorted(hashes.values())])
@@ -67,7 +71,7 @@ class PolicySource(Schema):
     @property
     def all_files(self) -> UserFiles | None:
         """The user's files that it needs in order to run."""
-        return self.with_companions or self.own
+        return self.with_companions or self.user_files
 
     def folder(self, store: Path | None = None, *, holding: str | None = None) -> Path:
         """Returns the folder of its files, downloading them if need be.

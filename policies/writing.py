@@ -76,8 +76,8 @@ def write_policy(source: PolicySource, folder: Path, robot: RobotSource | None =
     for target in (path, robot_path) if robot else (path,):
         if target.exists():
             raise InputError(f"{target} exists already; choose another -o")
-    if source.own:
-        origin, names = source.own.locate(None), list(source.own.hashes)
+    if source.user_files:
+        origin, names = source.user_files.locate(None), list(source.user_files.hashes)
     else:
         origin, names = assets.fetch(source.file.downloads), source.file.data_files
         source = source.with_file(source.file.model_copy(update={"downloads": []}))

@@ -27,6 +27,8 @@ class Recorder:
         self.episode = episode
         self.pending_events: deque[tuple[int, Event]] = deque()
         """Events to apply, each before the first tick that begins at or after its step."""
+        self.differs = False
+        """Whether the past that it was resumed from came out otherwise than it was recorded."""
         self._snapshot_steps = episode.world.physics.steps_in(SNAPSHOT_EVERY_S)
         if recording is None:
             robot = episode.robot
@@ -156,6 +158,8 @@ def resume(
             f"the recording's snapshot at {snapshot_step * recording.step_s:g} s is damaged "
             f"({type(error).__name__}); it can only be watched"
         ) from error
+    stored = recording.ticks[recording.index_at(time_s)]
+    recorder.differs = recorder.recording.ticks[-1]["hash"] != stored["hash"]
     return recorder
 
 

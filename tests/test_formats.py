@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT, rows_of
+from conftest import ROOT, recorder_for, rows_of
 
 from surefoot.bench.campaign.results import Results
 from surefoot.files.documents import with_overrides
@@ -145,6 +145,13 @@ def test_a_stored_run_that_is_simulated_again_and_differs_says_so(cli):
     before = (folder / "runs.jsonl").read_bytes()
     assert "ran differently" in cli("export", folder, "-o", "run.csv").err
     assert (folder / "runs.jsonl").read_bytes() == before
+
+
+def test_a_branch_knows_when_its_past_came_out_otherwise():
+    recording = recorder_for().run(0.2)
+    assert not branch(recording, 0.1, load_policy).differs
+    recording.ticks["hash"][5] += 1
+    assert branch(recording, 0.1, load_policy).differs
 
 
 def test_a_quadruped_of_the_first_release_keeps_its_fall_rule():

@@ -3,7 +3,7 @@
 The manipulation package is imported only on use, since its needs are an extra.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 from ..bench.campaign.results import Results
 from ..bench.campaign.runs import Case
 from ..bench.suites.tracking.clips import Clip, folder_clips, own_clip, sample_clips
-from ..files.errors import InputError
+from ..files.errors import InputError, Notify
 from ..policies.motions import MotionOptions
 from ..policies.source import PolicySource
 from ..sim.control import Role
@@ -21,8 +21,6 @@ from ..sim.terrain import Floor
 
 DEFAULT_POLICIES = {"tracker": "wbc", "manipulator": "expert"}
 _GIVEN = "yours"  # The split of the clips that the user named.
-
-Warn = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,9 @@ class Mode:
         """Returns the next clip or layout."""
         return self
 
-    def title_and_setup(self, robot: Robot, floor: Floor, warn: Warn) -> tuple[str, dict[str, Any]]:
+    def title_and_setup(
+        self, robot: Robot, floor: Floor, warn: Notify
+    ) -> tuple[str, dict[str, Any]]:
         """Returns the title of a new run, and the fields of its `Setup` that the mode decides."""
         return "", {"floor": floor}
 
@@ -95,7 +95,9 @@ class Playlist(Mode):
     def next(self) -> Self:
         return self.at((self.index + 1) % len(self.clips))
 
-    def title_and_setup(self, robot: Robot, floor: Floor, warn: Warn) -> tuple[str, dict[str, Any]]:
+    def title_and_setup(
+        self, robot: Robot, floor: Floor, warn: Notify
+    ) -> tuple[str, dict[str, Any]]:
         clip = self.clips[self.index]
         motion = clip.motion(robot, warn=lambda why: warn(f"{clip.name}: {why}"))
         plan = TrackingPlan(motion=motion, start_frame=self.start_frame)
@@ -113,7 +115,9 @@ class ArmTask(Mode):
     def next(self) -> Self:
         return replace(self, repeat=self.repeat + 1)
 
-    def title_and_setup(self, robot: Robot, floor: Floor, warn: Warn) -> tuple[str, dict[str, Any]]:
+    def title_and_setup(
+        self, robot: Robot, floor: Floor, warn: Notify
+    ) -> tuple[str, dict[str, Any]]:
         from ..manipulation.spec import built_in_spec
         from ..manipulation.task import PHYSICS, ManipulationPlan
 

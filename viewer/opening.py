@@ -184,12 +184,12 @@ def _open_policies(work: Workspace, paths: Sequence[Path]) -> None:
     arguments, robot = list(map(as_argument, paths)), work.policy_list.robot.source
     # The user's robot is kept if the policy fits it, and a built-in one if it is of the
     # policy's family or breaks a tie.
-    robots = [work.opened.robot_argument, None] if robot.own else [None, robot.file.name]
+    robots = [work.opened.robot_argument, None] if robot.user_files else [None, robot.file.name]
 
     def load(on_progress: OnProgress) -> Choice:
         choice = _choose_on_any(arguments, robots)
         is_sister = choice.robot.digest != robot.digest and robot.runs(choice.robot.family)
-        if is_sister and not (robot.own or choice.robot.own):
+        if is_sister and not (robot.user_files or choice.robot.user_files):
             choice = _choose_on_any(arguments, [robot.file.name, None])
         work.prepare_robot(load_robot(choice.robot), on_progress)
         return choice
@@ -274,7 +274,7 @@ def _open_motions(work: Workspace, paths: Sequence[Path]) -> None:
 def load_new_checkpoints(work: Workspace, watcher: FolderWatcher) -> None:
     """Starts a job for each checkpoint that has appeared in the watched folder."""
     policy_list, robot = work.policy_list, work.policy_list.robot
-    robot_argument = work.opened.robot_argument or (None if robot.source.own else robot.name)
+    robot_argument = work.opened.robot_argument or (None if robot.source.user_files else robot.name)
 
     def add(choice: Choice) -> None:
         for source in choice.sources:

@@ -121,6 +121,8 @@ class Session(Playback):
             return None
         if self.time_s > max(ghost.end_s for ghost in run.ghosts) + _NOTE_LINGERS_S:
             return None
+        if run.recorder.differs:
+            return "Simulated again, the run differs from the ghost even without a change"
         if run.repeats == "everything":
             until = ", until you drive or push" if self.is_free_drive else ""
             ours, theirs = (

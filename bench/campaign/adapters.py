@@ -42,7 +42,7 @@ def _inspect(campaign: Campaign, job: tuple[str, Case]) -> Inspection:
     setup, opened = campaign.setup(*job), OpenedFiles()
     episode = Episode(setup, load_policy)
     assert isinstance(episode.policy, LoadedPolicy)
-    hashes, beside = companions_of(episode.policy, campaign.policy(job[0]).own, opened)
+    hashes, beside = companions_of(episode.policy, campaign.policy(job[0]).user_files, opened)
     return Inspection(hashes, beside, policy_warnings(episode))
 
 

@@ -74,13 +74,13 @@ class Campaign(Schema):
         return motors + self.suite.notes(self)
 
     @property
-    def own_files(self) -> list[UserFiles]:
+    def user_files(self) -> list[UserFiles]:
         """The user's files that its runs read."""
-        sources = [self.robot.own, *(policy.all_files for policy in self.policies)]
-        return [*filter(None, sources), *self.suite.own_files]
+        sources = [self.robot.user_files, *(policy.all_files for policy in self.policies)]
+        return [*filter(None, sources), *self.suite.user_files]
 
     def setup(self, label: str, case: Case, store: Path | None = None) -> Setup:
-        """Returns the setup of one run. `store` holds the copies of `own_files`."""
+        """Returns the setup of one run. `store` holds the copies of `user_files`."""
         task, floor = self.suite.plan(case, load_robot(self.robot, store), store)
         policy = self.policy(label)
         return Setup(

@@ -23,7 +23,7 @@ def _changed_code(
     results: Results,
     options: SuiteOptions,
     hang_timeout_s: float,
-    say: Callable[[str], object],
+    notify: Callable[[str], object],
 ) -> str | None:
     """Says which adapter is no longer the one that made its stored runs, if any."""
     for policy in (policy for policy in campaign.policies if policy.file.needs_trust):
@@ -36,7 +36,7 @@ def _changed_code(
             return f"{', '.join(changed[:5])}, which {label} uses, changed"
         run = max(runs, key=lambda run: len(run.opening_actions))
         if not run.opening_actions and before is None:
-            say(
+            notify(
                 f"The earlier runs of {label} are kept, though its weights cannot be checked; "
                 "if they have changed, give it a new LABEL=."
             )
@@ -54,7 +54,7 @@ def place(
     options: SuiteOptions,
     out: Path | None,
     hang_timeout_s: float,
-    say: Callable[[str], object],
+    notify: Callable[[str], object],
 ) -> Path:
     """Returns the folder for a campaign, or refuses `out` by saying what differs.
 
@@ -66,7 +66,7 @@ def place(
         conflict = folder.conflict_with(campaign)
         runs_code = any(policy.file.needs_trust for policy in campaign.policies)
         if not conflict and runs_code and folder.manifest.exists():
-            conflict = _changed_code(campaign, Results(path), options, hang_timeout_s, say)
+            conflict = _changed_code(campaign, Results(path), options, hang_timeout_s, notify)
         if not conflict:
             return path
         if out:

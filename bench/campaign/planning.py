@@ -26,10 +26,10 @@ def suite_class(name: str) -> type[Suite]:
     return (None if "/" in name else SUITES.get(name.lower())) or SUITES["scenarios"]
 
 
-def note_shadowed_suite(name: str, say: Callable[[str], object]) -> None:
+def note_shadowed_suite(name: str, notify: Callable[[str], object]) -> None:
     """Says so if a user has typed the name of a built-in suite, and has a suite of that name."""
     if Path(name, "benchmark.yaml").is_file() and "/" not in name and SUITES.get(name.lower()):
-        say(str(shadowing_note("suite", name)))
+        notify(str(shadowing_note("suite", name)))
 
 
 def suite_options(name: str, values: Mapping[str, Any]) -> SuiteOptions:
@@ -49,7 +49,7 @@ def plan(
     suite_name: str,
     policy_names: Sequence[str],
     options: SuiteOptions,
-    say: Callable[[str], object],
+    notify: Callable[[str], object],
     hang_timeout_s: float = HANG_TIMEOUT_S,
 ) -> tuple[Campaign, list[Case]]:
     """Makes a campaign and its cases from a suite's name, some policies and the suite's options.
@@ -61,19 +61,19 @@ def plan(
         policies, robot = find_policies_and_robot(
             policy_names,
             options.robot or (default_robot and built_in_robot(default_robot)),
-            say,
+            notify,
             role=suite_class(suite_name).role,
             published=_is_published(options),
             trust_code=options.trust_code,
         )
         return PoliciesAndRobot(policies, robot)
 
-    campaign, cases = draft(suite_name, options, find, say)
+    campaign, cases = draft(suite_name, options, find, notify)
     return checked(campaign, cases, hang_timeout_s), cases
 
 
 def draft(
-    suite_name: str, options: SuiteOptions, find: PolicyLookup, say: Callable[[str], object]
+    suite_name: str, options: SuiteOptions, find: PolicyLookup, notify: Callable[[str], object]
 ) -> tuple[Campaign, list[Case]]:
     """Makes a campaign of the policies that `find` gives, and its cases. No policy is loaded."""
     published = _is_published(options)
@@ -81,7 +81,7 @@ def draft(
     def lookup(default_robot: str | None) -> PoliciesAndRobot:
         policies, robot = find(default_robot)
         return PoliciesAndRobot(
-            _for_companies(policies, say) if options.commercial else policies, robot
+            _for_companies(policies, notify) if options.commercial else policies, robot
         )
 
     suite, (policies, robot) = suite_class(suite_name).open(suite_name, options, lookup)
@@ -103,10 +103,12 @@ def _is_published(options: SuiteOptions) -> bool:
     return isinstance(options, PublishedOptions) and options.published
 
 
-def _for_companies(sources: list[PolicySource], say: Callable[[str], object]) -> list[PolicySource]:
+def _for_companies(
+    sources: list[PolicySource], notify: Callable[[str], object]
+) -> list[PolicySource]:
     for source in sources:
         if source.file.licence.restrictions:
-            say(f"Left out by --commercial: {source.label} ({source.file.licence.describe()}).")
+            notify(f"Left out by --commercial: {source.label} ({source.file.licence.describe()}).")
     if not (allowed := [source for source in sources if not source.file.licence.restrictions]):
         raise InputError("--commercial leaves no policy to run")
     return allowed

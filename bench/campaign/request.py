@@ -50,7 +50,7 @@ class Request(NamedTuple):
         policies: Sequence[Argument],
         out: Argument | None,
         values: Mapping[str, Any],
-        say: Callable[[str], object],
+        notify: Callable[[str], object],
     ) -> "Request":
         """`values` holds the `RunnerOptions` and the suite's options, by name."""
         name, *policy_names = as_arguments([suite, *policies], out)
@@ -61,11 +61,11 @@ class Request(NamedTuple):
             values["jobs"] = values.pop("max_workers", values.get("jobs"))
         options, values = split_options(RunnerOptions, values)
         suite_options = planning.suite_options(name, values)
-        planning.note_shadowed_suite(name, say)
+        planning.note_shadowed_suite(name, notify)
         campaign, cases = planning.plan(
-            name, policy_names, suite_options, say, options.hang_timeout
+            name, policy_names, suite_options, notify, options.hang_timeout
         )
         folder = place(
-            campaign, suite_options, Path(out) if out else None, options.hang_timeout, say
+            campaign, suite_options, Path(out) if out else None, options.hang_timeout, notify
         )
         return Request(campaign, cases, folder, options, suite_options)

@@ -79,8 +79,8 @@ class ResultFolder:
         document["warnings"] = list(dict.fromkeys(map(without_folders, merged.warnings)))
         with error_context(self.path):
             write_json(self.manifest, document)
-            for own in campaign.own_files:
-                own.keep_in(self.inputs)
+            for files in campaign.user_files:
+                files.keep_in(self.inputs)
 
     def conflict_with(self, campaign: Campaign) -> str | None:
         """Says why this campaign's runs cannot join what is here, if they cannot."""
@@ -100,7 +100,9 @@ class ResultFolder:
 def _change(before: PolicySource, now: PolicySource) -> str:
     """Says how a policy differs from the one of the same label that made a folder's runs."""
     changed = f"the weights or wiring of {now.label} changed"
-    if not (before.own and now.own and before.own.hashes == now.own.hashes):
+    if not (
+        before.user_files and now.user_files and before.user_files.hashes == now.user_files.hashes
+    ):
         return changed
     keys = [key for key, value in now.file if value != getattr(before.file, key)]
     return f"{changed} ({', '.join(keys)})"

@@ -36,9 +36,9 @@ class Runner:
         results: Results,
         pool: Pool[RunKey, RunResult],
         options: RunnerOptions,
-        say: Callable[[str], object],
+        notify: Callable[[str], object],
     ) -> None:
-        self.results, self._pool, self._options, self._say = results, pool, options, say
+        self.results, self._pool, self._options, self._notify = results, pool, options, notify
         kept_bytes = sum(path.stat().st_size for path in results.folder.recordings.glob("*"))
         self._room_bytes, self._said_full = 1e9 * options.recordings_gb - kept_bytes, False
 
@@ -76,7 +76,7 @@ class Runner:
         path.unlink(missing_ok=True)  # Of an earlier try.
         if recording and not self._said_full:
             self._said_full = True
-            self._say(
+            self._notify(
                 f"The recordings have reached --recordings-gb {self._options.recordings_gb:g}. "
                 "Further failures are simulated again when you open them."
             )
@@ -86,7 +86,7 @@ class Runner:
 def run_campaign(
     request: Request,
     schedule: Callable[[Runner], T],
-    say: Callable[[str], object],
+    notify: Callable[[str], object],
     *,
     finds_causes: bool = True,
 ) -> Iterator[tuple[Results, T]]:
@@ -97,12 +97,12 @@ def run_campaign(
     folder, store = request.folder, ResultFolder(request.folder).inputs.absolute()
     with Results.extending(folder, request.campaign) as results:
         results.expect(request.campaign.labels, request.cases, request.suite_options)
-        maker, files = RunMaker(results.campaign, store, finds_causes), results.campaign.own_files
+        maker, files = RunMaker(results.campaign, store, finds_causes), results.campaign.user_files
         try:
             with open_pool(maker, request.options, broken_run, files=files, store=store) as pool:
-                outcome = schedule(Runner(results, pool, request.options, say))
+                outcome = schedule(Runner(results, pool, request.options, notify))
         except (KeyboardInterrupt, InputError):
             kept = counted(results.count, "run")
-            say(f"{folder} keeps {kept}. The same command finishes the rest.")
+            notify(f"{folder} keeps {kept}. The same command finishes the rest.")
             raise
         yield results, outcome

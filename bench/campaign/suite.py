@@ -109,7 +109,7 @@ class Suite(Schema):
         return self.name
 
     @property
-    def own_files(self) -> list[UserFiles]:
+    def user_files(self) -> list[UserFiles]:
         """The user's files that it reads. The result folder keeps copies."""
         return []
 
@@ -143,7 +143,7 @@ class Suite(Schema):
         return Floor()
 
     def plan(self, case: Case, robot: Robot, store: Path | None = None) -> tuple[Plan, Floor]:
-        """Returns the task and floor of one case. `store` holds the copies of `own_files`."""
+        """Returns the task and floor of one case. `store` holds the copies of `user_files`."""
         return self.task(case, robot), self.floor(case)
 
     def fitted_to(self, policy: PolicySource, task: Plan) -> Plan:

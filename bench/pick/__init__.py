@@ -26,6 +26,6 @@ def pick(
     from .request import PickRequest
     from .running import run_pick
 
-    say = partial(print, file=sys.stderr)
-    request = PickRequest.of(policies, suite, out, options, say)
-    return run_pick(request, say).as_data(request.folder)
+    notify = partial(print, file=sys.stderr)
+    request = PickRequest.of(policies, suite, out, options, notify)
+    return run_pick(request, notify).as_data(request.folder)

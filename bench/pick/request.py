@@ -63,7 +63,7 @@ class PickRequest(NamedTuple):
         suite: Argument | None,
         out: Argument | None,
         values: Mapping[str, Any],
-        say: Callable[[str], object],
+        notify: Callable[[str], object],
     ) -> "PickRequest":
         """`values` holds the `PickOptions` and the suite's options, by name."""
         names = as_arguments(policies, suite, out)
@@ -72,18 +72,18 @@ class PickRequest(NamedTuple):
             raise InputError("--published reproduces a published table; use it with `bench`")
         common, _ = split_options(SuiteOptions, values)
         checkpoints, robot = find_checkpoints_and_robot(
-            names, common.robot, say, trust_code=common.trust_code
+            names, common.robot, notify, trust_code=common.trust_code
         )
         suite_name = _suite_name(suite, _policies_of(checkpoints)[0])
         suite_options = planning.suite_options(suite_name, values)
         if suite:
-            planning.note_shadowed_suite(suite_name, say)
+            planning.note_shadowed_suite(suite_name, notify)
         if out is not None:
             checkpoints = _with_earlier(checkpoints, ResultFolder(Path(out)), common.trust_code)
         problems = with_another_motion(_policies_of(checkpoints), load_robot(robot))
         checkpoints = with_problems(checkpoints, problems)
         found = PoliciesAndRobot(_policies_of(checkpoints), robot)
-        campaign, cases = planning.draft(suite_name, suite_options, lambda _: found, say)
+        campaign, cases = planning.draft(suite_name, suite_options, lambda _: found, notify)
         left_out = [
             policy.label for policy in found.policies if policy.label not in campaign.labels
         ]
@@ -132,7 +132,7 @@ def _with_earlier(
     stored = folder.read_campaign().policies if folder.manifest.exists() else []
     earlier = {}
     for policy in (policy for policy in stored if policy.label not in usable):
-        step = training_step(policy.file.network or "") if policy.own else None
+        step = training_step(policy.file.network or "") if policy.user_files else None
         try:
             if policy.file.needs_trust and not trust_code:
                 raise InputError("it runs code; name it again, or add --trust-code")
@@ -143,12 +143,12 @@ def _with_earlier(
 
 
 def _kept_copy(policy: PolicySource, folder: ResultFolder) -> PolicySource:
-    if not policy.own or policy.file.adapter:
+    if not policy.user_files or policy.file.adapter:
         return policy
-    kept = policy.own.model_copy(
-        update={"folder": str(policy.own.locate(folder.inputs).absolute())}
+    kept = policy.user_files.model_copy(
+        update={"folder": str(policy.user_files.locate(folder.inputs).absolute())}
     )
-    return policy.model_copy(update={"own": kept})
+    return policy.model_copy(update={"user_files": kept})
 
 
 def _in_racing_order(campaign: Campaign, cases: Sequence[Case]) -> list[Case]:
@@ -167,7 +167,7 @@ def _default_folder(arguments: Sequence[str], campaign: Campaign) -> Path:
     paths = [Path(each).expanduser().absolute() for each in arguments]
     folders = {path if path.is_dir() else path.parent for path in paths}
     labels = campaign.labels
-    if len(folders) == 1 and all(policy.own for policy in campaign.policies):
+    if len(folders) == 1 and all(policy.user_files for policy in campaign.policies):
         names = [folders.pop().resolve().name]
     else:
         names = labels if len(labels) <= 3 else [f"{len(labels)}_policies"]

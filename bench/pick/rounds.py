@@ -71,7 +71,7 @@ class Race:
         """Plays round after round, and yields the policies that each has dropped or tied.
 
         `make` stores runs in the folder. `max_runs` counts earlier runs too. The `deadline`, on the
-        monotonic clock, lets a round that has begun finish.
+        monotonic clock, lets a round that has started finish.
         """
         runs_left = max_runs or len(self.labels) * len(self._cases)
         while True:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
-from ...files.errors import InputError
+from ...files.errors import InputError, Notify
 from ..campaign.placing import place
 from ..campaign.request import Request
 from ..campaign.runner import Runner, run_campaign
@@ -19,7 +19,6 @@ from .rounds import Race
 from .screening import screen
 from .standings import outcome_of
 
-Say = Callable[[str], object]
 ProgressBar = Callable[[str], AbstractContextManager[Callable[[float], None]]]
 """Shows a bar with a description, and yields the function that sets it, from 0 to 1."""
 
@@ -28,7 +27,7 @@ def _no_bar(description: str) -> AbstractContextManager[Callable[[float], None]]
     return nullcontext(lambda share: None)
 
 
-def run_pick(request: PickRequest, say: Say, bar: ProgressBar = _no_bar) -> Outcome:
+def run_pick(request: PickRequest, notify: Notify, bar: ProgressBar = _no_bar) -> Outcome:
     """Runs a pick and writes its folder. If no checkpoint passes `check`, nothing is written."""
     options = request.options
     deadline = time.monotonic() + 60 * (options.minutes or math.inf)
@@ -41,7 +40,7 @@ def run_pick(request: PickRequest, say: Say, bar: ProgressBar = _no_bar) -> Outc
             f"--max-runs should be at least {len(labels)}, which runs each checkpoint once"
         )
     campaign, suite_options = screening.campaign, request.suite_options
-    folder = place(campaign, suite_options, request.folder, options.hang_timeout, say)
+    folder = place(campaign, suite_options, request.folder, options.hang_timeout, notify)
 
     def play(runner: Runner) -> Race:
         screening.keep_verdicts(folder)
@@ -50,23 +49,23 @@ def run_pick(request: PickRequest, say: Say, bar: ProgressBar = _no_bar) -> Outc
             Race(runner.results, labels, request.cases, options.tolerance),
             len(request.cases),
         )
-        say(f"{campaign.title}: racing {len(labels)} of {len(request.checkpoints)} in {folder}")
+        notify(f"{campaign.title}: racing {len(labels)} of {len(request.checkpoints)} in {folder}")
         try:
             with bar("Racing") as on_progress:
                 for stopped in race.rounds(runner.make, options.max_runs, deadline):
                     on_progress(race.elimination.cases / cases)
                     if stopped:
-                        say(f"{race.elimination.cases}/{cases}: {_news(race, stopped)}")
+                        notify(f"{race.elimination.cases}/{cases}: {_news(race, stopped)}")
         finally:
             if race.elimination.cases:
                 outcome_of(request, screening, race).write(folder)
         return race
 
     screened = Request(campaign, request.cases, folder, options, suite_options)
-    with run_campaign(screened, play, say, finds_causes=False) as (results, race):
+    with run_campaign(screened, play, notify, finds_causes=False) as (results, race):
         preflights = {}
         for label in race.finalists[: options.preflights]:
-            say(f"Preflight of {label}")
+            notify(f"Preflight of {label}")
             with bar("Preflight") as on_progress:
                 preflights[label] = preflight_of(request, campaign.policy(label), on_progress)
         outcome = outcome_of(request, screening, race, preflights)

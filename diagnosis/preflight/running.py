@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ...files.errors import InputError
+from ...files.errors import InputError, Notify
 from ...files.pool import WorkerOptions
 from ...files.user_files import PORTABLE, without_folders
 from ...policies.motions import MotionOptions, QuaternionOrder, read_motion
@@ -15,7 +15,7 @@ from ...sim.conditions import Conditions
 from ...sim.model import Physics
 from ...sim.robots import load_robot
 from ..check_trials import trial_motions
-from ..jobs import Job, Report, TrialOptions, open_workers
+from ..jobs import Job, TrialOptions, open_workers
 from ..margins import DIRECTIONS_DEG, Probe
 from ..options import ConditionOptions
 from ..routine import Subject
@@ -53,17 +53,17 @@ class PreflightOptions(ConditionOptions, TrialOptions):
         """The conditions that the flags describe."""
         return self.conditions(Physics(), IMPERFECT)
 
-    def subjects_with_motion(self, policies: Sequence[str], report: Report) -> list[Subject]:
+    def subjects_with_motion(self, policies: Sequence[str], notify: Notify) -> list[Subject]:
         """Finds the policies and their robot, and gives trackers the motion of `--motion`."""
         if not self.motion:
             if self.motion_fps or self.motion_quat:
                 raise InputError(
                     "--motion-fps and --motion-quat describe a file; name it with --motion"
                 )
-            return self.subjects(policies, report)
-        subjects = self.subjects(policies, report, "tracker")
+            return self.subjects(policies, notify)
+        subjects = self.subjects(policies, notify, "tracker")
         hints = MotionOptions(self.motion_fps, self.motion_quat)
-        motion = read_motion(self.motion, load_robot(subjects[0].robot), hints, warn=report)
+        motion = read_motion(self.motion, load_robot(subjects[0].robot), hints, warn=notify)
         return [subject._replace(motion=motion) for subject in subjects]
 
 

@@ -105,8 +105,8 @@ def record(
     with FileLock(embodiment / ".lock"):
         if not (root / "spec").is_dir():
             write_spec(spec, root)
-        if robot.own:
-            robot.own.keep_in(embodiment / "inputs")
+        if robot.user_files:
+            robot.user_files.keep_in(embodiment / "inputs")
         rows = index.read_index(embodiment).valid_rows()
         for task in tasks:
             if kept := [row.key for row in rows if row.task_id == task.task_id]:

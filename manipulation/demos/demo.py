@@ -77,10 +77,12 @@ def read_demo(path: Path) -> Demo:
         setup = validate(Setup, migrations.upgraded_setup(*stored))
         if not isinstance(setup.task, ManipulationPlan):
             raise InputError("not a demonstration for an arm")
-        if files := setup.robot.own:  # From the copy beside the index, wherever that has gone.
+        if (
+            files := setup.robot.user_files
+        ):  # From the copy beside the index, wherever that has gone.
             folder = files.locate(path.absolute().parents[2] / "inputs")
             moved = files.model_copy(update={"folder": str(folder)})
-            robot = setup.robot.model_copy(update={"own": moved})
+            robot = setup.robot.model_copy(update={"user_files": moved})
             setup = setup.model_copy(update={"robot": robot})
         joints = len(load_robot(setup.robot).joint_names)
         width = 7 + joints + 7 * len(setup.floor.props)

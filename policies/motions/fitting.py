@@ -6,19 +6,16 @@ the joints' ranges and the floor. Any reading other than the usual one is report
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ...files.errors import InputError
+from ...files.errors import InputError, Notify
 from ...sim.motion import Motion
 from ...sim.robots import Robot
 from .evidence import Evidence, Reading
 from .joint_layouts import JointLayout, known_joint_stems, named_layout, possible_layouts, stem_of
 from .stated import MotionOptions, QuaternionOrder, StatedMotion
-
-Warn = Callable[[str], None]
 
 _FITS_WITHIN_M = 0.02
 _CONTRADICTS_FROM_M = 0.05
@@ -26,7 +23,7 @@ _HIGHEST_BASE_M = 4.0
 
 
 def fitted_motion(
-    stated: StatedMotion, robot: Robot, options: MotionOptions, name: str, warn: Warn
+    stated: StatedMotion, robot: Robot, options: MotionOptions, name: str, warn: Notify
 ) -> Motion:
     """The clip in metres, radians, wxyz and the robot's joint order."""
     fps, order = _rate_and_order(stated, options, warn)
@@ -53,7 +50,7 @@ def fitted_motion(
 
 
 def _rate_and_order(
-    stated: StatedMotion, options: MotionOptions, warn: Warn
+    stated: StatedMotion, options: MotionOptions, warn: Notify
 ) -> tuple[float, QuaternionOrder]:
     fps = options.fps if stated.fps is None else stated.fps
     order = stated.stated_order or options.quaternion or stated.usual_order
@@ -70,7 +67,7 @@ def _rate_and_order(
     return fps, order
 
 
-def _in_radians(stated: StatedMotion, robot: Robot, warn: Warn) -> StatedMotion:
+def _in_radians(stated: StatedMotion, robot: Robot, warn: Notify) -> StatedMotion:
     sizes = abs(stated.joint_pos)
     wheels = (abs(robot.joint_range) > math.tau).any(axis=1).sum()
     if (np.median(sizes, axis=0) > math.tau).sum() < wheels + 2:
@@ -79,7 +76,7 @@ def _in_radians(stated: StatedMotion, robot: Robot, warn: Warn) -> StatedMotion:
     return replace(stated, joint_pos=np.radians(stated.joint_pos))
 
 
-def _in_metres(stated: StatedMotion, warn: Warn) -> StatedMotion:
+def _in_metres(stated: StatedMotion, warn: Notify) -> StatedMotion:
     if (height := np.median(stated.position[:, 2])) <= _HIGHEST_BASE_M:
         return stated
     unit, per_m = ("centimetres", 100) if height < 50 * _HIGHEST_BASE_M else ("millimetres", 1000)
@@ -90,7 +87,7 @@ def _in_metres(stated: StatedMotion, warn: Warn) -> StatedMotion:
 
 
 def _by_bodies(
-    evidence: Evidence, layouts: list[JointLayout], order: QuaternionOrder, warn: Warn
+    evidence: Evidence, layouts: list[JointLayout], order: QuaternionOrder, warn: Notify
 ) -> Reading | None:
     """The reading that puts the bodies where the file has them, if there is one."""
     if not (bodies := evidence.usable_bodies()):
@@ -118,7 +115,7 @@ def _by_bodies(
     return best
 
 
-def _by_joints(evidence: Evidence, layouts: list[JointLayout], warn: Warn) -> JointLayout:
+def _by_joints(evidence: Evidence, layouts: list[JointLayout], warn: Notify) -> JointLayout:
     """The first layout, unless the joints' axes or ranges clearly speak for another."""
     layouts = [layout for layout in layouts if evidence.has_same_axes(layout)] or layouts
     excesses = [evidence.excess_rad(layout) for layout in layouts]
@@ -134,7 +131,7 @@ def _by_joints(evidence: Evidence, layouts: list[JointLayout], warn: Warn) -> Jo
     return layouts[0]
 
 
-def _check_against_floor(evidence: Evidence, reading: Reading, warn: Warn) -> None:
+def _check_against_floor(evidence: Evidence, reading: Reading, warn: Notify) -> None:
     """Notices a quaternion order that turns the robot over, or makes its feet slide."""
     other = reading.with_other_order()
     up, is_open = evidence.starting_up(reading), not evidence.stated.stated_order

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...files.documents import read_json
 from ...files.errors import InputError
-from .setups import Data, policy_from_format_1, robot_and_physics_from_format_1
+from .setups import Data, policy_from_format_1, robot_and_physics_from_format_1, with_user_files
 
 _MAX_SUMMARY_BYTES = 200_000_000
 
@@ -16,8 +16,12 @@ def campaign_from_format_1(stored: Data) -> Data:
     """Returns the content of `campaign.json`."""
     conditions = dict(stored["conditions"])
     conditions |= conditions.pop("imperfections", {})
+    suite = dict(stored["suite"])
+    if "clips" in suite:
+        suite["clips"] = list(map(with_user_files, suite["clips"]))
     campaign = stored | {
         "format": 2,
+        "suite": suite,
         **robot_and_physics_from_format_1(stored),
         "policies": list(map(policy_from_format_1, stored["policies"])),
         "conditions": conditions,

@@ -32,7 +32,12 @@ def robot_from_format_1(source: dict[str, Any], *, as_humanoid: bool = False) ->
         key: {"text": text, "is_guess": text.startswith(("guessed", "none, since"))}
         for key, text in inferred.items()
     }
-    return {"file": file, "own": own, "inferred": origins, "warnings": source.get("warnings", [])}
+    return {
+        "file": file,
+        "user_files": own,
+        "inferred": origins,
+        "warnings": source.get("warnings", []),
+    }
 
 
 def _with_defaults(stored: dict[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,11 @@ def _with_defaults(settings: Data) -> Data:
     return filled
 
 
+def with_user_files(stored: Data) -> Data:
+    """Renames the key `own` of a policy or a clip."""
+    return {"user_files" if key == "own" else key: value for key, value in stored.items()}
+
+
 def policy_from_format_1(source: Data) -> Data:
     """Returns the data of a `PolicySource`."""
     file = frozen()["policy"] | source["file"]
@@ -28,7 +33,7 @@ def policy_from_format_1(source: Data) -> Data:
     file["inputs"] = {name: list(map(_with_defaults, terms)) for name, terms in inputs.items()}
     if file.get("action"):
         file["robot_joints"] = frozen()["joints"].get(file["robot"])
-    return source | {"file": file}
+    return with_user_files(source) | {"file": file}
 
 
 def robot_and_physics_from_format_1(holder: Data) -> Data:

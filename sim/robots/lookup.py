@@ -20,12 +20,12 @@ from .user_model import UserModel
 
 
 def find_robot(
-    name_or_path: str | os.PathLike[str], report: Callable[[str], object] = str
+    name_or_path: str | os.PathLike[str], notify: Callable[[str], object] = str
 ) -> RobotSource:
     """Returns the robot that a user names, with every value that its files leave out inferred.
 
     That is a built-in robot, a robot of MuJoCo Menagerie, a `robot.yaml`, an MJCF or URDF, or a
-    folder that holds one of those. A name goes before a file of that name, and `report` is told.
+    folder that holds one of those. A name goes before a file of that name, and `notify` is told.
     """
     argument = as_argument(name_or_path)
     name, path = argument.lower(), Path(argument).expanduser()
@@ -35,7 +35,7 @@ def find_robot(
             return _from_path(path)
     source = named_robot(argument)
     if note := shadowing_note("robot", argument):
-        report(note)
+        notify(note)
     return source
 
 
@@ -107,7 +107,7 @@ def _with_users_model(stated: dict[str, Any], folder: Path) -> RobotSource:
     file = file.model_copy(update={key: rules[key] for key in rules.keys() - stated.keys()})
     return RobotSource(
         file=with_family_facts(file),
-        own=model.files,
+        user_files=model.files,
         inferred=inferred,
         warnings=model.warnings + warnings,
     )

@@ -29,8 +29,8 @@ class Robot:
         self.file = file = source.file
         self.name = file.name
         with error_context(f"robot {file.name}"):
-            if source.own:
-                self._path_of: specs.PathOf = source.own.paths(store).__getitem__
+            if source.user_files:
+                self._path_of: specs.PathOf = source.user_files.paths(store).__getitem__
             else:
                 self._path_of = assets.fetch(file.downloads).joinpath
             self.model = model = compile_robot(self.physical_spec())
@@ -194,7 +194,7 @@ def load_robot(source: RobotSource, store: Path | None = None) -> Robot:
 
     Robots never change once loaded, so a process loads each only once.
     """
-    key = source.content_key, source.own and source.own.folder
+    key = source.content_key, source.user_files and source.user_files.folder
     if key not in _loaded:
         _loaded[key] = Robot(source, store)
     return _loaded[key]

@@ -179,7 +179,7 @@ class RobotSource(Schema):
     """A resolved robot: every value that a run reads, and where its model is."""
 
     file: RobotFile
-    own: UserFiles | None = None
+    user_files: UserFiles | None = None
     inferred: dict[str, Origin] = {}
     """The keys of `file` that the user did not state. No run depends on it."""
     warnings: list[str] = []
@@ -197,11 +197,13 @@ class RobotSource(Schema):
         looks_count = bool(file["arm"]) or not file["punch_reach_m"]
         downloads = [one for one in self.file.downloads if looks_count or not one.optional]
         file["files"] = {name: one.pin_of(name) for one in downloads for name in one.files}
-        if self.own:
-            file.update(files=list(self.own.hashes.values()), mjcf=None, urdf=bool(file["urdf"]))
+        if self.user_files:
+            file.update(
+                files=list(self.user_files.hashes.values()), mjcf=None, urdf=bool(file["urdf"])
+            )
         if arm := file["arm"]:
             arm["fingers"] = list(arm["fingers"].items())
-            if self.own:
+            if self.user_files:
                 arm["gripper_mjcf"] = bool(arm["gripper_mjcf"])
         if head := file["landmarks"]["head_camera"]:
             del head["position_m"]  # Its body counts, since a head on the ground is a fall.
@@ -219,7 +221,7 @@ class RobotSource(Schema):
     @cached_property
     def content_key(self) -> str:
         """A fingerprint of its names and looks as well, for caches."""
-        return digest_of([self.file.model_dump_json(), self.own and self.own.hashes])
+        return digest_of([self.file.model_dump_json(), self.user_files and self.user_files.hashes])
 
     def runs(self, family: str) -> bool:
         """Whether policies made for `family` are meant for this robot too."""

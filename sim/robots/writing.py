@@ -30,7 +30,7 @@ def write_robot(source: RobotSource, target: Path) -> Path:
     document = without_values(file.model_dump(mode="json", exclude=_FOUND_AGAIN), None, "", [], {})
     if file.facts == facts_of(file.family):
         document.pop("facts", None)
-    if files := source.own:
+    if files := source.user_files:
         for holder in (document, document.get("arm", {})):
             for key in holder.keys() & {"mjcf", "urdf", "gripper_mjcf"}:
                 holder[key] = _relative(files.original_of(holder[key]), path.parent.resolve())

@@ -55,7 +55,7 @@ class Task:
         return self.world.is_down
 
     def goal(self, policy_info: PolicyInfo) -> Goal:
-        """Returns what the policy is asked to do on the coming tick."""
+        """Returns what the policy is asked to do on the next tick."""
         return Goal(self.world.robot.stance)
 
     def advance(self, steps: int) -> None:

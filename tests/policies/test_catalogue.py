@@ -90,7 +90,8 @@ def test_the_whole_field_hands_over_in_mid_stride(mirror):
 def with_stand_ins(name, robot):
     file = from_catalogue(name, published=True).file.model_copy(update={"downloads": []})
     return LoadedPolicy(
-        PolicySource(label=name, file=file, own=UserFiles.of(Path().rglob("*.*"), Path())), robot
+        PolicySource(label=name, file=file, user_files=UserFiles.of(Path().rglob("*.*"), Path())),
+        robot,
     )
 
 

@@ -86,7 +86,7 @@ def test_a_policy_for_another_robot_gets_a_sentence(mirror, refused, words, robo
 def test_an_import_remembers_a_users_robot(mirror, cli):
     cli("policies", "import", mirror / GO2_RL_LAB, "--robot", mirror / GO2_URDF, "-o", "mine")
     assert find("mine")[1].file.urdf == "go2.urdf"
-    assert not find("mine", robot="go2")[1].own
+    assert not find("mine", robot="go2")[1].user_files
     assert json.loads(cli("policies", "check", "mine", "--quick", "--json").out)["ok"]
     cli("policies", "import", mirror / GO2_RL_LAB, "--robot", "go1", "-o", "other")
     assert find("other")[1].family == "go1" and len(list(Path("other").glob("*.yaml"))) == 1

@@ -118,7 +118,7 @@ def test_a_users_files_count_by_their_content_alone():
     one, moved = dog("one", "a.urdf"), dog("two", "b.urdf")
     assert one.digest == moved.digest != dog("swapped", "a.urdf", 0.1, 0.03).digest
     assert one.model_copy(update={"inferred": {}, "warnings": ["Hm."]}).digest == one.digest
-    assert one.model_copy(update={"own": None}).digest != one.digest
+    assert one.model_copy(update={"user_files": None}).digest != one.digest
     assert (load_robot(one).name, load_robot(moved).name) == ("one", "two")
     assert one.content_key != moved.content_key
 

@@ -50,7 +50,11 @@ def go1():
 def test_a_name_is_the_built_in_robot_and_a_path_is_the_users(go1, cli):
     said = []
     assert find_robot("go1", said.append) is built_in_robot("go1")
-    assert find_robot("./go1", said.append).own == find_robot(go1, said.append).own is not None
+    assert (
+        find_robot("./go1", said.append).user_files
+        == find_robot(go1, said.append).user_files
+        is not None
+    )
     assert said == ["Taking the built-in robot go1. For yours in this folder, write ./go1."]
     assert said[0] in cli("robots", "show", "go1").err
     with pytest.raises(InputError, match=r"there is no file or folder \./go2"):

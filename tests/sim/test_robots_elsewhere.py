@@ -90,7 +90,7 @@ def test_a_model_whose_parts_lie_in_another_tree(make, absolute):
     assert find_robot(write_robot(source, Path("imported"))).digest == source.digest
 
     stored = write(Path("store/robot.json"), source.model_dump_json(context=PORTABLE))
-    source.own.keep_in(Path("store"))
+    source.user_files.keep_in(Path("store"))
     assert_no_secret_in("store")
     shutil.rmtree("secret")
     shutil.rmtree("home")
@@ -99,9 +99,9 @@ def test_a_model_whose_parts_lie_in_another_tree(make, absolute):
     assert np.array_equal(after.model.mesh_vert, before.model.mesh_vert)
     again = compile_spec(after.visual_spec())
     assert (again.ntex, again.nmeshvert) == (looks.ntex, looks.nmeshvert)
-    after.source.own.keep_in(Path("store"))
-    assert set(source.own.contents(Path("store"))) == set(
-        map(source.own.kept_name, source.own.hashes)
+    after.source.user_files.keep_in(Path("store"))
+    assert set(source.user_files.contents(Path("store"))) == set(
+        map(source.user_files.kept_name, source.user_files.hashes)
     )
 
 

@@ -172,7 +172,10 @@ def test_an_attached_model_is_kept_with_its_scene():
     scene = """<mujoco><asset><model name="b" file="parts/biped.xml"/></asset>
       <worldbody><attach model="b" body="pelvis" prefix="r/"/></worldbody></mujoco>"""
     biped = loaded("scene.xml", scene)
-    assert feet_of(biped) == ["r/a_end", "r/b_end"] and "parts/biped.xml" in biped.source.own.hashes
+    assert (
+        feet_of(biped) == ["r/a_end", "r/b_end"]
+        and "parts/biped.xml" in biped.source.user_files.hashes
+    )
 
 
 def test_a_models_keyframe_and_servos_are_used_and_its_linkage_stays_closed():

@@ -95,7 +95,7 @@ def test_a_folder_named_like_a_catalogue_policy_opens_as_the_folder(cli):
     work = driving("holosoma_ppo")
     cli("policies", "import", "mine=holosoma_ppo", "-o", "holosoma")
     opened(work, "holosoma")
-    assert work.session.source_of(work.session.selected).own and work.opened.watcher
+    assert work.session.source_of(work.session.selected).user_files and work.opened.watcher
     work.opened.replace(["holosoma"])  # As typed on the command line, it is the catalogue's.
     assert not (work.opened.watcher or work.opened.policy_arguments)
 
@@ -120,7 +120,7 @@ def test_choosing_a_robot_brings_its_policies_and_a_push_of_its_size(mirror):
     opened(work, next(mirror.rglob("go2.urdf")))
     work.session.command([0.5, 0, 0])
     play_until(work, 2)
-    assert work.session.selected.robot.source.own and not work.session.is_down(
+    assert work.session.selected.robot.source.user_files and not work.session.is_down(
         work.session.selected
     )
 

@@ -93,7 +93,7 @@ class Bar:
             if not is_open:
                 return False
             for name in robot_names():
-                if _chosen(name, ticked=name == robot.name and not robot.source.own):
+                if _chosen(name, ticked=name == robot.name and not robot.source.user_files):
                     opening.change_robot(work, name)
             imgui.separator()
             return _chosen("An MJCF, URDF or robot.yaml…")

@@ -63,7 +63,7 @@ def _clips(options: QuickTrackingOptions, trackers: Sequence[PolicySource]) -> l
             raise InputError(f"{tracker.label} knows only its own motion; leave out --motions")
         return [own_clip(tracker)]
     hints = MotionOptions(options.motion_fps, options.motion_quat)
-    paths = [Path(word).expanduser() for word in options.motions]
+    paths = [Path(argument).expanduser() for argument in options.motions]
     return [
         clip for path in paths for clip in folder_clips(path, path.stem, hints)
     ] or sample_clips()
@@ -95,8 +95,8 @@ class QuickTracking(QuickSuite):
         return cls(clips=clips, frame_digests=digests, scale=scale_of(robot)), chosen
 
     @property
-    def own_files(self) -> list[UserFiles]:
-        return [clip.own for clip in self.clips]
+    def user_files(self) -> list[UserFiles]:
+        return [clip.user_files for clip in self.clips]
 
     def difference_from(self, other: Any) -> str | None:
         if self.frame_digests != other.frame_digests:

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ....diagnosis.jobs import Job, ProgressBar, Report, TrialOptions, open_workers
+from ....diagnosis.jobs import Job, ProgressBar, TrialOptions, open_workers
 from ....diagnosis.margins import find_margin
 from ....diagnosis.routine import Subject
 from ....diagnosis.trial import RECOVERY_S, BranchPoint, StopRule
 from ....files.atomic import write_json
 from ....files.documents import Schema
-from ....files.errors import InputError
+from ....files.errors import InputError, Notify
 from ....files.paths import file_stem, unused_path
 from ....policies.policy import load_policy
 from ....sim.episode import Episode, Setup
@@ -152,7 +152,7 @@ def calibrate(
     suite_name: str,
     reference: Subject,
     options: CalibrateOptions,
-    warn: Report,
+    warn: Notify,
     progress: ProgressBar,
 ) -> tuple[Calibration, Path]:
     """Finds F50 at each push location. Returns that, and the folder of the new suite."""

@@ -119,9 +119,9 @@ class ScenarioTests(Schema):
     def cases(self, tests: Sequence[str] = (), repeats: int | None = None) -> list[Case]:
         """Returns every repeat of some tests or categories, or by default of all."""
         known = [*self.settings, *dict.fromkeys(self.rows[test].config for test in self.settings)]
-        for word in tests:
-            if word not in known:
-                raise unknown_name("test", word, known)
+        for name in tests:
+            if name not in known:
+                raise unknown_name("test", name, known)
         if repeats is not None and not 1 <= repeats <= MAX_REPEATS:
             raise InputError(f"--repeats should be between 1 and {MAX_REPEATS}")
         cases = []

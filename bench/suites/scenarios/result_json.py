@@ -27,11 +27,11 @@ def _policy(key: str, source: PolicySource) -> dict[str, Any]:
     return {
         "key": key,
         "label": source.label,
-        "source": "hub" if repo else "local" if source.own else "catalogue",
+        "source": "hub" if repo else "local" if source.user_files else "catalogue",
         "id": repo or None,
         "sha": commit or None,
-        "files": source.own.hashes
-        if source.own
+        "files": source.user_files.hashes
+        if source.user_files
         else {name: downloaded[name] for name in source.file.data_files},
     }
 

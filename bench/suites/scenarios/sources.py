@@ -13,26 +13,26 @@ from .definition import Origin, ScenarioTests
 from .folders import read_suite, write_benchmark, write_rows
 
 
-def suite_folder(word: str) -> tuple[Path, Origin]:
+def suite_folder(argument: str) -> tuple[Path, Origin]:
     """Finds the folder of a local suite, or downloads one from the Hub."""
-    path = Path(word).expanduser()
+    path = Path(argument).expanduser()
     if path.name == "benchmark.yaml":
         path = path.parent
     if path.is_dir():
         return path, Origin(source="local", path=str(path.absolute()))
-    if (repo := hub.parse_hub_id(word)) and repo.type == "dataset":
+    if (repo := hub.parse_hub_id(argument)) and repo.type == "dataset":
         folder, pinned = hub.download(repo)
         return folder, Origin(
             source="hub", id=repo.id, sha=pinned.revision, endpoint=hub.endpoint()
         )
-    raise unknown_name("suite", word, [*SUITES.all(), "a folder", "datasets/org/name"])
+    raise unknown_name("suite", argument, [*SUITES.all(), "a folder", "datasets/org/name"])
 
 
-def open_suite(word: str, robot: Robot | None = None) -> ScenarioTests:
-    """Reads the suite that a word names, and refuses one that has errors."""
-    if word.lower() == built_in.NAME:
+def open_suite(argument: str, robot: Robot | None = None) -> ScenarioTests:
+    """Reads the suite that an argument names, and refuses one that has errors."""
+    if argument.lower() == built_in.NAME:
         return built_in.for_robot(robot)
-    folder, origin = suite_folder(word)
+    folder, origin = suite_folder(argument)
     files = read_suite(folder)
     files.raise_errors()
     warnings = [warning.removeprefix(str(folder)).lstrip("/\\") for warning in files.warnings]
@@ -41,16 +41,16 @@ def open_suite(word: str, robot: Robot | None = None) -> ScenarioTests:
     )
 
 
-def copy_suite(word: str, target: Path, robot: Robot | None = None) -> None:
+def copy_suite(argument: str, target: Path, robot: Robot | None = None) -> None:
     """Makes an editable copy. `eval.yaml` stays behind, since publishing writes it afresh."""
     if target.exists():
         raise InputError(f"{target} exists already; choose another folder")
-    if word.lower() == built_in.NAME:
+    if argument.lower() == built_in.NAME:
         suite = built_in.for_robot(robot)
         write_benchmark(target, suite.raw_benchmark | {"name": target.absolute().name})
         write_rows(target, suite.raw_rows)
         return
-    folder, origin = suite_folder(word)
+    folder, origin = suite_folder(argument)
     with error_context(target):
         shutil.copytree(
             folder, target, ignore=shutil.ignore_patterns(".*", "eval.yaml", target.name)

@@ -72,7 +72,7 @@ class TourScoring(Scoring):
 
     def finish(self, campaign: Campaign, journal: Journal, summary: dict[str, Any]) -> None:
         as_published = campaign.published and campaign.robot.file.name == PUBLISHED_ROBOT
-        if as_published and not campaign.robot.own and not campaign.conditions.describe():
+        if as_published and not campaign.robot.user_files and not campaign.conditions.describe():
             summary["published_rows"] = published.agreement(
                 campaign.suite.kind, campaign.policies, list(journal)
             )

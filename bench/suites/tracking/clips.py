@@ -55,7 +55,7 @@ class Clip(Schema):
     name: str
     index: int
     """Its place in its split, which upstream calls `motion_index`."""
-    own: UserFiles
+    user_files: UserFiles
     file: InnerPath
     fps: float | None = None
     quaternion: QuaternionOrder | None = None
@@ -74,13 +74,13 @@ class Clip(Schema):
         """Hashes the file and any manifest that describes it."""
         manifest = manifest_of(path) if path.suffix.lower() == ".npz" else None
         with error_context(path):
-            own = UserFiles.of(filter(None, (path, manifest)), manifest and manifest.parent)
+            user_files = UserFiles.of(filter(None, (path, manifest)), manifest and manifest.parent)
         return Clip(
             split=split,
             name=name,
             index=index,
-            own=own,
-            file=own.name_of(path),
+            user_files=user_files,
+            file=user_files.name_of(path),
             fps=hints.fps,
             quaternion=hints.quaternion,
             tracker=tracker,
@@ -94,12 +94,12 @@ class Clip(Schema):
     @property
     def path(self) -> Path:
         """Where the file lay when it was found."""
-        return Path(self.own.folder, self.file)
+        return Path(self.user_files.folder, self.file)
 
     @property
     def content(self) -> object:
         """A value that is equal for clips that give the same motion."""
-        return sorted(self.own.hashes.values()), self.fps, self.quaternion
+        return sorted(self.user_files.hashes.values()), self.fps, self.quaternion
 
     def motion(
         self,
@@ -109,7 +109,7 @@ class Clip(Schema):
     ) -> Motion:
         """Reads the clip. `warn` hears of whatever was converted or assumed, or looks wrong."""
         hints = MotionOptions(self.fps, self.quaternion)
-        return read_motion(self.own.locate(store) / self.file, robot, hints, self.name, warn)
+        return read_motion(self.user_files.locate(store) / self.file, robot, hints, self.name, warn)
 
 
 def check_clips(clips: Sequence[Clip], robot: Robot) -> list[str]:

@@ -77,7 +77,7 @@ class TrackingOptions(PublishedOptions):
 
 def _kept_path(clip: Clip) -> str:
     """Where the result folder keeps its copy of a clip."""
-    return f"inputs/{clip.own.kept_name(clip.file)}"
+    return f"inputs/{clip.user_files.kept_name(clip.file)}"
 
 
 def _source_of(options: TrackingOptions) -> Source:
@@ -105,8 +105,8 @@ def _shared_clips(source: Source, options: TrackingOptions) -> list[Clip]:
             found += clips.motion_decode_clips(root, split, download=options.download)
         return found
     hints = MotionOptions(options.motion_fps, options.motion_quat)
-    for word in options.motions:
-        name, _, rest = ("", "", word) if Path(word).exists() else word.partition("=")
+    for argument in options.motions:
+        name, _, rest = ("", "", argument) if Path(argument).exists() else argument.partition("=")
         path = Path(rest or name).expanduser()
         folder = (path if path.is_dir() else path.parent).resolve()
         split = (rest and name) or folder.name
@@ -168,8 +168,8 @@ class TrackingSuite(Suite):
         return "motiondecode" if self.source == "motiondecode" else "tracking"
 
     @property
-    def own_files(self) -> list[UserFiles]:
-        return [clip.own for clip in self.clips]
+    def user_files(self) -> list[UserFiles]:
+        return [clip.user_files for clip in self.clips]
 
     def difference_from(self, other: Any) -> str | None:
         if self.source != other.source:
