@@ -6,12 +6,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from ..bench.campaign.selection import (
-    first_case,
-    recording_of,
-    selected_runs,
-    split_paths,
-)
+from ..bench.campaign.selection import first_case, recording_of, selected_runs, split_paths
 from ..bench.campaign.simulation import final_hash, simulate
 from ..files.errors import InputError
 from ..files.versions import changed_versions

@@ -1,14 +1,14 @@
 """The trials that show whether a walker follows its commands both ways, or a tracker a motion."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, computed_field
 
 from ..files.documents import Schema
-from ..files.errors import InputError
+from ..files.errors import InputError, Notify
 from ..policies.motions import MotionOptions, read_motion
 from ..recordings.recorder import Recorder
 from ..recordings.recording import Recording
@@ -119,7 +119,7 @@ class CheckTrial(Schema):
         }.get(self.verdict, "ok")
 
 
-def trial_motions(subject: Subject, warn: Callable[[str], None]) -> list[Motion]:
+def trial_motions(subject: Subject, warn: Notify) -> list[Motion]:
     """Returns the tracker's own motion, or else two that need no download."""
     source, robot = subject.policy, load_robot(subject.robot)
     if own := source.file.own_motion:
@@ -163,7 +163,7 @@ class CheckTrials:
             self._start = BranchPoint(episode)
 
     @staticmethod
-    def of(subject: Subject, warn: Callable[[str], None] = lambda _: None) -> "CheckTrials":
+    def of(subject: Subject, warn: Notify = lambda _: None) -> "CheckTrials":
         """Chooses the trials that suit a policy."""
         if subject.policy.file.role == "manipulator":
             raise InputError(

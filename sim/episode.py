@@ -15,16 +15,7 @@ from ..files.errors import InputError, UnavailableError, describe_exception
 from .actions import ActionChecker
 from .conditions import IDEAL, Conditions
 from .control import Goal, MotorCommand, Policy, Role, Snapshot
-from .events import (
-    AddPush,
-    Drive,
-    Event,
-    ScalePush,
-    SetConditions,
-    SetFloor,
-    StandUp,
-    Swap,
-)
+from .events import AddPush, Drive, Event, ScalePush, SetConditions, SetFloor, StandUp, Swap
 from .model import Physics
 from .robots import Robot, RobotSource, load_robot
 from .sensors import RobotSensors

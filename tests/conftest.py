@@ -29,14 +29,8 @@ from surefoot.files.paths import cache_folder
 from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import Recorder
-from surefoot.sim.episode import (
-    Episode,
-    Setup,
-)
-from surefoot.sim.robots import (
-    find_robot,
-    load_robot,
-)
+from surefoot.sim.episode import Episode, Setup
+from surefoot.sim.robots import find_robot, load_robot
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,8 +1,8 @@
 """Choosing a campaign's result folder, and checking that its runs may join those already there."""
 
-from collections.abc import Callable
 from pathlib import Path
 
+from ...files.errors import Notify
 from ...files.hashes import digest_of
 from ...files.paths import file_stem, numbered
 from .adapters import acts_differently
@@ -23,7 +23,7 @@ def _changed_code(
     results: Results,
     options: SuiteOptions,
     hang_timeout_s: float,
-    notify: Callable[[str], object],
+    notify: Notify,
 ) -> str | None:
     """Says which adapter is no longer the one that made its stored runs, if any."""
     for policy in (policy for policy in campaign.policies if policy.file.needs_trust):
@@ -54,7 +54,7 @@ def place(
     options: SuiteOptions,
     out: Path | None,
     hang_timeout_s: float,
-    notify: Callable[[str], object],
+    notify: Notify,
 ) -> Path:
     """Returns the folder for a campaign, or refuses `out` by saying what differs.
 

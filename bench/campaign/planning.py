@@ -1,10 +1,10 @@
 """From a user's arguments and options to a campaign that has been checked and its cases."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...files.errors import InputError, unknown_name
+from ...files.errors import InputError, Notify, unknown_name
 from ...files.names import shadowing_note
 from ...files.workers import HANG_TIMEOUT_S
 from ...policies.lookup import find_policies_and_robot
@@ -26,7 +26,7 @@ def suite_class(name: str) -> type[Suite]:
     return (None if "/" in name else SUITES.get(name.lower())) or SUITES["scenarios"]
 
 
-def note_shadowed_suite(name: str, notify: Callable[[str], object]) -> None:
+def note_shadowed_suite(name: str, notify: Notify) -> None:
     """Says so if a user has typed the name of a built-in suite, and has a suite of that name."""
     if Path(name, "benchmark.yaml").is_file() and "/" not in name and SUITES.get(name.lower()):
         notify(str(shadowing_note("suite", name)))
@@ -49,7 +49,7 @@ def plan(
     suite_name: str,
     policy_names: Sequence[str],
     options: SuiteOptions,
-    notify: Callable[[str], object],
+    notify: Notify,
     hang_timeout_s: float = HANG_TIMEOUT_S,
 ) -> tuple[Campaign, list[Case]]:
     """Makes a campaign and its cases from a suite's name, some policies and the suite's options.
@@ -73,7 +73,7 @@ def plan(
 
 
 def draft(
-    suite_name: str, options: SuiteOptions, find: PolicyLookup, notify: Callable[[str], object]
+    suite_name: str, options: SuiteOptions, find: PolicyLookup, notify: Notify
 ) -> tuple[Campaign, list[Case]]:
     """Makes a campaign of the policies that `find` gives, and its cases. No policy is loaded."""
     published = _is_published(options)
@@ -103,9 +103,7 @@ def _is_published(options: SuiteOptions) -> bool:
     return isinstance(options, PublishedOptions) and options.published
 
 
-def _for_companies(
-    sources: list[PolicySource], notify: Callable[[str], object]
-) -> list[PolicySource]:
+def _for_companies(sources: list[PolicySource], notify: Notify) -> list[PolicySource]:
     for source in sources:
         if source.file.licence.restrictions:
             notify(f"Left out by --commercial: {source.label} ({source.file.licence.describe()}).")

@@ -1,13 +1,13 @@
 """What a user has asked a campaign to do, with every name looked up."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from ...files.errors import InputError
+from ...files.errors import InputError, Notify
 from ...files.names import as_argument
 from ...files.pool import WorkerOptions
 from . import planning
@@ -50,7 +50,7 @@ class Request(NamedTuple):
         policies: Sequence[Argument],
         out: Argument | None,
         values: Mapping[str, Any],
-        notify: Callable[[str], object],
+        notify: Notify,
     ) -> "Request":
         """`values` holds the `RunnerOptions` and the suite's options, by name."""
         name, *policy_names = as_arguments([suite, *policies], out)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ...files.atomic import write_bytes
-from ...files.errors import InputError, error_context
+from ...files.errors import InputError, Notify, error_context
 from ...files.phrases import counted
 from ...files.pool import Pool, open_pool
 from .campaign import Campaign
@@ -36,7 +36,7 @@ class Runner:
         results: Results,
         pool: Pool[RunKey, RunResult],
         options: RunnerOptions,
-        notify: Callable[[str], object],
+        notify: Notify,
     ) -> None:
         self.results, self._pool, self._options, self._notify = results, pool, options, notify
         kept_bytes = sum(path.stat().st_size for path in results.folder.recordings.glob("*"))
@@ -86,7 +86,7 @@ class Runner:
 def run_campaign(
     request: Request,
     schedule: Callable[[Runner], T],
-    notify: Callable[[str], object],
+    notify: Notify,
     *,
     finds_causes: bool = True,
 ) -> Iterator[tuple[Results, T]]:

@@ -1,10 +1,10 @@
 """Finding the recordings of the runs that a user asks for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...files.errors import InputError, unknown_name
+from ...files.errors import InputError, Notify, unknown_name
 from ...files.versions import changed_versions
 from ...recordings.recording import Recording
 from ...recordings.storage import load_recording
@@ -74,9 +74,7 @@ def first_case(found: Sequence[tuple[Results, Run]]) -> list[tuple[Results, Run]
     return [(results, run) for results, run in found if run.case == case]
 
 
-def recording_of(
-    results: Results, run: Run, load_policy: PolicyLoader, warn: Callable[[str], object]
-) -> Recording:
+def recording_of(results: Results, run: Run, load_policy: PolicyLoader, warn: Notify) -> Recording:
     """Returns a run's stored recording, or simulates the run again if it has none."""
     if (path := results.folder.recording(run.policy, run.case)).is_file():
         return load_recording(path)

@@ -1,13 +1,13 @@
 """From a user's arguments and options to the checkpoints, campaign and folder of a race."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from ...files.errors import InputError
+from ...files.errors import InputError, Notify
 from ...files.hashes import digest_of
 from ...files.names import as_argument
 from ...files.paths import file_stem, numbered
@@ -63,7 +63,7 @@ class PickRequest(NamedTuple):
         suite: Argument | None,
         out: Argument | None,
         values: Mapping[str, Any],
-        notify: Callable[[str], object],
+        notify: Notify,
     ) -> "PickRequest":
         """`values` holds the `PickOptions` and the suite's options, by name."""
         names = as_arguments(policies, suite, out)

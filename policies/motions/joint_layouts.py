@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ...files.errors import InputError, unknown_name
+from ...files.errors import InputError, Notify, unknown_name
 from ...files.phrases import some_of
 from ...sim.robots import Robot
 from ...sim.robots.built_in import built_in_values
@@ -31,7 +31,7 @@ class JointLayout(NamedTuple):
         columns = self.columns(robot)
         return np.where(columns < 0, 0.0, values[:, columns])
 
-    def report(self, robot: Robot, warn: Callable[[str], None]) -> None:
+    def report(self, robot: Robot, warn: Notify) -> None:
         """Names the joints that only the clip or only the robot has."""
         joints = [stem_of(name) for name in robot.joint_names]
         if lacking := [stem for stem in joints if stem not in self.stems]:

@@ -1,12 +1,11 @@
 """Reads a motion file of any supported format. Nothing in a file is ever run as code."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from ...files.documents import require_size
-from ...files.errors import MISSHAPEN, InputError, error_context
+from ...files.errors import MISSHAPEN, InputError, Notify, error_context
 from ...sim.motion import Motion, reference_for
 from ...sim.robots import Robot
 from .array_files import read_npz, read_pickled
@@ -27,7 +26,7 @@ def read_motion(
     robot: Robot,
     hints: MotionOptions,
     name: str = "",
-    warn: Callable[[str], None] = lambda _: None,
+    warn: Notify = lambda _: None,
 ) -> Motion:
     """The clip in a file, for a robot.
 

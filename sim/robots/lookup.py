@@ -2,13 +2,12 @@
 
 import difflib
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ...files.documents import read_yaml, validate, without_values
-from ...files.errors import InputError, UnavailableError, error_context, unknown_name
+from ...files.errors import InputError, Notify, UnavailableError, error_context, unknown_name
 from ...files.names import as_argument, shadowing_note
 from . import menagerie
 from .built_in import built_in_robot, extending, robot_names, with_family_facts
@@ -19,9 +18,7 @@ from .schema import RobotFile, RobotSource
 from .user_model import UserModel
 
 
-def find_robot(
-    name_or_path: str | os.PathLike[str], notify: Callable[[str], object] = str
-) -> RobotSource:
+def find_robot(name_or_path: str | os.PathLike[str], notify: Notify = str) -> RobotSource:
     """Returns the robot that a user names, with every value that its files leave out inferred.
 
     That is a built-in robot, a robot of MuJoCo Menagerie, a `robot.yaml`, an MJCF or URDF, or a

@@ -13,12 +13,7 @@ from numpy.testing import assert_allclose
 
 from surefoot.files.errors import InputError
 from surefoot.files.paths import cache_folder
-from surefoot.sim.robots import (
-    built_in_joint_names,
-    built_in_robot,
-    find_robot,
-    load_robot,
-)
+from surefoot.sim.robots import built_in_joint_names, built_in_robot, find_robot, load_robot
 from surefoot.sim.robots.built_in import robots_fitting
 from surefoot.sim.robots.joints import match_names
 

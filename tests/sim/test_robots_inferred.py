@@ -13,13 +13,7 @@ from surefoot.files.errors import InputError
 from surefoot.policies.pairing import with_defaults_of
 from surefoot.policies.source import PolicySource
 from surefoot.sim.model import Physics
-from surefoot.sim.robots import (
-    Robot,
-    compile_spec,
-    find_robot,
-    load_robot,
-    robot_names,
-)
+from surefoot.sim.robots import Robot, compile_spec, find_robot, load_robot, robot_names
 from surefoot.sim.terrain import Floor
 from surefoot.sim.world import World
 

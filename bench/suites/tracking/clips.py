@@ -1,13 +1,13 @@
 """Where clips come from: our samples, MotionDecode, a user's folder, or a tracker itself."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ....files import assets, hub
 from ....files.documents import Schema, read_json, read_lines, read_yaml_value
-from ....files.errors import InputError, error_context
+from ....files.errors import InputError, Notify, error_context
 from ....files.hashes import sha256_of
 from ....files.paths import InnerPath, stays_inside
 from ....files.phrases import some_of
@@ -105,7 +105,7 @@ class Clip(Schema):
         self,
         robot: Robot,
         store: Path | None = None,
-        warn: Callable[[str], None] = lambda _: None,
+        warn: Notify = lambda _: None,
     ) -> Motion:
         """Reads the clip. `warn` hears of whatever was converted or assumed, or looks wrong."""
         hints = MotionOptions(self.fps, self.quaternion)

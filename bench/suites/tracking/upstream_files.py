@@ -3,14 +3,14 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ....files.atomic import atomic_file, write_json
-from ....files.errors import InputError, error_context
+from ....files.errors import InputError, Notify, error_context
 from ....files.tables import spreadsheet_text
 from .clips import MOTION_DECODE
 from .metrics import METRICS, ROOT_CONVENTION, metrics_of
@@ -114,7 +114,7 @@ def trajectories_in(folder: Path) -> list[Path]:
     return sorted([*folder.glob(pattern), *folder.glob(f"*/{pattern}")])
 
 
-def rescore_foreign(folder: Path, out: Path, warn: Callable[[str], object]) -> dict[str, list[Row]]:
+def rescore_foreign(folder: Path, out: Path, warn: Notify) -> dict[str, list[Row]]:
     """Scores the trajectories that upstream's evaluator wrote, and writes its files to `out`.
 
     Only the trajectories are read, so scores under an older root convention cannot get in.
