@@ -2,12 +2,13 @@
 
 It is the baseline of `make speed`: one ONNX session, a hand-written observation, PD before every
 step and no recording. Its argument is a JSON file with the paths, the gains and each seed's draws.
-It prints the simulated seconds.
+It prints its speed as a multiple of real time, without its start-up.
 """
 
 import json
 import math
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
@@ -81,4 +82,5 @@ def tour(targets: list[list[float]], punches: list[dict[str, Any]]) -> float:
     return data.time
 
 
-print(sum(tour(**draws) for draws in given["seeds"]))
+began = time.process_time()
+print(sum(tour(**draws) for draws in given["seeds"]) / (time.process_time() - began))

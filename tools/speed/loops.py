@@ -5,12 +5,11 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import psutil
-from measuring import report, surefoot, timing_steps
+from measuring import report, timing_steps
 
 from surefoot.bench.campaign.planning import plan, suite_options
 from surefoot.bench.campaign.simulation import RunMaker
@@ -87,33 +86,28 @@ def _write_bare_inputs(path: Path) -> None:
     path.write_text(json.dumps(inputs | {key: v.tolist() for key, v in per_joint.items()}))
 
 
-def _bare_speed(inputs: Path) -> float:
-    began, script = time.perf_counter(), Path(__file__).with_name("bare_tour.py")
-    simulated_s = float(subprocess.check_output([sys.executable, script, inputs]))
-    return simulated_s / (time.perf_counter() - began)
-
-
 def bare_script(scratch: Path) -> None:
-    """Whole process against whole process, in simulated seconds, since falls differ by chance.
+    """Loop against loop, without start-up, in simulated seconds, since falls differ by chance.
 
     The two run at once, each on one core, since a machine's speed drifts by more than they differ.
     """
     _write_bare_inputs(inputs := scratch / "bare.json")
-    bench = ["bench", "tour", "holosoma", "--published", f"--seeds=0-{BARE_SEEDS - 1}", "--json"]
-    bench += ["--jobs=1", "--videos=none"]
-    for turn in range(3):
-        with ThreadPoolExecutor(1) as thread:
-            bare = thread.submit(_bare_speed, inputs)
-            spent_s, printed = surefoot(*bench, f"--out={scratch}/{turn}")
-        ours = BARE_SEEDS * json.loads(printed)["policies"][0]["survival_mean_s"] / spent_s
-        report("the bare script", bare.result(), "× real time")
-        report("bench tour holosoma --published, against it", ours / bare.result(), "× its speed")
+    script = [sys.executable, Path(__file__).with_name("bare_tour.py"), inputs]
+    for _ in range(3):
+        with subprocess.Popen(script, stdout=subprocess.PIPE) as process:
+            spent = _spent("tour", "holosoma", seeds=f"0-{BARE_SEEDS - 1}", published=True)
+            bare = float(process.communicate()[0])
+        report("the bare script", bare, "× real time")
+        report(
+            "a published tour, against it", spent["simulated"] / spent["all"] / bare, "× its speed"
+        )
 
 
 def imperfect_robot(scratch: Path) -> None:
-    """A minute's walk with the measures, and with every imperfection, against one with neither."""
+    """A minute's walk with the measures, real motors or every imperfection, against a plain one."""
     everything = Conditions(motors="real", noise=1, sensor_delay_ms=10, randomize=1)
     variants = {"plain": Conditions(), "measures": Conditions(), "imperfect": everything}
+    variants["real motors"] = Conditions(motors="real")
     policy, recorders, spent = from_catalogue("holosoma").as_data(), {}, Counter[str]()
     for name, conditions in variants.items():
         setup = Setup(robot=find_robot("g1"), policy=policy, conditions=conditions)
@@ -127,5 +121,5 @@ def imperfect_robot(scratch: Path) -> None:
             if (name, second) == ("measures", 60):
                 measure(recorder)
             spent[name] += time.perf_counter() - began
-    for name in ("measures", "imperfect"):
+    for name in ("measures", "real motors", "imperfect"):
         report(f"a walk, the cost of {name}", 100 * (spent[name] / spent["plain"] - 1), "%")
