@@ -33,6 +33,12 @@ from surefoot.sim.episode import Episode, Setup
 from surefoot.sim.robots import find_robot, load_robot
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "tour" in item.fixturenames:
+            item.add_marker("slow")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def wheels():
     """The only downloads of a test run. After them the tests are offline."""

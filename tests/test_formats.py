@@ -51,6 +51,7 @@ def test_a_result_folder_of_format_1_is_reported_and_extended(cli):
     cli("export", folder, "-o", "run.csv")
 
 
+@pytest.mark.slow
 def test_policy_and_robot_files_of_format_1(cli):
     findings = json.loads(
         cli(
@@ -84,6 +85,7 @@ def test_a_suite_of_format_1_gives_the_runs_that_it_gave(cli):
     assert "0 runs to make" in cli("bench", FORMATS / "suite-1", "holosoma", "--out", folder).err
 
 
+@pytest.mark.slow
 def test_demonstrations_and_a_spec_of_format_1(cli):
     (found,) = json.loads(cli("demos", "audit", FORMATS / "demos-1", "--json").out)
     assert (found["ok"], found["rows"], found["demos"]) == (True, 20, 20)

@@ -38,6 +38,7 @@ def installed(monkeypatch, tmp_path):
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(filter(None, folders)))
 
 
+@pytest.mark.slow
 def test_a_plugins_suite_scores_its_own_import_which_observes_its_own_term():
     (weights,) = linear_network(Path("walker/policy.onnx"), {"obs": 4}, 4)
     Path("walker/run.yaml").write_text(CONFIG)
@@ -58,6 +59,7 @@ def test_a_plugins_suite_scores_its_own_import_which_observes_its_own_term():
     np.testing.assert_allclose(knee, inputs[1:] @ weights[:, 0], atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_plugins_suite_owns_its_options():
     assert "The commanded speed" in run("bench", "sprint", "--help")
     assert "--speed" in run("bench", "tour", "holosoma", "--speed=2", "--dry-run", expect=2)

@@ -51,6 +51,7 @@ def test_the_released_classes_take_their_released_arguments():
     assert issubclass(UnavailableError, InputError)
 
 
+@pytest.mark.slow
 def test_released_adapters_run_through_evaluate():
     Path("old.py").write_text(ADAPTERS)
     stand = ROOT / "tests/formats/tracking-results-1/inputs/3262f69456da5989/stand.npz"

@@ -22,6 +22,7 @@ FEW = (
 )
 
 
+@pytest.mark.slow
 def test_a_result_folder_holds_scores_recordings_and_videos(tour):
     rows, summary = rows_of(tour), json.loads((tour / "summary.json").read_bytes())
     assert list(rows[0])[:8] == [
@@ -48,6 +49,7 @@ def test_a_result_folder_holds_scores_recordings_and_videos(tour):
         assert policy["pos_err_cm"] == pytest.approx(pooled, abs=1e-3) and policy["errors_doubtful"]
 
 
+@pytest.mark.slow
 def test_one_job_gives_the_rows_that_two_gave(tour, cli):
     cli(
         "bench",
@@ -66,6 +68,7 @@ def test_one_job_gives_the_rows_that_two_gave(tour, cli):
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_an_interrupted_campaign_resumes_to_the_same_table(cli, interruption):
     journal = Path("cut/runs.jsonl")
     process = subprocess.Popen(
@@ -84,6 +87,7 @@ def test_an_interrupted_campaign_resumes_to_the_same_table(cli, interruption):
     assert journal.read_bytes().startswith(kept) and len(rows_of("cut")) == 20
 
 
+@pytest.mark.slow
 def test_no_earlier_result_is_overwritten(tour, refused):
     before = (tour / "runs.csv").read_bytes()
     for arguments, words in (
@@ -124,6 +128,7 @@ def test_bad_options_are_refused_before_anything_is_written(refused, flags, word
     assert not list(Path().iterdir())
 
 
+@pytest.mark.slow
 def test_harder_conditions_reach_the_physics_and_the_result_says_so(cli):
     summary = json.loads(
         cli(
@@ -145,6 +150,7 @@ def test_harder_conditions_reach_the_physics_and_the_result_says_so(cli):
     assert summary["policies"][0]["survival_mean_s"] < 30
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_the_report_and_the_table(cli):
     names = ["<script>document.title+!1</script>", "@cmd()", "../../up", "[red]x"]
     arguments = [f"{name}=holosoma" for name in names]
@@ -167,6 +173,7 @@ def test_names_stay_text_in_the_report_and_the_table(cli):
     assert "<script>" not in page and "&lt;script&gt;" in page
 
 
+@pytest.mark.slow
 def test_the_report_renders_offline_in_a_browser(tour):
     if not (browser := shutil.which("chromium")):
         assert not os.environ.get("CI"), "CI must have chromium"

@@ -72,6 +72,7 @@ def wait_for(condition):
     return result
 
 
+@pytest.mark.slow
 def test_a_faulty_policy_costs_its_own_run_alone(cli):
     Path("faulty.py").write_text(FAULTY)
     causes = {
@@ -97,6 +98,7 @@ def test_a_faulty_policy_costs_its_own_run_alone(cli):
     assert "1 run to make" in cli(*again, "--retry-errors").err
 
 
+@pytest.mark.slow
 def test_no_worker_outlives_its_parent_even_if_it_hangs():
     Path("faulty.py").write_text(FAULTY)
     parent = subprocess.Popen(command(*ICY, "faulty.py:Hangs", "--jobs=2", "--hang-timeout=999"))
@@ -114,6 +116,7 @@ def test_no_worker_outlives_its_parent_even_if_it_hangs():
     assert len(workers) == 2 and wait_for(lambda: all(map(is_gone, workers)))
 
 
+@pytest.mark.slow
 def test_ctrl_c_is_clean_wherever_it_lands_in_the_wait_for_results():
     def interrupt_at(point):
         points = itertools.count()
@@ -159,6 +162,7 @@ def test_a_worker_that_is_closed_while_it_starts_leaves_no_process(monkeypatch):
     assert [process.returncode for process in started] == [-signal.SIGKILL]
 
 
+@pytest.mark.slow
 def test_a_runner_keeps_its_workers_between_rounds():
     write_suite([new_row("a/one", "x", 0.2), new_row("a/two", "x", 0.2)])
     request = Request.of("suite", ["holosoma", "holosoma_ppo"], "out", {"jobs": 1}, print)
@@ -180,6 +184,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
+@pytest.mark.slow
 def test_a_scheduler_without_surefoot_gets_a_sentence(refused):
     port = free_port()
     script = "import sys; sys.modules['surefoot'] = None; from dask.__main__ import main; main()"
@@ -193,6 +198,7 @@ def test_a_scheduler_without_surefoot_gets_a_sentence(refused):
     assert "cannot import Surefoot" in message
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing_and_more_runs_extend_a_folder(cli):
     bench = (*ICY, "holosoma", "--recordings-gb=0", "--out=cut")
     cli(*bench, "--repeats=1")
@@ -205,7 +211,7 @@ def test_a_full_disk_loses_nothing_and_more_runs_extend_a_folder(cli):
     def fill_up():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
-    more = (*bench, "--policy=holosoma_ppo", "--repeats=3")
+    more = (*bench, "holosoma_ppo", "--repeats=3")
     full = subprocess.run(
         command(*more), preexec_fn=fill_up, capture_output=True, text=True, check=False
     )
@@ -216,6 +222,7 @@ def test_a_full_disk_loses_nothing_and_more_runs_extend_a_folder(cli):
     cli("export", "cut", "--repeat=2", "--policy=holosoma", "-o", "again.csv")
 
 
+@pytest.mark.slow
 def test_another_mujoco_or_suite_is_refused_by_name(cli, refused):
     write_suite([new_row("a/one", "x", 1)])
     bench = ("bench", "suite", "holosoma", "--repeats=1", "--videos=none", "--out=out")
@@ -229,6 +236,7 @@ def test_another_mujoco_or_suite_is_refused_by_name(cli, refused):
     assert "the tests or settings of the suite" in refused(*bench)
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, tmp_path):
     known = from_catalogue("holosoma")
     Path("mine").mkdir()
@@ -270,6 +278,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, tmp_path):
         assert Path("far", name).read_bytes() == Path("local", name).read_bytes()
 
 
+@pytest.mark.slow
 def test_the_documented_training_loop_runs():
     (example,) = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S
@@ -281,6 +290,7 @@ def test_the_documented_training_loop_runs():
         evaluate("tour", "holosoma", out="out", sedes="1")
 
 
+@pytest.mark.slow
 def test_retrying_errors_forgets_none_that_it_does_not_make_again(cli):
     Path("faulty.py").write_text(FAULTY)
     bench = ("bench", "tour", "faulty.py:Throws", "--videos=none", "--out=out")
@@ -289,6 +299,7 @@ def test_retrying_errors_forgets_none_that_it_does_not_make_again(cli):
     assert [row["seed"] for row in rows_of("out")] == ["0", "1", "2"]
 
 
+@pytest.mark.slow
 def test_an_adapter_may_read_beside_itself_and_is_blamed_for_a_bad_snapshot(cli):
     Path("gain.txt").write_text("1")
     Path("faulty.py").write_text(
@@ -300,6 +311,7 @@ def test_an_adapter_may_read_beside_itself_and_is_blamed_for_a_bad_snapshot(cli)
     assert "its snapshot failed" in hoards["detail"] and stands["outcome"] == "fell"
 
 
+@pytest.mark.slow
 def test_a_fallen_policy_whose_actions_run_away_has_fallen_not_diverged(mirror, cli):
     cli(
         "bench",
@@ -313,6 +325,7 @@ def test_a_fallen_policy_whose_actions_run_away_has_fallen_not_diverged(mirror, 
     assert rows_of("out")[0]["outcome"] == "fell"
 
 
+@pytest.mark.slow
 def test_the_gate_tests_a_new_label_beside_a_shared_one(cli):
     Path("faulty.py").write_text(FAULTY)
     bench = (

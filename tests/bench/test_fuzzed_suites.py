@@ -19,6 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
 @trying(200, st.data())
+@pytest.mark.slow
 def test_suites(data):
     stairs = {"type": "stairs", "start_m": 1, "width_m": 2, "step_height_m": 0.1, "steps": 2}
     row = new_row(

@@ -6,6 +6,7 @@ It reads its address once, so each command is a process.
 import json
 from pathlib import Path
 
+import pytest
 import yaml
 from adapter_samples import ADAPTER
 from conftest import run
@@ -25,6 +26,7 @@ def files_in(folder):
     }
 
 
+@pytest.mark.slow
 def test_anyone_can_host_a_leaderboard_and_submit_to_it(hub, cli):
     rows = [new_row("walk/ahead", "Ahead", 2, commands=WALK)]
     (write_suite(rows, defaults=NOISY) / "notes.txt").write_text("private")
@@ -81,6 +83,7 @@ def test_anyone_can_host_a_leaderboard_and_submit_to_it(hub, cli):
     assert not Path("benchmarks/walks/eval.yaml").exists()
 
 
+@pytest.mark.slow
 def test_another_harnesses_suite_runs_but_takes_no_scores_from_us(hub, mirror):
     suite = write_suite(
         [new_row("walk/ahead", "Ahead", 2, commands=WALK)], requires={"robot": {"name": "asimov-1"}}
@@ -96,6 +99,7 @@ def test_another_harnesses_suite_runs_but_takes_no_scores_from_us(hub, mirror):
     assert len(hub.repos["model", "Menlo/walker"]) == 1 and not hub.pull_requests
 
 
+@pytest.mark.slow
 def test_code_from_the_hub_needs_trust_and_a_wrong_name_is_explained(hub):
     hub.commit(
         "model",
@@ -113,6 +117,7 @@ def test_code_from_the_hub_needs_trust_and_a_wrong_name_is_explained(hub):
     assert "no revision v9" in run("bench", "tour", "acme/code@v9", expect=2)
 
 
+@pytest.mark.slow
 def test_local_results_are_refused_with_every_reason(cli):
     write_suite([new_row("walk/still", "Still", 1)])
     cli("bench", "suite", "holosoma", "--payload=1", "--out=out")
@@ -120,6 +125,7 @@ def test_local_results_are_refused_with_every_reason(cli):
     assert len(reasons) == 3 and "1 kg payload" in reasons[1]
 
 
+@pytest.mark.slow
 def test_any_torchscript_is_fetched_and_is_still_there_offline(hub, mirror, monkeypatch):
     hub.commit("model", "acme/dog", files_in(mirror / "fan-ziqi/rl_sar/policy/go2/himloco"))
     hub.commit("model", "acme/gated", {"policy.yaml": b"extends: holosoma"})

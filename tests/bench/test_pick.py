@@ -42,6 +42,7 @@ def statuses(found):
     return {entry["policy"]: entry["status"] for entry in found["checkpoints"]}
 
 
+@pytest.mark.slow
 def test_a_run_folder_with_bad_files_is_raced_and_takes_new_checkpoints(cli):
     write_checkpoint("run/model_100.onnx", noise=1)
     write_checkpoint("run/model_200.onnx")
@@ -75,6 +76,7 @@ def test_a_run_folder_with_bad_files_is_raced_and_takes_new_checkpoints(cli):
     cli("replay", out, "--seed=3", "--verify")
 
 
+@pytest.mark.slow
 def test_training_checkpoints_race_alike_here_and_on_a_cluster(rsl_rl_run):
     options = {"seeds": "0-5", "preflights": 0, "jobs": 1}
     here = pick(rsl_rl_run, out="here", **options)
@@ -86,6 +88,7 @@ def test_training_checkpoints_race_alike_here_and_on_a_cluster(rsl_rl_run):
     assert far["checkpoints"] == here["checkpoints"] and rows_of("far") == rows_of("here")
 
 
+@pytest.mark.slow
 def test_none_that_walks_gets_a_sentence(cli):
     write_checkpoint("run/model_1.onnx", noise=1)
     found = json.loads(cli("pick", "run", *QUICKLY, expect=1).out)
@@ -93,6 +96,7 @@ def test_none_that_walks_gets_a_sentence(cli):
     assert not Path("runs").exists()
 
 
+@pytest.mark.slow
 def test_a_lone_tracker_is_scored_on_its_own_motion():
     found = pick("holosoma_dance", out="out", seeds="0-1", noise=0.25, jobs=1, preflights=0)
     assert found["title"].startswith("quick_tracking") and "noise 0.25" in found["title"]

@@ -40,6 +40,7 @@ def test_a_close_policy_is_tied_and_one_beyond_the_tolerance_is_dropped():
     assert race.finalists.tolist() == [0, 3, 2]
 
 
+@pytest.mark.slow
 def test_a_policy_that_is_better_by_more_than_the_tolerance_is_seldom_tied():
     rng, tied = np.random.default_rng(1), 0
     for _ in range(200):  # It loses most cases narrowly, and its mean is 0.102 above the others'.
@@ -49,6 +50,7 @@ def test_a_policy_that_is_better_by_more_than_the_tolerance_is_seldom_tied():
 
 
 @pytest.mark.parametrize("kind", ["equal", "rare collapses"])
+@pytest.mark.slow
 def test_the_best_is_seldom_dropped(kind):
     rng, dropped = np.random.default_rng(1), 0
     for _ in range(200):

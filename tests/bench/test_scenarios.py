@@ -87,6 +87,7 @@ def test_the_built_in_suite_has_65_valid_tests(family, cli, request):
     assert (found["runs"], found["warnings"]) == (322, [])
 
 
+@pytest.mark.slow
 def test_the_built_in_suite_runs_on_the_t1(cli):
     summary = json.loads(
         cli(
@@ -106,6 +107,7 @@ def test_the_built_in_suite_runs_on_the_t1(cli):
     )
 
 
+@pytest.mark.slow
 def test_asimov_walks_where_an_independent_implementation_took_it(mirror, cli):
     cli(
         "bench",
@@ -154,6 +156,7 @@ def test_a_robot_that_gets_up_again_passes_only_version_2():
     )
 
 
+@pytest.mark.slow
 def test_outcomes_start_states_and_diagnostics(cli):
     lying = json.dumps(
         {
@@ -278,11 +281,13 @@ def test_a_suite_for_another_robot_needs_force_and_maps_its_bodies(cli, refused,
     ] == ["torso_link", "pelvis"]
 
 
+@pytest.mark.slow
 def test_a_run_past_its_time_budget_is_an_error(cli):
     write_suite([new_row("a/long", "x", 3600)], defaults={"timeout_s": 0.01})
     assert "longer than 0.01 s" in cli("bench", "suite", "holosoma", "--videos=none").err
 
 
+@pytest.mark.slow
 def test_what_was_driven_becomes_a_test_that_does_the_same(cli):
     nudge = Push(
         start_s=3.5,
@@ -323,6 +328,7 @@ def test_what_was_driven_becomes_a_test_that_does_the_same(cli):
     )
 
 
+@pytest.mark.slow
 def test_a_large_result_names_its_diagnostics_instead_of_holding_them(cli, monkeypatch):
     write_suite([new_row("a/one", "x", 1), new_row("a/two", "x", 2)])
     cli("bench", "suite", "holosoma", "--repeats=1", "--videos=none", "--out=out")

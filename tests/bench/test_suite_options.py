@@ -33,6 +33,7 @@ def test_help_shows_a_suites_own_flags_and_without_a_suite_all_of_them(cli):
     assert "--seeds" in tour and "--noise" in tour and "--tests" not in tour
 
 
+@pytest.mark.slow
 def test_flags_work_in_any_position(cli, mirror):
     for words in (
         "--seeds 0-2 --published tour holosoma --dry-run",
@@ -67,6 +68,7 @@ def test_friction_only_lowers_in_every_suite():
     assert frictions("scenarios", 0.4, **tests) == [0.3, 0.4]
 
 
+@pytest.mark.slow
 def test_an_imperfect_robot_is_the_same_for_every_policy_and_is_measured(cli, refused):
     write_suite([new_row("a/walk", "x", 2.5, commands=WALK)])
     imperfect = {"motors": "real", "noise": 0.5, "sensor_delay": 5, "randomize": 1}
@@ -81,6 +83,7 @@ def test_an_imperfect_robot_is_the_same_for_every_policy_and_is_measured(cli, re
     assert "motors real and ideal" in refused("bench", "suite", "holosoma", "--out=out")
 
 
+@pytest.mark.slow
 def test_a_fall_is_put_down_to_its_true_cause(cli):
     write_suite([new_row("a/nudged", "x", 4, commands=WALK, events=[push(10)])])
     printed = cli("bench", "suite", "holosoma", "--delay=200", "--videos=none", "--out=out").out
@@ -108,6 +111,7 @@ def test_progress_is_measured_along_the_command():
     assert shortfall([0, 0, 0], 0 * asked)  # An empty range does not excuse standing.
 
 
+@pytest.mark.slow
 def test_standing_still_passes_only_menlos_own_metric():
     Path("stands.yaml").write_text("extends: holosoma\nname: stands\ndead_band: 5\n")
     walk = {"tests": "locomotion/backward_walk", "repeats": 1, "jobs": 1}

@@ -116,6 +116,7 @@ def test_resampling_gives_the_golden_reference(mirror, g1):
 
 
 @pytest.mark.parametrize("name", ["wbc", "twist2", "holosoma_dance", "gangnam_style"])
+@pytest.mark.slow
 def test_a_tracker_passes_the_check_and_rewinds_exactly(mirror, g1, cli, name):
     findings = json.loads(cli("policies", "check", name, "--json").out)
     assert findings["ok"] and findings["trials"][-1]["joint_error_rad"] < 0.1
@@ -128,12 +129,14 @@ def test_a_tracker_passes_the_check_and_rewinds_exactly(mirror, g1, cli, name):
     assert branch(whole, 0.7, load_policy).run(1).ticks.tobytes() == whole.ticks.tobytes()
 
 
+@pytest.mark.slow
 def test_the_check_finds_a_trackers_wiring_mistake(mirror, cli):
     Path("wrong.yaml").write_text("extends: twist2\nname: wrong\naction: {scale: 2.0}\n")
     findings = json.loads(cli("policies", "check", "wrong.yaml", "--json", expect=1).out)
     assert any("scale" in fix["change"] for fix in findings["fixes"])
 
 
+@pytest.mark.slow
 def test_the_samples_from_end_to_end(mirror, cli, refused):
     bench = ("bench", "tracking", "wbc", "other=twist2", "--published", "--tests=jumpjack,wave")
     bench += ("--max-workers=2", "--output-dir=out", "--videos=none")
@@ -159,6 +162,7 @@ def test_the_samples_from_end_to_end(mirror, cli, refused):
     assert "other changed" in changed
 
 
+@pytest.mark.slow
 def test_a_report_reads_only_the_trajectories_whose_scores_may_be_stale(mirror, cli, monkeypatch):
     cli("bench", "tracking", "wbc", "--tests=jumpjack,wave", "--out=out")
     table, read = Path("out/runs.csv").read_bytes(), []
@@ -183,6 +187,7 @@ def test_a_report_reads_only_the_trajectories_whose_scores_may_be_stale(mirror, 
     assert reads() == 2
 
 
+@pytest.mark.slow
 def test_a_failure_is_scored_filmed_and_verified(mirror, cli, refused):
     shutil.copy(next(mirror.rglob("*walk_010.pkl")), "bad.pkl")
     bench = ("bench", "tracking", "twist2", "--motions", "mine=bad.pkl", "--out=out")
@@ -219,6 +224,7 @@ def dataset(folder, robot, count):
     return folder
 
 
+@pytest.mark.slow
 def test_motiondecode_downloads_at_its_pinned_revision(mirror, hub, g1):
     pin, folder = clips.MOTION_DECODE["dance"], dataset(Path("made"), g1, 40)
     files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*.*")}
@@ -269,6 +275,7 @@ def test_a_bad_dataset_is_refused_by_name_before_any_run(mirror, g1, refused, sp
     assert not Path("out").exists()
 
 
+@pytest.mark.slow
 def test_a_one_motion_tracker_never_meets_another_clip(mirror, cli, refused):
     bench = ("bench", "tracking", "wbc", "twist2", "dance_102", "--videos=none", "--out=out")
     assert "dance_102 knows only its own clip" in refused(*bench, "--tests=wave")

@@ -75,6 +75,7 @@ def score(name, **options):
     return evaluate(Path("suite"), f"mine/code.py:{name}", jobs=1, **options)
 
 
+@pytest.mark.slow
 def test_changed_weights_and_modules_are_refused_by_name():
     score("Leans", out="out")
     Path("mine/weights.txt").write_text("0.02")
@@ -83,6 +84,7 @@ def test_changed_weights_and_modules_are_refused_by_name():
         score("Leans", out="out")
 
 
+@pytest.mark.slow
 def test_a_change_that_no_file_shows_is_found_by_its_actions(monkeypatch):
     monkeypatch.setenv("LEAN", "0.01")
     assert score("Unseen", out=None) == score("Unseen")
@@ -92,10 +94,12 @@ def test_a_change_that_no_file_shows_is_found_by_its_actions(monkeypatch):
         score("Unseen", out=folder)
 
 
+@pytest.mark.slow
 def test_an_adapter_that_is_merely_random_resumes():
     assert score("Random", out="out") == score("Random", out="out")
 
 
+@pytest.mark.slow
 def test_loading_can_neither_spoil_json_nor_hang(capfd):
     adapters = ["mine/code.py:Stuck", "mine/code.py:Garbles"]
     flags = ["--hang-timeout=1.5", "--json", "--jobs=1", "--out=out"]
@@ -117,6 +121,7 @@ def contents(folder):
             yield from (zstandard.decompress(c.data, c.uncompressed_size) for c in chunks)
 
 
+@pytest.mark.slow
 def test_a_result_folder_names_no_folder_of_its_makers_and_replays_elsewhere(cli):
     here = Path.cwd()
     write_suite([new_row("a/stand", "x", 2.5)])
@@ -130,6 +135,7 @@ def test_a_result_folder_names_no_folder_of_its_makers_and_replays_elsewhere(cli
     assert json.loads(cli("replay", shutil.move("out", "sent"), *flags).out)["ok"]
 
 
+@pytest.mark.slow
 def test_a_trackers_folder_names_no_folder_of_its_makers(cli):
     cli(
         "bench",

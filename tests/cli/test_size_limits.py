@@ -60,6 +60,7 @@ TOO_MUCH = [
 
 
 @pytest.mark.parametrize("name, content, arguments, words", TOO_MUCH, ids=[c[0] for c in TOO_MUCH])
+@pytest.mark.slow
 def test_too_much_is_refused_under_a_cap(mirror, name, content, arguments, words):
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))

@@ -87,6 +87,7 @@ def test_a_good_policy_passes_and_shows_its_dead_zone(mirror, cli):
     assert findings["dead_zones"]["vx"] >= 0.1
 
 
+@pytest.mark.slow
 def test_gains_too_high_for_the_step_are_warned_of(mirror):
     assert "too high for a PD loop at a 2 ms step" in checked("rl_lab", quick=True)["warnings"][0]
 
@@ -179,6 +180,7 @@ def test_a_missing_normaliser_is_the_first_suspect(mjlab_export, few_trials):
     assert "first suspect is a missing observation normaliser" in findings["verdict"]
 
 
+@pytest.mark.slow
 def test_a_fixed_batch_is_named_and_runs(mjlab_export):
     for tensor in (mjlab_export.graph.input[0], mjlab_export.graph.output[0]):
         tensor.type.tensor_type.shape.dim[0].dim_value = 4096

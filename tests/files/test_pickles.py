@@ -23,6 +23,7 @@ PLAIN = st.recursive(
 
 
 @trying(30, PLAIN, st.integers(0, 5))
+@pytest.mark.slow
 def test_plain_data_reads_as_python_reads_it(value, protocol):
     assert read_pickle(pickle.dumps(value, protocol)) == value
 

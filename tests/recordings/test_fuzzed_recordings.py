@@ -30,12 +30,14 @@ def use_recording():
 
 
 @trying(100, st.data())
+@pytest.mark.slow
 def test_damaged_recordings(data):
     Path("run.mcap").write_bytes(damaged(RECORDING.read_bytes(), data.draw))
     runs_or_is_refused(use_recording)
 
 
 @trying(150, st.data())
+@pytest.mark.slow
 def test_misshapen_recordings(data):
     stored = list(NonSeekingReader(io.BytesIO(RECORDING.read_bytes())).iter_messages())
     chosen = data.draw(st.sampled_from([i for i, m in enumerate(stored) if m[1].topic != "ticks"]))

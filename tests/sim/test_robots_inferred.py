@@ -36,6 +36,7 @@ def feet_of(robot):
     return [robot.body_names[foot] for foot in robot.feet]
 
 
+@pytest.mark.slow
 def test_a_bare_urdf_gets_all_that_it_needs_to_stand():
     dog = loaded("dog.urdf", dog_urdf())
     assert (feet_of(dog), dog.landmarks["chest"], dog.is_humanoid) == (PAWS, "trunk", False)
@@ -344,6 +345,7 @@ def test_a_word_that_names_no_one_robot_gets_a_sentence(refused):
     assert "SUREFOOT_OFFLINE" in refused("robots", "show", "boston_dynamics_spot")
 
 
+@pytest.mark.slow
 def test_show_marks_what_was_inferred_and_import_writes_the_same_robot(cli, refused):
     urdf = written("models/dog.urdf", dog_urdf())
     assert "feet *" in cli("robots", "show", urdf).out

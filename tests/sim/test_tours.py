@@ -69,6 +69,7 @@ def test_tour90_draws(g1, seed, target, joint, child, direction, force, arm):
     close(tour90.ArmWalk(seed, g1)[1], arm)
 
 
+@pytest.mark.slow
 def test_the_frozen_punch_table_is_what_unitrees_model_gives(mirror):
     source = find_robot("g1_unitree")
     unfrozen = type(source)(file=source.file.model_copy(update={"punch_reach_m": {}}))
@@ -77,6 +78,7 @@ def test_the_frozen_punch_table_is_what_unitrees_model_gives(mirror):
     close(list(computed.values()), list(source.file.punch_reach_m.values()), 0.002)
 
 
+@pytest.mark.slow
 def test_position_actuators_equal_an_outside_pd_loop_under_implicitfast(mirror):
     """Through the crane, the release, the late ticks of the float clock and three punches."""
     source, physics = (
@@ -97,6 +99,7 @@ def test_position_actuators_equal_an_outside_pd_loop_under_implicitfast(mirror):
     ]
 
 
+@pytest.mark.slow
 def test_a_published_seed_is_reproduced(mirror, cli):
     """Upstream's row: holosoma, seed 7, fell at 95.545 s after 18 targets."""
     out = cli(

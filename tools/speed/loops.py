@@ -104,7 +104,7 @@ def bare_script(scratch: Path) -> None:
 
 
 def imperfect_robot(scratch: Path) -> None:
-    """A minute's walk with the measures, real motors or every imperfection, against a plain one."""
+    """What the measures add to a minute's walk, and what imperfections add to a measured one."""
     everything = Conditions(motors="real", noise=1, sensor_delay_ms=10, randomize=1)
     variants = {"plain": Conditions(), "measures": Conditions(), "imperfect": everything}
     variants["real motors"] = Conditions(motors="real")
@@ -113,13 +113,14 @@ def imperfect_robot(scratch: Path) -> None:
         setup = Setup(robot=find_robot("g1"), policy=policy, conditions=conditions)
         recorders[name] = Recorder(Episode(setup, load_policy))
         recorders[name].send(Drive(velocity=(0.5, 0, 0)))
-    recorders["measures"].episode.world.log_load()
+        if name != "plain":
+            recorders[name].episode.world.log_load()
     for second in range(1, 61):  # In turns.
         for name, recorder in recorders.items():
             began = time.perf_counter()
             recorder.run(second)
-            if (name, second) == ("measures", 60):
+            if name != "plain" and second == 60:
                 measure(recorder)
             spent[name] += time.perf_counter() - began
-    for name in ("measures", "real motors", "imperfect"):
-        report(f"a walk, the cost of {name}", 100 * (spent[name] / spent["plain"] - 1), "%")
+    for name, base in ("measures", "plain"), ("real motors", "measures"), ("imperfect", "measures"):
+        report(f"a walk, the cost of {name}", 100 * (spent[name] / spent[base] - 1), "%")
