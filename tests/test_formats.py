@@ -52,6 +52,13 @@ def test_a_result_folder_of_format_1_is_reported_and_extended(cli):
 
 
 @pytest.mark.slow
+def test_a_result_folder_of_format_2_is_extended(cli):
+    folder = shutil.copytree(FORMATS / "results-2", "results")
+    again = ("bench", "tour", "holosoma", "--delay=200", "--noise=1", "--motors=real")
+    plan = cli(*again, "--seeds=0-2", "--out", folder, "--dry-run", "--json")
+    assert json.loads(plan.out)["runs"] == 2
+
+
 def test_policy_and_robot_files_of_format_1(cli):
     findings = json.loads(
         cli(
@@ -166,7 +173,7 @@ def test_a_later_format_is_refused(refused):
     assert "format 3; update Surefoot" in refused("report", old_tour_with(format=3))
 
 
-@pytest.mark.parametrize("name", ["pick-1", "adapter-results-1"])
+@pytest.mark.parametrize("name", ["pick-1", "adapter-results-1", "results-2"])
 def test_every_stored_row_is_in_the_report_of_its_folder(cli, name):
     folder = Path(shutil.copytree(FORMATS / name, "results"))
     stored, rows = json.loads((folder / "summary.json").read_bytes()), rows_of(folder)

@@ -25,7 +25,7 @@ from surefoot.sim.random_numbers import Mt19937
 from surefoot.sim.robots import find_robot, load_robot
 from surefoot.sim.tasks.tour import LEGS, draw_punches, draw_targets
 
-BARE_SEEDS = 8
+BARE_SEEDS = 4
 
 
 def _spent(suite: str, policy: str, **options: Any) -> Counter[str]:
