@@ -166,10 +166,7 @@ class ManipulationScoring(Scoring):
     suite: ManipulationSuite
     merit_name = "success"
     score_heading = "mean of tasks (95%)"
-
-    @property
-    def score_columns(self) -> list[str]:
-        return ["repeat", "task_id", "steps", "longest_hold"]
+    score_columns = ("repeat", "task_id", "steps", "longest_hold")
 
     @property
     def _operations(self) -> dict[str, str]:

@@ -40,13 +40,10 @@ class Scoring:
 
     merit_name = "survival s"
     score_heading = "rate (95%)"
+    score_columns: Sequence[str] = ()
+    """The keys of a run's scores that `runs.csv` shows."""
 
     # One run.
-
-    @property
-    def score_columns(self) -> list[str]:
-        """The keys of a run's scores that `runs.csv` shows."""
-        return []
 
     def score(self, finished: FinishedRun) -> RunScores:
         """Scores a run that did not break."""
@@ -99,20 +96,20 @@ class Scoring:
         low, high = totals["ci95"]
         return f"{totals['score']:.0%} ({100 * low:.0f}-{100 * high:.0f})"
 
+    def cells(self, totals: Mapping[str, Any]) -> dict[str, str]:
+        """Returns what the first table shows of one policy's totals, by heading."""
+        return {
+            "completed": f"{totals['completed']}/{totals['runs']}",
+            self.score_heading: self.score_text(totals),
+            "survival s": f"{totals['survival_mean_s']:.1f}",
+            "worst s": f"{totals['survival_worst_s']:.1f}",
+        }
+
     def tables(self, summary: dict[str, Any]) -> list[Table]:
         """Returns the tables of a summary. The first has one row for each policy, in its order."""
-        rows = [
-            [
-                p["policy"],
-                f"{p['completed']}/{p['runs']}",
-                self.score_text(p),
-                f"{p['survival_mean_s']:.1f}",
-                f"{p['survival_worst_s']:.1f}",
-                p["licence"],
-            ]
-            for p in summary["policies"]
-        ]
-        columns = ["policy", "completed", self.score_heading, "survival s", "worst s", "licence"]
+        policies = summary["policies"]
+        columns = ["policy", *self.cells(policies[0]), "licence"]
+        rows = [[p["policy"], *self.cells(p).values(), p["licence"]] for p in policies]
         return [Table(summary["title"], columns, rows)]
 
     def finish(self, campaign: "Campaign", journal: Journal, summary: dict[str, Any]) -> None:

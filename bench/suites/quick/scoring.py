@@ -58,10 +58,7 @@ class QuickScoring(Scoring):
 
     merit_name = "score"
     score_heading = "score (95%)"
-
-    @property
-    def score_columns(self) -> list[str]:
-        return ["score", *_PARTS]
+    score_columns = ("score", *_PARTS)
 
     def score(self, finished: FinishedRun) -> RunScores:
         task = finished.recorder.episode.task
@@ -88,23 +85,17 @@ class QuickScoring(Scoring):
         low, high = totals["ci95"]
         return f"{totals['score']:.3f} ({low:.2f}-{high:.2f})"
 
+    def cells(self, totals: Mapping[str, Any]) -> dict[str, str]:
+        parts = {part: f"{totals[part]:.2f}" for part in _PARTS}
+        return {"runs": str(totals["runs"]), self.score_heading: self.score_text(totals), **parts}
+
     def tables(self, summary: dict[str, Any]) -> list[Table]:
-        rows = [
-            [
-                policy["policy"],
-                str(policy["runs"]),
-                self.score_text(policy),
-                *(f"{policy[part]:.2f}" for part in _PARTS),
-                policy["licence"],
-            ]
-            for policy in summary["policies"]
-        ]
-        columns = ["policy", "runs", self.score_heading, *_PARTS, "licence"]
-        note = (
+        (table,) = super().tables(summary)
+        table.notes.append(
             "A run's score is how well the robot followed, times how long it lasted. The pushes "
             "grow until nearly every robot falls."
         )
-        return [Table(summary["title"], columns, rows, [note])]
+        return [table]
 
 
 def _margin(scores: Sequence[float]) -> float:

@@ -17,7 +17,7 @@ from ....files.tables import Table
 from ....policies.source import PolicySource
 from ....sim.model import Physics
 from ....sim.robots import load_robot, robot_names
-from ....sim.tasks.script import PHYSICS, Script, ScriptPlan, ticks_in
+from ....sim.tasks.script import PHYSICS, ScriptPlan, ticks_in
 from ....sim.tasks.task import Plan
 from ...campaign.campaign import Campaign
 from ...campaign.options import LeggedOptions
@@ -37,6 +37,8 @@ from .scoring import (
     progress_shortfall,
 )
 from .sources import open_suite
+
+_ERRORS = ("vx_rmse", "vy_rmse", "wz_rmse")
 
 
 class ScenarioOptions(LeggedOptions):
@@ -130,20 +132,17 @@ class ScenarioScoring(Scoring):
     suite: ScenarioTests
     score_heading = "score (95%)"
 
-    @property
-    def score_columns(self) -> list[str]:
+    def __post_init__(self) -> None:
         columns = ["repeat", *MENLO_COLUMNS.values(), "lag_steps", "miss_m"]
-        columns += ["vx_rmse", "vy_rmse", "wz_rmse", "walk_progress", "turn_progress"]
-        return [*columns, COLUMNS[PASS_RATE]] if self.suite.asks_for_progress else columns
+        columns += [*_ERRORS, "walk_progress", "turn_progress"]
+        self.score_columns = (
+            [*columns, COLUMNS[PASS_RATE]] if self.suite.asks_for_progress else columns
+        )
 
     def score(self, finished: FinishedRun) -> RunScores:
         samples = diagnostics.Samples(finished.recorder)
         task = samples.task
-        errors = zip(
-            ("vx_rmse", "vy_rmse", "wz_rmse"),
-            samples.tracking_rmse().round(5).tolist(),
-            strict=True,
-        )
+        errors = zip(_ERRORS, samples.tracking_rmse().round(5).tolist(), strict=True)
         scores: dict[str, Any] = {name: round(value, 6) for name, value in metrics_of(task).items()}
         scores |= {"lag_steps": task.lag_steps, "miss_m": round(task.miss_m, 3), **dict(errors)}
         shares = progress_shares(samples.heading_velocity, *samples.scripted_commands())
@@ -160,8 +159,7 @@ class ScenarioScoring(Scoring):
     def _diagnose(self, finished: FinishedRun, samples: diagnostics.Samples) -> dict[str, Any]:
         """What `result.json` says of a cell beyond its row."""
         row, episode = self.suite.rows[finished.case.test], finished.recorder.episode
-        task = episode.task
-        assert isinstance(task, Script)
+        task = samples.task
         asked = np.array(task.plan.commands)
         applied = asked.copy()
         applied[:, 1:] = np.clip(
@@ -220,24 +218,17 @@ class ScenarioScoring(Scoring):
     def score_text(self, totals: Mapping[str, Any]) -> str:
         return f"{totals['score']:.3f} ({totals['ci95'][0]:.2f}-{totals['ci95'][1]:.2f})"
 
+    def cells(self, totals: Mapping[str, Any]) -> dict[str, str]:
+        return {
+            "passed": f"{totals['completed']}/{totals['runs']}",
+            self.score_heading: self.score_text(totals),
+            "survival time": f"{totals['survival_time']:.3f}",
+        }
+
     def tables(self, summary: dict[str, Any]) -> list[Table]:
-        policies = summary["policies"]
+        (overall,), policies = super().tables(summary), summary["policies"]
         categories = sorted({name for policy in policies for name in policy["categories"]})
-        overall = Table(
-            summary["title"],
-            ["policy", "passed", self.score_heading, "survival time", "licence"],
-            [
-                [
-                    p["policy"],
-                    f"{p['completed']}/{p['runs']}",
-                    self.score_text(p),
-                    f"{p['survival_time']:.3f}",
-                    p["licence"],
-                ]
-                for p in policies
-            ],
-            ["Each category weighs the same, and so does each test within it."],
-        )
+        overall.notes.append("Each category weighs the same, and so does each test within it.")
         if self.suite.asks_for_progress:
             overall.notes.append(
                 "To pass, the robot must end upright, having walked and turned at least a quarter "

@@ -1,7 +1,7 @@
 """The scores of the two waypoint tours."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ....files.tables import Table
@@ -17,6 +17,13 @@ MIN_COMPLETIONS_FOR_ERRORS = 5
 MIN_SHARE_FOR_EFFORT = 0.2
 _ERRORS = {"pos_err_cm": "position cm", "yaw_err_deg": "yaw °"}
 _EFFORT = {"energy_kj": "energy kJ", "vibration_mrads2": "vibration"}
+_SPEEDS = ("pelvis_speed_mps", "head_speed_mps")
+_BY_LEG = [
+    f"s{leg}_{kind}_{group}_{unit}"
+    for leg in range(tour90.LEGS)
+    for kind, unit in (("e", "j"), ("v", "krads2"))
+    for group in tour90.JOINT_GROUPS
+]
 
 
 def _mean(key: str, runs: Sequence[Run], weight: str | None = None) -> float | None:
@@ -25,18 +32,10 @@ def _mean(key: str, runs: Sequence[Run], weight: str | None = None) -> float | N
     return round(statistics.fmean(values, weights), 4) if runs else None
 
 
-def _add_column(table: Table, heading: str, cells: Sequence[str]) -> None:
-    """Inserts a column before the last one, which is the licence."""
-    for row, cell in zip([table.columns, *table.rows], [heading, *cells], strict=True):
-        row.insert(-1, cell)
-
-
 class TourScoring(Scoring):
     """Adds the errors at the waypoints."""
 
-    @property
-    def score_columns(self) -> list[str]:
-        return ["targets", *_ERRORS]
+    score_columns = ("targets", *_ERRORS)
 
     def score(self, finished: FinishedRun) -> RunScores:
         task = finished.recorder.episode.task
@@ -53,16 +52,16 @@ class TourScoring(Scoring):
     def _mean_error(self, key: str, runs: Sequence[Run]) -> float | None:
         return _mean(key, runs, weight="targets")
 
+    def cells(self, totals: Mapping[str, Any]) -> dict[str, str]:
+        mark = "*" if totals["errors_doubtful"] else ""
+        return super().cells(totals) | {
+            heading: "-" if totals[key] is None else f"{totals[key]:.1f}{mark}"
+            for key, heading in _ERRORS.items()
+        }
+
     def tables(self, summary: dict[str, Any]) -> list[Table]:
-        (table,), policies = super().tables(summary), summary["policies"]
-        for key, heading in _ERRORS.items():
-            marks = ["*" if p["errors_doubtful"] else "" for p in policies]
-            cells = [
-                "-" if p[key] is None else f"{p[key]:.1f}{mark}"
-                for p, mark in zip(policies, marks, strict=True)
-            ]
-            _add_column(table, heading, cells)
-        if any(policy["errors_doubtful"] for policy in policies):
+        (table,) = super().tables(summary)
+        if any(policy["errors_doubtful"] for policy in summary["policies"]):
             table.notes.append(
                 "* Fewer than five completions: falling early makes these errors look small."
             )
@@ -81,13 +80,7 @@ class TourScoring(Scoring):
 class Tour90Scoring(TourScoring):
     """Adds energy and vibration."""
 
-    @property
-    def score_columns(self) -> list[str]:
-        columns = [*super().score_columns, *_EFFORT, "pelvis_speed_mps", "head_speed_mps"]
-        for leg in range(tour90.LEGS):
-            columns += [f"s{leg}_e_{group}_j" for group in tour90.JOINT_GROUPS]
-            columns += [f"s{leg}_v_{group}_krads2" for group in tour90.JOINT_GROUPS]
-        return columns
+    score_columns = (*TourScoring.score_columns, *_EFFORT, *_SPEEDS, *_BY_LEG)
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
         summary = super().summarise(runs)
@@ -99,9 +92,8 @@ class Tour90Scoring(TourScoring):
     def _mean_error(self, key: str, runs: Sequence[Run]) -> float | None:
         return _mean(key, runs)
 
-    def tables(self, summary: dict[str, Any]) -> list[Table]:
-        tables = super().tables(summary)
-        for key, heading in _EFFORT.items():
-            cells = ["-" if p[key] is None else f"{p[key]:.2f}" for p in summary["policies"]]
-            _add_column(tables[0], heading, cells)
-        return tables
+    def cells(self, totals: Mapping[str, Any]) -> dict[str, str]:
+        return super().cells(totals) | {
+            heading: "-" if totals[key] is None else f"{totals[key]:.2f}"
+            for key, heading in _EFFORT.items()
+        }

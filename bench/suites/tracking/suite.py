@@ -214,10 +214,12 @@ class TrackingScoring(Scoring):
     suite: TrackingSuite
     merit_name = "return"
     score_heading = "return (95%)"
-
-    @property
-    def score_columns(self) -> list[str]:
-        return ["termination_reason", "termination_motion_t", *METRICS, "root_error_convention"]
+    score_columns = (
+        "termination_reason",
+        "termination_motion_t",
+        *METRICS,
+        "root_error_convention",
+    )
 
     def _trajectory_file(self, policy: str, case: Case) -> str:
         clip = self.suite.by_test[case.test]
