@@ -8,7 +8,7 @@ from ...files.atomic import write_json
 from ...files.documents import Schema, read_json, validate
 from ...files.errors import error_context
 from ...files.paths import InnerPath
-from ...files.tables import Table
+from ...files.tables import Table, grouped
 from ..campaign.results import ResultFolder
 from .rounds import Ending
 
@@ -132,10 +132,9 @@ class Outcome(Schema):
 
     def left_out(self) -> list[str]:
         """Returns a sentence for each reason why some checkpoints were not raced."""
-        groups: dict[tuple[Status, str], list[str]] = {}
-        for entry in (entry for entry in self.checkpoints if entry.problem):
-            groups.setdefault((entry.status, entry.problem), []).append(entry.policy)
+        groups = grouped(self.checkpoints, lambda entry: (entry.status, entry.problem))
         return [
-            f"{', '.join(labels)} ({status.replace('_', ' ')}): {problem}."
-            for (status, problem), labels in groups.items()
+            f"{', '.join(e.policy for e in entries)} ({status.replace('_', ' ')}): {problem}."
+            for (status, problem), entries in groups.items()
+            if problem
         ]

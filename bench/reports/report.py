@@ -9,6 +9,7 @@ import numpy as np
 
 from ...files.atomic import write_text
 from ...files.errors import error_context
+from ...files.tables import grouped
 from ...recordings.measures import MEASURES
 from ...sim.pushes import body_in_words
 from ..campaign.results import Results
@@ -73,9 +74,6 @@ def write_report(results: Results, summary: dict[str, Any], opening: str = "") -
                 "videos": [run for run in runs if videos and run.stem in videos],
             }
         )
-    by_test: dict[str, list[Any]] = {}
-    for case in cases:
-        by_test.setdefault(case.test, []).append(case)
     pairs = [policy["against_best"] for policy in policies if policy["against_best"]]
     replayed = folder_in_commands(folder.path)
     shown_tables = tables.score_tables(campaign.scoring, summary)
@@ -90,7 +88,7 @@ def write_report(results: Results, summary: dict[str, Any], opening: str = "") -
         in_own_folder=not replayed.parts,
         policies=policies,
         cases=cases,
-        by_test=by_test,
+        by_test=grouped(cases, lambda case: case.test),
         case_count=len(results.cases),
         survival=_survival_chart(policies, end_s),
         command=lambda run: replay_command(replayed, run.case, run.policy),

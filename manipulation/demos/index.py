@@ -1,6 +1,5 @@
 """`<embodiment>/index/*.jsonl`: one line for each demonstration."""
 
-from collections import defaultdict
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -10,6 +9,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from ...files.documents import parse_json, read_lines, validate
 from ...files.errors import InputError, error_context
+from ...files.tables import grouped
 from ..spec import ADAPT_DEMOS
 
 FILE_NAME = "heldout20_index.jsonl"
@@ -135,10 +135,7 @@ def read_index(embodiment: Path) -> Index:
             else:
                 rows.append(row)
                 places[row.key] = place
-    by_task: dict[int, list[IndexRow]] = defaultdict(list)
-    for row in rows:
-        by_task[row.task_id].append(row)
-    for task_id, task_rows in by_task.items():
+    for task_id, task_rows in grouped(rows, lambda row: row.task_id).items():
         if len(adapting := [row for row in task_rows if row.split == "adapt"]) != ADAPT_DEMOS:
             where = places[(adapting[ADAPT_DEMOS:] or task_rows)[0].key]
             problems.append(

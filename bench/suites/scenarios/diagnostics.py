@@ -1,11 +1,11 @@
 """Upstream's per-run diagnostics, from the recording. None of them affects a score."""
 
 import math
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
+from ....files.tables import grouped
 from ....recordings.recorder import Recorder
 from ....sim.falls import DOWN_HEIGHT_M, DOWN_TILT_COSINE
 from ....sim.pushes import Push
@@ -147,9 +147,6 @@ def _perturbations(samples: Samples) -> dict[str, Any]:
     pushes = samples.task.plan.pushes
     starts = [-math.inf, *(push.start_s for push in pushes), math.inf]
     events = [_response(samples, push, starts[i], starts[i + 2]) for i, push in enumerate(pushes)]
-    by_class = defaultdict(list)
-    for event in events:
-        by_class[event["alignClass"]].append(event)
     return {
         "total": len(events),
         "survived": sum(event["recovered"] is True for event in events),
@@ -160,7 +157,7 @@ def _perturbations(samples: Samples) -> dict[str, Any]:
         "meanPeakInstability": _mean_of(events, "peakInstability"),
         "byClass": {
             name: {"n": len(some), "meanScore": _mean_of(some, "score")}
-            for name, some in by_class.items()
+            for name, some in grouped(events, lambda event: event["alignClass"]).items()
         },
         "events": events,
     }

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +14,7 @@ import yaml
 from ....files.atomic import write_text
 from ....files.documents import line_of, problems_by_field, read_yaml
 from ....files.errors import InputError, error_context
+from ....files.tables import grouped
 from ....sim.terrain import Floor
 from .paths import ideal_path
 from .schema import Benchmark, Row
@@ -212,12 +212,10 @@ def _check_selectors(
 
 def write_rows(folder: Path, rows: Sequence[dict[str, Any]]) -> None:
     """Replaces the file of each category that has rows here."""
-    lines = defaultdict(list)
-    for row in rows:
-        lines[row["config"]].append(json.dumps(row, separators=(",", ":")) + "\n")
     with error_context(folder):
-        for category, texts in lines.items():
-            write_text(folder / "data" / category / "test.jsonl", "".join(texts))
+        for category, some in grouped(rows, lambda row: row["config"]).items():
+            lines = (json.dumps(row, separators=(",", ":")) + "\n" for row in some)
+            write_text(folder / "data" / category / "test.jsonl", "".join(lines))
 
 
 def write_benchmark(folder: Path, benchmark: dict[str, Any]) -> None:

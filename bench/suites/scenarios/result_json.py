@@ -1,12 +1,12 @@
 """Upstream's `result.json`, which its own tools can read."""
 
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from ....files.atomic import atomic_file
+from ....files.tables import grouped
 from ....policies.source import PolicySource
 from ...campaign.campaign import Campaign
 from ...campaign.runs import Case, Journal, Run, run_stem
@@ -62,9 +62,6 @@ def _cell(journal: Journal, key: str, run: Run, *, diagnosed: bool) -> bytes:
 
 def _per_test(suite: ScenarioTests, runs: Sequence[Run]) -> list[dict[str, Any]]:
     tallies = {metric: suite.tallies(runs, metric) for metric in suite.metrics}
-    by_test: dict[str, list[Run]] = defaultdict(list)
-    for run in runs:
-        by_test[run.case.test].append(run)
     return [
         {
             "testId": test,
@@ -76,7 +73,7 @@ def _per_test(suite: ScenarioTests, runs: Sequence[Run]) -> list[dict[str, Any]]
             "missedGoal": [run.scores.get("miss_m") or None for run in repeats],
             "metrics": {metric: tallies[metric][test]._asdict() for metric in suite.metrics},
         }
-        for test, repeats in by_test.items()
+        for test, repeats in grouped(runs, lambda run: run.case.test).items()
     ]
 
 

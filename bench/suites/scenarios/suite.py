@@ -1,7 +1,7 @@
 """A scenario suite, as the runner sees it."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ from ....files.atomic import write_bytes
 from ....files.documents import split_commas
 from ....files.errors import InputError
 from ....files.phrases import some_of
-from ....files.tables import Table
+from ....files.tables import Table, grouped
 from ....policies.source import PolicySource
 from ....sim.model import Physics
 from ....sim.robots import load_robot, robot_names
@@ -193,9 +193,7 @@ class ScenarioScoring(Scoring):
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
         metric = PASS_RATE if self.suite.asks_for_progress else "survival_rate@2"
         rate, time = (aggregate(self.suite.tallies(runs, m)) for m in (metric, "survival_time@2"))
-        by_category = defaultdict(list)
-        for run in runs:
-            by_category[self.suite.rows[run.case.test].config].append(run)
+        by_category = grouped(runs, lambda run: self.suite.rows[run.case.test].config)
         return {
             "score": rate["value"],
             "ci95": rate["ci95"],

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from ....files.atomic import atomic_file, write_json
 from ....files.errors import InputError, Notify, error_context
-from ....files.tables import spreadsheet_text
+from ....files.tables import grouped, spreadsheet_text
 from .clips import MOTION_DECODE
 from .metrics import METRICS, ROOT_CONVENTION, metrics_of
 from .trajectories import read_trajectory
@@ -57,13 +58,6 @@ def _spread(rows: Sequence[Row], *, flat: bool = False) -> dict[str, Any]:
     return summary
 
 
-def _grouped(rows: Sequence[Row], column: str) -> dict[str, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row[column]].append(row)
-    return groups
-
-
 def _write_split(folder: Path, rows: Sequence[Row]) -> dict[str, Any]:
     for name, columns in (("runs.csv", _RUN_COLUMNS), ("tracking_metrics.csv", _METRIC_COLUMNS)):
         with (
@@ -73,8 +67,9 @@ def _write_split(folder: Path, rows: Sequence[Row]) -> dict[str, Any]:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(columns)
             writer.writerows([spreadsheet_text(row[c]) for c in columns] for row in rows)
-    per_policy = {name: _spread(some, flat=True) for name, some in _grouped(rows, "policy").items()}
-    per_config = {path: _spread(some) for path, some in _grouped(rows, "policy_config").items()}
+    by_policy, by_config = (grouped(rows, itemgetter(key)) for key in ("policy", "policy_config"))
+    per_policy = {name: _spread(some, flat=True) for name, some in by_policy.items()}
+    per_config = {path: _spread(some) for path, some in by_config.items()}
     summary = {"global": _spread(rows), "per_policy": per_policy}
     write_json(folder / "summary.json", summary)
     write_json(
