@@ -216,7 +216,7 @@ def read_lines(path: Path, max_bytes: int = MAX_BYTES) -> list[tuple[int, str]]:
         try:
             lines = path.read_text(encoding="utf-8-sig").split("\n")
         except UnicodeDecodeError:
-            raise InputError("not UTF-8 text; save it as that") from None
+            raise InputError("not UTF-8 text; save it as UTF-8") from None
     return [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
 
 
@@ -275,6 +275,13 @@ def validate(model: type[ModelT], document: Any) -> ModelT:
     except pydantic.ValidationError as error:
         problems = [": ".join(filter(None, item)) for item in problems_by_field(error).items()]
         raise InputError("; ".join(problems[:5])) from None
+
+
+def read_json_as(model: type[ModelT], path: Path, max_bytes: int = MAX_BYTES) -> ModelT:
+    """Reads a JSON file as `model`. An error names the file and the wrong fields."""
+    document = read_json(path, max_bytes)
+    with error_context(path):
+        return validate(model, document)
 
 
 def with_overrides(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

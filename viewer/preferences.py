@@ -6,7 +6,7 @@ from pathlib import Path
 import platformdirs
 
 from ..files.atomic import write_text
-from ..files.documents import Schema, read_json, validate
+from ..files.documents import Schema, read_json_as
 from ..files.errors import InputError
 
 
@@ -29,7 +29,7 @@ def _path() -> Path:
 def read_preferences() -> Preferences:
     """The stored preferences, or the defaults if there are none that can be read."""
     with contextlib.suppress(InputError, OSError):
-        return validate(Preferences, read_json(_path()))
+        return read_json_as(Preferences, _path())
     return Preferences()
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...files.atomic import write_json
-from ...files.documents import Schema, read_json, validate
+from ...files.documents import Schema, read_json_as
 from ...files.errors import error_context
 from ...recordings import migrations
 from .campaign import Campaign
@@ -53,11 +53,8 @@ class Progress(NamedTuple):
 
 
 def _read(folder: Path, campaign: Campaign, journal: Journal) -> list[_Planned]:
-    entries = []
-    if (path := folder / "planned.json").exists():
-        document = read_json(path, MAX_BYTES)
-        with error_context(path):
-            entries = validate(list[_Planned], document)
+    path = folder / "planned.json"
+    entries = read_json_as(list[_Planned], path, MAX_BYTES) if path.exists() else []
     planned = {label for entry in entries for label in entry.policies}
     if unplanned := {
         label: journal.cases_of(label) for label in campaign.labels if label not in planned

@@ -2,6 +2,7 @@
 
 `campaign.json` says how its runs are made, `planned.json` which runs it should have, and
 `runs.jsonl` holds them, one line each, appended as they end. Everything else can be written again
+from ...files.documents import read_json_as
 from those.
 """
 
@@ -152,11 +153,8 @@ class Results(Journal):
 
     def race_verdicts(self) -> dict[str, str]:
         """Returns what `pick` found of each policy, best first, or nothing if this is no race."""
-        if not (path := self.folder.race).exists():
-            return {}
-        document = read_json(path, MAX_BYTES)
-        with error_context(path):
-            return validate(_Race, document).verdicts
+        path = self.folder.race
+        return read_json_as(_Race, path, MAX_BYTES).verdicts if path.exists() else {}
 
     @property
     def advice_to_finish(self) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...diagnosis.preflight import card
 from ...diagnosis.preflight.running import IMPERFECT
 from ...diagnosis.routine import Subject
-from ...files.documents import read_json, validate
+from ...files.documents import read_json_as
 from ...files.errors import InputError
 from ...files.paths import file_stem
 from ...policies.source import PolicySource
@@ -21,7 +21,7 @@ from .request import PickRequest
 
 def _stored_card(folder: Path, policy: PolicySource, conditions: Conditions) -> card.Card | None:
     with suppress(InputError, ValueError):  # Then the preflight is run again.
-        stored = validate(card.Preflight, read_json(folder / DOCUMENT))
+        stored = read_json_as(card.Preflight, folder / DOCUMENT)
         (found,) = stored.policies
         is_whole = (folder / REPORT).exists() and not found.finding("lost")
         if is_whole and found.digest == policy.digest and stored.imperfect_robot == conditions:
@@ -34,10 +34,8 @@ def preflight_of(
 ) -> Preflight:
     """Runs a finalist's preflight under the race's flags, unless the folder has that very one."""
     place = Path("preflight", file_stem(policy.label))
-    folder, conditions = (
-        request.folder / place,
-        request.suite_options.conditions(Physics(), IMPERFECT),
-    )
+    folder = request.folder / place
+    conditions = request.suite_options.conditions(Physics(), IMPERFECT)
     if not (found := _stored_card(folder, policy, conditions)):
         subject = Subject(policy, request.campaign.robot)
         written = write_preflight([subject], conditions, request.options, folder, on_progress)

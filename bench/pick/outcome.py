@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from ...diagnosis.finding import Level
 from ...files.atomic import write_json
-from ...files.documents import Schema, read_json, validate
+from ...files.documents import Schema
 from ...files.errors import error_context
 from ...files.paths import InnerPath
 from ...files.tables import Table, grouped
@@ -85,15 +85,6 @@ class Outcome(Schema):
     """Of those that have runs, in the same order. The summary and `compare` follow it."""
     notes: list[str] = []
     warnings: list[str] = []
-
-    @staticmethod
-    def read(folder: Path) -> "Outcome | None":
-        """Reads a folder's outcome, if it is a race's."""
-        if not (path := ResultFolder(folder).race).exists():
-            return None
-        document = read_json(path)
-        with error_context(path):
-            return validate(Outcome, document)
 
     def write(self, folder: Path) -> None:
         """Writes `pick.json`."""

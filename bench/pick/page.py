@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...files.documents import read_json_as
 from ...recordings.measures import MEASURES
 from ..campaign.results import Results
 from ..reports.chart import Chart, shortened
@@ -86,8 +87,9 @@ def _measure_charts(axis: _Axis) -> list[Chart]:
 
 def race_section(results: Results) -> str:
     """Returns the HTML with which a race's report opens. For any other folder it is empty."""
-    if not (outcome := Outcome.read(results.folder.path)):
+    if not results.folder.race.exists():
         return ""
+    outcome = read_json_as(Outcome, results.folder.race)
     axis = _Axis([entry for entry in outcome.checkpoints if entry.status != "unusable"])
     return render(
         "pick.html",

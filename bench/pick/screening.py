@@ -10,7 +10,7 @@ from ...diagnosis.check_result import CheckResult
 from ...diagnosis.jobs import Job, open_workers, ready_for
 from ...diagnosis.routine import Subject
 from ...files.atomic import write_json
-from ...files.documents import read_json, validate
+from ...files.documents import read_json_as
 from ...files.errors import InputError, UnavailableError, error_context
 from ...files.user_files import without_folders
 from ...policies.source import PolicySource
@@ -61,7 +61,7 @@ def _lost(job: Job, reason: str) -> tuple[str, InputError]:
 
 def _stored_verdicts(folder: Path) -> dict[str, str]:
     with suppress(InputError):  # Without them, the checks are run again.
-        return validate(dict[str, str], read_json(folder / CHECKS))
+        return read_json_as(dict[str, str], folder / CHECKS)
     return {}
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pydantic
 
-from ...files.documents import read_json, validate
-from ...files.errors import InputError, error_context
+from ...files.documents import read_json_as
+from ...files.errors import InputError
 from ..conventions import CONVENTIONS
 from ..hand import Hand
 from . import lerobot
@@ -60,10 +60,7 @@ class _Manifest(pydantic.BaseModel):
 def _stated(path: Path) -> dict[int, AttemptKey]:
     if not path.is_file():
         raise InputError(f"{path} is missing, so nothing joins the episodes to the index")
-    document = read_json(path, max_bytes=100_000_000)
-    with error_context(path):
-        records = validate(_Manifest, document).records
-    if not records:
+    if not (records := read_json_as(_Manifest, path, max_bytes=100_000_000).records):
         line = path.read_bytes().partition(b'"records"')[0].count(b"\n") + 1
         raise InputError(f"{path}:{line}: it has no records, although there are episodes")
     return {one.episode_index: AttemptKey(one.task_id, one.attempt_id) for one in records}

@@ -5,14 +5,14 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pydantic
 import yaml
 
 from ....files.atomic import write_text
-from ....files.documents import line_of, problems_by_field, read_yaml
+from ....files.documents import line_of, problems_by_field, read_lines, read_yaml
 from ....files.errors import InputError, error_context
 from ....files.tables import grouped
 from ....sim.terrain import Floor
@@ -22,8 +22,6 @@ from .schema import Benchmark, Row
 MAX_ROWS = 5000
 MAX_FILE_BYTES = 20_000_000
 _USUAL_COMMANDS = {"vx": 1.5, "vy": 1.5, "wz": 0.8}
-
-ModelT = TypeVar("ModelT", bound=pydantic.BaseModel)
 
 
 @dataclass
@@ -95,25 +93,18 @@ def _documents(folder: Path, suite: SuiteFiles) -> Iterator[tuple[str, str, Any]
     count = 0
     for path in (category / "test.jsonl" for category in categories):
         try:
-            if path.stat().st_size > MAX_FILE_BYTES:
-                errors.append(f"{path}: larger than the limit of 20 MB")
-                continue
-            lines = path.read_text(encoding="utf-8-sig").split("\n")
-        except OSError as error:
-            errors.append(f"{path}: {error.strerror}")
+            lines = read_lines(path, MAX_FILE_BYTES)
+        except InputError as error:
+            errors.append(str(error))
             continue
-        except UnicodeDecodeError:
-            errors.append(f"{path}: not UTF-8 text; save it as UTF-8")
-            continue
-        if not (filled := sum(bool(line.strip()) for line in lines)):
+        if not lines:
             suite.warnings.append(f"{path}: it has no tests, so its category is left out")
-        if (count := count + filled) > MAX_ROWS:
+        if (count := count + len(lines)) > MAX_ROWS:
             errors.append(f"{path}: the suite has more than the limit of {MAX_ROWS:,} rows")
             return
-        for number, line in enumerate(lines, 1):
+        for number, line in lines:
             try:
-                if line.strip():
-                    yield f"{path}:{number}", path.parent.name, json.loads(line)
+                yield f"{path}:{number}", path.parent.name, json.loads(line)
             except (ValueError, RecursionError) as error:
                 reason = getattr(error, "msg", "nested too deeply")
                 errors.append(
