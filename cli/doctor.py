@@ -7,11 +7,10 @@ import sys
 from contextlib import closing
 
 from ..files import assets, watchdog
-from ..files.cores import usable_cores
 from ..files.errors import InputError, UnavailableError
 from ..files.paths import cache_folder
 from ..files.versions import versions
-from ..files.workers import JobFailedError, Worker
+from ..files.workers import JobFailedError, Worker, usable_cores
 from ..policies import catalogue
 from ..rendering.captions import cjk_font_path
 from ..rendering.headless import describe_backend, gl_workers

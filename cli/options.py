@@ -16,8 +16,8 @@ from ..bench.campaign.selection import (
     split_paths,
 )
 from ..diagnosis.options import ConditionOptions
-from ..files.cores import usable_cores
 from ..files.errors import InputError
+from ..files.workers import usable_cores
 from ..policies.policy import load_policy, load_stored_policy
 from ..policies.source import PolicySource
 from ..recordings.recording import Recording

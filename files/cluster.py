@@ -8,6 +8,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from typing import Any
 import distributed
 from distributed.comm.addressing import get_address_host
 
+from .atomic import write_bytes
 from .errors import InputError, UnavailableError
 from .user_files import SENT_FILES
 from .versions import versions
@@ -23,29 +25,23 @@ from .workers import Worker
 CONNECT_S = 15
 
 
+@dataclass(eq=False, repr=False)
 class _RunPlugin(distributed.WorkerPlugin):
     """Does jobs on each of Dask's workers, those that join later included.
 
     Each thread has a process of its own, since a crash would otherwise take the worker down.
     """
 
-    def __init__(
-        self,
-        work: Callable[[Any], Any],
-        if_lost: Callable[[Any, str], Any] | None,
-        hang_timeout_s: float,
-        files: dict[str, bytes],
-    ) -> None:
-        self._work, self._if_lost, self._files = work, if_lost, files
-        self._hang_timeout_s = hang_timeout_s
-        self._versions = versions()
+    _work: Callable[[Any], Any]
+    _if_lost: Callable[[Any, str], Any] | None
+    _hang_timeout_s: float
+    _files: dict[str, bytes]
+    _versions: dict[str, str] = field(default_factory=versions)
 
     def setup(self, worker: Any) -> None:
         self._store = tempfile.TemporaryDirectory(prefix="inputs-", dir=worker.local_directory)
         for name, content in self._files.items():
-            path = Path(self._store.name, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
+            write_bytes(Path(self._store.name, name), content)
         self._workers: dict[int, Worker[Any, Any]] = {}
 
     def teardown(self, worker: Any) -> None:

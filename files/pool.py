@@ -9,11 +9,10 @@ from typing import Generic, Protocol
 
 from pydantic import ConfigDict, Field
 
-from .cores import usable_cores
 from .documents import Schema
 from .errors import requires_extra
 from .user_files import UserFiles
-from .workers import HANG_TIMEOUT_S, JobT, ResultT, Worker
+from .workers import HANG_TIMEOUT_S, JobT, ResultT, Worker, usable_cores
 
 
 class WorkerOptions(Schema):
@@ -99,7 +98,7 @@ def open_pool(
     options: WorkerOptions,
     if_lost: Callable[[JobT, str], ResultT] | None = None,
     *,
-    files: Iterable[UserFiles | None] = (),
+    files: Iterable[UserFiles] = (),
     store: Path | None = None,
 ) -> Iterator[Pool[JobT, ResultT]]:
     """Yields a pool whose workers apply `work`, which is sent to each of them once, to its jobs.
@@ -110,11 +109,7 @@ def open_pool(
     if options.scheduler:
         with requires_extra("cluster", "--scheduler"):
             from .cluster import Cluster
-        contents = {
-            name: content
-            for each in filter(None, files)
-            for name, content in each.contents(store).items()
-        }
+        contents = dict(item for each in files for item in each.contents(store).items())
         pool = Cluster(options.scheduler, work, if_lost, options.hang_timeout, contents)
     else:
         pool = LocalPool(work, options, if_lost)
@@ -123,13 +118,8 @@ def open_pool(
 
 
 def map_unordered(
-    work: Callable[[JobT], ResultT],
-    jobs: Iterable[JobT],
-    options: WorkerOptions,
-    if_lost: Callable[[JobT, str], ResultT] | None = None,
-    *,
-    files: Iterable[UserFiles | None] = (),
+    work: Callable[[JobT], ResultT], jobs: Iterable[JobT], options: WorkerOptions
 ) -> Iterator[ResultT]:
     """Does some jobs in a pool of their own, and yields the results as they finish."""
-    with open_pool(work, options, if_lost, files=files) as pool:
+    with open_pool(work, options) as pool:
         yield from pool.map(jobs)

@@ -30,6 +30,13 @@ HANG_TIMEOUT_S = 60.0
 _PR_SET_PDEATHSIG = 1
 
 
+def usable_cores() -> int:
+    """Returns the number of cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 class WorkerLostError(InputError):
     """A job's process hung or crashed. The message says which, and where."""
 
@@ -46,9 +53,10 @@ class Worker(Generic[JobT, ResultT]):
         work: Callable[[JobT], ResultT],
         environment: Mapping[str, str] | None = None,
         *,
-        hang_timeout_s: float = HANG_TIMEOUT_S,
+        hang_timeout_s: float | None = None,
         quiet: bool = False,
     ) -> None:
+        """`hang_timeout_s` is the value of `--hang-timeout`, where the command has that flag."""
         self._hang_timeout_s = hang_timeout_s
         self._stderr = subprocess.DEVNULL if quiet else None
         self._work, self._process, self._closed = work, None, False
@@ -70,7 +78,7 @@ class Worker(Generic[JobT, ResultT]):
             self._log.write_bytes(b"")
             # Not PYTHONPATH, with which Python would run a sitecustomize.py that lies there.
             program = "import sys; sys.path[:] = sys.argv[2:]; "
-            program += f"import {__name__} as w; w._serve({self._hang_timeout_s})"
+            program += f"import {__name__} as w; w._serve({self._hang_timeout_s or HANG_TIMEOUT_S})"
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", program, self._log, *map(os.path.abspath, sys.path)],
                 stdin=subprocess.PIPE,
@@ -127,7 +135,8 @@ class Worker(Generic[JobT, ResultT]):
         places = re.findall(r'most recent call first\):\n +File "(.*)", line (\d+)', stack)
         where = f" in {Path(places[-1][0]).name}, line {places[-1][1]}" if places else ""
         if stack.startswith("Timeout"):
-            return f"it hung{where}; raise --hang-timeout if it is only slow"
+            advice = "; raise --hang-timeout if it is only slow" if self._hang_timeout_s else ""
+            return f"it hung{where}{advice}"
         how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         return f"its process died ({how}){where}"
 

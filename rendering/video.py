@@ -14,9 +14,9 @@ import imageio_ffmpeg
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from ..files.cores import usable_cores
 from ..files.documents import Schema
 from ..files.errors import InputError, UnavailableError
+from ..files.workers import usable_cores
 from .camera import Camera, Rect, parse_size
 from .captions import BACKGROUND, WHITE, Caption, paint, rgb_bytes
 from .headless import OnProgress, drawn_file, gl_workers

@@ -7,8 +7,8 @@ from ..diagnosis import check, shrink
 from ..diagnosis.check_trials import CheckTrial, CheckTrials
 from ..diagnosis.finding import Finding
 from ..diagnosis.routine import Subject
-from ..files.cores import usable_cores
 from ..files.pool import WorkerOptions
+from ..files.workers import usable_cores
 from ..recordings.recording import Recording
 from ..recordings.storage import load_recording
 from ..rendering.headless import OnProgress

@@ -6,10 +6,10 @@ so the first actions of every run are kept too, and one run's are made again bef
 extended.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,11 @@ class Inspection(NamedTuple):
     """Why its process hung or crashed while loading, if it did."""
 
 
+def _in_fresh_process(work: Callable[[Any], Any], job: Any, hang_timeout_s: float) -> Any:
+    with closing(Worker(work, hang_timeout_s=hang_timeout_s)) as worker:
+        return worker(job)
+
+
 def _inspect(campaign: Campaign, job: tuple[str, Case]) -> Inspection:
     setup, opened = campaign.setup(*job), OpenedFiles()
     episode = Episode(setup, load_policy)
@@ -48,11 +53,10 @@ def _inspect(campaign: Campaign, job: tuple[str, Case]) -> Inspection:
 
 def inspect_adapter(campaign: Campaign, job: tuple[str, Case], hang_timeout_s: float) -> Inspection:
     """Loads an adapter in a fresh process. An exception from its code is raised as `InputError`."""
-    with closing(Worker(partial(_inspect, campaign), hang_timeout_s=hang_timeout_s)) as worker:
-        try:
-            return worker(job)
-        except WorkerLostError as error:
-            return Inspection({}, load_error=f"while loading, {error}")
+    try:
+        return _in_fresh_process(partial(_inspect, campaign), job, hang_timeout_s)
+    except WorkerLostError as error:
+        return Inspection({}, load_error=f"while loading, {error}")
 
 
 def _opening_actions(campaign: Campaign, run: Run) -> list[float]:
@@ -70,12 +74,7 @@ def acts_differently(campaign: Campaign, run: Run, hang_timeout_s: float) -> boo
     An adapter that is merely random differs from itself too, so a difference counts only if three
     fresh processes agree on it.
     """
-
-    def probe() -> list[float]:
-        with closing(
-            Worker(partial(_opening_actions, campaign), hang_timeout_s=hang_timeout_s)
-        ) as worker:
-            return worker(run)
+    probe = partial(_in_fresh_process, partial(_opening_actions, campaign), run, hang_timeout_s)
 
     def agree(first: list[float], second: list[float]) -> bool:
         return len(first) == len(second) and np.allclose(first, second, 0, _ACTION_TOLERANCE_RAD)
