@@ -82,8 +82,7 @@ def _describe(request: Request, json: bool) -> None:
     runs = sum(1 for _ in missing_runs(campaign, cases, results))
     for note in campaign.notes:
         notify(note)
-    for warning in campaign.warnings:
-        warn(warning)
+    warn(*campaign.warnings)
     if json:
         facts = {"title": campaign.title, "policies": labels, "cases": len(cases), "runs": runs}
         print_json(facts | {"out": str(out)})

@@ -47,9 +47,7 @@ def _print(result: CheckResult) -> None:
     print_tables([_trial_table(f"Trials on {result.robot}", result, _notes(result))])
     if fixed := result.fixed:
         print_tables([_trial_table("The same trials, with the fix", fixed, [])])
-    for warning in result.warnings:
-        if warning not in result.explanation:
-            warn(warning)
+    warn(*(warning for warning in result.warnings if warning not in result.explanation))
     print(result.verdict)
     if fixed and fixed.path:
         print(f"The fixed policy is {fixed.path}. To drive it: {command_line(fixed.path)}")

@@ -46,8 +46,7 @@ def compare(
         print_json(found)
     else:
         print_tables(comparison_tables(found, results.campaign.scoring))
-    for gap in found["incomplete"]:
-        warn(f"{gap}.")
+    warn(*(f"{gap}." for gap in found["incomplete"]))
     if not fail_if_worse:
         return 0
     if found["worse"]:

@@ -59,22 +59,8 @@ def warn_of_assumptions(policies: Sequence[PolicySource]) -> None:
         f"{key}: {what}" for policy in policies for key, what in policy.assumed.items()
     )
     if notes:
-        notify(
-            "\n  ".join(
-                [
-                    "Assumed, since the files do not say (`surefoot policies import` lets "
-                    "you edit):",
-                    *notes,
-                ]
-            )
-        )
-
-
-def one_policy(sources: list[PolicySource], argument: str) -> PolicySource:
-    """Returns the only policy that `argument` stood for, and refuses several."""
-    if len(sources) != 1:
-        raise InputError(f"{argument} holds {len(sources)} policies; name one file")
-    return sources[0]
+        heading = "Assumed, since the files do not say (`surefoot policies import` lets you edit):"
+        notify("\n  ".join([heading, *notes]))
 
 
 def stored_policy_loader(trust_code: bool) -> PolicyLoader:

@@ -34,9 +34,10 @@ def notify(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def warn(message: str) -> None:
-    """Prints a warning to stderr."""
-    _console(stderr=True).print(f"Warning: {message}", style="yellow", soft_wrap=True)
+def warn(*messages: str) -> None:
+    """Prints warnings to stderr."""
+    for message in messages:
+        _console(stderr=True).print(f"Warning: {message}", style="yellow", soft_wrap=True)
 
 
 def print_json(value: Any) -> None:

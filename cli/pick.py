@@ -51,20 +51,15 @@ def _pick(
     request = PickRequest.of(policies, suite, out, values, notify)
     options.warn_of_assumptions(request.campaign.policies)
     outcome = run_pick(request, notify, share_done)
-    for warning in outcome.warnings:
-        warn(warning)
+    warn(*outcome.warnings)
     if outcome.best:
-        _say_where(outcome, request)
+        notify(f"Report: {request.folder / 'report.html'}")
+        notify(f"Watch it: {replay_command(request.folder, request.cases[0], outcome.best[0])}")
     if json:
         print_json(outcome.as_data(request.folder))
     else:
         _print(outcome)
     return int(not outcome.best)
-
-
-def _say_where(outcome: Outcome, request: PickRequest) -> None:
-    notify(f"Report: {request.folder / 'report.html'}")
-    notify(f"Watch it: {replay_command(request.folder, request.cases[0], outcome.best[0])}")
 
 
 def _print(outcome: Outcome) -> None:

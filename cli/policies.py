@@ -12,7 +12,7 @@ from ..files.names import as_argument, command_line
 from ..files.tables import Table
 from ..policies import catalogue
 from ..policies.importers.export import ImportOptions
-from ..policies.lookup import PolicyFinder
+from ..policies.lookup import PolicyFinder, only_one
 from ..policies.pairing import default_robot
 from ..policies.policy import LoadedPolicy
 from ..policies.writing import write_policy
@@ -121,7 +121,7 @@ def import_(
     terms = {theirs: ours for theirs, _, ours in (pair.partition("=") for pair in term)}
     given = ImportOptions(find_robot(robot, notify) if robot else None, split_commas(joints), terms)
     finder = PolicyFinder(given, trust_code=trust_code)
-    source = options.one_policy(finder.find(path), path)
+    source = only_one(finder.find(path), path)
     has_robot = finder.stated_robot(source) and not source.file.manipulator
     robot_source = finder.settle_robot([source], notify) if has_robot else None
     if not has_robot:

@@ -79,8 +79,7 @@ def write_and_print(results: Results, clips: int | None, json: bool) -> dict[str
         print_tables([*scores, *tables.measures_table(summary, tables.MAIN_MEASURES)])
         if causes := tables.causes_table(summary):
             print_tables(causes, text_columns=2)
-    for warning in summary["warnings"]:
-        warn(warning)
+    warn(*summary["warnings"])
     if clips != 0:
         _film_failures(results, clips)
         write_report(results, summary, opening)

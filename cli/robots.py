@@ -90,8 +90,7 @@ def show(
     else:
         print_tables([_overview(facts)], text_columns=2)
         print_tables([_joint_table(facts, source.origins())])
-    for warning in source.warnings:
-        warn(warning)
+    warn(*source.warnings)
     if picture:
         from ..rendering.picture import write_picture
 
@@ -115,8 +114,7 @@ def import_(robot: str, /, *, output: options.Output = Path("robot.yaml")) -> No
     source = find_robot(robot, notify)
     load_robot(source)
     write_robot(source, path)
-    for warning in source.warnings:
-        warn(warning)
+    warn(*source.warnings)
     notify(f"Wrote {path}\nNext: {command_line('robots', 'show', path)}")
 
 

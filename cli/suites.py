@@ -7,6 +7,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
+from ..bench.campaign.planning import note_shadowed_suite
 from ..bench.campaign.results import Results
 from ..bench.campaign.suite import SUITES
 from ..bench.suites.scenarios import calibration, publishing
@@ -52,6 +53,7 @@ def list_(
             ],
         )
     else:
+        note_shadowed_suite(suite, notify)
         opened = open_suite(suite, _loaded(robot))
         rows = [
             [test, opened.rows[test].name, f"{opened.rows[test].duration:g}", str(s.repeats)]
@@ -78,6 +80,7 @@ def pull(suite: str, folder: Path | None = None, /, *, robot: options.Robot = No
         Default: benchmarks/NAME.
     """
     folder = folder or Path("benchmarks", file_stem(Path(suite.partition("@")[0]).name))
+    note_shadowed_suite(suite, notify)
     copy_suite(suite, folder, _loaded(robot))
     notify(f"Wrote {folder}")
 
@@ -111,9 +114,8 @@ def validate(suite: str, /, *, robot: options.Robot = None, json: options.Json =
                 "runs": len(cases),
             }
         )
-        return 2 * bool(files.errors)
-    for warning in files.warnings:
-        warn(warning)
+        return 2 if files.errors else 0
+    warn(*files.warnings)
     files.raise_errors()
     print(
         f"{suite} is valid: {len({case.test for case in cases})} tests, "
@@ -144,6 +146,7 @@ def calibrate(
         The reference policy.
     """
     flags = flags or calibration.CalibrateOptions()
+    note_shadowed_suite(suite, notify)
     reference = flags.subject(policy, notify, "walker")
     progress = partial(with_progress, description="Calibrating")
     found, out = calibration.calibrate(suite, reference, flags, warn, progress)

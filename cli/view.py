@@ -87,8 +87,7 @@ def view(
     window.require_display()
     running = [run.recorder.episode.policy for run in work.session.runs if run.recorder]
     loaded = [policy for policy in running if isinstance(policy, LoadedPolicy)]
-    for warning in dict.fromkeys(warning for policy in loaded for warning in policy.warnings):
-        warn(warning)
+    warn(*dict.fromkeys(warning for policy in loaded for warning in policy.warnings))
     work.opened.replace(policies, robot)
     launch.run_window(work, seconds=seconds, scale=scale, record=record)
 

@@ -11,13 +11,12 @@ from ..files.errors import InputError, Notify
 from ..files.names import as_argument
 from ..files.pool import Pool, WorkerOptions, open_pool
 from ..policies.companions import OpenedFiles, companions_of
-from ..policies.lookup import find_policies_and_robot
+from ..policies.lookup import find_policies_and_robot, only_one
 from ..policies.policy import LoadedPolicy
 from ..sim.control import Role
 from ..sim.robots import load_robot
 from .routine import Subject
 
-"""Tells the user something."""
 ProgressBar = Callable[[Iterable[Any], int], Iterable[Any]]
 """Passes on a given number of results, and shows how many have come."""
 
@@ -47,9 +46,7 @@ class TrialOptions(WorkerOptions):
 
     def subject(self, policy: str, notify: Notify, role: Role | None = None) -> Subject:
         """Finds one policy, and refuses a name that stands for several."""
-        if len(found := self.subjects([policy], notify, role)) > 1:
-            raise InputError(f"{policy} holds {len(found)} policies; name one file")
-        return found[0]
+        return only_one(self.subjects([policy], notify, role), policy)
 
 
 class Job(NamedTuple):

@@ -8,8 +8,10 @@ import os
 import shlex
 from pathlib import Path
 
+Argument = str | os.PathLike[str]
 
-def as_argument(name_or_path: str | os.PathLike[str]) -> str:
+
+def as_argument(name_or_path: Argument) -> str:
     """Returns what a user would type for it. A path object is always a path, never a name."""
     text = os.fspath(name_or_path)
     if isinstance(name_or_path, str) or os.path.dirname(text) or not text.strip("."):  # noqa: PTH120

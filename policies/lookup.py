@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ..files import assets, hub
 from ..files.errors import InputError, Notify, UnavailableError, unknown_name
-from ..files.names import as_argument, shadowing_note
+from ..files.names import Argument, as_argument, shadowing_note
 from ..sim.control import Role
 from ..sim.episode import require_role
 from ..sim.robots import RobotSource, find_robot
@@ -21,7 +21,7 @@ from .pairing import can_drive, default_robot, is_meant_for, shared_robot, with_
 from .reader import PolicyReader
 from .source import PolicySource
 
-Argument = str | os.PathLike[str]
+FoundT = TypeVar("FoundT")
 
 
 @dataclass(frozen=True)
@@ -221,6 +221,13 @@ class PolicyFinder:
         if len(sources) == 1:
             return [sources[0].relabelled(name, str(pinned))]
         return [source.relabelled(f"{name}/{source.label}", str(pinned)) for source in sources]
+
+
+def only_one(found: Sequence[FoundT], argument: str) -> FoundT:
+    """Returns the only policy that `argument` stood for, and refuses several."""
+    if len(found) != 1:
+        raise InputError(f"{argument} holds {len(found)} policies; name one file")
+    return found[0]
 
 
 def _depends_on_the_robot(argument: str) -> bool:

@@ -8,15 +8,13 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from ...files.errors import InputError, Notify
-from ...files.names import as_argument
+from ...files.names import Argument, as_argument
 from ...files.pool import WorkerOptions
 from . import planning
 from .campaign import Campaign
 from .options import SuiteOptions, split_options
 from .placing import place
 from .runs import Case
-
-Argument = str | os.PathLike[str]
 
 
 class RunnerOptions(WorkerOptions):

@@ -6,14 +6,12 @@ from functools import partial
 from typing import Any
 
 from ...files.errors import system_errors_as_input
+from ...files.names import Argument
 
 
 @system_errors_as_input()
 def pick(
-    *policies: str | os.PathLike[str],
-    suite: str | os.PathLike[str] | None = None,
-    out: str | os.PathLike[str] | None = None,
-    **options: Any,
+    *policies: Argument, suite: Argument | None = None, out: Argument | None = None, **options: Any
 ) -> dict[str, Any]:
     """Races checkpoints against each other, as `surefoot pick POLICY...` does.
 

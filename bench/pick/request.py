@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ...files.errors import InputError, Notify
 from ...files.hashes import digest_of
-from ...files.names import as_argument
+from ...files.names import Argument, as_argument
 from ...files.paths import file_stem, numbered
 from ...policies.lookup import Checkpoint, find_checkpoints_and_robot
 from ...policies.run_folders import training_step
@@ -19,7 +19,7 @@ from ...sim.robots import load_robot
 from ..campaign import planning
 from ..campaign.campaign import Campaign
 from ..campaign.options import SuiteOptions, split_options
-from ..campaign.request import Argument, RunnerOptions, as_arguments
+from ..campaign.request import RunnerOptions, as_arguments
 from ..campaign.results import ResultFolder
 from ..campaign.runs import Case
 from ..campaign.suite import PoliciesAndRobot
