@@ -226,13 +226,10 @@ class MarginTrial:
         recorder.send(self._change(level))
         result = self._finish(recorder)
         ending = "" if result.survived else self._subject.describe_ending(result, self._routine)
+        name, time_s = key, result.time_s if ending else CHANGE_AT_S
         if key == "push_n":
-            return ending, Evidence.of(
-                f"push-{direction_deg}", recorder.recording, self._branch.time_s
-            )
-        return ending, Evidence.of(
-            key, recorder.recording, result.time_s if ending else CHANGE_AT_S
-        )
+            name, time_s = f"push-{direction_deg}", self._branch.time_s
+        return ending, Evidence.of(name, recorder.recording, time_s)
 
 
 def margins_by_seed(

@@ -25,14 +25,11 @@ class Convention:
     """How many rows of a reply are carried out before the next request."""
     request_keys: ClassVar[tuple[str, str, str]]
     """The keys of the front image, the wrist image and the state in a request."""
+    action_size: int
+    """The number of values in one row of actions."""
 
     def __init__(self, hand: Hand) -> None:
         self.hand = hand
-
-    @property
-    def action_size(self) -> int:
-        """The number of values in one row of actions."""
-        raise NotImplementedError
 
     @property
     def initial_actions(self) -> np.ndarray:
@@ -76,10 +73,7 @@ class Libero(Convention):
     name, render_px, actions_per_request = "libero", (256, 256), 5
     request_keys = "observation/image", "observation/wrist_image", "observation/state"
     _STEP_M, _STEP_RAD = 0.05, 0.5
-
-    @property
-    def action_size(self) -> int:
-        return 7
+    action_size = 7
 
     @property
     def initial_actions(self) -> np.ndarray:
@@ -129,9 +123,9 @@ class Axis(Convention):
     _NOISE_TAG = 0x41584953
     _MAX_NOISE_SIDE = 1024
 
-    @property
-    def action_size(self) -> int:
-        return len(self.hand.arm_joints) + 1
+    def __init__(self, hand: Hand) -> None:
+        super().__init__(hand)
+        self.action_size = len(hand.arm_joints) + 1
 
     def state(self, joint_pos: np.ndarray) -> np.ndarray:
         closedness = min(max(1 - self.hand.openness(joint_pos), 0), 1)

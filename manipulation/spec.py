@@ -51,13 +51,10 @@ class Spec(NamedTuple):
         return [task for task in self.tasks if task.name in names or not keys]
 
 
-def _default_seeds(task: TaskScene) -> list[int]:
-    return [1000 * task.task_id + i for i in range(EPISODES)]
-
-
 def built_in_spec() -> Spec:
     """Returns Surefoot's tasks, with 50 seeds each."""
-    return Spec(built_in_tasks(), {task.task_id: _default_seeds(task) for task in built_in_tasks()})
+    ids = [task.task_id for task in built_in_tasks()]
+    return Spec(built_in_tasks(), {i: [1000 * i + n for n in range(EPISODES)] for i in ids})
 
 
 def write_spec(spec: Spec, root: Path) -> None:

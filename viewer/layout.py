@@ -83,9 +83,8 @@ class PanelLayout:
             if name == "Plots":
                 flags |= imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
             if imgui.begin(name, None, flags)[0]:
-                with (
-                    work.notices.of_errors()
-                ):  # A panel acts only once it has closed what it opened.
+                # A panel acts only once it has closed what it opened.
+                with work.notices.of_errors():
                     (self._left | self._right)[name](work)
             imgui.end()
         self._focus_new_panels(shown)

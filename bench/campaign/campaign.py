@@ -62,7 +62,7 @@ class Campaign(Schema):
     def title(self) -> str:
         """The suite, robot and conditions in one line."""
         parts = [f"{self.suite.title} on {self.robot.file.name}"]
-        if "published" in self.suite.options:
+        if "published" in self.suite.option_schema().model_fields:
             parts.append("published settings" if self.published else "makers' wiring")
         parts += self.conditions.describe()
         return ", ".join(parts)

@@ -66,11 +66,7 @@ def selected_runs(folders: Sequence[Results], selection: Selection) -> list[tupl
 
 def first_case(found: Sequence[tuple[Results, Run]]) -> list[tuple[Results, Run]]:
     """Keeps the runs of one case: the first on which a policy fails, or else the first."""
-    case = (
-        next((run.case for _, run in found if not run.completed), found[0][1].case)
-        if found
-        else None
-    )
+    case = min((run for _, run in found), key=lambda run: run.completed).case if found else None
     return [(results, run) for results, run in found if run.case == case]
 
 

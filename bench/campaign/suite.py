@@ -73,11 +73,6 @@ class Suite(Schema):
         """Returns the class whose fields are the suite's flags and keywords."""
         return cls.Options or _options_from_fields(cls)
 
-    @property
-    def options(self) -> list[str]:
-        """The names of its options."""
-        return list(self.option_schema().model_fields)
-
     @classmethod
     def open(cls, name: str, options: Any, lookup: PolicyLookup) -> tuple[Self, PoliciesAndRobot]:
         """Makes the suite that the user asked for by `name`, and finds its policies and robot."""

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -26,4 +27,5 @@ def pick(
 
     notify = partial(print, file=sys.stderr)
     request = PickRequest.of(policies, suite, out, options, notify)
-    return run_pick(request, notify).as_data(request.folder)
+    outcome = run_pick(request, notify, bar=lambda _: nullcontext(lambda share: None))
+    return outcome.as_data(request.folder)

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 
 from ...files.errors import InputError, Notify
 from ..campaign.placing import place
@@ -23,11 +23,7 @@ ProgressBar = Callable[[str], AbstractContextManager[Callable[[float], None]]]
 """Shows a bar with a description, and yields the function that sets it, from 0 to 1."""
 
 
-def _no_bar(description: str) -> AbstractContextManager[Callable[[float], None]]:
-    return nullcontext(lambda share: None)
-
-
-def run_pick(request: PickRequest, notify: Notify, bar: ProgressBar = _no_bar) -> Outcome:
+def run_pick(request: PickRequest, notify: Notify, bar: ProgressBar) -> Outcome:
     """Runs a pick and writes its folder. If no checkpoint passes `check`, nothing is written."""
     options = request.options
     deadline = time.monotonic() + 60 * (options.minutes or math.inf)
@@ -45,10 +41,8 @@ def run_pick(request: PickRequest, notify: Notify, bar: ProgressBar = _no_bar) -
     def play(runner: Runner) -> Race:
         screening.keep_verdicts(folder)
         runner.results.expect(runner.results.campaign.labels, [])  # Each round plans its own runs.
-        race, cases = (
-            Race(runner.results, labels, request.cases, options.tolerance),
-            len(request.cases),
-        )
+        race = Race(runner.results, labels, request.cases, options.tolerance)
+        cases = len(request.cases)
         notify(f"{campaign.title}: racing {len(labels)} of {len(request.checkpoints)} in {folder}")
         try:
             with bar("Racing") as on_progress:

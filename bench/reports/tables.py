@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...files.phrases import some_of
 from ...files.tables import Table
 from ...recordings.measures import MEASURES
 from ..campaign.scoring import Scoring
@@ -112,9 +113,7 @@ def _cases_that_differ(pair: Mapping[str, Any]) -> list[str]:
     notes = []
     for side, other in (("first", "second"), ("second", "first")):
         if cases := pair[f"only_{side}"]:
-            named = ", ".join(cases[:_CASES_SHOWN])
-            if len(cases) > _CASES_SHOWN:
-                named += f" and {len(cases) - _CASES_SHOWN} more"
+            named = some_of(cases, _CASES_SHOWN)
             notes.append(f"{pair[side]} completes and {pair[other]} does not: {named}")
     return notes
 

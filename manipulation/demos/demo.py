@@ -77,9 +77,8 @@ def read_demo(path: Path) -> Demo:
         setup = validate(Setup, migrations.upgraded_setup(*stored))
         if not isinstance(setup.task, ManipulationPlan):
             raise InputError("not a demonstration for an arm")
-        if (
-            files := setup.robot.user_files
-        ):  # From the copy beside the index, wherever that has gone.
+        if files := setup.robot.user_files:
+            # From the copy beside the index, wherever that has gone.
             folder = files.locate(path.absolute().parents[2] / "inputs")
             moved = files.model_copy(update={"folder": str(folder)})
             robot = setup.robot.model_copy(update={"user_files": moved})

@@ -15,25 +15,25 @@ _FEWEST_BODIES = 4
 _AT_ORIGIN = (0, 0, 0, 1, 0, 0, 0)
 
 
-class Reading(NamedTuple):
+class ClipReading(NamedTuple):
     """A joint order and a quaternion order in which a file might be meant."""
 
     layout: JointLayout
     order: QuaternionOrder
 
-    def with_other_order(self) -> "Reading":
+    def with_other_order(self) -> "ClipReading":
         """The same joints, with w at the other end of the quaternion."""
         return self._replace(order="xyzw" if self.order == "wxyz" else "wxyz")
 
 
-class Evidence:
+class ClipFit:
     """Measures how well a stated motion fits a robot under any reading."""
 
     def __init__(self, stated: StatedMotion, robot: Robot, fps: float) -> None:
         self.stated, self.robot, self._fps = stated, robot, fps
         self._frames = np.unique(np.linspace(0, len(stated.quat) - 1, _SAMPLED_FRAMES).astype(int))
 
-    def qpos(self, reading: Reading, frames: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def qpos(self, reading: ClipReading, frames: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The robot's pose in each frame."""
         stated = self.stated
         joint_pos = reading.layout.arranged(stated.joint_pos[frames], self.robot)
@@ -56,7 +56,7 @@ class Evidence:
         count = len(self._shared_names(bodies)) if bodies.names else bodies.position_m.shape[1]
         return bodies if count >= _FEWEST_BODIES else None
 
-    def misfit_m(self, reading: Reading, bodies: BodyPositions) -> float:
+    def misfit_m(self, reading: ClipReading, bodies: BodyPositions) -> float:
         """The mean distance of the robot's bodies from the file's, by name or to the nearest."""
         qpos = self.qpos(reading, self._frames)
         if bodies.in_base_frame:
@@ -84,17 +84,17 @@ class Evidence:
         low, high = self.robot.joint_range.T
         return float(abs(angles - np.clip(angles, low, high)).mean())
 
-    def starting_up(self, reading: Reading) -> float:
+    def starting_up(self, reading: ClipReading) -> float:
         """The height of the base's up axis in the first frame."""
         quat = self.qpos(reading, slice(1))[0, 3:7]
         return float(rotations.matrix(rotations.normalised(quat))[2, 2])
 
-    def starts_in_the_air(self, reading: Reading) -> bool:
+    def starts_in_the_air(self, reading: ClipReading) -> bool:
         """Whether all of the robot is off the floor in the first frame."""
         qpos = self.qpos(reading, slice(1))
         return bool(self._positions_m(qpos)[0, 1:, 2].min() > 0.35 * abs(qpos[0, 2]))
 
-    def slip_m_s(self, reading: Reading) -> float:
+    def slip_m_s(self, reading: ClipReading) -> float:
         """The usual speed of the slowest foot."""
         frames = self._frames[:-1]
         before, after = (self._positions_m(self.qpos(reading, at)) for at in (frames, frames + 1))

@@ -13,7 +13,7 @@ import numpy as np
 from ...files.errors import InputError, Notify
 from ...sim.motion import Motion
 from ...sim.robots import Robot
-from .evidence import Evidence, Reading
+from .evidence import ClipFit, ClipReading
 from .joint_layouts import JointLayout, known_joint_stems, named_layout, possible_layouts, stem_of
 from .stated import MotionOptions, QuaternionOrder, StatedMotion
 
@@ -34,9 +34,9 @@ def fitted_motion(
     layouts = [named_layout(names, robot)] if names else possible_layouts(count, robot)
     # This refuses NaN and the like by frame, before anything is measured.
     Motion.of(name, fps, np.c_[stated.position, stated.quat, stated.joint_pos])
-    evidence = Evidence(_in_metres(_in_radians(stated, robot, warn), warn), robot, fps)
+    evidence = ClipFit(_in_metres(_in_radians(stated, robot, warn), warn), robot, fps)
     if not (reading := _by_bodies(evidence, layouts, order, warn)):
-        reading = Reading(_by_joints(evidence, layouts, warn), order)
+        reading = ClipReading(_by_joints(evidence, layouts, warn), order)
         if not names and reading.layout.stems != tuple(map(stem_of, robot.joint_names)):
             warn(f"it names no joints; they are read in {reading.layout.description}")
         _check_against_floor(evidence, reading, warn)
@@ -87,12 +87,12 @@ def _in_metres(stated: StatedMotion, warn: Notify) -> StatedMotion:
 
 
 def _by_bodies(
-    evidence: Evidence, layouts: list[JointLayout], order: QuaternionOrder, warn: Notify
-) -> Reading | None:
+    evidence: ClipFit, layouts: list[JointLayout], order: QuaternionOrder, warn: Notify
+) -> ClipReading | None:
     """The reading that puts the bodies where the file has them, if there is one."""
     if not (bodies := evidence.usable_bodies()):
         return None
-    readings = [Reading(layout, order) for layout in layouts]
+    readings = [ClipReading(layout, order) for layout in layouts]
     if not (bodies.in_base_frame or evidence.stated.stated_order):
         readings += [reading.with_other_order() for reading in readings]
     misfits_m = {reading: evidence.misfit_m(reading, bodies) for reading in readings}
@@ -115,7 +115,7 @@ def _by_bodies(
     return best
 
 
-def _by_joints(evidence: Evidence, layouts: list[JointLayout], warn: Notify) -> JointLayout:
+def _by_joints(evidence: ClipFit, layouts: list[JointLayout], warn: Notify) -> JointLayout:
     """The first layout, unless the joints' axes or ranges clearly speak for another."""
     layouts = [layout for layout in layouts if evidence.has_same_axes(layout)] or layouts
     excesses = [evidence.excess_rad(layout) for layout in layouts]
@@ -131,7 +131,7 @@ def _by_joints(evidence: Evidence, layouts: list[JointLayout], warn: Notify) -> 
     return layouts[0]
 
 
-def _check_against_floor(evidence: Evidence, reading: Reading, warn: Notify) -> None:
+def _check_against_floor(evidence: ClipFit, reading: ClipReading, warn: Notify) -> None:
     """Notices a quaternion order that turns the robot over, or makes its feet slide."""
     other = reading.with_other_order()
     up, is_open = evidence.starting_up(reading), not evidence.stated.stated_order

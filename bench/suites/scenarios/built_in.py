@@ -9,7 +9,7 @@ from ....files.documents import read_yaml
 from ....sim.robots import Robot
 from ....sim.scaling import RobotScale, scale_for
 from ....sim.terrain import Course
-from .definition import Origin, ScenarioTests
+from .definition import ScenarioTests, SuiteOrigin
 from .folders import new_row
 from .push_tests import calibrated_rows
 from .scaling import scaled_row, shoulder_stand_ins, with_bodies
@@ -63,7 +63,7 @@ def _fitted(
     return ScenarioTests(
         raw_benchmark=read_yaml(FOLDER / "benchmark.yaml") | benchmark,
         raw_rows=[with_bodies(scaled_row(r, scale) if scale else r, stand_ins) for r in rows],
-        origin=Origin(source="built-in"),
+        origin=SuiteOrigin(source="built-in"),
         scale=scale,
     )
 

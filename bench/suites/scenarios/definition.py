@@ -34,7 +34,7 @@ from .scoring import COLUMNS, MENLO_COLUMNS, PASS_RATE, Tally, aggregate
 MAX_COMMAND = 20.0
 
 
-class Origin(Schema):
+class SuiteOrigin(Schema):
     """Where a suite came from."""
 
     source: Literal["hub", "local", "built-in"]
@@ -61,7 +61,7 @@ class ScenarioTests(Schema):
 
     raw_benchmark: dict[str, Any]
     raw_rows: list[dict[str, Any]]
-    origin: Origin
+    origin: SuiteOrigin
     forced: bool = False
     """It was run although it asks for another robot, protocol or interface."""
     warnings: list[str] = []

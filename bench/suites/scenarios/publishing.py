@@ -190,20 +190,14 @@ def prepare_scores(results: Results) -> list[Upload]:
     path = results.folder.path / FILE_NAME
     try:
         stored = json.loads(path.read_bytes())
-        generated_at, intact = (
-            stored["generatedAt"],
-            list(stored["tasks"].values()) == list(tasks.values()),
-        )
+        generated_at = stored["generatedAt"]
+        intact = list(stored["tasks"].values()) == list(tasks.values())
     except (OSError, ValueError, LookupError):
         generated_at, intact = "", False
-    reasons = (
-        []
-        if intact
-        else [
-            f"{FILE_NAME} is missing or does not match the runs; "
-            "run `surefoot report` on the folder"
-        ]
+    stale = (
+        f"{FILE_NAME} is missing or does not match the runs; run `surefoot report` on the folder"
     )
+    reasons = [] if intact else [stale]
     reasons += _local_reasons(results, suite, tasks)
     if suite.origin.source == "hub" and suite.origin.endpoint == hub.endpoint():
         reasons += _hub_reasons(results, suite)
@@ -281,9 +275,8 @@ def _hub_reasons(results: Results, suite: ScenarioTests) -> Iterator[str]:
         for task_id in map(suite.benchmark.public_id, suite.benchmark.tasks):
             if (listed.get(task_id, {}).get("harness") or {}).get("name") != HARNESS:
                 yield f"its eval.yaml does not list {task_id} for Surefoot"
-    finder = PolicyFinder(
-        ImportOptions(robot=campaign.robot), trust_code=True
-    )  # Finding runs no code.
+    # Finding runs no code.
+    finder = PolicyFinder(ImportOptions(robot=campaign.robot), trust_code=True)
     for policy in campaign.policies:
         if model := hub.parse_hub_id(policy.hub or ""):
             hub.download(model, PolicyFinder.HUB_FILES, again=True)

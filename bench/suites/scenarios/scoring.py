@@ -24,9 +24,9 @@ LEAST_PROGRESS = 0.25
 """Policies that only stand reach about 0, and the slowest that really walk about 0.37."""
 
 
-def rounded(value: float, decimals: int = 4) -> float:
-    """Rounds with halves going up, as upstream does."""
-    return math.floor(value * 10**decimals + 0.5) / 10**decimals
+def rounded(value: float) -> float:
+    """Rounds to four decimals with halves going up, as upstream does."""
+    return math.floor(value * 10**4 + 0.5) / 10**4
 
 
 def metrics_of(task: Script) -> dict[str, float]:

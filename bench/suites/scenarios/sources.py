@@ -9,20 +9,20 @@ from ....files.errors import InputError, error_context, unknown_name
 from ....sim.robots import Robot
 from ...campaign.suite import SUITES
 from . import built_in
-from .definition import Origin, ScenarioTests
+from .definition import ScenarioTests, SuiteOrigin
 from .folders import read_suite, write_benchmark, write_rows
 
 
-def suite_folder(argument: str) -> tuple[Path, Origin]:
+def suite_folder(argument: str) -> tuple[Path, SuiteOrigin]:
     """Finds the folder of a local suite, or downloads one from the Hub."""
     path = Path(argument).expanduser()
     if path.name == "benchmark.yaml":
         path = path.parent
     if path.is_dir():
-        return path, Origin(source="local", path=str(path.absolute()))
+        return path, SuiteOrigin(source="local", path=str(path.absolute()))
     if (repo := hub.parse_hub_id(argument)) and repo.type == "dataset":
         folder, pinned = hub.download(repo)
-        return folder, Origin(
+        return folder, SuiteOrigin(
             source="hub", id=repo.id, sha=pinned.revision, endpoint=hub.endpoint()
         )
     raise unknown_name("suite", argument, [*SUITES.all(), "a folder", "datasets/org/name"])
