@@ -2,7 +2,6 @@
 
 `campaign.json` says how its runs are made, `planned.json` which runs it should have, and
 `runs.jsonl` holds them, one line each, appended as they end. Everything else can be written again
-from ...files.documents import read_json_as
 from those.
 """
 
@@ -14,7 +13,7 @@ from pathlib import Path
 import pydantic
 
 from ...files.atomic import atomic_file, write_json
-from ...files.documents import read_json, validate
+from ...files.documents import read_json, read_json_as, validate
 from ...files.errors import InputError, error_context
 from ...files.folders import locked_folder
 from ...files.tables import spreadsheet_text

@@ -1,6 +1,5 @@
 """Picks the best of many checkpoints: it checks them, races them and preflights the finalists."""
 
-import os
 import sys
 from contextlib import nullcontext
 from functools import partial
