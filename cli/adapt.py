@@ -43,7 +43,7 @@ def adapt(
     require_mink()
     collection = DemoCollection.open(demos, robot, split_commas(tests))
     training = training or adapting.AdaptOptions()
-    adapted = adapting.adapt(collection, training, output, options.processes(jobs))
+    adapted = adapting.adapt(collection, training, output, options.workers(jobs))
     done = list(with_progress(adapted, len(collection.keys), "Adapting"))
     done.sort(key=lambda task: list(collection.keys).index(task["task"]))
     if json:

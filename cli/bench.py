@@ -1,28 +1,50 @@
 """`surefoot bench`. Its flags are the general ones here and the fields of the suite's options."""
 
+import inspect
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
+from ..bench.campaign.planning import suite_class
 from ..bench.campaign.request import Request, RunnerOptions
 from ..bench.campaign.results import ResultFolder, Results
 from ..bench.campaign.runner import Runner, missing_runs, run_campaign
+from ..bench.campaign.suite import SUITES
 from ..bench.reports import failure_videos
 from ..bench.reports.pages import replay_command
 from ..files.phrases import counted
 from . import options
 from .output import notify, print_json, warn, with_progress
 from .report import clips_per_policy, write_and_print
-from .suite_flags import run_with_suite_flags
+from .suite_flags import app_with_flags, flags_of
 
 # Help is left to the inner command, which knows the suite.
 bench = App(name="bench", help_flags=[], version_flags=[], end_of_options_delimiter="")
 
 
 @bench.default
-def _with_any_flags(*arguments: Annotated[str, Parameter(allow_leading_hyphen=True)]) -> None:
-    run_with_suite_flags("surefoot bench", _bench, RunnerOptions, arguments)
+def _with_any_flags(*arguments: Annotated[str, Parameter(allow_leading_hyphen=True)]) -> Any:
+    """Runs `_bench` with the flags of the suite that the first argument names.
+
+    The other suites are imported only if flags come before the suite, or if one is not its own.
+    """
+    app_with = partial(app_with_flags, "surefoot bench", _bench, RunnerOptions)
+    if not arguments or arguments[0].startswith("-"):
+        return app_with(flags_of(SUITES.all()))(arguments)
+    suite = suite_class(arguments[0])
+    flags = flags_of({arguments[0]: suite})
+    app = app_with(flags)
+    if {"-h", "--help"} & set(arguments):
+        app.help = inspect.cleandoc(suite.__doc__ or "")
+        return app(["--help"])
+    known = {flag for argument in app.assemble_argument_collection() for flag in argument.names}
+    asked = {argument.partition("=")[0] for argument in arguments if argument.startswith("--")}
+    if asked - known:
+        # With every suite's flags, the error can say which ones this suite takes.
+        app = app_with(flags_of(SUITES.all()) | flags)
+    return app(arguments)
 
 
 def _bench(
@@ -55,7 +77,8 @@ def _bench(
     campaign, cases, out = request.campaign, request.cases, request.folder
     options.warn_of_assumptions(campaign.policies)
     if dry_run:
-        return _describe(request, json)
+        _describe(request, json)
+        return
 
     def make_all(runner: Runner) -> None:
         results = runner.results
@@ -72,7 +95,6 @@ def _bench(
         if fallible := [p["policy"] for p in summary["policies"] if p["completed"] < p["runs"]]:
             failed = next(run for run in results.runs_of(min(fallible)) if not run.completed)
             notify(f"Watch a failure: {replay_command(out, failed.case)}")
-    return None
 
 
 def _describe(request: Request, json: bool) -> None:

@@ -56,10 +56,10 @@ def record(
     """
     require_mink()
     chosen = collection.spec_for(folder, spec)
-    tasks, processes = chosen.chosen(split_commas(tests)), options.processes(jobs)
+    tasks, workers = chosen.chosen(split_commas(tests)), options.workers(jobs)
     arm = find_robot(robot, notify) if robot else built_in_robot("franka")
     made = collection.record(
-        folder, chosen, tasks, arm, spare=spare, tremor=tremor, processes=processes
+        folder, chosen, tasks, arm, spare=spare, tremor=tremor, workers=workers
     )
     count = len(list(with_progress(made, len(tasks), "Recording")))
     notify(f"{folder} has the demonstrations of {counted(count, 'task')}.")

@@ -10,7 +10,7 @@ from typing import Any, NoReturn, cast
 
 from cyclopts import App, CycloptsError, Parameter
 
-from ..files.errors import InputError, printable, system_errors_as_input
+from ..files.errors import InputError, RefusedError, printable, system_errors_as_input
 
 COMMANDS = {
     "view": "Drive, swap and push a robot in a window (the default).",
@@ -33,17 +33,10 @@ COMMANDS = {
 }
 
 
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("surefoot")
-
-
 def _app(*, overview: bool) -> App:
     app = App(
         name="surefoot",
         help="Drive, push and score robot policies in MuJoCo.",
-        version=_version,
         # Markdown reflows docstrings, but importing it would take a third of the overview's time.
         help_format="plaintext" if overview else "markdown",
         default_parameter=Parameter(negative=()),
@@ -96,6 +89,9 @@ def main(arguments: list[str] | None = None) -> int:
         app = _app(overview=arguments[0] not in COMMANDS)
         with system_errors_as_input():
             return app(arguments, exit_on_error=False, print_error=False) or 0
+    except RefusedError as refusal:
+        print(f"Refused: {refusal}", file=sys.stderr)
+        return 1
     except BrokenPipeError:
         return 141  # As a shell reports SIGPIPE. Not 0, or a failed gate could pass.
     except (KeyboardInterrupt, Exception) as error:

@@ -2,12 +2,12 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from ..bench.campaign.options import validate_options
 from ..bench.campaign.selection import (
     Selection,
     first_case,
@@ -17,7 +17,7 @@ from ..bench.campaign.selection import (
 )
 from ..diagnosis.options import ConditionOptions
 from ..files.errors import InputError
-from ..files.workers import usable_cores
+from ..files.pool import WorkerOptions
 from ..policies.policy import load_policy, load_stored_policy
 from ..policies.source import PolicySource
 from ..recordings.recording import Recording
@@ -46,11 +46,9 @@ ConditionFlags = Annotated[ConditionOptions | None, Parameter(name="*", group="A
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 
 
-def processes(jobs: int | None) -> int:
-    """Returns how many processes `--jobs` asks for."""
-    if jobs is not None and not 1 <= jobs <= 1024:
-        raise InputError("--jobs should be between 1 and 1024")
-    return jobs or usable_cores()
+def workers(jobs: int | None) -> WorkerOptions:
+    """Returns the workers that `--jobs` asks for."""
+    return validate_options(WorkerOptions, {"jobs": jobs})
 
 
 def warn_of_assumptions(policies: Sequence[PolicySource]) -> None:
@@ -77,29 +75,13 @@ def open_recording(path: Path) -> Recording:
 
 
 @Parameter(name="*", group="Which run")
-@dataclass
-class RunFlags:
+class RunFlags(Selection):
     """The flags that choose runs in a result folder."""
-
-    seed: int | None = None
-    """The tour's seed."""
-    test: str | None = None
-    """A test's id, a clip or a task."""
-    repeat: int | None = None
-    """That test's repeat, counted from 0."""
-    policy: list[str] = field(default_factory=list)
-    """Only this policy. Can be repeated."""
-
-    def selection(self, *, failed: bool = False) -> Selection:
-        """Returns what the flags select."""
-        return Selection(self.seed, self.test, self.repeat, self.policy, failed)
 
     def recordings(self, paths: Sequence[Path], loader: PolicyLoader) -> list[Recording]:
         """Returns every named recording, and from each result folder the runs of one case."""
-        if not paths:
-            raise InputError("name a recording or a result folder")
         folders, files = split_paths(paths)
-        found = selected_runs(folders, self.selection())
+        found = selected_runs(folders, self)
         if len(chosen := first_case(found)) < len(found):
             notify(
                 f"Taking {chosen[0][1].case}; choose another with "
@@ -114,7 +96,7 @@ class RunFlags:
         folders, files = split_paths([path])
         if files:
             return open_recording(path)
-        found = selected_runs(folders, self.selection())
+        found = selected_runs(folders, self)
         found = [pair for pair in found if pair[1].outcome == "fell" or not fallen] or found
         if len(found) > 1:
             run = found[0][1]

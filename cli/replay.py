@@ -8,7 +8,6 @@ from typing import Any
 
 from ..bench.campaign.selection import first_case, recording_of, selected_runs, split_paths
 from ..bench.campaign.simulation import final_hash, simulate
-from ..files.errors import InputError
 from ..files.versions import changed_versions
 from ..recordings.recorder import first_difference
 from ..recordings.recording import Recording
@@ -41,11 +40,9 @@ def replay(
     seconds
         Close the window after this long.
     """
-    if not paths:
-        raise InputError("name a recording or a result folder")
     run_flags, loader = run_flags or options.RunFlags(), options.stored_policy_loader(trust_code)
     folders, files = split_paths(paths)
-    found = selected_runs(folders, run_flags.selection(failed=failed))
+    found = selected_runs(folders, run_flags, failed=failed)
     if verify:
         return _verify(_checks(found, files, loader), json)
 

@@ -1,7 +1,7 @@
 """Giving a command one flag for each of its own options and of a suite's."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Annotated, Any, get_origin
 
@@ -9,8 +9,7 @@ from cyclopts import App, Group, Parameter
 from pydantic.fields import FieldInfo
 
 from ..bench.campaign.options import SuiteOptions
-from ..bench.campaign.planning import suite_class
-from ..bench.campaign.suite import SUITES, Suite
+from ..bench.campaign.suite import Suite
 from ..diagnosis.options import ConditionOptions
 from ..files.documents import Schema
 
@@ -93,26 +92,3 @@ def app_with_flags(
     app.default(with_flags)
     app["--help"].show = False
     return app
-
-
-def run_with_suite_flags(
-    name: str, command: Callable[..., Any], options: type[Schema], arguments: Sequence[str]
-) -> Any:
-    """Runs a command whose first argument names a suite, with that suite's flags.
-
-    The other suites are imported only if flags come before the suite, or if one is not its own.
-    """
-    if not arguments or arguments[0].startswith("-"):
-        return app_with_flags(name, command, options, flags_of(SUITES.all()))(arguments)
-    suite = suite_class(arguments[0])
-    flags = flags_of({arguments[0]: suite})
-    app = app_with_flags(name, command, options, flags)
-    if {"-h", "--help"} & set(arguments):
-        app.help = inspect.cleandoc(suite.__doc__ or "")
-        return app(["--help"])
-    known = {flag for argument in app.assemble_argument_collection() for flag in argument.names}
-    asked = {argument.partition("=")[0] for argument in arguments if argument.startswith("--")}
-    if asked - known:
-        # With every suite's flags, the error can say which ones this suite takes.
-        app = app_with_flags(name, command, options, flags_of(SUITES.all()) | flags)
-    return app(arguments)

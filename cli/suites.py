@@ -159,7 +159,7 @@ def calibrate(
 
 
 @suites.command
-def publish(folder: Path, dataset: str, /, *, pr: bool = False, dry_run: bool = False) -> int:
+def publish(folder: Path, dataset: str, /, *, pr: bool = False, dry_run: bool = False) -> None:
     """Upload a suite to the Hub as a leaderboard whose harness is Surefoot.
 
     Parameters
@@ -175,17 +175,12 @@ def publish(folder: Path, dataset: str, /, *, pr: bool = False, dry_run: bool = 
     """
     if not (repo := hub.parse_hub_id(dataset)) or repo.type != "dataset" or repo.revision:
         raise InputError(f"the target should look like datasets/org/name, not {dataset!r}")
-    try:
-        _send([publishing.prepare_suite(folder, repo)], pr, dry_run)
-    except publishing.RefusedError as refusal:
-        notify(f"Refused: {refusal}")
-        return 1
+    _send([publishing.prepare_suite(folder, repo)], pr, dry_run)
     notify("Menlo's leaderboard lists a suite only after its maintainers have added it.")
-    return 0
 
 
 @suites.command
-def submit(folder: Path, /, *, pr: bool = False, dry_run: bool = False) -> int:
+def submit(folder: Path, /, *, pr: bool = False, dry_run: bool = False) -> None:
     """Write a result's scores into each policy's Hub repository. Exits with 1 if refused.
 
     Parameters
@@ -197,12 +192,7 @@ def submit(folder: Path, /, *, pr: bool = False, dry_run: bool = False) -> int:
     dry_run
         Check and show everything, but write nothing.
     """
-    try:
-        _send(publishing.prepare_scores(Results(folder)), pr, dry_run)
-    except publishing.RefusedError as refusal:
-        notify(f"Refused: {refusal}")
-        return 1
-    return 0
+    _send(publishing.prepare_scores(Results(folder)), pr, dry_run)
 
 
 def _send(uploads: Sequence[publishing.Upload], pr: bool, dry_run: bool) -> None:

@@ -4,7 +4,7 @@ import difflib
 import errno
 import re
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
@@ -20,6 +20,13 @@ class InputError(Exception):
 
 class UnavailableError(InputError):
     """Something that the request needs cannot be had on this machine: a download, GL or space."""
+
+
+class RefusedError(Exception):
+    """An upload that the Hub's or the leaderboard's rules do not allow, with the reasons."""
+
+    def __init__(self, what: str, reasons: Sequence[str]) -> None:
+        super().__init__("\n  ".join([f"{what}:", *reasons]))
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

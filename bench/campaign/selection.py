@@ -1,7 +1,7 @@
 """Finding the recordings of the runs that a user asks for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...files.errors import InputError, Notify, unknown_name
@@ -19,12 +19,15 @@ class Selection:
     """Which runs of a result folder a user asks for."""
 
     seed: int | None = None
+    """The tour's seed."""
     test: str | None = None
+    """A test's id, a clip or a task."""
     repeat: int | None = None
-    policies: Sequence[str] = ()
-    failed: bool = False
+    """That test's repeat, counted from 0."""
+    policy: list[str] = field(default_factory=list)
+    """Only this policy. Can be repeated."""
 
-    def runs_in(self, results: Results) -> list[Run]:
+    def runs_in(self, results: Results, *, failed: bool = False) -> list[Run]:
         """Returns the chosen runs, case by case.
 
         With `failed`, these are every policy's runs on the cases that some policy failed.
@@ -34,13 +37,13 @@ class Selection:
         if self.test is not None and self.test not in tests:
             raise unknown_name("test", self.test, tests)
         by_case: dict[Case, list[Run]] = {case: [] for case in cases if self._covers(case)}
-        for label in self.policies or results.labels:
+        for label in self.policy or results.labels:
             for run in results.runs_of(label, by_case):
                 by_case[run.case].append(run)
         return [
             run
             for runs in by_case.values()
-            if not (self.failed and all(run.completed for run in runs))
+            if not (failed and all(run.completed for run in runs))
             for run in runs
         ]
 
@@ -49,17 +52,21 @@ class Selection:
         return all(wanted is None or wanted == value for wanted, value in asked)
 
 
-def selected_runs(folders: Sequence[Results], selection: Selection) -> list[tuple[Results, Run]]:
+def selected_runs(
+    folders: Sequence[Results], selection: Selection, *, failed: bool = False
+) -> list[tuple[Results, Run]]:
     """Returns the chosen runs of some folders, and refuses a selection that matches none."""
     labels = [label for results in folders for label in results.labels]
-    for label in selection.policies:
+    for label in selection.policy:
         if label not in labels:
             raise unknown_name("policy", label, dict.fromkeys(labels))
-    found = [(results, run) for results in folders for run in selection.runs_in(results)]
+    found = [
+        (results, run) for results in folders for run in selection.runs_in(results, failed=failed)
+    ]
     if folders and not found:
         cases = folders[0].cases
         held = f"its runs go from {cases[0]} to {cases[-1]}" if cases else "it has no runs yet"
-        kind = "failed run" if selection.failed else "run"
+        kind = "failed run" if failed else "run"
         raise InputError(f"no {kind} in {folders[0].folder.path} matches; {held}")
     return found
 
@@ -87,9 +94,10 @@ def recording_of(results: Results, run: Run, load_policy: PolicyLoader, warn: No
 
 def split_paths(paths: Sequence[Path]) -> tuple[list[Results], list[Path]]:
     """Sorts paths into result folders, which it opens, and recording files."""
+    if not paths:
+        raise InputError("name a recording or a result folder")
     for path in paths:
         if not path.exists():
             raise InputError(f"there is no file or folder {path}")
-    return [Results(path) for path in paths if path.is_dir()], [
-        path for path in paths if not path.is_dir()
-    ]
+    folders = [Results(path) for path in paths if path.is_dir()]
+    return folders, [path for path in paths if not path.is_dir()]

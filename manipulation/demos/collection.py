@@ -90,7 +90,7 @@ def record(
     *,
     spare: int,
     tremor: float,
-    processes: int,
+    workers: WorkerOptions,
 ) -> Iterator[TaskScene]:
     """Records demonstrations, and yields each task once it is whole.
 
@@ -116,7 +116,7 @@ def record(
         wanted = {task.task_id: task for task in tasks if task.task_id not in known}
         jobs = [(task, spec.seeds[task.task_id]) for task in wanted.values()]
         work = partial(_record_task, robot, ADAPT_DEMOS + spare, tremor)
-        for made in map_unordered(work, jobs, WorkerOptions(jobs=processes)):
+        for made in map_unordered(work, jobs, workers):
             with error_context(embodiment):
                 _add(embodiment, made)
             yield wanted[made[0][0]["task_id"]]

@@ -64,7 +64,7 @@ def _adapt_to(
 
 
 def adapt(
-    collection: DemoCollection, options: AdaptOptions, out: Path, processes: int
+    collection: DemoCollection, options: AdaptOptions, out: Path, workers: WorkerOptions
 ) -> Iterator[dict[str, Any]]:
     """Trains a network for each task, and yields its figures.
 
@@ -87,5 +87,5 @@ def adapt(
     }
     with atomic_folder(out) as folder:
         work = partial(_adapt_to, collection, options, folder)
-        yield from map_unordered(work, collection.keys, WorkerOptions(jobs=processes))
+        yield from map_unordered(work, collection.keys, workers)
         write_text(folder / "policy.yaml", yaml.safe_dump(document, sort_keys=False))

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import yaml
 
 from ....files import hub
 from ....files.documents import read_yaml, read_yaml_value
-from ....files.errors import InputError, error_context
+from ....files.errors import InputError, RefusedError, error_context
 from ....policies.importers.export import ImportOptions
 from ....policies.lookup import PolicyFinder
 from ....policies.source import PolicySource
@@ -23,13 +23,6 @@ from .result_json import FILE_NAME, HARNESS
 from .schema import PROTOCOL
 from .sources import open_suite
 from .suite import ScenarioSuite
-
-
-class RefusedError(Exception):
-    """An upload that the Hub's or the leaderboard's rules do not allow, with the reasons."""
-
-    def __init__(self, what: str, reasons: Sequence[str]) -> None:
-        super().__init__("\n  ".join([f"{what}:", *reasons]))
 
 
 @dataclass
