@@ -211,20 +211,16 @@ class ManipulationScoring(Scoring):
         summary |= {"max_steps": self.suite.max_steps, "hold_frames": HOLD_FRAMES}
         for policy in summary["policies"]:
             label, tasks = policy["policy"], policy["tasks"]
-            reasons = {
-                f"only {len(tasks)} of {len(self.suite.tasks)} tasks": len(tasks)
-                < len(self.suite.tasks),
-                f"not {EPISODES} episodes a task": {t["episodes"] for t in tasks.values()}
-                != {EPISODES},
-                "episodes that broke count as failures": policy["outcomes"].keys()
-                - {"complete", "failed"},
-            }
-            policy["off_protocol"] = [reason for reason, applies in reasons.items() if applies]
+            policy["off_protocol"] = reasons = []
+            if len(tasks) < len(self.suite.tasks):
+                reasons.append(f"only {len(tasks)} of {len(self.suite.tasks)} tasks")
+            if {task["episodes"] for task in tasks.values()} != {EPISODES}:
+                reasons.append(f"not {EPISODES} episodes a task")
+            if policy["outcomes"].keys() - {"complete", "failed"}:
+                reasons.append("episodes that broke count as failures")
             policy["lost_operations"] = totals.lost_operations(tasks, self._operations)
-            if policy["off_protocol"]:
-                summary["warnings"].append(
-                    f"{label} is off protocol: {'; '.join(policy['off_protocol'])}."
-                )
+            if reasons:
+                summary["warnings"].append(f"{label} is off protocol: {'; '.join(reasons)}.")
             is_learnt = campaign.policy(label).file.manipulator != "expert"
             if (lost := policy["lost_operations"]) and is_learnt:
                 summary["warnings"].append(

@@ -1,6 +1,7 @@
 """Upstream's per-run diagnostics, from the recording. None of them affects a score."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from ....recordings.recorder import Recorder
 from ....sim.falls import DOWN_HEIGHT_M, DOWN_TILT_COSINE
 from ....sim.pushes import Push
 from ....sim.tasks.script import Script, sample_stride
-from .paths import ideal_path
 
 AXES = ("vx", "vy", "wz")
 
@@ -25,6 +25,14 @@ def _rms(values: np.ndarray) -> Any:
 
 def _by_axis(values: np.ndarray) -> dict[str, Any]:
     return dict(zip(AXES, _plain(values.T), strict=True))
+
+
+def ideal_path(start: Sequence[float], commands: np.ndarray, period_s: float) -> np.ndarray:
+    """Returns world x and y after following each command exactly, from a start of x, y and yaw."""
+    yaw = start[2] + np.cumsum(commands[:, 2]) * period_s
+    steps = (commands[:, 0] + 1j * commands[:, 1]) * np.exp(1j * yaw) * period_s
+    path = complex(start[0], start[1]) + np.cumsum(steps)
+    return np.c_[path.real, path.imag]
 
 
 class Samples:
@@ -169,10 +177,8 @@ def _response(samples: Samples, push: Push, previous_s: float, next_s: float) ->
     at = min(int(np.searchsorted(times, start_s)), len(times) - 1)
     # Pushes that come together still get a sample each.
     first = max(min(int(np.searchsorted(times, max(start_s - 0.5, previous_s))), at - 1), 0)
-    before, after = (
-        slice(first, max(at, 1)),
-        slice(at, max(int(np.searchsorted(times, end_s, "right")), at + 1)),
-    )
+    before = slice(first, max(at, 1))
+    after = slice(at, max(int(np.searchsorted(times, end_s, "right")), at + 1))
     direction = complex(*push.direction[:2]) * np.exp(-1j * samples.heading_at(at))
     command = complex(*samples.commands[at, :2])
     align = "standstill"

@@ -16,7 +16,7 @@ from ....files.documents import line_of, problems_by_field, read_lines, read_yam
 from ....files.errors import InputError, error_context
 from ....files.tables import grouped
 from ....sim.terrain import Floor
-from .paths import ideal_path
+from .diagnostics import ideal_path
 from .schema import Benchmark, Row
 
 MAX_ROWS = 5000

@@ -68,6 +68,13 @@ def agreement(
     return entries
 
 
+def _pair(key: str, both: Sequence[dict[str, Any]], mark: str = "*") -> str:
+    return " | ".join(
+        "-" if side[key] is None else f"{side[key]:.1f}{mark if side['completed'] < 5 else ''}"
+        for side in both
+    )
+
+
 def agreement_table(summary: dict[str, Any]) -> Table:
     """Returns the table of our figures beside the published ones."""
     ours_by_label = {policy["policy"]: policy for policy in summary["policies"]}
@@ -75,21 +82,13 @@ def agreement_table(summary: dict[str, Any]) -> Table:
     for theirs in summary["published_rows"]:
         ours = ours_by_label[theirs["policy"]]
         both = (ours, theirs)
-
-        def pair(key: str, both: Any = both, doubtful_errors: bool = True) -> str:
-            cells = []
-            for side in both:
-                mark = "*" if doubtful_errors and side["completed"] < 5 else ""
-                cells.append("-" if side[key] is None else f"{side[key]:.1f}{mark}")
-            return " | ".join(cells)
-
         rows.append(
             [
                 theirs["policy"],
                 " | ".join(f"{side['completed'] / side['runs']:.0%}" for side in both),
-                pair("survival_mean_s", doubtful_errors=False),
-                pair("pos_err_cm"),
-                pair("yaw_err_deg"),
+                _pair("survival_mean_s", both, mark=""),
+                _pair("pos_err_cm", both),
+                _pair("yaw_err_deg", both),
                 f"{theirs['seeds_same_survival']}/{theirs['seeds_compared']}"
                 if theirs["seeds_compared"]
                 else "-",

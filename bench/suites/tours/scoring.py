@@ -36,6 +36,8 @@ class TourScoring(Scoring):
     """Adds the errors at the waypoints."""
 
     score_columns = ("targets", *_ERRORS)
+    error_weight: str | None = "targets"
+    """The score by which a run's errors are weighed in the means."""
 
     def score(self, finished: FinishedRun) -> RunScores:
         task = finished.recorder.episode.task
@@ -45,12 +47,9 @@ class TourScoring(Scoring):
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
         scored = [run for run in runs if run.scores.get("targets")]
         return super().summarise(runs) | {
-            **{key: self._mean_error(key, scored) for key in _ERRORS},
+            **{key: _mean(key, scored, self.error_weight) for key in _ERRORS},
             "errors_doubtful": sum(run.completed for run in runs) < MIN_COMPLETIONS_FOR_ERRORS,
         }
-
-    def _mean_error(self, key: str, runs: Sequence[Run]) -> float | None:
-        return _mean(key, runs, weight="targets")
 
     def cells(self, totals: Mapping[str, Any]) -> dict[str, str]:
         mark = "*" if totals["errors_doubtful"] else ""
@@ -81,6 +80,7 @@ class Tour90Scoring(TourScoring):
     """Adds energy and vibration."""
 
     score_columns = (*TourScoring.score_columns, *_EFFORT, *_SPEEDS, *_BY_LEG)
+    error_weight = None
 
     def summarise(self, runs: Sequence[Run]) -> dict[str, Any]:
         summary = super().summarise(runs)
@@ -88,9 +88,6 @@ class Tour90Scoring(TourScoring):
         completed = [run for run in runs if run.completed and enough]
         summary["rank_by"].reverse()  # This protocol ranks by mean survival first.
         return summary | {key: _mean(key, completed) for key in _EFFORT}
-
-    def _mean_error(self, key: str, runs: Sequence[Run]) -> float | None:
-        return _mean(key, runs)
 
     def cells(self, totals: Mapping[str, Any]) -> dict[str, str]:
         return super().cells(totals) | {
