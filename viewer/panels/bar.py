@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from imgui_bundle import icons_fontawesome_6 as icons
-from imgui_bundle import imgui
+from imgui_bundle import imgui, imgui_ctx
 
 from ...sim.robots import robot_names
 from .. import findings, opening, theme
@@ -29,10 +29,8 @@ def _menu(name: str, label: str, hint: str, *, enabled: bool = True) -> Iterator
     below = imgui.ImVec2(imgui.get_item_rect_min().x, imgui.get_item_rect_max().y + em(0.2))
     imgui.same_line()
     imgui.set_next_window_pos(below)
-    is_open = imgui.begin_popup(name)
-    yield is_open
-    if is_open:
-        imgui.end_popup()
+    with imgui_ctx.begin_popup(name) as popup:
+        yield popup.visible
 
 
 def _chosen(label: str, shortcut: str = "", *, ticked: bool = False) -> bool:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from imgui_bundle import imgui
+from imgui_bundle import imgui, imgui_ctx
 
 from ...bench.suites.scenarios.from_driving import row_from
 from ...files.errors import InputError
@@ -63,10 +63,8 @@ def modal(title: str, width_em: float = 29) -> Iterator[bool]:
     """A dialog in the middle of the window. Yields whether it is open."""
     _centre_next_window()
     imgui.set_next_window_size(imgui.ImVec2(em(width_em), 0))
-    is_open = imgui.begin_popup_modal(title, None, _FLAGS)[0]
-    yield is_open
-    if is_open:
-        imgui.end_popup()
+    with imgui_ctx.begin_popup_modal(title, _FLAGS) as popup:
+        yield popup.visible
 
 
 def confirmed(

@@ -59,7 +59,6 @@ class FindingsPanel:
         theme.text(self._title, theme.ACCENT, wrap=True)
         for number, finding in enumerate(self._found.findings):
             imgui.separator()
-            imgui.push_id(number)
             top = imgui.get_cursor_pos()
             theme.text(*_MARKS[finding.level])
             imgui.same_line(em(2.1))
@@ -69,8 +68,7 @@ class FindingsPanel:
                 imgui.set_cursor_pos(top)
                 imgui.push_style_color(imgui.Col_.header_hovered, theme.rgba(theme.TEXT, 0.1))
                 imgui.push_style_color(imgui.Col_.header_active, theme.rgba(theme.TEXT, 0.2))
-                if imgui.selectable("##finding", False, size=imgui.ImVec2(0, height))[0]:
+                if imgui.selectable(f"##finding{number}", False, size=imgui.ImVec2(0, height))[0]:
                     open_finding(work, self._found, finding)
                 imgui.pop_style_color(2)
                 theme.tip("Watch it")
-            imgui.pop_id()
