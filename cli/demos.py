@@ -7,7 +7,7 @@ from cyclopts import App
 
 from ..files.atomic import write_json
 from ..files.documents import split_commas
-from ..files.errors import InputError, error_context
+from ..files.errors import InputError
 from ..files.names import command_line
 from ..files.phrases import counted
 from ..files.tables import Table
@@ -138,8 +138,7 @@ def audit(
         raise InputError("--write-manifest needs --episodes, and a file that does not exist yet")
     findings = [run_audit(embodiment, robot, episodes, size_px) for embodiment in embodiments]
     if write_manifest:
-        with error_context(write_manifest):
-            write_json(write_manifest, {"records": findings[0]["join"]["records"]})
+        write_json(write_manifest, {"records": findings[0]["join"]["records"]})
         notify(f"Wrote {write_manifest}")
     if json:
         print_json(findings)

@@ -33,10 +33,17 @@ COMMANDS = {
 }
 
 
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("surefoot")
+
+
 def _app(*, overview: bool) -> App:
     app = App(
         name="surefoot",
         help="Drive, push and score robot policies in MuJoCo.",
+        version=_version,
         # Markdown reflows docstrings, but importing it would take a third of the overview's time.
         help_format="plaintext" if overview else "markdown",
         default_parameter=Parameter(negative=()),

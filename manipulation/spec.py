@@ -68,9 +68,8 @@ def write_spec(spec: Spec, root: Path) -> None:
         },
         "eval_seeds": {"seeds": spec.seeds},
     }
-    with error_context(root):
-        for name, document in documents.items():
-            write_json(root / "spec" / f"{name}.json", document)
+    for name, document in documents.items():
+        write_json(root / "spec" / f"{name}.json", document)
 
 
 def read_spec(root: Path) -> Spec:

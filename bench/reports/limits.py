@@ -8,7 +8,7 @@ from ...diagnosis.limits import Limits, LimitsOptions, Spread, measure_limits
 from ...diagnosis.margins import GAITS, PUSH_S, levels_of
 from ...diagnosis.routine import Subject
 from ...files.atomic import write_json, write_text
-from ...files.errors import InputError, error_context
+from ...files.errors import InputError
 from ...files.folders import locked_folder
 from ...files.paths import unused_path
 from ...files.tables import Table
@@ -43,9 +43,8 @@ def write_limits(
         if (folder / DOCUMENT).exists():
             raise InputError(f"{folder} holds earlier limits; choose another --out")
         limits = measure_limits(subjects, options, progress)
-        with error_context(folder):
-            write_json(folder / DOCUMENT, limits.model_dump(mode="json"))
-            write_text(folder / ENVELOPE, envelope(limits))
+        write_json(folder / DOCUMENT, limits.model_dump(mode="json"))
+        write_text(folder / ENVELOPE, envelope(limits))
     return limits, folder
 
 

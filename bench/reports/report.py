@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ...files.atomic import write_text
-from ...files.errors import error_context
 from ...files.tables import grouped
 from ...recordings.measures import MEASURES
 from ...sim.pushes import body_in_words
@@ -93,6 +92,5 @@ def write_report(results: Results, summary: dict[str, Any], opening: str = "") -
         survival=_survival_chart(policies, end_s),
         command=lambda run: replay_command(replayed, run.case, run.policy),
     )
-    with error_context(folder.path):
-        write_text(path := folder.path / REPORT, page)
+    write_text(path := folder.path / REPORT, page)
     return path

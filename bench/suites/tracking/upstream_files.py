@@ -141,6 +141,5 @@ def rescore_foreign(folder: Path, out: Path, warn: Notify) -> dict[str, list[Row
         raise InputError(f"no trajectory in {folder} can be scored")
     for rows in by_split.values():
         rows.sort(key=lambda row: (row["policy"], row["motion_index"], row["seed"]))
-    with error_context(out):
-        write(out, by_split, is_motion_decode=(folder / "motiondecode_summary.json").is_file())
+    write(out, by_split, is_motion_decode=(folder / "motiondecode_summary.json").is_file())
     return by_split
