@@ -135,6 +135,6 @@ class BranchPoint:
             self.episode.apply(change)
         return self.episode
 
-    def trial(self, *changes: Event, stop: StopRule) -> TrialResult:
+    def trial(self, *changes: Event, stop: StopRule, watch: Watcher | None = None) -> TrialResult:
         """Runs one trial from the snapshot. `episode` is left as the trial ended."""
-        return run_trial(self.restore(*changes), stop)
+        return run_trial(self.restore(*changes), stop, watch)

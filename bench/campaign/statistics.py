@@ -11,7 +11,6 @@ ALPHA = 0.05
 _Z_POWER_80 = 0.8416
 _ENOUGH_FOR_STUDENT = 500
 _WEIGHT_STEPS = 200
-_RESAMPLES = 10_000
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
@@ -69,14 +68,16 @@ def sign_flip_p(differences: np.ndarray) -> float:
 
 
 @lru_cache(maxsize=2)
-def _resample_counts(count: int) -> np.ndarray:
+def _resample_counts(count: int, resamples: int) -> np.ndarray:
     """How often each resample draws each pair. They are fixed, so a verdict always repeats."""
-    draws = np.random.default_rng(0).integers(count, size=(_RESAMPLES, count))
-    draws += count * np.arange(_RESAMPLES)[:, None]
+    draws = np.random.default_rng(0).integers(count, size=(resamples, count))
+    draws += count * np.arange(resamples)[:, None]
     return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
 
 
-def paired_bootstrap(differences: np.ndarray) -> tuple[float, float, float]:
+def paired_bootstrap(
+    differences: np.ndarray, resamples: int = 10_000
+) -> tuple[float, float, float]:
     """Returns the 95% interval of a mean difference, and the two-sided p of its being zero.
 
     The resampled means are studentised: plain percentiles call too many small samples different.
@@ -93,7 +94,7 @@ def paired_bootstrap(differences: np.ndarray) -> tuple[float, float, float]:
         t = abs(mean) / error
         margin = float(stdtrit(count - 1, 1 - ALPHA / 2)) * error
         return mean - margin, mean + margin, 2 * float(stdtr(count - 1, -t))
-    counts, centred = _resample_counts(count), differences - mean
+    counts, centred = _resample_counts(count, resamples), differences - mean
     shifts, squares = counts @ centred / count, counts @ centred**2 / count
     errors = np.sqrt(np.maximum(squares - shifts**2, 0) / (count - 1))
     size = np.abs(shifts) / np.maximum(errors, error / count)
