@@ -79,8 +79,10 @@ class Worker(Generic[JobT, ResultT]):
             # Not PYTHONPATH, with which Python would run a sitecustomize.py that lies there.
             program = "import sys; sys.path[:] = sys.argv[2:]; "
             program += f"import {__name__} as w; w._serve({self._hang_timeout_s or HANG_TIMEOUT_S})"
+            # An entry that is no path, such as an editable install's hook, must stay as it is.
+            paths = [str(Path(p).absolute()) if Path(p).exists() else p for p in sys.path]
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", program, self._log, *map(os.path.abspath, sys.path)],
+                [sys.executable, "-P", "-c", program, self._log, *paths],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,
