@@ -15,14 +15,7 @@ from .check_result import Blame, CheckResult, FixedPolicy, JointRow, TermRow
 from .check_trials import AXES, CheckTrial, CheckTrials
 from .jobs import Job, TrialOptions, run_job
 from .routine import Subject
-from .suspects import (
-    ModelSuspect,
-    chatter_warning,
-    missing_normaliser,
-    model_suspects,
-    usual_model,
-    wiring_warnings,
-)
+from .suspects import ModelSuspect, missing_normaliser, model_suspects, usual_model, wiring_warnings
 from .wiring.search import FixSearch
 
 
@@ -114,8 +107,6 @@ def check(subject: Subject, quick: bool = False) -> CheckResult:
     saturation = runs.saturation()
     goes_on = not (quick or runs.motions) and all(trial.passes for trial in trials)
     dead_zones = {axis: runs.dead_zone(i) for i, axis in enumerate(AXES)} if goes_on else {}
-    if chatter := chatter_warning(policy, runs.episode.world):
-        warnings.append(chatter)
     warnings += wiring_warnings(source, policy, runs.episode.world)
     warnings += [
         _with_remedy_tried(s, runs, trials[1]) if goes_on else s.sentence for s in suspects
@@ -131,7 +122,6 @@ def check(subject: Subject, quick: bool = False) -> CheckResult:
         saturation=saturation,
         dead_zones=dead_zones,
         warnings=warnings,
-        chatter_warning=chatter,
     )
     return result if result.ok or quick else _explained(result, runs, policy, suspects)
 

@@ -73,8 +73,6 @@ class CheckResult(Schema):
     """A walker's joints that reach their torque limit, each with its share of the time."""
     dead_zones: dict[str, float]
     warnings: list[str]
-    chatter_warning: str | None = Field(exclude=True)
-    """The one among the warnings that a finer physics step would settle."""
     fixed: FixedPolicy | None = None
 
     @property

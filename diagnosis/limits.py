@@ -66,11 +66,6 @@ class Limits(Schema):
     policies: list[PolicyLimits]
 
 
-def _prepare(subject: Subject) -> tuple[Subject, bool]:
-    subject = subject.with_steady_step()
-    return subject, walks(subject)
-
-
 def measure_spread(subject: Subject, probe: Probe) -> tuple[Probe, Spread]:
     """Finds one margin on every seed."""
     found = [margin.passed for margin, _ in margins_by_seed(subject, probe)]
@@ -98,14 +93,14 @@ def measure_limits(
     """Measures every margin of some walkers on one robot."""
     spreads: dict[str, dict[Probe, Spread]] = {subject.policy.label: {} for subject in subjects}
     with open_workers(subjects, workers) as pool:
-        prepared = dict(pool.map(Job(_prepare, subject) for subject in subjects))
+        do_walk = dict(pool.map(Job(walks, subject) for subject in subjects))
         jobs = [
             Job(measure_spread, subject, (probe,))
             for probe in PROBES
-            for subject, does_walk in prepared.values()
-            if does_walk or probe.gait == "standing"
+            for subject in subjects
+            if do_walk[subject.policy.label] or probe.gait == "standing"
         ]
         for label, (probe, spread) in progress(pool.map(jobs), len(jobs)):
             spreads[label][probe] = spread
-    policies = [_policy_limits(label, prepared[label][1], spreads[label]) for label in spreads]
+    policies = [_policy_limits(label, do_walk[label], spreads[label]) for label in spreads]
     return Limits(robot=subjects[0].robot.file.name, versions=versions(), policies=policies)

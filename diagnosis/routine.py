@@ -12,11 +12,9 @@ import numpy as np
 from ..files.user_files import UserFiles, without_folders
 from ..policies.policy import load_policy
 from ..policies.source import PolicySource
-from ..recordings.measures import chatters, joint_loads
 from ..recordings.recorder import Recorder
 from ..sim.conditions import IDEAL, Conditions
 from ..sim.episode import Episode, Setup
-from ..sim.model import Physics
 from ..sim.motion import Motion
 from ..sim.robots import RobotSource
 from ..sim.rotations import movement_in_heading_frame
@@ -42,9 +40,6 @@ COMMANDS: dict[str, Velocity] = {
 }
 SHORT_ROUTINE: Routine = (("stand", 2), ("walk", 6), ("stop", 2))
 START_NOISE_RAD = 0.02
-STEPS_S = (Physics().step_s, 0.001, 0.0005)
-"""The usual physics step, and those for gains that ring at it."""
-_RINGING_WITHIN_S = 2.0
 
 
 class Phase(NamedTuple):
@@ -63,7 +58,6 @@ class Subject(NamedTuple):
     robot: RobotSource
     motion: Motion | None = None
     """What a tracker follows. A walker has none."""
-    step_s: float = STEPS_S[0]
 
     @property
     def user_files(self) -> list[UserFiles]:
@@ -102,7 +96,6 @@ class Subject(NamedTuple):
             robot=self.robot,
             policy=self.policy.as_data(),
             task=task,
-            physics=Physics(step_s=self.step_s),
             conditions=conditions,
             seed=seed,
         )
@@ -123,21 +116,6 @@ class Subject(NamedTuple):
                 joint_noise_rad=START_NOISE_RAD,
             )
         return Recorder(self.episode(task, conditions, seed), title=title)
-
-    def with_steady_step(self) -> "Subject":
-        """Chooses the longest physics step at which the policy's PD loops do not ring.
-
-        A motor runs its loop far faster than any of these, so ringing would count as load that a
-        real robot never bears.
-        """
-        for step_s in STEPS_S[:-1]:
-            recorder = self._replace(step_s=step_s).start(SHORT_ROUTINE)
-            world = recorder.episode.world
-            log = world.log_load()
-            recorder.run(_RINGING_WITHIN_S)
-            if recorder.episode.ending or not chatters(world, joint_loads(world, log.samples())):
-                return self._replace(step_s=step_s)
-        return self._replace(step_s=STEPS_S[-1])
 
     def describe_ending(self, result: TrialResult, routine: Routine) -> str:
         """Says how a run that was not survived ended, as the rest of a sentence about it."""

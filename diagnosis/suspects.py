@@ -146,13 +146,6 @@ def _fixed_batch(source: PolicySource) -> str | None:
     )
 
 
-def chatter_warning(policy: LoadedPolicy, world: World) -> str | None:
-    """Returns a sentence if the policy's gains are too high for the physics step."""
-    wiring = policy.wiring
-    warning = world.motors.chatter_warning(wiring.kp * wiring.owned, wiring.kd * wiring.owned)
-    return warning and warning[0].upper() + warning[1:]
-
-
 def wiring_warnings(source: PolicySource, policy: LoadedPolicy, world: World) -> Iterator[str]:
     """Yields a sentence for each odd thing in a policy's files. It moves the world's robot."""
     wiring = policy.wiring

@@ -25,7 +25,6 @@ _SHORTEST_S = 0.5
 _WALKING_M_S = 0.05
 _LANDING_S = 0.1
 _ARRIVING_S = 0.05
-_CHATTER_SHARE = 0.25
 
 MEASURES = {
     "peak_torque_nm": "peak torque N·m",
@@ -101,15 +100,6 @@ def joint_loads(world: World, samples: LoadSamples) -> JointLoads:
     )
 
 
-def chatters(world: World, loads: JointLoads) -> bool:
-    """Whether a PD loop is unstable at this physics step, so that the loads are not the policy's.
-
-    An unstable loop grows until its motor saturates.
-    """
-    saturated = loads.at_limit_share > _CHATTER_SHARE
-    return bool(saturated.any()) and world.motors.unstable_joint is not None
-
-
 def measure(
     recorder: Recorder, span_s: tuple[float, float] | None = None
 ) -> dict[str, float | None]:
@@ -127,7 +117,7 @@ def measure(
         rows = slice(recording.index_at(start_s), recording.index_at(end_s) + 1)
         found = _of_joints(world, recording, rows) | _of_motors(world, samples)
         if world.robot.feet:
-            found |= _of_gait(world, recording, rows, samples, found.get("power_w", math.nan))
+            found |= _of_gait(world, recording, rows, samples, found["power_w"])
     return {key: _rounded(found.get(key, math.nan)) for key in MEASURES}
 
 
@@ -137,8 +127,6 @@ def _rounded(value: float) -> float | None:
 
 def _of_motors(world: World, samples: LoadSamples) -> dict[str, float]:
     loads = joint_loads(world, samples)
-    if chatters(world, loads):
-        return {}
     return {
         "peak_torque_nm": loads.peak_torque_nm.max(),
         "peak_torque_share": loads.peak_torque_share.max(),

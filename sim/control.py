@@ -134,7 +134,7 @@ class Action:
     owned: np.ndarray | None = None
     """A mask. Default: every joint."""
     torque_limit: np.ndarray | None = None
-    """Default: the robot's."""
+    """The robot's limit holds where it is lower, and is the default."""
     velocity: Sequence[float] | None = None
     """The command that the policy followed, if it steered for itself."""
     speed: np.ndarray | None = None
@@ -166,6 +166,24 @@ class MotorCommand(NamedTuple):
         return MotorCommand(angle, zeros, kp, kd, zeros, limit)
 
 
+class ActuatorNetwork(Protocol):
+    """A network that stands for the motors of some joints. It keeps no state of its own."""
+
+    joints: np.ndarray
+    """The joints' indices."""
+    period_s: float
+
+    def initial_state(self) -> list[np.ndarray]:
+        """Returns its state after a reset."""
+        ...
+
+    def __call__(
+        self, error_rad: np.ndarray, speed_rad_s: np.ndarray, state: list[np.ndarray]
+    ) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Returns each joint's torque and a new state. The error is the target less the angle."""
+        ...
+
+
 @dataclass(frozen=True, eq=False)
 class ActuatorModel:
     """The drives as a policy's trainer modelled them. None or NaN leaves the robot's own value."""
@@ -176,13 +194,19 @@ class ActuatorModel:
     stall_torque_nm: np.ndarray | None = None
     no_load_speed_rad_s: np.ndarray | None = None
     """With the stall torque, the line along which a DC motor loses torque with speed."""
+    driving_torque_nm: np.ndarray | None = None
+    """A limit on the torque along the motion."""
+    speed_cap_rad_s: np.ndarray | None = None
+    min_delay_s: float = 0.0
+    """Commands take at least this long to reach the motors, whatever a run's conditions are."""
+    networks: tuple[ActuatorNetwork, ...] = ()
 
     def equals(self, other: "ActuatorModel") -> bool:
         """Whether the two would give the same drives."""
         return all(
-            ours is theirs
-            if ours is None or theirs is None
-            else np.array_equal(ours, theirs, equal_nan=True)
+            np.array_equal(ours, theirs, equal_nan=True)
+            if isinstance(ours, np.ndarray) and isinstance(theirs, np.ndarray)
+            else type(ours) is type(theirs) and ours == theirs
             for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True)
         )
 

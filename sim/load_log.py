@@ -53,8 +53,8 @@ class LoadLog:
     def sample(self, step: int) -> None:
         """Adds the physics step that has just ended."""
         torque, velocity, ground_force = self._views
-        if (excess_kd := self._motors.excess_kd) is not None:
-            torque = (self._torque - excess_kd * self._velocity).data
+        if (implicit_kd := self._motors.implicit_kd) is not None:
+            torque = (self._torque - implicit_kd * self._velocity).data
         self._values += torque
         self._values += velocity
         self._values += ground_force

@@ -23,9 +23,7 @@ class Physics(Schema):
     target_filter: float = Field(default=1, gt=0, le=1)
     """The share of a new joint target that passes a first-order filter."""
     steadies_gains: bool = True
-    """Where a joint's kd would make a PD loop chatter at this step, the excess becomes joint
-    damping, which MuJoCo integrates implicitly. Real motors run their loop far faster than any
-    physics step, so that chatter would be ours and not the policy's."""
+    """Whether a PD loop that would ring at this step is kept stable, as `stable_pd.py` explains."""
     hull_vertices: int | None = Field(default=None, ge=4)
     islands: bool = True
     grasps: bool = False

@@ -124,9 +124,10 @@ class World:
         """Moves the robot, as it is, into a new model, at the same height above the ground."""
         x, y = self.qpos[:2]
         state, old_height = self._physics_state(), self.ground.height_m(x, y)
+        memory = self.motors.memory
         self._build()
         mujoco.mj_setState(self.model, self.data, state, _INTEGRATION)
-        self.motors.send(self._command)  # What the controls mean depends on the motors.
+        self.motors.restore(memory)  # What the controls mean depends on the motors.
         self.qpos[2] += self.ground.height_m(x, y) - old_height
         mujoco.mj_forward(self.model, self.data)
 
@@ -150,6 +151,7 @@ class World:
 
     def set_actuators(self, actuators: ActuatorModel) -> None:
         """Gives the joints the drives that a policy was trained with."""
+        self.motors.restore({})
         if not self._actuators.equals(actuators):
             self._actuators = actuators
             self._rebuild()
@@ -179,6 +181,7 @@ class World:
         zeros = np.zeros_like(self.joint_pos)
         at_rest = {"angle_rad": self.joint_pos.copy(), "speed_rad_s": zeros, "torque_nm": zeros}
         self._follow(self._command._replace(**at_rest))
+        self.motors.restore({})
         self._delay_line.clear()
         self.pushes.active = []
         self.contacts.restored_forces_n = None
@@ -217,9 +220,9 @@ class World:
     @property
     def torque(self) -> np.ndarray:
         """What each motor gave on the last physics step."""
-        if self.motors.excess_kd is None:
+        if self.motors.implicit_kd is None:
             return self._applied
-        return self._applied - self.motors.excess_kd * self.joint_vel
+        return self._applied - self.motors.implicit_kd * self.joint_vel
 
     def call_at(self, step: int, callback: Callable[[], None]) -> None:
         """Has the next `advance` call back once, when it reaches `step`."""
@@ -235,7 +238,9 @@ class World:
 
     def send(self, command: MotorCommand) -> None:
         """Sends a command to the motors, which follow it after the delay."""
-        self._delay_line.send(command, self.step, self.delay_steps)
+        self.motors.prevent_ringing(command)
+        delay_steps = max(self.delay_steps, self.physics.steps_in(self._actuators.min_delay_s))
+        self._delay_line.send(command, self.step, delay_steps)
 
     def _follow(self, command: MotorCommand) -> None:
         self._command = command
@@ -288,9 +293,11 @@ class World:
             sampled = step + -step % interval + 1
             until = min(end, sampled) if log or motors.limits_torque else end
             if motors.limits_torque:
-                motors.limit_torque(self.joint_vel)
+                motors.before_step(step)
                 until = step + 1 if motors.limits_each_step else until
             mujoco.mj_step(self.model, self.data, until - step)
+            if motors.caps_speed:
+                motors.cap_speed()
             self.step = until
             if log and until == sampled:
                 log.sample(until)
@@ -310,6 +317,7 @@ class World:
             "conditions": self.conditions.model_dump(),
             "foot_forces_n": self.contacts.foot_forces_n(),
             "command": self._command,
+            "motors": dict(self.motors.memory),
             "delay_line": self._delay_line.snapshot(),
             "on_crane": self.on_crane,
             "pushes": self.pushes.snapshot(),
@@ -328,6 +336,7 @@ class World:
         mujoco.mj_resetData(self.model, self.data)
         mujoco.mj_setState(self.model, self.data, snapshot["physics"], _INTEGRATION)
         self._follow(MotorCommand(*snapshot["command"]))
+        self.motors.restore(snapshot.get("motors", {}))
         for name, values in snapshot["lagging"].items():
             getattr(self.data, name)[:] = values
         self.contacts.restored_forces_n = snapshot["foot_forces_n"]

@@ -61,13 +61,9 @@ class OpeningActions:
 
 
 def policy_warnings(episode: Episode) -> list[str]:
-    """Returns what is doubtful about running this policy on this robot and physics."""
+    """Returns what is doubtful about running this policy on this robot."""
     assert isinstance(episode.policy, LoadedPolicy)
-    wiring = episode.policy.wiring
-    chatter = episode.world.motors.chatter_warning(
-        wiring.kp * wiring.owned, wiring.kd * wiring.owned
-    )
-    return [*episode.policy.warnings, *filter(None, [chatter])]
+    return episode.policy.warnings
 
 
 def _run_to_end(

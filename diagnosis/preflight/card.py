@@ -13,7 +13,6 @@ from ...sim.robots import Robot, load_robot
 from ..check_trials import STAND_IN_MOTION
 from ..finding import LEVELS, Finding, Level, worst_level
 from ..margins import MOTION_S
-from ..routine import STEPS_S
 from .findings import findings_of
 from .rules import RULES
 from .runs import LONGEST_RUN_S, Measures
@@ -100,8 +99,7 @@ def _worst_measures(trials: Trials) -> Measures:
 def _notes(trials: Trials, robot: Robot) -> list[str]:
     subject, notes = trials.subject, []
     if wiring := trials.wiring:
-        settled = None if subject.step_s == STEPS_S[0] else wiring.result.chatter_warning
-        notes += [warning for warning in wiring.result.warnings if warning != settled]
+        notes += wiring.result.warnings
     if subject.motion and subject.motion.name == STAND_IN_MOTION:
         notes.append("It only stood and swung its arms. Try it on a motion of yours with --motion.")
     if trials.margins and subject.motion_s > MOTION_S:
@@ -111,11 +109,6 @@ def _notes(trials: Trials, robot: Robot) -> list[str]:
         )
     if subject.motion and subject.motion_s > LONGEST_RUN_S:
         notes.append(f"Only the first {LONGEST_RUN_S:g} s of the motion were tried.")
-    if subject.step_s != STEPS_S[0]:
-        notes.append(
-            f"Its gains make the simulation ring at a {1000 * STEPS_S[0]:g} ms step, "
-            f"so it was run at {1000 * subject.step_s:g} ms."
-        )
     if trials.stands and not np.isfinite(robot.motors.driving_torque_nm).any():
         notes.append("The robot has no torque limits, so torque is not judged.")
     if trials.stands and not np.isfinite(robot.motors.no_load_speed_rad_s).any():

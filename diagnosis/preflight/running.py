@@ -69,7 +69,7 @@ class PreflightOptions(ConditionOptions, TrialOptions):
 
 def trials_of(subject: Subject) -> Trials:
     """Returns a policy's trials before any is run, and refuses one that has no preflight."""
-    policy, robot, motion, _ = subject
+    policy, robot, motion = subject
     if policy.file.role == "manipulator":
         raise InputError(
             f"{policy.label} is for an arm, and preflight is for walkers and trackers; "

@@ -43,7 +43,6 @@ class RoutineRun(NamedTuple):
 
     is_ideal: bool
     seed: int
-    step_s: float
     """The ideal run chooses the physics step for all other trials."""
     result: TrialResult
     cause: str
@@ -71,8 +70,6 @@ def run_routine(
 ) -> RoutineRun:
     """Runs and measures the full routine on an imperfect robot, or with None on the ideal one."""
     is_ideal, phases = conditions is None, subject.phases(FULL_ROUTINE)
-    if is_ideal:
-        subject = subject.with_steady_step()
     title = f"preflight, {'ideal' if is_ideal else 'imperfect'} robot"
     recorder = subject.start(FULL_ROUTINE, conditions or IDEAL, seed, title)
     world, recording = recorder.episode.world, recorder.recording
@@ -93,7 +90,6 @@ def run_routine(
     return RoutineRun(
         is_ideal=is_ideal,
         seed=seed,
-        step_s=subject.step_s,
         result=result,
         cause=cause.words if cause else "",
         phases=phases,

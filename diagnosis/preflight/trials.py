@@ -137,7 +137,7 @@ class Trials:
         """Takes in one result. The order in which they come makes no difference."""
         match result:
             case RoutineRun(is_ideal=True):
-                self.subject, self.ideal = self.subject._replace(step_s=result.step_s), result
+                self.ideal = result
             case RoutineRun():
                 self.imperfect = sorted([*self.imperfect, result], key=lambda run: run.seed)
             case WiringCheck():

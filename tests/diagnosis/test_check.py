@@ -88,11 +88,6 @@ def test_a_good_policy_passes_and_shows_its_dead_zone(mirror, cli):
 
 
 @pytest.mark.slow
-def test_gains_too_high_for_the_step_are_warned_of(mirror):
-    assert "too high for a PD loop at a 2 ms step" in checked("rl_lab", quick=True)["warnings"][0]
-
-
-@pytest.mark.slow
 def test_a_joint_at_its_torque_limit_is_named(cli):
     Path("policy.yaml").write_text("extends: holosoma\ntorque_limit: {left_elbow_joint: 0.1}")
     assert (

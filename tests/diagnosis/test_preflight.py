@@ -19,7 +19,6 @@ from surefoot.diagnosis.preflight.runs import FULL_ROUTINE, run_routine
 from surefoot.diagnosis.preflight.trials import (
     MARGIN_KEYS,
     Trials,
-    check_wiring,
     measure_margin,
     measure_vibration,
 )
@@ -133,16 +132,6 @@ def test_a_tracker_is_judged_by_its_motion(mirror, g1):
     assert {finding.recording for finding in card.findings} <= set(trials.recordings)
     assert "--motion" in " ".join(card.notes)
     assert [chart.title for chart in response_charts(trials)] == ["Mean joint error, rad"]
-
-
-@pytest.mark.slow
-def test_a_finer_step_settles_the_warning_of_chatter(mirror, g1):
-    trials = Trials(Subject(from_catalogue("rl_lab"), g1.source))
-    trials.add(check_wiring(trials.subject))
-    assert "too high for a PD loop" in " ".join(judge(trials).notes)
-    trials.subject = trials.subject.with_steady_step()
-    notes = " ".join(judge(trials).notes)
-    assert "PD loop" not in notes and "so it was run at 1 ms" in notes
 
 
 def test_a_fall_on_the_imperfect_robot_is_a_fail_with_its_cause(mirror):

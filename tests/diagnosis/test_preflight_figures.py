@@ -63,8 +63,3 @@ def test_the_order_of_vibration(mirror, g1, monkeypatch):
     found = {name: vibration(name) for name in order}
     assert sorted(order, key=found.get) == order
     assert vibration("rl_mjlab", delay_ms=30) > 3 * found["rl_mjlab"]
-
-
-def test_gains_that_ring_get_a_finer_step(mirror, g1):
-    for name, step_s in (("rl_lab", 0.001), ("holosoma", 0.002)):
-        assert Subject(from_catalogue(name), g1.source).with_steady_step().step_s == step_s

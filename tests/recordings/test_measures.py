@@ -8,6 +8,7 @@ from conftest import recorder_for
 from surefoot.recordings.measures import measure, speed_spectrum
 from surefoot.sim.events import AddPush, Drive
 from surefoot.sim.load_log import LoadSamples
+from surefoot.sim.model import Physics
 from surefoot.sim.pushes import Push
 from surefoot.sim.terrain import Floor
 
@@ -81,10 +82,10 @@ def test_a_fall_is_left_out_and_an_early_one_leaves_nothing():
     assert set(pushed_at(0.2).values()) == {None}
 
 
-def test_a_chattering_pd_loop_is_named_and_not_measured(mirror):
-    recorder = walked("rl_lab", seconds=2)
-    found, wiring = measure(recorder), recorder.episode.policy.wiring
-    assert found["power_w"] is None and found["speed_error_m_s"] < 0.2
-    assert "power are left out" in recorder.episode.world.motors.chatter_warning(
-        wiring.kp, wiring.kd
-    )
+@pytest.mark.slow
+@pytest.mark.parametrize("step_s", [0.002, 0.005])
+def test_gains_that_would_ring_give_the_measures_of_a_fine_step(mirror, step_s):
+    fine = measure(walked("rl_lab", 3, physics=Physics(step_s=0.0005, steadies_gains=False)))
+    found = measure(walked("rl_lab", 3, physics=Physics(step_s=step_s)))
+    for key in ("rms_torque_share", "peak_joint_speed_rad_s", "power_w", "vibration_rad_s"):
+        assert found[key] == pytest.approx(fine[key], rel=0.2), key

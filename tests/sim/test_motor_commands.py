@@ -74,7 +74,7 @@ def test_a_stiff_wheel_reaches_its_speed_with_the_torque_that_it_has(g1, motors)
     kp, kd = np.where(is_wheel, 0, g1.kp), np.where(is_wheel, 10, g1.kd)
     world.send(holding._replace(kp=kp, kd=kd, speed_rad_s=8.0 * is_wheel))
     world.advance(40)
-    assert 8 * world.motors.excess_kd[WRIST] > g1.torque_limit[WRIST]
+    assert 8 * world.motors.implicit_kd[WRIST] > g1.torque_limit[WRIST]
     assert world.joint_vel[WRIST] == pytest.approx(8, rel=0.05)
 
 

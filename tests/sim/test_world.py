@@ -113,6 +113,28 @@ def test_gains_too_high_for_the_step_do_not_chatter(g1, steadies_gains):
     assert (abs(world.qvel[6 + 19]) < 0.2) == steadies_gains
 
 
+def test_joints_that_ring_together_in_a_pose_are_steadied_within_their_limits(g1):
+    """With the arm held out sideways, the shoulder's pitch and yaw turn about one axis."""
+    pose = np.where(np.arange(29) == 16, 1.57, 0)
+    command = MotorCommand.holding(g1, pose)._replace(kd=np.where(np.arange(29) > 14, 2.5, g1.kd))
+    command.kd[[15, 17]] = 5
+
+    def swing(**physics):
+        world = World(g1, Physics(**physics), Floor())
+        world.stand(pose + 0.1)
+        world.qpos[2] = 3
+        log = world.log_load()
+        for _ in range(15):
+            world.send(command)
+            world.advance(world.physics.steps_in(0.02))
+        assert (abs(log.samples().torque_nm) <= g1.torque_limit * 1.0001).all()
+        return world
+
+    fine, ringing = swing(step_s=0.0005, steadies_gains=False), swing(steadies_gains=False)
+    assert abs(ringing.torque[15:18]).max() > 20 > 1 > abs(swing().torque[15:18]).max()
+    np.testing.assert_allclose(swing().joint_pos, fine.joint_pos, atol=0.005)
+
+
 def test_torque_is_limited_and_targets_are_not(g1):
     world = World(g1, Physics(), Floor())
     world.send(MotorCommand.holding(g1, np.full(29, 9)))
