@@ -154,7 +154,7 @@ class PolicyFinder:
                 f"{first.label} is a policy for the robot {first.file.robot}, and "
                 f"{robot.file.name} is an arm; leave out --robot"
             )
-        robot = with_defaults_of(policies[0], robot)
+        robot = with_defaults_of(policies[0], robot, policies[1:])
         for note in dict.fromkeys(self.notes):
             notify(note)
         if lines := robot.account():

@@ -63,10 +63,13 @@ def can_drive(policy: PolicySource, robot: RobotSource) -> bool:
     return True
 
 
-def with_defaults_of(policy: PolicySource, source: RobotSource) -> RobotSource:
+def with_defaults_of(
+    policy: PolicySource, source: RobotSource, others: Sequence[PolicySource] = ()
+) -> RobotSource:
     """Returns the robot with a policy's pose, gains and limits in place of those that were guessed.
 
     What the user, the model or a built-in robot has stated stays the same for every policy.
+    A guessed torque limit is high enough for those that the `others` state.
     """
     if not (source.inferred and policy.file.action):
         return source
@@ -76,6 +79,11 @@ def with_defaults_of(policy: PolicySource, source: RobotSource) -> RobotSource:
     offered = {"stance": wiring.default_pose, "kp": wiring.kp, "kd": wiring.kd}
     if policy.file.torque_limit:
         offered["torque_limit"] = wiring.torque_limit
+        for other in others:
+            if other.file.action and other.file.torque_limit:
+                with error_context(f"policy {other.label}"):
+                    limit_nm = JointWiring(other.file, robot).torque_limit
+                offered["torque_limit"] = np.maximum(offered["torque_limit"], limit_nm)
     for key in (key for key in offered if key in inferred and inferred[key].is_guess):
         values = np.where(wiring.owned & ~wiring.rigid, offered[key], getattr(robot, key))
         changes[key] = as_per_joint(values, robot.joint_names)

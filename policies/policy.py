@@ -107,7 +107,10 @@ class LoadedPolicy:
         action = self.controller.act(state, goal)
         followed = velocity if action.velocity is None else action.velocity
         vx, vy, wz = map(float, followed)
-        return dataclasses.replace(action, velocity=(vx, vy, wz))
+        limit_nm, of_robot = action.torque_limit, self._robot.torque_limit
+        if limit_nm is not None and np.shape(limit_nm) == of_robot.shape:
+            limit_nm = np.minimum(limit_nm, of_robot)
+        return dataclasses.replace(action, velocity=(vx, vy, wz), torque_limit=limit_nm)
 
     def snapshot(self) -> Snapshot:
         """Returns everything that the policy remembers."""

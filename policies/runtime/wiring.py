@@ -44,7 +44,8 @@ class JointWiring:
         unlisted = np.where(self.held, self.hold_pose, robot.stance)
         unlisted[self.listed] = 0
         self.default_pose = self._values("default_pose", file.default_pose, unlisted)
-        self.torque_limit = self._values("torque_limit", file.torque_limit, robot.torque_limit)
+        stated_nm = self._values("torque_limit", file.torque_limit, robot.torque_limit)
+        self.torque_limit = np.minimum(stated_nm, robot.torque_limit)
 
         self.scale, self.offset = zeros, self.default_pose
         self.target_range: np.ndarray | None = None

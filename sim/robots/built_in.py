@@ -75,7 +75,7 @@ def extending(parent: Any, keys: dict[str, Any]) -> dict[str, Any]:
     inherited = {"family": parent} | _keys_of(parent)
     inherited.pop("raise_start_height", None)  # Its default depends on the model and its feet.
     if keys.get("mjcf") or keys.get("urdf"):
-        inherited = with_overrides(inherited, dict.fromkeys(["mjcf", "downloads"]))
+        inherited = with_overrides(inherited, dict.fromkeys(["mjcf", "downloads", "condim"]))
     unfilled = {key for key in ("name", "title", "licence") if keys.get(key) is None}
     return with_overrides(inherited, {key: keys[key] for key in keys if key not in unfilled})
 

@@ -59,11 +59,15 @@ def motors_of(
     joint_names: Sequence[str],
     torque_limit: np.ndarray,
     speed_limit: np.ndarray,
+    stated_speed_limit: np.ndarray,
     stated: Mapping[str, Motor],
     maker: str,
     makers: Mapping[str, Motor],
 ) -> Motors:
-    """Gives each joint the `stated` motor, else its maker's, else a line between its limits."""
+    """Gives each joint the `stated` motor, else its maker's, else a line between its limits.
+
+    A curve that goes past the speed limit in the robot's file is narrowed to end there.
+    """
     has_line = np.isfinite(speed_limit) & np.isfinite(torque_limit)
     curves = np.zeros((len(joint_names), 6))
     curves[~has_line, :2] = np.inf
@@ -79,6 +83,8 @@ def motors_of(
         with error_context("motors"):
             joints = match_names([pattern], joint_names)
         curves[joints], origins[joints] = _row(motor), "the curves in the robot's file"
+    too_fast = np.isfinite(curves[:, 1]) & (curves[:, 1] > stated_speed_limit)
+    curves[too_fast, :2] *= (stated_speed_limit[too_fast] / curves[too_fast, 1])[:, None]
     counts = {origin: int((origins == origin).sum()) for origin in origins}
     parts = [
         origin if len(counts) == 1 else f"{origin} ({count} of {len(origins)} joints)"

@@ -47,7 +47,8 @@ class Robot:
             self.armature = self._per_joint("armature", model.dof_armature[6:])
             self.damping = self._per_joint("damping", model.dof_damping[6:])
             self.friction_loss = self._per_joint("friction_loss", model.dof_frictionloss[6:])
-            self.torque_limit = self._per_joint("torque_limit", torque_limits(model))
+            of_model = torque_limits(model)
+            self.torque_limit = np.minimum(self._per_joint("torque_limit", of_model), of_model)
             facts = file.facts
             if facts and not matches(facts.leg_end.joint, self.joint_names):
                 facts = None
@@ -62,6 +63,7 @@ class Robot:
                 self.joint_names,
                 self.torque_limit,
                 self.speed_limit,
+                self._per_joint("speed_limit", np.full_like(unset, np.inf)),
                 file.motors,
                 facts.maker if facts else "",
                 facts.motors if facts else {},

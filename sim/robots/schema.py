@@ -137,6 +137,8 @@ class RobotFile(Schema):
     """Joints to remove, which leaves their bodies fixed at the angle 0."""
     self_collision: Literal["model", "legs", "none"] = "model"
     """Which of the robot's parts collide with each other."""
+    condim: dict[str, Literal[1, 3, 4, 6]] = {}
+    """By body name pattern, MuJoCo's contact dimension for that body's shapes."""
     solid_feet: bool = False
     """Makes a foot that would pass through the floor collide with it."""
     mass_from_shapes: bool = True
@@ -212,7 +214,7 @@ class RobotSource(Schema):
         if facts := file["facts"]:
             patterns = [in_canonical_order(facts[key]) for key in ("speed_limit", "motors")]
             file["facts"] = [facts["leg_end"]["joint"], *patterns]
-        for key in ("punch_reach_m", "mesh_edits"):  # The order of the draws, and of added geoms.
+        for key in ("punch_reach_m", "mesh_edits", "condim"):  # Their order has a meaning.
             file[key] = list(file[key].items())
         for key in ("welded_joints", "missing_meshes"):
             file[key] = sorted(file[key])

@@ -149,6 +149,11 @@ def _robot_spec(file: RobotFile, path_of: PathOf) -> Any:
     for name, position_m in file.body_positions_m.items():
         body_named(spec, name).pos = position_m
     _edit_meshes(spec, file)
+    for pattern, condim in file.condim.items():
+        with error_context("condim"):
+            bodies = match_names([pattern], [body.name for body in spec.bodies], "body")
+        for geom in [geom for body in bodies for geom in spec.bodies[body].geoms]:
+            geom.condim = condim
     if file.solid_feet or file.self_collision != "model":
         bodies = list(spec.bodies)
         with error_context("landmarks"):

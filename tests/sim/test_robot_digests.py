@@ -44,6 +44,7 @@ COUNT = {
     "welded_joints": ["FL_hip_joint"],
     "self_collision": "none",
     "solid_feet": True,
+    "condim": {"base": 6},
     "mass_from_shapes": False,
     "missing_meshes": ["foot"],
     "facts.leg_end.joint": "tail",
@@ -146,5 +147,5 @@ def test_format_1_keeps_the_facts_that_its_runs_were_made_with():
     stored |= {"landmarks": {"feet": ["*_calf"]}}
     inferred = {"kp": "guessed from its weight", "kd": "those of the built-in go2"}
     source = RobotSource.model_validate(robot_from_format_1({"file": stored, "inferred": inferred}))
-    assert source.file.facts.motors["FL_calf_joint"].driving_torque_nm == 20.2
+    assert source.file.facts.motors["FL_hip_joint"].driving_torque_nm == 20.2
     assert [origin.is_guess for origin in source.inferred.values()] == [True, False]

@@ -20,6 +20,8 @@ kp: 25
 kd: 0.5
 armature: 0.01
 damping: 0 # Menagerie's 2 is four times a usual policy's kd, and slows some policies by half.
+# Menagerie's feet resist twisting, which hinders turning, and its shins have no friction.
+condim: {"*_calf": 3}
 punch_reach_m: # Measured once on the meshes.
   base: 0.25
   FL_hip: 0.0949
@@ -48,7 +50,7 @@ facts:
      RR_hip_joint, RR_thigh_joint, RR_calf_joint, RL_hip_joint, RL_thigh_joint, RL_calf_joint]
   speed_limit:
     "*": 30.1
-    "*_calf_joint": 20.07
+    "*_calf_joint": 15.7
   motors: # From unitree_rl_lab's assets/robots/unitree_actuators.py.
     FR_hip_joint: &Go2HV
       full_torque_speed_rad_s: 13.5
@@ -58,16 +60,22 @@ facts:
       dry_friction_nm: 0
       viscous_friction_nm_s: 0
     FR_thigh_joint: *Go2HV
-    FR_calf_joint: *Go2HV
+    FR_calf_joint: &geared # The same motor, behind the knee's gearing of 45.43 / 23.7 = 1.917.
+      full_torque_speed_rad_s: 7.042
+      no_load_speed_rad_s: 15.65
+      driving_torque_nm: 38.72
+      braking_torque_nm: 44.86
+      dry_friction_nm: 0
+      viscous_friction_nm_s: 0
     FL_hip_joint: *Go2HV
     FL_thigh_joint: *Go2HV
-    FL_calf_joint: *Go2HV
+    FL_calf_joint: *geared
     RR_hip_joint: *Go2HV
     RR_thigh_joint: *Go2HV
-    RR_calf_joint: *Go2HV
+    RR_calf_joint: *geared
     RL_hip_joint: *Go2HV
     RL_thigh_joint: *Go2HV
-    RL_calf_joint: *Go2HV
+    RL_calf_joint: *geared
 downloads:
   - urls: &menagerie
       - https://raw.githubusercontent.com/kevinzakka/mujoco_menagerie/75df466bb0e39d8d7fa66b556513cfc676919924/unitree_go2/
