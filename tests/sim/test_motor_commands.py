@@ -59,6 +59,7 @@ def test_the_motors_follow_commands_as_a_plain_loop_does(g1, motors, step_s, tol
                 wanted, *(real_range_nm(g1.motors, dq) if motors == "real" else limits)
             )
             saturated += (data.qfrc_applied[6:] != wanted).sum()
+            data.qfrc_applied[6:] = np.clip(data.qfrc_applied[6:], *limits)
             fastest = max(fastest, (abs(dq) / g1.motors.full_torque_speed_rad_s).max())
             mujoco.mj_step(model, data)
     assert saturated > 100 and fastest > 1.2

@@ -17,11 +17,10 @@ from surefoot.sim.world import World
 
 ADAPTER = """
 import numpy as np
+from surefoot.policies import Adapter
 from surefoot.sim.control import Action
 
-class Strong:
-    def __init__(self, robot): self.robot = robot
-    def reset(self): pass
+class Strong(Adapter):
     def act(self, state, goal):
         robot = self.robot
         return Action(robot.stance + 9, robot.kp, robot.kd, torque_limit=np.full(12, 99))
