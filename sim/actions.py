@@ -83,15 +83,14 @@ class ActionChecker:
 
     def _held_joints(self, action: Action, goal: Goal) -> np.ndarray | None:
         """The mask of the joints that the robot holds itself, or None if there are none."""
-        if action.owned is None:
-            return goal.taken
-        owned = self._per_joint("owned", action.owned)
-        if owned.dtype != bool:
+        held = self._robot.passive  # Their holding gains are 0.
+        if action.owned is not None:
+            owned = self._per_joint("owned", action.owned)
             self._require("owned", owned, (owned == 0) | (owned == 1))
-            owned = owned.astype(bool)
+            held = held | ~owned.astype(bool)
         if goal.taken is not None:
-            return ~owned | goal.taken
-        return None if owned.all() else ~owned
+            held = held | goal.taken
+        return held if held.any() else None
 
     def _require(self, field: str, values: np.ndarray, is_valid: np.ndarray) -> None:
         if not is_valid.all():

@@ -9,8 +9,10 @@ import numpy as np
 from pydantic import Field
 
 from ..files.documents import Schema
+from .foot_friction import change_foot_friction, highest_foot_friction, outrank_ground
 from .props import add_props
 from .robots import Robot, compile_spec
+from .robots.floor_contact import PAIRED_BIT, FloorContact
 from .terrain import Floor
 
 
@@ -49,9 +51,14 @@ def build_model(robot: Robot, physics: Physics, floor: Floor) -> Any:
     else:
         _overwrite(model, compiled)
     if floor.friction is not None:
-        on_foot = np.isin(model.geom_bodyid, robot.feet)
-        model.geom_friction[on_foot, 0] = floor.friction
+        change_foot_friction(model, robot, to=floor.friction)
     return model
+
+
+@lru_cache(maxsize=12)
+def foot_friction(robot: Robot) -> float:
+    """Returns the highest friction that a robot's feet have on its own floor."""
+    return highest_foot_friction(_compiled_for(robot, Physics(), Floor()), robot)
 
 
 def release_model(model: Any, robot: Robot, physics: Physics, floor: Floor) -> None:
@@ -96,22 +103,29 @@ def _compiled(robot: Robot, physics_json: str, floor_json: str) -> Any:
             mesh.maxhullvert = physics.hull_vertices
 
     _add_drives(spec, robot)
-    _add_floor(spec, Floor.model_validate_json(floor_json))
+    floor = Floor.model_validate_json(floor_json)
+    _add_floor(spec, floor, robot.floor_contact)
     site = spec.bodies[robot.base].add_site(name="surefoot_imu")
     spec.add_sensor(
         type=mujoco.mjtSensor.mjSENS_GYRO, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=site.name
     )
 
     model = compile_spec(spec)
-    # Feet outrank the floor, or its friction would win wherever it is the larger.
-    on_foot = np.isin(model.geom_bodyid, robot.feet)
-    model.geom_priority[on_foot] = np.maximum(model.geom_priority[on_foot], 1)
+    if robot.file.ground_contact == "feet":
+        on_foot = np.isin(model.geom_bodyid, robot.feet)
+        model.geom_priority[on_foot] = np.maximum(model.geom_priority[on_foot], 1)
+    if floor.boxes:
+        outrank_ground(model, robot)
     return model
 
 
 def _add_drives(spec: Any, robot: Robot) -> None:
     for actuator in list(spec.actuators):
         spec.delete(actuator)
+    flags = mujoco.mjtDisableBit
+    # Our drives and our IMU need these.
+    spec.option.disableflags &= ~(int(flags.mjDSBL_ACTUATION) | int(flags.mjDSBL_SENSOR))
+    spec.option.disableactuator = 0
     for i, name in enumerate(robot.joint_names):
         joint = spec.joint(name)
         joint.armature = robot.armature[i]
@@ -122,13 +136,19 @@ def _add_drives(spec: Any, robot: Robot) -> None:
         drive = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         drive.set_to_position(kp=1, kv=0)
         drive.gear[0], drive.inheritrange = 1, 0
+        drive.armature, drive.damping = 0, np.zeros(3)  # The model's defaults apply to it too.
+        drive.dyntype, drive.delay, drive.nsample = mujoco.mjtDyn.mjDYN_NONE, 0, 0
         drive.ctrllimited = drive.forcelimited = False
 
 
-def _add_floor(spec: Any, floor: Floor) -> None:
-    solid = {"contype": 1, "conaffinity": 1, "condim": 3, "priority": 0}
-    plane = mujoco.mjtGeom.mjGEOM_PLANE
-    spec.worldbody.add_geom(name="floor", type=plane, size=(0, 0, 1), **solid)
+def _add_floor(spec: Any, floor: Floor, contact: FloorContact) -> None:
+    contact.add_to(spec)
+    solid = {
+        "contype": contact.settings["contype"],
+        "conaffinity": contact.settings["conaffinity"] | PAIRED_BIT,
+        "condim": 3,
+        "priority": 0,
+    }
     for box in floor.boxes:
         quat = np.empty(4)
         mujoco.mju_mat2Quat(quat, box.rotation.ravel())

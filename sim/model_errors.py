@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .conditions import Conditions
+from .foot_friction import change_foot_friction
 from .random_numbers import uniform_draws
 from .robots import Robot
 
@@ -58,4 +59,4 @@ class ModelErrors(NamedTuple):
         tree = slice(model.body_bvhadr[chest], model.body_bvhadr[chest] + model.body_bvhnum[chest])
         model.bvh_aabb[tree, 3:] += np.linalg.norm(self.centre_of_mass_m)
         model.geom_sameframe[model.geom_bodyid == chest] = 0
-        model.geom_friction[np.isin(model.geom_bodyid, robot.feet), 0] *= self.friction
+        change_foot_friction(model, robot, factor=self.friction)

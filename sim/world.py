@@ -14,7 +14,7 @@ from .control import ROBOTS_OWN_ACTUATORS, ActuatorModel, MotorCommand, Snapshot
 from .delay_line import DelayLine
 from .falls import FallRule
 from .load_log import LONGEST_INTERVAL_S, LoadLog
-from .model import Physics, build_model, release_model
+from .model import Physics, build_model, foot_friction, release_model
 from .model_errors import ModelErrors
 from .motors import MotorSimulation
 from .push_schedule import PushSchedule
@@ -37,14 +37,6 @@ def _lowered(floor: Floor, robot: Robot, friction: float | None) -> Floor:
     if friction and friction <= (floor.friction or foot_friction(robot)):
         return floor.model_copy(update={"friction": friction})
     return floor
-
-
-def foot_friction(robot: Robot) -> float:
-    """Returns the highest friction that a robot's model gives its feet."""
-    model = robot.model
-    collides = (model.geom_contype | model.geom_conaffinity) > 0
-    soles = model.geom_friction[np.isin(model.geom_bodyid, robot.feet) & collides, 0]
-    return float(soles.max()) if len(soles) else math.inf
 
 
 class World:
@@ -178,6 +170,7 @@ class World:
         """Puts the robot at rest in a pose. Props that `qpos` omits go back to their start."""
         mujoco.mj_resetData(self.model, self.data)
         self.qpos[: len(qpos)] = qpos
+        self.joint_pos[:] = self.robot.closed(self.joint_pos)
         zeros = np.zeros_like(self.joint_pos)
         at_rest = {"angle_rad": self.joint_pos.copy(), "speed_rad_s": zeros, "torque_nm": zeros}
         self._follow(self._command._replace(**at_rest))

@@ -11,8 +11,8 @@ from ...policies.lookup import find_policies_and_robot
 from ...policies.policy import load_policy
 from ...policies.source import PolicySource
 from ...sim.episode import Episode
+from ...sim.model import foot_friction
 from ...sim.robots import built_in_robot, load_robot
-from ...sim.world import foot_friction
 from .adapters import inspect_adapter
 from .campaign import Campaign
 from .options import PublishedOptions, SuiteOptions, flag_of, validate_options
@@ -119,7 +119,7 @@ def checked(campaign: Campaign, cases: Sequence[Case], hang_timeout_s: float) ->
     """
     robot = load_robot(campaign.robot)
     warnings = campaign.suite.check(robot, cases)
-    if (friction := foot_friction(robot)) < (campaign.conditions.friction or 0):
+    if (asked := campaign.conditions.friction) and (friction := foot_friction(robot)) < asked:
         warnings.append(
             f"--friction only lowers the friction, so the feet of {robot.name} keep their own "
             f"{friction:g}."

@@ -1,7 +1,7 @@
 """Running a policy on another model than the one it names, such as a user's URDF of that robot.
 
 The policy's file is rewritten with the other model's joint names. Wildcards keep the meaning and
-the order that they have on the training robot, and joints that it lacks become rigid.
+the order that they have on the training robot, and motors that it lacks become rigid.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -76,6 +76,7 @@ class _Renaming:
         known = {*present_joints(self._trained, names), *document.get("rigid", [])}
         known |= {*document.get("hold", {}), *document.get("release", [])}
         known |= {name for holder, key in ordered for name in holder[key]}
+        known |= {name for name, passive in zip(names, self._robot.passive, strict=True) if passive}
         document["rigid"] = [*document.get("rigid", []), *(n for n in names if n not in known)]
         return PolicyFile.model_validate(document)
 

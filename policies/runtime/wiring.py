@@ -71,6 +71,11 @@ class JointWiring:
                 self.driven = joint_indices(action.joints, self._names)
         if both := [self._names[joint] for joint in self.driven if self.rigid[joint]]:
             raise InputError(f"rigid: {both[0]} is also driven by the network; remove it here")
+        if loose := [self._names[joint] for joint in self.driven if robot.passive[joint]]:
+            raise InputError(
+                f"the network drives {loose[0]}, which has no motor in {robot.name}; give it an "
+                "actuator, or leave it out of passive_joints in a robot.yaml"
+            )
         scale = self._values("action.scale", action.scale, joints=self.driven)
         self.scale = self._complete("action.scale", scale, self.driven, self._zeros)
         offset = None if isinstance(action.offset, str) else action.offset

@@ -15,7 +15,7 @@ import numpy as np
 from ...files.documents import validate, with_overrides
 from ...files.errors import InputError, error_context
 from ...files.phrases import some_of
-from . import landmarks, model_joints
+from . import landmarks, model_joints, transmissions
 from .anatomy import Posed, joints_of, legs_of
 from .built_in import built_in_joint_names, built_in_robot, facts_of, recognise, robot_names
 from .joints import (
@@ -28,7 +28,7 @@ from .joints import (
 )
 from .model_files import compile_robot, included_files, urdf_speed_limits
 from .schema import Origin, RobotFile
-from .specs import PathOf, name_bodies, parse_model, physical_spec, repair_inertias
+from .specs import PathOf, floor_contact, name_bodies, parse_model, physical_spec, repair_inertias
 
 _START_CLEARANCE_M = 0.005
 _ARMATURE_KG_M2 = 0.01
@@ -49,7 +49,7 @@ class Inference:
         self.inferred: dict[str, Origin] = {}
         self.warnings: list[str] = []
         self._stated, self._path_of = stated, path_of
-        self._values: dict[str, Any] = {}
+        self._values: dict[str, Any] = {"ground_contact": "model"}
         self._provisional = self._file_so_far()
         self._path = path_of(self._provisional.model_file)
         self._spec = parse_model(self._path, is_urdf=bool(self._provisional.urdf))
@@ -157,7 +157,8 @@ class Inference:
             names = [self._bodies[foot] for foot in self._feet]
             self._infer("landmarks.feet", names, ", ".join(names))
         model = self._model
-        meets_floor = model.geom_bodyid[((model.geom_contype | model.geom_conaffinity) & 1) > 0]
+        contact = floor_contact(self._file_so_far(), self._path_of)
+        meets_floor = model.geom_bodyid[contact.meets(model.geom_contype, model.geom_conaffinity)]
         if bare := [self._bodies[foot] for foot in self._feet if foot not in meets_floor]:
             self._infer("solid_feet", True)
             self.warnings.append(
@@ -253,7 +254,7 @@ class Inference:
             self._infer(f"landmarks.{key}", value, how)
 
     def _limits(self) -> None:
-        torques = model_joints.torque_limits(self._model)
+        torques = transmissions.torque_limits(self._model)
         how, has_none = _span(torques, "N·m"), not np.isfinite(torques).any()
         self._torque_limit = self._per_joint("torque_limit", torques, how, is_guess=has_none)
         if self._provisional.urdf:
@@ -279,7 +280,7 @@ class Inference:
 
     def _holding_gains(self, posed: Posed, armature: np.ndarray) -> None:
         model = self._model
-        gains = model_joints.servo_gains(model)
+        gains = transmissions.servo_gains(model)
         how = "those of the model's position actuators"
         if np.isnan(gains).all():
             gains = np.array([self._of_relative("kp"), self._of_relative("kd")])
@@ -294,10 +295,9 @@ class Inference:
         guess = np.array([kp, np.minimum(kp / 30, 150 * inertia)])
         guess = np.array([[float(f"{value:.2g}") for value in row] for row in guess])
         gains = np.where(np.isnan(gains), guess, gains)
-        if (passive := model_joints.passive_joints(model)).any():
-            gains[:, passive] = 0
+        if (passive := transmissions.passive_joints(model)).any():
             names = [self._names[joint] for joint in np.flatnonzero(passive)]
-            how += f"; 0 for {some_of(names)}, which no actuator drives"
+            self._infer("passive_joints", names, f"{some_of(names)}, which no actuator drives")
         self._per_joint("kp", gains[0], how, is_guess=is_guess)
         self._per_joint("kd", gains[1], how, is_guess=is_guess)
 

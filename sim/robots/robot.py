@@ -11,11 +11,14 @@ from ...files import assets
 from ...files.errors import InputError, UnavailableError, error_context, unknown_name
 from . import specs
 from .anatomy import Posed, chain_to, common_ancestor, legs_of
+from .floor_contact import FloorContact
 from .joints import foot_indices, joint_key, match_names, matches, per_joint_values, values_that_fit
+from .linkages import closed_pose
 from .model_files import compile_robot
-from .model_joints import joint_names_of, joint_ranges, torque_limits
+from .model_joints import joint_names_of, joint_ranges
 from .motors import Motors, motors_of
 from .schema import RobotSource, Sole
+from .transmissions import torque_limits
 
 HUMANOID_HEIGHT_M = 0.6
 _TRUNK_LANDMARKS = {"base", "chest", "head"}
@@ -41,9 +44,13 @@ class Robot:
             self.mass_kg = float(model.body_subtreemass[self.base])
             self.joint_range = joint_ranges(model)
             unset = np.full(len(self.joint_names), np.nan)
-            self.stance = self._per_joint("stance", np.zeros_like(unset))
-            self.kp = self._per_joint("kp", unset)
-            self.kd = self._per_joint("kd", unset)
+            with error_context("passive_joints"):
+                passive = match_names(file.passive_joints, self.joint_names)
+            self.passive = np.isin(np.arange(len(unset)), passive)
+            """A mask of the joints that have no motor."""
+            self.stance = self.closed(self._per_joint("stance", np.zeros_like(unset)))
+            self.kp = np.where(self.passive, 0, self._per_joint("kp", unset))
+            self.kd = np.where(self.passive, 0, self._per_joint("kd", unset))
             self.armature = self._per_joint("armature", model.dof_armature[6:])
             self.damping = self._per_joint("damping", model.dof_damping[6:])
             self.friction_loss = self._per_joint("friction_loss", model.dof_frictionloss[6:])
@@ -134,9 +141,18 @@ class Robot:
 
         return sorted(range(len(self.joint_names)), key=depth)
 
+    @cached_property
+    def floor_contact(self) -> FloorContact:
+        """The settings of its floor."""
+        return specs.floor_contact(self.file, self._path_of)
+
+    def closed(self, pose: np.ndarray) -> np.ndarray:
+        """Returns a pose with the passive joints where their linkages put them."""
+        return closed_pose(self.model, pose, self.passive)
+
     def standing_height_m(self, pose: np.ndarray) -> float:
         """The height of the upright base with the joints at `pose` and a foot on the ground."""
-        return Posed(self.model, pose).base_height_m(self.feet)
+        return Posed(self.model, self.closed(pose)).base_height_m(self.feet)
 
     def body_id(self, name: str) -> int:
         """The index of a body in `body_names` and in the model."""

@@ -135,6 +135,11 @@ class RobotFile(Schema):
     """Turns a model that was drawn in other axes so that z is up and x is forward. w is first."""
     welded_joints: list[str] = []
     """Joints to remove, which leaves their bodies fixed at the angle 0."""
+    passive_joints: list[str] = []
+    """Joints that have no motor."""
+    ground_contact: Literal["feet", "model"] = "feet"
+    """What decides a foot's contact with the ground: the foot alone, or MuJoCo's mix of the foot
+    and the model's own floor."""
     self_collision: Literal["model", "legs", "none"] = "model"
     """Which of the robot's parts collide with each other."""
     condim: dict[str, Literal[1, 3, 4, 6]] = {}
@@ -216,7 +221,7 @@ class RobotSource(Schema):
             file["facts"] = [facts["leg_end"]["joint"], *patterns]
         for key in ("punch_reach_m", "mesh_edits", "condim"):  # Their order has a meaning.
             file[key] = list(file[key].items())
-        for key in ("welded_joints", "missing_meshes"):
+        for key in ("welded_joints", "passive_joints", "missing_meshes"):
             file[key] = sorted(file[key])
         return digest_of(json.dumps(file, sort_keys=True))
 

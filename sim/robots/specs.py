@@ -9,10 +9,13 @@ import numpy as np
 
 from ...files.errors import InputError, error_context, unknown_name
 from .arms import assemble, body_named
+from .ball_joints import split_ball_joints
+from .floor_contact import PAIRED_BIT, FloorContact
 from .joints import foot_indices, match_names
 from .meshes import keep_geoms, readable_mesh
 from .model_files import parse_mjcf, parse_urdf
 from .schema import RobotFile
+from .transmissions import move_rotors_to_joints
 
 PathOf = Callable[[str], Path]
 """Finds one of a robot's files by the name that its `RobotFile` uses."""
@@ -32,17 +35,36 @@ def collides(geom: Any) -> bool:
 
 
 def parse_model(path: Path, *, is_urdf: bool) -> Any:
-    """The spec of a model file, with a name for every mesh."""
+    """The spec of a model file, with a name for every mesh and with hinges for its ball joints."""
     spec = parse_urdf(path) if is_urdf else parse_mjcf(path)
     for mesh in spec.meshes:
         mesh.name = mesh.name or Path(mesh.file).stem
+    split_ball_joints(spec)
     return spec
+
+
+def floor_contact(file: RobotFile, path_of: PathOf) -> FloorContact:
+    """Returns the floor that the robot walks on, and its pairs."""
+    if file.urdf:
+        return FloorContact(None, [])
+    return _floor_contact(parse_mjcf(path_of(file.model_file)), file)
+
+
+def _floor_contact(spec: Any, file: RobotFile) -> FloorContact:
+    if file.root:
+        name_bodies(spec)
+    root = (file.root and spec.body(file.root)) or spec.worldbody.first_body()
+    contact = FloorContact.of(spec, root)
+    return contact if file.ground_contact == "model" else contact._replace(floor=None)
 
 
 def physical_spec(file: RobotFile, path_of: PathOf) -> Any:
     """The robot without anything that is only drawn, which compiles in milliseconds."""
     spec = _robot_spec(file, path_of)
     paired = {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
+    by_shapes = spec.compiler.inertiafromgeom == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE
+    for body in spec.bodies:  # MuJoCo then ignores the stated inertia of a body that has shapes.
+        body.explicitinertial &= not (by_shapes and any(map(_has_mass, body.geoms)))
     missing = set(file.missing_meshes)
     for geom in spec.geoms:
         if not (file.mass_from_shapes or geom.mass > 0):
@@ -52,7 +74,7 @@ def physical_spec(file: RobotFile, path_of: PathOf) -> Any:
         spec.delete(pair)
 
     def is_needed(geom: Any) -> bool:
-        matters = collides(geom) or _weighs(geom) or geom.name in paired
+        matters = collides(geom) or _weighs(geom) or geom.name in paired or geom.fluid_ellipsoid
         return matters and geom.meshname not in missing
 
     keep_geoms(spec, is_needed)
@@ -66,7 +88,11 @@ def physical_spec(file: RobotFile, path_of: PathOf) -> Any:
 
 
 def _weighs(geom: Any) -> bool:
-    return not geom.parent.explicitinertial and (geom.density > 0 or geom.mass > 0)
+    return not geom.parent.explicitinertial and _has_mass(geom)
+
+
+def _has_mass(geom: Any) -> bool:
+    return geom.density > 0 or geom.mass > 0
 
 
 def visual_spec(file: RobotFile, path_of: PathOf) -> Any:
@@ -133,7 +159,10 @@ def _robot_spec(file: RobotFile, path_of: PathOf) -> Any:
         repair_inertias(spec)
     if arm := file.arm:
         assemble(spec, arm, _gripper(path_of(arm.gripper_mjcf)) if arm.gripper_mjcf else None)
-    _remove_scenery(spec)
+    contact = _floor_contact(spec, file)
+    _remove_scenery(spec, contact)
+    move_rotors_to_joints(spec)
+    _apply_damper_flag(spec)
     _remove_missing_textures(spec, path.parent)
     if file.root:
         name_bodies(spec)
@@ -161,7 +190,7 @@ def _robot_spec(file: RobotFile, path_of: PathOf) -> Any:
         feet = [bodies[index] for index in indices]
         if file.solid_feet:
             for foot in feet:
-                _make_solid(foot, set(file.missing_meshes))
+                _make_solid(foot, set(file.missing_meshes), contact)
         if file.self_collision != "model":
             _limit_self_collision(spec, feet if file.self_collision == "legs" else [])
     return spec
@@ -191,17 +220,21 @@ def _gripper(path: Path) -> Any:
     return gripper
 
 
-def _remove_scenery(spec: Any) -> None:
-    """Surefoot brings its own floor, lights and sensors."""
-    # A robot's own file may pair its feet with a floor that only its scene has.
+def _apply_damper_flag(spec: Any) -> None:
+    """Sets to 0 the damping that a flag has switched off, so that a trainer's still acts."""
+    if spec.option.disableflags & (flag := int(mujoco.mjtDisableBit.mjDSBL_DAMPER)):
+        spec.option.disableflags &= ~flag
+        for element in [*spec.joints, *spec.tendons]:
+            element.damping = np.zeros(3)
+
+
+def _remove_scenery(spec: Any, contact: FloorContact) -> None:
+    """The floor and its pairs come back with the terrain, when a world is built."""
+    for name, _ in contact.pairs:
+        spec.geom(name).contype |= PAIRED_BIT
     parts = {geom.name for body in spec.bodies[1:] for geom in body.geoms}
-    for pair in list(spec.pairs):
-        if not (paired := {pair.geomname1, pair.geomname2}) <= parts:
-            # Pairs overrule the geoms' friction, so the foot meets our floor as a geom.
-            for name in paired & parts:
-                spec.geom(name).contype |= _FLOOR_BIT
-                spec.geom(name).friction[0] = pair.friction[0]
-            spec.delete(pair)
+    for pair in [pair for pair in spec.pairs if not {pair.geomname1, pair.geomname2} <= parts]:
+        spec.delete(pair)
     for element in [*spec.sensors, *spec.keys, *spec.lights, *spec.worldbody.geoms]:
         spec.delete(element)
     used = {geom.hfieldname for geom in spec.geoms}
@@ -270,15 +303,15 @@ def _edit_meshes(spec: Any, file: RobotFile) -> None:
                 geom.parent.add_geom(type=geom.type, meshname=name, pos=geom.pos, density=0)
 
 
-def _make_solid(foot: Any, missing_meshes: set[str]) -> None:
+def _make_solid(foot: Any, missing_meshes: set[str], contact: FloorContact) -> None:
     """Lets the foot's own shapes meet the floor, or gives it a sphere if it has none."""
     geoms = [geom for geom in foot.geoms if geom.meshname not in missing_meshes]
-    if any((geom.contype | geom.conaffinity) & _FLOOR_BIT for geom in geoms):
+    if any(contact.meets(geom.contype, geom.conaffinity) for geom in geoms):
         return
     if not geoms:
         geoms = [foot.add_geom(size=(FOOT_SPHERE_RADIUS_M, 0, 0), density=0, contype=0)]
     for geom in [geom for geom in geoms if geom.group >= _COLLISION_GROUP] or geoms:
-        geom.conaffinity |= _FLOOR_BIT
+        geom.conaffinity |= contact.settings["contype"] or _FLOOR_BIT
 
 
 def _limit_self_collision(spec: Any, feet: list[Any]) -> None:

@@ -3,6 +3,7 @@
 from imgui_bundle import imgui
 
 from ...files.documents import validate
+from ...sim.model import foot_friction
 from ...sim.terrain import FLOORS, Boxes, Course, Rough, Slope, Stairs
 from .. import live_runs, theme
 from ..keys import MAX_CONTROL_DELAY_MS, floor_kind
@@ -74,7 +75,7 @@ def _course_sliders(course: Course) -> dict[str, float]:
 
 def _ground(work: Workspace) -> None:
     floor, robot = work.session.moment().floor, work.session.selected.robot
-    soles = robot.model.geom_friction[robot.model.geom_bodyid == robot.feet[0], 0].max(initial=0)
+    soles = foot_friction(robot)
     shown = "%.2f" if floor.friction else "%.2f, the robot's own"
     friction = theme.slider("Friction", floor.friction or soles, (0.02, 2), shown, on_release=True)
     changes = _course_sliders(floor.course) if floor.course else {}
