@@ -4,7 +4,7 @@ PUBLISHED := gr00t_wbc homie robomimic asap rl_mjlab holosoma rl_lab falcon open
 BASE ?= HEAD^
 
 .PHONY: run test quick lint format same-runs speed reproduce scores tracking manipulation robots \
-	walking-speeds margins conformance planted-mistakes false-alarms pick-figures \
+	plain-mujoco walking-speeds margins conformance planted-mistakes false-alarms pick-figures \
 	pretrain wheel-check
 
 run: .venv/can-run ## Open the viewer, or without a display run a short comparison.
@@ -60,6 +60,9 @@ manipulation: .venv/ready ## The table in docs/manipulation.md.
 
 robots: .venv/ready ## Load the robots of example-robot-data (131 MB), as in docs/robots.md.
 	$(BIN)/python tools/check_robots.py
+
+plain-mujoco: .venv/ready ## Compare the MJCFs in the folders MODELS=a:b with MuJoCo's own load of them.
+	SUREFOOT_MODELS="$(MODELS)" SUREFOOT_SEEDS=500 $(BIN)/pytest tests/sim/test_plain_mujoco.py
 
 walking-speeds: .venv/ready ## The speeds of the quadrupeds' and H1s' policies.
 	$(BIN)/python tools/walking_speeds.py

@@ -26,6 +26,7 @@ _JOINT_COLUMNS = {
     "armature": ("armature", "armature"),
     "damping": ("damping", "damping"),
     "friction_loss": ("friction_loss", "friction"),
+    "stiffness": ("stiffness", "spring"),
 }
 """For each per-joint array of a robot, its JSON key and its heading."""
 
@@ -129,6 +130,7 @@ def _facts(robot: Robot) -> dict[str, Any]:
         {
             "name": name,
             "motor_number": order.index(name) if name in order else None,
+            "passive": bool(robot.passive[i]),
             "range_rad": [_finite(limit) for limit in robot.joint_range[i]],
             **{
                 key: _finite(getattr(robot, array)[i]) for array, (key, _) in _JOINT_COLUMNS.items()
@@ -152,6 +154,7 @@ def _facts(robot: Robot) -> dict[str, Any]:
         "self_collision": robot.file.self_collision,
         "motors": robot.motors.description,
         "joints": joints,
+        "changes": robot.changes,
     }
 
 
@@ -190,15 +193,23 @@ def _joint_table(facts: dict[str, Any], origins: list[str]) -> Table:
     def span(low: float | None, high: float | None) -> str:
         return "none" if low is None else f"{low:.2f} to {high:.2f}"
 
+    def motor(joint: dict[str, Any]) -> str:
+        if joint["passive"]:
+            return "none"
+        return "" if joint["motor_number"] is None else str(joint["motor_number"])
+
     inferred = facts["inferred"]
     columns = ["joint", _marked("motor", "motor_order" in inferred), "range, rad"]
-    columns += [_marked(text, key in inferred) for key, (_, text) in _JOINT_COLUMNS.items()]
+    shown = dict(_JOINT_COLUMNS)
+    if not any(joint["stiffness"] for joint in facts["joints"]):
+        del shown["stiffness"]
+    columns += [_marked(text, key in inferred) for key, (_, text) in shown.items()]
     rows = [
         [
             joint["name"],
-            "" if joint["motor_number"] is None else str(joint["motor_number"]),
+            motor(joint),
             span(*joint["range_rad"]),
-            *(number(joint[key]) for key, _ in _JOINT_COLUMNS.values()),
+            *(number(joint[key]) for key, _ in shown.values()),
         ]
         for joint in facts["joints"]
     ]
@@ -206,4 +217,5 @@ def _joint_table(facts: dict[str, Any], origins: list[str]) -> Table:
     if inferred:
         notes += ["* Inferred. `surefoot robots import` writes a file in which to change these:"]
         notes += origins
+    notes += ["What Surefoot changes in this model:", *(f"  {text}" for text in facts["changes"])]
     return Table(f"{len(rows)} joints", columns, rows, notes)

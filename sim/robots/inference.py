@@ -18,6 +18,7 @@ from ...files.phrases import some_of
 from . import landmarks, model_joints, transmissions
 from .anatomy import Posed, joints_of, legs_of
 from .built_in import built_in_joint_names, built_in_robot, facts_of, recognise, robot_names
+from .changes import oddities_of
 from .joints import (
     MAX_FEET,
     as_per_joint,
@@ -70,6 +71,7 @@ class Inference:
         self._limits()
         self._holding_gains(posed, self._armature())
         self._self_collision(posed)
+        self.warnings += oddities_of(self._model)
         self.file = validate(RobotFile, self._merged())
 
     def _merged(self) -> dict[str, Any]:

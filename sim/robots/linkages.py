@@ -8,23 +8,33 @@ import numpy as np
 _STAGES = 10
 """From the pose in which the model is drawn, so that no linkage folds the other way."""
 _STEPS_PER_STAGE = 5
+_CLOSED = 1e-4
+"""In m or rad."""
 
 
 def closed_pose(model: Any, pose: np.ndarray, passive: np.ndarray) -> np.ndarray:
-    """Returns the pose with its `passive` joints moved so that the model's equalities hold."""
-    if not (model.neq and passive.any()):
+    """Returns the pose with its `passive` joints moved so that the model's equalities hold.
+
+    Springs are not bent for that. A pose that is closed already, or cannot be, stays as it is.
+    """
+    loose = passive & (model.jnt_stiffness[1:] == 0)
+    if not (model.neq and loose.any()):
         return pose
     data = mujoco.MjData(model)
-    angles = data.qpos[7:]
-    for driven in np.linspace(angles[~passive], pose[~passive], _STAGES + 1)[1:]:
-        angles[~passive] = driven
+    angles, drawn = data.qpos[7:], model.qpos0[7:]
+    angles[:] = pose
+    gaps, jacobian = _equalities(model, data)
+    if np.linalg.norm(gaps) < _CLOSED:
+        return pose
+    loose &= jacobian.any(axis=0)
+    angles[loose] = drawn[loose]
+    for others in np.linspace(drawn[~loose], pose[~loose], _STAGES + 1)[1:]:
+        angles[~loose] = others
         for _ in range(_STEPS_PER_STAGE):
-            gaps, jacobian = _equalities(model, data)
-            angles[passive] -= np.linalg.lstsq(jacobian[:, passive], gaps, rcond=1e-4)[0].clip(
-                -0.5, 0.5
-            )
-    # A spring or a loose part is in no equality, and stays where it was asked to be.
-    return np.where(passive & _equalities(model, data)[1].any(axis=0), angles, pose)
+            left, jacobian = _equalities(model, data)
+            angles[loose] -= np.linalg.lstsq(jacobian[:, loose], left, 1e-4)[0].clip(-0.5, 0.5)
+    left, _ = _equalities(model, data)
+    return angles.copy() if np.linalg.norm(left) < 0.1 * np.linalg.norm(gaps) else pose
 
 
 def _equalities(model: Any, data: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ from ...files import assets
 from ...files.errors import InputError, UnavailableError, error_context, unknown_name
 from . import specs
 from .anatomy import Posed, chain_to, common_ancestor, legs_of
+from .changes import changes_to, oddities_of
 from .floor_contact import FloorContact
 from .joints import foot_indices, joint_key, match_names, matches, per_joint_values, values_that_fit
 from .linkages import closed_pose
@@ -53,6 +54,7 @@ class Robot:
             self.kd = np.where(self.passive, 0, self._per_joint("kd", unset))
             self.armature = self._per_joint("armature", model.dof_armature[6:])
             self.damping = self._per_joint("damping", model.dof_damping[6:])
+            self.stiffness = model.jnt_stiffness[1:]
             self.friction_loss = self._per_joint("friction_loss", model.dof_frictionloss[6:])
             of_model = torque_limits(model)
             self.torque_limit = np.minimum(self._per_joint("torque_limit", of_model), of_model)
@@ -145,6 +147,17 @@ class Robot:
     def floor_contact(self) -> FloorContact:
         """The settings of its floor."""
         return specs.floor_contact(self.file, self._path_of)
+
+    @cached_property
+    def changes(self) -> list[str]:
+        """Sentences that say what Surefoot changes on purpose in its model."""
+        path = self._path_of(self.file.model_file)
+        return changes_to(self, specs.parse_model(path, is_urdf=bool(self.file.urdf)))
+
+    @property
+    def oddities(self) -> list[str]:
+        """What its model states that no real robot has, such as no gravity or a sprung base."""
+        return oddities_of(self.model)
 
     def closed(self, pose: np.ndarray) -> np.ndarray:
         """Returns a pose with the passive joints where their linkages put them."""

@@ -45,6 +45,8 @@ COUNT = {
     "self_collision": "none",
     "solid_feet": True,
     "condim": {"base": 6},
+    "passive_joints": ["FL_hip_joint"],
+    "ground_contact": "model",
     "mass_from_shapes": False,
     "missing_meshes": ["foot"],
     "facts.leg_end.joint": "tail",
@@ -137,6 +139,8 @@ def test_a_users_robot_of_format_1_is_todays():
     today = find_robot(next(folder.glob("inputs/*/dog.urdf")))
     assert stored.file.raise_start_height and stored.inferred.keys() == today.inferred.keys()
     policys = {key: getattr(stored.file, key) for key in ("stance", "kp", "kd", "start_height_m")}
+    assert (stored.file.ground_contact, today.file.ground_contact) == ("feet", "model")
+    policys["ground_contact"] = "feet"
     assert today.model_copy(update={"file": today.file.model_copy(update=policys)}).digest == (
         stored.digest
     )

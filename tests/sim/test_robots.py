@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose
 
 from surefoot.files.errors import InputError
 from surefoot.files.paths import cache_folder
+from surefoot.sim.model import foot_friction
 from surefoot.sim.robots import built_in_joint_names, built_in_robot, find_robot, load_robot
 from surefoot.sim.robots.built_in import robots_fitting
 from surefoot.sim.robots.joints import match_names
@@ -222,7 +223,7 @@ def test_a_robots_joints_go_by_name_whatever_its_actuators_do():
     Path("robot.yaml").write_text(yaml.safe_dump(file))
     robot = load_robot(find_robot("robot.yaml"))
     assert (robot.joint_names, robot.torque_limit.tolist()) == (["a", "b"], [1, 6])
-    assert robot.model.geom("sole").friction[0] == 0.4
+    assert foot_friction(robot) == 0.4
 
     Path("robot.yaml").write_text(yaml.safe_dump(file | {"landmarks": {"feet": ["fot"]}}))
     with pytest.raises(InputError, match="landmarks: unknown body 'fot'"):

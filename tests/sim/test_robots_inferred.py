@@ -20,6 +20,8 @@ from surefoot.sim.world import World
 MENAGERIE = "google-deepmind/mujoco_menagerie"
 RL_GYM = "unitreerobotics/unitree_rl_gym/resources/robots"
 
+BALL_MOTOR = '<actuator><motor joint="a_knee" gear="0 1 0"/></actuator>'
+
 
 def written(name, content):
     path = Path(name)
@@ -185,7 +187,9 @@ def test_a_models_keyframe_and_servos_are_used_and_its_linkage_stays_closed():
     biped = loaded("biped.xml", biped_mjcf(rest=rest))
     assert_allclose(biped.stance, [-0.1, 0.2, -0.1] * 2)
     assert_allclose([biped.kp, biped.kd], [[80, 80, 0] * 2, [3, 3, 0] * 2])
-    assert "a_ankle, b_ankle, which no actuator drives" in biped.source.inferred["kp"].text
+    assert (
+        "a_ankle, b_ankle, which no actuator drives" in biped.source.inferred["passive_joints"].text
+    )
     assert biped.model.neq == 1
 
 
@@ -272,7 +276,7 @@ ARM = "<robot name='arm'>{}</robot>".format(
         ("arm.urdf", ARM, "fixed-base arm"),
         ("dog.urdf.xacro", "<robot/>", "xacro dog.urdf.xacro > robot.urdf"),
         ("dog.urdf", "<robot><xacro:leg name='a'/></robot>", "xacro template"),
-        ("ball.xml", biped_mjcf(knee="ball"), "ball joint, in a_shin"),
+        ("ball.xml", biped_mjcf(knee="ball", rest=BALL_MOTOR), "ball joint a_knee has a motor"),
         ("hung.xml", biped_mjcf(rest="<equality><weld body1='pelvis'/></equality>"), "ties the"),
         ("planar.xml", biped_mjcf(root="<joint type='slide'/>"), "planar walker"),
         ("nameless.xml", biped_mjcf().replace('name="a_knee"', ""), "in a_shin has no name"),
