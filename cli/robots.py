@@ -188,7 +188,7 @@ def _overview(facts: dict[str, Any]) -> Table:
 
 def _joint_table(facts: dict[str, Any], origins: list[str]) -> Table:
     def number(value: float | None) -> str:
-        return "none" if value is None else f"{value:.4g}"
+        return "none" if value is None else f"{round(value, 9) + 0:.4g}"
 
     def span(low: float | None, high: float | None) -> str:
         return "none" if low is None else f"{low:.2f} to {high:.2f}"

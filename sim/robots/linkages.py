@@ -6,35 +6,36 @@ import mujoco
 import numpy as np
 
 _STAGES = 10
-"""From the pose in which the model is drawn, so that no linkage folds the other way."""
+"""From a pose that is known to be closed, so that no linkage folds the other way."""
 _STEPS_PER_STAGE = 5
-_CLOSED = 1e-4
-"""In m or rad."""
+_CLOSED = 0.005
+"""In m or rad. A keyframe's gaps are up to this wide, since its links bear a load."""
 
 
-def closed_pose(model: Any, pose: np.ndarray, passive: np.ndarray) -> np.ndarray:
+def closed_pose(model: Any, pose: np.ndarray, passive: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Returns the pose with its `passive` joints moved so that the model's equalities hold.
 
-    Springs are not bent for that. A pose that is closed already, or cannot be, stays as it is.
+    They hold in the pose `known`. Springs are not bent. A pose that is closed already, or cannot
+    be, stays as it is.
     """
     loose = passive & (model.jnt_stiffness[1:] == 0)
     if not (model.neq and loose.any()):
         return pose
     data = mujoco.MjData(model)
-    angles, drawn = data.qpos[7:], model.qpos0[7:]
+    angles = data.qpos[7:]
     angles[:] = pose
     gaps, jacobian = _equalities(model, data)
-    if np.linalg.norm(gaps) < _CLOSED:
+    if (abs(gaps) < _CLOSED).all():
         return pose
     loose &= jacobian.any(axis=0)
-    angles[loose] = drawn[loose]
-    for others in np.linspace(drawn[~loose], pose[~loose], _STAGES + 1)[1:]:
+    angles[loose] = known[loose]
+    for others in np.linspace(known[~loose], pose[~loose], _STAGES + 1)[1:]:
         angles[~loose] = others
         for _ in range(_STEPS_PER_STAGE):
             left, jacobian = _equalities(model, data)
             angles[loose] -= np.linalg.lstsq(jacobian[:, loose], left, 1e-4)[0].clip(-0.5, 0.5)
     left, _ = _equalities(model, data)
-    return angles.copy() if np.linalg.norm(left) < 0.1 * np.linalg.norm(gaps) else pose
+    return angles.copy() if (abs(left) < _CLOSED).all() else pose
 
 
 def _equalities(model: Any, data: Any) -> tuple[np.ndarray, np.ndarray]:

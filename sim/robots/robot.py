@@ -49,7 +49,8 @@ class Robot:
                 passive = match_names(file.passive_joints, self.joint_names)
             self.passive = np.isin(np.arange(len(unset)), passive)
             """A mask of the joints that have no motor."""
-            self.stance = self.closed(self._per_joint("stance", np.zeros_like(unset)))
+            stance = self._per_joint("stance", np.zeros_like(unset))
+            self.stance = closed_pose(model, stance, self.passive, model.qpos0[7:])
             self.kp = np.where(self.passive, 0, self._per_joint("kp", unset))
             self.kd = np.where(self.passive, 0, self._per_joint("kd", unset))
             self.armature = self._per_joint("armature", model.dof_armature[6:])
@@ -161,7 +162,7 @@ class Robot:
 
     def closed(self, pose: np.ndarray) -> np.ndarray:
         """Returns a pose with the passive joints where their linkages put them."""
-        return closed_pose(self.model, pose, self.passive)
+        return closed_pose(self.model, pose, self.passive, self.stance)
 
     def standing_height_m(self, pose: np.ndarray) -> float:
         """The height of the upright base with the joints at `pose` and a foot on the ground."""

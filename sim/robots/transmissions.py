@@ -121,7 +121,7 @@ def passive_joints(model: Any) -> np.ndarray:
     A model without actuators, as a URDF is, has one at every joint that does not follow another.
     """
     if (rows := typical_levers(model)).any():
-        return ~rows.any(axis=0)
+        return np.count_nonzero(rows, axis=0) == 0
     follows = (model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & model.eq_active0.astype(bool)
     passive = np.isin(np.arange(1, model.njnt), model.eq_obj1id[follows])
     return passive | [HINGE_MARK in model.joint(joint).name for joint in range(1, model.njnt)]
