@@ -17,7 +17,7 @@ from ..bench.campaign.selection import (
 )
 from ..diagnosis.options import ConditionOptions
 from ..files.errors import InputError
-from ..files.pool import WorkerOptions
+from ..files.pool import JobsOnly, WorkerOptions
 from ..policies.policy import load_policy, load_stored_policy
 from ..policies.source import PolicySource
 from ..recordings.recording import Recording
@@ -48,7 +48,7 @@ Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 
 def workers(jobs: int | None) -> WorkerOptions:
     """Returns the workers that `--jobs` asks for."""
-    return validate_options(WorkerOptions, {"jobs": jobs})
+    return validate_options(JobsOnly, {"jobs": jobs})
 
 
 def warn_of_assumptions(policies: Sequence[PolicySource]) -> None:

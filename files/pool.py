@@ -28,6 +28,10 @@ class WorkerOptions(Schema):
     """Give up on a policy if a tick, or loading its code, takes longer than this, in s."""
 
 
+class JobsOnly(WorkerOptions):
+    """For a command without `--hang-timeout`, whose errors must not advise that flag."""
+
+
 class Pool(Protocol[JobT, ResultT]):  # pyright: ignore[reportInvalidTypeVarUse]
     """Workers that start when first needed, and stay alive from one `map` to the next."""
 
@@ -50,7 +54,8 @@ class LocalPool(Generic[JobT, ResultT]):
         if_lost: Callable[[JobT, str], ResultT] | None,
     ) -> None:
         self._work, self._if_lost = work, if_lost
-        self._size, self._hang_timeout_s = options.jobs or usable_cores(), options.hang_timeout
+        self._size = options.jobs or usable_cores()
+        self._hang_timeout_s = None if isinstance(options, JobsOnly) else options.hang_timeout
         self._workers: list[Worker[JobT, ResultT]] = []
         # Ctrl-C can land anywhere in the caller's thread. It would leave the locks of a Future
         # half taken, whereas each use of a SimpleQueue is one call into C.

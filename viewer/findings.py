@@ -7,7 +7,7 @@ from ..diagnosis import check, shrink
 from ..diagnosis.check_trials import CheckTrial, CheckTrials
 from ..diagnosis.finding import Finding
 from ..diagnosis.routine import Subject
-from ..files.pool import WorkerOptions
+from ..files.pool import JobsOnly
 from ..files.workers import usable_cores
 from ..recordings.recording import Recording
 from ..recordings.storage import load_recording
@@ -49,7 +49,7 @@ def preflight_findings(subject: Subject, on_progress: OnProgress) -> Findings:
     from ..bench.reports.preflight import REPORT, write_preflight
     from ..diagnosis.preflight.running import IMPERFECT
 
-    workers = WorkerOptions(jobs=max(usable_cores() - 1, 1))  # One core is left to the window.
+    workers = JobsOnly(jobs=max(usable_cores() - 1, 1))  # One core is left to the window.
     preflight, folder = write_preflight([subject], IMPERFECT, workers, on_progress=on_progress)
     (card,) = preflight.policies
     summary = Finding(level=card.level, sentence=f"{card.summary} The card is {folder / REPORT}.")
