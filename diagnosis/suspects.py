@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..policies.networks import Network, normaliser_in
+from ..policies.networks import normaliser_in
 from ..policies.policy import LoadedPolicy
 from ..policies.runtime.controller import NetworkController
 from ..policies.source import PolicySource
@@ -131,17 +131,12 @@ def missing_normaliser(source: PolicySource) -> str | None:
     return "If it was trained with an observation normaliser, the export lacks it."
 
 
-def _fixed_batch(source: PolicySource) -> str | None:
-    file = source.file
-    assert file.network
-    network = Network(
-        source.folder() / file.network, list(file.inputs), file.recurrent, file.output
-    )
-    if not (batch := network.fixed_batch):
+def _fixed_batch(controller: NetworkController) -> str | None:
+    if not (batch := controller.fixed_batch):
         return None
     return (
         f"The network was exported with a fixed batch: its input is {batch} x "
-        f"{network.input_widths[0]}. Surefoot runs one row. "
+        f"{controller.observations[0].width}. Surefoot runs one row. "
         "For a real robot, export it with a batch of 1."
     )
 
@@ -155,7 +150,9 @@ def wiring_warnings(source: PolicySource, policy: LoadedPolicy, world: World) ->
     if isinstance(policy.controller, NetworkController):
         if not wiring.kd[wiring.driven].any() and not world.model.dof_damping.any():
             yield "No joint has any damping. Some exports state kp = 1 and kd = 0 by mistake."
-        yield from filter(None, (_unequal_gains(policy, world.robot), _fixed_batch(source)))
+        yield from filter(
+            None, (_unequal_gains(policy, world.robot), _fixed_batch(policy.controller))
+        )
     world.stand(policy.info.default_pose)
     on_floor = (world.model.geom_bodyid[world.data.contact.geom] == 0).any(axis=1)
     depth_m = -world.data.contact.dist[on_floor].min(initial=0)

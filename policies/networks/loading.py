@@ -1,5 +1,6 @@
 """Opens a network file of any kind that Surefoot reads as an ONNX Runtime session."""
 
+import math
 import zipfile
 from functools import lru_cache
 from pathlib import Path
@@ -7,11 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
+from onnxruntime.capi import onnxruntime_pybind11_state as runtime_errors
 
 from ...files.errors import InputError, error_context
 from ...files.paths import require_utf8
 from .checkpoint import agent_config_of, checkpoint_to_onnx
 from .graph import ShapeError
+from .randomness import may_draw_random_numbers, random_outputs, randomness_error
 from .torch_archive import TorchArchive
 from .torchscript import torchscript_to_onnx
 
@@ -29,6 +32,8 @@ class OpenedNetwork(NamedTuple):
     session: onnxruntime.InferenceSession
     fixed_batch: int | None
     """The number of rows that the file was exported for, if it is more than one."""
+    random_outputs: dict[str, str]
+    """The outputs that depend on random numbers, each with the operator that draws them."""
 
 
 def _check_is_a_network(path: Path) -> None:
@@ -141,10 +146,18 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
 @lru_cache(maxsize=48)
 def _open(path: Path, _versions: object) -> OpenedNetwork:
     _check_is_a_network(path)
-    session = _session(_translated(path) if zipfile.is_zipfile(path) else path)
+    random = {}
+    if zipfile.is_zipfile(path):
+        session = _session(_translated(path))
+    else:
+        session = _session(path)
+        if may_draw_random_numbers(content := path.read_bytes()):
+            random = random_outputs(_parsed(content))
+    if random and len(random) == len(session.get_outputs()):
+        raise randomness_error(*next(iter(random.items())))
     if not (rows := batch_size(session)):
-        return OpenedNetwork(session, None)
-    return OpenedNetwork(_for_one_row(path, rows) or session, rows)
+        return OpenedNetwork(session, None, random)
+    return OpenedNetwork(_for_one_row(path, rows) or session, rows, random)
 
 
 def _session(model: Path | bytes) -> onnxruntime.InferenceSession:
@@ -157,10 +170,27 @@ def _session(model: Path | bytes) -> onnxruntime.InferenceSession:
     try:
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no base class of their own.
-        if isinstance(model, Path):
-            _parsed(model.read_bytes())  # Refuses a truncated file as that.
+        # Parsing refuses a truncated file as that.
+        graph = _parsed(model.read_bytes() if isinstance(model, Path) else model).graph
         reason = str(error).partition("\n")[0][:500]
+        lacks_kernel = isinstance(
+            error, runtime_errors.NotImplemented | runtime_errors.InvalidGraph
+        )
+        if lacks_kernel and (precision := _unusual_precision(graph)):
+            raise InputError(
+                f"its weights are {precision}, for which ONNX Runtime lacks an operator; export "
+                f"them as 32-bit, as with model.float() ({reason})"
+            ) from None
         raise InputError(f"ONNX Runtime cannot load it: {reason}") from None
+
+
+def _unusual_precision(graph: Any) -> str | None:
+    from onnx import TensorProto
+
+    names = {TensorProto.DOUBLE: "64-bit", TensorProto.FLOAT16: "16-bit"}
+    names[TensorProto.BFLOAT16] = "16-bit (bfloat16)"
+    largest = max(graph.initializer, key=lambda tensor: math.prod(tensor.dims), default=None)
+    return largest and names.get(largest.data_type)
 
 
 def shape_of(tensor: Any) -> list[int]:
@@ -168,11 +198,23 @@ def shape_of(tensor: Any) -> list[int]:
     return [size if isinstance(size, int) and size > 0 else 1 for size in tensor.shape]
 
 
-def zeros_for(tensor: Any) -> np.ndarray:
-    """An array for one of a session's inputs."""
+def open_axis(tensor: Any) -> int | None:
+    """The last axis, besides that of the batch, whose size the file leaves open."""
+    sizes = tensor.shape
+    axes = range(1, len(sizes)) if len(sizes) > 1 else range(len(sizes))
+    return max((i for i in axes if not (isinstance(sizes[i], int) and sizes[i] > 0)), default=None)
+
+
+def zeros_for(tensor: Any, width: int = 1) -> np.ndarray:
+    """An array for one of a session's inputs. An open axis is sized for `width` values in a row."""
     if tensor.type not in _TYPES:
         raise InputError(f"its input {tensor.name!r} is a {tensor.type}, not floats")
-    return np.zeros(shape_of(tensor), _TYPES[tensor.type])
+    shape = shape_of(tensor)
+    if (axis := open_axis(tensor)) is not None:
+        shape[axis] = max(width // math.prod(shape[1:]), 1)
+    elif not shape and width > 1:  # The file states no shape at all.
+        shape = [1, width]
+    return np.zeros(shape, _TYPES[tensor.type])
 
 
 def batch_size(session: onnxruntime.InferenceSession) -> int | None:

@@ -85,12 +85,7 @@ class NetworkController:
         if file.tracker and file.tracker.anchor:
             robot.frame_id(file.tracker.anchor)
         self._table = table = SignalTable(self._signal_of)
-        self._networks = [
-            Network(folder / name, list(file.inputs), file.recurrent, file.output, file.flags_start)
-            for name in (file.network, file.standing_network)
-            if name
-        ]
-        self._walking, self._standing = self._networks[0], self._networks[-1]
+        self._networks: list[Network] = []
         self._helper_signals: dict[str | None, Signal] = {}
         for name, helper in file.helpers.items():
             with error_context(f"helpers.{name}"):
@@ -98,7 +93,23 @@ class NetworkController:
         with error_context("observation"):
             self.observations = [Observation(file.observation, table, file.history)]
             self.observations += [Observation(terms, table) for terms in file.inputs.values()]
-        for network in (self._walking, self._standing):
+        main = [
+            Network(
+                folder / name,
+                list(file.inputs),
+                file.recurrent,
+                file.output,
+                file.flags_start,
+                input_widths=[observation.width for observation in self.observations],
+                output_width=len(wiring.driven),
+            )
+            for name in (file.network, file.standing_network)
+            if name
+        ]
+        self._networks[:0] = main
+        self._walking, self._standing = main[0], main[-1]
+        self.fixed_batch = self._walking.fixed_batch
+        for network in main:
             _check_widths(network, self.observations)
             if network.output_width != len(wiring.driven):
                 raise InputError(
@@ -119,8 +130,8 @@ class NetworkController:
         return signal
 
     def _helper_signal(self, helper: Helper, folder: Path) -> Signal:
-        network = Network(folder / helper.network)
         observation = Observation(helper.observation, self._table)
+        network = Network(folder / helper.network, input_widths=[observation.width])
         _check_widths(network, [observation])
         self._networks.append(network)
         in_mean, in_std = _mean_and_std(helper.normaliser, observation.width)

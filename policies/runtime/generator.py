@@ -17,7 +17,8 @@ class MotionGenerator:
 
     def __init__(self, rule: Generator, folder: Path, joint_names: Sequence[str]) -> None:
         path, joints = folder / rule.network, len(joint_names)
-        self._network = Network(path, named=[open_session(path).get_inputs()[-1].name])
+        named = [open_session(path).get_inputs()[-1].name]
+        self._network = Network(path, named, input_widths=[2 * joints, 3])
         widths = [*self._network.input_widths, self._network.output_width]
         if widths != [2 * joints, 3, 2 * joints] or len(rule.motion.mean) != 2 * joints:
             raise InputError(

@@ -103,7 +103,7 @@ class PolicyFile(Schema):
     recurrent: dict[str, str] = {}
     """State input to the output that feeds it, where their names do not say."""
     output: str | None = None
-    """The output that holds the actions. Default: the first."""
+    """The output that holds the actions. Default: the first, or the only one of their width."""
     flags_start: bool = True
     """An input named `is_init` is true on the first tick. Otherwise it never is."""
     helpers: dict[str, Helper] = {}
