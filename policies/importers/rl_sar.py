@@ -57,7 +57,7 @@ def read(export: Export) -> dict[str, Any]:
         scale = at(config, _SCALES[ours]) if ours in _SCALES else 1
         zero = wheels if wheels and ours == "joint_pos_rel" else None
         observation.append(entry(ours, scale=scale, zero=zero))
-    action = {"scale": _per_joint(config, "action_scale"), "clip": _clip(export, config)}
+    action = {"scale": _per_joint(config, "action_scale"), "clip": _clip(config, joints)}
     return {
         "period_s": round(number_at(config, "dt", 0.005) * number_at(config, "decimation", 4), 9),
         "joints": joints,
@@ -85,16 +85,19 @@ def _per_joint(config: dict[str, Any], key: str) -> Any:
     return without_repeats(values) if isinstance(values, list) else values
 
 
-def _clip(export: Export, config: dict[str, Any]) -> float | None:
+def _clip(config: dict[str, Any], joints: list[str]) -> Any:
+    """Returns `action.clip`. rl_sar clips only if it has both lists."""
     lower, upper = (number_at(config, f"clip_actions_{side}", []) for side in ("lower", "upper"))
-    limits = {*upper, *(-bound for bound in lower)}
-    if len(limits) > 1:
-        export.leave_out(
-            "clip_actions_lower, clip_actions_upper",
-            f"every action is clipped to ±{max(limits):g}, the widest of them, so targets may "
-            "go further",
+    if not (lower and upper):
+        return None
+    if len({*upper, *(-bound for bound in lower)}) == 1:
+        return upper[0]
+    if not len(lower) == len(upper) == len(joints):
+        raise InputError(
+            f"clip_actions_lower and clip_actions_upper have {len(lower)} and {len(upper)} values; "
+            f"give each one for each of the {len(joints)} joints"
         )
-    return max(limits) if lower and upper else None
+    return dict(zip(joints, zip(lower, upper, strict=True), strict=True))
 
 
 def _with_history(config: dict[str, Any], terms: list[Any]) -> dict[str, Any]:

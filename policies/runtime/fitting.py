@@ -16,7 +16,7 @@ from ..schema import Actuators, PolicyFile
 _ORDERED_LISTS = ("joints", "action.joints")
 _OTHER_FIELDS = (
     *("default_pose", "kp", "kd", "torque_limit", "hold", "release", "rigid"),
-    *("action.scale", "action.offset", "action.target_range"),
+    *("action.scale", "action.offset", "action.clip", "action.target_range"),
     *("action.relative", "action.speed", "action.torque"),
     *("action.smoothing.weight", "action.smoothing.target_range", "generator.feedback"),
     *(f"actuators.{key}" for key in Actuators.model_fields),

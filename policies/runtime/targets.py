@@ -31,7 +31,8 @@ class TargetRule:
         file, wiring, goal = context.file, context.wiring, context.goal
         self._outputs[:-1] = outputs
         raw = self._outputs.take(self._output_of_joint)
-        values = clipped(raw, -rule.clip, rule.clip) if rule.clip else raw
+        bounds = wiring.output_range
+        values = raw if bounds is None else clipped(raw, bounds[0], bounds[1])
         context.last_action = raw if rule.observed == "raw" else values
         if (elapsed_s := tick * file.period_s) < rule.ramp_s:
             values = values * (elapsed_s / rule.ramp_s)

@@ -48,6 +48,7 @@ class JointWiring:
         self.torque_limit = np.minimum(stated_nm, robot.torque_limit)
 
         self.scale, self.offset = zeros, self.default_pose
+        self.output_range: np.ndarray | None = None
         self.target_range: np.ndarray | None = None
         self.relative, self.by_speed, self.by_torque = np.zeros((3, len(zeros)), bool)
         if file.action:
@@ -89,6 +90,10 @@ class JointWiring:
             )
         default_offset = np.where(kinds, 0, self.default_pose)
         self.offset = self._values("action.offset", offset, default_offset, self.driven)
+        if clip := action.clip:
+            bounds = clip if isinstance(clip, tuple | dict) else (-clip, clip)
+            by_joint = bounds if isinstance(bounds, dict) else {"*": bounds}
+            self.output_range = self._ranges("action.clip", by_joint)
         if action.target_range == "joint_limits":
             self.target_range = robot.joint_range.T
         elif action.target_range:

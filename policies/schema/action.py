@@ -44,7 +44,8 @@ class ActionRule(Schema):
     """Joints whose target is a speed in rad/s, as a wheel's is. Their target angle is 0."""
     torque: list[str] = []
     """Joints whose target is a torque in N·m. Their target angle is 0."""
-    clip: PositiveFloat | None = None
+    clip: PositiveFloat | Bounds | dict[str, Bounds] | None = None
+    """Limits the outputs: to ± a number, to [low, high], or to a range for each joint."""
     observed: Literal["clipped", "raw"] = "clipped"
     """Which of the two `last_action` holds."""
     target_range: Literal["joint_limits"] | dict[str, Bounds] | None = None
@@ -56,6 +57,14 @@ class ActionRule(Schema):
     @classmethod
     def _infinite_is_none(cls, clip: Any) -> Any:
         return None if clip == math.inf else clip
+
+    @field_validator("clip")
+    @classmethod
+    def _low_then_high(cls, clip: Any) -> Any:
+        ranges = clip.values() if isinstance(clip, dict) else [clip]
+        if any(isinstance(bounds, tuple) and bounds[0] > bounds[1] for bounds in ranges):
+            raise ValueError("each range should be [low, high]")
+        return clip
 
     @model_validator(mode="after")
     def _absolute_targets_only(self) -> Self:

@@ -10,6 +10,13 @@ from .patterns import last_name
 from .run import TrainingRun
 
 _VELOCITY_CLASSES = ("UniformVelocityCommand", "NormalVelocityCommand")
+_AXES = {"lin_vel_x": "forward", "lin_vel_y": "sideways", "ang_vel_z": "turning"}
+# The axes that each known curriculum widens from `ranges` to `limit_ranges`.
+_WIDENED_AXES = {
+    "lin_vel_cmd_levels": ("lin_vel_x", "lin_vel_y"),
+    "ang_vel_cmd_levels": ("ang_vel_z",),
+    **dict.fromkeys(("terrain_levels_vel", "modify_reward_weight", "reward_weight"), ()),
+}
 
 
 def read_command(run: TrainingRun, name: str | None, document: dict[str, Any]) -> str:
@@ -44,12 +51,10 @@ def read_command(run: TrainingRun, name: str | None, document: dict[str, Any]) -
 
 
 def _velocity_ranges(run: TrainingRun, path: str, command: dict[str, Any]) -> dict[str, Any]:
-    # `ranges` is only where a curriculum starts, if there are `limit_ranges`.
-    ranges = dict(at(command, "limit_ranges", None) or at(command, "ranges", {}))
+    ranges = _widened_ranges(run, command)
     if "lin_vel_x" not in ranges:
         run.export.assume("commands", "the default ranges, as the file gives none")
         return {}
-    axes = ("lin_vel_x", "lin_vel_y", "ang_vel_z")
     run.export.check_keys("isaac_lab.ranges", ranges, f"{path}.ranges")
     for term in at(run.config, "curriculum", {}).values():
         stages = at(term, "params.velocity_stages", [])
@@ -57,10 +62,35 @@ def _velocity_ranges(run: TrainingRun, path: str, command: dict[str, Any]) -> di
             steps = _steps_trained(run)
             for stage in stages:
                 if steps is None or stage["step"] <= steps:
-                    ranges |= {axis: stage[axis] for axis in axes if stage.get(axis)}
+                    ranges |= {axis: stage[axis] for axis in _AXES if stage.get(axis)}
             when = "its last stage" if steps is None else f"step {steps:,}"
             run.export.assume("commands", f"the ranges that velocity_stages gives for {when}")
     return {"commands": command_ranges(ranges)}
+
+
+def _widened_ranges(run: TrainingRun, command: dict[str, Any]) -> dict[str, Any]:
+    """Returns `ranges`, with `limit_ranges` on the axes where a curriculum leads to them."""
+    start, limits = at(command, "ranges", {}), at(command, "limit_ranges", {})
+    terms = at(run.config, "curriculum", {}).values()
+    curricula = [last_name(code_path) for term in terms if (code_path := at(term, "func", ""))]
+    unknown = ", ".join(name for name in curricula if name not in _WIDENED_AXES)
+    widened = {axis for name in curricula for axis in _WIDENED_AXES.get(name, ())}
+    ranges = start | limits
+    for axis, direction in _AXES.items():
+        if not start.get(axis) or start[axis] == ranges[axis]:
+            continue
+        if axis in widened:
+            run.export.assume("commands", "its curriculum was trained up to limit_ranges")
+        elif unknown:
+            run.export.assume("commands", f"{unknown} widens the {direction} range to limit_ranges")
+        else:
+            low, high = ranges[axis] = start[axis]
+            run.export.assume(
+                "commands",
+                f"no curriculum widens the {direction} range to limit_ranges, so training asked "
+                f"only for {low:g} to {high:g}",
+            )
+    return ranges
 
 
 def _steps_trained(run: TrainingRun) -> int | None:
