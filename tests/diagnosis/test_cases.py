@@ -1,6 +1,7 @@
 """`check` on small exports and models whose right result is known from a plain MuJoCo loop."""
 
 import runpy
+from pathlib import Path
 
 import pytest
 from exports import copy_of, edit
@@ -24,15 +25,16 @@ def subject_of(policy, robot=None):
 @pytest.mark.parametrize(
     "case, policy, robot, speed",
     [
-        ("onnx-unclear-refusals", "in/open_width", "go2", 0.38),
-        ("onnx-unclear-refusals", "in/value_first", "go2", 0.38),
-        ("rl-sar-action-clips-merged", "in/go2/leaning", None, 0.35),
+        ("onnx-unclear-refusals", "in/open_width", "go2.yaml", 0.38),
+        ("onnx-unclear-refusals", "in/value_first", "go2.yaml", 0.38),
+        ("rl-sar-action-clips-merged", "in/go2/leaning", "go2.yaml", 0.35),
         ("rl-sar-wheels-refused", "in/wheeled/roll", "{case}/wheeled.xml", 0.5),
     ],
 )
 def test_it_walks_at_the_speed_of_a_plain_loop(cases, case, policy, robot, speed):
     runpy.run_path(str(cases / case / "make.py"))
-    subject = subject_of(policy, robot and robot.format(case=cases / case))
+    Path("go2.yaml").write_text("{extends: go2, condim: null}")  # That loop had Menagerie's feet.
+    subject = subject_of(policy, robot.format(case=cases / case))
     walk = next(trial for trial in CheckTrials(subject) if trial.name == "walk")
     assert walk.achieved[0] == pytest.approx(speed, abs=0.03)
     assert not subject.policy.not_applied

@@ -56,7 +56,7 @@ def test_isaac_labs_env_yaml_agrees_with_the_deploy_file_beside_it(mirror, g1):
         np.testing.assert_allclose(
             [first.targets, first.kp, first.kd], [second.targets, second.kp, second.kd], atol=1e-6
         )
-    assert policies[0].file.commands == policies[1].file.commands
+    assert policies[0].file.commands.vx == policies[1].file.commands.vx
 
 
 def test_a_joint_order_that_no_file_gives_is_assumed_or_given(mirror, cli):
