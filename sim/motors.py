@@ -10,6 +10,7 @@ import mujoco
 import numpy as np
 
 from .control import ActuatorModel, MotorCommand, Snapshot
+from .coupled_motors import CoupledMotors
 from .drives import Drive, NetworkDrive
 from .model import Physics
 from .model_errors import ModelErrors
@@ -19,6 +20,8 @@ from .torque_curves import AT_REST_RAD_S, TorqueSpeedCurves, speed_per_torque
 
 _RESISTANCE, _MOTOR_CONSTANT, _KP, _KD, _VOLTAGE = 0, 1, 4, 6, 7  # A DC motor's `gainprm`.
 _NO_COMMAND = MotorCommand(*[np.empty(0)] * 6)
+_EXPLICIT_DAMPING = int(mujoco.mjtDisableBit.mjDSBL_EULERDAMP)
+"""A model's flag, which is kept only while the PD loops are stable without implicit damping."""
 _ADDED_KD = "added_implicit_kd"
 
 
@@ -69,7 +72,10 @@ class MotorSimulation:
         self._speed_cap_rad_s = _filled(trained.speed_cap_rad_s, np.full(joints, np.inf))
         self.caps_speed = bool(np.isfinite(self._speed_cap_rad_s).any())
         """Whether `cap_speed` must be called after every physics step."""
-        self._needs_each_step = bool(self.curves or self._drives) or self.caps_speed
+        self._coupled = CoupledMotors.of(robot)
+        self._needs_each_step = (
+            bool(self.curves or self._drives or self._coupled) or self.caps_speed
+        )
         if real:
             self.curves.append(TorqueSpeedCurves.of_real_motors(robot))
             self._become_dc_motors()
@@ -161,6 +167,10 @@ class MotorSimulation:
         implicit_kd = self._implicit_part(kp, kd)
         self.implicit_kd = implicit_kd if implicit_kd.any() else None
         model.dof_damping[self._dofs] = self._damping + implicit_kd
+        if self._stable_pd and self._robot.model.opt.disableflags & _EXPLICIT_DAMPING:
+            model.opt.disableflags |= _EXPLICIT_DAMPING
+            if implicit_kd.any() or not self._stable_pd.is_calm(kp, kd + self._damping):
+                model.opt.disableflags &= ~_EXPLICIT_DAMPING
         self._limit_nm = (limit_nm * self._errors.strength)[:, None]
         self._full_range_nm = self._limit_nm * (-1, 1)
         self.limits_each_step = self._needs_each_step or self.implicit_kd is not None
@@ -197,6 +207,12 @@ class MotorSimulation:
             asked_nm = asked_nm * self._errors.strength[drive.joints]
             low_nm, high_nm = ranges[drive.joints].T
             ranges[drive.joints] = np.minimum(np.maximum(asked_nm, low_nm), high_nm)[:, None]
+        if coupled := self._coupled:
+            error_rad = self._command.angle_rad - self._joint_pos
+            asked_nm = self._kp * error_rad - self._kd * joint_vel + self._feedforward_nm
+            asked_nm = asked_nm.clip(*ranges.T)[coupled.joints]
+            given_nm = coupled.torque_nm(asked_nm, self._joint_pos, self._errors.strength)
+            ranges[coupled.joints] = given_nm.clip(*ranges[coupled.joints].T)[:, None]
         if self.implicit_kd is not None:  # The limit is on the sum of this damping and the rest.
             ranges += (self.implicit_kd * joint_vel)[:, None]
 

@@ -20,6 +20,7 @@ _RINGS_ALONE_FROM = 3.5
 _RINGS_TOGETHER_FROM = 3.8
 _SETTLES_BELOW = 3.0
 _AIM = 2.5
+_OVERSHOOTS_FROM = 2.0
 _MINOR_SHARE = 0.1
 
 
@@ -40,6 +41,11 @@ class StablePd:
         rings = self._stiffness(kp, kd) * inverse_inertia >= _RINGS_ALONE_FROM
         safe_kd = 0.5 / (inverse_inertia * self._step_s)
         return np.where(rings, np.maximum(kd - safe_kd, 0), 0)
+
+    def is_calm(self, kp: np.ndarray, kd: np.ndarray) -> bool:
+        """Whether no joint's own loop overshoots from one step to the next."""
+        inverse_inertia = self._model.dof_invweight0[self._dofs]
+        return bool((self._stiffness(kp, kd) * inverse_inertia < _OVERSHOOTS_FROM).all())
 
     def is_stable_in_any_pose(self, kp: np.ndarray, kd: np.ndarray) -> bool:
         """Whether the rotors' inertia alone is enough for these gains."""

@@ -329,7 +329,7 @@ class World:
         mujoco.mj_resetData(self.model, self.data)
         mujoco.mj_setState(self.model, self.data, snapshot["physics"], _INTEGRATION)
         self._follow(MotorCommand(*snapshot["command"]))
-        self.motors.restore(snapshot.get("motors", {}))
+        self.motors.restore(snapshot["motors"])
         for name, values in snapshot["lagging"].items():
             getattr(self.data, name)[:] = values
         self.contacts.restored_forces_n = snapshot["foot_forces_n"]

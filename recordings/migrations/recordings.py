@@ -112,6 +112,7 @@ def _world(world: Data, header: Data, ids: dict[str, str]) -> Data:
     delay_s = world["delay_steps"] * physics["step_s"]
     return {
         **{key: world[key] for key in ("step", "physics", "lagging", "floor")},
+        "motors": {},
         "conditions": conditions_from_format_1(
             delay_s, physics["payload_kg"], world.get("imperfections", {})
         ),

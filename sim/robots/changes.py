@@ -32,6 +32,8 @@ def _of_scene(robot: "Robot", original: Any) -> list[str]:
         integrator = mujoco.mjtIntegrator(option.integrator).name.removeprefix("mjINT_").lower()
         stated = f"{1000 * option.timestep:g} ms and {integrator}"
         changes = [f"The suite sets the time step and the integrator, in place of {stated}."]
+    if option.disableflags & mujoco.mjtDisableBit.mjDSBL_EULERDAMP:
+        changes.append("Its disabled eulerdamp is enabled under gains that would ring without it.")
     if file.ground_contact == "feet" and robot.feet:
         changes.append("Its feet alone decide their contact with the ground.")
     elif robot.floor_contact.floor is None:
@@ -61,6 +63,7 @@ def _of_body(robot: "Robot", original: Any) -> list[str]:
         "Joints are welded": file.welded_joints,
         "Bodies are moved": list(file.body_positions_m),
         "Meshes are edited": list(file.mesh_edits),
+        "Contact dimensions are set": list(file.condim),
         "Impossible inertias become a ball's": repaired,
     }
     changes += [f"{what}: {some_of(names)}." for what, names in named.items() if names]

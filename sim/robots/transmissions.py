@@ -32,12 +32,15 @@ def move_rotors_to_joints(spec: Any) -> None:
             motor.armature, motor.damping = 0, np.zeros(3)
 
 
-def levers(model: Any, data: Any) -> np.ndarray:
+def levers_at(model: Any, data: Any, joint_pos: np.ndarray) -> np.ndarray:
     """Returns a row for each actuator, with the torque on each joint for a unit of its force.
 
-    `data` must have been through `mj_fwdPosition`. The row of an actuator that is switched off,
-    or that pushes from outside as a thruster does, is zero.
+    It overwrites `data`. The row of an actuator that is switched off, or that pushes from outside
+    as a thruster does, is zero.
     """
+    data.qpos[7:] = joint_pos
+    for stage in mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_tendon, mujoco.mj_transmission:
+        stage(model, data)
     dense = np.zeros((model.nout, model.nv))
     sparse = data.actuator_moment, data.moment_rownnz, data.moment_rowadr, data.moment_colind
     mujoco.mju_sparse2dense(dense, *sparse)
@@ -48,13 +51,9 @@ def levers(model: Any, data: Any) -> np.ndarray:
 
 
 def typical_levers(model: Any) -> np.ndarray:
-    """Returns `levers` with each joint in the middle of its range."""
-    data = mujoco.MjData(model)
-    middle = model.jnt_range[1:].mean(axis=1)
-    data.qpos[7:] = np.where(model.jnt_limited[1:], middle, model.qpos0[7:])
-    for stage in mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_tendon, mujoco.mj_transmission:
-        stage(model, data)
-    return levers(model, data)
+    """Returns the levers with each joint in the middle of its range."""
+    middle = np.where(model.jnt_limited[1:], model.jnt_range[1:].mean(axis=1), model.qpos0[7:])
+    return levers_at(model, mujoco.MjData(model), middle)
 
 
 def force_ranges(model: Any) -> np.ndarray:
