@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..files import watchdog
+from ..files import assets, watchdog
 from ..files.documents import validate
 from ..files.errors import InputError, describe_exception, error_context
 from ..sim.control import Action, Goal, PolicyInfo, Snapshot, State
 from ..sim.robots import Robot
 from .adapter import CONTROLLERS, Adapter, LoadedAdapter
+from .networks.actuator import LoadedActuatorNetwork
 from .runtime.controller import NetworkController, NetworkLayout, NetworkValues
 from .runtime.fitting import fit_to_robot
 from .runtime.steering import Steering
@@ -38,6 +39,7 @@ class LoadedPolicy:
                 self.controller = CONTROLLERS[file.role](file, folder, robot)
             else:
                 self.controller = NetworkController(file, folder, robot, wiring)
+            networks = tuple(self._actuator_networks(source, store))
         self._steering = Steering(file.steering, file.commands)
         start_pose = np.where(wiring.held, wiring.hold_pose, wiring.default_pose)
         self.info = PolicyInfo(
@@ -47,9 +49,21 @@ class LoadedPolicy:
             default_pose=np.where(wiring.released | (not file.action), robot.stance, start_pose),
             start=file.training.start,
             delay_steps=file.training.delay_steps,
-            actuators=wiring.actuators,
+            actuators=dataclasses.replace(wiring.actuators, networks=networks),
         )
         self.reset()
+
+    def _actuator_networks(
+        self, source: PolicySource, store: Path | None
+    ) -> Iterator[LoadedActuatorNetwork]:
+        for network, joints in zip(
+            self.file.actuators.networks, self.wiring.network_joints, strict=True
+        ):
+            if network.download:
+                folder = assets.fetch([network.download], optional=True)
+            else:
+                folder = source.folder(store, holding=network.file)
+            yield LoadedActuatorNetwork(network, folder / network.file, joints)
 
     @property
     def warnings(self) -> list[str]:
@@ -61,6 +75,10 @@ class LoadedPolicy:
             )
         if rigid := [robot.joint_names[joint] for joint in np.flatnonzero(self.wiring.rigid)]:
             warnings.append(f"Its training robot lacks {', '.join(rigid)}, which are held rigid.")
+        if missing := self.wiring.missing_geoms:
+            warnings.append(
+                f"Its `collisions` are not applied, since {robot.name} has no geom {missing[0]}."
+            )
         return warnings
 
     @property

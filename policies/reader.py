@@ -148,6 +148,9 @@ def _with_names(file: PolicyFile, names: dict[str, str]) -> PolicyFile:
     for holder in filter(None, (document, document["generator"], *document["helpers"].values())):
         for key in filter(holder.get, ("network", "standing_network")):
             holder[key] = names[holder[key]]
+    for network in document["actuators"]["networks"]:
+        if not network["download"]:
+            network["file"] = names[network["file"]]
     document["task_networks"] = {task: names[name] for task, name in file.task_networks.items()}
     if file.own_motion:
         document["tracker"]["motion"]["file"] = names[file.own_motion.file]

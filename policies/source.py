@@ -17,6 +17,7 @@ from .schema import PolicyFile
 _CHANGES_NO_RUN: dict[str, Any] = {
     **dict.fromkeys(("format", "name", "title", "homepage", "licence", "unverified"), True),
     **dict.fromkeys(("downloads", "published"), True),
+    "actuators": {"networks": {"__all__": {"download"}}},
     "server": {"timeout_s"},
     "tracker": {"motion": {"name"}},
 }
@@ -64,6 +65,10 @@ class PolicySource(Schema):
             if self.user_files
             else {name: " ".join(pins[name]) for name in pins}
         )
+        networks = zip(self.file.actuators.networks, wiring["actuators"]["networks"], strict=True)
+        for network, settings in networks:
+            if network.download:
+                settings["file"] = network.download.files[network.file]
         if self.file.adapter:
             wiring["adapter"] = self.file.adapter.rsplit(":", 1)
         return digest_of([_canonical(wiring, hashes), sorted(hashes.values())])
@@ -91,4 +96,6 @@ class PolicySource(Schema):
 
     def with_file(self, file: PolicyFile) -> "PolicySource":
         """Returns the same weights with another policy file."""
-        return self.model_copy(update={"file": file})
+        changed = self.model_copy(update={"file": file})
+        vars(changed).pop("digest", None)  # A copy takes the cached value with it.
+        return changed

@@ -29,6 +29,7 @@ _COMMENTS = {
     "hold": "Joints that the network does not drive, held at these angles.",
     "rigid": "Joints that the training robot lacks, held stiffly at 0.",
     "actuators": "The motors as the trainer modelled them.",
+    "collisions": "The contacts of the robot's geoms as the trainer set them.",
     "observation": "The network's input, in order. Each term is clipped, then scaled.",
     "history": "Past frames of the whole observation.",
     "clock": "The gait clock. Phases are fractions of a cycle.",

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 import numpy as np
 
 if TYPE_CHECKING:
+    from .collisions import GeomContact
     from .motion import Reference
     from .robots import Robot
 
@@ -200,6 +201,8 @@ class ActuatorModel:
     min_delay_s: float = 0.0
     """Commands take at least this long to reach the motors, whatever a run's conditions are."""
     networks: tuple[ActuatorNetwork, ...] = ()
+    collisions: tuple[tuple[str, "GeomContact"], ...] = ()
+    """The trainer's contact settings, by geom name pattern."""
 
     def equals(self, other: "ActuatorModel") -> bool:
         """Whether the two would give the same drives."""

@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 
 from ..files.errors import InputError
+from .collisions import apply_collisions
 from .conditions import IDEAL, Conditions
 from .contacts import Contacts
 from .control import ROBOTS_OWN_ACTUATORS, ActuatorModel, MotorCommand, Snapshot
@@ -86,6 +87,8 @@ class World:
         robot, conditions = self.robot, self.conditions
         self.ground = Ground(self.floor)
         self.model = model = build_model(robot, self.physics, self.floor)
+        if collisions := self._actuators.collisions:
+            apply_collisions(model, robot, dict(collisions), self.floor)
         self.data = data = mujoco.MjData(model)
         errors = ModelErrors.draw(robot, conditions, self.seed)
         self.motors = MotorSimulation(

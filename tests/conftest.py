@@ -58,6 +58,13 @@ def mirror():
     return MIRROR
 
 
+@pytest.fixture
+def samples(mirror, monkeypatch):
+    """More third-party files, laid out as the mirror is. They take its place."""
+    monkeypatch.setenv("SUREFOOT_MIRROR", str(folder := mirror.parent / "samples"))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def g1():
     return load_robot(find_robot("g1"))

@@ -169,9 +169,7 @@ class Export:
         known = dict(_known_keys()[kind])
         self.account_for(section, path, applied=[*known.pop("applied", ()), *also], **known)
 
-    def delay_steps(
-        self, key: str, low_s: float, high_s: float, *, differs: bool = False
-    ) -> tuple[int, int]:
+    def delay_steps(self, low_s: float, high_s: float, *, differs: bool = False) -> tuple[int, int]:
         """Returns `training.delay_steps` for a range of delays, and says where that applies.
 
         `differs` says that the trainer had other ranges for some joints.
@@ -179,12 +177,11 @@ class Export:
         span = f"{low_s * 1000:g} to {high_s * 1000:g} ms"
         if differs:
             span += ", alike for all joints"
-        drawn = f"scenario suites draw a delay of {span}, and other runs have none"
-        if low_s:  # Then a run without delay is something that it never met in training.
-            advice = f"elsewhere, give --delay {low_s * 1000:g} or more"
-            self.leave_out(key, f"only scenario suites draw this delay of {span}; {advice}")
-        elif high_s:
-            self.assume("training", drawn)
+        others = f"at least {low_s * 1000:g} ms" if low_s else "none"
+        if high_s:
+            self.assume(
+                "training", f"scenario suites draw a delay of {span}, and other runs have {others}"
+            )
         return round(low_s / DELAY_STEP_S), round(high_s / DELAY_STEP_S)
 
     def robot_with(self, joint_names: Sequence[str], *hints: object) -> Robot:

@@ -149,8 +149,8 @@ def _drives(export: Export, config: dict[str, Any], period_s: float) -> dict[str
     delay = at(config, "randomization.setup_terms.setup_action_delay_buffers.params", {})
     if delay.get("enabled"):
         low_s, high_s = (ticks * period_s for ticks in at(delay, "ctrl_delay_step_range"))
-        steps = export.delay_steps("ctrl_delay_step_range", low_s, high_s)
-        keys["training"] = {"delay_steps": steps}
+        keys["training"] = {"delay_steps": export.delay_steps(low_s, high_s)}
+        keys["actuators"]["min_delay_s"] = round(low_s, 9)
     return keys
 
 

@@ -69,9 +69,9 @@ isaac_lab.scene:
   may_change: what the robot meets
 isaac_lab.robot:
   applied: [init_state, actuators, articulation, soft_joint_pos_limit_factor, spawn, spec_fn,
-    joint_ordering, joint_sdk_names]
+    joint_ordering, joint_sdk_names, collisions]
   harmless: [class_type, prim_path, articulation_root_prim_path, cloning_contexts, collision_group,
-    collisions, body_ordering, sort_actuators, disable_shape_checks, debug_vis,
+    body_ordering, sort_actuators, disable_shape_checks, debug_vis,
     actuator_value_resolution_debug_print, lights, cameras, textures, materials]
   may_change: the robot
 isaac_lab.articulation:
@@ -156,6 +156,10 @@ legged_lab.config:
   neutral: {command_scale: [1, 1, 1], policy_type: flat, imu_source: qpos_qvel}
   may_change: the observation or the targets
 
+mjlab.collisions:
+  applied: [geom_names_expr, contype, conaffinity, condim, priority, friction, solref, solimp,
+    margin, gap, solmix, disable_other_geoms]
+  may_change: the contacts
 mjlab.metadata:
   applied: [joint_names, joint_stiffness, joint_damping, default_joint_pos, action_scale,
     observation_names, observation_terms_scale, observation_terms_clip,

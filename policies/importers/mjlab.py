@@ -3,7 +3,10 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from ...files.errors import InputError
+from ...sim.robots import Robot
 from ...sim.robots.joints import joint_indices
 from .export import MOTION_TERMS, Export, at, entries, without_repeats
 from .importer import Importer, register_importer
@@ -38,10 +41,7 @@ def read(export: Export) -> dict[str, Any]:
             f"its metadata has gains for {len(kp)} of {len(joints)} joints and does not say which; "
             f"{_KEEP_THE_CONFIG}, or import it with --joints, naming the actuated joints in order"
         )
-    if max(kp) <= 1 and not any(kd):
-        export.assume(
-            "kp", "the metadata is right, though kp = 1 with kd = 0 is a known export bug"
-        )
+    kp, kd = _without_export_bug(export, robot, joints, kp, kd)
     export.assume("period_s", "0.02, as in the stock tasks")
     if export.holds_motion or metadata.get("command_names") == "motion":
         goals = export.as_tracker(metadata.get("anchor_body_name"))
@@ -65,6 +65,28 @@ def read(export: Export) -> dict[str, Any]:
         **goals,
         **_observation(export, terms),
     }
+
+
+def is_gain_export_bug(kp: float, kd: float | None) -> bool:
+    """Whether these are the gains that mjlab exports for any motor whose PD loop runs in Python."""
+    return kp == 1 and kd == 0
+
+
+def _without_export_bug(
+    export: Export, robot: Robot, joints: list[str], kp: list[float], kd: list[float]
+) -> tuple[list[float], list[float]]:
+    """Returns the metadata's gains, with those that the robot states in place of the bug's."""
+    is_bug = [is_gain_export_bug(*gains) for gains in zip(kp, kd, strict=True)]
+    if not any(is_bug):
+        return kp, kd
+    bug = "kp = 1 with kd = 0 is a known export bug"
+    if (origin := robot.source.inferred.get("kp")) and origin.is_guess:
+        export.assume("kp", f"the metadata is right, though {bug}; {_KEEP_THE_CONFIG}")
+        return kp, kd
+    export.assume("kp", f"the gains of {robot.name}, since the metadata's {bug}")
+    slots = joint_indices(joints, robot.joint_names)
+    kp, kd = np.where(is_bug, [robot.kp[slots], robot.kd[slots]], [kp, kd]).tolist()
+    return kp, kd
 
 
 def _observation(export: Export, terms: dict[str, str]) -> dict[str, Any]:

@@ -3,19 +3,23 @@
 import contextlib
 import difflib
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...files.documents import read_yaml, split_commas, unquoted
-from ...files.errors import InputError
+from ...files.errors import InputError, error_context
 from ...sim.robots import Robot
 from ...sim.robots.joints import match_names
 from ..motions import MOTION_SUFFIXES
+from ..runtime.fitting import present_joints
 from . import motor_numbers
 from .export import MOTION_TERMS, Export, at, command_ranges, entries, number_at, without_repeats
 from .importer import Importer, register_importer
+from .isaac_lab.reading import read_drives
+from .mjlab import is_gain_export_bug
 
 _KEYS = (
     *("joint_ids_map", "step_dt", "stiffness", "damping", "default_joint_pos"),
@@ -38,6 +42,7 @@ _TRACKING_TERMS = MOTION_TERMS | {
 }
 _GROUP_FLAGS = ("scale_first", "use_gym_history")
 _USUAL_CSV_FPS = 30
+_HOLDING = {"hold": "default_joint_pos", "kp": "joint_stiffness", "kd": "joint_damping"}
 
 
 def read(export: Export) -> dict[str, Any]:
@@ -66,7 +71,65 @@ def read(export: Export) -> dict[str, Any]:
     elif "tracker" not in document:
         export.assume("commands", "Surefoot's default ranges, as the file gives none")
     _compare_with_metadata(export, document)
-    return document
+    trained = _drives_of_training(export, robot, joints)
+    held = [
+        {key: trained.pop(key, {}) for key in _HOLDING},
+        _held_by_metadata(export, robot, joints),
+    ]
+    for keys in held:
+        if keys["hold"]:
+            document["hold"] = document.get("hold", {}) | keys["hold"]
+            for key in ("kp", "kd"):
+                if isinstance(document[key], list):
+                    document[key] = dict(zip(joints, document[key], strict=True))
+                document[key] |= keys[key]
+    return document | trained
+
+
+def _drives_of_training(export: Export, robot: Robot, joints: list[str]) -> dict[str, Any]:
+    """Returns the drives of the `env.yaml` beside the config, if there is one."""
+    path = export.folder / "env.yaml"
+    if not path.is_file() or (export.config_path and export.config_path.name == path.name):
+        return {}
+    options = replace(export.options, robot=robot.source)
+    with error_context(path.name):
+        training = Export(export.network, options, path, export.config_beside(path.name))
+        try:
+            keys = read_drives(training, joints)
+        except InputError as error:
+            raise InputError(f"{error}; or move env.yaml away, to run without its drives") from None
+    export.not_applied |= training.not_applied
+    export.refusals |= training.refusals
+    for key in [key for key in training.assumptions if key in keys and key != "hold"]:
+        export.assumptions[key] = training.assumptions[key]
+    if keys["hold"]:
+        export.assume("hold", "joints that deploy.yaml leaves out have their targets of training")
+    return keys
+
+
+def _held_by_metadata(export: Export, robot: Robot, joints: list[str]) -> dict[str, Any]:
+    """Returns the pose and gains of the joints that only the network's metadata lists."""
+    names = split_commas(export.metadata.get("joint_names"))
+    listed = present_joints(joints, robot.joint_names)
+    held: dict[str, Any] = {}
+    for key, theirs in _HOLDING.items():
+        values = split_commas(export.metadata.get(theirs))
+        pairs = zip(names, values, strict=True) if len(values) == len(names) else ()
+        held[key] = {
+            joint: float(value)
+            for name, value in pairs
+            for joint in present_joints([name], robot.joint_names)
+            if joint not in listed and not robot.passive[robot.joint_names.index(joint)]
+        }
+    for joint in [j for j in held["kp"] if is_gain_export_bug(held["kp"][j], held["kd"].get(j))]:
+        del held["kp"][joint], held["kd"][joint]
+    if held["hold"]:
+        export.assume(
+            "hold",
+            f"the {len(held['hold'])} joints that deploy.yaml leaves out are at the default pose "
+            "in the network's metadata",
+        )
+    return held
 
 
 def _account_for_top_level(export: Export) -> None:
@@ -75,12 +138,6 @@ def _account_for_top_level(export: Export) -> None:
         if close and key not in _KEYS:
             export.refuse(key, f"unknown key; did you mean {close[0]!r}?")
     export.account_for(export.config, applied=_KEYS, may_change="what the deploy program does")
-    if _training_config(export):
-        export.leave_out(
-            "env.yaml",
-            "deploy.yaml is read in its place; name env.yaml itself to run with the motors, "
-            "torque limits and delays of training",
-        )
 
 
 def _training_config(export: Export) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 import math
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -95,15 +97,21 @@ def _parsed(content: bytes) -> Any:
 
 
 def _translated(path: Path) -> bytes:
+    with translation_errors(), zipfile.ZipFile(path) as file:
+        archive = TorchArchive(file)
+        if not archive.is_torchscript:
+            return checkpoint_to_onnx(archive, agent_config_of(path))
+        try:
+            return torchscript_to_onnx(archive)
+        except InputError as error:
+            raise InputError(f"{error}; export the policy to ONNX instead") from None
+
+
+@contextmanager
+def translation_errors() -> Iterator[None]:
+    """Turns whatever goes wrong while a torch file is translated into an `InputError`."""
     try:
-        with zipfile.ZipFile(path) as file:
-            archive = TorchArchive(file)
-            if not archive.is_torchscript:
-                return checkpoint_to_onnx(archive, agent_config_of(path))
-            try:
-                return torchscript_to_onnx(archive)
-            except InputError as error:
-                raise InputError(f"{error}; export the policy to ONNX instead") from None
+        yield
     except InputError:
         raise
     except ShapeError as error:
@@ -148,9 +156,9 @@ def _open(path: Path, _versions: object) -> OpenedNetwork:
     _check_is_a_network(path)
     random = {}
     if zipfile.is_zipfile(path):
-        session = _session(_translated(path))
+        session = new_session(_translated(path))
     else:
-        session = _session(path)
+        session = new_session(path)
         if may_draw_random_numbers(content := path.read_bytes()):
             random = random_outputs(_parsed(content))
     if random and len(random) == len(session.get_outputs()):
@@ -160,7 +168,8 @@ def _open(path: Path, _versions: object) -> OpenedNetwork:
     return OpenedNetwork(_for_one_row(path, rows) or session, rows, random)
 
 
-def _session(model: Path | bytes) -> onnxruntime.InferenceSession:
+def new_session(model: Path | bytes) -> onnxruntime.InferenceSession:
+    """A session of an ONNX model that gives the same bits on any number of cores."""
     if isinstance(model, Path):
         require_utf8(model)
     options = onnxruntime.SessionOptions()
@@ -235,7 +244,7 @@ def _for_one_row(path: Path, rows: int) -> onnxruntime.InferenceSession | None:
         if axes and tensor.name not in weights:
             axes[0].dim_value = 1
     try:
-        session = _session(model.SerializeToString())
+        session = new_session(model.SerializeToString())
         feed = {t.name: zeros_for(t) for t in session.get_inputs() if t.name != "is_init"}
         results = session.run(None, feed)
     except Exception:  # Whatever went wrong, the whole batch still runs.

@@ -131,7 +131,7 @@ class _ShapeSearch:
     def fitting_call(self) -> _Call:
         stored = list(_stored_shapes(self._script.root))
         sizes = sorted({size for _, shape in stored for size in shape if size})[:100]
-        likely = [*((1, size) for size in sizes), *_state_shapes(stored)]
+        likely = [*((1, size) for size in sizes), *state_shapes(self._script)]
         every = [(1, width) for width in range(1, MAX_INPUT_WIDTH + 1)]
         candidates = [*likely, *((size,) for size in sizes), *every]
         count = len(_input_names(self._forward))
@@ -199,10 +199,11 @@ def _stored_shapes(root: Instance) -> Iterator[tuple[tuple[Instance, str], Shape
                 pending.append(value)
 
 
-def _state_shapes(stored: Sequence[tuple[tuple[Instance, str], Shape]]) -> list[Shape]:
+def state_shapes(script: Script) -> list[Shape]:
+    """The shape of each recurrent layer's state, for a batch of one."""
     return [
         (sum(str(key).startswith("weight_hh_l") for key in module.state), 1, shape[-1])
-        for (module, name), shape in stored
+        for (module, name), shape in _stored_shapes(script.root)
         if name == "weight_hh_l0"
     ]
 

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...files.errors import InputError, error_context
-from ...sim.control import ROBOTS_OWN_ACTUATORS, ActuatorModel
+from ...sim.collisions import geoms_of
+from ...sim.control import ActuatorModel
 from ...sim.robots import Robot
-from ...sim.robots.joints import PerJoint, joint_indices, match_names, per_joint_values
+from ...sim.robots.joints import PerJoint, joint_indices, match_names, matches, per_joint_values
 from ..schema import ActionRule, Actuators, PolicyFile, Range
 from .fitting import fit_to_robot, present_joints
 
@@ -15,6 +16,9 @@ _LONGEST_STEP_S = 0.005  # That of the scenario suites.
 _RIGID_KP_PER_NM = 30  # A rigid joint gives 2° under its motor's full torque.
 _RIGID_KD_PER_KP = 1 / 150
 _RIGID_TORQUE_FACTOR = 10
+_PER_JOINT_DRIVE_KEYS = [
+    key for key in Actuators.model_fields if key not in ("min_delay_s", "networks")
+]
 
 
 class JointWiring:
@@ -30,6 +34,12 @@ class JointWiring:
     released: np.ndarray
     owned: np.ndarray
     """A mask of the joints that get the policy's targets and gains, not the robot's."""
+    actuators: ActuatorModel
+    """The drives of training, without their networks, which need the policy's files."""
+    network_joints: list[np.ndarray]
+    """The indices of the joints of each actuator network."""
+    missing_geoms: list[str]
+    """The patterns of `collisions` that fit no geom. With any, the model keeps its own contacts."""
 
     def __init__(self, file: PolicyFile, robot: Robot) -> None:
         file = fit_to_robot(file, robot)
@@ -64,7 +74,10 @@ class JointWiring:
             raise InputError("kp, kd and torque_limit cannot be negative")
         if self.rigid.any():
             self._stiffen_rigid_joints(robot)
+        _, geoms = geoms_of(robot.model, robot) if file.collisions else (None, [])
+        self.missing_geoms = [name for name in file.collisions if not matches(name, geoms, "geom")]
         self.actuators = self._actuator_model(file)
+        self.network_joints = self._network_joints(file)
 
     def _resolve_action(self, action: ActionRule, robot: Robot) -> None:
         if action.joints is not None:
@@ -116,7 +129,7 @@ class JointWiring:
 
     def _actuator_model(self, file: PolicyFile) -> ActuatorModel:
         arrays: dict[str, np.ndarray] = {}
-        for key in Actuators.model_fields:
+        for key in _PER_JOINT_DRIVE_KEYS:
             if (value := getattr(file.actuators, key)) is not None:
                 arrays[key] = self._values(f"actuators.{key}", value)
                 if (arrays[key] < 0).any():
@@ -130,7 +143,23 @@ class JointWiring:
                 "actuators: a joint needs both stall_torque_nm and no_load_speed_rad_s, "
                 "above 0, or neither"
             )
-        return ActuatorModel(**arrays) if arrays else ROBOTS_OWN_ACTUATORS
+        if (arrays.get("speed_cap_rad_s", self._zeros + 1) == 0).any():
+            raise InputError("actuators.speed_cap_rad_s: cannot be 0")
+        collisions = () if self.missing_geoms else tuple(file.collisions.items())
+        return ActuatorModel(
+            **arrays, min_delay_s=file.actuators.min_delay_s, networks=(), collisions=collisions
+        )
+
+    def _network_joints(self, file: PolicyFile) -> list[np.ndarray]:
+        with error_context("actuators.networks"):
+            patterns = [network.joints for network in file.actuators.networks]
+            for joint in joint_indices([text for some in patterns for text in some], self._names):
+                if (self.relative | self.by_speed | self.by_torque)[joint]:
+                    raise InputError(
+                        f"a network follows a target angle, so {self._names[joint]} cannot be in "
+                        "action.relative, speed or torque"
+                    )
+            return [joint_indices(some, self._names) for some in patterns]
 
     def _mask(self, field: str, patterns: list[str]) -> np.ndarray:
         mask = np.zeros(len(self._names), bool)

@@ -1,10 +1,11 @@
 """What becomes of a network's outputs, and the drives that they act through."""
 
 import math
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
+from ...files.assets import Download
 from ...files.documents import Schema
 from ...sim.robots.joints import PerJoint
 from .observation import Bounds, Statistics
@@ -76,6 +77,29 @@ class ActionRule(Schema):
         return self
 
 
+class ActuatorNetworkFile(Schema):
+    """A TorchScript network that gives some joints' torque, in place of their kp and kd."""
+
+    joints: list[str] = Field(default=["*"], min_length=1)
+    kind: Literal["lstm", "mlp"]
+    file: str
+    download: Download | None = None
+    """Where `file` comes from, if it is not among the policy's own files."""
+    period_s: float = Field(default=0.005, ge=0.0001, le=1)
+    history: list[Annotated[int, Field(ge=0, le=1000)]] = Field(default=[0], min_length=1)
+    """For an MLP: how many calls ago each error, and then each speed, that it takes was read."""
+    error_scale: float = 1
+    speed_scale: float = 1
+    torque_scale: float = 1
+    speed_first: bool = False
+
+    @model_validator(mode="after")
+    def _pinned_by_hash(self) -> Self:
+        if self.download and len(self.download.files.get(self.file, "")) != 64:
+            raise ValueError(f"download.files needs the whole sha256 of {self.file}")
+        return self
+
+
 class Actuators(Schema):
     """The drives as the trainer modelled them. What is not given stays the robot's own."""
 
@@ -85,3 +109,10 @@ class Actuators(Schema):
     stall_torque_nm: PerJoint | None = None
     no_load_speed_rad_s: PerJoint | None = None
     """A DC motor's torque falls in a line from the stall torque at rest to 0 at this speed."""
+    driving_torque_nm: PerJoint | None = None
+    """A limit on the torque along the motion, for a motor that brakes harder than it drives."""
+    speed_cap_rad_s: PerJoint | None = None
+    """A speed that the trainer's solver let no joint pass."""
+    min_delay_s: float = Field(default=0.0, ge=0, le=10)
+    """Every run has at least this delay from the policy to the motors."""
+    networks: list[ActuatorNetworkFile] = []

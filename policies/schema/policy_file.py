@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, mo
 
 from ...files.assets import Download
 from ...files.documents import Schema
+from ...sim.collisions import GeomContact
 from ...sim.control import Role
 from ...sim.robots.joints import PerJoint
 from .action import ActionRule, Actuators, Generator
@@ -123,6 +124,8 @@ class PolicyFile(Schema):
     rigid: list[str] = []
     """Joints that the training robot lacks. A robot that has them holds them stiffly at 0."""
     actuators: Actuators = Actuators()
+    collisions: dict[str, GeomContact] = {}
+    """The contact settings of training, by geom name pattern. Later patterns win."""
 
     observation: list[Term] = []
     inputs: dict[str, list[Term]] = {}
@@ -192,5 +195,6 @@ class PolicyFile(Schema):
         names = [self.network, self.standing_network, self.generator and self.generator.network]
         names += [helper.network for helper in self.helpers.values()]
         names += self.task_networks.values()
+        names += [network.file for network in self.actuators.networks if not network.download]
         names.append(self.own_motion and self.own_motion.file)
         return [name for name in dict.fromkeys(names) if name]

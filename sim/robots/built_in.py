@@ -5,6 +5,7 @@ Besides the keys of any `robot.yaml`, such a file may have these, which `extends
 - `joints`: the model's joints in order, so that they are known without a download.
 - `short_name`: what trainers call the robot in their paths.
 - `clips`: the joint orders of its motion files, as `policies/motions/joint_layouts.py` reads them.
+- `actuator_network`: a pinned network of its motors, and the file names in configs that mean it.
 
 A family's `facts` are in the file that is named after it.
 """
@@ -22,7 +23,7 @@ from .joints import joint_key
 from .schema import Facts, RobotFile, RobotSource
 
 _FOLDER = Path(__file__).parent / "builtin"
-_NOT_INHERITED = ("joints", "short_name", "clips", "facts", "extends")
+_NOT_INHERITED = ("joints", "short_name", "clips", "actuator_network", "facts", "extends")
 _SAME_LEG_M = 0.004
 
 

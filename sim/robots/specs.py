@@ -105,7 +105,7 @@ def visual_spec(file: RobotFile, path_of: PathOf) -> Any:
         if mesh.name in file.mesh_files:
             try:
                 mesh.file = str(readable_mesh(Path(mesh.file)))
-            except InputError:
+            except (InputError, FileNotFoundError):  # A built-in robot's meshes are optional.
                 missing.add(mesh.name)
             mesh.inertia = _NEEDS_NO_VOLUME
         elif mesh.file and not (folder / spec.meshdir / mesh.file).is_file():

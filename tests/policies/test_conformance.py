@@ -14,7 +14,6 @@ import pytest
 from surefoot.policies.lookup import PolicyFinder
 from surefoot.policies.motions import MotionOptions, read_motion
 from surefoot.policies.policy import load_policy
-from surefoot.sim.conditions import Conditions
 from surefoot.sim.episode import Episode, Setup
 from surefoot.sim.events import Drive
 from surefoot.sim.model import Physics
@@ -50,13 +49,7 @@ def episode_for(source):
     if own := source.file.own_motion:
         motion = read_motion(source.folder() / own.file, load_robot(robot), MotionOptions())
         setup["task"] = TrackingPlan(motion=motion)
-    delay_s = (source.file.training.delay_steps or [0])[0] * STEP_S
-    setup = Setup(
-        robot=robot,
-        policy=source.as_data(),
-        conditions=Conditions(delay_ms=1000 * delay_s),
-        **setup,
-    )
+    setup = Setup(robot=robot, policy=source.as_data(), **setup)
     return Episode(setup, load_policy)
 
 
@@ -106,7 +99,7 @@ def test_a_run_is_wired_as_its_trainer_wired_it(case):
     trace = dict(np.load(TRACES / case / "trace.npz"))
     network = "model_0.pt" if case in MJLAB_CASES else "exported/policy.pt"
     (source,) = PolicyFinder().find(str(TRACES / case / network))
-    assert all(key.endswith("the delay") for key in source.not_applied)
+    assert not source.not_applied
     episode = episode_for(source)
     assert episode.robot.joint_names == trace["joint_names"].tolist()
     ours, model = replay(episode, trace), episode.world.model
@@ -118,7 +111,7 @@ def test_a_run_is_wired_as_its_trainer_wired_it(case):
         print(f"{case}: {name} differ by at most {abs(ours[name] - trace[name]).max():.1e}")
         np.testing.assert_allclose(ours[name], trace[name], atol=1e-5, rtol=0, err_msg=name)
     # Until the first delay has passed, mjlab aims at 0 and Surefoot at the first target.
-    later = slice(episode.world.delay_steps, None)
+    later = slice(round(source.file.actuators.min_delay_s / STEP_S), None)
     np.testing.assert_allclose(ours["torque"][later], trace["torque"][later], atol=1e-4, rtol=0)
     if case in MJLAB_CASES:
         drives = [model.dof_armature[6:], model.dof_damping[6:], model.dof_frictionloss[6:]]

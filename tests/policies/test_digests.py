@@ -38,6 +38,7 @@ COUNT = {
     "action": {"speed": ["*"]},
     "hold": {"a": 1},
     "actuators": {"damping": 0.7},
+    "collisions": {"a": {"condim": 1}},
     "inputs": {"a": ["gravity"]},
     "history": {"length": 7},
     "normaliser": STATISTICS,

@@ -62,7 +62,6 @@ def imported(run, changes, **options):
         (ISAAC, "scene.robot.init_state.joint_vel", {".*": 1}),
         (ISAAC, f"{GROUP}.class_type", "mine:DCMotor"),
         (ISAAC, f"{GROUP}.backlash", 0.01),
-        (ISAAC, f"{GROUP}.joint_velocity_limit", 10),
         (ISAAC, "scene.height_scanner.update_period", 0.1),
         (ISAAC, "scene.height_scanner.max_distance", 20.5),
         (ISAAC, "actions.joint_pos.novel", 1),
@@ -139,6 +138,14 @@ def test_the_start_rotation_in_either_order(rot, expected):
     assert imported(ISAAC, {"scene.robot.init_state.rot": rot})[0].training.start["rot"] == expected
 
 
+def test_a_joint_friction_of_zero_and_a_speed_cap_are_applied():
+    config = copy.deepcopy(config_of(ISAAC))["scene"]["robot"]["actuators"]["base_legs"]
+    config.pop("dynamic_friction", None)
+    file, export = imported(ISAAC, {GROUP: config | {"friction": 0.0, "joint_velocity_limit": 10}})
+    assert (file.actuators.friction_loss, file.actuators.speed_cap_rad_s) == (0, 10)
+    assert not export.not_applied
+
+
 def test_delays_that_are_drawn_in_training():
     changes = {"sim.dt": 0.0025, "decimation": 8, f"{GROUP}.min_delay": 2, f"{GROUP}.max_delay": 8}
     term = "observations.policy.base_lin_vel"
@@ -146,7 +153,7 @@ def test_delays_that_are_drawn_in_training():
         ISAAC, changes | {f"{term}.delay_min_lag": 1, f"{term}.delay_max_lag": 3}
     )
     assert (file.training.delay_steps, file.observation[0].delay) == ((1, 4), 2)
-    assert "5 to 20 ms" in export.not_applied["scene.robot.actuators: the delay"]
+    assert file.actuators.min_delay_s == 0.005 and "5 to 20 ms" in export.assumed["training"]
     assert "2 of the 1 to 3 ticks" in export.assumed["observation"]
 
 
@@ -170,7 +177,8 @@ def test_a_real_go2_run_has_physxs_order_and_its_motors_curve(mirror):
     file = PolicyFinder().find("run")[0].file
     assert (file.robot, file.joints, file.commands) == ("go2", deployed.joints, deployed.commands)
     stall_nm = file.actuators.stall_torque_nm
-    assert stall_nm * (1 - 13.5 / 30) == pytest.approx(file.torque_limit["FL_hip_joint"]) == 20.2
+    assert stall_nm * (1 - 13.5 / 30) == pytest.approx(file.actuators.driving_torque_nm) == 20.2
+    assert file.torque_limit["FL_hip_joint"] == 23.4
 
 
 def test_a_direct_environment_is_called_that(refused):

@@ -24,7 +24,7 @@ from ...campaign.options import LeggedOptions
 from ...campaign.runs import Case, Journal, Run
 from ...campaign.scoring import FinishedRun, RunScores, Scoring
 from ...campaign.suite import PoliciesAndRobot, PolicyLookup, Suite
-from . import diagnostics, result_json
+from . import asimov, diagnostics, result_json
 from .definition import ScenarioTests
 from .scaling import with_time_to_arrive
 from .scoring import (
@@ -78,6 +78,9 @@ class ScenarioSuite(ScenarioTests, Suite):
             chosen = lookup(None)  # The policy's own, on which --force would run it.
         if tests.origin.source == "built-in":
             tests = open_suite(name, load_robot(chosen.robot))
+        elif wanted == asimov.ROBOT:
+            policies = list(map(asimov.as_its_harness_runs, chosen.policies))
+            chosen = PoliciesAndRobot(policies, chosen.robot)
         fields = tests.model_dump()
         if mismatch := tests.incompatibility(chosen.robot.family):
             if not options.force:
@@ -98,6 +101,8 @@ class ScenarioSuite(ScenarioTests, Suite):
         return f"the tests or settings of the suite {self.name} differ"
 
     def notes(self, campaign: Campaign) -> list[str]:
+        if self.origin.source != "built-in" and self.benchmark.requires.robot == asimov.ROBOT:
+            return [asimov.NOTE]
         if not self.scale:
             return []
         sizes = np.array([(c.vx, c.vy, c.wz) for row in self.rows.values() for c in row.commands])

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from ..export import at, without_repeats
 from .actuators import Drives
 from .patterns import comes_with_trainer, enum_value, last_name, per_joint
-from .run import BY_ASIMOV_PROTOCOL, TrainingRun
+from .run import TrainingRun
 
 _POSITION, _RELATIVE = "JointPositionAction", "RelativeJointPositionAction"
 _TO_LIMITS, _SMOOTHED = "JointPositionToLimitsAction", "EMAJointPositionToLimitsAction"
@@ -20,7 +20,6 @@ _CLASS_KEYS = {
     _VELOCITY: ("offset", "use_default_offset"),
     _EFFORT: ("offset",),
 }
-_ASIMOV_CLIP = 10
 
 
 @dataclass
@@ -163,13 +162,6 @@ class Actions:
     def _output_clip(self) -> float | None:
         run, export = self._run, self._export
         clip = run.agent.get("clip_actions")
-        if run.is_asimov:
-            export.assume(
-                "action", "outputs are clipped to ±10, as the Asimov benchmark clips them"
-            )
-            if clip not in (None, _ASIMOV_CLIP):
-                export.leave_out("agent.yaml: clip_actions", BY_ASIMOV_PROTOCOL)
-            return _ASIMOV_CLIP
         if not run.agent:
             export.assume(
                 "action", "outputs are not clipped, as no agent.yaml lies beside env.yaml"

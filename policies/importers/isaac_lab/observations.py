@@ -6,7 +6,7 @@ from ....files.errors import InputError
 from ..export import at, entries, entry
 from .actions import Actions
 from .patterns import as_list, comes_with_trainer, last_name
-from .run import BY_ASIMOV_PROTOCOL, TrainingRun
+from .run import TrainingRun
 from .terms import TermSource, term_for
 
 _ASIMOV_GROUPS = (
@@ -92,9 +92,6 @@ def _term_keys(
 
 def _delay(run: TrainingRun, path: str, low: int, high: int) -> int:
     """Returns the delay in ticks: the middle of the range that training drew from."""
-    if high and run.is_asimov:
-        run.export.leave_out(f"the delay of {path}", BY_ASIMOV_PROTOCOL)
-        return 0
     ticks = (low + high) // 2 if high else 0
     if low < high:
         label = path.rpartition(".")[2]

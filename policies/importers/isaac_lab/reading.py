@@ -12,7 +12,7 @@ from ..export import Export, at
 from .actions import Actions
 from .actuators import Drives
 from .observations import read_observation
-from .patterns import per_joint
+from .patterns import per_joint, selected
 from .run import TrainingRun
 from .surroundings import account_for_surroundings
 
@@ -29,9 +29,7 @@ def read(export: Export) -> dict[str, Any]:
     drives = Drives(run)
     actions = Actions(run, drives)
     driven, gains = actions.driven, drives.gains
-    if lacking := [joint for joint in driven if joint not in gains["torque_limit"]]:
-        which = "" if len(lacking) == len(driven) else f" for {', '.join(lacking)}"
-        export.assume("torque_limit", f"the robot's own{which}, as the file gives none")
+    of_drives = drives.policy_keys(driven)
     for joint in run.joints:  # One that has no motor swings freely.
         gains["kp"].setdefault(joint, 0.0)
         gains["kd"].setdefault(joint, 0.0)
@@ -40,20 +38,23 @@ def read(export: Export) -> dict[str, Any]:
         "joints": driven,
         "default_pose": run.default_pose,
         **gains,
-        "actuators": {
-            key: _shortest(values, driven) for key, values in drives.model.items() if values
-        },
+        **of_drives,
         "action": actions.rule(),
         "hold": _held_joints(run, driven),
-        "training": {"start": _start(run), "delay_steps": drives.delay_steps(driven)},
+        "training": {"start": _start(run), **of_drives["training"]},
         **read_observation(run, actions),
     }
 
 
-def _shortest(values: dict[str, float], driven: list[str]) -> float | dict[str, float]:
-    """Returns one number in place of a map that gives it to just the driven joints."""
-    is_uniform = values.keys() == set(driven) and len(set(values.values())) == 1
-    return values[driven[0]] if is_uniform else values
+def read_drives(export: Export, joints: list[str]) -> dict[str, Any]:
+    """Returns the keys for a run's drives alone, where another file wires these `joints`."""
+    run = TrainingRun(export)
+    drives = Drives(run, has_gains=True)
+    listed = selected(joints, run.robot.joint_names)
+    keys = drives.policy_keys(listed)
+    hold = {j: angle for j, angle in _held_joints(run, listed).items() if drives.gains["kp"].get(j)}
+    gains = {key: {joint: drives.gains[key][joint] for joint in hold} for key in ("kp", "kd")}
+    return keys | gains | {"hold": hold}
 
 
 def _held_joints(run: TrainingRun, driven: list[str]) -> dict[str, float]:

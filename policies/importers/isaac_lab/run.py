@@ -12,8 +12,6 @@ from ....sim.robots.anatomy import chain_to, joints_of
 from ..export import Export, at, number_at, run_folder_of
 from .patterns import as_list, enum_value, is_literal, last_name, per_joint, selected
 
-BY_ASIMOV_PROTOCOL = "the Asimov benchmark runs its policies without it, and so does Surefoot"
-
 
 class TrainingRun:
     """The parts of a run's files that several sections need."""
