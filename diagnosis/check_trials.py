@@ -241,7 +241,7 @@ class CheckTrials:
 
     def saturation(self) -> dict[str, float]:
         """Returns the share of ticks so far that each joint spent at its torque limit, over 1%."""
-        shares = self._saturated_ticks / max(self._ticks, 1)
+        shares = self._saturated_ticks / max(self._ticks, 1) * ~self.episode.robot.passive
         names = self.episode.robot.joint_names
         return {
             names[i]: round(float(shares[i]), 3) for i in np.argsort(-shares) if shares[i] > 0.01

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..files.phrases import counted, some_of
 from ..policies.networks import normaliser_in
 from ..policies.policy import LoadedPolicy
 from ..policies.runtime.controller import NetworkController
@@ -20,6 +21,8 @@ USUAL_ARMATURE = 0.01
 SOLE_SHARE = 0.15
 """A heel or toe that is off by this share of the sole's length is suspect."""
 MASS_SHARE = 0.1
+BASE_ARMATURE_SHARE = 0.1
+"""Armature on the base is suspect from this share of the robot's inertia."""
 _DEEPEST_START_M = 0.01
 
 
@@ -73,9 +76,28 @@ def _unlike_the_training_model(robot: Robot) -> Iterator[str]:
         )
 
 
+def _unlike_a_real_robot(robot: Robot) -> Iterator[str]:
+    for oddity in robot.oddities:
+        yield f"{oddity[0].upper()}{oddity[1:]}."
+    armature, inertia = robot.model.dof_armature[:6], robot.model.dof_M0[:6]
+    if (armature > BASE_ARMATURE_SHARE * inertia).any():
+        yield (
+            f"The base's free joint has an armature of {armature[0]:g}, which adds to the whole "
+            "robot's inertia; write <freejoint/>, which inherits no defaults."
+        )
+    if (springs := robot.stiffness * ~robot.passive).any():
+        joint = int(springs.argmax())
+        yield (
+            f"The model has a spring in {counted(int(np.count_nonzero(springs)), 'joint')} with a "
+            f"motor ({robot.joint_names[joint]}: a stiffness of {springs[joint]:g}). Remove it "
+            "unless the policy was trained with it."
+        )
+
+
 def model_suspects(policy: LoadedPolicy, robot: Robot) -> Iterator[ModelSuspect]:
     """Yields what is suspect about the model, for this policy."""
     wiring, names = policy.wiring, robot.joint_names
+    yield from map(ModelSuspect, _unlike_a_real_robot(robot))
     if not policy.file.action:
         return
     damped = _left_to_the_model(policy, robot, "damping") & (wiring.kd > 0)
@@ -104,7 +126,7 @@ def model_suspects(policy: LoadedPolicy, robot: Robot) -> Iterator[ModelSuspect]
 
 def _unequal_gains(policy: LoadedPolicy, robot: Robot) -> str | None:
     kp, names = policy.wiring.kp, robot.joint_names
-    if not (pairs := unequal_pairs(kp, robot)):
+    if not (pairs := unequal_pairs(kp, policy.wiring, robot)):
         return None
     pairs.sort(key=lambda pair: -abs(kp[pair[0]] - kp[pair[1]]))
     examples = ", ".join(
@@ -117,13 +139,21 @@ def _unequal_gains(policy: LoadedPolicy, robot: Robot) -> str | None:
     )
 
 
-def missing_normaliser(source: PolicySource) -> str | None:
+def unapplied_keys(source: PolicySource) -> list[str]:
+    """Returns a sentence if keys of the config were not applied, for a policy that fails."""
+    if not source.not_applied:
+        return []
+    keys = some_of(list(source.not_applied), 8)
+    return [f"Suspect what its config states and Surefoot does not apply: {keys}."]
+
+
+def missing_normaliser(source: PolicySource, *, is_first: bool) -> str | None:
     """Returns a sentence if the network has no normaliser, for a policy that fails its trials."""
     file = source.file
     if not file.network or file.normaliser or normaliser_in(source.folder() / file.network):
         return None
     speeds = [term for term in file.all_terms if term.term == "joint_vel"]
-    if speeds and all(np.mean(term.scale) == 1 for term in speeds):
+    if is_first and speeds and all(np.mean(term.scale) == 1 for term in speeds):
         return (
             "The first suspect is a missing observation normaliser: the network has none and its "
             "joint speeds are not scaled, which is rare. Export it again with its normaliser."
@@ -150,9 +180,8 @@ def wiring_warnings(source: PolicySource, policy: LoadedPolicy, world: World) ->
     if isinstance(policy.controller, NetworkController):
         if not wiring.kd[wiring.driven].any() and not world.model.dof_damping.any():
             yield "No joint has any damping. Some exports state kp = 1 and kd = 0 by mistake."
-        yield from filter(
-            None, (_unequal_gains(policy, world.robot), _fixed_batch(policy.controller))
-        )
+        gains = None if "kp" in source.assumed else _unequal_gains(policy, world.robot)
+        yield from filter(None, (gains, _fixed_batch(policy.controller)))
     world.stand(policy.info.default_pose)
     on_floor = (world.model.geom_bodyid[world.data.contact.geom] == 0).any(axis=1)
     depth_m = -world.data.contact.dist[on_floor].min(initial=0)

@@ -90,7 +90,7 @@ def joint_loads(world: World, samples: LoadSamples) -> JointLoads:
     else:
         shares = torque_nm / rated_nm.astype(np.float32)
     frequencies_hz, mean_squares = speed_spectrum(samples)
-    return JointLoads(
+    loads = JointLoads(
         peak_torque_nm=torque_nm.max(axis=0),
         peak_torque_share=np.minimum(shares.max(axis=0), 1),
         rms_torque_share=np.sqrt(np.square(torque_nm).mean(axis=0)) / rated_nm,
@@ -98,6 +98,9 @@ def joint_loads(world: World, samples: LoadSamples) -> JointLoads:
         peak_speed_rad_s=abs(speed_rad_s).max(axis=0),
         vibration_rad_s=np.sqrt(mean_squares[frequencies_hz > VIBRATION_ABOVE_HZ].sum(axis=0)),
     )
+    for values in loads:
+        values[world.robot.passive] = 0  # There is no motor to load.
+    return loads
 
 
 def measure(
@@ -143,6 +146,7 @@ def _of_joints(world: World, recording: Recording, rows: slice) -> dict[str, flo
     angles = ticks["qpos"][:, 7 : 7 + len(robot.joint_names)]
     at_stop = (angles <= robot.joint_range[:, 0]) | (angles >= robot.joint_range[:, 1])
     at_stop[:, robot.fingers] = False  # They open and shut against their stops by design.
+    at_stop[:, robot.passive] = False
     periods_s = np.diff(recording.times_s[rows])[:, None]
     found = {"joint_limit_hits": (at_stop[1:] & ~at_stop[:-1]).sum()}
     if (follows_angles := ticks["kp"].any(axis=0)).any():

@@ -76,6 +76,8 @@ def torque_charts(load: Load, robot: Robot) -> list[Chart]:
     """Each joint's torque against its speed, inside the curve of its motor."""
     charts, joints = [], load.joints
     for j, name in enumerate(robot.joint_names):
+        if robot.passive[j]:
+            continue
         speeds, (lowest, highest) = load.curve_speeds_rad_s[:, j], load.curve_torques_nm[:, j].T
         torque_nm, speed_rad_s = load.samples.torque_nm[:, j], load.samples.joint_vel_rad_s[:, j]
         limit_nm = highest.max() if np.isfinite(robot.motors.driving_torque_nm[j]) else 0

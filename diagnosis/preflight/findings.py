@@ -123,7 +123,7 @@ def _of_joints(run: RoutineRun, load: Load, robot: Robot) -> Iterator[Finding]:
         f"closest with {joints.peak_torque_share[j]:.0%} of it"
     )
     row = load.at_limit[:, j].argmax() if at_limit else abs(samples.torque_nm[:, j]).argmax()
-    if np.isfinite(robot.motors.driving_torque_nm).any():
+    if np.isfinite(robot.motors.driving_torque_nm[~robot.passive]).any():
         yield _of_run(run, "torque", at_limit, statement, samples.time_s[row])
         j = int(joints.rms_torque_share.argmax())
         share = float(joints.rms_torque_share[j])

@@ -8,6 +8,7 @@ import numpy as np
 from ...recordings.measures import SETTLING_S, VIBRATION_ABOVE_HZ, speed_spectrum
 from ...sim.conditions import IDEAL, Conditions
 from ...sim.load_log import LoadSamples
+from ...sim.robots import load_robot
 from ..check import check
 from ..check_result import CheckResult
 from ..check_trials import LEAST_SHARE, CheckTrials
@@ -85,6 +86,7 @@ def measure_vibration(subject: Subject, conditions: Conditions) -> Vibration | N
     rms_rad_s = np.sqrt(mean_squares[is_fast].sum(axis=0))
     if subject.motion:
         rms_rad_s = np.maximum(rms_rad_s - np.sqrt(ideal_mean_squares[is_fast].sum(axis=0)), 0)
+    rms_rad_s[load_robot(subject.robot).passive] = 0
     return Vibration(frequencies_hz, mean_squares, ideal_mean_squares, rms_rad_s, evidence)
 
 

@@ -11,8 +11,11 @@ import numpy as np
 from ...policies.runtime.wiring import JointWiring
 from ...policies.schema import PolicyFile
 from ...sim.robots import Robot
+from ...sim.robots.transmissions import servo_gains
 from .fix import EVIDENT, RARE, USUAL, Document, Fix
 
+SERVO_GAINS = "servo gains"
+"""The setting of the fix that takes the gains from the model."""
 _LEFT_TO_RIGHT = (
     ("left", "right"),
     ("Left", "Right"),
@@ -38,22 +41,26 @@ def mirrored_joints(robot: Robot) -> list[tuple[int, int]]:
     return sorted(pairs)
 
 
-def _differ(values: np.ndarray, robot: Robot) -> np.ndarray:
-    """For each pair of `mirrored_joints`, along the last axis: whether their sizes differ."""
+def _differ(values: np.ndarray, wiring: JointWiring, robot: Robot) -> np.ndarray:
+    """For each pair of `mirrored_joints`, along the last axis: whether their sizes differ.
+
+    Only joints whose values the policy states count. Those of the others are Surefoot's choice.
+    """
     pairs = np.array(mirrored_joints(robot), dtype=int).reshape(-1, 2)
     left, right = abs(values[..., pairs[:, 0]]), abs(values[..., pairs[:, 1]])
-    return abs(left - right) > _ROUNDING * np.maximum(left, right).clip(min=0.1)
+    is_stated = (np.isin(pairs, wiring.listed) & (wiring.owned & ~wiring.rigid)[pairs]).all(axis=1)
+    return is_stated & (abs(left - right) > _ROUNDING * np.maximum(left, right).clip(min=0.1))
 
 
-def unequal_pairs(values: np.ndarray, robot: Robot) -> list[tuple[int, int]]:
+def unequal_pairs(values: np.ndarray, wiring: JointWiring, robot: Robot) -> list[tuple[int, int]]:
     """Returns the left and right joints whose values differ in size."""
-    return list(itertools.compress(mirrored_joints(robot), _differ(values, robot)))
+    return list(itertools.compress(mirrored_joints(robot), _differ(values, wiring, robot)))
 
 
 def _asymmetry(document: Document, robot: Robot) -> int:
     wiring = JointWiring(PolicyFile.model_validate(document), robot)
     arrays = (wiring.kp, wiring.default_pose, wiring.scale)
-    return sum(len(unequal_pairs(values, robot)) for values in arrays)
+    return sum(len(unequal_pairs(values, wiring, robot)) for values in arrays)
 
 
 @cache
@@ -164,8 +171,8 @@ def _actuator_orders(wiring: JointWiring, robot: Robot) -> list[list[int]]:
     kp = np.tile(wiring.kp, (len(orders), 1))
     np.put_along_axis(kp, orders, wiring.kp[wiring.listed], axis=1)
     fit = kp[:, joints] @ limits_nm[joints]
-    plausible = _differ(kp, robot).sum(axis=1) == 0
-    if not unequal_pairs(wiring.kp, robot):
+    plausible = _differ(kp, wiring, robot).sum(axis=1) == 0
+    if not unequal_pairs(wiring.kp, wiring, robot):
         plausible &= fit > _BETTER_FIT * (wiring.kp[joints] @ limits_nm[joints])
     by_gains = {kp[i].tobytes(): orders[i].tolist() for i in np.argsort(-fit) if plausible[i]}
     return list(by_gains.values())[:_MOST_ACTUATOR_ORDERS]
@@ -175,7 +182,7 @@ def _value_order_fixes(document: Document, wiring: JointWiring, robot: Robot) ->
     """Per-joint values, put into another order in which left and right are alike."""
     for setting, keys in _GROUPS.items():
         joints = (wiring.driven if setting == "action.scale" else wiring.listed).tolist()
-        is_evident = bool(unequal_pairs(getattr(wiring, keys[0]), robot))
+        is_evident = bool(unequal_pairs(getattr(wiring, keys[0]), wiring, robot))
         # Each move takes the values of its first joints, and gives them to its second.
         moves = []
         if setting == "gains":
@@ -191,7 +198,7 @@ def _value_order_fixes(document: Document, wiring: JointWiring, robot: Robot) ->
             arrays = {key: getattr(wiring, key).copy() for key in keys}
             for values in arrays.values():
                 values[targets] = values[sources]
-            if not unequal_pairs(arrays[keys[0]], robot):
+            if not unequal_pairs(arrays[keys[0]], wiring, robot):
                 what = "kp and kd" if setting == "gains" else f"the values of {setting}"
                 change = f"reorder {what}, which are listed in {order_name}"
                 changed = _with_values(document, arrays, wiring, robot)
@@ -217,9 +224,29 @@ def _missing_value_fixes(document: Document, wiring: JointWiring, robot: Robot) 
         yield Fix("rigid", f"make {', '.join(waist)} rigid", changed, likelihood)
 
 
+def _servo_fix(document: Document, robot: Robot) -> Fix | None:
+    """Returns the gains that the servos of a user's model state, unless the policy has those."""
+    wiring = JointWiring(PolicyFile.model_validate(document), robot)
+    kp, kd = servo_gains(robot.model)
+    has_servo = np.isin(np.arange(len(kp)), wiring.driven) & np.isfinite(kp)
+    if not robot.source.user_files or np.allclose(kp[has_servo], wiring.kp[has_servo], _ROUNDING):
+        return None
+    gains = {"kp": np.where(has_servo, kp, wiring.kp), "kd": np.where(has_servo, kd, wiring.kd)}
+    joint = int(has_servo.argmax())
+    change = (
+        f"use the gains of the model's servos ({robot.joint_names[joint]}: kp {kp[joint]:g} and "
+        f"kd {kd[joint]:g}, in place of {wiring.kp[joint]:g} and {wiring.kd[joint]:g})"
+    )
+    # mjlab's exporter writes these for a model that has its own servos.
+    is_export_bug = (wiring.kp[has_servo] == 1).all() and not wiring.kd[has_servo].any()
+    changed = _with_values(document, gains, wiring, robot)
+    return Fix(SERVO_GAINS, change, changed, EVIDENT if is_export_bug else RARE)
+
+
 def joint_fixes(document: Document, robot: Robot) -> Iterator[Fix]:
     """Yields the fixes of the joints' order, gains and default pose."""
     wiring = JointWiring(PolicyFile.model_validate(document), robot)
     yield from _value_order_fixes(document, wiring, robot)
     yield from _order_fixes(document, wiring, robot)
     yield from _missing_value_fixes(document, wiring, robot)
+    yield from filter(None, [_servo_fix(document, robot)])

@@ -19,7 +19,7 @@ from ..check_result import ProposedFix
 from ..check_trials import CheckTrial, CheckTrials
 from ..trial import Budget
 from .fix import EVIDENT, USUAL, Document, Fix
-from .joint_fixes import joint_fixes
+from .joint_fixes import SERVO_GAINS, joint_fixes
 from .network_fixes import command_sign_fix, network_fixes
 
 MAX_TRIALS = 600
@@ -28,6 +28,8 @@ _MOST_VERIFIED = 3
 _CLEARLY_BETTER = 0.7
 """The share of the error in the failed trials that a fix may leave."""
 _RIVAL_RATIO = 1.25
+_STRENGTHS = {"action.scale", SERVO_GAINS, "period_s"}
+"""A robot that one of these weakens stays up and walks slowly, which a larger command hides."""
 
 
 class Repair(NamedTuple):
@@ -68,6 +70,12 @@ def _promise(candidate: _Candidate) -> float:
     return (quick.upright_s + 1 / (1 + quick.error)) * math.sqrt(fix.likelihood)
 
 
+def may_follow(fix: Fix, made: Sequence[Fix]) -> bool:
+    """Whether fixes go together: two never change one setting, or make up for each other."""
+    settings = {each.setting for each in (*made, fix)}
+    return len(settings) > len(made) and not ("command.scale" in settings and settings & _STRENGTHS)
+
+
 def _reversed_axes(trials: Sequence[CheckTrial]) -> set[int]:
     return {t.axis for t in trials if t.verdict == "reversed"}
 
@@ -86,6 +94,8 @@ class FixSearch:
         self._quick_name = "walk" if "walk" in failed else failed[0]
         self._tried = {self._key(self._document)}
         self.budget = Budget(MAX_TRIALS)
+        self.partial: Repair | None = None
+        """The model's own gains, if they stop the falls but do not make it pass."""
 
     @staticmethod
     def _key(document: Document) -> str:
@@ -97,7 +107,7 @@ class FixSearch:
     def _next_fixes(self, made: tuple[Fix, ...]) -> list[Fix]:
         document = made[-1].document if made else self._document
         fixes = [*joint_fixes(document, self._robot), *network_fixes(document)]
-        return [fix for fix in fixes if fix.setting not in {done.setting for done in made}]
+        return [fix for fix in fixes if may_follow(fix, made)]
 
     def _screen(self, made: tuple[Fix, ...], fixes: Sequence[Fix]) -> Iterator[_Candidate]:
         """Gives each fix that has not been tried, on top of those made, its quick trial."""
@@ -168,6 +178,13 @@ class FixSearch:
                 return repairs
         return []
 
+    def _stopping_the_falls(self, fix: Fix) -> Repair | None:
+        source = self._source_of(fix.document)
+        trials = [trial for trial in self._runs.replace(policy=source) if self.budget.spend()]
+        fell_before, falls = (any(t.verdict == "fell" for t in of) for of in (self._trials, trials))
+        is_partial = fell_before and not falls and not all(trial.passes for trial in trials)
+        return Repair((fix,), source, trials) if is_partial else None
+
     def _find(self) -> list[Repair]:
         axes = _reversed_axes(self._trials)
         if axes and (repair := self._verify((command_sign_fix(self._document, axes),))):
@@ -176,6 +193,11 @@ class FixSearch:
         evident = list(self._screen((), [fix for fix in fixes if fix.likelihood == EVIDENT]))
         if repairs := self._repairs(evident):
             return repairs
+        for (fix,), _ in evident:
+            if fix.setting == SERVO_GAINS and (partial := self._stopping_the_falls(fix)):
+                # The model states these gains, so any other fix must improve on them.
+                self.partial, self._trials = partial, partial.trials
+                return self._with_a_second_fix(fix)
         others = list(self._screen((), fixes))
         return self._repairs(others) or self._pairs(evident + others)
 
