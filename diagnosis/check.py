@@ -11,11 +11,19 @@ from ..policies.runtime.controller import NetworkController
 from ..policies.runtime.wiring import JointWiring
 from ..policies.writing import write_policy
 from ..sim.robots import Robot, RobotSource, load_robot
+from .assumptions import assumptions_of
 from .check_result import Blame, CheckResult, FixedPolicy, JointRow, TermRow
 from .check_trials import AXES, CheckTrial, CheckTrials
 from .jobs import Job, TrialOptions, run_job
 from .routine import Subject
-from .suspects import ModelSuspect, missing_normaliser, model_suspects, usual_model, wiring_warnings
+from .suspects import (
+    ModelSuspect,
+    missing_normaliser,
+    model_suspects,
+    unapplied_keys,
+    usual_model,
+    wiring_warnings,
+)
 from .wiring.search import FixSearch
 
 
@@ -55,17 +63,19 @@ def _explained(
         return result.model_copy(update={"blame": blame, "explanation": list(sentences)})
 
     source, works = runs.subject.policy, "follows the motion" if runs.motions else "walks"
-    doubts = [suspect.sentence for suspect in suspects]
+    robot, doubts = runs.episode.robot, [suspect.sentence for suspect in suspects]
     remedies = [([suspect.sentence], suspect) for suspect in suspects]
-    if usual := usual_model(policy, runs.episode.robot):
+    if usual := usual_model(policy, robot):
         remedies.append((doubts or [usual.sentence], usual))
-    for evidence, (_, remedy, robot) in remedies:
-        if robot and _passes_on(robot, runs):
+    for evidence, (_, remedy, changed) in remedies:
+        if changed and _passes_on(changed, runs):
             advice = f"With the same wiring, it {works} if you {remedy}."
             return blaming("model", "It is your model.", *evidence, advice)
     if source.file.adapter:
-        return blaming("unknown", "It is Python code, so no change to its wiring could be tried.")
+        untried = "It is Python code, so no change to its wiring could be tried."
+        return blaming("unknown", untried, *doubts)
 
+    unapplied = unapplied_keys(source)
     search = FixSearch(source.with_file(policy.file), runs, result.trials)
     fixes = [repair.as_proposal() for repair in search.run()]
     result = result.model_copy(update={"fixes": fixes, "search_trials": search.budget.spent})
@@ -76,10 +86,20 @@ def _explained(
                 f"It also {works}, less steadily, if you {others}. "
                 "The trials cannot prove which is right, so compare with the training settings."
             )
-        return blaming("wiring", *advice)
+        return blaming("wiring", *advice, *unapplied)
 
     tried = "None of the usual wiring mistakes explains it, alone or in pairs."
-    if not suspects and all(trial.verdict in ("ok", "weak") for trial in result.trials):
+    if partial := search.partial:
+        failed = next(trial for trial in partial.trials if not trial.passes)
+        advice = [
+            f"It looks like your wiring. It never falls if you {partial.fixes[0].change}.",
+            f"Told to {failed.name}, it then {failed.description}, which no other change mends. "
+            "Compare the command ranges with the training settings.",
+        ]
+        return blaming("wiring", *advice, *unapplied, *doubts)
+    if not (suspects or unapplied) and all(
+        trial.verdict in ("ok", "weak") for trial in result.trials
+    ):
         sentence = (
             "It is probably your policy: it keeps its balance, so the wiring is at least "
             "nearly right, but it seems not to have learnt to follow."
@@ -89,7 +109,9 @@ def _explained(
         "unknown",
         tried,
         "The trials cannot tell whether it is the wiring, the model or the policy.",
-        *filter(None, [missing_normaliser(source), *doubts]),
+        *unapplied,
+        *doubts,
+        *filter(None, [missing_normaliser(source, is_first=not (unapplied or robot.oddities))]),
         "Compare the default pose, the gains and the terms with the training settings.",
     )
 
@@ -116,6 +138,7 @@ def check(subject: Subject, quick: bool = False) -> CheckResult:
         role=source.file.role,
         robot=subject.robot.file.name,
         assumed=source.assumed,
+        assumptions=assumptions_of(robot, [source]),
         joints=_joint_table(policy, robot),
         observation=_observation_table(policy),
         trials=trials,
@@ -150,7 +173,9 @@ def check_and_fix(subject: Subject, options: CheckOptions, warn: Notify) -> Chec
     return result.model_copy(update={"fixed": written})
 
 
-def _role_of(joint: int, wiring: JointWiring) -> str:
+def _role_of(joint: int, wiring: JointWiring, robot: Robot) -> str:
+    if robot.passive[joint]:
+        return "passive"
     if not wiring.owned[joint]:
         return "left to the robot"
     return "rigid" if wiring.rigid[joint] else "held" if wiring.held[joint] else "driven"
@@ -167,7 +192,7 @@ def _joint_table(policy: LoadedPolicy, robot: Robot) -> list[JointRow]:
         row = JointRow(
             slot=slots.get(joint),
             joint=robot.joint_names[joint],
-            role=_role_of(joint, wiring),
+            role=_role_of(joint, wiring, robot),
             default=float(policy.info.default_pose[joint]),
             scale=float(wiring.scale[joint]) if joint in slots else None,
             kp=float(gains.kp[joint]),

@@ -8,6 +8,7 @@ from pydantic import Field, computed_field
 from ..files.documents import Schema
 from ..policies.schema import History, PolicyFile
 from ..sim.control import Role
+from .assumptions import Assumption
 from .check_trials import CheckTrial
 
 Blame = Literal["wiring", "model", "policy", "unknown"]
@@ -61,6 +62,7 @@ class CheckResult(Schema):
     role: Role
     robot: str
     assumed: dict[str, str]
+    assumptions: list[Assumption]
     joints: list[JointRow]
     observation: list[TermRow]
     trials: list[CheckTrial]

@@ -12,6 +12,7 @@ from ..files.documents import Schema
 from ..files.pool import WorkerOptions
 from ..files.versions import versions
 from ..sim.robots import load_robot
+from .assumptions import Assumption, assumptions_of
 from .jobs import Job, ProgressBar, TrialOptions, open_workers
 from .margins import DIRECTIONS_DEG, GAITS, Probe, levels_of, margins_by_seed, walks
 from .routine import Subject
@@ -64,6 +65,7 @@ class Limits(Schema):
     robot: str
     versions: dict[str, str]
     policies: list[PolicyLimits]
+    assumptions: list[Assumption] = []
 
 
 def measure_spread(subject: Subject, probe: Probe) -> tuple[Probe, Spread]:
@@ -103,4 +105,6 @@ def measure_limits(
         for label, (probe, spread) in progress(pool.map(jobs), len(jobs)):
             spreads[label][probe] = spread
     policies = [_policy_limits(label, do_walk[label], spreads[label]) for label in spreads]
-    return Limits(robot=subjects[0].robot.file.name, versions=versions(), policies=policies)
+    robot = load_robot(subjects[0].robot)
+    assumptions = assumptions_of(robot, [subject.policy for subject in subjects])
+    return Limits(robot=robot.name, versions=versions(), policies=policies, assumptions=assumptions)

@@ -58,6 +58,8 @@ class Subject(NamedTuple):
     robot: RobotSource
     motion: Motion | None = None
     """What a tracker follows. A walker has none."""
+    motion_warnings: tuple[str, ...] = ()
+    """What was converted or assumed in reading it."""
 
     @property
     def user_files(self) -> list[UserFiles]:

@@ -19,7 +19,24 @@ from .runtime.controller import NetworkController, NetworkLayout, NetworkValues
 from .runtime.fitting import fit_to_robot
 from .runtime.steering import Steering
 from .runtime.wiring import JointWiring
+from .schema import PolicyFile
 from .source import PolicySource
+
+
+def pairing_warnings(file: PolicyFile, wiring: JointWiring, robot: Robot) -> list[str]:
+    """Returns sentences on how a robot differs from the one that a policy was trained for."""
+    warnings, names = [], robot.joint_names
+    if file.robot not in (robot.source.family, robot.name.lower()):
+        warnings.append(
+            f"It was trained for {file.robot}, and runs on {robot.name} by its joints' names."
+        )
+    if rigid := [names[joint] for joint in np.flatnonzero(wiring.rigid & ~robot.passive)]:
+        warnings.append(f"Its training robot lacks {', '.join(rigid)}, which are held rigid.")
+    if missing := wiring.missing_geoms:
+        warnings.append(
+            f"Its `collisions` are not applied, since {robot.name} has no geom {missing[0]}."
+        )
+    return warnings
 
 
 class LoadedPolicy:
@@ -68,18 +85,7 @@ class LoadedPolicy:
     @property
     def warnings(self) -> list[str]:
         """Sentences on how the robot differs from the one that the policy was trained for."""
-        robot, trained_for, warnings = self._robot, self.file.robot, []
-        if trained_for != robot.source.family:
-            warnings.append(
-                f"It was trained for {trained_for}, and runs on {robot.name} by its joints' names."
-            )
-        if rigid := [robot.joint_names[joint] for joint in np.flatnonzero(self.wiring.rigid)]:
-            warnings.append(f"Its training robot lacks {', '.join(rigid)}, which are held rigid.")
-        if missing := self.wiring.missing_geoms:
-            warnings.append(
-                f"Its `collisions` are not applied, since {robot.name} has no geom {missing[0]}."
-            )
-        return warnings
+        return pairing_warnings(self.file, self.wiring, self._robot)
 
     @property
     def network_layout(self) -> NetworkLayout | None:

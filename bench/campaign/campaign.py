@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, SerializeAsAny
 
+from ...diagnosis.assumptions import Assumption, merged
 from ...files.documents import Schema
 from ...files.errors import unknown_name
 from ...files.user_files import UserFiles
@@ -39,6 +40,7 @@ class Campaign(Schema):
     load_errors: dict[str, str] = {}
     """By label, why an adapter hung or crashed when it was last loaded."""
     warnings: list[str] = []
+    assumptions: list[Assumption] = []
     versions: dict[str, str] = Field(default_factory=versions)
 
     @property
@@ -105,6 +107,7 @@ class Campaign(Schema):
             "suite": self.suite.joined(later.suite),
             "policies": list(by_label.values()),
             "warnings": list(dict.fromkeys(self.warnings + later.warnings + changed)),
+            "assumptions": merged(self.assumptions + later.assumptions),
             "versions": self.versions,
             "adapter_files": self.adapter_files | later.adapter_files,
         }

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ...diagnosis.assumptions import assumptions_of
 from ...files.errors import InputError, Notify, unknown_name
 from ...files.names import shadowing_note
 from ...files.workers import HANG_TIMEOUT_S
@@ -144,5 +145,9 @@ def checked(campaign: Campaign, cases: Sequence[Case], hang_timeout_s: float) ->
             of_policy = policy_warnings(Episode(campaign.setup(label, case), load_policy))
         policies.append(policy)
         warnings += [f"{label}: {warning}" for warning in of_policy]
-    learnt = {"adapter_files": adapter_files, "load_errors": load_errors}
+    learnt = {
+        "adapter_files": adapter_files,
+        "load_errors": load_errors,
+        "assumptions": assumptions_of(robot, policies),
+    }
     return campaign.model_copy(update={"policies": policies, "warnings": warnings, **learnt})

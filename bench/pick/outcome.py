@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from ...diagnosis.assumptions import Assumption
 from ...diagnosis.finding import Level
 from ...files.atomic import write_json
 from ...files.documents import Schema
@@ -85,6 +86,7 @@ class Outcome(Schema):
     """Of those that have runs, in the same order. The summary and `compare` follow it."""
     notes: list[str] = []
     warnings: list[str] = []
+    assumptions: list[Assumption] = []
 
     def write(self, folder: Path) -> None:
         """Writes `pick.json`."""

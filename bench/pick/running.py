@@ -65,8 +65,10 @@ def run_pick(request: PickRequest, notify: Notify, bar: ProgressBar) -> Outcome:
         outcome = outcome_of(request, screening, race, preflights)
         outcome.write(folder)
         summary = write_summary(results)
+        outcome = outcome.model_copy(update={"warnings": summary["warnings"]})
+        outcome.write(folder)  # Again, since the summary reads the race's verdicts from it.
         write_report(results, summary, race_section(results))
-    return outcome.model_copy(update={"warnings": summary["warnings"]})
+    return outcome
 
 
 def _news(race: Race, stopped: list[str]) -> str:

@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ...diagnosis.assumptions import assumptions_of
 from ...files.phrases import counted
 from ...files.user_files import without_folders
+from ...sim.robots import load_robot
 from ..campaign.results import Results
 from ..reports.summary import mean_measures
 from .outcome import Entry, Outcome, Preflight
@@ -103,4 +105,5 @@ def outcome_of(
         checkpoints=entries,
         verdicts={entry.policy: entry.verdict(unit) for entry in entries if entry.runs},
         notes=request.campaign.notes,
+        assumptions=assumptions_of(load_robot(request.campaign.robot), request.campaign.policies),
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...diagnosis.assumptions import assumptions_of
 from ...diagnosis.finding import Finding, worst_level
 from ...diagnosis.preflight.card import Card, Preflight, judge
 from ...diagnosis.preflight.catalogue_margins import catalogue_margins
@@ -114,6 +115,7 @@ def _page(preflight: Preflight, everyone: Sequence[Trials], folder: Path) -> str
         has_others=bool(others),
         other_models={r.robot.file.name for r in stored if r.robot.digest != robot.source.digest},
         conditions=preflight.imperfect_robot,
+        assumptions=[each.model_dump() for each in preflight.assumptions],
         measures=MEASURES,
         versions=preflight.versions,
         commands_start_here=folder_in_commands(folder) == Path(),
@@ -144,6 +146,9 @@ def write_preflight(
             imperfect_robot=conditions,
             versions=versions(),
             policies=cards,
+            assumptions=assumptions_of(
+                load_robot(robot), [each.policy for each in subjects], subjects[0].motion_warnings
+            ),
         )
         with error_context(folder):
             for subject, trials, card in zip(subjects, everyone, cards, strict=True):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...diagnosis import cause
+from ...diagnosis.assumptions import assumed_on_import, merged
 from ...files.atomic import write_json
 from ...files.errors import error_context
 from ...recordings.measures import MEASURES
@@ -94,6 +95,7 @@ def write_summary(results: Results) -> dict[str, Any]:
     policies = [_totals(results, label, warnings) for label in results.labels]
     sort_by_rank(results, policies)
     _add_verdicts(results, policies)
+    on_import = assumed_on_import(campaign.robot, campaign.policies)
     summary = {
         "format": 1,
         "title": campaign.title,
@@ -109,6 +111,7 @@ def write_summary(results: Results) -> dict[str, Any]:
         "notes": campaign.notes,
         "policies": policies,
         "warnings": warnings,
+        "assumptions": [each.model_dump() for each in merged(on_import + campaign.assumptions)],
     }
     with error_context(results.folder.path):
         campaign.scoring.finish(campaign, results, summary)

@@ -10,6 +10,7 @@ from ...files.phrases import listed
 from ...recordings.measures import MEASURES
 from ...sim.conditions import Conditions
 from ...sim.robots import Robot, load_robot
+from ..assumptions import Assumption
 from ..check_trials import STAND_IN_MOTION
 from ..finding import LEVELS, Finding, Level, worst_level
 from ..margins import MOTION_S
@@ -55,6 +56,7 @@ class Preflight(Schema):
     imperfect_robot: Conditions
     versions: dict[str, str]
     policies: list[Card]
+    assumptions: list[Assumption] = []
 
 
 def _summary(trials: Trials, findings: Sequence[Finding]) -> str:
@@ -109,7 +111,7 @@ def _notes(trials: Trials, robot: Robot) -> list[str]:
         )
     if subject.motion and subject.motion_s > LONGEST_RUN_S:
         notes.append(f"Only the first {LONGEST_RUN_S:g} s of the motion were tried.")
-    if trials.stands and not np.isfinite(robot.motors.driving_torque_nm).any():
+    if trials.stands and not np.isfinite(robot.motors.driving_torque_nm[~robot.passive]).any():
         notes.append("The robot has no torque limits, so torque is not judged.")
     if trials.stands and not np.isfinite(robot.motors.no_load_speed_rad_s).any():
         notes.append("The robot has no speed limits, so joint speed is not judged.")

@@ -63,13 +63,18 @@ class PreflightOptions(ConditionOptions, TrialOptions):
             return self.subjects(policies, notify)
         subjects = self.subjects(policies, notify, "tracker")
         hints = MotionOptions(self.motion_fps, self.motion_quat)
-        motion = read_motion(self.motion, load_robot(subjects[0].robot), hints, warn=notify)
-        return [subject._replace(motion=motion) for subject in subjects]
+        warnings: list[str] = []
+        motion = read_motion(
+            self.motion, load_robot(subjects[0].robot), hints, warn=warnings.append
+        )
+        for warning in warnings:
+            notify(warning)
+        return [each._replace(motion=motion, motion_warnings=tuple(warnings)) for each in subjects]
 
 
 def trials_of(subject: Subject) -> Trials:
     """Returns a policy's trials before any is run, and refuses one that has no preflight."""
-    policy, robot, motion = subject
+    policy, robot, motion, _ = subject
     if policy.file.role == "manipulator":
         raise InputError(
             f"{policy.label} is for an arm, and preflight is for walkers and trackers; "
