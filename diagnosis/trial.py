@@ -66,17 +66,12 @@ class Budget:
         return True
 
 
-def _height_m(episode: Episode) -> float:
-    x, y, z = episode.world.qpos[:3].tolist()
-    return z - episode.world.ground.height_m(x, y)
-
-
 def _is_steady(episode: Episode, usual_height_m: float) -> bool:
     world = episode.world
     speed_error = math.hypot(*world.qvel[:2].tolist()) - math.hypot(*episode.velocity[:2])
     return (
         tilt_cosine_of(world.qpos[3:7].tolist()) > math.cos(_STEADY_TILT_RAD)
-        and _height_m(episode) > _STEADY_HEIGHT_SHARE * usual_height_m
+        and world.trunk_height_m > _STEADY_HEIGHT_SHARE * usual_height_m
         and speed_error < _STEADY_SPEED_ERROR
     )
 
@@ -84,7 +79,7 @@ def _is_steady(episode: Episode, usual_height_m: float) -> bool:
 def run_trial(run: Episode | Recorder, stop: StopRule, watch: Watcher | None = None) -> TrialResult:
     """Advances an episode, or the recorder of one, until the outcome is settled."""
     episode = run.episode if isinstance(run, Recorder) else run
-    world, usual_height_m = episode.world, _height_m(episode)
+    world, usual_height_m = episode.world, episode.world.trunk_height_m
     last_up_s = last_unsteady_s = world.time_s
     result: TrialResult | None = None
 

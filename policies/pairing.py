@@ -89,7 +89,9 @@ def with_defaults_of(
         changes[key] = as_per_joint(values, robot.joint_names)
         inferred[key] = Origin(text="from the policy's config")
         if key == "stance" and "start_height_m" in inferred:
-            height_m = max(robot.standing_height_m(values), 0)
+            height_m = max(
+                robot.standing_height_m(values), -source.file.landmarks.trunk_position_m[2]
+            )
             changes["start_height_m"], inferred["start_height_m"] = start_height(height_m)
     file = validate(RobotFile, source.file.model_dump() | changes)
     return source.model_copy(update={"file": file, "inferred": inferred})

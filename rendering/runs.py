@@ -94,7 +94,8 @@ def followed_point(recording: Recording, time_s: float) -> np.ndarray:
     rows = recording.ticks[recording.index_at(times_s[-1]) : recording.index_at(time_s) + 2]
     known_s = rows["step"] * recording.step_s
     x, y, z = (np.interp(times_s, known_s, values).mean() for values in rows["qpos"][:, :3].T)
-    standing_m = recording.header.setup.robot.file.start_height_m
+    robot = recording.header.setup.robot.file
+    standing_m, z = robot.trunk_height_m, z + robot.landmarks.trunk_position_m[2]
     return np.array([x, y, max(z - 0.15 * standing_m, 0.6 * standing_m)])
 
 

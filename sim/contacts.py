@@ -1,14 +1,28 @@
 """Which parts of a robot touch something, and how hard."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import mujoco
 import numpy as np
 
 from .robots import Robot
+from .robots.anatomy import Posed, legs_of, welded_to
 
-_TRUNK_BIT = 1 << 8  # The feet have the bits below it.
+
+@lru_cache
+def _belly_of(robot: Robot) -> frozenset[int]:
+    """The trunk, and the hips that are mounted on it."""
+    posed = Posed(robot.model, robot.stance)
+    hips = [body for leg in legs_of(robot.model, robot.feet) for body in posed.hip_bodies(leg)]
+    return frozenset([*robot.trunk, *hips])
+
+
+@lru_cache
+def _all_but_feet_of(robot: Robot) -> frozenset[int]:
+    feet = {body for foot in robot.feet for body in welded_to(robot.model, foot)}
+    return frozenset(range(1, robot.model.nbody)) - feet
 
 
 class Contacts:
@@ -18,8 +32,8 @@ class Contacts:
         self._model, self._data, self._list = model, data, data.contact
         self._feet = {body: foot for foot, body in enumerate(robot.feet)}
         self._body_of_geom: list[int] = model.geom_bodyid.tolist()
-        bits = dict.fromkeys(robot.trunk, _TRUNK_BIT)
-        bits |= {body: 1 << foot for body, foot in self._feet.items()}
+        self._robot = robot
+        bits = {body: 1 << foot for body, foot in self._feet.items()}
         self._bit_of_geom = [bits.get(body, 0) for body in self._body_of_geom]
         self.restored_forces_n: np.ndarray | None = None
         """The feet's forces from a snapshot, which holds no contacts, until the next step."""
@@ -30,14 +44,23 @@ class Contacts:
         bits, bit_of = 0, self._bit_of_geom
         for one, other in self._list.geom.tolist():
             bits |= bit_of[one] | bit_of[other]
-        return bits & ~_TRUNK_BIT
+        return bits
 
     @property
-    def trunk_is_on_ground(self) -> bool:
-        """Whether the trunk touches the floor or the terrain."""
-        bit_of, body_of = self._bit_of_geom, self._body_of_geom
+    def belly_is_on_ground(self) -> bool:
+        """Whether the trunk or a hip touches the floor or the terrain."""
+        return self._any_on_ground(_belly_of(self._robot))
+
+    @property
+    def more_than_feet_are_on_ground(self) -> bool:
+        """Whether any part but a foot, or what is fixed to one, touches the ground."""
+        return self._any_on_ground(_all_but_feet_of(self._robot))
+
+    def _any_on_ground(self, bodies: frozenset[int]) -> bool:
+        body_of = self._body_of_geom
         return any(
-            bit_of[one] | bit_of[other] == _TRUNK_BIT and not (body_of[one] and body_of[other])
+            (body_of[one] in bodies and not body_of[other])
+            or (body_of[other] in bodies and not body_of[one])
             for one, other in self._list.geom.tolist()
         )
 

@@ -40,7 +40,7 @@ class ModelErrors(NamedTuple):
         mass, centre, friction, kp, kd, strength = np.split(draws, np.cumsum(sizes[:-1]))
         return ModelErrors(
             body_mass=MASS_FACTOR**mass,
-            centre_of_mass_m=CENTRE_OF_MASS_SHARE * robot.file.start_height_m * centre,
+            centre_of_mass_m=CENTRE_OF_MASS_SHARE * robot.file.trunk_height_m * centre,
             friction=FRICTION_FACTOR ** friction.item(),
             kp=GAIN_FACTOR**kp,
             kd=GAIN_FACTOR**kd,

@@ -13,7 +13,7 @@ from .conditions import IDEAL, Conditions
 from .contacts import Contacts
 from .control import ROBOTS_OWN_ACTUATORS, ActuatorModel, MotorCommand, Snapshot
 from .delay_line import DelayLine
-from .falls import FallRule
+from .falls import FallRule, trunk_height_m
 from .load_log import LONGEST_INTERVAL_S, LoadLog
 from .model import Physics, build_model, foot_friction, release_model
 from .model_errors import ModelErrors
@@ -201,11 +201,16 @@ class World:
         return x, y, heading_of(quat)
 
     @property
+    def trunk_height_m(self) -> float:
+        """How high the trunk is above the ground."""
+        position_m = self.robot.file.landmarks.trunk_position_m
+        return trunk_height_m(position_m, self.qpos[:7].tolist(), self.ground)
+
+    @property
     def is_down(self) -> bool:
         """Whether the robot has fallen."""
-        x, y, z, *quat = self.qpos[:7].tolist()
-        height_m = z - self.ground.height_m(x, y)
-        return self.fall_rule.is_down(height_m, tilt_cosine_of(quat), self.contacts)
+        tilt_cosine = tilt_cosine_of(self.qpos[3:7].tolist())
+        return self.fall_rule.is_down(self.trunk_height_m, tilt_cosine, self.contacts)
 
     @property
     def has_diverged(self) -> bool:

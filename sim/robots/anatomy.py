@@ -16,6 +16,8 @@ _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 _ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _RIMS = np.array([(np.cos(a), np.sin(a), z) for a in _ANGLES for z in (-1, 1)])
 _SOLE_THICKNESS_M = 0.03
+_ROUNDNESS = 0.85
+_MARKER_KG = 0.01
 
 
 def chain_to(model: Any, body: int) -> list[int]:
@@ -48,6 +50,30 @@ def legs_of(model: Any, feet: Sequence[int]) -> list[list[int]]:
 def joints_of(model: Any, bodies: Iterable[int]) -> list[int]:
     """The ids of the hinges and slides in these bodies."""
     return (1 + np.flatnonzero(np.isin(model.jnt_bodyid[1:], list(bodies)))).tolist()
+
+
+def welded_to(model: Any, body: int) -> list[int]:
+    """The bodies that no joint parts from this one, itself included."""
+    return np.flatnonzero(model.body_weldid == model.body_weldid[body]).tolist()
+
+
+def is_hinge(model: Any, joint: int) -> bool:
+    """Whether a joint turns, and does not slide."""
+    return int(model.jnt_type[joint]) == int(mujoco.mjtJoint.mjJNT_HINGE)
+
+
+def wheel_of(model: Any, leg: Sequence[int]) -> int | None:
+    """The id of a leg's last joint, if it turns without end and the foot is round about it."""
+    joints = joints_of(model, leg)
+    if not (joints and is_hinge(model, axle := joints[-1])):
+        return None
+    if model.jnt_limited[axle] and np.ptp(model.jnt_range[axle]) < 2 * np.pi - 0.01:
+        return None
+    posed = Posed(model, model.qpos0[7:])
+    points = posed.outline(welded_to(model, leg[-1])) - posed.data.xanchor[axle]
+    across = np.linalg.svd(posed.data.xaxis[[axle]])[2][1:]
+    radii_m = (points @ across.T @ _RIMS[:, :2].T).max(axis=0, initial=0)
+    return axle if radii_m.min() > _ROUNDNESS * radii_m.max() else None
 
 
 class Posed:
@@ -99,6 +125,28 @@ class Posed:
         """How high the base is when the lowest foot touches the ground."""
         return -float(min(self.lowest_point(foot)[2] for foot in feet))
 
+    def hip_centre(self, feet: Sequence[int]) -> np.ndarray:
+        """The point midway between the first joints of the legs."""
+        hips = [
+            joint for leg in legs_of(self.model, feet) for joint in joints_of(self.model, leg)[:1]
+        ]
+        return self.data.xanchor[hips or [0]].mean(axis=0)
+
+    def trunk_position_m(self, feet: Sequence[int]) -> np.ndarray:
+        """The base's origin if that is near the hips, and otherwise the point between them."""
+        hips = self.hip_centre(feet)
+        is_far = np.linalg.norm(hips) > 0.4 * (hips[2] + self.base_height_m(feet))
+        return hips if is_far else np.zeros(3)
+
+    def hip_bodies(self, leg: Sequence[int]) -> list[int]:
+        """The first link of a leg, if it only carries the next joint and so stays by the trunk."""
+        joints = joints_of(self.model, leg)
+        if len(joints) < 3 or self.model.body_jntnum[hip := self.model.jnt_bodyid[joints[0]]] > 1:
+            return []
+        first, second = self.data.xanchor[joints[:2], ::2]
+        is_short = np.linalg.norm(second - first) < 0.25 * self.leg_length_m(leg)
+        return welded_to(self.model, hip) if is_short else []
+
     def leg_length_m(self, leg: Sequence[int]) -> float:
         """The length of a leg from hip to sole, measured along its joints as seen from the side."""
         ankle = self.data.xanchor[joints_of(self.model, leg) or [0]]
@@ -109,10 +157,11 @@ class Posed:
         return float(np.linalg.norm(np.diff(np.r_[ankle, [foot]][:, ::2], axis=0), axis=1).sum())
 
     def _is_flat(self, leg: Sequence[int]) -> bool:
-        """Whether the leg ends in an ankle and a sole, and not in a point."""
+        """Whether the leg ends in an ankle and a sole, and not in a point or a wheel."""
         joints = joints_of(self.model, leg)
         heights = self.data.xanchor[joints, 2] - self.lowest_point(leg[-1])[2]
-        return len(joints) > 2 and heights[-1] < 0.2 * heights[0]
+        has_ankle = len(joints) > 2 and heights[-1] < 0.2 * heights[0]
+        return has_ankle and not wheel_of(self.model, leg)
 
     def sole(self, leg: Sequence[int]) -> Sole:
         """The extent of a foot's underside. A point foot is measured from where it touches."""
@@ -129,6 +178,9 @@ class Posed:
         model, data = self.model, self.data
         bodies = range(1, model.nbody)
         low = {body: self.lowest_point(body)[2] for body in bodies}
+        for body in welded_to(model, 1):
+            if not len(self.outline([body])):  # Its origin may only mark the ground.
+                low[body] = data.xipos[body, 2] if model.body_mass[body] > _MARKER_KG else np.inf
         ground = min(low.values())
         height = data.subtree_com[1, 2] - ground
         moves = {body: model.body_weldid[body] != model.body_weldid[1] for body in bodies}
@@ -180,7 +232,7 @@ class Posed:
         """The first bodies of the left and the right arm, if the robot has two arms."""
         model, data = self.model, self.data
         in_legs = {body for foot in feet for body in chain_to(model, foot)}
-        side_m = 0.08 * self.base_height_m(feet)
+        side_m = 0.08 * (self.base_height_m(feet) + self.trunk_position_m(feet)[2])
         shoulders = []
         for sign in (1, -1):
             # An arm is the longest limb on its side, apart from the leg.
@@ -203,18 +255,29 @@ class Posed:
         """A pose within the joints' ranges that puts each foot under its hip, with bent knees."""
         pose = np.clip(0.0, *joint_range.T)
         for leg in legs_of(self.model, feet):
-            if len(joints_of(self.model, leg)) > 1:
-                self._bend(leg, pose, joint_range)
+            wheel = wheel_of(self.model, leg)
+            joints = [
+                j for j in joints_of(self.model, leg) if is_hinge(self.model, j) and j != wheel
+            ]
+            if len(joints) > 1:
+                self._bend(leg, np.array(joints), pose, joint_range)
         return np.round(pose, 2)
 
-    def _bend(self, leg: Sequence[int], pose: np.ndarray, joint_range: np.ndarray) -> None:
-        """Shortens one leg of `pose` by inverse kinematics. A flat foot stays flat."""
+    def _bend(
+        self, leg: Sequence[int], joints: np.ndarray, pose: np.ndarray, joint_range: np.ndarray
+    ) -> None:
+        """Shortens one leg of `pose` with these hinges. A flat foot stays flat."""
         model, data, foot = self.model, self.data, leg[-1]
-        joints = np.array(joints_of(model, leg))
-        self.move_to(0.0)
+        straight, wheel = pose.copy(), wheel_of(model, leg)
+        straight[np.array(joints_of(model, chain_to(model, foot))) - 1] = 0
+        slides = [joint - 1 for joint in joints_of(model, leg) if not is_hinge(model, joint)]
+        straight[slides] = pose[slides]
+        self.move_to(straight)
         is_flat, level = self._is_flat(leg), data.xmat[foot].reshape(3, 3).copy()
 
         def tip() -> np.ndarray:
+            if wheel:
+                return data.xanchor[wheel].copy()
             return data.xpos[foot].copy() if is_flat else self.lowest_point(foot)
 
         heights = data.xanchor[joints, 2] - tip()[2]

@@ -15,8 +15,9 @@ import numpy as np
 from ...files.documents import validate, with_overrides
 from ...files.errors import InputError, error_context
 from ...files.phrases import some_of
-from . import landmarks, model_joints, transmissions
-from .anatomy import Posed, joints_of, legs_of
+from .. import rotations
+from . import landmarks, model_joints, stances, transmissions
+from .anatomy import Posed, legs_of, wheel_of
 from .built_in import built_in_joint_names, built_in_robot, facts_of, recognise, robot_names
 from .changes import oddities_of
 from .joints import (
@@ -27,6 +28,7 @@ from .joints import (
     per_joint_values,
     values_that_fit,
 )
+from .linkages import closed_pose
 from .model_files import compile_robot, included_files, urdf_speed_limits
 from .schema import Origin, RobotFile
 from .specs import PathOf, floor_contact, name_bodies, parse_model, physical_spec, repair_inertias
@@ -57,16 +59,21 @@ class Inference:
         self._choose_root()
         self._compile()
         self._find_feet()
+        self._face_forwards()
         if not model_joints.joined_bodies(self._model).all():
             raise InputError("an equality constraint ties the robot to the world; remove it")
         if self._provisional.urdf:
             self._check_urdf_masses()
         anchors = Posed(self._model).data.xanchor[1:]
+        axles = [wheel_of(self._model, leg) for leg in legs_of(self._model, self._feet)]
+        self._wheels = [self._names[axle - 1] for axle in axles if axle]
         family = recognise(dict(zip(self._names, anchors, strict=True))) or ""
+        if self._wheels:  # A Go2-W has a Go2's legs, but no known family has wheels.
+            family = ""
         self._facts = facts_of(family)
         self._relative = built_in_robot(family).file if family in robot_names() else None
         self._name_it(family)
-        posed = Posed(self._model, self._stance())
+        posed = Posed(self._model, self._closed(self._stance()))
         self._height_and_landmarks(posed)
         self._limits()
         self._holding_gains(posed, self._armature())
@@ -79,8 +86,10 @@ class Inference:
 
     def _file_so_far(self) -> RobotFile:
         """The file with stand-ins for what is required, which is enough to build the model."""
-        stand_ins = {"name": "", "kp": 0, "kd": 0, "start_height_m": 1, "landmarks": {"feet": [""]}}
-        file = validate(RobotFile, with_overrides(stand_ins, self._merged()))
+        stand_ins = {"name": "", "kp": 0, "kd": 0, "landmarks": {"feet": [""]}}
+        # A stated height cannot be checked before the trunk is found.
+        keys = with_overrides(stand_ins, self._merged()) | {"start_height_m": 100}
+        file = validate(RobotFile, keys)
         if not self._merged().get("landmarks", {}).get("feet"):
             return file.model_copy(update={"solid_feet": False, "self_collision": "model"})
         return file
@@ -170,26 +179,35 @@ class Inference:
             self._compile()
 
     def _search_for_feet(self) -> list[int]:
-        posed, keyframe = Posed(self._model), self._keyframe()
-        if keyframe:
-            posed.move_to(keyframe[1])
-        feet = posed.find_feet()
+        drawn = self._closed(stances.drawn_pose(self._model))
+        posed = Posed(self._model, drawn)
+        feet = stances.feet_in(posed, list(self._keyframes().values()))
         if len(feet) < 2 and not self._provisional.upright_quat:
             for quat in (self._spec.body(self._merged()["root"]).quat.tolist(), _Y_UP):
-                posed.move_to(posed.data.qpos[7:].copy(), quat)
+                posed.move_to(drawn, quat)
                 if len(posed.find_feet()) >= 2 and len(posed.feet_by_name()) >= 2:
                     how = "the model's z axis is not up, so it is turned upright"
                     self._infer("upright_quat", tuple(quat), how)
                     self._compile()
                     return posed.find_feet()
         if len(feet) < 2:
-            posed.move_to(0.0)
             feet = posed.feet_by_name()
         if not feet:
             raise InputError(_NO_LEGS)
         if len(feet) > MAX_FEET:
             raise InputError(f"it seems to have {len(feet)} feet, and the limit is {MAX_FEET}")
         return feet
+
+    def _face_forwards(self) -> None:
+        if self._provisional.upright_quat:
+            return
+        posed = Posed(self._model, stances.drawn_pose(self._model))
+        if turns := stances.quarter_turns_to_face_forwards(posed, self._feet):
+            upright = np.array(self._values.get("upright_quat", (1.0, 0, 0, 0)))
+            quat = rotations.product(rotations.about_z(turns * np.pi / 2), upright)
+            how = "the model does not face along its x axis, so it is turned to face forwards"
+            self._infer("upright_quat", tuple((quat.round(6) + 0.0).tolist()), how)
+            self._compile()
 
     def _name_it(self, family: str) -> None:
         options = [path.stem for path in included_files(self._path)[:2]] + [self._spec.modelname]
@@ -206,50 +224,52 @@ class Inference:
             how = f"{family}, since its legs are built like those of the {self._facts.title}"
             self._infer("family", family, how)
             return
-        if namesake and "name" not in self._stated:
+        if namesake and not self._wheels and "name" not in self._stated:
             how = f"by its file's name, though its legs differ from those of the {namesake.title}"
             self._infer("family", name, f"{name}, {how}")
         by_key = {joint_key(name): name for name in self._names}
         order = [by_key.get(joint_key(name)) for name in built_in_joint_names("go1") or ()]
         if all(order):
+            wheels = {name[:2]: name for name in self._wheels}
+            order += [wheels[leg] for leg in ("FR", "FL", "RR", "RL") if leg in wheels]
             self._infer("motor_order", order, "FR, FL, RR, RL, as on Unitree's quadrupeds")
 
-    def _keyframe(self) -> tuple[str, np.ndarray] | None:
-        """The name and joint angles of the model's standing keyframe, if it has one."""
+    def _keyframes(self) -> dict[str, np.ndarray]:
         if len(self._spec.worldbody.bodies) > 1 or self._provisional.welded_joints:
-            return None  # Its angles could not be matched with the joints that are left.
-        keys = [key for key in self._spec.keys if len(key.qpos) - len(self._names) in (0, 7)]
-        named = [key for key in keys if re.search("(?i)home|stand|default|init", key.name)]
-        if not named and len(keys) != 1:
-            return None
-        key = (named or keys)[0]
-        return key.name, np.array(key.qpos)[-len(self._names) :]
+            return {}  # Their angles could not be matched with the joints that are left.
+        return stances.keyframe_poses(self._spec, self._model)
+
+    def _closed(self, pose: np.ndarray) -> np.ndarray:
+        model = self._model
+        return closed_pose(model, pose, transmissions.passive_joints(model), model.qpos0[7:])
 
     def _stance(self) -> np.ndarray:
-        ranges = model_joints.joint_ranges(self._model)
-        legs = joints_of(self._model, [b for leg in legs_of(self._model, self._feet) for b in leg])
-        stance = np.clip(self._model.qpos0[7:], *ranges.T)
+        model, drawn = self._model, stances.drawn_pose(self._model)
         if self._relative:
-            stance = np.nan_to_num(self._of_relative("stance"))
+            values = self._of_relative("stance")
             how = f"that of the built-in {self._relative.name}"
-        elif keyframe := self._keyframe():
-            stance, how = keyframe[1], f"the keyframe {keyframe[0]!r}"
-        elif len(model_joints.joined_bodies(self._model)):
-            stance, how = self._model.qpos0[7:], "as it is drawn, which keeps its linkages closed"
-        else:
-            how = "guessed: every joint as near 0 as its range allows"
-            if len(self._feet) > 2 or any(abs(stance[joint - 1]) > 0.3 for joint in legs):
-                stance = Posed(self._model).bend_legs(self._feet, ranges)
-                how = "guessed: knees bent, feet under the hips"
-            return self._per_joint("stance", stance, how, is_guess=True)
-        return self._per_joint("stance", stance, how)
+            return self._per_joint("stance", np.where(np.isnan(values), drawn, values), how)
+        has_linkages = len(model_joints.joined_bodies(model)) > 0
+        for name, pose in self._keyframes().items():
+            if stances.stands(Posed(model, pose), self._feet):
+                how = f"the keyframe {name!r}"
+                return self._per_joint("stance", pose, how, is_guess=not has_linkages)
+        if has_linkages:
+            return self._per_joint(
+                "stance", drawn, "as it is drawn, which keeps its linkages closed"
+            )
+        stance, how = drawn, "guessed: every joint as near 0 as its range allows"
+        if len(self._feet) > 2 or stances.has_bent_legs(model, self._feet, drawn):
+            stance = Posed(model).bend_legs(self._feet, model_joints.joint_ranges(model))
+            how = "guessed: knees bent, feet under the hips"
+        return self._per_joint("stance", stance, how, is_guess=True)
 
     def _height_and_landmarks(self, posed: Posed) -> None:
         height_m, origin = start_height(posed.base_height_m(self._feet))
-        if height_m <= 2 * _START_CLEARANCE_M and "start_height_m" not in self._stated:
+        trunk_m = height_m + posed.trunk_position_m(self._feet)[2]
+        if trunk_m <= 2 * _START_CLEARANCE_M and "start_height_m" not in self._stated:
             raise InputError(
-                f"the origin of its base {self._bodies[1]} is not above its feet; remove that link "
-                "if it only marks the ground, or set upright_quat in a robot.yaml"
+                "its hips are not above its feet; set stance or upright_quat in a robot.yaml"
             )
         self._infer("start_height_m", height_m, origin)
         for key, (value, how) in landmarks.find(posed, self._feet, self._spec).items():

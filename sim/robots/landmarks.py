@@ -7,7 +7,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from .anatomy import Posed, common_ancestor
+from .anatomy import Posed, common_ancestor, welded_to
 
 _IMU_SENSORS = (
     mujoco.mjtSensor.mjSENS_GYRO,
@@ -32,19 +32,18 @@ def find(posed: Posed, feet: Sequence[int], spec: Any) -> Found:
         found["chest"] = model.body(chest).name, model.body(chest).name if chest != base else None
     for key, body in zip(("left_shoulder", "right_shoulder"), shoulders or (), strict=False):
         found[key] = model.body(body).name, model.body(body).name
+    if (trunk_m := posed.trunk_position_m(feet)).any():
+        how = "between the hips, since the base's origin is far from them"
+        found["trunk_position_m"] = _rounded(trunk_m), how
     found["imu_position_m"] = _imu(posed, spec)
     if camera := _head_camera(posed, chest, is_humanoid=len(feet) == 2):
         found["head_camera"] = camera, None
     return found
 
 
-def _welded_to(model: Any, body: int) -> np.ndarray:
-    return np.flatnonzero(model.body_weldid == model.body_weldid[body])
-
-
 def _heaviest_welded_to(model: Any, body: int) -> int:
     """A URDF's base is often an empty link, to which the real trunk is fixed."""
-    group = _welded_to(model, body)
+    group = welded_to(model, body)
     return body if model.body_mass[body] > 0.1 else int(group[model.body_mass[group].argmax()])
 
 
@@ -54,7 +53,7 @@ def _rounded(position: np.ndarray) -> tuple[float, ...]:
 
 def _imu(posed: Posed, spec: Any) -> tuple[tuple[float, ...], str]:
     model, data = posed.model, posed.data
-    on_base = _welded_to(model, 1)
+    on_base = welded_to(model, 1)
     sensed = [sensor.objname for sensor in spec.sensors if sensor.type in _IMU_SENSORS]
     sites = {model.site(i).name: i for i in np.flatnonzero(np.isin(model.site_bodyid, on_base))}
     for name in [*sensed, *filter(_is_imu, sites)]:
@@ -74,7 +73,7 @@ def _head_camera(posed: Posed, chest: int, *, is_humanoid: bool) -> dict[str, An
     """A point just ahead of the robot's front, at a humanoid's top or a quadruped's nose."""
     model, data = posed.model, posed.data
     heads = [b for b in range(model.nbody) if re.search("(?i)head|neck", model.body(b).name)]
-    points = posed.outline([*_welded_to(model, chest), *heads])
+    points = posed.outline([*welded_to(model, chest), *heads])
     if not len(points):
         return None
     top, bottom = points[:, 2].max(), points[:, 2].min()

@@ -91,7 +91,7 @@ class Robot:
     @cached_property
     def size_ratio(self) -> float:
         """Scales the protocols' fall heights, which were chosen for humanoids, to small robots."""
-        return min(1.0, self.file.start_height_m / HUMANOID_HEIGHT_M)
+        return min(1.0, self.file.trunk_height_m / HUMANOID_HEIGHT_M)
 
     @cached_property
     def leg_length_m(self) -> float:

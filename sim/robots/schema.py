@@ -4,7 +4,7 @@ import json
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, field_serializer, model_validator
+from pydantic import Field, PositiveFloat, field_serializer, model_validator
 
 from ...files import assets
 from ...files.documents import Schema, Vector3
@@ -77,6 +77,8 @@ class Landmarks(Schema):
     chest: str | None = None
     left_shoulder: str | None = None
     right_shoulder: str | None = None
+    trunk_position_m: Vector3 = (0, 0, 0)
+    """In the base's frame, the point whose height tells whether the robot has fallen."""
     imu_position_m: Vector3 = (0, 0, 0)
     """In the base's frame."""
     head_camera: Point | None = None
@@ -107,7 +109,8 @@ class RobotFile(Schema):
     urdf: str = ""
     downloads: list[assets.Download] = []
     arm: Arm | None = None
-    start_height_m: NonNegativeFloat = 0
+    start_height_m: float = 0
+    """Of the base's origin, which may lie on the floor or even beneath it."""
     raise_start_height: bool = False
     """Whether it starts higher for a policy whose pose would put its feet in the floor."""
     stance: PerJoint = 0.0
@@ -162,12 +165,19 @@ class RobotFile(Schema):
         """The name of the MJCF or URDF."""
         return self.urdf or self.mjcf
 
+    @property
+    def trunk_height_m(self) -> float:
+        """How high the trunk starts, wherever the base has its origin."""
+        return self.start_height_m + self.landmarks.trunk_position_m[2]
+
     @model_validator(mode="after")
     def _has_what_it_needs(self) -> Self:
         if bool(self.mjcf) == bool(self.urdf):
             raise ValueError("give either mjcf or urdf")
-        if not (self.arm or (self.start_height_m and self.landmarks.feet)):
-            missing = "landmarks.feet" if self.start_height_m else "start_height_m"
+        if self.trunk_height_m < 0:
+            raise ValueError("start_height_m puts the trunk beneath the floor")
+        if not (self.arm or (self.trunk_height_m and self.landmarks.feet)):
+            missing = "landmarks.feet" if self.trunk_height_m else "start_height_m"
             raise ValueError(f"{missing} is required, unless the robot is an arm")
         if self.upright_quat and not any(self.upright_quat):
             raise ValueError("upright_quat cannot be all zeros")

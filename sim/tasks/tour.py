@@ -26,6 +26,7 @@ LEG_S = 5.0
 CRANE_S = 3.0
 PUNCH_S = 0.08
 FALL_HEIGHT_M = 0.20
+_LYING_S = 2.0
 _LONGEST_REACH_M = 0.25
 _LIGHTEST_PUNCHED_KG = 0.1
 
@@ -96,7 +97,8 @@ def _scaled_reach_m(robot: Robot, scale: RobotScale) -> dict[str, float]:
     reach_m = robot.file.punch_reach_m or {
         name: float(model.geom_rbound[model.geom_bodyid == body].max(initial=0))
         for body, name in enumerate(robot.body_names)
-        if model.body_mass[body] >= lightest_kg and model.body_jntnum[body]
+        if model.body_mass[body] >= lightest_kg
+        and (model.body_jntnum[body] or name == robot.landmarks["base"])
     }
     return {name: min(reach, _LONGEST_REACH_M * scale.length) for name, reach in reach_m.items()}
 
@@ -186,7 +188,9 @@ class Tour(WaypointTask):
     """Runs a `TourPlan`."""
 
     def __init__(self, world: World, plan: TourPlan) -> None:
-        self._is_scaled, scale = plan.scale is not None, plan.scale or RobotScale()
+        robot, scale = world.robot, plan.scale or RobotScale()
+        self._is_scaled, self._is_g1 = plan.scale is not None, robot.source.family == "g1"
+        trunk_m = robot.file.landmarks.trunk_position_m
         # A leg lasts as long for any robot, so its length goes with the speed.
         targets = draw_targets(Mt19937(plan.seed), LEGS, radius_m=scale.speed)[plan.first_leg :]
         times_s = [
@@ -195,14 +199,35 @@ class Tour(WaypointTask):
         ]
         super().__init__(world, targets, times_s)
         self._release_step = world.physics.steps_in(_RELEASE_S)
-        if not plan.scale:
-            world.stop_below_m = FALL_HEIGHT_M * world.robot.size_ratio
-        reach_m = _scaled_reach_m(world.robot, scale) if plan.scale else punch_reach_m(world.robot)
+        if not (plan.scale or any(trunk_m)):
+            world.stop_below_m = FALL_HEIGHT_M * robot.size_ratio
+        reach_m = _scaled_reach_m(robot, scale) if plan.scale else punch_reach_m(robot)
         for punch in draw_punches(plan.seed, reach_m, plan.first_leg):
+            if punch.point_m and punch.body == robot.body_names[robot.base] and any(trunk_m):
+                point_m = tuple(np.add(punch.point_m, trunk_m).tolist())
+                punch = punch.model_copy(update={"point_m": point_m})
             world.schedule(punch.scaled(scale.force))
 
     def _has_fallen(self) -> bool:
-        return self.world.is_down if self._is_scaled else super()._has_fallen()
+        world = self.world
+        if self._is_scaled:
+            return world.is_down
+        if any(world.robot.file.landmarks.trunk_position_m):
+            return world.trunk_height_m < FALL_HEIGHT_M * world.robot.size_ratio
+        return super()._has_fallen()
+
+    def judge(self) -> Ending | None:
+        ending = super().judge()
+        if self._is_scaled or self._is_g1 or (ending and ending.outcome == "fell"):
+            return ending
+        # The protocol's height is the G1's, and a stouter humanoid may lie above it.
+        if not self.world.is_down:
+            self.progress.pop("down_since_s", None)
+            return ending
+        down_since_s = self.progress.setdefault("down_since_s", self.clock_s)
+        if ending or self.clock_s - down_since_s > _LYING_S:
+            return Ending("fell", down_since_s)
+        return None
 
     def goal(self, policy_info: PolicyInfo) -> Goal:
         world, stance = self.world, self.world.robot.stance

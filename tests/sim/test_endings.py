@@ -102,7 +102,7 @@ def test_a_dog_on_its_side_or_belly_is_down_and_one_that_crouches_is_not(
     world.qpos[2:5] = height_m, math.cos(roll_rad / 2), math.sin(roll_rad / 2)
     mujoco.mj_forward(world.model, world.data)
     assert world.is_down == is_down
-    assert world.contacts.trunk_is_on_ground == (height_m < 0.06)
+    assert world.contacts.belly_is_on_ground == (height_m < 0.06)
 
 
 def test_only_a_robot_unlike_the_g1_is_scaled(g1):

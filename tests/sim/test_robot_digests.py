@@ -34,6 +34,7 @@ COUNT = {
     "landmarks.feet": ["FR_calf", "FL_calf", "RL_calf", "RR_calf"],
     **{f"landmarks.{k}": "FL_hip" for k in ("base", "chest", "left_shoulder", "right_shoulder")},
     "landmarks.imu_position_m": [0, 0, 0],
+    "landmarks.trunk_position_m": [0, 0, 0.1],
     "landmarks.head_camera.body": "FL_hip",
     "landmarks.markers": {"nose": POINT},
     "mesh_edits": {"foot": {"collides": True}},

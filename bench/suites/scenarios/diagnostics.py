@@ -8,7 +8,7 @@ import numpy as np
 
 from ....files.tables import grouped
 from ....recordings.recorder import Recorder
-from ....sim.falls import DOWN_HEIGHT_M, DOWN_TILT_COSINE
+from ....sim.falls import DOWN_HEIGHT_M, DOWN_TILT_COSINE, trunk_height_m
 from ....sim.pushes import Push
 from ....sim.tasks.script import Script, sample_stride
 
@@ -199,9 +199,8 @@ def _response(samples: Samples, push: Push, previous_s: float, next_s: float) ->
     if down[before].any():
         return event | {"recovered": None, "fallenBeforePush": True, "score": None}
 
-    height = np.array(
-        [z - world.ground.height_m(x, y) for x, y, z in samples.qpos[first : after.stop, :3]]
-    )
+    trunk_m, poses = world.robot.file.landmarks.trunk_position_m, samples.qpos[first : after.stop]
+    height = np.array([trunk_height_m(trunk_m, qpos[:7], world.ground) for qpos in poses])
     window = slice(first, after.stop)
     errors = np.c_[
         (samples.heading_velocity[window] - samples.commands[window]) * (1, 1, 0.25), height
