@@ -10,6 +10,7 @@ from pydantic import Field, computed_field
 from ..files.documents import Schema
 from ..files.errors import InputError, Notify
 from ..policies.motions import MotionOptions, read_motion
+from ..recordings.measures import AT_LIMIT_SHARE
 from ..recordings.recorder import Recorder
 from ..recordings.recording import Recording
 from ..sim.events import Drive
@@ -236,8 +237,7 @@ class CheckTrials:
     def _count_saturation(self) -> None:
         world = self.episode.world
         self._ticks += 1
-        limits_nm = world.model.jnt_actfrcrange[1:, 1]
-        self._saturated_ticks += abs(world.data.qfrc_actuator[6:]) >= 0.99 * limits_nm
+        self._saturated_ticks += world.motors.is_at_limit(AT_LIMIT_SHARE)
 
     def saturation(self) -> dict[str, float]:
         """Returns the share of ticks so far that each joint spent at its torque limit, over 1%."""

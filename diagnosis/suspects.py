@@ -109,7 +109,10 @@ def model_suspects(policy: LoadedPolicy, robot: Robot) -> Iterator[ModelSuspect]
             "set damping to 0 in a robot.yaml",
             _changed(robot, "damping", damped, 0),
         )
-    if (bare := _left_to_the_model(policy, robot, "armature") & (robot.armature == 0)).any():
+    bare = _left_to_the_model(policy, robot, "armature") & (robot.armature == 0)
+    for joints in wiring.network_joints:  # Such a network stands for the rotor as well.
+        bare[joints] = False
+    if bare.any():
         yield ModelSuspect(
             f"The model gives {bare.sum()} joints no armature (the inertia of the motor's rotor), "
             "so they can shake.",

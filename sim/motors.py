@@ -195,6 +195,14 @@ class MotorSimulation:
             ranges = np.minimum(np.maximum(ranges, bounds[..., :1]), bounds[..., 1:])
         return np.minimum(np.maximum(ranges, -self._limit_nm), self._limit_nm)
 
+    def is_at_limit(self, share: float) -> np.ndarray:
+        """Returns a mask of the motors that gave this share of what they had, on the last step."""
+        joint_vel, torque_nm = self._data.actuator_velocity, self._data.qfrc_actuator[self._dofs]
+        if self.implicit_kd is not None:
+            torque_nm = torque_nm - self.implicit_kd * joint_vel
+        low_nm, high_nm = self.torque_range_nm(joint_vel).T
+        return (low_nm < high_nm) & ((torque_nm <= share * low_nm) | (torque_nm >= share * high_nm))
+
     def before_step(self, step: int) -> None:
         """Sets the range of torque for the next physics steps."""
         joint_vel, ranges = self._joint_vel, self._torque_range

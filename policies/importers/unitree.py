@@ -9,17 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from ...files.documents import read_yaml, split_commas, unquoted
+from ...files.documents import split_commas
 from ...files.errors import InputError, error_context
 from ...sim.robots import Robot
 from ...sim.robots.joints import match_names
 from ..motions import MOTION_SUFFIXES
-from ..runtime.fitting import present_joints
 from . import motor_numbers
 from .export import MOTION_TERMS, Export, at, command_ranges, entries, number_at, without_repeats
 from .importer import Importer, register_importer
 from .isaac_lab.reading import read_drives
-from .mjlab import is_gain_export_bug
+from .unitree_held_joints import HOLDING_KEYS, controller_states, held_joints
 
 _KEYS = (
     *("joint_ids_map", "step_dt", "stiffness", "damping", "default_joint_pos"),
@@ -42,7 +41,6 @@ _TRACKING_TERMS = MOTION_TERMS | {
 }
 _GROUP_FLAGS = ("scale_first", "use_gym_history")
 _USUAL_CSV_FPS = 30
-_HOLDING = {"hold": "default_joint_pos", "kp": "joint_stiffness", "kd": "joint_damping"}
 
 
 def read(export: Export) -> dict[str, Any]:
@@ -72,17 +70,11 @@ def read(export: Export) -> dict[str, Any]:
         export.assume("commands", "Surefoot's default ranges, as the file gives none")
     _compare_with_metadata(export, document)
     trained = _drives_of_training(export, robot, joints)
-    held = [
-        {key: trained.pop(key, {}) for key in _HOLDING},
-        _held_by_metadata(export, robot, joints),
-    ]
-    for keys in held:
-        if keys["hold"]:
-            document["hold"] = document.get("hold", {}) | keys["hold"]
-            for key in ("kp", "kd"):
-                if isinstance(document[key], list):
-                    document[key] = dict(zip(joints, document[key], strict=True))
-                document[key] |= keys[key]
+    of_training = {key: trained.pop(key, {}) for key in HOLDING_KEYS}
+    if (held := held_joints(export, robot, joints, of_training))["hold"]:
+        document["hold"] = held["hold"]
+        for key in ("kp", "kd"):
+            document[key] = dict(zip(joints, document[key], strict=True)) | held[key]
     return document | trained
 
 
@@ -102,34 +94,7 @@ def _drives_of_training(export: Export, robot: Robot, joints: list[str]) -> dict
     export.refusals |= training.refusals
     for key in [key for key in training.assumptions if key in keys and key != "hold"]:
         export.assumptions[key] = training.assumptions[key]
-    if keys["hold"]:
-        export.assume("hold", "joints that deploy.yaml leaves out have their targets of training")
     return keys
-
-
-def _held_by_metadata(export: Export, robot: Robot, joints: list[str]) -> dict[str, Any]:
-    """Returns the pose and gains of the joints that only the network's metadata lists."""
-    names = split_commas(export.metadata.get("joint_names"))
-    listed = present_joints(joints, robot.joint_names)
-    held: dict[str, Any] = {}
-    for key, theirs in _HOLDING.items():
-        values = split_commas(export.metadata.get(theirs))
-        pairs = zip(names, values, strict=True) if len(values) == len(names) else ()
-        held[key] = {
-            joint: float(value)
-            for name, value in pairs
-            for joint in present_joints([name], robot.joint_names)
-            if joint not in listed and not robot.passive[robot.joint_names.index(joint)]
-        }
-    for joint in [j for j in held["kp"] if is_gain_export_bug(held["kp"][j], held["kd"].get(j))]:
-        del held["kp"][joint], held["kd"][joint]
-    if held["hold"]:
-        export.assume(
-            "hold",
-            f"the {len(held['hold'])} joints that deploy.yaml leaves out are at the default pose "
-            "in the network's metadata",
-        )
-    return held
 
 
 def _account_for_top_level(export: Export) -> None:
@@ -303,11 +268,9 @@ def _clip_beside(export: Export) -> dict[str, Any] | None:
 
 def _stated_fps(clip: Path) -> float | None:
     """Looks for the clip among the states of the robot's `config/config.yaml`."""
-    for path in (folder / "config.yaml" for folder in clip.parents[:6]):
-        with contextlib.suppress(InputError, AttributeError):
-            for state in read_yaml(path).get("FSM", {}).values():
-                if str(state.get("motion_file")).endswith(clip.name):
-                    return unquoted(state.get("fps"))
+    for state in controller_states(clip.parent).values():
+        if str(at(state, "motion_file", "")).endswith(clip.name):
+            return state.get("fps")
     return None
 
 

@@ -1,5 +1,6 @@
 """The drives that a policy was trained with reach the simulation."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -221,7 +222,7 @@ def test_the_robots_gains_replace_those_of_mjlabs_export_bug():
     assert policy.file.kd[0] == pytest.approx(1.012, abs=1e-3) and "bug" in policy.assumed["kp"]
 
 
-def test_joints_that_only_the_network_lists_are_held_at_its_pose(g1):
+def test_joints_that_only_the_network_lists_are_held_at_its_pose_or_the_controllers(g1):
     numbers = {"default_joint_pos": "0.3", "joint_stiffness": "14", "joint_damping": "0.9"}
     metadata = {key: ",".join([value] * 30) for key, value in numbers.items()}
     names = ",".join([*g1.joint_names, "left_thumb_joint"])
@@ -234,3 +235,14 @@ def test_joints_that_only_the_network_lists_are_held_at_its_pose(g1):
     file = found("deploy.yaml", "g1").file
     assert not file.rigid and file.hold == dict.fromkeys(g1.joint_names[12:], 0.3)
     assert (file.kp["left_knee_joint"], file.kp["left_elbow_joint"]) == (40, 14)
+    stand = {"qs": [[], [0.1] * 29], "kp": [40] * 29, "kd": [10] * 29}
+    Path("config.yaml").write_text(f"FSM: {{FixStand: {stand}}}")
+    file = found("deploy.yaml", "g1").file
+    assert (file.hold["left_elbow_joint"], file.kd["left_elbow_joint"]) == (0.1, 10)
+
+
+@pytest.mark.slow
+def test_check_does_not_take_a_networks_torque_for_saturation(samples, cli):
+    findings = json.loads(cli("policies", "check", samples / ANYMAL, "--quick", "--json").out)
+    assert max(findings["saturation"].values(), default=0) < 0.1
+    assert "armature" not in " ".join(findings["warnings"])
