@@ -27,7 +27,6 @@ class GeomContact(Schema):
     solimp: list[float] | None = Field(default=None, max_length=5)
     margin: NonNegativeFloat | None = None
     gap: NonNegativeFloat | None = None
-    solmix: NonNegativeFloat | None = None
 
 
 def geoms_of(model: Any, robot: Robot) -> tuple[np.ndarray, list[str]]:

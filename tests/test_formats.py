@@ -148,6 +148,12 @@ def test_a_folder_whose_runs_would_differ_today_opens_but_takes_none(
     assert "the rules have changed" in refused(*again)
 
 
+def test_a_folder_of_another_version_takes_no_runs_if_one_of_its_own_differs_today(refused):
+    folder = old_tour_with(conditions={"delay_ms": 150})
+    again = ("bench", "tour", "holosoma", "--delay=150", "--out", folder)
+    assert "holosoma now runs otherwise on tour, seed 0" in refused(*again)
+
+
 def test_a_stored_run_that_is_simulated_again_and_differs_says_so(cli):
     folder = old_tour_with(conditions={"delay_ms": 150})
     shutil.rmtree(folder / "recordings")

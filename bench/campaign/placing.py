@@ -5,10 +5,12 @@ from pathlib import Path
 from ...files.errors import Notify
 from ...files.hashes import digest_of
 from ...files.paths import file_stem, numbered
+from ...files.tables import grouped
 from .adapters import acts_differently
 from .campaign import Campaign
 from .options import SuiteOptions
 from .results import ResultFolder, Results
+from .simulation import RunMaker
 
 
 def _default_name(campaign: Campaign) -> str:
@@ -49,6 +51,28 @@ def _changed_code(
     return None
 
 
+def _changed_rules(campaign: Campaign, results: Results) -> str | None:
+    """Says which stored run comes out otherwise today, if another version of Surefoot made them.
+
+    It tries the shortest failed run and one completed run of each policy that runs no code.
+    """
+    stored = results.campaign
+    if stored.versions["surefoot"] == campaign.versions["surefoot"]:
+        return None
+    make = RunMaker(stored, results.folder.inputs, finds_causes=False)
+    for label in (policy.label for policy in stored.policies if not policy.file.needs_trust):
+        runs = [run for run in results.runs_of(label) if not run.broke]
+        for alike in grouped(runs, lambda run: run.completed).values():
+            run = min(alike, key=lambda run: run.survival_s)
+            again = make((label, run.case)).run
+            # The hash alone would not do, since another processor rounds otherwise.
+            ends_alike = (again.outcome, again.survival_s) == (run.outcome, run.survival_s)
+            scores = {key: again.scores.get(key) for key in run.scores}
+            if again.final_hash != run.final_hash and not (ends_alike and scores == run.scores):
+                return f"the rules have changed ({label} now runs otherwise on {run.case})"
+    return None
+
+
 def place(
     campaign: Campaign,
     options: SuiteOptions,
@@ -64,9 +88,11 @@ def place(
     for path in [out] if out else numbered(Path("runs", _default_name(campaign))):
         folder = ResultFolder(path)
         conflict = folder.conflict_with(campaign)
-        runs_code = any(policy.file.needs_trust for policy in campaign.policies)
-        if not conflict and runs_code and folder.manifest.exists():
-            conflict = _changed_code(campaign, Results(path), options, hang_timeout_s, notify)
+        if not conflict and folder.manifest.exists():
+            results = Results(path)
+            conflict = _changed_rules(campaign, results) or _changed_code(
+                campaign, results, options, hang_timeout_s, notify
+            )
         if not conflict:
             return path
         if out:

@@ -43,7 +43,6 @@ class RoutineRun(NamedTuple):
 
     is_ideal: bool
     seed: int
-    """The ideal run chooses the physics step for all other trials."""
     result: TrialResult
     cause: str
     """Of a fall on the imperfect robot, if the robot stays up without it."""

@@ -158,7 +158,7 @@ legged_lab.config:
 
 mjlab.collisions:
   applied: [geom_names_expr, contype, conaffinity, condim, priority, friction, solref, solimp,
-    margin, gap, solmix, disable_other_geoms]
+    margin, gap, disable_other_geoms]
   may_change: the contacts
 mjlab.metadata:
   applied: [joint_names, joint_stiffness, joint_damping, default_joint_pos, action_scale,

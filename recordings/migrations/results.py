@@ -36,6 +36,8 @@ def _old_rule(stored: Data, conditions: Data) -> str | None:
         return "real motors lost their braking torque with speed"
     if conditions["friction"] and "own_friction" not in stored:
         return "--friction could raise the friction"
+    if len(stored["robot"]["file"]["landmarks"]["feet"]) > 2:
+        return "a quadruped could rest on its hips or its side and count as up"
     actions = [policy["file"].get("action") or {} for policy in stored["policies"]]
     alters_targets = stored["physics"]["target_filter"] < 1 or conditions.get("randomize")
     if alters_targets and any(action.get("relative") for action in actions):
