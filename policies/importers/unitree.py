@@ -17,6 +17,7 @@ from ..motions import MOTION_SUFFIXES
 from . import motor_numbers
 from .export import MOTION_TERMS, Export, at, command_ranges, entries, number_at, without_repeats
 from .importer import Importer, register_importer
+from .isaac_lab.commands import never_widened
 from .isaac_lab.reading import read_drives
 from .unitree_held_joints import HOLDING_KEYS, controller_states, held_joints
 
@@ -66,6 +67,9 @@ def read(export: Export) -> dict[str, Any]:
     document |= _observations(export, joints, is_mjlab=order == sorted(order))
     if ranges := _command_ranges(export):
         document["commands"] = ranges
+        training = _training_config(export)  # Its exporter copies limit_ranges, trained or not.
+        for why in never_widened(training, at(training, "commands.base_velocity", {})).values():
+            export.assume("commands", f"those of deploy.yaml, though {why}")
     elif "tracker" not in document:
         export.assume("commands", "Surefoot's default ranges, as the file gives none")
     _compare_with_metadata(export, document)

@@ -51,7 +51,12 @@ def test_it_walks_at_the_speed_of_a_plain_loop(cases, case, policy, robot, speed
     [
         (["lin_vel_cmd_levels"], 1, 0.1, "no curriculum widens the turning range"),
         (["ang_vel_cmd_levels"], 0.1, 0.2, "no curriculum widens the forward range"),
-        (["lin_vel_cmd_levels", "mine"], 1, 0.2, "mine widens the turning range"),
+        (
+            ["lin_vel_cmd_levels", "mine"],
+            1,
+            0.2,
+            "reached limit_ranges (forward, sideways, turning)",
+        ),
     ],
 )
 @pytest.mark.slow
@@ -62,6 +67,9 @@ def test_only_a_curriculum_widens_a_command_range(mirror, curricula, vx, wz, wor
     (source,) = PolicyFinder().find(str(path))
     assert (source.file.commands.vx[1], source.file.commands.wz[1]) == (vx, wz)
     assert words in source.assumed["commands"]
+    (deployed,) = PolicyFinder().find(str(path.with_name("deploy.yaml")))
+    assert deployed.file.commands.wz == (-0.2, 0.2)
+    assert ("turning range" in deployed.assumed.get("commands", "")) == (wz == 0.1)
 
 
 def checked(policy, robot=None, *, quick=False):

@@ -12,6 +12,7 @@ from .run import TrainingRun
 _VELOCITY_CLASSES = ("UniformVelocityCommand", "NormalVelocityCommand")
 _AXES = {"lin_vel_x": "forward", "lin_vel_y": "sideways", "ang_vel_z": "turning"}
 # The axes that each known curriculum widens from `ranges` to `limit_ranges`.
+# Any other may widen them all.
 _WIDENED_AXES = {
     "lin_vel_cmd_levels": ("lin_vel_x", "lin_vel_y"),
     "ang_vel_cmd_levels": ("ang_vel_z",),
@@ -68,28 +69,31 @@ def _velocity_ranges(run: TrainingRun, path: str, command: dict[str, Any]) -> di
     return {"commands": command_ranges(ranges)}
 
 
+def _curricula(config: dict[str, Any]) -> list[str]:
+    terms = at(config, "curriculum", {}).values()
+    return [last_name(code_path) for term in terms if (code_path := at(term, "func", ""))]
+
+
+def never_widened(config: dict[str, Any], command: dict[str, Any]) -> dict[str, str]:
+    """Returns a sentence for each axis on which no curriculum leads to a wider `limit_ranges`."""
+    start, limits = at(command, "ranges", {}), at(command, "limit_ranges", {})
+    widened = {axis for name in _curricula(config) for axis in _WIDENED_AXES.get(name, _AXES)}
+    return {
+        axis: f"no curriculum widens the {direction} range to limit_ranges, so training asked "
+        f"only for {start[axis][0]:g} to {start[axis][1]:g}"
+        for axis, direction in _AXES.items()
+        if axis not in widened and start.get(axis) and limits.get(axis, start[axis]) != start[axis]
+    }
+
+
 def _widened_ranges(run: TrainingRun, command: dict[str, Any]) -> dict[str, Any]:
     """Returns `ranges`, with `limit_ranges` on the axes where a curriculum leads to them."""
-    start, limits = at(command, "ranges", {}), at(command, "limit_ranges", {})
-    terms = at(run.config, "curriculum", {}).values()
-    curricula = [last_name(code_path) for term in terms if (code_path := at(term, "func", ""))]
-    unknown = ", ".join(name for name in curricula if name not in _WIDENED_AXES)
-    widened = {axis for name in curricula for axis in _WIDENED_AXES.get(name, ())}
-    ranges = start | limits
-    for axis, direction in _AXES.items():
-        if not start.get(axis) or start[axis] == ranges[axis]:
-            continue
-        if axis in widened:
-            run.export.assume("commands", "its curriculum was trained up to limit_ranges")
-        elif unknown:
-            run.export.assume("commands", f"{unknown} widens the {direction} range to limit_ranges")
-        else:
-            low, high = ranges[axis] = start[axis]
-            run.export.assume(
-                "commands",
-                f"no curriculum widens the {direction} range to limit_ranges, so training asked "
-                f"only for {low:g} to {high:g}",
-            )
+    start, narrow = at(command, "ranges", {}), never_widened(run.config, command)
+    ranges = start | at(command, "limit_ranges", {}) | {axis: start[axis] for axis in narrow}
+    if axes := [name for axis, name in _AXES.items() if start.get(axis) != ranges.get(axis)]:
+        run.export.assume("commands", f"its curriculum reached limit_ranges ({', '.join(axes)})")
+    for sentence in narrow.values():
+        run.export.assume("commands", sentence)
     return ranges
 
 
