@@ -14,7 +14,7 @@ from ..policies.companions import OpenedFiles, companions_of
 from ..policies.lookup import find_policies_and_robot, only_one
 from ..policies.policy import LoadedPolicy
 from ..sim.control import Role
-from ..sim.robots import load_robot
+from ..sim.robots import load_robot, require_meshes
 from .routine import Subject
 
 ProgressBar = Callable[[Iterable[Any], int], Iterable[Any]]
@@ -42,6 +42,7 @@ class TrialOptions(WorkerOptions):
         sources, robot = find_policies_and_robot(
             policies, self.robot, notify, role=role, trust_code=self.trust_code
         )
+        require_meshes(robot)
         return [ready_for(self, Subject(source, robot)) for source in sources]
 
     def subject(self, policy: str, notify: Notify, role: Role | None = None) -> Subject:

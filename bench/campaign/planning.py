@@ -13,7 +13,7 @@ from ...policies.policy import load_policy
 from ...policies.source import PolicySource
 from ...sim.episode import Episode
 from ...sim.model import foot_friction
-from ...sim.robots import built_in_robot, load_robot
+from ...sim.robots import built_in_robot, load_robot, require_meshes
 from .adapters import inspect_adapter
 from .campaign import Campaign
 from .options import PublishedOptions, SuiteOptions, flag_of, validate_options
@@ -81,6 +81,7 @@ def draft(
 
     def lookup(default_robot: str | None) -> PoliciesAndRobot:
         policies, robot = find(default_robot)
+        require_meshes(robot)
         return PoliciesAndRobot(
             _for_companies(policies, notify) if options.commercial else policies, robot
         )

@@ -8,6 +8,7 @@ from .model_files import compile_spec
 from .motors import Motors
 from .robot import Robot, load_robot
 from .schema import RobotSource, Sole
+from .user_model import require_meshes
 from .writing import write_robot
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "load_robot",
     "menagerie",
     "named_robot",
+    "require_meshes",
     "robot_names",
     "write_robot",
 ]

@@ -107,4 +107,5 @@ def _with_users_model(stated: dict[str, Any], folder: Path) -> RobotSource:
         user_files=model.files,
         inferred=inferred,
         warnings=model.warnings + warnings,
+        missing_solid_meshes=model.missing_solid_meshes,
     )

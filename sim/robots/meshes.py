@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import numpy as np
+
 from ...files.atomic import atomic_file
 from ...files.errors import InputError
 from ...files.hashes import sha256_of
@@ -14,6 +16,10 @@ from ...files.paths import cache_folder
 
 _MAX_STL_FACES = 200_000  # MuJoCo's limit.
 _WEIGHTLESS_GROUP = -1  # Outside any `inertiagrouprange`.
+_OBJ_PART = re.compile(rb"(?m)^[ \t]*[og](?:[ \t].*|\r?)$")
+_OBJ_VERTEX = re.compile(rb"(?m)^[ \t]*v[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+)")
+_STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+_FLAT_SHARE = 1e-6
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -59,6 +65,35 @@ def readable_mesh(path: Path) -> Path:
         with atomic_file(converted) as scratch:
             mesh.export(scratch, "obj", include_normals=False, include_texture=False)
     return converted
+
+
+def drawable_mesh(path: Path) -> Path:
+    """As `readable_mesh`, with an OBJ's objects joined, since MuJoCo draws only the first."""
+    if path.suffix.lower() != ".obj":
+        return readable_mesh(path)
+    content = path.read_bytes()
+    if not _OBJ_PART.search(content, max(content.find(b"\nf"), 0)):  # None after the first face.
+        return path
+    if not (joined := cache_folder() / "meshes" / f"{sha256_of(path)}-joined.obj").is_file():
+        with atomic_file(joined) as scratch:
+            scratch.write_bytes(_OBJ_PART.sub(b"", content))
+    return joined
+
+
+def is_flat(path: Path) -> bool:
+    """Whether a mesh lies in one plane, so that it has no hull to collide with."""
+    path = readable_mesh(path)
+    if path.suffix.lower() == ".stl":
+        points = np.frombuffer(path.read_bytes(), _STL_FACE, offset=84)["corners"].reshape(-1, 3)
+    else:
+        try:
+            points = np.array(_OBJ_VERTEX.findall(path.read_bytes()), float)
+        except ValueError:
+            return False  # MuJoCo says what is wrong with it.
+    if len(points) < 3 or not np.isfinite(points).all():
+        return False
+    least, _, most = np.linalg.eigvalsh(np.cov(points.T))
+    return bool(least <= _FLAT_SHARE**2 * most)
 
 
 def _is_small_binary_stl(path: Path) -> bool:

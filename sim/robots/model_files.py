@@ -3,6 +3,7 @@
 import html
 import logging
 import math
+import os
 import re
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,10 +14,9 @@ from typing import Any, Literal
 import mujoco
 import numpy as np
 
-from ...files.documents import require_size
-from ...files.errors import InputError, error_context
+from ...files.errors import InputError
+from .xml_text import read_xml, without_dropped_attributes
 
-MAX_MODEL_BYTES = 50_000_000
 MODEL_SUFFIXES = (".xml", ".mjcf", ".urdf")
 
 # Without a handler, MuJoCo writes its warnings to MUJOCO_LOG.TXT in the working directory.
@@ -25,6 +25,14 @@ mujoco.set_mju_user_warning(logging.getLogger("surefoot.mujoco").info)
 _NAMING_ATTRIBUTE = re.compile(
     r"\w*(name|class)|(body|joint|geom|site|link|mesh|material|model)\d?"
 )
+_INCLUDE = re.compile(r"""(<(?:include|model)\b[^<>]*?\bfile\s*=\s*)(["'])(.*?)\2""")
+_MATERIAL = re.compile(r"(?s)<material\b[^<>]*?(?:/>|>.*?</material>)")
+_SIZES_OF_SHAPE = {
+    mujoco.mjtGeom.mjGEOM_SPHERE: 1,
+    mujoco.mjtGeom.mjGEOM_CAPSULE: 2,
+    mujoco.mjtGeom.mjGEOM_CYLINDER: 2,
+    mujoco.mjtGeom.mjGEOM_BOX: 3,
+}
 _OTHER_FORMATS = {
     **dict.fromkeys([".usd", ".usda", ".usdc", ".usdz"], "a USD file"),
     **dict.fromkeys([".sdf", ".world"], "an SDFormat file"),
@@ -59,9 +67,7 @@ class _TagReader(HTMLParser):
 
 def _text_of(path: Path) -> str:
     """The file's text without its comments."""
-    with error_context(path):
-        require_size(path, MAX_MODEL_BYTES)
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    text = read_xml(path)
     # The lines stay, so that MuJoCo's errors give the right line numbers.
     return re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda found: "\n" * found[0].count("\n"), text)
 
@@ -96,8 +102,7 @@ def model_format(path: Path) -> Literal["mjcf", "urdf"]:
         case "mujocoinclude":
             raise InputError(f"{path} is only a part of an MJCF; give the file that includes it")
     raise InputError(
-        f"{path} is neither an MJCF nor a URDF, which are UTF-8 text that begins with <mujoco> "
-        "or <robot>"
+        f"{path} is neither an MJCF nor a URDF, which are XML that begins with <mujoco> or <robot>"
     )
 
 
@@ -125,26 +130,50 @@ def included_files(mjcf: Path, tag_names: tuple[str, ...] = ("include",)) -> lis
     for xml in files:  # Grows as includes are found.
         for tag in tags_of(xml):
             if tag.name in tag_names and (name := tag.attributes.get("file")):
-                options = [folder / name for folder in (mjcf.parent, xml.parent)]
-                found = [path for path in options if path.is_file()][:1]
-                files += [path for path in found if not any(map(path.samefile, files))]
+                found = _find_include(name, mjcf, xml)
+                if found and not any(map(found.samefile, files)):
+                    files.append(found)
     return files
 
 
+def _find_include(name: str, mjcf: Path, xml: Path) -> Path | None:
+    options = [folder / name for folder in (mjcf.parent, xml.parent)]
+    return next(filter(Path.is_file, options), None)
+
+
 def parse_mjcf(path: Path) -> Any:
-    """The `MjSpec` of a file, exactly as MuJoCo reads it."""
+    """The `MjSpec` of a file as MuJoCo reads it, whatever its encoding and its version of MJCF."""
     if not path.is_file():
         raise InputError(f"mjcf: there is no file {path}")
+    path = path.absolute()
+    xmls = included_files(path, ("include", "model"))
+    texts = {xml: without_dropped_attributes(read_xml(xml)) for xml in xmls}
+    is_unchanged = all(text.encode() == xml.read_bytes() for xml, text in texts.items())
     try:
-        if path.suffix in (".xml", ".urdf"):
+        if is_unchanged and path.suffix in (".xml", ".urdf"):
             return mujoco.MjSpec.from_file(str(path))
-        # MuJoCo opens a model by no other suffix, but it includes a file of any name.
-        name = html.escape(str(path.absolute()))
-        spec = mujoco.MjSpec.from_string(f'<mujoco><include file="{name}"/></mujoco>')
-        spec.modelfiledir = f"{path.absolute().parent}/"
-        return spec
+        with mujoco.MjVfs() as files:
+            for xml, text in texts.items():
+                files[_name_in_memory(xml)] = _including_from_memory(text, path, xml).encode()
+            return mujoco.MjSpec.from_file(_name_in_memory(path), vfs=files)
     except ValueError as error:
         raise InputError(_why_unreadable(path, error)) from None
+
+
+def _name_in_memory(xml: Path) -> str:
+    """MuJoCo opens a model by no other suffix."""
+    return f"{os.path.normpath(xml)}.xml"
+
+
+def _including_from_memory(text: str, mjcf: Path, xml: Path) -> str:
+    """Names each include in full, or MuJoCo would take one for another of the same name."""
+
+    def in_full(found: re.Match[str]) -> str:
+        if included := _find_include(html.unescape(found[3]), mjcf, xml):
+            return f'{found[1]}"{html.escape(_name_in_memory(included))}"'
+        return found[0]
+
+    return _INCLUDE.sub(in_full, text)
 
 
 def parse_urdf(path: Path) -> Any:
@@ -159,6 +188,7 @@ def parse_urdf(path: Path) -> Any:
         return f'{found[1]}"{name}"'
 
     text = re.sub(r"""(<mesh\b[^<>]*?filename\s*=\s*)(["'])(.*?)\2""", numbered, _text_of(path))
+    text = re.sub(r"(?s)<visual\b[^<>]*(?<!/)>.*?</visual>", _with_one_material, text)
     # Shapes often share a name, and MuJoCo would print a line for each.
     text = re.sub(r"""(<(?:visual|collision))\s+name\s*=\s*(["']).*?\2""", r"\1", text)
     text = re.sub(r"<compiler\b[^<>]*>(\s*</compiler>)?|<mujoco\s*/>", "", text)
@@ -172,6 +202,25 @@ def parse_urdf(path: Path) -> Any:
     for mesh in spec.meshes:
         mesh.file = originals.get(mesh.file, mesh.file)
     return spec
+
+
+def _with_one_material(visual: re.Match[str]) -> str:
+    """Exporters write one for each part of a mesh. MuJoCo allows one, and RViz takes the first."""
+    text = visual[0]
+    for extra in reversed(list(_MATERIAL.finditer(text))[1:]):
+        text = text[: extra.start()] + "\n" * extra[0].count("\n") + text[extra.end() :]
+    return text
+
+
+def empty_shapes(spec: Any) -> list[Any]:
+    """The geoms of a URDF that have a size of 0, which exporters write for a link without one."""
+    return [geom for geom in spec.geoms if not geom.size[: _SIZES_OF_SHAPE.get(geom.type, 0)].all()]
+
+
+def remove_empty_shapes(spec: Any) -> None:
+    """Deletes the `empty_shapes`, which MuJoCo would refuse."""
+    for geom in empty_shapes(spec):
+        spec.delete(geom)
 
 
 def urdf_speed_limits(path: Path) -> dict[str, float]:

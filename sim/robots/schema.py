@@ -158,7 +158,7 @@ class RobotFile(Schema):
     mesh_files: dict[str, InnerPath] = {}
     """By mesh name, the file that was found for it among the user's files."""
     missing_meshes: list[str] = []
-    """Meshes whose files were not found. Their geoms are left out."""
+    """Meshes whose files were not found, or that are flat. Their geoms are left out."""
 
     @property
     def model_file(self) -> str:
@@ -200,6 +200,8 @@ class RobotSource(Schema):
     inferred: dict[str, Origin] = {}
     """The keys of `file` that the user did not state. No run depends on it."""
     warnings: list[str] = []
+    missing_solid_meshes: list[str] = []
+    """The files of the missing meshes by which it collides or has its mass."""
 
     @property
     def family(self) -> str:

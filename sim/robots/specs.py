@@ -12,8 +12,8 @@ from .arms import assemble, body_named
 from .ball_joints import split_ball_joints
 from .floor_contact import PAIRED_BIT, FloorContact
 from .joints import foot_indices, match_names
-from .meshes import keep_geoms, readable_mesh
-from .model_files import parse_mjcf, parse_urdf
+from .meshes import drawable_mesh, keep_geoms, readable_mesh
+from .model_files import parse_mjcf, parse_urdf, remove_empty_shapes
 from .schema import RobotFile
 from .transmissions import move_rotors_to_joints
 
@@ -104,7 +104,7 @@ def visual_spec(file: RobotFile, path_of: PathOf) -> Any:
     for mesh in spec.meshes:
         if mesh.name in file.mesh_files:
             try:
-                mesh.file = str(readable_mesh(Path(mesh.file)))
+                mesh.file = str(drawable_mesh(Path(mesh.file)))
             except (InputError, FileNotFoundError):  # A built-in robot's meshes are optional.
                 missing.add(mesh.name)
             mesh.inertia = _NEEDS_NO_VOLUME
@@ -157,6 +157,7 @@ def _robot_spec(file: RobotFile, path_of: PathOf) -> Any:
             mesh.file = str(path_of(found).absolute())
     if file.urdf:
         repair_inertias(spec)
+        remove_empty_shapes(spec)
     if arm := file.arm:
         assemble(spec, arm, _gripper(path_of(arm.gripper_mjcf)) if arm.gripper_mjcf else None)
     contact = _floor_contact(spec, file)

@@ -1,6 +1,7 @@
 """Gathering the files of a user's model, and making copies of them that name no folder."""
 
 import html
+import math
 import os
 import posixpath
 import re
@@ -12,14 +13,26 @@ from ...files.errors import InputError, error_context
 from ...files.phrases import some_of
 from ...files.user_files import UserFiles
 from .arms import Arm
-from .meshes import find_mesh
-from .model_files import included_files, model_format, refuse_non_finite, tags_of
-from .schema import MeshEdit
+from .meshes import find_mesh, is_flat
+from .model_files import empty_shapes, included_files, model_format, refuse_non_finite, tags_of
+from .schema import MeshEdit, RobotSource
 from .specs import collides, parse_model
+from .xml_text import read_xml
 
 _OUTER_PATH = re.compile(r"""(?:[\s"'=(>]|file://|^)(?:[/\\]+\w|[A-Za-z]:[/\\])|\.\.[/\\]""")
 _MARKUP = re.compile(r"(?s)<!--.*?-->|<(\w+)\b[^<>]*>|(?<=>)[^<>]+")
 _PATH_ATTRIBUTE = re.compile(r"""\s+(file\w*|\w+dir|strippath)\s*=\s*(["'])(.*?)\2""")
+
+
+def require_meshes(source: RobotSource) -> None:
+    """Refuses to score a robot that lacks meshes by which it collides or has its mass."""
+    if names := source.missing_solid_meshes:
+        raise InputError(
+            f"{source.file.name} cannot be scored, since meshes that give it its contacts or its "
+            f"mass were not found ({some_of(names)}); put them where "
+            f"{PureWindowsPath(source.file.model_file).name} names them (in a clone, try "
+            "`git lfs pull`), or take those shapes out of the model"
+        )
 
 
 class UserModel:
@@ -35,7 +48,9 @@ class UserModel:
             arm = validate(Arm, stated["arm"]) if "arm" in stated else None
         with error_context("mesh_edits"):
             edits = validate(dict[str, MeshEdit], stated.get("mesh_edits", {}))
-        models = [_ModelFile(folder / str(stated[key]), edits, is_arm=bool(arm))]
+        models = [
+            _ModelFile(folder / str(stated[key]), edits, is_arm=bool(arm), root=stated.get("root"))
+        ]
         if arm and arm.gripper_mjcf:
             models.append(_ModelFile(folder / arm.gripper_mjcf, {}, is_arm=True))
 
@@ -43,6 +58,7 @@ class UserModel:
         files = UserFiles.of([path for model in models for path in model.paths])
         copies = {name: text for model in models for name, text in model.copies(files).items()}
         self.files = files.with_copies(copies)
+        self.missing_solid_meshes = main.missing_solid_files
         self.warnings = [warning for model in models for warning in model.warnings()]
 
         found = {mesh: files.name_of(path) for mesh, path in main.meshes.items()}
@@ -53,17 +69,35 @@ class UserModel:
         if arm:  # MuJoCo finds its other meshes.
             stated = stated | {"mesh_files": replaced}
         else:
-            stated = stated | {"mesh_files": found, "missing_meshes": list(main.missing)}
+            stated = stated | {"mesh_files": found, "missing_meshes": [*main.missing, *main.flat]}
         if arm and arm.gripper_mjcf:
             names["arm"] = {"gripper_mjcf": files.name_of(models[1].path)}
         self.keys = with_overrides(stated, names)
         """The stated keys, with each file under its name in `files`."""
 
 
+def _solid_meshes(spec: Any, root: object, *, is_urdf: bool) -> set[str]:
+    """The meshes by which the robot collides or has its mass. Those of its scene do not count."""
+    tops = [body for body in spec.worldbody.bodies if body.name == root] or spec.worldbody.bodies
+    if not tops:
+        return set()
+    paired = {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
+
+    def matters(geom: Any) -> bool:
+        has_mass = geom.density > 0 if math.isnan(geom.mass) else geom.mass > 0
+        weighs = has_mass and not (is_urdf or geom.parent.explicitinertial)
+        return collides(geom) or weighs or geom.name in paired
+
+    robot = max(tops, key=lambda body: len(body.find_all("joint")))
+    return {geom.meshname for geom in robot.find_all("geom") if matters(geom)}
+
+
 class _ModelFile:
     """One MJCF or URDF, with its includes, meshes and textures."""
 
-    def __init__(self, path: Path, edits: dict[str, MeshEdit], *, is_arm: bool) -> None:
+    def __init__(
+        self, path: Path, edits: dict[str, MeshEdit], *, is_arm: bool, root: object = None
+    ) -> None:
         if not os.path.isfile(path):  # noqa: PTH113  Path.is_file raises for a name that is too long.
             raise InputError(f"there is no file {path}")
         self.path, self.format = path, model_format(path)
@@ -74,7 +108,8 @@ class _ModelFile:
         compiler = next((tag.attributes for tag in tags_of(path) if tag.name == "compiler"), {})
         meshdir = spec.meshdir or compiler.get("meshdir", "")
         self._folders = {"mesh": meshdir, "texture": spec.texturedir}
-        self._solid = {geom.meshname for geom in spec.geoms if collides(geom)}
+        self._solid = _solid_meshes(spec, root, is_urdf=self.format == "urdf")
+        self._solid |= {mesh for mesh, edit in edits.items() if edit.collides}
         self.meshes: dict[str, Path] = {}
         self.missing: dict[str, str] = {}
         self.replaced: set[str] = set()
@@ -89,26 +124,44 @@ class _ModelFile:
                 self.missing[mesh.name] = PureWindowsPath(other or mesh.file).name
             if other:
                 self.replaced.add(mesh.name)
+        self.flat: list[str] = []
+        self._left_out: list[str] = []
+        if self.format == "urdf":
+            self._find_empty_shapes(spec)
         textures = [path.parent / spec.texturedir / item.file for item in spec.textures]
         self.paths = [*self._xmls, *self.meshes.values(), *filter(Path.is_file, textures)]
 
+    def _find_empty_shapes(self, spec: Any) -> None:
+        for geom in empty_shapes(spec):
+            self._left_out.append(f"one of size 0 in {geom.parent.name}")
+        for mesh, path in self.meshes.items():
+            if mesh in self._solid and is_flat(path):
+                self.flat.append(mesh)
+                self._left_out.append(f"the flat mesh {path.name}")
+
+    @property
+    def missing_solid_files(self) -> list[str]:
+        """The names of the missing meshes without which the robot moves differently."""
+        return sorted({file for mesh, file in self.missing.items() if mesh in self._solid})
+
     def warnings(self) -> list[str]:
-        """Says which meshes are missing, and what follows from that."""
-        solid = {file for mesh, file in self.missing.items() if mesh in self._solid}
+        """Says which shapes are missing or left out, and what follows from that."""
         visual = {file for mesh, file in self.missing.items() if mesh not in self._solid}
+        solid = self.missing_solid_files
         texts = {
             "visual meshes were not found ({}), so collision shapes are drawn instead": visual,
-            "collision meshes were not found ({}), so those parts touch nothing": solid,
+            "collision meshes were not found ({}), so it can be looked at but not scored": solid,
+            "shapes that have no volume are left out: {}": set(self._left_out),
         }
         return [text.format(some_of(sorted(names))) for text, names in texts.items() if names]
 
     def copies(self, files: UserFiles) -> dict[str, bytes]:
         """Returns the XML files as a store keeps them, if that is not as they are."""
-        texts = {xml: xml.read_bytes().decode(errors="surrogateescape") for xml in self._xmls}
+        texts = {xml: read_xml(xml) for xml in self._xmls}
         if not (files.elsewhere or any(map(_OUTER_PATH.search, texts.values()))):
             return {}
         return {
-            files.name_of(xml): self._relocated(text, xml, files).encode(errors="surrogateescape")
+            files.name_of(xml): self._relocated(text, xml, files).encode()
             for xml, text in texts.items()
         }
 

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from ...diagnosis.routine import Subject
 from ...rendering.headless import OnProgress
-from ...sim.robots import RobotSource
+from ...sim.robots import RobotSource, require_meshes
 from .. import theme
 from ..findings import Findings, open_finding
 from ..theme import em
@@ -45,6 +45,7 @@ class FindingsPanel:
         """Starts a job that finds something out about the selected run's policy."""
         source, robot = work.session.source_of(work.session.selected), work.policy_list.robot
         work.policy_list.load(source.as_data(), robot, None)  # It refuses a recording's code.
+        require_meshes(robot.source)
         title = f"{name} of {source.label}"
 
         def show(found: Findings) -> None:
