@@ -1,6 +1,7 @@
 """Our measures against those of independent loops in plain MuJoCo."""
 
 import math
+from pathlib import Path
 
 import pytest
 from conftest import recorder_for
@@ -35,6 +36,8 @@ def walk(policy, robot, step_s, delay_s=0):
     ],
 )
 def test_torque_speed_and_power(mirror, policy, robot, step_s, expected):
+    if robot == "go2":  # The figures are of Menagerie's own feet.
+        Path(robot := "robot.yaml").write_text("extends: go2\ncondim: null")
     found = measure(walk(policy, robot, step_s), (3, 8))
     keys = "peak_torque_nm", "peak_joint_speed_rad_s", "power_w"
     assert [found[key] for key in keys] == pytest.approx(expected, rel=0.1)
