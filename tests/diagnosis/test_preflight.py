@@ -102,16 +102,21 @@ def test_cards_say_what_is_wrong_and_agree_with_limits(cli, mirror, monkeypatch)
 
 
 @pytest.mark.slow
-def test_a_policy_is_gentle_unless_it_nears_the_speed_of_its_geared_calves(mirror):
-    trials = running.trials_of(Subject(from_catalogue("go2_rl_lab"), find_robot("go2")))
-    trials.add(run_routine(trials.subject))
-    speed = judge(trials).finding("speed")
-    assert speed.level == "warn" and "calf" in speed.sentence
-    motor = "{no_load_speed_rad_s: 30, full_torque_speed_rad_s: 13.5, driving_torque_nm: 20.2}"
-    Path("robot.yaml").write_text(f"extends: go2\nmotors: {{'*': {motor}}}")
-    card = judge(quick_trials("go2_rl_lab", "robot.yaml", "delay_ms"))
+def test_a_gentle_policy_passes(mirror):
+    card = judge(quick_trials("go2_rl_lab", "go2", "delay_ms"))
     assert card.level == "pass" and "is gentle on its motors" in card.summary
     assert card.margins["delay_ms"] > 25
+
+
+@pytest.mark.slow
+def test_a_calfs_speed_is_judged_against_its_geared_motor(mirror):
+    Path("robot.yaml").write_text("extends: go2\ncondim: null")  # Menagerie's own feet.
+    trials = running.trials_of(Subject(from_catalogue("go2_rl_lab"), find_robot("robot.yaml")))
+    trials.add(run_routine(trials.subject))
+    for seed in running.IMPERFECT_SEEDS:
+        trials.add(run_routine(trials.subject, running.IMPERFECT, seed))
+    speed = judge(trials).finding("speed")
+    assert speed.level == "warn" and "calf reaches 13.5 rad/s, which is 86%" in speed.sentence
 
 
 @pytest.mark.slow
