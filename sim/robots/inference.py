@@ -277,7 +277,8 @@ class Inference:
 
     def _limits(self) -> None:
         torques = transmissions.torque_limits(self._model)
-        how, has_none = _span(torques, "N·m"), not np.isfinite(torques).any()
+        of_motors = torques[~transmissions.passive_joints(self._model)]
+        how, has_none = _span(of_motors, "N·m"), not np.isfinite(of_motors).any()
         self._torque_limit = self._per_joint("torque_limit", torques, how, is_guess=has_none)
         if self._provisional.urdf:
             speeds = urdf_speed_limits(self._path)
@@ -298,7 +299,8 @@ class Inference:
             how = f"that of the built-in {self._relative.name}, since a URDF has none"
         else:
             how = f"{usual} kg·m², a usual value, since a URDF has none"
-        return self._per_joint("armature", np.nan_to_num(values, nan=usual), how)
+        has_rotor = ~transmissions.passive_joints(self._model)
+        return self._per_joint("armature", np.nan_to_num(values, nan=usual) * has_rotor, how)
 
     def _holding_gains(self, posed: Posed, armature: np.ndarray) -> None:
         model = self._model

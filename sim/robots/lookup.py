@@ -6,12 +6,16 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import numpy as np
+
 from ...files.documents import read_yaml, validate, without_values
 from ...files.errors import InputError, Notify, UnavailableError, error_context, unknown_name
 from ...files.names import as_argument, shadowing_note
+from ...files.phrases import some_of
 from . import menagerie
 from .built_in import built_in_robot, extending, robot_names, with_family_facts
 from .inference import Inference
+from .joints import per_joint_values
 from .model_files import model_format, model_in
 from .robot import load_robot
 from .schema import RobotFile, RobotSource
@@ -59,12 +63,26 @@ def _from_path(path: Path) -> RobotSource:
         path = path / "robot.yaml" if (path / "robot.yaml").is_file() else model_in(path)
     keys = read_yaml(path) if _is_yaml(path) else {model_format(path): path.name}
     with error_context(path):
+        states_a_limit = keys.get("torque_limit") is not None
         if (parent := keys.pop("extends", None)) is not None:
             keys = extending(parent, keys)
         stated = without_values(keys, None)
         if stated.get("downloads"):
-            return _with_downloaded_model(stated)
-        return _with_users_model(stated, path.parent)
+            source = _with_downloaded_model(stated)
+        else:
+            source = _with_users_model(stated, path.parent)
+        return _warning_of_a_raised_limit(source) if states_a_limit else source
+
+
+def _warning_of_a_raised_limit(source: RobotSource) -> RobotSource:
+    with suppress(UnavailableError):
+        robot = load_robot(source)
+        asked_nm = per_joint_values(source.file.torque_limit, robot.joint_names, robot.torque_limit)
+        if len(joints := np.flatnonzero(asked_nm > 1.001 * robot.torque_limit)):
+            names = some_of([robot.joint_names[joint] for joint in joints])
+            warning = f"torque_limit is above the model's, which still holds, at {names}"
+            return source.model_copy(update={"warnings": [*source.warnings, warning]})
+    return source
 
 
 def _is_yaml(path: Path) -> bool:

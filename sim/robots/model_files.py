@@ -189,6 +189,8 @@ def parse_urdf(path: Path) -> Any:
 
     text = re.sub(r"""(<mesh\b[^<>]*?filename\s*=\s*)(["'])(.*?)\2""", numbered, _text_of(path))
     text = re.sub(r"(?s)<visual\b[^<>]*(?<!/)>.*?</visual>", _with_one_material, text)
+    # Exporters write an effort of -1 for none, and MuJoCo would take that for 1 N·m.
+    text = re.sub(r"""\seffort\s*=\s*(["'])\s*-.*?\1""", "", text)
     # Shapes often share a name, and MuJoCo would print a line for each.
     text = re.sub(r"""(<(?:visual|collision))\s+name\s*=\s*(["']).*?\2""", r"\1", text)
     text = re.sub(r"<compiler\b[^<>]*>(\s*</compiler>)?|<mujoco\s*/>", "", text)

@@ -94,6 +94,20 @@ def test_a_network_cannot_drive_a_joint_that_has_no_motor(case, walking):
     assert speed_m_s(walking("robot.yaml")) > 0.4
 
 
+def test_a_negative_effort_is_no_limit_and_a_follower_has_no_rotor(case):
+    Path("dog.urdf").write_text(case("mimic.urdf").read_text().replace('"23.7"', '"-1"'))
+    robot = load_robot(find_robot("dog.urdf"))
+    assert np.isinf(robot.torque_limit).all()
+    assert robot.armature[:4].tolist() == [0.01, 0.01, 0.01, 0]
+    assert robot.stance[3] == pytest.approx(robot.stance[2])
+
+
+def test_a_limit_above_the_models_is_not_dropped_in_silence(mirror):
+    Path("robot.yaml").write_text("extends: go2\ntorque_limit: 30")
+    (warning,) = find_robot("robot.yaml").warnings
+    assert "still holds, at FL_hip_joint, FL_thigh_joint, FR_hip_joint" in warning
+
+
 def test_show_names_what_is_odd_and_what_was_changed(case, cli):
     text = case("sprung.xml").read_text()
     Path("odd.xml").write_text(text.replace("<default>", '<option gravity="0 0 0"/><default>'))
