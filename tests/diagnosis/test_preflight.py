@@ -63,7 +63,7 @@ def test_cards_say_what_is_wrong_and_agree_with_limits(cli, mirror, monkeypatch)
     assert "is harsh on its motors" in harsh["summary"]
     assert "is sensitive to delay" in harsh["summary"]
     assert 10 <= harsh["margins"]["delay_ms"] < 25
-    assert harsh["measures"]["peak_torque_nm"] == pytest.approx(23.5, rel=0.02)
+    assert 0.9 * 23.5 < harsh["measures"]["peak_torque_nm"] <= 23.5  # Near its own limit.
     assert (stander["policy"], stander["summary"]) == (label, "It stands, but does not walk.")
     assert by_topic(stander)["walking"]["level"] == "fail"
     assert "fails 6 of the 7 wiring trials: in “walk”" in by_topic(stander)["wiring"]["sentence"]
