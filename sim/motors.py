@@ -169,7 +169,7 @@ class MotorSimulation:
         model.dof_damping[self._dofs] = self._damping + implicit_kd
         if self._stable_pd and self._robot.model.opt.disableflags & _EXPLICIT_DAMPING:
             model.opt.disableflags |= _EXPLICIT_DAMPING
-            if implicit_kd.any() or not self._stable_pd.is_calm(kp, kd + self._damping):
+            if implicit_kd.any() or self._stable_pd.needs_implicit_damping(kp, kd, self._damping):
                 model.opt.disableflags &= ~_EXPLICIT_DAMPING
         self._limit_nm = (limit_nm * self._errors.strength)[:, None]
         self._full_range_nm = self._limit_nm * (-1, 1)

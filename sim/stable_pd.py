@@ -16,6 +16,7 @@ import mujoco
 import numpy as np
 
 # Loop gains. At 4 a motion flips on every step without dying down, and at 2 it is gone in one.
+_GROWS_FROM = 4.0
 _RINGS_ALONE_FROM = 3.5
 _RINGS_TOGETHER_FROM = 3.8
 _SETTLES_BELOW = 3.0
@@ -42,10 +43,10 @@ class StablePd:
         safe_kd = 0.5 / (inverse_inertia * self._step_s)
         return np.where(rings, np.maximum(kd - safe_kd, 0), 0)
 
-    def is_calm(self, kp: np.ndarray, kd: np.ndarray) -> bool:
-        """Whether no joint's own loop overshoots from one step to the next."""
-        inverse_inertia = self._model.dof_invweight0[self._dofs]
-        return bool((self._stiffness(kp, kd) * inverse_inertia < _OVERSHOOTS_FROM).all())
+    def needs_implicit_damping(self, kp: np.ndarray, kd: np.ndarray, damping: np.ndarray) -> bool:
+        """Whether a joint could ring if its own damping were integrated explicitly."""
+        gains = self._stiffness(kp, kd + damping) * self._model.dof_invweight0[self._dofs]
+        return bool((gains >= np.where(kp + kd > 0, _OVERSHOOTS_FROM, _GROWS_FROM)).any())
 
     def is_stable_in_any_pose(self, kp: np.ndarray, kd: np.ndarray) -> bool:
         """Whether the rotors' inertia alone is enough for these gains."""
