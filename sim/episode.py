@@ -70,10 +70,13 @@ class Episode:
     def __init__(self, setup: Setup, load_policy: PolicyLoader, store: Path | None = None) -> None:
         self.setup = setup
         self.robot = robot = load_robot(setup.robot, store)
-        self.world = World(robot, setup.physics, setup.floor, setup.conditions, setup.seed)
-        self.sensors = RobotSensors(self.world)
         self._load_policy = lambda source: load_policy(source, robot, store)
-        self._use(self._load_policy(setup.policy))
+        policy = self._load_policy(setup.policy)
+        self.world = World(
+            robot, setup.physics, setup.floor, setup.conditions, setup.seed, policy.info.actuators
+        )
+        self.sensors = RobotSensors(self.world)
+        self._use(policy)
         self.task = setup.task.start(self.world, self.policy.info)
         self.ending: Ending | None = None
         self.driven: tuple[float, float, float] | None = None

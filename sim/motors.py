@@ -171,7 +171,7 @@ class MotorSimulation:
             model.opt.disableflags |= _EXPLICIT_DAMPING
             if implicit_kd.any() or self._stable_pd.needs_implicit_damping(kp, kd, self._damping):
                 model.opt.disableflags &= ~_EXPLICIT_DAMPING
-        self._limit_nm = (limit_nm * self._errors.strength)[:, None]
+        self._limit_nm = (limit_nm * np.minimum(self._errors.strength, 1))[:, None]
         self._full_range_nm = self._limit_nm * (-1, 1)
         self.limits_each_step = self._needs_each_step or self.implicit_kd is not None
         self.limits_torque = self.limits_each_step or self._real

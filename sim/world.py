@@ -14,6 +14,7 @@ from .contacts import Contacts
 from .control import ROBOTS_OWN_ACTUATORS, ActuatorModel, MotorCommand, Snapshot
 from .delay_line import DelayLine
 from .falls import FallRule, trunk_height_m
+from .foot_friction import highest_foot_friction
 from .load_log import LONGEST_INTERVAL_S, LoadLog
 from .model import Physics, build_model, foot_friction, release_model
 from .model_errors import ModelErrors
@@ -33,11 +34,16 @@ _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
 _LAGGING = ("xpos", "xquat", "xmat", "xipos", "cdof", "subtree_com", "sensordata", "qfrc_actuator")
 
 
-def _lowered(floor: Floor, robot: Robot, friction: float | None) -> Floor:
+def _lowered(floor: Floor, robot: Robot, trained: ActuatorModel, friction: float | None) -> Floor:
     """The floor with at most this friction."""
-    if friction and friction <= (floor.friction or foot_friction(robot)):
-        return floor.model_copy(update={"friction": friction})
-    return floor
+    if not friction:
+        return floor
+    own = floor.friction or foot_friction(robot)
+    if trained.collisions and not floor.friction:
+        model = build_model(robot, Physics(), Floor())
+        apply_collisions(model, robot, dict(trained.collisions), Floor())
+        own = highest_foot_friction(model, robot)
+    return floor.model_copy(update={"friction": friction}) if friction <= own else floor
 
 
 class World:
@@ -50,10 +56,11 @@ class World:
         floor: Floor,
         conditions: Conditions = IDEAL,
         seed: int = 0,
+        actuators: ActuatorModel = ROBOTS_OWN_ACTUATORS,
     ) -> None:
         """`seed` draws the noise and the model's errors."""
         self.robot, self.physics, self.seed = robot, physics, seed
-        self.floor = _lowered(floor, robot, conditions.friction)
+        self.floor = _lowered(floor, robot, actuators, conditions.friction)
         self._take(conditions.replace(friction=None))
         self.step = 0
         self._sample_steps = max(1, int(LONGEST_INTERVAL_S / physics.step_s + 1e-9))
@@ -66,7 +73,7 @@ class World:
         """`advance` stops on the very step on which the base sinks below this height."""
         self._delay_line = DelayLine(physics.target_filter)
         self._command = MotorCommand.holding(robot, robot.stance)
-        self._actuators = ROBOTS_OWN_ACTUATORS
+        self._actuators = actuators
         self._callback: tuple[int, Callable[[], None]] | None = None
         self._build()
         self.stand(robot.stance)

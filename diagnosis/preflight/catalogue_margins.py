@@ -13,7 +13,7 @@ from .. import margins, routine
 from .trials import MARGIN_KEYS
 
 FILE = Path(__file__).with_suffix(".csv")
-METHOD = 2
+METHOD = 3
 """Raise this when a change to the trials or the simulation moves the margins."""
 
 

@@ -9,10 +9,12 @@ import pytest
 from surefoot.files.errors import InputError
 from surefoot.policies.lookup import find_policies_and_robot
 from surefoot.policies.policy import load_policy
+from surefoot.sim.collisions import GeomContact
 from surefoot.sim.conditions import Conditions
-from surefoot.sim.control import MotorCommand
+from surefoot.sim.control import ActuatorModel, MotorCommand
 from surefoot.sim.episode import Episode, Setup
 from surefoot.sim.events import Drive
+from surefoot.sim.foot_friction import highest_foot_friction
 from surefoot.sim.model import Physics
 from surefoot.sim.robots import find_robot, load_robot
 from surefoot.sim.terrain import Floor, Stairs
@@ -162,3 +164,10 @@ def test_a_differential_gives_the_torques_that_its_two_motors_can(case):
         mujoco.mj_step(model, data)
     world.advance(100)
     assert saturated and world.qpos == pytest.approx(data.qpos, abs=1e-6)
+
+
+@pytest.mark.parametrize(("asked", "expected"), [(0.8, 0.6), (0.3, 0.3)])
+def test_friction_does_not_raise_that_of_training(g1, asked, expected):
+    trained = ActuatorModel(collisions=(("*", GeomContact(friction=[0.6])),))
+    world = World(g1, Physics(), Floor(), Conditions(friction=asked), actuators=trained)
+    assert highest_foot_friction(world.model, g1) == expected

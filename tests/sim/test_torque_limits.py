@@ -47,6 +47,14 @@ def test_the_lowest_limit_holds(mirror, motors, of_robot, of_policy, peak_nm):
     assert abs(log.samples().torque_nm).max() == pytest.approx(peak_nm)
 
 
+def test_a_randomized_motor_is_never_stronger_than_its_limit(mirror):
+    robot = load_robot(find_robot(go2_with("torque_limit: 8")))
+    world = World(robot, Physics(), Floor(), Conditions(randomize=1))
+    world.send(MotorCommand.holding(robot, robot.stance + 9))
+    world.advance(1)
+    assert 7 < world.torque.min() < world.torque.max() == 8
+
+
 def test_neither_a_robot_file_nor_an_adapter_lifts_the_models_limit(mirror):
     Path("strong.py").write_text(ADAPTER)
     Path("policy.yaml").write_text("robot: go2\nadapter: strong.py:Strong")
