@@ -17,6 +17,8 @@ from surefoot.sim.tasks.script import ScriptPlan
 
 
 def walk(policy, robot, step_s, delay_s=0):
+    if robot == "go2":  # The other loop had Menagerie's own feet.
+        Path(robot := "robot.yaml").write_text("extends: go2\ncondim: null")
     task = ScriptPlan(duration_s=8, commands=[(0, 0.5, 0, 0)])
     physics = Physics(step_s=step_s)
     recorder = recorder_for(
@@ -36,8 +38,6 @@ def walk(policy, robot, step_s, delay_s=0):
     ],
 )
 def test_torque_speed_and_power(mirror, policy, robot, step_s, expected):
-    if robot == "go2":  # The figures are of Menagerie's own feet.
-        Path(robot := "robot.yaml").write_text("extends: go2\ncondim: null")
     found = measure(walk(policy, robot, step_s), (3, 8))
     keys = "peak_torque_nm", "peak_joint_speed_rad_s", "power_w"
     assert [found[key] for key in keys] == pytest.approx(expected, rel=0.1)

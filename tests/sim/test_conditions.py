@@ -126,11 +126,12 @@ def test_randomizing_stays_within_its_ranges_and_follows_the_seed(g1):
     for read, factor in (
         (lambda model: model.body_mass[1:], 1.1),
         (lambda model: model.geom_friction[foot, 0], 2),
-        (lambda model: model.jnt_actfrcrange[1:, 1], 1.1),
         (lambda model: model.actuator_gainprm[:, 0], 1.21),
     ):
         exponents = np.log([read(model) / read(ideal) for model in models]) / np.log(factor)
         assert -1 <= exponents.min() < -0.7 and 0.7 < exponents.max() <= 1
+    limits = np.array([m.jnt_actfrcrange[1:, 1] / ideal.jnt_actfrcrange[1:, 1] for m in models])
+    assert 1 / 1.1 <= limits.min() < 0.93 and limits.max() == 1
     again = World(g1, Physics(), Floor(), Conditions(randomize=1), 19).model
     assert again.body_ipos.tolist() == models[19].body_ipos.tolist() != ideal.body_ipos.tolist()
 
