@@ -1,0 +1,1 @@
+"""Replaying a log in simulation, and fitting the robot to it."""

@@ -1,0 +1,1 @@
+"""Real robots' logs, read into recordings."""
