@@ -33,18 +33,20 @@ class ModelErrors(NamedTuple):
 
     @staticmethod
     def draw(robot: Robot, conditions: Conditions, seed: int) -> "ModelErrors":
-        """Draws the errors of a seed. With nothing switched on, every factor is exactly 1."""
+        """Draws the errors of a seed. With nothing switched on, every factor is exactly 1,
+        apart from a strength that was measured."""
         joints, bodies = len(robot.joint_names), len(robot.body_names)
         sizes = [bodies, 3, 1, joints, joints, joints]
         draws = conditions.randomize * uniform_draws(seed, "model", (sum(sizes),))
         mass, centre, friction, kp, kd, strength = np.split(draws, np.cumsum(sizes[:-1]))
+        measured = robot.measured_drives(conditions.motors)
         return ModelErrors(
             body_mass=MASS_FACTOR**mass,
             centre_of_mass_m=CENTRE_OF_MASS_SHARE * robot.file.trunk_height_m * centre,
             friction=FRICTION_FACTOR ** friction.item(),
             kp=GAIN_FACTOR**kp,
             kd=GAIN_FACTOR**kd,
-            strength=conditions.motor_strength * STRENGTH_FACTOR**strength,
+            strength=conditions.motor_strength * measured.strength * STRENGTH_FACTOR**strength,
         )
 
     def apply_to_bodies(self, model: Any, robot: Robot) -> None:

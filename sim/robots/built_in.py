@@ -20,6 +20,7 @@ import numpy as np
 from ...files.documents import read_yaml, validate, with_overrides
 from ...files.errors import unknown_name
 from .joints import joint_key
+from .measured import JOINT_KEYS
 from .schema import Facts, RobotFile, RobotSource
 
 _FOLDER = Path(__file__).parent / "builtin"
@@ -77,6 +78,9 @@ def extending(parent: Any, keys: dict[str, Any]) -> dict[str, Any]:
     inherited.pop("raise_start_height", None)  # Its default depends on the model and its feet.
     if keys.get("mjcf") or keys.get("urdf"):
         inherited = with_overrides(inherited, dict.fromkeys(["mjcf", "downloads", "condim"]))
+    if real_motors := inherited.get("real_motors"):  # A value that the user changed is kept.
+        changed = [key for key in JOINT_KEYS if keys.get(key) not in (None, inherited.get(key))]
+        inherited["real_motors"] = with_overrides(real_motors, dict.fromkeys(changed))
     unfilled = {key for key in ("name", "title", "licence") if keys.get(key) is None}
     return with_overrides(inherited, {key: keys[key] for key in keys if key not in unfilled})
 

@@ -6,7 +6,7 @@ is joint damping.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, model_validator
 from ...files.documents import Schema
 from ...files.errors import error_context
 from .joints import match_names, matches
+from .measured import MeasuredDrives, laid_over
 
 
 class Motor(Schema):
@@ -48,6 +49,18 @@ class Motors:
     viscous_friction_nm_s: np.ndarray
     description: str
     """Which motor model this is, as a phrase for a result."""
+
+    def with_measured(self, measured: MeasuredDrives) -> "Motors":
+        """Returns these motors with the friction that was measured, in place of their maker's."""
+        joints = np.c_[measured.armature, measured.damping, measured.friction_loss]
+        if np.isnan(joints).all():
+            return self
+        return replace(
+            self,
+            dry_friction_nm=laid_over(measured.friction_loss, self.dry_friction_nm),
+            viscous_friction_nm_s=laid_over(measured.damping, self.viscous_friction_nm_s),
+            description=f"{self.description}, with drives fitted to real robots' logs",
+        )
 
 
 def _row(motor: Motor) -> list[float]:

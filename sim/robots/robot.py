@@ -15,6 +15,7 @@ from .changes import changes_to, oddities_of
 from .floor_contact import FloorContact
 from .joints import foot_indices, joint_key, match_names, matches, per_joint_values, values_that_fit
 from .linkages import closed_pose
+from .measured import MeasuredDrives
 from .model_files import compile_robot
 from .model_joints import joint_names_of, joint_ranges
 from .motors import Motors, motors_of
@@ -69,6 +70,11 @@ class Robot:
                 "speed_limit", values_that_fit(speeds, self.joint_names, np.inf)
             )
             """In rad/s, and inf where it is not known."""
+            with error_context("measured"):
+                self._measured = MeasuredDrives.of(self.joint_names, file.measured)
+            with error_context("real_motors"):
+                layers = file.real_motors, file.measured
+                self._measured_real = MeasuredDrives.of(self.joint_names, *layers)
             self.motors: Motors = motors_of(
                 self.joint_names,
                 self.torque_limit,
@@ -77,7 +83,7 @@ class Robot:
                 file.motors,
                 facts.maker if facts else "",
                 facts.motors if facts else {},
-            )
+            ).with_measured(self._measured_real)
             with error_context("landmarks"):
                 self.feet = foot_indices(file.landmarks.feet, self.body_names)
                 self.landmarks = self._landmark_bodies()
@@ -159,6 +165,10 @@ class Robot:
     def oddities(self) -> list[str]:
         """What its model states that no real robot has, such as no gravity or a sprung base."""
         return oddities_of(self.model)
+
+    def measured_drives(self, motors: str) -> MeasuredDrives:
+        """Returns the measured values that hold with `ideal` or with `real` motors."""
+        return self._measured_real if motors == "real" else self._measured
 
     def closed(self, pose: np.ndarray) -> np.ndarray:
         """Returns a pose with the passive joints where their linkages put them."""

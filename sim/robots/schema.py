@@ -13,6 +13,7 @@ from ...files.paths import InnerPath
 from ...files.user_files import UserFiles
 from .arms import Arm
 from .joints import MAX_FEET, PerJoint, in_canonical_order
+from .measured import Measured
 from .motors import Motor
 
 # The order of a user's files stands for `mesh_files`. Only importers read `motor_order`.
@@ -124,6 +125,10 @@ class RobotFile(Schema):
     speed_limit: PerJoint | None = None
     motors: dict[str, Motor] = {}
     """By joint name pattern. Later patterns win."""
+    real_motors: Measured | None = None
+    """What real robots of this make were found to have. It holds under `--motors real`."""
+    measured: Measured | None = None
+    """What was found on this very robot. It always holds, whatever a policy was trained with."""
     landmarks: Landmarks = Landmarks()
     motor_order: list[str | None] | None = None
     """The joints as the maker's SDK numbers them, with null for a number that is not used."""
@@ -228,6 +233,10 @@ class RobotSource(Schema):
             del head["position_m"]  # Its body counts, since a head on the ground is a fall.
         for key in (*_BY_PATTERN, "speed_limit", "motors"):
             file[key] = in_canonical_order(file[key])
+        for key in ("real_motors", "measured"):
+            del file[key]
+            if measured := getattr(self.file, key):
+                file[key] = measured.for_digest()
         if facts := file["facts"]:
             patterns = [in_canonical_order(facts[key]) for key in ("speed_limit", "motors")]
             file["facts"] = [facts["leg_end"]["joint"], *patterns]

@@ -20,6 +20,12 @@ kp: 25
 kd: 0.5
 armature: 0.01
 damping: 0 # Menagerie's 2 is four times a usual policy's kd, and slows some policies by half.
+real_motors: # The medians of fits to three groups' logs of Go2s in the air. See docs/logs.md.
+  armature: {"*": 0.004, "*_calf_joint": 0.022}
+  damping: {"*": 0.15, "*_thigh_joint": 0.03}
+  friction_loss: {"*": 0.15, "*_calf_joint": 0.55}
+  delay_ms: 6
+  noise: {joint_pos_rad: 0.00003, joint_vel_rad_s: 0.039, gyro_rad_s: 0.006, tilt_rad: 0.00003}
 # Menagerie's feet resist twisting, which hinders turning, and its shins have no friction.
 condim: {"*_calf": 3}
 punch_reach_m: # Measured once on the meshes.
