@@ -1,6 +1,5 @@
 """From the arguments on a command line to policies, and to the robot that they run on."""
 
-import glob
 import os
 import re
 from collections.abc import Sequence
@@ -20,6 +19,7 @@ from .importers.export import ImportOptions
 from .pairing import can_drive, default_robot, is_meant_for, shared_robot, with_defaults_of
 from .reader import PolicyReader
 from .source import PolicySource
+from .sweeps import SweptFile, matches_of, swept_files
 
 FoundT = TypeVar("FoundT")
 
@@ -33,6 +33,18 @@ class Checkpoint:
     """The training step, where the file's name ends in a number."""
     policy: PolicySource | None
     problem: str = ""
+
+    @property
+    def run(self) -> str | None:
+        """The name of its training run: the first part of a label such as `run/model_100`."""
+        return self.label.rpartition("/")[0] or None
+
+    @property
+    def network(self) -> Path | None:
+        """Where its main network lay when it was read, if that is a file of the user's."""
+        if not (self.policy and self.policy.user_files and self.policy.file.network):
+            return None
+        return self.policy.user_files.original_of(self.policy.file.network)
 
 
 class PolicyFinder:
@@ -98,7 +110,7 @@ class PolicyFinder:
             return self._reader.read(path)
         if adapter_file(argument) or argument in installed_adapters():
             return [self._from_adapter(argument)]
-        if matches := _matches(argument):
+        if matches := matches_of(argument):
             return [source for match in matches for source in self._reader.read(match)]
         suffixes = run_folders.NETWORK_SUFFIXES + run_folders.CONFIG_SUFFIXES
         looks_like_a_path = path.suffix.lower() in suffixes or (
@@ -112,29 +124,38 @@ class PolicyFinder:
         raise unknown_name("policy", argument, catalogue.names(*roles))
 
     def find_checkpoints(self, arguments: Sequence[Argument]) -> list[Checkpoint]:
-        """Lists every candidate of a sweep, in which a run folder stands for all its checkpoints.
+        """Lists every candidate of a sweep, in which a folder stands for every network below it.
 
         An unusable file is listed with its problem. An argument that names nothing is refused.
         """
         found: dict[str, PolicySource] = {}
-        checkpoints = []
-        for argument in map(as_argument, arguments):
-            for path in _sweep_of(argument) or [None]:
+        checkpoints: list[Checkpoint] = []
+        unusable: dict[Path, Checkpoint] = {}
+        for argument, files in swept_files(list(map(as_argument, arguments))).items():
+            for file in files or [None]:
                 try:
-                    sources = self._reader.read(path) if path else self.find(argument)
+                    sources = self._read_swept(file) if file else self.find(argument)
                 except InputError as error:
-                    if path is None:
+                    if file is None:
                         raise
-                    step = run_folders.training_step(path.name)
-                    label = run_folders.name_for(path)
-                    checkpoints.append(Checkpoint(label, step, None, str(error)))
+                    step = run_folders.training_step(file.path.name)
+                    label = file.label or run_folders.name_for(file.path)
+                    unreadable = Checkpoint(label, step, None, str(error))
+                    if unusable.setdefault(file.path.resolve(), unreadable) is unreadable:
+                        checkpoints.append(unreadable)
                     continue
                 for source in sources:
-                    if added := _add(found, source, is_labelled=not path and "=" in argument):
-                        name = source.file.network if source.user_files else None
-                        step = run_folders.training_step(name or "")
-                        checkpoints.append(Checkpoint(added.label, step, added))
-        return checkpoints
+                    if added := _add(found, source, is_labelled=not file and "=" in argument):
+                        checkpoints.append(_checkpoint_of(added))
+        helpers = {path for source in found.values() for path in _helper_files(source)}
+        parts = {each.label for path, each in unusable.items() if path in helpers}
+        parts |= {c.label for c in checkpoints if c.network and c.network.resolve() in helpers}
+        return [each for each in checkpoints if each.label not in parts]
+
+    def _read_swept(self, file: SweptFile) -> list[PolicySource]:
+        if not file.label:
+            return self._reader.read(file.path)
+        return [self._reader.from_network(file.path, file.config).relabelled(file.label)]
 
     def stated_robot(self, policy: PolicySource) -> RobotSource | None:
         """Returns the robot that was given, or else the one that a policy's files brought."""
@@ -235,22 +256,18 @@ def _depends_on_the_robot(argument: str) -> bool:
     return name == "all" or len(catalogue.meanings_of(name)) > 1
 
 
-def _matches(pattern: str) -> list[Path]:
-    """Expands a pattern, which Windows shells and quotes leave to the program."""
-    matches = glob.glob(os.path.expanduser(pattern))  # noqa: PTH111, PTH207
-    return [Path(match) for match in sorted(matches, key=run_folders.natural_order)]
+def _checkpoint_of(source: PolicySource) -> Checkpoint:
+    name = source.file.network if source.user_files else None
+    return Checkpoint(source.label, run_folders.training_step(name or ""), source)
 
 
-def _sweep_of(argument: str) -> list[Path]:
-    """Lists the files that an argument stands for in a sweep, or none if it is no path."""
-    if catalogue.is_meant_by(argument):
-        return []
-    path = Path(argument).expanduser()
-    files = []
-    for match in [path] if os.path.lexists(path) else _matches(argument):
-        networks = run_folders.all_networks_in(match) if match.is_dir() else []
-        files += networks if len(networks) > 1 else [match]
-    return files
+def _helper_files(source: PolicySource) -> set[Path]:
+    """The files that a policy uses besides its main network."""
+    if not (files := source.user_files):
+        return set()
+    return {
+        files.original_of(name).resolve() for name in files.hashes.keys() - {source.file.network}
+    }
 
 
 def _add(

@@ -1,6 +1,8 @@
 """Where the networks and configs lie in the folders that training and deployment stacks write."""
 
 import contextlib
+import glob
+import os
 import re
 import zipfile
 from collections.abc import Iterator
@@ -14,11 +16,14 @@ from ..files.documents import read_yaml
 from ..files.errors import InputError, printable
 from .importers.conversion import importer_for_config, named_network
 from .importers.export import PARAMS_FOLDERS
-from .networks import is_checkpoint, open_session, shape_of
+from .networks import Network, is_checkpoint, open_session, shape_of
+from .networks.loading import open_axis
 from .schema import PolicyFile
 
 NETWORK_SUFFIXES = (".onnx", ".pt", ".jit", ".pth", ".ckpt")
 CONFIG_SUFFIXES = (".yaml", ".yml")
+PARTS_OF_A_RUN = ("exported", "exported/policies", "checkpoints", "nn", *PARAMS_FOLDERS)
+"""The folders in a run's own that may hold its networks."""
 
 _USUAL_CONFIGS = [
     f"{folder}/{name}.yaml" for name in ("deploy", "env") for folder in (*PARAMS_FOLDERS, ".")
@@ -144,12 +149,24 @@ def _exports_in(folder: Path) -> list[Path]:
     return []
 
 
-def all_networks_in(folder: Path) -> list[Path]:
-    """Lists a network for every training step that a folder has kept, oldest first."""
-    networks = max(_checkpoints_in(folder), _exports_in(folder), key=len)
-    if (folder / "policy.yaml").is_file():  # The others may be its standing or helper networks.
-        return [path for path in networks if training_step(path.name) is not None]
-    return networks
+def all_networks_in(folder: Path, stem: str | None = None) -> list[Path]:
+    """Lists every network that a run has kept, or those with one stem, in the order of names."""
+    pattern = "[!.]*" if stem is None else f"{glob.escape(stem)}.*"
+    found = [
+        path
+        for place in (".", *PARTS_OF_A_RUN)
+        for path in (folder / place).glob(pattern)
+        if path.suffix.lower() in NETWORK_SUFFIXES and stem in (None, path.stem)
+    ]
+    return sorted(found, key=lambda path: natural_order(path.name))
+
+
+def run_around(folder: Path) -> Path:
+    """Returns the absolute path of a folder, or of the run if it is a part such as `exported`."""
+    folder = Path(os.path.abspath(folder))  # noqa: PTH100 (A link keeps its name.)
+    parts = (Path(part).parts for part in PARTS_OF_A_RUN)
+    depth = next((len(part) for part in parts if folder.parts[-len(part) :] == part), 0)
+    return folder.parents[depth - 1] if depth else folder
 
 
 def networks_in(folder: Path, notes: list[str]) -> list[Path]:
@@ -169,7 +186,7 @@ def networks_in(folder: Path, notes: list[str]) -> list[Path]:
             unreadable.append(f"Passed over {error}.")
             continue
         notes += unreadable[:3]
-        if exports and _act_alike(exports[0], checkpoint):
+        if exports and act_alike(exports[0], checkpoint):
             return exports
         older = f" {exports[0].name} holds other weights; name it to run it." if exports else ""
         notes.append(f"Taking the newest checkpoint of {folder}, {checkpoint.name}.{older}")
@@ -179,18 +196,19 @@ def networks_in(folder: Path, notes: list[str]) -> list[Path]:
     return exports or checkpoints[-1:]
 
 
-def _act_alike(first: Path, second: Path) -> bool:
-    """Whether two networks give the same actions for one made-up observation."""
+def act_alike(network: Path, checkpoint: Path) -> bool:
+    """Whether two networks give the same actions for one made-up observation.
+
+    The checkpoint settles the widths, which an export may leave open or give after its value.
+    """
     try:
-        ours, theirs = _probe(first), _probe(second)
-    except Exception:  # ONNX Runtime's errors share no base class of their own.
+        first = open_session(checkpoint).get_inputs()[0]
+        if open_axis(first) is not None:
+            return False
+        observation = np.sin(np.arange(shape_of(first)[-1]))
+        theirs = Network(checkpoint)(observation)
+        other = Network(network, input_widths=[len(observation)], output_width=len(theirs))
+        ours = other(observation)
+    except (InputError, ValueError):
         return False
     return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-4, atol=1e-4)
-
-
-def _probe(network: Path) -> np.ndarray:
-    session = open_session(network)
-    feed = {tensor.name: np.zeros(shape_of(tensor), np.float32) for tensor in session.get_inputs()}
-    observation = next(iter(feed.values()))
-    observation.flat[:] = np.sin(np.arange(observation.size))
-    return np.ravel(np.asarray(session.run(None, feed)[0]))

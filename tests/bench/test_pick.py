@@ -51,13 +51,15 @@ def test_a_run_folder_with_bad_files_is_raced_and_takes_new_checkpoints(cli):
     Path("run/model_500.onnx").write_bytes(Path("run/model_200.onnx").read_bytes()[:5000])
     found = json.loads(cli("pick", "run", "--seeds=0-2", *QUICKLY).out)
     assert statuses(found) == {
-        "model_200": "best",
-        "model_300": "tie",
-        "model_100": "failed_check",
-        "model_400": "unusable",
-        "model_500": "unusable",
+        "run/model_200": "best",
+        "run/model_300": "tie",
+        "run/model_100": "failed_check",
+        "run/model_400": "unusable",
+        "run/model_500": "unusable",
     }
-    assert found["best"] == ["model_200", "model_300"] and "is identical" in found["sentence"]
+    assert (
+        found["best"] == ["run/model_200", "run/model_300"] and "is identical" in found["sentence"]
+    )
     assert (found["runs_made"], found["runs_possible"]) == (3, 9)
     out, first_rows = Path(found["out"]), rows_of(found["out"])
 
@@ -80,8 +82,8 @@ def test_a_run_folder_with_bad_files_is_raced_and_takes_new_checkpoints(cli):
 def test_training_checkpoints_race_alike_here_and_on_a_cluster(rsl_rl_run):
     options = {"seeds": "0-5", "preflights": 0, "jobs": 1}
     here = pick(rsl_rl_run, out="here", **options)
-    assert "model_900" in here["best"] and statuses(here)["model_0"] == "failed_check"
-    assert here["runs_made"] == 12
+    assert "run/model_900" in here["best"] and statuses(here)["run/model_0"] == "failed_check"
+    assert here["runs_made"] == 18
     loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
     with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **loopback) as cluster:
         far = pick(rsl_rl_run, out="far", scheduler=cluster.scheduler_address, **options)

@@ -1,10 +1,12 @@
 """A run folder means its newest checkpoint, and a sweep goes on past a bad file."""
 
+import os
 import shutil
 from pathlib import Path
 
+import onnx
 import pytest
-from exports import RL_LAB, run_with_checkpoints
+from exports import GO2_RL_LAB, RL_LAB, run_with_checkpoints
 
 from surefoot.files.errors import InputError
 from surefoot.policies.lookup import find_checkpoints_and_robot, find_policies_and_robot
@@ -42,7 +44,7 @@ def test_a_catalogue_name_goes_before_a_folder_and_says_so(run, name):
     assert len(find_checkpoints_and_robot([name], None, print)[0]) == 1
     for mine in (f"./{name}", Path(name)):
         assert find(mine)[0] == ["model_1000.pt"]
-        assert len(find_checkpoints_and_robot([mine], None, print)[0]) == 3
+        assert len(find_checkpoints_and_robot([mine], None, print)[0]) == 4
 
 
 @pytest.mark.slow
@@ -76,14 +78,15 @@ def test_a_sweep_lists_every_checkpoint_with_its_step_or_its_problem(run, mirror
     words = ["run", "run/model_0.pt", str(mirror / RL_LAB), "om1"]
     checkpoints, robot = find_checkpoints_and_robot(words, None, lambda text: None)
     assert [(each.label, each.step, each.policy is not None) for each in checkpoints] == [
-        ("model_0", 0, True),
-        ("model_900", 900, True),
-        ("model_950", 950, False),
-        ("model_1000", 1000, True),
-        ("v0", None, False),
+        ("run/model_0", 0, True),
+        ("run/model_900", 900, True),
+        ("run/model_950", 950, False),
+        ("run/model_1000", 1000, True),
+        ("run/policy", None, True),
+        ("v0/policy", None, False),
         ("om1", None, True),
     ]
-    assert "truncated" in checkpoints[2].problem and "robot g1" in checkpoints[4].problem
+    assert "truncated" in checkpoints[2].problem and "robot g1" in checkpoints[5].problem
     assert robot.family == "go2"
 
 
@@ -111,3 +114,46 @@ def test_a_sweep_with_nothing_to_run_is_refused():
 def test_a_policy_with_two_networks_is_one_candidate(mirror, cli):
     cli("policies", "import", "gr00t_wbc", "-o", "mine")
     assert len(find_checkpoints_and_robot(["mine"], None, print)[0]) == 1
+
+
+def labels_of(*words):
+    return [each.label for each in find_checkpoints_and_robot(words, None, lambda _: None)[0]]
+
+
+def save(mirror, run, *names):
+    shutil.copytree(mirror / GO2_RL_LAB / "params", Path(run, "params"), dirs_exist_ok=True)
+    for name in names:
+        Path(run, name).parent.mkdir(exist_ok=True)
+        shutil.copyfile(mirror / GO2_RL_LAB / "exported/policy.onnx", Path(run, name))
+
+
+def test_every_network_of_a_run_is_listed_even_if_its_config_is_named(mirror):
+    save(mirror, "go2_a", "policy.onnx", "policy_1000.onnx", "exported/policy_2000.onnx")
+    Path("go2_a/model_best.pt").touch()
+    expected = ["go2_a/model_best", "go2_a/policy", "go2_a/policy_1000", "go2_a/policy_2000"]
+    assert sorted(labels_of("go2_a")) == sorted(labels_of("go2_a/params/deploy.yaml")) == expected
+
+
+def test_a_label_names_its_run_and_stays_when_files_and_runs_arrive(mirror):
+    save(mirror, "logs/a", "model_1.onnx")
+    os.utime("logs/a/model_1.onnx", (0, 0))
+    assert labels_of("logs") == labels_of("logs/a") == labels_of("logs/a/*.onnx") == ["a/model_1"]
+    save(mirror, "logs/b", "model_1.onnx")
+    save(mirror, "logs/a", "exported/model_1.onnx")
+    Path("logs/latest").symlink_to("b")
+    expected = ["a/model_1", "a/exported/model_1.onnx", "b/model_1"]
+    assert labels_of("logs") == labels_of("logs/a", "logs/b") == expected
+    save(mirror, "other/b", "model_2.onnx")
+    assert labels_of("logs/b", "other/b") == ["logs/b/model_1", "other/b/model_2"]
+
+
+@pytest.mark.slow
+def test_an_export_with_an_open_width_and_its_value_first_is_known_as_its_checkpoint(run):
+    (run / "model_1000.pt").unlink()
+    model = onnx.load(path := run / "exported/policy.onnx")
+    graph = model.graph
+    graph.input[0].type.tensor_type.shape.dim[1].dim_param = "width"
+    graph.node.append(onnx.helper.make_node("ReduceMean", [graph.output[0].name], ["value"]))
+    graph.output.insert(0, onnx.helper.make_tensor_value_info("value", 1, [1, 1]))
+    onnx.save(model, path)
+    assert find("run") == (["policy.onnx"], "")
