@@ -90,6 +90,7 @@ class ResultFolder:
             )
             return "it holds other files" if taken else None
         earlier = self.read_campaign()
+        earlier = earlier.model_copy(update={"suite": earlier.suite.weighted_like(campaign.suite)})
         stored = {policy.label: policy for policy in earlier.policies}
         for policy in campaign.policies:
             if stored.get(policy.label, policy).digest != policy.digest:
@@ -171,15 +172,17 @@ class Results(Journal):
                 self.write_table()
 
     def _write_rows(self, path: Path, runs: Iterable[Run]) -> None:
+        scoring = self.campaign.scoring
         columns = ["policy", "test", "seed", "outcome", "survival_s"]
-        columns += [*self.campaign.scoring.score_columns, "felled_by", "detail"]
+        columns += [*scoring.score_columns, "felled_by", "detail"]
         columns += ["cause", "delay_ms", *MEASURES]
         with path.open("a", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
             if not file.tell():
                 writer.writerow(columns)
             for run in runs:
-                row = vars(run) | run.case._asdict() | run.measures | run.scores
+                row = vars(run) | run.case._asdict() | run.measures
+                row |= scoring.columns_of(run)
                 row["survival_s"] = f"{run.survival_s:.3f}"
                 row["felled_by"] = run.felled_by and run.felled_by.describe()
                 row["cause"] = run.cause and run.cause.describe()

@@ -49,6 +49,10 @@ class Scoring:
         """Scores a run that did not break."""
         return RunScores({})
 
+    def columns_of(self, run: Run) -> Mapping[str, Any]:
+        """Returns a run's values of `score_columns`."""
+        return run.scores
+
     def keep(self, folder: Path, run: Run, attachment: bytes) -> None:
         """Writes the attachment that came with a run's scores into the result folder."""
         raise NotImplementedError

@@ -22,6 +22,16 @@ def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
     return max(0.0, (centre - margin) / scale), min(1.0, (centre + margin) / scale)
 
 
+def student_margin(values: Sequence[float] | np.ndarray, alpha: float = ALPHA) -> float:
+    """Returns half the width of Student's interval for a mean. One value gives infinity."""
+    if len(values) < 2:
+        return math.inf
+    from scipy.special import stdtrit
+
+    error = float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    return float(stdtrit(len(values) - 1, 1 - alpha / 2)) * error
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Returns p-values corrected by Holm's method for having made all of these tests."""
     adjusted, floor = [1.0] * len(p_values), 0.0

@@ -115,6 +115,10 @@ class Suite(Schema):
                 return f"{flag_of(name)} differs ({ours} and {theirs})"
         return None
 
+    def weighted_like(self, other: "Suite") -> Self:
+        """Returns the suite with those settings of another that only weigh the stored runs."""
+        return self
+
     def joined(self, later: Any) -> Self:
         """Returns a suite that can make the runs of both."""
         return later

@@ -10,6 +10,7 @@ from ...files.errors import InputError
 from .setups import Data, policy_from_format_1, robot_and_physics_from_format_1, with_user_files
 
 _MAX_SUMMARY_BYTES = 200_000_000
+_QUICK_SUITES: Data = {"quick": {"calm_commands": 0}, "quick_tracking": {"calm_s": 0}}
 
 
 def campaign_from_format_1(stored: Data) -> Data:
@@ -19,6 +20,8 @@ def campaign_from_format_1(stored: Data) -> Data:
     suite = dict(stored["suite"])
     if "clips" in suite:
         suite["clips"] = list(map(with_user_files, suite["clips"]))
+    if suite["kind"] in _QUICK_SUITES:
+        suite |= _QUICK_SUITES[suite["kind"]] | {"columns": ["following", "lasted"]}
     campaign = stored | {
         "format": 2,
         "suite": suite,
@@ -32,6 +35,8 @@ def campaign_from_format_1(stored: Data) -> Data:
 
 def _old_rule(stored: Data, conditions: Data) -> str | None:
     """Says why the same settings give other runs today, if they may."""
+    if stored["suite"]["kind"] in _QUICK_SUITES:
+        return "the score had two parts"
     if conditions.get("motors") == "real":
         return "real motors lost their braking torque with speed"
     if conditions["friction"] and "own_friction" not in stored:

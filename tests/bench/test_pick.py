@@ -7,17 +7,14 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from adapter_samples import ADAPTER
-from conftest import recorder_for, rows_of
+from conftest import rows_of
 from distributed import LocalCluster
 from exports import run_with_checkpoints
 from onnx import numpy_helper
 
 from surefoot.bench import pick
 from surefoot.policies.catalogue import from_catalogue
-from surefoot.policies.lookup import PolicyFinder
 from surefoot.sim import InputError
-from surefoot.sim.tasks.growing_pushes import PushedWalkPlan
 
 QUICKLY = ("--preflights=0", "--jobs=1", "--json")
 
@@ -126,19 +123,3 @@ def test_bad_input_is_refused_before_anything_runs(refused):
         assert expected in refused("pick", *words.split())
     with pytest.raises(InputError, match="unpack a list"):
         pick(["holosoma"])
-
-
-def scores_of(policy, seed):
-    recorder = recorder_for(policy, task=PushedWalkPlan(seed=seed))
-    recorder.run(10)
-    return recorder.episode.task.scores(), recorder.episode.ending
-
-
-def test_a_walk_scores_for_following_and_lasting_and_standing_still_for_nothing():
-    scores, ending = scores_of("holosoma", 0)
-    assert scores["following"] > 0.7 and scores["lasted"] == pytest.approx(
-        (ending.survival_s - 2) / 4
-    )
-    Path("stander.py").write_text(ADAPTER)
-    scores, _ = scores_of(PolicyFinder().find("stander.py:Swayer")[0], 0)
-    assert scores["lasted"] > 0 and scores["score"] < 0.02

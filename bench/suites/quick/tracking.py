@@ -70,7 +70,7 @@ def _clips(options: QuickTrackingOptions, trackers: Sequence[PolicySource]) -> l
 
 
 class QuickTracking(QuickSuite):
-    """Up to 5 s of a motion under growing pushes. `pick` races trackers on it.
+    """Up to 7 s of a motion, calm and then under growing pushes. `pick` races trackers on it.
 
     The seed chooses the clip, the frame at which to start, and the directions of the pushes.
     """
@@ -79,6 +79,8 @@ class QuickTracking(QuickSuite):
     clips: list[Clip]
     frame_digests: list[str]
     """One for each clip."""
+    calm_s: float = 2
+    """Added to the time before the first push."""
     role = "tracker"
     Options = QuickTrackingOptions
 
@@ -92,7 +94,10 @@ class QuickTracking(QuickSuite):
             raise InputError(f"{label}: {problem}; run it on its own")
         clips = _clips(options, chosen.policies)
         digests = [_frames_digest(clip, robot) for clip in clips]
-        return cls(clips=clips, frame_digests=digests, scale=scale_of(robot)), chosen
+        suite = cls(
+            clips=clips, frame_digests=digests, scale=scale_of(robot), prefer=options.prefer
+        )
+        return suite, chosen
 
     @property
     def user_files(self) -> list[UserFiles]:
@@ -101,7 +106,7 @@ class QuickTracking(QuickSuite):
     def difference_from(self, other: Any) -> str | None:
         if self.frame_digests != other.frame_digests:
             return "the motions differ"
-        return None if self.scale == other.scale else "the runs were scaled differently"
+        return super().difference_from(other)
 
     def check(self, robot: Robot, cases: Sequence[Case]) -> list[str]:
         return check_clips(self.clips, robot)
@@ -112,9 +117,10 @@ class QuickTracking(QuickSuite):
         seed = case.seed or 0
         generator = Mt19937(seed, _EXCERPT_STREAM)
         motion = self.clips[generator.below(len(self.clips))].motion(robot, store)
-        spare_s = max((len(motion.qpos) - 1) / motion.fps - TRACKER_PUSHES.end_s, 0)
+        end_s = TRACKER_PUSHES.later_by(self.calm_s).end_s
+        spare_s = max((len(motion.qpos) - 1) / motion.fps - end_s, 0)
         start_frame = int(generator.uniform(0, spare_s) * RATE_HZ)
         task = PushedTrackingPlan(
-            motion=motion, start_frame=start_frame, seed=seed, scale=self.scale
+            motion=motion, start_frame=start_frame, seed=seed, scale=self.scale, calm_s=self.calm_s
         )
         return task, Floor()
