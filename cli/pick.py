@@ -9,6 +9,8 @@ from ..bench.campaign.suite import SUITES
 from ..bench.pick.outcome import Outcome
 from ..bench.pick.request import DEFAULT_SUITES, PickOptions, PickRequest
 from ..bench.pick.running import run_pick
+from ..bench.pick.sentence import declines
+from ..bench.pick.tables import race_tables
 from ..bench.reports.pages import replay_command
 from . import options
 from .output import notify, print_json, print_tables, share_done, warn
@@ -36,13 +38,13 @@ def _pick(
     """Race checkpoints against each other, and say which one to take.
 
     It drops those that fail `check`, stops running each of the others once it is shown to be worse,
-    and gives the finalists a preflight. Running it again resumes, and takes in new checkpoints. It
-    exits with 1 if no checkpoint passes `check`.
+    and gives the finalists a preflight. The score is for following, pushes and gentleness. Running
+    it again resumes, and takes in new checkpoints. It exits with 1 if no checkpoint passes `check`.
 
     Parameters
     ----------
     policies
-        A run folder, files, patterns, catalogue names or Hub ids.
+        A run folder, a folder of runs, files, patterns, catalogue names or Hub ids.
     suite
         The suite to race on, whose flags then apply. Default: quick, or quick_tracking.
     out
@@ -58,13 +60,22 @@ def _pick(
     if json:
         print_json(outcome.as_data(request.folder))
     else:
-        _print(outcome)
+        _print(outcome, request)
     return int(not outcome.best)
 
 
-def _print(outcome: Outcome) -> None:
+def _print(outcome: Outcome, request: PickRequest) -> None:
     if outcome.best:
-        print_tables([outcome.table()])
+        print_tables(race_tables(outcome))
     if left_out := outcome.left_out():
         print("Not raced:", *left_out, sep="\n  ", end="\n\n")
-    print(outcome.sentence)
+    print(*declines(outcome), outcome.sentence, sep="\n\n")
+    if not outcome.best:
+        return
+    taken = next(each for each in request.checkpoints if each.label == outcome.best[0])
+    print()
+    if weights := outcome.checkpoints[0].weights:
+        path = request.folder / weights.copy_path if weights.has_changed else taken.network
+        print(f"File: {path} (sha256 {weights.sha256})")
+    if taken.policy and not taken.policy.file.needs_trust:
+        print(f"Export it: {outcome.export_command(request.folder)}")

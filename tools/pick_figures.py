@@ -1,10 +1,11 @@
 """Makes the figures of docs/pick.md.
 
-    python tools/pick_figures.py [simulated] [checkpoints] [walkers] [--jobs N]
+    python tools/pick_figures.py [simulated] [checkpoints] [walkers] [FOLDER...] [--jobs N]
 
-`simulated` draws scores and takes seconds. The other two are real races, which resume in
-runs/pick-figures/; delete that folder to measure their time. Exits with 1 if the truly best is
-dropped in more than 5% of any kind of simulated race.
+`simulated` draws scores. The others are real races, of which a FOLDER is a training run, or the
+result folder of a race that has been run. They resume in runs/pick-figures/; delete that folder to
+measure their time. Each real race then lends its noise to simulated ones. Exits with 1 if the
+truly best is dropped in more than 5% of any kind of simulated race.
 """
 
 import argparse
@@ -19,9 +20,13 @@ import onnx
 from onnx import numpy_helper
 
 from surefoot.bench import pick
+from surefoot.bench.campaign.results import ResultFolder, Results
 from surefoot.bench.campaign.statistics import ALPHA
-from surefoot.bench.pick.elimination import Elimination
-from surefoot.bench.pick.rounds import default_tolerance
+from surefoot.bench.pick.elimination import DEFAULT_TOLERANCE, SHORT_LIST, Elimination
+from surefoot.bench.pick.gaps import Finalist, in_order_of_choice
+from surefoot.bench.pick.outcome import Outcome
+from surefoot.bench.pick.rounds import cases_per_round
+from surefoot.files.documents import read_json_as
 from surefoot.policies.catalogue import from_catalogue
 
 FOLDER = Path("runs/pick-figures")
@@ -36,11 +41,30 @@ Draw = Callable[[np.random.Generator], np.ndarray]
 """Draws scores, by seed and then by policy. The first policy is the best, or as good as any."""
 
 
-def _around(means: np.ndarray) -> Draw:
-    """Seeds are hard or easy for all, and each run has noise of its own, as in the quick suite."""
+def _around(means: np.ndarray, of_seeds: np.ndarray, of_runs: np.ndarray) -> Draw:
+    """Seeds are hard or easy for all, and each run has noise of its own. Both are resampled."""
     return lambda rng: (
-        means + rng.normal(0, 0.08, (SEEDS, 1)) + rng.normal(0, 0.1, (SEEDS, len(means)))
+        means + rng.choice(of_seeds, (SEEDS, 1)) + rng.choice(of_runs, (SEEDS, len(means)))
     ).clip(0, 1)
+
+
+def draws_like(folder: Path) -> dict[str, Draw]:
+    """Returns races with the noise of a real one's finalists, rare falls and all."""
+    outcome, results = read_json_as(Outcome, folder / "pick.json"), Results(folder).as_decided()
+    if len(outcome.short_list) < 2:
+        return {}
+    merit = results.campaign.scoring.merit
+    scores = np.array([[*map(merit, results.runs_of(e.policy))] for e in outcome.short_list])
+    level, count = scores.mean(), len(scores)
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    of_runs = (centred - centred.mean(axis=0)).ravel() * np.sqrt(count / (count - 1))
+    print(f"  its finalists score {level:.2f}, and a run's own noise is {of_runs.std():.3f}")
+    noise = centred.mean(axis=0), of_runs
+    return {
+        "20, one better by 0.05": _around(level + np.r_[0.05, np.zeros(19)], *noise),
+        "40 that level off": _around(level - 0.3 * np.linspace(0, 1, 40) ** 3, *noise),
+        "40 equal": _around(np.full(40, level), *noise),
+    }
 
 
 def _rare_collapses(rng: np.random.Generator) -> np.ndarray:
@@ -49,33 +73,43 @@ def _rare_collapses(rng: np.random.Generator) -> np.ndarray:
 
 
 DRAWS: dict[str, Draw] = {
-    "40 graded from 0.7 to 0.1": _around(np.linspace(0.7, 0.1, 40)),
-    "40 that level off at 0.55": _around(0.55 - 0.3 * np.linspace(0, 1, 40) ** 3),
-    "40 equal": _around(np.full(40, 0.6)),
-    "2, 0.05 apart": _around(np.array([0.65, 0.6])),
-    "2, 0.1 apart": _around(np.array([0.7, 0.6])),
     "2 that pass 80% and 50%": lambda rng: 1.0 * (rng.random((SEEDS, 2)) < (0.8, 0.5)),
     "10 equal, pass or fail": lambda rng: 1.0 * (rng.random((SEEDS, 10)) < 0.5),
     "10, of which 9 rarely collapse": _rare_collapses,
 }
 
 
-def simulate(draw: Draw) -> list[float]:
-    """Returns the means of: the best is dropped, it is alone, the score lost, the runs made."""
+def simulate(draw: Draw, tolerance: float) -> list[float]:
+    """Returns how often the best is taken, listed and dropped, the score lost and the runs made.
+
+    The best is made the least gentle, so that it loses every tie.
+    """
     rng, rows = np.random.default_rng(0), []
     means = np.mean([draw(rng) for _ in range(RACES)], axis=(0, 1))
     for _ in range(RACES):
         scores = draw(rng)
-        order = rng.permutation(scores.shape[1])  # So that ties do not favour the best.
-        best = int(np.argmin(order))
-        race = Elimination(len(order), SEEDS, default_tolerance(len(order)))
-        while race.cases < SEEDS and len(race.remaining) > 1:
-            race.add(scores[race.cases, order])
-        stopped_after = race.dropped_after + race.tied_after
-        share = np.where(stopped_after, stopped_after, race.cases).mean() / SEEDS
-        lost = max(means[0] - means[order[race.remaining[0]]], 0)
-        rows.append((race.dropped_after[best] > 0, [*race.finalists] == [best], lost, share))
+        order = rng.permutation(scores.shape[1])  # So that equal scores do not favour the best.
+        best, race = int(np.argmin(order)), Elimination(len(order), SEEDS, tolerance)
+        while race.cases < SEEDS and len(race.remaining) > 1 and not race.is_settled:
+            race.play(scores[race.cases :][: cases_per_round(len(race.remaining)), order])
+        finalists = [Finalist(str(i), race.scores_of(i), i != best, None) for i in race.remaining]
+        taken = int(in_order_of_choice(finalists)[0][0].label)
+        share = np.mean([len(race.scores_of(i)) for i in range(len(order))]) / SEEDS
+        fates = taken == best, best in race.remaining[:SHORT_LIST], race.dropped_after[best] > 0
+        rows.append((*fates, max(means[0] - means[order[taken]], 0), share))
     return np.mean(rows, axis=0).tolist()
+
+
+def print_simulated(draws: dict[str, Draw], tolerance: float) -> float:
+    """Prints a row for each kind of race, and returns the most that one dropped the best."""
+    worst = 0.0
+    print(f"{'the best is':32}  taken  listed  dropped  score lost  runs made")
+    for name, draw in draws.items():
+        taken, listed, dropped, lost, share = simulate(draw, tolerance)
+        row = f"{name:32}{taken:7.1%}{listed:8.1%}{dropped:9.1%}{lost:12.3f}{share:11.1%}"
+        print(row, flush=True)
+        worst = max(worst, dropped)
+    return worst
 
 
 def write_checkpoints(folder: Path) -> None:
@@ -97,8 +131,8 @@ def write_checkpoints(folder: Path) -> None:
         onnx.save(model, folder / f"model_{500 * number}.onnx")
 
 
-def race(name: str, *policies: str | Path, jobs: int) -> None:
-    """Runs one real race with every default, and prints what it took."""
+def race(name: str, *policies: str | Path, jobs: int) -> Path:
+    """Runs one real race with every default, prints what it took, and returns its folder."""
     began_s, began_cpu_s = time.monotonic(), sum(os.times()[:4])
     found = pick(*policies, out=FOLDER / name, jobs=jobs)
     made, possible = found["runs_made"], found["runs_possible"]
@@ -110,6 +144,7 @@ def race(name: str, *policies: str | Path, jobs: int) -> None:
         f"  {found['sentence']}",
         flush=True,
     )
+    return FOLDER / name
 
 
 def main() -> int:
@@ -117,18 +152,21 @@ def main() -> int:
     parser = argparse.ArgumentParser()
     parser.add_argument("parts", nargs="*", default=["simulated", "checkpoints", "walkers"])
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--tolerance", type=float, default=DEFAULT_TOLERANCE)
     arguments, worst = parser.parse_args(), 0.0
-    if "simulated" in arguments.parts:
-        print(f"{'':32}best dropped  best alone  score lost  runs made")
-        for name, draw in DRAWS.items():
-            dropped, alone, lost, share = simulate(draw)
-            print(f"{name:32}{dropped:12.1%}{alone:12.1%}{lost:12.3f}{share:11.1%}", flush=True)
-            worst = max(worst, dropped)
-    if "checkpoints" in arguments.parts:
-        write_checkpoints(FOLDER / "run")
-        race("checkpoints", FOLDER / "run", jobs=arguments.jobs)
-    if "walkers" in arguments.parts:
-        race("walkers", *WALKERS, jobs=arguments.jobs)
+    for part in arguments.parts:
+        if part == "simulated":
+            draws = DRAWS
+        elif part == "checkpoints":
+            write_checkpoints(FOLDER / "run")
+            draws = draws_like(race(part, FOLDER / "run", jobs=arguments.jobs))
+        elif part == "walkers":
+            draws = draws_like(race(part, *WALKERS, jobs=arguments.jobs))
+        elif ResultFolder(folder := Path(part)).race.exists():
+            draws = draws_like(folder)
+        else:
+            draws = draws_like(race(folder.resolve().name, folder, jobs=arguments.jobs))
+        worst = max(worst, print_simulated(draws, arguments.tolerance))
     return int(worst > ALPHA)
 
 

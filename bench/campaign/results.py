@@ -5,6 +5,7 @@
 from those.
 """
 
+import copy
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -28,12 +29,22 @@ from .progress import MAX_BYTES, Progress, progress_of, record_plan
 from .runs import Case, Journal, Run, run_stem
 
 
+class _Entry(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(defer_build=True)
+
+    policy: str
+    runs: int = 0
+
+
 class _Race(pydantic.BaseModel):
     """The part of `pick.json` that summaries and comparisons follow."""
 
     model_config = pydantic.ConfigDict(defer_build=True)
 
+    title: str = ""
     verdicts: dict[str, str] = {}
+    cases: list[Case] | None = None
+    checkpoints: list[_Entry] = []
 
 
 class ResultFolder:
@@ -65,6 +76,23 @@ class ResultFolder:
         document = read_json(self.manifest, MAX_BYTES)
         with error_context(self.manifest):
             return validate(Campaign, migrations.upgraded_campaign(document))
+
+    def kept_copy(self, policy: PolicySource) -> PolicySource:
+        """Returns a policy with this folder's copies in place of its own files."""
+        if not policy.user_files or policy.file.adapter:
+            return policy
+        folder = str(policy.user_files.locate(self.inputs).absolute())
+        kept = policy.user_files.model_copy(update={"folder": folder, "elsewhere": {}})
+        return policy.model_copy(update={"user_files": kept})
+
+    def remove_race(self) -> bool:
+        """Removes a race's verdict and the report that shows it. Returns whether there was one."""
+        if not self.race.exists():
+            return False
+        with error_context(self.path):
+            (self.path / "report.html").unlink(missing_ok=True)
+            self.race.unlink()
+        return True
 
     def refusal(self, conflict: str) -> InputError:
         """Returns the error for a campaign that cannot be added here."""
@@ -116,6 +144,7 @@ class Results(Journal):
         self.folder = ResultFolder(path)
         self.campaign = self.folder.read_campaign()
         self._table_is_whole = False  # An earlier campaign may have been killed in mid-row.
+        self._whole = self  # `as_decided` shows a part of it.
         super().__init__(self.folder.journal, self.campaign.labels)
 
     @classmethod
@@ -149,12 +178,28 @@ class Results(Journal):
 
     def progress(self) -> Progress:
         """Counts the runs that were planned and are missing."""
-        return progress_of(self.folder.path, self.campaign, self)
+        return progress_of(self.folder.path, self.campaign, self._whole)
+
+    def _race(self) -> _Race:
+        path = self.folder.race
+        return read_json_as(_Race, path, MAX_BYTES) if path.exists() else _Race()
 
     def race_verdicts(self) -> dict[str, str]:
         """Returns what `pick` found of each policy, best first, or nothing if this is no race."""
-        path = self.folder.race
-        return read_json_as(_Race, path, MAX_BYTES).verdicts if path.exists() else {}
+        return self._race().verdicts
+
+    @property
+    def title(self) -> str:
+        """The campaign's title, to which a race adds its training runs."""
+        return self._race().title or self.campaign.title
+
+    def as_decided(self) -> "Results":
+        """Returns, for reading, only the runs on which a race decided. Any other folder has all."""
+        if (race := self._race()).cases is None:
+            return self
+        view = copy.copy(self)
+        view.keep_only({entry.policy: race.cases[: entry.runs] for entry in race.checkpoints})
+        return view
 
     @property
     def advice_to_finish(self) -> str:
@@ -191,5 +236,5 @@ class Results(Journal):
     def write_table(self) -> None:
         """Writes `runs.csv` afresh, sorted."""
         with atomic_file(self.folder.table) as scratch:
-            self._write_rows(scratch, self)
+            self._write_rows(scratch, self._whole)
         self._table_is_whole = True

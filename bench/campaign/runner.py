@@ -88,16 +88,19 @@ def run_campaign(
     schedule: Callable[[Runner], T],
     notify: Notify,
     *,
-    finds_causes: bool = True,
+    is_race: bool = False,
 ) -> Iterator[tuple[Results, T]]:
     """Opens a request's folder, and has `schedule` ask a runner for the runs that it wants.
 
     Yields the results, which stay locked until the block ends, and what `schedule` returned.
+    A race does not look for the causes of falls. Any other campaign ends a race's verdict.
     """
     folder, store = request.folder, ResultFolder(request.folder).inputs.absolute()
     with Results.extending(folder, request.campaign) as results:
         results.expect(request.campaign.labels, request.cases, request.suite_options)
-        maker, files = RunMaker(results.campaign, store, finds_causes), results.campaign.user_files
+        if not is_race and results.folder.remove_race():
+            notify(f"The verdict of `pick` in {folder} no longer holds; run `pick` again for one.")
+        maker, files = RunMaker(results.campaign, store, not is_race), results.campaign.user_files
         try:
             with open_pool(maker, request.options, broken_run, files=files, store=store) as pool:
                 outcome = schedule(Runner(results, pool, request.options, notify))

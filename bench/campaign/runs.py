@@ -1,6 +1,6 @@
 """Cases, finished runs, and the journal file that holds the runs of a result folder."""
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -200,6 +200,16 @@ class Journal:
     def forget(self, run: Run) -> None:
         """Counts a run as missing, so that it is made again."""
         self._offsets[run.policy].pop(run.case, None)
+
+    def keep_only(self, cases_by_label: Mapping[str, Iterable[Case]]) -> None:
+        """Counts every other run as missing."""
+        self._offsets = {
+            label: {
+                case: offsets[case] for case in cases_by_label.get(label, ()) if case in offsets
+            }
+            for label, offsets in self._offsets.items()
+        }
+        self._cases = {case: case for offsets in self._offsets.values() for case in offsets}
 
     def drop_torn_line(self) -> None:
         """Removes a last line that was cut off, and creates the file if there is none."""

@@ -10,8 +10,8 @@ betting" (2024). There is one test for each policy, and only that of the best ca
 the threshold needs no correction for the number of policies.
 
 Near equals would never be dropped. So a second gambler makes the same bet with a head start of
-`tolerance` for the leader, and a close policy is tied when that wealth reaches 1 / TIE_ALPHA. It
-is run no further, but stays among the best, so ties cannot add to the chance of dropping the best.
+`tolerance` for the leader. When that wealth reaches 1 / ASIDE_ALPHA, a close policy is set aside,
+unless it is on the short list. So the finalists all meet the same cases.
 
 A leader is never behind on the cases so far. So the test also holds for a fixed list of cases in
 random order, since what remains of the list can only favour the best policy more.
@@ -20,10 +20,16 @@ random order, since what remains of the list can only favour the best policy mor
 import numpy as np
 
 from ..campaign.statistics import ALPHA
+from .gaps import Gap
 
 EVIDENCE_TO_DROP = 1 / ALPHA
-TIE_ALPHA = 0.1
-"""The chance of tying a policy that beats each of the others by more than the tolerance."""
+ASIDE_ALPHA = 0.1
+"""The chance of setting aside a policy that beats each of the others by more than the tolerance."""
+DEFAULT_TOLERANCE = 0.1
+SHORT_LIST = 5
+"""This many leaders are never set aside."""
+CASES_TO_SETTLE = 30
+"""Fewer could miss a failure that comes once in ten runs, and so give too narrow an interval."""
 MAX_STAKE = 0.99
 """The largest share of its wealth that a gambler can lose on one case."""
 _PRIOR_SQUARES = 0.1
@@ -48,41 +54,50 @@ class Elimination:
         """How many cases have been added."""
         self.evidence = np.ones(policies)
         """Against each policy's being the best: the wealth of its gambler."""
-        self._tie_evidence = np.ones(policies)
+        self._aside_evidence = np.ones(policies)
         self.dropped_after = np.zeros(policies, int)
         """The number of cases after which each was dropped, or 0."""
-        self.tied_after = np.zeros(policies, int)
-        """The number of cases after which each was tied, or 0."""
+        self.set_aside_after = np.zeros(policies, int)
+        """The number of cases after which each was set aside, or 0."""
 
     @property
     def remaining(self) -> np.ndarray:
         """The policies that are still racing, the highest total first."""
-        indices = np.flatnonzero(self.dropped_after + self.tied_after == 0)
+        indices = np.flatnonzero(self.dropped_after + self.set_aside_after == 0)
         totals = self._scores[: self.cases, indices].sum(axis=0)
         return indices[np.argsort(-totals, kind="stable")]
 
-    @property
-    def finalists(self) -> np.ndarray:
-        """The remaining policies, and then the tied ones, the highest mean first."""
-        tied = np.flatnonzero(self.tied_after)
-        means = self._scores[:, tied].sum(axis=0) / self.tied_after[tied]
-        return np.r_[self.remaining, tied[np.argsort(-means, kind="stable")]]
+    def scores_of(self, policy: int) -> np.ndarray:
+        """Returns a policy's score on each case that it met."""
+        met = self.dropped_after[policy] or self.set_aside_after[policy] or self.cases
+        return self._scores[:met, policy]
 
-    def add(self, scores: np.ndarray) -> None:
-        """Takes every policy's score on the next case. Only those that remain count."""
+    @property
+    def is_settled(self) -> bool:
+        """Whether only a short list remains, on which each is behind the leader or truly ties."""
+        leader, *others = map(self.scores_of, self.remaining)
+        if not self.tolerance or self.cases < CASES_TO_SETTLE or len(others) >= SHORT_LIST:
+            return False
+        gaps = (Gap.between(scores, leader) for scores in others)
+        return all(gap.is_behind or gap.is_true_tie for gap in gaps)
+
+    def play(self, round_scores: np.ndarray) -> None:
+        """Takes a row of every policy's scores for each case. Only those that remain count."""
+        for scores in round_scores:
+            self._bet(scores)
+        leader, trailing = self.remaining[0], self.remaining[1:]
+        self.dropped_after[trailing[self.evidence[trailing] >= EVIDENCE_TO_DROP]] = self.cases
+        rest, means = self.remaining[SHORT_LIST:], self._scores[: self.cases].mean(axis=0)
+        # One that is further behind races on, so that it can be shown to be worse.
+        is_close = means[leader] - means[rest] < self.tolerance
+        is_no_better = self._aside_evidence[rest] >= 1 / ASIDE_ALPHA
+        self.set_aside_after[rest[is_close & is_no_better]] = self.cases
+
+    def _bet(self, scores: np.ndarray) -> None:
         racing = self.remaining
         self._scores[self.cases, racing] = scores[racing]
         history = self._scores[: self.cases + 1, racing]
         deficits = history[:, :1] - history  # Of each policy to the leader before this case.
         self.evidence[racing] *= _winnings(deficits)
-        self._tie_evidence[racing[1:]] *= _winnings(deficits[:, 1:], self.tolerance)
+        self._aside_evidence[racing[1:]] *= _winnings(deficits[:, 1:], self.tolerance)
         self.cases += 1
-
-        leader, trailing = self.remaining[0], self.remaining[1:]
-        means = self._scores[: self.cases].mean(axis=0)
-        is_worse = self.evidence[trailing] >= EVIDENCE_TO_DROP
-        # One that is further behind races on, so that it can be shown to be worse.
-        is_close = means[leader] - means[trailing] < self.tolerance
-        is_tied = is_close & (self._tie_evidence[trailing] >= 1 / TIE_ALPHA)
-        self.dropped_after[trailing[is_worse]] = self.cases
-        self.tied_after[trailing[is_tied & ~is_worse]] = self.cases

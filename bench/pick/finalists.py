@@ -13,6 +13,7 @@ from ...files.paths import file_stem
 from ...policies.source import PolicySource
 from ...sim.conditions import Conditions
 from ...sim.model import Physics
+from ..campaign.results import ResultFolder
 from ..reports.pages import REPORT
 from ..reports.preflight import DOCUMENT, write_preflight
 from .outcome import Preflight
@@ -37,7 +38,15 @@ def preflight_of(
     folder = request.folder / place
     conditions = request.suite_options.conditions(Physics(), IMPERFECT)
     if not (found := _stored_card(folder, policy, conditions)):
-        subject = Subject(policy, request.campaign.robot)
+        # Training may have overwritten the original by now.
+        subject = Subject(ResultFolder(request.folder).kept_copy(policy), request.campaign.robot)
         written = write_preflight([subject], conditions, request.options, folder, on_progress)
         (found,) = written.preflight.policies
-    return Preflight(level=found.level, summary=found.summary, report=(place / REPORT).as_posix())
+    return Preflight(
+        level=found.level,
+        summary=found.summary,
+        failures=[
+            f"{each.title} ({each.figure})" for each in found.findings if each.level == "fail"
+        ],
+        report=(place / REPORT).as_posix(),
+    )

@@ -1,16 +1,20 @@
 """The opening of a race's `report.html`: the answer, and charts against the training step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ...files.documents import read_json_as
+from ...files.tables import grouped
 from ...recordings.measures import MEASURES
 from ..campaign.results import Results
-from ..reports.chart import Chart, shortened
-from ..reports.pages import render
+from ..reports.chart import Chart, Range, shortened
+from ..reports.pages import colour_of, folder_in_commands, render
 from ..reports.tables import MAIN_MEASURES
-from .outcome import Entry, Outcome
+from ..suites.quick.parts import CALM_MEASURES
+from .outcome import Curve, Entry, Outcome
+from .sentence import declines
+from .tables import short_list_table
 
-_WIDE_PX, _SMALL_PX = 1100, (350, 170)
+_WIDE_PX, _HALF_PX, _SMALL_PX = (1100, 300), (540, 280), (350, 170)
 _MOST_NAMES = 14
 _LONGEST_NAME = 14
 
@@ -20,69 +24,111 @@ class _Axis:
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         steps = {entry.policy: entry.step for entry in entries if entry.step is not None}
-        self.is_steps = len(set(steps.values())) == len(entries) > 1
+        self.is_steps = len(set(steps.values())) > 1 and 2 * len(steps) > len(entries)
         self.x = steps if self.is_steps else {e.policy: i + 1 for i, e in enumerate(entries)}
-        self.entries = sorted(entries, key=lambda entry: self.x[entry.policy])
+        self.entries = sorted((e for e in entries if e.policy in self.x), key=self.x_of)
+        self.unplaced = [entry.policy for entry in entries if entry.policy not in self.x]
+        self.runs = grouped(self.entries, lambda entry: entry.run or "") if self.is_steps else {}
+        self.colours = {run: colour_of(number) for number, run in enumerate(sorted(self.runs))}
         low, high = min(self.x.values()), max(self.x.values())
-        margin = 0.5 * (high - low) / (len(entries) - 1) if high > low else 1
+        margin = (0.04 if self.is_steps else 0.5 / len(entries)) * (high - low) or 1
         self._range = low - margin, high + margin
 
-    def chart(self, title: str, size_px: tuple[int, int], top: float) -> Chart:
+    def x_of(self, entry: Entry) -> int:
+        """Returns where a checkpoint lies."""
+        return self.x[entry.policy]
+
+    def chart(self, title: str, size_px: tuple[int, int], y_range: Range) -> Chart:
         """Returns an empty chart with both axes."""
-        chart, is_wide = Chart(title, size_px, self._range, (0, top or 1)), size_px[0] == _WIDE_PX
-        chart.y_axis(5 if is_wide else 4)
+        chart = Chart(title, size_px, self._range, y_range)
+        chart.y_axis(4 if size_px == _SMALL_PX else 6)
         if self.is_steps:
-            chart.x_axis(10 if is_wide else 4, "{:,.0f}")
+            chart.x_axis(4 if size_px == _SMALL_PX else size_px[0] // 75, "{:,.0f}")
             return chart
-        is_named = is_wide and len(self.x) <= _MOST_NAMES
+        is_named = size_px == _WIDE_PX and len(self.x) <= _MOST_NAMES
         for label, x in list(self.x.items())[:: 1 + len(self.x) // (_MOST_NAMES + 1)]:
             name = shortened(label, _LONGEST_NAME) if is_named else str(x)
             chart.label("middle", x, 0, name, (0, 16))
         return chart
 
-    def plot(self, chart: Chart, values: dict[str, float], style: str = "") -> None:
-        """Adds a dot for each checkpoint that has a value, joined if x is the training step."""
-        shown = [entry for entry in self.entries if entry.policy in values]
-        if self.is_steps:
-            labels = [entry.policy for entry in shown]
-            chart.line("trace faint", (self.x[p] for p in labels), (values[p] for p in labels))
-        for entry in shown:
-            chart.dot(f"{entry.status} {style}", self.x[entry.policy], values[entry.policy])
+    def plot(
+        self, chart: Chart, value_of: Callable[[Entry], float | None], style: str = ""
+    ) -> None:
+        """Adds a line for each run, and a dot for each checkpoint that has a value."""
+        values = {e.policy: value for e in self.entries if (value := value_of(e)) is not None}
+        for run, entries in self.runs.items():
+            if labels := [entry.policy for entry in entries if entry.policy in values]:
+                x, y = (self.x[label] for label in labels), (values[label] for label in labels)
+                chart.line("series", x, y, self.colours[run], run)
+        for entry in self.entries:
+            if entry.policy in values:
+                chart.dot(f"{entry.status} {style}", self.x_of(entry), values[entry.policy])
+
+    def small_chart(self, title: str, value_of: Callable[[Entry], float | None]) -> list[Chart]:
+        """Returns the chart of one number, or none if no checkpoint has it."""
+        if not (values := [value for e in self.entries if (value := value_of(e)) is not None]):
+            return []
+        chart = self.chart(title, _SMALL_PX, (0, 1.15 * max(values) or 1))
+        self.plot(chart, value_of, "small")
+        return [chart]
 
 
-def _score_chart(axis: _Axis) -> Chart:
-    chart = axis.chart("Score, with its 95% interval", (_WIDE_PX, 300), 1)
+def _score_chart(axis: _Axis, size_px: tuple[int, int]) -> Chart:
+    top = min(1.2 * max(entry.ci95[1] if entry.ci95 else 0 for entry in axis.entries), 1) or 1
+    chart = axis.chart("Score, with its 95% interval", size_px, (0, top))
     for entry in axis.entries:
-        x = axis.x[entry.policy]
+        x = axis.x_of(entry)
         if entry.ci95:
             chart.line(f"stem {entry.status}", (x, x), entry.ci95)
         if entry.status == "best" and entry.ci95:
-            chart.label("middle strong", x, min(entry.ci95[1], 0.94), entry.policy, (0, -8))
+            share = (x - chart.x_range[0]) / (chart.x_range[1] - chart.x_range[0])
+            side = "end" if share > 0.8 else "middle" if share > 0.2 else ""
+            chart.label(f"{side} strong", x, min(entry.ci95[1], 0.94 * top), entry.policy, (0, -12))
         elif entry.problem:
             chart.dot(entry.status, x, 0)
-    axis.plot(chart, {e.policy: e.score for e in axis.entries if e.score is not None})
+    axis.plot(chart, lambda entry: entry.score)
     return chart
 
 
-def _drop_chart(axis: _Axis, outcome: Outcome) -> Chart:
-    title = f"{outcome.unit.capitalize()}s that each stayed in the race"
-    chart = axis.chart(title, (_WIDE_PX, 180), 1.05 * outcome.cases_played)
-    for entry in axis.entries:
-        x = axis.x[entry.policy]
-        cases = entry.dropped_after or entry.tied_after or outcome.cases_played
-        chart.line(f"column {entry.status}", (x, x), (0, 0 if entry.problem else cases))
-        if entry.problem:
-            chart.dot(entry.status, x, 0)
+def _reward_chart(axis: _Axis, curves: Sequence[Curve]) -> Chart:
+    rewards = [reward for curve in curves for reward in curve.rewards]
+    margin = 0.05 * (max(rewards) - min(rewards)) or 1
+    title = "Training reward, which the score never reads"
+    chart = axis.chart(title, _HALF_PX, (min(rewards) - margin, max(rewards) + margin))
+    low, high = chart.x_range
+    for curve in curves:
+        points = [
+            (x, y) for x, y in zip(curve.steps, curve.rewards, strict=True) if low <= x <= high
+        ]
+        x, y = (step for step, _ in points), (reward for _, reward in points)
+        if points:
+            chart.line("series", x, y, axis.colours[curve.run], curve.run)
+        for entry in axis.runs[curve.run]:
+            step = axis.x_of(entry)
+            chart.dot(f"{entry.status} small", step, curve.reward_at(step))
     return chart
 
 
-def _measure_charts(axis: _Axis) -> list[Chart]:
-    charts = []
-    for key in MAIN_MEASURES:
-        if values := {e.policy: e.measures[key] for e in axis.entries if key in e.measures}:
-            charts.append(chart := axis.chart(MEASURES[key], _SMALL_PX, 1.1 * max(values.values())))
-            axis.plot(chart, values, "small")
-    return charts
+def _part_charts(axis: _Axis, outcome: Outcome) -> list[Chart]:
+    return [
+        chart
+        for part, weight in outcome.weights.items()
+        for chart in axis.small_chart(
+            f"{part.capitalize()}, weight {weight:.0%}", lambda e, part=part: e.parts.get(part)
+        )
+    ]
+
+
+def _measure_charts(axis: _Axis, outcome: Outcome) -> list[Chart]:
+    """Of the time before the pushes, where the suite has such a time."""
+    titles = CALM_MEASURES if outcome.weights else {key: MEASURES[key] for key in MAIN_MEASURES}
+    return [
+        chart
+        for key, title in titles.items()
+        for chart in axis.small_chart(
+            title.capitalize(), lambda e, key=key: (e.measures | e.calm_measures).get(key)
+        )
+    ]
 
 
 def race_section(results: Results) -> str:
@@ -91,10 +137,20 @@ def race_section(results: Results) -> str:
         return ""
     outcome = read_json_as(Outcome, results.folder.race)
     axis = _Axis([entry for entry in outcome.checkpoints if entry.status != "unusable"])
+    curves = [curve for curve in outcome.curves if curve.run in axis.runs]
+    main_charts = [_score_chart(axis, _HALF_PX if curves else _WIDE_PX)]
+    if curves:
+        main_charts.append(_reward_chart(axis, curves))
+    is_code = results.campaign.policy(outcome.best[0]).file.needs_trust
     return render(
         "pick.html",
         outcome=outcome,
-        against="training step" if axis.is_steps else "place",
-        wide_charts=[_score_chart(axis), _drop_chart(axis, outcome)],
-        small_charts=_measure_charts(axis),
+        short_list=short_list_table(outcome),
+        declines=declines(outcome),
+        export=None if is_code else outcome.export_command(folder_in_commands(results.folder.path)),
+        axis=axis,
+        statuses={entry.status for entry in axis.entries},
+        main_charts=main_charts,
+        part_charts=_part_charts(axis, outcome),
+        measure_charts=_measure_charts(axis, outcome),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,11 +12,12 @@ from ...files.errors import InputError, Notify
 from ...files.hashes import digest_of
 from ...files.names import Argument, as_argument
 from ...files.paths import file_stem, numbered
+from ...files.phrases import listed
 from ...policies.lookup import Checkpoint, find_checkpoints_and_robot
-from ...policies.run_folders import training_step
+from ...policies.run_folders import run_around, training_step
 from ...policies.source import PolicySource
 from ...sim.episode import require_role
-from ...sim.robots import load_robot
+from ...sim.robots import RobotSource, load_robot
 from ..campaign import planning
 from ..campaign.campaign import Campaign
 from ..campaign.options import SuiteOptions, split_options
@@ -24,8 +26,10 @@ from ..campaign.results import ResultFolder
 from ..campaign.runs import Case
 from ..campaign.suite import PoliciesAndRobot
 from ..suites.quick.tracking import with_another_motion
+from .elimination import DEFAULT_TOLERANCE
 
 DEFAULT_SUITES = {"walker": "quick", "tracker": "quick_tracking"}
+_RUNS_IN_A_TITLE = 4
 
 
 class PickOptions(RunnerOptions):
@@ -35,11 +39,13 @@ class PickOptions(RunnerOptions):
     """End the race before it has taken more runs than this, earlier ones included."""
     minutes: float | None = Field(default=None, gt=0)
     """Start no new round after this many minutes. The preflights come on top."""
-    tolerance: float | None = Field(default=None, ge=0, lt=1)
-    """Stop running a close checkpoint once it is shown not to beat the leader by this much score.
-    Default: 0.1, or 0 in a race of up to five."""
+    tolerance: float = Field(default=DEFAULT_TOLERANCE, ge=0, lt=1)
+    """Set aside a close checkpoint outside the first five once it is shown not to beat the leader
+    by this much score. With 0, all race on until they are dropped."""
     preflights: int = Field(default=3, ge=0)
-    """How many of the finalists get a preflight."""
+    """The most finalists that get a preflight. They get one in turn, until one does not fail."""
+    tensorboard: Path | None = None
+    """Write the scores as TensorBoard events, into a folder for each run below this one."""
     # Less than `bench` keeps, since nearly every run of a quick suite ends in a fall.
     recordings_gb: float = Field(default=0.2, ge=0)
     """Keep at most this much of recordings."""
@@ -56,6 +62,14 @@ class PickRequest(NamedTuple):
     folder: Path
     options: PickOptions
     suite_options: SuiteOptions
+
+    @property
+    def title(self) -> str:
+        """The training runs, the suite, the robot and the conditions in one line."""
+        runs = list(dict.fromkeys(each.run for each in self.checkpoints if each.run))
+        if len(runs) > _RUNS_IN_A_TITLE + 1:
+            runs[_RUNS_IN_A_TITLE:] = [f"{len(runs) - _RUNS_IN_A_TITLE} more runs"]
+        return f"{listed(runs)}: {self.campaign.title}" if runs else self.campaign.title
 
     @staticmethod
     def of(
@@ -78,23 +92,44 @@ class PickRequest(NamedTuple):
         suite_options = planning.suite_options(suite_name, values)
         if suite:
             planning.note_shadowed_suite(suite_name, notify)
+        if (events := options.tensorboard) and events.exists() and not events.is_dir():
+            raise InputError(f"--tensorboard takes a folder, and {events} is a file")
+        drafted = partial(_drafted, robot, suite_name, suite_options, cache(notify))
         if out is not None:
-            checkpoints = _with_earlier(checkpoints, ResultFolder(Path(out)), common.trust_code)
-        problems = with_another_motion(_policies_of(checkpoints), load_robot(robot))
-        checkpoints = with_problems(checkpoints, problems)
-        found = PoliciesAndRobot(_policies_of(checkpoints), robot)
-        campaign, cases = planning.draft(suite_name, suite_options, lambda _: found, notify)
-        left_out = [
-            policy.label for policy in found.policies if policy.label not in campaign.labels
-        ]
-        checkpoints = with_problems(
-            checkpoints, dict.fromkeys(left_out, "left out by --commercial")
-        )
-        cases = _in_racing_order(campaign, cases)
-        folder = _default_folder(names, campaign) if out is None else Path(out)
-        if conflict := ResultFolder(folder).conflict_with(campaign):
-            raise ResultFolder(folder).refusal(conflict)
-        return PickRequest(checkpoints, campaign, cases, folder, options, suite_options)
+            folder = ResultFolder(Path(out))
+            named = _told_from_stored(checkpoints, folder)
+            named, campaign, cases = drafted(_with_earlier(named, folder, common.trust_code))
+            if conflict := folder.conflict_with(campaign):
+                raise folder.refusal(conflict)
+            return PickRequest(named, campaign, cases, folder.path, options, suite_options)
+        for folder in map(ResultFolder, numbered(_default_folder(names, checkpoints))):
+            named, campaign, cases = drafted(_told_from_stored(checkpoints, folder))
+            labels = {each.label for each in checkpoints}
+            # It may also hold an earlier version of a file, under a label that ends in @HASH.
+            is_of_these = all(
+                {policy.label, policy.label.rpartition("@")[0]} & labels
+                for policy in _stored_policies(folder)
+            )
+            if is_of_these and not folder.conflict_with(campaign):
+                return PickRequest(named, campaign, cases, folder.path, options, suite_options)
+        raise AssertionError("there is no end of default folders")
+
+
+def _drafted(
+    robot: RobotSource,
+    suite_name: str,
+    options: SuiteOptions,
+    notify: Notify,
+    checkpoints: Sequence[Checkpoint],
+) -> tuple[list[Checkpoint], Campaign, list[Case]]:
+    """Returns the checkpoints with any further problems, their campaign and its cases."""
+    problems = with_another_motion(_policies_of(checkpoints), load_robot(robot))
+    checkpoints = with_problems(checkpoints, problems)
+    found = PoliciesAndRobot(_policies_of(checkpoints), robot)
+    campaign, cases = planning.draft(suite_name, options, lambda _: found, notify)
+    left_out = [policy.label for policy in found.policies if policy.label not in campaign.labels]
+    checkpoints = with_problems(checkpoints, dict.fromkeys(left_out, "left out by --commercial"))
+    return checkpoints, campaign, _in_racing_order(campaign, cases)
 
 
 def _policies_of(checkpoints: Sequence[Checkpoint]) -> list[PolicySource]:
@@ -124,31 +159,42 @@ def _suite_name(suite: Argument | None, policy: PolicySource) -> str:
     return suite_name
 
 
+def _stored_policies(folder: ResultFolder) -> list[PolicySource]:
+    return folder.read_campaign().policies if folder.manifest.exists() else []
+
+
+def _told_from_stored(named: Sequence[Checkpoint], folder: ResultFolder) -> list[Checkpoint]:
+    """Adds its hash to the label of a file such as `model_best.pt` that training has replaced."""
+    stored = {policy.label: policy.user_files for policy in _stored_policies(folder)}
+
+    def told(checkpoint: Checkpoint) -> Checkpoint:
+        policy, before = checkpoint.policy, stored.get(checkpoint.label)
+        if not (policy and policy.user_files and before and checkpoint.run):
+            return checkpoint
+        sha256 = policy.user_files.hashes.get(policy.file.network or "")
+        if checkpoint.step is not None or not sha256 or sha256 in before.hashes.values():
+            return checkpoint
+        label = f"{checkpoint.label}@{sha256[:6]}"
+        return replace(checkpoint, label=label, policy=policy.relabelled(label))
+
+    return list(map(told, named))
+
+
 def _with_earlier(
     named: Sequence[Checkpoint], folder: ResultFolder, trust_code: bool
 ) -> list[Checkpoint]:
     """Adds the checkpoints that a folder holds. It has copies of any that training has deleted."""
     usable = {checkpoint.label for checkpoint in named if checkpoint.policy}
-    stored = folder.read_campaign().policies if folder.manifest.exists() else []
     earlier = {}
-    for policy in (policy for policy in stored if policy.label not in usable):
+    for policy in (policy for policy in _stored_policies(folder) if policy.label not in usable):
         step = training_step(policy.file.network or "") if policy.user_files else None
         try:
             if policy.file.needs_trust and not trust_code:
                 raise InputError("it runs code; name it again, or add --trust-code")
-            earlier[policy.label] = Checkpoint(policy.label, step, _kept_copy(policy, folder))
+            earlier[policy.label] = Checkpoint(policy.label, step, folder.kept_copy(policy))
         except InputError as error:
             earlier[policy.label] = Checkpoint(policy.label, step, None, str(error))
     return [*earlier.values(), *(each for each in named if each.label not in earlier)]
-
-
-def _kept_copy(policy: PolicySource, folder: ResultFolder) -> PolicySource:
-    if not policy.user_files or policy.file.adapter:
-        return policy
-    kept = policy.user_files.model_copy(
-        update={"folder": str(policy.user_files.locate(folder.inputs).absolute())}
-    )
-    return policy.model_copy(update={"user_files": kept})
 
 
 def _in_racing_order(campaign: Campaign, cases: Sequence[Case]) -> list[Case]:
@@ -162,20 +208,12 @@ def _in_racing_order(campaign: Campaign, cases: Sequence[Case]) -> list[Case]:
     return shared if all(case.by_seed for case in shared) else sorted(shared, key=digest_of)
 
 
-def _default_folder(arguments: Sequence[str], campaign: Campaign) -> Path:
-    """Is named after the checkpoints' folder, so that it stays the same as training adds more."""
-    paths = [Path(each).expanduser().absolute() for each in arguments]
-    folders = {path if path.is_dir() else path.parent for path in paths}
-    labels = campaign.labels
-    if len(folders) == 1 and all(policy.user_files for policy in campaign.policies):
-        names = [folders.pop().resolve().name]
-    else:
-        names = labels if len(labels) <= 3 else [f"{len(labels)}_policies"]
-    stem = "-".join(["pick", *map(file_stem, names)])
-
-    def suits(folder: ResultFolder) -> bool:
-        if folder.conflict_with(campaign):
-            return False
-        return not folder.manifest.exists() or {*folder.read_campaign().labels} <= {*labels}
-
-    return next(path for path in numbered(Path("runs", stem)) if suits(ResultFolder(path)))
+def _default_folder(arguments: Sequence[str], checkpoints: Sequence[Checkpoint]) -> Path:
+    """Is named after the runs or their folder, so that it stays the same as training adds more."""
+    names = list(dict.fromkeys(each.run or each.label for each in checkpoints))
+    first = Path(arguments[0]).expanduser()
+    if len(arguments) == 1 and first.is_dir() and all(each.run for each in checkpoints):
+        names = [run_around(first).name]
+    elif len(names) > 3:
+        names = [f"{len(names)}_policies"]
+    return Path("runs", "-".join(["pick", *map(file_stem, names)]))

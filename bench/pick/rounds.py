@@ -13,19 +13,14 @@ from typing import Literal
 import numpy as np
 
 from ..campaign.results import Results
-from ..campaign.runs import Case, RunKey
-from .elimination import Elimination
+from ..campaign.runs import Case, Run, RunKey
+from .elimination import DEFAULT_TOLERANCE, Elimination
 
 Ending = Literal["separated", "tolerance", "cases", "max_runs", "minutes", "interrupted"]
 
 RUNS_PER_ROUND = 24
 """A round has about this many runs, so that few policies still keep many processes busy."""
 MAX_CASES_PER_ROUND = 5
-
-
-def default_tolerance(policies: int) -> float:
-    """Returns the tolerance of a race. A small one is cheap enough to need none."""
-    return 0.1 if policies > 5 else 0
 
 
 def cases_per_round(policies: int) -> int:
@@ -41,11 +36,10 @@ class Race:
         results: Results,
         labels: Iterable[str],
         cases: Sequence[Case],
-        tolerance: float | None = None,
+        tolerance: float = DEFAULT_TOLERANCE,
     ) -> None:
         self.results, self._cases = results, cases
         self.labels = sorted(labels)
-        tolerance = default_tolerance(len(self.labels)) if tolerance is None else tolerance
         self.elimination = Elimination(len(self.labels), len(cases), tolerance)
         self.ending: Ending = "interrupted"
         """Why it stopped."""
@@ -58,9 +52,17 @@ class Race:
         return [self.labels[index] for index in self.elimination.remaining]
 
     @property
-    def finalists(self) -> list[str]:
-        """The policies that have not been dropped, the leader first."""
-        return [self.labels[index] for index in self.elimination.finalists]
+    def cases(self) -> list[Case]:
+        """The cases that have been played."""
+        return list(self._cases[: self.elimination.cases])
+
+    def scores_of(self, label: str) -> np.ndarray:
+        """Returns a policy's score on each case that it met."""
+        return self.elimination.scores_of(self.labels.index(label))
+
+    def runs_of(self, label: str) -> list[Run]:
+        """Returns a policy's runs in this race. The folder may hold more, from earlier ones."""
+        return self.results.runs_of(label, self._cases[: len(self.scores_of(label))])
 
     def rounds(
         self,
@@ -68,7 +70,7 @@ class Race:
         max_runs: int | None = None,
         deadline: float = math.inf,
     ) -> Iterator[list[str]]:
-        """Plays round after round, and yields the policies that each has dropped or tied.
+        """Plays round after round, and yields the policies that each has dropped or set aside.
 
         `make` stores runs in the folder. `max_runs` counts earlier runs too. The `deadline`, on the
         monotonic clock, lets a round that has started finish.
@@ -80,8 +82,9 @@ class Race:
             cases = self._cases[played : played + count]
             keys = [(label, case) for case in cases for label in racing]
             missing = [key for key in keys if not self.results.has(*key)]
-            if played and len(racing) == 1:
-                self.ending = "tolerance" if self.elimination.tied_after.any() else "separated"
+            if played and (len(racing) == 1 or self.elimination.is_settled):
+                is_alone = len(racing) == 1 and not self.elimination.set_aside_after.any()
+                self.ending = "separated" if is_alone else "tolerance"
             elif not cases:
                 self.ending = "cases" if played == len(self._cases) else "max_runs"
             elif played and missing and time.monotonic() > deadline:
@@ -92,8 +95,7 @@ class Race:
                     for _ in make(missing):
                         pass
                 runs_left -= len(keys)
-                for case in cases:
-                    self.elimination.add(self._scores_on(case))
+                self.elimination.play(np.array([self._scores_on(case) for case in cases]))
                 yield [label for label in racing if label not in self.remaining]
                 continue
             return

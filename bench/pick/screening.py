@@ -13,6 +13,8 @@ from ...files.atomic import write_json
 from ...files.documents import read_json_as
 from ...files.errors import InputError, UnavailableError, error_context
 from ...files.user_files import without_folders
+from ...policies.lookup import Checkpoint
+from ...policies.run_folders import act_alike
 from ...policies.source import PolicySource
 from ..campaign import planning
 from ..campaign.campaign import Campaign
@@ -40,12 +42,31 @@ class Screening(NamedTuple):
             write_json(folder / CHECKS, self.verdicts)
 
 
-def _copies(policies: Sequence[PolicySource], stored: Sequence[str]) -> dict[str, str]:
-    """Of identical checkpoints, the one that is raced is that with runs, or else the first."""
-    originals: dict[str, str] = {}
-    ordered = sorted(policies, key=lambda policy: policy.label not in stored)
-    pairs = ((p.label, originals.setdefault(p.digest, p.label)) for p in ordered)
-    return {label: original for label, original in pairs if label != original}
+def _holds_the_same(export: Checkpoint, saved: Checkpoint) -> bool:
+    """Whether a network such as `policy.onnx` is a numbered one of its run, in another file."""
+    if saved.step is None or export.run != saved.run or export.step not in (None, saved.step):
+        return False
+    if not (export.policy and saved.policy and export.network and saved.network):
+        return False
+    ours, theirs = export.policy.file, saved.policy.file
+    is_wired_alike = (
+        ours.model_copy(update={"name": theirs.name, "network": theirs.network}) == theirs
+    )
+    return is_wired_alike and act_alike(export.network, saved.network)
+
+
+def _copies(checkpoints: Sequence[Checkpoint], stored: Sequence[str]) -> dict[str, str]:
+    """Of identical checkpoints, one with a step is raced: that with runs, or else the first."""
+    copies: dict[str, str] = {}
+    originals: dict[str, Checkpoint] = {}
+    for each in sorted(checkpoints, key=lambda each: (each.step is None, each.label not in stored)):
+        if each.policy:
+            alike = (other for other in originals.values() if _holds_the_same(each, other))
+            if original := originals.get(each.policy.digest) or next(alike, None):
+                copies[each.label] = original.label
+            else:
+                originals[each.policy.digest] = each
+    return copies
 
 
 def _check(subject: Subject) -> CheckResult | InputError:
@@ -88,7 +109,7 @@ def screen(request: PickRequest, on_progress: Callable[[float], object]) -> Scre
     """Checks each distinct checkpoint in a worker, unless the folder has its verdict."""
     folder, options = ResultFolder(request.folder), request.options
     stored = folder.read_campaign().labels if folder.manifest.exists() else []
-    copies = _copies(request.campaign.policies, stored)
+    copies = _copies(request.checkpoints, stored)
     distinct = {p.label: p for p in request.campaign.policies if p.label not in copies}
     verdicts, unusable = _stored_verdicts(request.folder), {}
     # A digest does not cover all that a user's code reads.

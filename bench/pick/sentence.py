@@ -1,23 +1,40 @@
 """A race's answer in words: which checkpoint to take, why, and which others are as good."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ...files.phrases import listed
-from .outcome import Entry
+from .elimination import SHORT_LIST
+from .gaps import Reason
+from .outcome import FINALISTS, Entry, Outcome
 from .rounds import Ending
 
-_NAMES_SHOWN = 5
 _UNFINISHED = {
     "max_runs": "the race reached --max-runs; raise that to go on",
     "minutes": "the race reached --minutes; run it again to go on",
     "interrupted": "the race was interrupted; run it again to go on",
 }
+_TIE_BREAKS = {"gentler": "the gentlest", "later": "the latest of the gentlest"}
+
+
+class Choice(NamedTuple):
+    """How a race came to its answer."""
+
+    leader: str
+    """The finalist with the highest score."""
+    first: str
+    """The one to take if preflights did not count."""
+    reason: Reason
+    """Why that one comes first."""
+    ending: Ending
+    cases: str
+    """Such as "20 seeds"."""
 
 
 def _names(entries: Sequence[Entry]) -> str:
-    labels = [entry.policy for entry in entries]
-    if len(labels) > _NAMES_SHOWN + 1:
-        labels[_NAMES_SHOWN:] = [f"{len(labels) - _NAMES_SHOWN} more"]
+    labels, shown = [entry.policy for entry in entries], SHORT_LIST - 1
+    if len(labels) > shown:
+        labels[shown:] = [f"{len(labels) - shown} more"]
     return listed(labels)
 
 
@@ -36,47 +53,88 @@ def _none_works(entries: Sequence[Entry]) -> str:
     )
 
 
-def _why(taken: Entry, leader: str, others: Sequence[Entry], cases: str) -> str:
-    score = taken.score_text.partition(" ")[0]
-    if not taken.tied_after:
-        score += f" over {cases}"
-    if taken.policy != leader:
-        return f"it scores {score}, and {leader}, which leads, fails its preflight"
-    if any(entry.status == "tie" for entry in others):
+def _failure(entry: Entry) -> str:
+    failures = entry.preflight.failures if entry.preflight else []
+    return f"fails its preflight on {listed(failures)}" if failures else "fails its preflight"
+
+
+def _none_is_ready(finalists: Sequence[Entry]) -> str:
+    tried, why = sum(entry.fails_preflight for entry in finalists), _failure(finalists[0])
+    if len(finalists) == 1:
+        return f"None is ready: the only finalist, {finalists[0].policy}, {why}."
+    if tried == len(finalists):
+        return f"None is ready: all {tried} finalists fail. {finalists[0].policy} {why}."
+    return (
+        f"None is ready so far: {tried} of the {len(finalists)} finalists were tried and failed, "
+        f"and --preflights {len(finalists)} tries the rest. {finalists[0].policy} {why}."
+    )
+
+
+def _why(taken: Entry, others: Sequence[Entry], choice: Choice) -> str:
+    score = f"{taken.score_text.partition(' ')[0]} over {choice.cases}"
+    statuses = {entry.status for entry in others}
+    if taken.policy != choice.first:
+        first = next(entry for entry in others if entry.policy == choice.first)
+        return f"it scores {score}. {choice.first} would come first, but {_failure(first)}"
+    if tie_break := _TIE_BREAKS.get(choice.reason):
+        return f"it scores {score}, and is {tie_break} of those that truly tie for the lead"
+    if taken.policy != choice.leader:
+        return f"it scores {score}, which truly ties for the lead"
+    if statuses & {"tie", "set_aside"}:
         return f"it leads with a score of {score}"
-    if any(entry.status == "dropped" for entry in others):
+    if statuses & {"behind", "dropped"}:
         return f"it scores {score}, and every other that raced was shown to be worse"
     alone = " that passes `check`" if others else ""
     return f"it is the only checkpoint{alone}, and scores {score}"
 
 
-def answer(
-    entries: Sequence[Entry], leader: str, ending: Ending | None, cases: str, tolerance: float
-) -> str:
-    """Returns the answer. The first entry is the one to take, and `cases` is like "20 seeds"."""
-    if ending is None:
+def _remarks(taken: Entry, ties: Sequence[Entry], choice: Choice) -> Iterator[str]:
+    if ties and choice.ending in _UNFINISHED:
+        yield f"{_are(ties)} not yet separated from it, as {_UNFINISHED[choice.ending]}."
+    elif ties:
+        yield f"{_names(ties)} cannot be told from it in {choice.cases}."
+    if not taken.score:
+        yield "It scores nothing on this suite, so try an easier one."
+    if (card := taken.preflight) and card.level != "fail":
+        level = {"pass": "passes", "warn": "warns"}[card.level]
+        yield f"Its preflight {level}: {card.summary[0].lower()}{card.summary[1:]}"
+    if (weights := taken.weights) and weights.has_changed:
+        yield (
+            f"{weights.path} has changed or gone since it was raced; the weights that were raced "
+            f"(sha256 {weights.sha256[:12]}) are {weights.copy_path} in the result folder."
+        )
+
+
+def answer(entries: Sequence[Entry], choice: Choice | None) -> str:
+    """Returns the answer. The first entry is the one to take."""
+    if choice is None:
         return _none_works(entries)
     taken = entries[0]
     copies = [entry for entry in entries if entry.same_as == taken.policy]
-    others = [entry for entry in entries[1:] if entry not in copies]
-    ties = [entry for entry in others if entry.status == "tie" and not entry.tied_after]
-    close = [entry for entry in others if entry.status == "tie" and entry.tied_after]
-    for_now = " for now" if ending in _UNFINISHED else ""
-    sentences = [f"Take {taken.policy}{for_now}: {_why(taken, leader, others, cases)}."]
+    others = [entry for entry in entries[1:] if not entry.same_as]
+    for_now, why = " for now" if choice.ending in _UNFINISHED else "", _why(taken, others, choice)
+    if taken.fails_preflight:
+        finalists = [taken, *(entry for entry in others if entry.status in FINALISTS)]
+        sentences = [_none_is_ready(finalists), f"It is still the best{for_now}: {why}."]
+    else:
+        sentences = [f"Take {taken.policy}{for_now}: {why}."]
     if copies:
         sentences.append(f"{_are(copies)} identical to it.")
-    if ties and ending in _UNFINISHED:
-        sentences.append(f"{_are(ties)} not yet separated from it, as {_UNFINISHED[ending]}.")
-    elif ties:
-        sentences.append(f"{_names(ties)} cannot be told from it in {cases}.")
-    if close:
-        sentences.append(
-            f"{_names(close)} cannot be told from it at a tolerance of {tolerance:g} in score; "
-            "--tolerance 0 races them on."
-        )
-    if not taken.score:
-        sentences.append("It scores nothing on this suite, so try an easier one.")
-    if card := taken.preflight:
-        level = {"pass": "passes", "warn": "warns", "fail": "FAILS"}[card.level]
-        sentences.append(f"Its preflight {level}: {card.summary[0].lower()}{card.summary[1:]}")
-    return " ".join(sentences)
+    ties = [entry for entry in others if entry.status == "tie" and entry.policy != choice.first]
+    return " ".join([*sentences, *_remarks(taken, ties, choice)])
+
+
+def declines(outcome: Outcome) -> list[str]:
+    """Returns a sentence for each run whose reward keeps rising while its score falls."""
+    by_label, sentences = {entry.policy: entry for entry in outcome.checkpoints}, []
+    for curve in outcome.curves:
+        if curve.declines:
+            peak, last = (by_label[label] for label in curve.declines)
+            before, after = (curve.reward_at(entry.step or 0) for entry in (peak, last))
+            fate = "the last checkpoint fails `check`" if last.problem else "the score falls"
+            sentences.append(
+                f"In {curve.run}, the training reward keeps rising after step {peak.step:,}, from "
+                f"{before:.3g} to {after:.3g} at step {last.step:,}, while {fate}. The reward may "
+                "leave out something that matters, or the policy may be fitting its simulator."
+            )
+    return sentences

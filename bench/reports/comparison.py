@@ -127,7 +127,7 @@ def _unfinished(*folders: Results) -> list[str]:
 
 def compare_within(results: Results, baseline: str | None = None) -> dict[str, Any]:
     """Ranks the policies of one folder. `incomplete` says what it lacks."""
-    require_runs(results)
+    require_runs(results := results.as_decided())
     if len(results.labels) < 2:
         raise InputError(
             "there is only one policy to compare; name a second result folder, "

@@ -55,6 +55,7 @@ def write_report(results: Results, summary: dict[str, Any], opening: str = "") -
 
     `opening` is HTML, already escaped, that goes above the leaderboard.
     """
+    results = results.as_decided()
     folder, campaign = results.folder, results.campaign
     cases = results.cases[: min(MAX_CASES_SHOWN, MAX_RUNS_SHOWN // (len(results.labels) or 1))]
     videos = {path.stem for path in folder.path.glob("videos/*.mp4")}

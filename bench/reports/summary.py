@@ -59,10 +59,10 @@ def _totals(results: Results, label: str, warnings: list[str]) -> dict[str, Any]
 
 def _add_verdicts(results: Results, policies: Sequence[dict[str, Any]]) -> None:
     """Gives each policy its paired test against the best, and that in a word."""
-    ranked = rank(results) if len(policies) > 1 else None
+    of_race = results.race_verdicts()  # A race has its own tests, which others could contradict.
+    ranked = rank(results) if len(policies) > 1 and not of_race else None
     best = ranked["ranking"][0]["policy"] if ranked else None
     pairs = {p["second"]: p for p in ranked["pairs"] if p["first"] == best} if ranked else {}
-    of_race = results.race_verdicts()
     for policy in policies:
         pair = pairs.get(label := policy["policy"])
         if pair:
@@ -89,7 +89,7 @@ def _coverage_warnings(results: Results, progress: Progress) -> list[str]:
 
 def write_summary(results: Results) -> dict[str, Any]:
     """Writes `summary.json`, a sorted `runs.csv` and the suite's own files. Returns the summary."""
-    require_runs(results)
+    require_runs(results := results.as_decided())
     campaign, progress = results.campaign, results.progress()
     warnings = _coverage_warnings(results, progress) + campaign.warnings
     policies = [_totals(results, label, warnings) for label in results.labels]
@@ -98,7 +98,7 @@ def write_summary(results: Results) -> dict[str, Any]:
     on_import = assumed_on_import(campaign.robot, campaign.policies)
     summary = {
         "format": 1,
-        "title": campaign.title,
+        "title": results.title,
         "suite": campaign.suite.name,
         "robot": campaign.robot.file.name,
         "published": campaign.published,

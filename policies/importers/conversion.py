@@ -29,6 +29,7 @@ def importer_for_metadata(metadata: dict[str, str]) -> Importer | None:
 def _only(importers: Iterable[Importer]) -> Importer | None:
     """Returns the one importer. A plug-in goes first, as a fork's files pass for the original's."""
     found = list(importers)
+    found = [each for each in found if each.goes_first] or found
     found = [each for each in found if not each.read.__module__.startswith("surefoot.")] or found
     if len(found) > 1:
         titles = " and ".join(each.title for each in found)

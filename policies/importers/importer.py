@@ -29,6 +29,8 @@ class Importer:
     """The key that names the network. Without one, it is looked for beside the config."""
     settings_in: Callable[[dict[str, Any]], dict[str, Any]] = lambda config: config
     """The part of a config that has that key."""
+    goes_first: bool = False
+    """It is taken where another recognises the same files, as an export keeps its old metadata."""
     reads_motion_networks: bool = False
     """It can wire a network that holds its own motion. Otherwise that network's metadata is read
     in place of the config."""

@@ -22,12 +22,8 @@ COMMANDS = [(0.8, 0, 0), (0, 0.4, 0.5)]
 def walk(policy, **plan):
     recorder = recorder_for(policy, task=PushedWalkPlan(calm_commands=COMMANDS, **plan))
     recorder.episode.world.log_load()
-    return scores_of_run_to_its_end(recorder), recorder.recording
-
-
-def scores_of_run_to_its_end(recorder):
-    recorder.run()
-    return scores_of_run(recorder)
+    recording = recorder.run()
+    return scores_of_run(recorder), recording
 
 
 def test_only_the_part_for_pushes_depends_on_the_pushes():
