@@ -14,7 +14,6 @@ from ..files.workers import JobFailedError, Worker, usable_cores
 from ..policies import catalogue
 from ..rendering.captions import cjk_font_path
 from ..rendering.headless import describe_backend, gl_workers
-from ..rendering.stage import renderer_name
 from . import options
 from .output import print_json
 
@@ -66,4 +65,6 @@ def _open_hidden_window(_: None) -> str:
 
     with watchdog.watching():
         major, minor = Window(visible=False).gl_version
+        from ..rendering.gl import renderer_name
+
         return f"{renderer_name()}, OpenGL {major}.{minor}"

@@ -11,7 +11,7 @@ from ..bench.campaign.simulation import final_hash, simulate
 from ..files.versions import changed_versions
 from ..recordings.recorder import first_difference
 from ..recordings.recording import Recording
-from ..rendering.scene import MAX_ROBOTS
+from ..rendering.layouts import MAX_ROBOTS
 from ..sim.episode import PolicyLoader
 from . import options
 from .output import print_json, warn

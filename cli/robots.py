@@ -95,7 +95,7 @@ def show(
     if picture:
         from ..rendering.picture import write_picture
 
-        write_picture(loaded, picture)
+        warn(*write_picture(loaded, picture))
         notify(f"Wrote {picture}")
 
 

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..files.errors import InputError
-from .visual_model import FIELD_OF_VIEW_DEG
+from .shot import Viewpoint
+
+FIELD_OF_VIEW_DEG = 30
 
 
 class Rect(NamedTuple):
@@ -37,11 +39,13 @@ class Camera:
 
     azimuth_deg: float = 140
     elevation_deg: float = -14
-    distance_m: float = 3.3
+    distance_m: float = 3.8
     look_at_m: tuple[float, float, float] = (0, 0, 0)
     """From the point that it follows, until `following` fixes it in the world."""
     chase: bool = False
     """It turns with the robot, and the azimuth counts from the robot's heading."""
+    leads_s: float = 0
+    """It follows where the robot will be, which only a finished run can tell."""
 
     def following(self, point_m: np.ndarray, zoom_out: float, heading_deg: float) -> "Camera":
         """This camera fixed in the world, for a robot at a point and with a heading."""
@@ -64,6 +68,11 @@ class Camera:
         """Where the camera is."""
         return np.array(self.look_at_m) - self.distance_m * self.axes[2]
 
+    @property
+    def viewpoint(self) -> Viewpoint:
+        """The same, as the renderer takes it."""
+        return Viewpoint(self.eye_m, self.axes, FIELD_OF_VIEW_DEG)
+
     @staticmethod
     def focal_px(rect: Rect) -> float:
         """The focal length, in pixels."""
@@ -82,6 +91,12 @@ class Camera:
             return None
         scale = self.focal_px(rect) / depth
         return rect.x + rect.width / 2 + right * scale, rect.y + rect.height / 2 - up * scale
+
+    def pixels(self, rect: Rect, points_m: np.ndarray) -> np.ndarray:
+        """The pixels that show some points. Those behind the camera land far outside."""
+        right, up, depth = self.axes @ (points_m - self.eye_m).T
+        scale = self.focal_px(rect) / np.maximum(depth, 0.05)
+        return np.c_[rect.x + rect.width / 2 + right * scale, rect.y + rect.height / 2 - up * scale]
 
 
 def tiled(area: Rect, count: int, gap: int = 2) -> list[Rect]:

@@ -14,10 +14,12 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from .stage import Rgb
+from .surfaces import Rgb
 
-WHITE: Rgb = (0.96, 0.97, 0.99)
-BACKGROUND: Rgb = (0.075, 0.085, 0.11)
+INK: Rgb = (0.11, 0.13, 0.19)
+SOFT_INK: Rgb = (0.36, 0.41, 0.47)
+PAPER: Rgb = (1.0, 1.0, 1.0)
+BOX_OPACITY = 0.88
 
 _FIRST_CJK_CHARACTER = "\u2e80"
 _SYSTEM_CJK_FONTS = (
@@ -27,23 +29,33 @@ _SYSTEM_CJK_FONTS = (
 
 
 class Caption(NamedTuple):
-    """Text in a dark box. The window and the video paint these differently."""
+    """Text in a box. The window and the video paint these differently."""
 
     x: float
     y: float
     text: str
     size_px: float
-    rgb: Rgb = WHITE
+    rgb: Rgb = INK
     anchor: tuple[float, float] = (0, 0)
     """The point of the box that lies at x, y: (0, 0) is its top left, (1, 1) its bottom right."""
     max_width_px: float = 1e9
+    dot: Rgb | None = None
+    """A policy's colour, which goes before the text."""
+    box: Rgb | None = PAPER
+    lines: int = 3
+    """The most that it may take."""
+
+    @property
+    def box_px(self) -> tuple[int, int]:
+        """Its width and height."""
+        return caption_image(self).size
 
 
-def wrapped(text: str, width_of: Callable[[str], float], max_width: float) -> list[str]:
-    """Breaks text into at most three lines, and cuts short any that is still too wide."""
+def wrapped(text: str, width_of: Callable[[str], float], max_width: float, most: int) -> list[str]:
+    """Breaks text into at most so many lines, and cuts short any that is still too wide."""
     lines = [""]
     for word in re.split(r"(?<![0-9]) | (?![Ns]\b)", re.sub(r"[\r\n\t]", " ", text[:400])):
-        if lines[-1] and len(lines) < 3 and width_of(f"{lines[-1]} {word}") > max_width:
+        if lines[-1] and len(lines) < most and width_of(f"{lines[-1]} {word}") > max_width:
             lines.append("")
         lines[-1] = f"{lines[-1]} {word}".lstrip()
     for i, line in enumerate(lines):
@@ -78,44 +90,56 @@ def rgb_bytes(rgb: Rgb) -> tuple[int, ...]:
 
 
 @lru_cache
-def _font(is_cjk: bool, size_px: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype((is_cjk and cjk_font_path()) or font_path(), size_px)
+def font_at(size_px: int, *, is_cjk: bool = False) -> ImageFont.FreeTypeFont:
+    """The font of captions and plots."""
+    return ImageFont.truetype((is_cjk and cjk_font_path()) or font_path(), max(size_px, 1))
 
 
 def _pieces(line: str, size_px: int) -> Iterator[tuple[str, ImageFont.FreeTypeFont]]:
     """Cuts a line into stretches that one font can draw."""
     for is_cjk, characters in itertools.groupby(line, lambda c: c >= _FIRST_CJK_CHARACTER):
-        yield "".join(characters), _font(is_cjk, size_px)
+        yield "".join(characters), font_at(size_px, is_cjk=is_cjk)
+
+
+def caption_image(caption: Caption) -> Image.Image:
+    """A caption's text in its box, with transparent corners."""
+    return _image(caption._replace(x=0, y=0, anchor=(0, 0), size_px=round(caption.size_px)))
 
 
 @lru_cache(maxsize=256)
-def caption_image(text: str, size_px: int, rgb: Rgb, max_width_px: float) -> Image.Image:
-    """A caption's text in its box, with transparent corners."""
-
+def _image(caption: Caption) -> Image.Image:
     def width_of(line: str) -> float:
         return sum(font.getlength(piece) for piece, font in _pieces(line, size_px))
 
-    pad, line_px = round(0.4 * size_px), round(1.2 * size_px)
-    lines = wrapped(text, width_of, max_width_px - 2 * pad)
-    size = round(max(map(width_of, lines))) + 2 * pad, len(lines) * line_px + pad // 2 + 2
-    image = Image.new("RGBA", size)
-    draw = ImageDraw.Draw(image)
-    corners = 0, 0, image.width - 1, image.height - 1
-    draw.rounded_rectangle(corners, pad * 0.7, (*rgb_bytes(BACKGROUND), 215))
+    size_px = int(caption.size_px)
+    pad, line_px = round(0.45 * size_px), round(1.2 * size_px)
+    left = pad + size_px if caption.dot else pad
+    lines = wrapped(caption.text, width_of, caption.max_width_px - left - pad, caption.lines)
+    size = round(max(map(width_of, lines))) + left + pad, len(lines) * line_px + pad // 2 + 2
+    # Pillow gives shapes jagged edges, so they are drawn larger.
+    large = Image.new("RGBA", (3 * size[0], 3 * size[1]))
+    draw = ImageDraw.Draw(large)
+    if caption.box:
+        fill = *rgb_bytes(caption.box), round(255 * BOX_OPACITY)
+        draw.rounded_rectangle((0, 0, large.width - 1, large.height - 1), 2 * pad, fill)
+    if caption.dot:
+        centre = 3 * (pad + 0.32 * size_px), 3 * (pad // 4 + 1 + 0.6 * size_px)
+        draw.circle(centre, size_px, rgb_bytes(caption.dot))
+    draw = ImageDraw.Draw(image := large.reduce(3))
     for i, line in enumerate(lines):
-        x, baseline = pad, pad // 4 + 1 + i * line_px + round(0.93 * size_px)
+        x, baseline = left, pad // 4 + 1 + i * line_px + round(0.93 * size_px)
         for piece, font in _pieces(line, size_px):
-            draw.text((x, baseline), piece, rgb_bytes(rgb), font, anchor="ls")
+            draw.text((x, baseline), piece, rgb_bytes(caption.rgb), font, anchor="ls")
             x += font.getlength(piece)
     return image
 
 
 def paint(frame: np.ndarray, caption: Caption) -> None:
     """Blends a caption into a frame. Only the pixels under it pass through Pillow."""
-    image = caption_image(caption.text, round(caption.size_px), caption.rgb, caption.max_width_px)
+    image = caption_image(caption)
     x = max(round(caption.x - caption.anchor[0] * image.width), 0)
     y = max(round(caption.y - caption.anchor[1] * image.height), 0)
     if (under := frame[y : y + image.height, x : x + image.width]).size:
         patch = Image.fromarray(under)
-        patch.paste(image, (0, 0), image)
+        patch.paste(image.convert("RGB"), (0, 0), image)
         under[:] = patch

@@ -10,14 +10,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import mujoco
 
 from ..files.atomic import atomic_file
 from ..files.errors import UnavailableError, error_context
 from ..files.workers import JobFailedError, Worker, WorkerLostError
-from .stage import renderer_name
 
 GL_PACKAGES = "libegl1 libgl1 libgl1-mesa-dri libosmesa6"
 
@@ -25,6 +24,13 @@ OnProgress = Callable[[float], object]
 """Is told the share that is done, from 0 to 1. Raising an exception in it stops the work."""
 GlWorker = Worker[Callable[[], Any], Any]
 """Its jobs are functions, which it calls with a current GL context."""
+
+
+class Progress(NamedTuple):
+    """What a worker says while it draws."""
+
+    share: float
+    warnings: list[str]
 
 
 def gl_backends() -> list[str]:
@@ -81,6 +87,8 @@ def _call_with_gl(job: Callable[[], Any]) -> Any:
 
 def describe_backend() -> str:
     """A job that returns its worker's GL backend and renderer."""
+    from .gl import renderer_name
+
     return f"{os.environ['MUJOCO_GL']} ({renderer_name()})"
 
 

@@ -21,7 +21,7 @@ from ..sim.motors import MotorSimulation
 from ..sim.robots import Robot, load_robot
 from ..sim.terrain import Floor
 from ..sim.world import World
-from .stage import Rgb
+from .surfaces import Rgb
 
 AT_LIMIT_RGB: Rgb = (1.0, 0.1, 0.15)
 _SHARES = (0, 0.25, 0.5, 0.75, AT_LIMIT_SHARE)

@@ -15,7 +15,8 @@ from ..sim.pushes import Push
 from ..sim.robots import Robot
 from ..sim.tasks.script import ScriptPlan
 from ..sim.terrain import Floor, Ground
-from .stage import Rgb, Shape, Stage, prop_body
+from .stage import Shape, Stage
+from .surfaces import Rgb
 
 PUSH_RGB = (1.0, 0.38, 0.12)
 PUSH_LINGERS_S = 0.7
@@ -40,31 +41,21 @@ class Overlays:
     """A motion's ghost goes its own way, instead of standing where the robot stands."""
 
 
-def push_arrows(
-    push: Push, stage: Stage, qpos: np.ndarray, floor: Floor
-) -> tuple[Shape, list[Shape]]:
-    """An arrow whose tip is where a push acts, and for a level push another on the floor.
-
-    The one on the floor shows the direction when the camera sees the first end-on.
-    """
+def push_arrow(push: Push, stage: Stage, qpos: np.ndarray, floor: Floor) -> Shape:
+    """An arrow along the line in which a push acts, with its tip on the body's surface."""
     direction, robot = np.array(push.direction), stage.robot
-    on_prop = [prop for prop in floor.props if prop_body(prop) == push.body]
+    on_prop = [prop for prop in floor.props if prop.body_name == push.body]
     if push.point_m is None and not on_prop:
         tip_m = push.point_in_world(stage.pose(qpos))
     else:
         position_m, rotation = stage.body_frame(qpos, push.body, floor.props)
         tip_m = position_m + rotation @ (push.point_m or (0, 0, 0))
+    tip_m = tip_m - direction * stage.depth_inside_m(qpos, push.body, tip_m, direction)
     scale = 0.35 if robot.file.arm else stage.scale
     mass_kg = on_prop[0].mass_kg if on_prop else robot.model.body_mass.sum()
     strength = min(push.force_n / (_ARROW_N_PER_KG * mass_kg), 1.3)
-    length_m, radius_m = scale * (0.3 + 0.6 * strength), scale * (0.012 + 0.022 * strength)
-    arrow = Shape("arrow", tip_m - length_m * direction, tip_m, radius_m, (*PUSH_RGB, 1))
-    if robot.file.arm or abs(direction[2]) > 0.7:
-        return arrow, []
-    ends_m = tip_m + np.outer((-0.7 * scale, 0.7 * scale), direction)
-    ground = stage.terrain_of(floor).ground
-    ends_m[:, 2] = max(ground.height_m(x, y) for x, y, _ in (*ends_m, tip_m)) + 0.005
-    return arrow, [Shape("arrow", ends_m[0], ends_m[1], 0.025 * scale, (*PUSH_RGB, 0.6))]
+    length_m, radius_m = scale * (0.25 + 0.3 * strength), scale * (0.011 + 0.011 * strength)
+    return Shape("push", tip_m - length_m * direction, tip_m, radius_m, (*PUSH_RGB, 1))
 
 
 def pushes_showing(recording: Recording, time_s: float) -> list[Push]:
@@ -81,9 +72,9 @@ def goal_shapes(recording: Recording, row: Any) -> Iterator[Shape]:
     x, y, yaw = row["waypoint"].tolist()
     if not math.isnan(x):
         rgba = (*_TARGET_RGB, 1)
-        yield Shape("disc", (x, y, 0.004), None, 0.1, rgba)
-        tip = x + 0.36 * math.cos(yaw), y + 0.36 * math.sin(yaw), 0.015
-        yield Shape("arrow", (x, y, 0.015), tip, 0.014, rgba)
+        yield Shape("ring", (x, y, 0.004), None, 0.1, rgba)
+        tip = x + 0.28 * math.cos(yaw), y + 0.28 * math.sin(yaw), 0.012
+        yield Shape("arrow", (x, y, 0.012), tip, 0.008, rgba)
     task = recording.header.setup.task
     if isinstance(task, ScriptPlan) and (zone := task.end_zone):
         angles = np.linspace(0, math.tau, 33)

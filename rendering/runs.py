@@ -6,19 +6,24 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..files.errors import InputError, Notify
+from ..recordings.landing import ends_in_mid_fall, with_landing
 from ..recordings.recording import Recording
 from ..sim import rotations
-from .stage import Rgb
+from ..sim.episode import PolicyLoader
+from .surfaces import Rgb
+from .wording import describe_fall
 
+# They stand out on white paper and in the dark window alike.
 _COLOURS = bytes.fromhex(
-    "4c9aff ffab40 4fd18b f06eaa b18cff 3ed0d9 e8d44d ff7b6b "
-    "9ccc65 8fa3bf d9a679 6c7bff e57fe5 2fa88f c9c9c9 b3b34d"
+    "3b8bf0 f0a020 22b573 e8589c 9a72f0 1cb8c8 c4b420 e8604c "
+    "7fb83c 7489a8 b9824f 5c68f0 d060d8 1f9080 a0a0a0 8f9130"
 )
 PALETTE: list[Rgb] = [(r / 255, g / 255, b / 255) for r, g, b in struct.iter_unpack("3B", _COLOURS)]
-FAILED_RGB: Rgb = (1.0, 0.55, 0.48)
-PASSED_RGB: Rgb = (0.5, 0.9, 0.65)
+FAILED_RGB: Rgb = (0.76, 0.16, 0.13)
+PASSED_RGB: Rgb = (0.09, 0.48, 0.28)
 
-_FOLLOW_S = 0.5
+FOLLOW_S = 0.5
 _HEADING_TICKS = 40
 _ARM_FOCUS_M = (0.3, 0, 0.7)
 
@@ -33,6 +38,34 @@ class DrawnRun:
     """What happened before it was branched, oldest first."""
     judged_at_s: float | None = None
     """If it has not fallen by then, its status says that it stayed up."""
+    landings: dict[Recording, Recording | None] = field(default_factory=dict)
+    """For a recording that ends in mid-fall: a copy that goes on, or None if there can be none."""
+
+    def shown(self, recording: Recording | None = None) -> Recording:
+        """Its recording, or a ghost's, with the landing of its fall if that has been simulated."""
+        recording = recording or self.recording
+        return (recording.ending and self.landings.get(recording)) or recording
+
+    @property
+    def end_s(self) -> float:
+        """The last moment that can be shown."""
+        return self.shown().end_s
+
+    @property
+    def unlanded(self) -> list[Recording]:
+        """Those of its recording and its ghosts whose landing is still to be simulated."""
+        recordings = self.recording, *self.ghosts
+        return [one for one in recordings if one not in self.landings and ends_in_mid_fall(one)]
+
+    def land(self, load_policy: PolicyLoader, warn: Notify, until_s: float | None = None) -> None:
+        """Simulates the landing of each fall that ended a recording before `until_s`."""
+        for recording in self.unlanded:
+            if until_s is None or recording.end_s < until_s:
+                try:
+                    self.landings[recording] = with_landing(recording, load_policy)
+                except InputError as error:
+                    self.landings[recording] = None
+                    warn(f"the fall of {recording.label} is shown without its landing: {error}")
 
     def ghosts_at(self, time_s: float) -> list[Recording]:
         """The ghosts to draw. One that the branch cut off has nothing to show a second later."""
@@ -60,7 +93,7 @@ def status_at(recording: Recording, time_s: float) -> tuple[str, Rgb] | None:
         return ending.detail, FAILED_RGB
     if recording.ticks["down"][recording.index_at(time_s)]:
         falls = [fall for fall in recording.falls() if fall.time_s <= time_s + 1e-6]
-        return (falls[-1].describe() if falls else "on the floor"), FAILED_RGB
+        return (describe_fall(recording, falls[-1]) if falls else "on the floor"), FAILED_RGB
     return None
 
 
@@ -90,7 +123,7 @@ def followed_point(recording: Recording, time_s: float) -> np.ndarray:
     """
     if recording.header.setup.robot.file.arm:
         return np.array(_ARM_FOCUS_M)
-    times_s = time_s - np.linspace(0, _FOLLOW_S, 8)
+    times_s = time_s - np.linspace(0, FOLLOW_S, 8)
     rows = recording.ticks[recording.index_at(times_s[-1]) : recording.index_at(time_s) + 2]
     known_s = rows["step"] * recording.step_s
     x, y, z = (np.interp(times_s, known_s, values).mean() for values in rows["qpos"][:, :3].T)

@@ -1,54 +1,30 @@
-"""Drawing runs at one moment, each in a tile or together as ghosts."""
+"""Drawing runs at one moment: each in a tile, together as ghosts, or side by side on one floor."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..files.errors import InputError
 from ..policies.runtime.terms.height_scan import scan_points_m
 from ..recordings.recording import Recording
 from ..sim.pushes import Push
 from ..sim.robots import Robot, load_robot
-from ..sim.terrain import Floor, Ground
-from . import labels, overlays, visual_model
+from ..sim.terrain import Floor
+from . import labels, overlays
 from .camera import Camera, Rect, tiled
-from .captions import WHITE, Caption
+from .captions import Caption
 from .headless import OnProgress
 from .joint_load import loaded_bodies, policy_file
-from .runs import FAILED_RGB, DrawnRun, aligned, followed_heading_deg, followed_point, pose_at
-from .stage import Rgb, RobotPose, Shape, Stage
+from .layouts import Tile, TileLayout, aimed_tile, groups_of
+from .quality import Quality
+from .runs import FOLLOW_S, DrawnRun, aligned, followed_point, pose_at
+from .shot import Background
+from .stage import RobotPose, Shape, Stage, terrain_of
+from .surfaces import Rgb
+from .visual_model import VisualModel
 
-MAX_ROBOTS = 16
-TileLayout = Literal["grid", "ghost"]
-
-_REFERENCE_RGB: Rgb = (0.25, 0.9, 0.55)
-_GHOST_RGB: Rgb = (0.55, 0.62, 0.75)
-_ARM_ZOOM = 0.55
-_EYE_CLEARANCE_M = 0.4
-
-
-class Tile(NamedTuple):
-    """A rectangle of the picture, with its camera and the runs that it shows."""
-
-    rect: Rect
-    camera: Camera
-    runs: Sequence[DrawnRun]
-
-
-def check_run_count(runs: Sequence[DrawnRun]) -> None:
-    """Refuses more runs than fit in one picture."""
-    if len(runs) > MAX_ROBOTS:
-        raise InputError(
-            f"that is {len(runs)} runs, and at most {MAX_ROBOTS} fit; choose some with --policy"
-        )
-
-
-def default_camera(recording: Recording) -> Camera:
-    """The camera that a run opens with. A robot on more than two feet is seen from higher up."""
-    if recording.header.setup.robot.file.arm:
-        return Camera(125, -22, 3.4)
-    return Camera(125, -20, 3.7) if len(recording.header.feet) > 2 else Camera()
+_REFERENCE_RGB: Rgb = (0.15, 0.8, 0.45)
+_FAILED_REFERENCE_RGB: Rgb = (1.0, 0.35, 0.3)
+_GHOST_RGB: Rgb = (0.42, 0.52, 0.72)
 
 
 def inset_side_px(tile: Rect) -> int:
@@ -56,45 +32,40 @@ def inset_side_px(tile: Rect) -> int:
     return min(tile.width, tile.height) * 3 // 10
 
 
-def _above(ground: Ground, camera: Camera) -> Camera:
-    """Tilts a camera down until its eye is clear of the steps that it would be inside."""
-    while camera.elevation_deg > -80:
-        x, y, z = camera.eye_m.tolist()
-        height_m = ground.height_m(x, y)
-        if height_m == 0 or z > height_m + _EYE_CLEARANCE_M:
-            break
-        camera.elevation_deg -= 0.5
-    return camera
-
-
 class Scene:
     """Draws runs, with a stage for each kind of robot. It needs a current GL context."""
 
-    def __init__(self, *, on_gpu: bool, offscreen: tuple[int, int] | None = None) -> None:
-        self._on_gpu, self._offscreen = on_gpu, offscreen
-        self._models: dict[str, Any] = {}
+    def __init__(self, quality: Quality, background: Background = "studio") -> None:
+        from .renderer import Renderer  # Only a process that draws needs the GL libraries.
+
+        self._quality, self._renderer = quality, Renderer(quality)
+        self._background: Background = background
+        self._models: dict[str, VisualModel] = {}
         self._stages: dict[str, Stage] = {}
         self._forces: dict[object, overlays.ContactForces] = {}
+
+    @property
+    def warnings(self) -> list[str]:
+        """What could not be drawn of the robots so far."""
+        return [warning for model in list(self._models.values()) for warning in model.warnings]
 
     def prepare(self, robot: Robot, on_progress: OnProgress = float) -> None:
         """Builds a robot's meshes, which takes seconds the first time. Any thread may call it."""
         if robot.source.content_key not in self._models:
-            model = visual_model.display_model(robot, on_progress, on_gpu=self._on_gpu)
+            model, details = VisualModel(robot), self._quality.levels
+            for done, detail in enumerate(details):
+                model.mesh(
+                    detail, lambda part, done=done: on_progress((done + part) / len(details))
+                )
             self._models[robot.source.content_key] = model
 
     def stage_of(self, recording: Recording) -> Stage:
         """The stage for a recording's robot."""
         source = recording.header.setup.robot
         if (key := source.content_key) not in self._stages:
-            self.prepare(robot := load_robot(source, recording.store))
-            model = self._models[key]
-            self._stages[key] = Stage(robot, model, on_gpu=self._on_gpu, offscreen=self._offscreen)
+            self.prepare(load_robot(source, recording.store))
+            self._stages[key] = Stage(self._models[key], self._quality)
         return self._stages[key]
-
-    def close(self) -> None:
-        """Frees the stages. Call it while the GL context is still there."""
-        for stage in self._stages.values():
-            stage.close()
 
     def tiles(
         self,
@@ -103,77 +74,138 @@ class Scene:
         time_s: float,
         camera: Camera,
         layout: TileLayout,
+        gap_px: int = 2,
     ) -> list[Tile]:
-        """Divides an area among runs, and aims each tile's camera.
-
-        Only robots with the same joints, among the same objects, can share a tile.
-        """
-        groups: dict[object, list[DrawnRun]] = {}
-        for run in runs:
-            header = run.recording.header
-            kind = (*header.joint_names, *(prop.name for prop in header.setup.floor.props))
-            groups.setdefault(kind if layout == "ghost" else run, []).append(run)
-        tiles = []
-        for rect, group in zip(tiled(area, len(groups)), groups.values(), strict=True):
-            first = group[0].recording
-            stage = self.stage_of(first)
-            points = np.array([followed_point(run.recording, time_s) for run in group])
-            centre = (points.min(axis=0) + points.max(axis=0)) / 2
-            spread_m = min(np.linalg.norm(points - centre, axis=1).max(), 4)
-            least_aspect = 1.1 if len(first.header.feet) > 2 else 0.8
-            narrow = max(1, least_aspect * rect.height / rect.width)
-            size = _ARM_ZOOM if stage.robot.file.arm else stage.scale
-            heading_deg = followed_heading_deg(first, time_s) if camera.chase else 0
-            aimed = camera.following(centre, narrow * (size + 0.4 * spread_m), heading_deg)
-            ground = stage.terrain_of(first.moment_at(time_s).floor).ground
-            tiles.append(Tile(rect, _above(ground, aimed), group))
-        return tiles
+        """Divides an area among runs, and aims each tile's camera."""
+        groups = groups_of(runs, layout)
+        return [
+            aimed_tile(rect, group, self.stage_of(group[0].recording), time_s, camera, layout)
+            for rect, group in zip(tiled(area, len(groups), gap_px), groups, strict=True)
+        ]
 
     def draw(
         self,
         tile: Tile,
         canvas_height: int,
         time_s: float,
-        shown: overlays.Overlays,
+        shown: overlays.Overlays | None,
         text_px: float,
         aimed_push: Push | None = None,
+        *,
+        named: bool = True,
     ) -> list[Caption]:
-        """Draws one tile, and returns the captions to paint over it."""
-        rect, several, first = tile.rect, len(tile.runs) > 1, tile.runs[0].recording
+        """Draws one tile, and returns the captions to paint over it.
+
+        With no overlays `shown` there are only the robots and their floor.
+        """
+        rect, first = tile.rect, tile.runs[0].recording
         stage, floor = self.stage_of(first), first.moment_at(time_s).floor
-        # Ghosts share a goal, and one that fell long ago would show a stale one.
-        furthest = max((run.recording for run in tile.runs), key=lambda r: min(r.end_s, time_s))
-        shapes = list(overlays.goal_shapes(furthest, furthest.ticks[furthest.index_at(time_s)]))
+        robots = self._robots(tile, time_s, shown)
+        shapes, arrows = [], []
+        if shown:
+            shapes = self._markers(tile, time_s, floor, shown)
+            arrows = self._arrows(tile, time_s, floor, aimed_push)
+        shapes += [arrow for arrow, _ in arrows]
+        places_m = tile.places_m or [np.zeros(3)]
+        shot = stage.shot(rect, tile.camera, robots, floor, shapes, self._background, places_m)
+        self._renderer.draw(shot, rect, canvas_height)
+        if not shown:
+            return []
+
         text_px = min(text_px, max(min(rect.height, rect.width) / 17, 0.66 * text_px))
-        robots, captions = [], labels.run_labels(rect, tile.runs, time_s, text_px)
+        space = labels.FreeSpace(rect, [stage.boxes_px(r.qpos, tile.camera, rect) for r in robots])
+        for arrow, _ in arrows:
+            space.take_arrow(arrow, tile.camera)
+        captions = []
+        if tile.places_m:
+            captions += self._names_beside(tile, time_s, text_px, space)
+        elif named:
+            captions += labels.run_labels(rect, tile.runs, time_s, text_px, space)
+        for arrow, force_n in arrows:
+            captions += labels.force_label(force_n, arrow, tile.camera, rect, text_px, space)
+        if named and len(tile.runs) == 1:
+            captions += self._draw_arm_views(rect, canvas_height, first, time_s, text_px)
+        return captions
+
+    def _robots(
+        self, tile: Tile, time_s: float, shown: overlays.Overlays | None
+    ) -> list[RobotPose]:
+        robots, overlaid = [], len(tile.runs) > 1 and not tile.places_m
         for number, run in enumerate(tile.runs):
-            qpos, opacity = pose_at(run.recording, time_s), 0.75 if number else 1
-            loaded = loaded_bodies(run.recording, stage.robot, time_s) if shown.joint_load else {}
-            robots.append(RobotPose(qpos, run.colour if several else None, opacity, loaded))
+            robot, loaded = self.stage_of(run.recording).robot, {}
+            if shown and shown.joint_load:
+                loaded = loaded_bodies(run.shown(), robot, time_s)
+            tint, opacity = (run.colour, 0.75 if number else 1) if overlaid else (None, 1)
+            robots.append(RobotPose(tile.pose_of(run, time_s), tint, opacity, loaded))
             for ghost in run.ghosts_at(time_s):
-                robots.append(RobotPose(pose_at(ghost, time_s), _GHOST_RGB, 0.3))
-            shapes += self._overlay_shapes(run, time_s, floor, shown)
-            pushes = overlays.pushes_showing(run.recording, time_s)
-            for push in [*pushes, aimed_push] if aimed_push and not number else pushes:
-                arrow, on_floor = overlays.push_arrows(push, stage, qpos, floor)
-                shapes += [arrow, *on_floor]
-                if not number:
-                    captions += labels.force_label(push.force_n, arrow, tile.camera, rect, text_px)
-        robots += self._reference(first, time_s, shown)
-        stage.draw(rect, canvas_height, tile.camera, robots, floor, shapes)
-        return captions + self._draw_arm_views(rect, canvas_height, first, time_s, text_px)
+                robots.append(RobotPose(tile.pose_of(run, time_s, ghost), _GHOST_RGB, 0.35))
+            if shown and not (overlaid and number):
+                robots += self._reference(tile, run, time_s, shown)
+        return robots
 
     def _reference(
-        self, recording: Recording, time_s: float, shown: overlays.Overlays
+        self, tile: Tile, run: DrawnRun, time_s: float, shown: overlays.Overlays
     ) -> list[RobotPose]:
         """A tracker's reference pose, which turns red from the frame on which the run failed."""
-        task, robot = recording.header.setup.task, self.stage_of(recording).robot
-        if (qpos := task.ghost(robot, min(time_s, recording.end_s))) is None:
+        task, robot = run.recording.header.setup.task, self.stage_of(run.recording).robot
+        if (qpos := task.ghost(robot, min(time_s, run.recording.end_s))) is None:
             return []
-        if not shown.reference_unaligned:
-            qpos = aligned(qpos, pose_at(recording, time_s))
-        has_failed = recording.ticks["down"][recording.index_at(time_s)]
-        return [RobotPose(qpos, FAILED_RGB if has_failed else _REFERENCE_RGB, 0.4)]
+        if shown.reference_unaligned:
+            qpos = np.r_[qpos[:3] + tile.place_of(run), qpos[3:]]
+        else:
+            qpos = aligned(qpos, tile.pose_of(run, time_s))
+        has_failed = run.recording.ticks["down"][run.recording.index_at(time_s)]
+        return [RobotPose(qpos, _FAILED_REFERENCE_RGB if has_failed else _REFERENCE_RGB, 0.4)]
+
+    def _arrows(
+        self, tile: Tile, time_s: float, floor: Floor, aimed_push: Push | None
+    ) -> list[tuple[Shape, float]]:
+        """One arrow for each push, with its force. Ghosts that meet the same push share one."""
+        arrows, seen = [], set()
+        for number, run in enumerate(tile.runs):
+            stage, pushes = (
+                self.stage_of(run.recording),
+                overlays.pushes_showing(run.recording, time_s),
+            )
+            for push in [*pushes, aimed_push] if aimed_push and not number else pushes:
+                if tile.places_m or (push.id, push.force_n) not in seen:
+                    seen.add((push.id, push.force_n))
+                    arrow = overlays.push_arrow(push, stage, tile.pose_of(run, time_s), floor)
+                    arrows.append((arrow, push.force_n))
+        return arrows
+
+    def _markers(
+        self, tile: Tile, time_s: float, floor: Floor, shown: overlays.Overlays
+    ) -> list[Shape]:
+        # Ghosts share a goal, and one that fell long ago would show a stale one.
+        furthest = max(tile.runs, key=lambda run: min(run.recording.end_s, time_s))
+        shapes = []
+        for run in tile.runs:
+            own = self._instruments(run, time_s, floor, shown)
+            if tile.places_m or run is furthest:
+                row = run.recording.ticks[run.recording.index_at(time_s)]
+                own += overlays.goal_shapes(run.recording, row)
+            if tile.places_m:
+                x, y = pose_at(run.shown(), time_s)[:2]
+                centre_m = x, y, terrain_of(floor).ground.height_m(x, y) + 0.003
+                radius_m = 0.33 * self.stage_of(run.recording).scale
+                own.append(Shape("ring", centre_m, None, radius_m, (*run.colour, 1)))
+                own = [shape.moved(tile.place_of(run)) for shape in own]
+            shapes += own
+        return shapes
+
+    def _names_beside(
+        self, tile: Tile, time_s: float, text_px: float, space: labels.FreeSpace
+    ) -> list[Caption]:
+        captions = []
+        for run in tile.runs:
+            stage = self.stage_of(run.recording)
+            # By the point that a camera would follow, which does not bob with each step.
+            point_m = followed_point(run.shown(), time_s + FOLLOW_S / 2) + tile.place_of(run)
+            point_m[2] += 0.55 * stage.height_m
+            if above := tile.camera.pixel(tile.rect, point_m):
+                captions.append(labels.name_beside(run, time_s, np.array(above), text_px, space))
+        return captions
 
     def _draw_arm_views(
         self, tile: Rect, canvas_height: int, recording: Recording, time_s: float, text_px: float
@@ -183,9 +215,10 @@ class Scene:
         corners_x = tile.x + gap, tile.x + tile.width - gap - side
         for name, x in zip(arm.cameras if arm else (), corners_x, strict=False):
             rect = Rect(x, tile.y + tile.height - gap - side, side, side)
+            self._renderer.frame(rect, canvas_height, max(gap // 5, 1))
             self.draw_camera_view(rect, canvas_height, name, recording, time_s)
-            corner = rect.x + 2, rect.y + 2
-            captions.append(Caption(*corner, name, 0.65 * text_px, WHITE, (0, 0), side))
+            above = rect.x, rect.y - gap / 2
+            captions.append(Caption(*above, name, 0.7 * text_px, anchor=(0, 1), max_width_px=side))
         return captions
 
     def draw_camera_view(
@@ -196,13 +229,13 @@ class Scene:
         floor = recording.moment_at(time_s).floor
         shapes = list(overlays.goal_shapes(recording, row))
         robots = [RobotPose(pose_at(recording, time_s))]
-        self.stage_of(recording).draw(rect, canvas_height, camera, robots, floor, shapes)
+        shot = self.stage_of(recording).shot(rect, camera, robots, floor, shapes)
+        self._renderer.draw(shot, rect, canvas_height)
 
-    def _overlay_shapes(
+    def _instruments(
         self, run: DrawnRun, time_s: float, floor: Floor, shown: overlays.Overlays
     ) -> list[Shape]:
-        stage = self.stage_of(recording := run.recording)
-        ground = stage.terrain_of(floor).ground
+        stage, ground = self.stage_of(recording := run.shown()), terrain_of(floor).ground
         row = recording.ticks[recording.index_at(time_s)]
         shapes: list[Shape] = []
         if shown.height_scan:

@@ -7,11 +7,13 @@ from functools import partial
 
 from imgui_bundle import imgui
 
+from ..rendering import quality
 from ..rendering.camera import Rect
-from ..rendering.captions import Caption, wrapped
-from ..rendering.scene import Scene, Tile, inset_side_px
-from ..rendering.stage import Rgb, fill
-from . import opening, theme
+from ..rendering.captions import BOX_OPACITY, Caption, wrapped
+from ..rendering.layouts import Tile
+from ..rendering.scene import Scene, inset_side_px
+from ..rendering.surfaces import Rgb
+from . import opening, saving, theme
 from .jobs import BackgroundJob
 from .keys import Keys
 from .layout import PanelLayout
@@ -38,14 +40,14 @@ class App:
     def __init__(self, work: Workspace, window: Window) -> None:
         self.work, self.window = work, window
         self._layout, self._keys, self._mouse = PanelLayout(work), Keys(), Mouse(window)
-        self.scene = Scene(on_gpu=window.on_gpu)
+        self.scene = Scene(quality.BEST if window.on_gpu else quality.DRAFT)
+        self._warned: set[str] = set()
         work.prepare_robot = self.scene.prepare
         self.tiles: list[Tile] = []
         self._opened_at = self._last_frame_at = self._active_at = time.monotonic()
 
     def close(self) -> None:
-        """Frees the GL objects and closes the window."""
-        self.scene.close()
+        """Closes the window."""
         self.window.close()
 
     def prepare_robots(self) -> None:
@@ -55,7 +57,7 @@ class App:
             job = BackgroundJob(description, partial(self.scene.prepare, robot), lambda _: None)
             while not (wait([job.future], timeout=0.15).done or self.window.closing):
                 with self.window.frame():
-                    fill(theme.BAR)
+                    self.window.fill(theme.BAR)
                     dialogs.progress(job, "This happens once for each robot.")
                     if "q" in self.window.chords:
                         self.window.ask_to_close()
@@ -83,11 +85,16 @@ class App:
                 if dropped := window.take_dropped():
                     opening.open_paths(work, dropped)
                 self._keys.handle(work, window.chords)
+                if "s" in window.chords:
+                    saving.save_still(work)
             with work.notices.of_errors():
                 work.session.advance(elapsed_s if was_playing and work.session is session else 0)
             if (watcher := work.opened.watcher) and watcher.is_due():
                 opening.load_new_checkpoints(work, watcher)
             work.between_frames()
+            for warning in set(self.scene.warnings) - self._warned:
+                self._warned.add(warning)
+                work.notices.show(warning, problem=True)
             area = window.rect_in_pixels(*self._layout.draw(window.chords))
             if min(area.width, area.height) > 32:
                 self._draw_stage(area)
@@ -101,7 +108,7 @@ class App:
             runs = sorted(runs, key=lambda run: run is not session.selected)
         self.tiles = self.scene.tiles(area, runs, session.time_s, view.camera, view.layout)
         if len(self.tiles) > 1:
-            fill(theme.BAR)
+            self.window.fill(theme.BAR)
         captions = []
         for tile in self.tiles:
             aimed = self._mouse.aimed_push_in(tile)
@@ -130,7 +137,9 @@ class App:
             self._outline(rect, theme.BAR)
             text = f"{camera}, {delay_ms} ms late" if delay_ms else camera
             corner = rect.x + margin, rect.y + rect.height - margin
-            captions.append(Caption(*corner, text, 0.75 * text_px, theme.TEXT, (0, 1), width))
+            captions.append(
+                Caption(*corner, text, 0.75 * text_px, anchor=(0, 1), max_width_px=width)
+            )
         return captions
 
     def _message(self) -> tuple[str, Rgb] | None:
@@ -161,7 +170,7 @@ class App:
             room_px -= 2 * inset_side_px(area)
         if any(run.status_at(session.time_s) for run in session.runs):  # Clear of the status.
             y -= (2 if len(self.tiles) == 1 else 4) * text_px
-        return [Caption(x, y, found[0], 0.9 * text_px, found[1], (0.5, 1), room_px)]
+        return [Caption(x, y, found[0], 0.9 * text_px, found[1], (0.5, 1), room_px, box=theme.BAR)]
 
     def _outline(self, rect: Rect, rgb: Sequence[float]) -> None:
         unit = self.window.pixels_per_unit
@@ -174,13 +183,22 @@ class App:
         unit, draw = self.window.pixels_per_unit, imgui.get_background_draw_list()
         imgui.push_font(None, round(caption.size_px / unit / self.window.scale))
         pad = theme.em(0.45)
-        room = caption.max_width_px / unit - 2 * pad
-        text = "\n".join(wrapped(caption.text, lambda line: imgui.calc_text_size(line).x, room))
-        size = imgui.calc_text_size(text) + imgui.ImVec2(2 * pad, pad)
+        indent = theme.em() if caption.dot else 0
+        room = caption.max_width_px / unit - 2 * pad - indent
+        lines = wrapped(
+            caption.text, lambda line: imgui.calc_text_size(line).x, room, caption.lines
+        )
+        size = imgui.calc_text_size(text := "\n".join(lines)) + imgui.ImVec2(2 * pad + indent, pad)
         corner = imgui.ImVec2(
             round(caption.x / unit - caption.anchor[0] * size.x),
             round(caption.y / unit - caption.anchor[1] * size.y),
         )
-        draw.add_rect_filled(corner, corner + size, theme.packed(theme.BAR, 0.85), 0.7 * pad)
-        draw.add_text(corner + imgui.ImVec2(pad, pad / 2), theme.packed(caption.rgb), text)
+        if caption.box:
+            draw.add_rect_filled(
+                corner, corner + size, theme.packed(caption.box, BOX_OPACITY), 0.7 * pad
+            )
+        if caption.dot:
+            centre = corner + imgui.ImVec2(pad + theme.em(0.32), pad / 2 + theme.em(0.5))
+            draw.add_circle_filled(centre, theme.em(0.32), theme.packed(caption.dot))
+        draw.add_text(corner + imgui.ImVec2(pad + indent, pad / 2), theme.packed(caption.rgb), text)
         imgui.pop_font()

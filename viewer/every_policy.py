@@ -10,7 +10,8 @@ from ..policies.source import PolicySource
 from ..recordings.recorder import branch
 from ..recordings.recording import Recording
 from ..rendering.headless import OnProgress
-from ..rendering.scene import MAX_ROBOTS
+from ..rendering.layouts import MAX_ROBOTS
+from ..rendering.wording import describe_push
 from ..sim.episode import PolicyLoader
 from ..sim.events import StandUp, Swap
 from .playback import OpenRun
@@ -46,7 +47,7 @@ def chosen_stretch(session: Session) -> Stretch | None:
     down = np.flatnonzero(ticks["down"])
     up_from_s = recording.times_s[min(down[-1] + 1, len(ticks) - 1) if len(down) else 0]
     from_s = max(push.start_s - BEFORE_PUSH_S, float(up_from_s))
-    description = f"the {push.describe()} at {push.start_s:.1f} s"
+    description = f"the {describe_push(recording, push)} at {push.start_s:.1f} s"
     return Stretch(recording, from_s, push.start_s + AFTER_PUSH_S, description)
 
 

@@ -8,6 +8,7 @@ from imgui_bundle import imgui
 from ..sim.terrain import FLOORS, Floor, floor_name
 from . import live_runs
 from .every_policy import try_on_every_policy
+from .view_settings import LAYOUTS
 from .workspace import Workspace
 
 LEGEND = (
@@ -30,9 +31,10 @@ LEGEND = (
     ("Y", "next floor"),
     ("C", "chase camera"),
     ("H", "head camera: off, single, stereo"),
-    ("V", "tiles, or ghosts in one scene"),
+    ("V", "tiles, ghosts, or side by side on one floor"),
     ("I", "instruments"),
-    ("Ctrl+O,  Ctrl+E", "open, export a video"),
+    ("Ctrl+O", "open"),
+    ("Ctrl+E,  Ctrl+S", "export a video or a figure, save a still"),
     ("F1,  Ctrl+Q", "this legend, quit"),
     ("Gamepad", "sticks drive, shoulder buttons swap"),
 )
@@ -154,7 +156,8 @@ def _shortcuts(work: Workspace) -> None:
     if _pressed(_KEY.h):
         view.head_cameras = (view.head_cameras + 1) % 3
     if _pressed(_KEY.v):
-        view.layout = "ghost" if view.layout == "grid" else "grid"
+        layouts = list(LAYOUTS)
+        view.layout = layouts[(layouts.index(view.layout) + 1) % len(layouts)]
     view.instruments ^= _pressed(_KEY.i)
     view.legend ^= _pressed(_KEY.f1)
     if _pressed(_KEY.escape):

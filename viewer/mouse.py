@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from imgui_bundle import imgui
 
-from ..rendering.runs import pose_at
-from ..rendering.scene import Scene, Tile
-from ..rendering.stage import prop_body
+from ..rendering.layouts import Tile
+from ..rendering.scene import Scene
 from ..sim.pushes import Push
 from .playback import OpenRun
 from .window import Window
@@ -78,7 +77,7 @@ class Mouse:
             self._drag = _press(work, scene, tile, pixel) if imgui.is_mouse_clicked(0) else None
             self._moving_camera = self._drag is None
         if tile and io.mouse_wheel:
-            camera.distance_m = min(max(camera.distance_m * 0.9**io.mouse_wheel, 0.6), 12)
+            camera.distance_m = min(max(camera.distance_m * 0.9**io.mouse_wheel, 0.8), 15)
 
         if self._drag:
             click_units = work.push_n / click_force_n(work.policy_list.robot)
@@ -93,7 +92,7 @@ class Mouse:
                 camera.azimuth_deg -= 0.3 * dx
                 camera.elevation_deg = min(max(camera.elevation_deg - 0.3 * dy, -89), 0)
             elif self._moving_camera:
-                shift = np.array([-dx, dy, 0]) @ camera.axes * camera.distance_m / 900
+                shift = np.array([-dx, dy, 0]) @ camera.axes * camera.distance_m / 1150
                 camera.look_at_m = tuple(shift + camera.look_at_m)
 
 
@@ -107,10 +106,10 @@ def _press(
     session.selected = runs[0] if len(runs) == 1 else was_selected
     for run in sorted(runs, key=lambda run: run is not was_selected):
         stage, props = scene.stage_of(run.recording), run.recording.header.setup.floor.props
-        if hit := stage.pick(pose_at(run.recording, session.time_s), props, tile.camera.eye_m, ray):
+        if hit := stage.pick(tile.pose_of(run, session.time_s), props, tile.camera.eye_m, ray):
             session.selected = run
             if not (session.began_live or run is was_selected):
                 return None  # In a replay the first click only selects, since a push would branch.
-            units_n = {prop_body(prop): _PROP_N_PER_KG * prop.mass_kg for prop in props}
+            units_n = {prop.body_name: _PROP_N_PER_KG * prop.mass_kg for prop in props}
             return PushDrag(tile, pixel, *hit, units_n.get(hit[0], click_force_n(run.robot)))
     return None

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..bench.campaign.results import Results
 from ..bench.campaign.runs import Case
 from ..bench.campaign.selection import Selection, first_case, recording_of, selected_runs
+from ..bench.reports.colours import colours_of
 from ..files.documents import validate
 from ..files.errors import InputError
 from ..files.names import as_argument
@@ -24,7 +25,7 @@ from ..policies.source import PolicySource
 from ..recordings.recording import Recording
 from ..recordings.storage import SUFFIX, load_recording
 from ..rendering.headless import OnProgress
-from ..rendering.scene import MAX_ROBOTS
+from ..rendering.layouts import MAX_ROBOTS
 from ..sim.robots import RobotSource, find_robot, load_robot
 from . import live_runs
 from .modes import DEFAULT_POLICIES, ArmTask, Mode, Playlist, Replay
@@ -79,6 +80,8 @@ def show_recordings(work: Workspace, recordings: Sequence[Recording], mode: Repl
     others = catalogue_for(setup.robot, setup.task.role, published=published)
     policy_list.add([source for source in others if not source.file.own_motion], trusted=True)
     work.show(mode, [OpenRun(recording) for recording in recordings], policy_list)
+    for run, colour in zip(work.session.runs, colours_of(recordings), strict=True):
+        run.colour = colour
     work.opened.replace()
     if results:
         work.opened.remember(results.folder.path)

@@ -93,7 +93,7 @@ class Playback:
     @property
     def end_s(self) -> float:
         """The latest moment that has been simulated."""
-        return max(run.recording.end_s for run in self.runs)
+        return max(run.end_s for run in self.runs)
 
     @property
     def horizon_s(self) -> float:
@@ -150,7 +150,7 @@ class Playback:
         self._play_to(before_s + min(wall_s, 0.25) * self.speed)
         if self.loop and before_s <= self.loop[1] <= self.time_s + 1e-9:
             self.time_s = self.loop[0]
-        elif self.time_s >= self.end_s and not any(run.is_running for run in self.runs):
+        elif self.time_s >= self.end_s and not any(r.is_running or r.unlanded for r in self.runs):
             self.playing = False
         elif wall_s:
             self._frames.append((wall_s, (self.time_s - before_s) / self.speed))

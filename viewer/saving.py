@@ -1,4 +1,4 @@
-"""Saving a video or a test: which stretch of time by default, and what it holds."""
+"""Saving a video, a figure or a test: which stretch of time by default, and what it holds."""
 
 import copy
 from pathlib import Path
@@ -6,19 +6,24 @@ from typing import Any
 
 from ..bench.suites.scenarios.from_driving import add_to_suite
 from ..files.names import command_line
+from ..files.paths import unused_path
 from ..recordings.recording import Fall, Recording
+from ..rendering.export import VideoOptions
+from ..rendering.headless import OnProgress
 from ..rendering.overlays import TRAIL_S
 from ..rendering.runs import DrawnRun
-from ..rendering.video import VideoOptions
 from ..rendering.video import export_video as write_video
+from ..rendering.wording import limb_in_words
 from ..sim.events import SetFloor, StandUp
-from ..sim.pushes import body_in_words
+from ..sim.robots import load_robot
 from ..sim.terrain import floor_name
+from .live_recorder import default_path
 from .playback import lead_in_s
 from .session import Session
 from .workspace import Workspace
 
 _VIDEO_S = 10
+_STILL_SIZE = "1920x1080"
 _AROUND_FALL_S = 2
 _RECENT_FALL_S = 30
 """In a live drive, a fall that is further from the playhead is no longer the subject."""
@@ -50,19 +55,30 @@ def default_video_range_s(session: Session) -> tuple[float, float]:
 
 
 def export_video(work: Workspace, path: Path, options: VideoOptions) -> None:
-    """Starts a job that writes a video of the open runs, with the present camera and overlays."""
+    """Starts a job that writes a video or a figure, with the present camera and overlays."""
     camera, overlays = copy.copy(work.view.camera), copy.copy(work.view.shown_overlays)
-    from_s = (options.from_ or 0) - 1 - (TRAIL_S if overlays.trail else 0)
+    first_s = (options.from_ or 0) if options.at is None else options.at - _VIDEO_S
+    from_s, load_policy = first_s - 1 - (TRAIL_S if overlays.trail else 0), work.session.load_policy
     runs = []
     for run in work.session.runs:
         recording, *ghosts = (one.excerpt(from_s) for one in (run.recording, *run.ghosts))
         runs.append(DrawnRun(recording, run.colour, ghosts, run.judged_at_s))
+
+    def write(on_progress: OnProgress) -> None:
+        for run in runs:
+            run.land(load_policy, warn=str, until_s=options.to or options.at)
+        write_video(runs, path, options, on_progress, camera, overlays)
+
     job = work.jobs.start(
-        f"Exporting {path.name}",
-        lambda on_progress: write_video(runs, path, options, on_progress, camera, overlays),
-        lambda _: work.notices.show_saved(str(path)),
+        f"Exporting {path.name}", write, lambda _: work.notices.show_saved(str(path))
     )
     job.output = str(path)
+
+
+def save_still(work: Workspace) -> None:
+    """Starts a job that writes the present moment as a PNG under `runs/`."""
+    options = VideoOptions(layout=work.view.layout, at=work.session.time_s, size=_STILL_SIZE)
+    export_video(work, unused_path(default_path("still", ".png")), options)
 
 
 def _restarts_s(recording: Recording) -> list[float]:
@@ -87,8 +103,9 @@ def default_test(session: Session) -> tuple[Recording, float]:
 def describe_test(row: dict[str, Any], recording: Recording, end_s: float) -> list[str]:
     """Says what a test that ends at `end_s` holds, a line for each fact."""
     start_s = max([recording.start_s, *(t for t in _restarts_s(recording) if t < end_s - 1e-9)])
+    robot = load_robot(recording.header.setup.robot, recording.store)
     pushes = [
-        f"{event['force']:.0f} N on the {body_in_words(event['targetBody'])}"
+        f"{event['force']:.0f} N on the {limb_in_words(robot, event['targetBody'])}"
         for event in row["events"]
     ]
     falls_s = [fall.time_s for fall in recording.falls() if start_s < fall.time_s <= end_s + 1e-9]

@@ -13,8 +13,8 @@ from typing import Any
 from ..files.documents import validate
 from ..files.errors import InputError
 from ..recordings.recorder import Recorder, branch
+from ..rendering.layouts import MAX_ROBOTS
 from ..rendering.runs import PALETTE
-from ..rendering.scene import MAX_ROBOTS
 from ..sim.episode import PolicyLoader
 from ..sim.events import AddPush, Drive, Event, ScalePush, SetConditions, SetFloor, StandUp, Swap
 from ..sim.pushes import Push

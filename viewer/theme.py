@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 from imgui_bundle import imgui, implot
 
-from ..rendering.captions import BACKGROUND, cjk_font_path, font_path
+from ..rendering.captions import cjk_font_path, font_path
 
 FONT_SIZE = 15.0
 PANEL = (0.095, 0.105, 0.135)
-BAR = BACKGROUND
+BAR = (0.075, 0.085, 0.11)
 FIELD = (0.16, 0.18, 0.225)
 ACCENT = (0.30, 0.60, 1.0)
 TEXT = (0.90, 0.92, 0.95)
@@ -166,6 +166,11 @@ def labelled(label: str) -> str:
     imgui.same_line(em(5.6))
     imgui.set_next_item_width(-1)
     return f"##{label}"
+
+
+def choice(label: str, chosen: str, options: Sequence[str]) -> str:
+    """A labelled list to choose from. Returns what is chosen."""
+    return options[imgui.combo(labelled(label), options.index(chosen), list(options))[1]]
 
 
 _dragged: dict[int, float] = {}

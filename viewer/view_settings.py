@@ -5,12 +5,18 @@ from enum import IntEnum
 
 from ..files.errors import InputError
 from ..rendering.camera import Camera
+from ..rendering.layouts import CAMERAS, TileLayout
 from ..rendering.overlays import Overlays
-from ..rendering.scene import TileLayout
 from ..sim.control import Role
 
 _SHORTEST_SPAN_S, _USUAL_SPAN_S = 0.5, 8.0
-_CHASE_CAMERA = Camera(azimuth_deg=0, elevation_deg=-20, distance_m=3.6, chase=True)
+
+
+LAYOUTS: dict[TileLayout, str] = {
+    "grid": "tiles",
+    "ghost": "ghosts in one place",
+    "field": "side by side on one floor",
+}
 
 
 class ResultFilter(IntEnum):
@@ -83,4 +89,4 @@ class ViewSettings:
         """Puts the camera behind the robot to turn with it, or back where it began."""
         if chase and role == "manipulator":
             raise InputError("an arm stays where it is, so there is nothing to chase")
-        self.camera = replace(_CHASE_CAMERA if chase else self._default_camera)
+        self.camera = replace(CAMERAS["chase"] if chase else self._default_camera)

@@ -1,4 +1,4 @@
-"""A GLFW window with one GL context, which MuJoCo and imgui share."""
+"""A GLFW window with one GL context, which the stage and imgui share."""
 
 import ctypes
 import os
@@ -16,7 +16,6 @@ from imgui_bundle import imgui, implot
 from ..files.errors import UnavailableError
 from ..rendering.camera import Rect
 from ..rendering.headless import GL_PACKAGES
-from ..rendering.stage import has_gpu
 from . import theme
 from .preferences import Preferences
 
@@ -60,10 +59,12 @@ class Window:
             if not glfw.init():
                 raise UnavailableError(f"cannot open the display {os.environ.get('DISPLAY', '')}")
             self.handle = self._create(samples=0)
+            from ..rendering.gl import fill, has_gpu  # The GL libraries are known to be there now.
+
             if has_gpu():  # Multisampling is cheap there, and must be chosen with the window.
                 glfw.destroy_window(self.handle)
                 self.handle = self._create(samples=4)
-        self.on_gpu = has_gpu()
+        self.on_gpu, self.fill = has_gpu(), fill
         glfw.swap_interval(1)
         self._measure()
         self.scale = scale or glfw.get_window_content_scale(self.handle)[0] / self.pixels_per_unit
@@ -92,7 +93,7 @@ class Window:
         imgui.backends.glfw_init_for_opengl(
             ctypes.cast(self.handle, ctypes.c_void_p).value or 0, True
         )
-        # MuJoCo's renderer needs a legacy context, which on macOS stops at OpenGL 2.1.
+        # The renderer needs a legacy context, which on macOS stops at OpenGL 2.1.
         self._backend = "opengl3" if self.gl_version >= (3, 0) else "opengl2"
         if self._backend == "opengl3":
             imgui.backends.opengl3_init("#version 130")

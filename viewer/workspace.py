@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from ..rendering.headless import OnProgress
-from ..rendering.scene import check_run_count, default_camera
+from ..rendering.layouts import check_run_count, default_camera
 from ..sim.conditions import IDEAL, Conditions
 from ..sim.episode import PolicyLoader
 from ..sim.robots import Robot
 from .jobs import Jobs
+from .landings import Landings
 from .live_recorder import LiveRecorder
 from .modes import Mode
 from .notices import Notices
@@ -43,6 +44,7 @@ class Workspace:
         self.jobs, self.live_recorder = Jobs(self.notices), LiveRecorder(self.notices)
         self.prepare_robot: Callable[[Robot, OnProgress], object] = lambda *_: None
         """Makes a robot ready to draw. A job calls it before it shows a new one."""
+        self._landings = Landings()
         self.push_n = 0.0
         self.set_aside: Session | None = None
         """The runs to go back to from a comparison, a shrunk run or a finding's replay."""
@@ -77,5 +79,6 @@ class Workspace:
     def between_frames(self) -> None:
         """Finishes the jobs that are done, and keeps the recording and the history up to date."""
         self.jobs.finish_done()
+        self._landings.follow(self.session)
         self.live_recorder.follow(self.session.runs)
         self.session.forget_old_history()

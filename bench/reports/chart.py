@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...rendering.marks import round_marks
+
 Range = tuple[float, float]
 SIDES = {0: "forward", 90: "left", 180: "backward", 270: "right"}
 """The directions of pushes that have a name, in degrees."""
@@ -153,13 +155,3 @@ class PushChart(Chart):
 def shortened(name: str, length: int) -> str:
     """Cuts a name to fit a chart. It keeps the end, where checkpoints differ."""
     return name if len(name) <= length else f"…{name[1 - length :]}"
-
-
-def round_marks(span: Range, count: int) -> list[float]:
-    """Returns about `count` round numbers within a range."""
-    low, high = sorted(span)
-    power = 10 ** math.floor(math.log10((high - low) / count))
-    step = next(n * power for n in (1, 2, 2.5, 5, 10) if n * power * count >= high - low)
-    return [
-        i * step for i in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
-    ]

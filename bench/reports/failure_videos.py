@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...policies.policy import load_stored_policy
+from ...recordings.landing import LANDING_S
 from ...recordings.storage import load_recording
+from ...rendering.export import VideoOptions
 from ...rendering.runs import DrawnRun
-from ...rendering.video import VideoOptions, export_video
+from ...rendering.video import export_video
 from ..campaign.results import Results
 from ..campaign.runs import Run
+from .colours import colours_of
 
 DEFAULT_PER_POLICY = 2
 
@@ -29,6 +33,11 @@ def cut_videos(results: Results, runs: Sequence[Run]) -> Iterator[Run]:
     for run in runs:
         recording = load_recording(results.folder.recording(run.policy, run.case))
         start_s, end_s = results.campaign.scoring.video_range_s(recording)
-        options = VideoOptions(from_=start_s, to=end_s, size="854x480")
-        export_video([DrawnRun(recording.excerpt(start_s - 1))], results.folder.video(run), options)
+        drawn = DrawnRun(recording.excerpt(start_s - 1), *colours_of([recording]))
+        # A policy that is code runs only in workers, so its clip ends where its run did.
+        drawn.land(load_stored_policy, warn=str)
+        if run.outcome == "fell" and (falls := recording.falls()):
+            end_s = max(end_s, falls[-1].time_s + LANDING_S)
+        options = VideoOptions(from_=start_s, to=end_s, size="854x480", draft=True)
+        export_video([drawn], results.folder.video(run), options)
         yield run

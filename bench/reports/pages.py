@@ -26,7 +26,7 @@ def render(template: str, **values: Any) -> str:
 
 def colour_of(number: int) -> str:
     """Returns the colour of the policy at a place in a list."""
-    return "#" + bytes(round(215 * channel) for channel in PALETTE[number % len(PALETTE)]).hex()
+    return "#" + bytes(round(255 * channel) for channel in PALETTE[number % len(PALETTE)]).hex()
 
 
 def replay_command(path: Path, case: Case | None = None, policy: str | None = None) -> str:

@@ -60,14 +60,14 @@ def write_report(results: Results, summary: dict[str, Any], opening: str = "") -
     cases = results.cases[: min(MAX_CASES_SHOWN, MAX_RUNS_SHOWN // (len(results.labels) or 1))]
     videos = {path.stem for path in folder.path.glob("videos/*.mp4")}
     policies, end_s, shown = [], 1.0, set(cases)
-    for number, totals in enumerate(summary["policies"]):
+    for totals in summary["policies"]:
         runs = results.runs_of(label := totals["policy"])
         end_s = max([end_s, *(r.survival_s for r in runs if r.outcome == "fell" or r.case.by_seed)])
         policies.append(
             {
                 **totals,
                 "source": campaign.policy(label),
-                "colour": colour_of(number),
+                "colour": colour_of(campaign.labels.index(label)),
                 "losses_s": [run.survival_s for run in runs if run.outcome == "fell" or run.broke],
                 "fall_counts": _fall_counts(runs),
                 "shown": {run.case: run for run in runs if run.case in shown},

@@ -35,9 +35,9 @@ class Robot:
         self.name = file.name
         with error_context(f"robot {file.name}"):
             if source.user_files:
-                self._path_of: specs.PathOf = source.user_files.paths(store).__getitem__
+                self.path_of: specs.PathOf = source.user_files.paths(store).__getitem__
             else:
-                self._path_of = assets.fetch(file.downloads).joinpath
+                self.path_of = assets.fetch(file.downloads).joinpath
             self.model = model = compile_robot(self.physical_spec())
             self.joint_names = joint_names_of(model)
             self.body_names = [model.body(i).name for i in range(model.nbody)]
@@ -153,12 +153,12 @@ class Robot:
     @cached_property
     def floor_contact(self) -> FloorContact:
         """The settings of its floor."""
-        return specs.floor_contact(self.file, self._path_of)
+        return specs.floor_contact(self.file, self.path_of)
 
     @cached_property
     def changes(self) -> list[str]:
         """Sentences that say what Surefoot changes on purpose in its model."""
-        path = self._path_of(self.file.model_file)
+        path = self.path_of(self.file.model_file)
         return changes_to(self, specs.parse_model(path, is_urdf=bool(self.file.urdf)))
 
     @property
@@ -192,14 +192,14 @@ class Robot:
 
     def physical_spec(self) -> Any:
         """A new `MjSpec` of the robot, without anything that is only drawn."""
-        return specs.physical_spec(self.file, self._path_of)
+        return specs.physical_spec(self.file, self.path_of)
 
     def visual_spec(self) -> Any:
         """A new `MjSpec` of the robot as it is drawn. Downloads its visual meshes if it can."""
         if self.file.downloads:
             with contextlib.suppress(UnavailableError):
                 assets.fetch(self.file.downloads, optional=True)
-        return specs.visual_spec(self.file, self._path_of)
+        return specs.visual_spec(self.file, self.path_of)
 
     @cached_property
     def _legs(self) -> list[list[int]]:

@@ -220,7 +220,12 @@ class RobotSource(Schema):
         # An arm's policy sees the drawn shapes, and a tour measures them unless a reach is stated.
         looks_count = bool(file["arm"]) or not file["punch_reach_m"]
         downloads = [one for one in self.file.downloads if looks_count or not one.optional]
-        file["files"] = {name: one.pin_of(name) for one in downloads for name in one.files}
+        file["files"] = {
+            name: one.pin_of(name)
+            for one in downloads
+            for name in one.files
+            if not name.endswith(".jpg")  # MuJoCo reads none, so they only colour a picture.
+        }
         if self.user_files:
             file.update(
                 files=list(self.user_files.hashes.values()), mjcf=None, urdf=bool(file["urdf"])

@@ -13,9 +13,10 @@ from ...sim.robots import robot_names
 from .. import findings, opening, theme
 from ..theme import em
 from ..workspace import Workspace
-from .dialogs import TestDialog, VideoDialog
+from .dialogs import TestDialog
 from .findings import FindingsPanel
 from .open_dialog import OpenDialog
+from .video_dialog import VideoDialog
 
 _LABELS_FROM_EM = 76
 """In a narrower window the buttons show only their icons."""
@@ -119,7 +120,10 @@ class Bar:
                     work.live_recorder.stop()
             elif button(icons.ICON_FA_CIRCLE, "Record", hint, 5.6):
                 work.live_recorder.start(work.session.runs)
-        if button(icons.ICON_FA_FILM, "Video", "Export a video (Ctrl+E)", 5) or exporting:
+        if (
+            button(icons.ICON_FA_FILM, "Video", "Export a video or a figure (Ctrl+E)", 5)
+            or exporting
+        ):
             self._video.open(work)
         hint, walks = "Turn what you drove into a test", work.session.role == "walker"
         if button(icons.ICON_FA_FLASK, "Save as test", hint, 7.8, enabled=walks):

@@ -9,17 +9,13 @@ from imgui_bundle import imgui, imgui_ctx
 
 from ...bench.suites.scenarios.from_driving import row_from
 from ...files.errors import InputError
-from ...files.paths import unused_path
 from ...recordings.recording import Recording
-from ...rendering.video import VIDEO_SUFFIXES, VideoOptions
 from .. import saving, theme
 from ..jobs import BackgroundJob
 from ..keys import LEGEND
-from ..live_recorder import default_path
 from ..theme import em
 from ..workspace import Workspace
 
-_SIZES = ["1280 × 720", "1920 × 1080", "854 × 480", "640 × 360"]
 _FLAGS = (
     imgui.WindowFlags_.always_auto_resize
     | imgui.WindowFlags_.no_docking
@@ -86,72 +82,12 @@ def confirmed(
     return yes
 
 
-def _time_slider(work: Workspace, label: str, time_s: float, limits: tuple[float, float]) -> float:
+def time_slider(work: Workspace, label: str, time_s: float, limits: tuple[float, float]) -> float:
     """A slider for a moment. The playhead follows it, so that the stage shows that moment."""
     if (moved_s := theme.slider(label, time_s, limits, "%.1f s")) is None:
         return time_s
     work.session.seek(moved_s)
     return moved_s
-
-
-class VideoDialog:
-    """Asks for a video's file, range and size. The run is paused meanwhile."""
-
-    TITLE = "Export a video"
-
-    def __init__(self) -> None:
-        self._path, self._from_s, self._to_s, self._size, self._slow = "", 0.0, 0.0, 0, False
-
-    def open(self, work: Workspace) -> None:
-        """Shows the dialog."""
-        work.session.playing = False
-        self._from_s, self._to_s = saving.default_video_range_s(work.session)
-        self._path = str(default_path("video", ".mp4"))
-        imgui.open_popup(self.TITLE)
-
-    def draw(self, work: Workspace) -> None:
-        """Draws the dialog if it is open, and starts the export once it is confirmed."""
-        with modal(self.TITLE) as is_open:
-            if not is_open:
-                return
-            session = work.session
-            theme.text("With the camera, layout and overlays that you see now.", theme.SOFT)
-            _, self._path = imgui.input_text(theme.labelled("File"), self._path)
-            theme.tip("An .mp4 or a .gif")
-            limits = session.start_s, session.end_s
-            self._from_s = _time_slider(work, "From", self._from_s, limits)
-            self._to_s = _time_slider(work, "To", self._to_s, limits)
-            _, self._size = imgui.combo(theme.labelled("Size"), self._size, _SIZES)
-            label = f"Slow motion round each fall{theme.labelled('Speed')}"
-            _, self._slow = imgui.checkbox(label, self._slow)
-            problem = self._problem()
-            if problem:
-                theme.text(problem, theme.BAD)
-            elif found := saving.nearest_fall(session, only_selected=False):
-                fall_s = found[1].time_s
-                if self._from_s <= fall_s <= self._to_s:
-                    theme.text(f"It includes the fall at {fall_s:.1f} s.", theme.GOOD)
-                else:
-                    theme.text(f"It leaves out the fall at {fall_s:.1f} s.", theme.WARNING)
-            if confirmed("Export", enabled=not problem):
-                with work.notices.of_errors():
-                    path = unused_path(Path(self._path.strip()).expanduser())
-                    saving.export_video(work, path, self._options(work))
-
-    def _problem(self) -> str | None:
-        if Path(self._path.strip()).suffix.lower() not in VIDEO_SUFFIXES:
-            return "The file should end in .mp4 or .gif."
-        return "From should be earlier than To." if self._from_s >= self._to_s else None
-
-    def _options(self, work: Workspace) -> VideoOptions:
-        return VideoOptions(
-            layout=work.view.layout,
-            from_=self._from_s,
-            to=self._to_s,
-            slow_motion=4 if self._slow else 1,
-            size=_SIZES[self._size],
-            fps=30,
-        )
 
 
 class TestDialog:
@@ -181,7 +117,7 @@ class TestDialog:
             _, self._name = imgui.input_text(theme.labelled("Name"), self._name)
             _, self._folder = imgui.input_text(theme.labelled("Suite"), self._folder)
             limits = recording.start_s, recording.end_s
-            self._end_s = _time_slider(work, "Until", self._end_s, limits)
+            self._end_s = time_slider(work, "Until", self._end_s, limits)
             imgui.separator_text("What will be saved")
             row = self._preview(recording)
             if confirmed("Save", enabled=bool(row)) and row:

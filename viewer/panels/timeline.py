@@ -10,6 +10,7 @@ from imgui_bundle import imgui
 
 from ...recordings.recording import Recording
 from ...rendering.overlays import PUSH_RGB
+from ...rendering.wording import describe_fall, describe_push
 from ...sim.events import SetConditions, SetFloor, StandUp, Swap
 from ...sim.terrain import floor_name
 from .. import live_runs, theme
@@ -34,7 +35,7 @@ _MARK_STYLES = {
 def marks(recording: Recording) -> Iterator[tuple[float, str, str]]:
     """The time, kind and description of everything that happened in a recording."""
     for push in recording.pushes:
-        yield push.start_s, "push", push.describe()
+        yield push.start_s, "push", describe_push(recording, push)
     for step, event in recording.events:
         time_s = step * recording.step_s
         match event:
@@ -48,7 +49,7 @@ def marks(recording: Recording) -> Iterator[tuple[float, str, str]]:
             case StandUp():
                 yield time_s, "change", "stood up"
     for fall in recording.falls():
-        yield fall.time_s, "fall", fall.describe()
+        yield fall.time_s, "fall", describe_fall(recording, fall)
 
 
 def draw_time_labels(corner: imgui.ImVec2, width: float, start_s: float, span_s: float) -> None:
@@ -172,6 +173,8 @@ class Timeline:
             rgb = run.colour if recording is run.recording else theme.SOFT
             colour = theme.packed(rgb, 0.42 if is_selected else 0.22)
             strip.box(recording.start_s, recording.end_s, top, bottom, colour)
+            if (landed := run.shown(recording)) is not recording:
+                strip.box(recording.end_s, landed.end_s, top, bottom, theme.packed(rgb, 0.12))
             if session.role == "tracker" and run is session.selected:
                 self._draw_error(recording, strip, top, bottom)
             for time_s, kind, label in marks(recording):

@@ -6,15 +6,23 @@ from imgui_bundle import imgui
 
 from .. import theme
 from ..keys import MAX_CAMERA_DELAY_S
+from ..view_settings import LAYOUTS
 from ..workspace import Workspace
+
+
+def layout_chooser(work: Workspace) -> None:
+    """Draws the list of the ways to show several runs."""
+    layouts = list(LAYOUTS)
+    _, chosen = imgui.combo(
+        theme.labelled("Layout"), layouts.index(work.view.layout), [*LAYOUTS.values()]
+    )
+    work.view.layout = layouts[chosen]
 
 
 def draw(work: Workspace) -> None:
     """Draws the panel."""
     view = work.view
-    layouts = ["tiles", "ghosts in one scene"]
-    _, as_ghosts = imgui.combo(theme.labelled("Layout"), view.layout == "ghost", layouts)
-    view.layout = "ghost" if as_ghosts else "grid"
+    layout_chooser(work)
     cameras = ["fixed direction", "chase: turns with the robot"]
     changed, chase = imgui.combo(theme.labelled("Camera"), view.camera.chase, cameras)
     if theme.button("Reset the camera", width=-1) or changed:

@@ -82,3 +82,20 @@ downloads:
       meshes/thigh.dae: f2046f66c75689322eef919828b07f02c1ace1838677f78e14e28f2b2343c446
       meshes/top_shell.dae: d53bc2412da380d7b3ddf11da617880b435e99388a0d19c8db07fdf0b2c756d7
       meshes/wide_angle_camera.dae: de0ecd4ff062973990ae232e16f6965a92fb874614b02e982f111bdde8accfb0
+      meshes/base.jpg: b2fd8e67a836ff57e17bb6c9cea8962641d40b2a6c6d534c15ebd36d07456d4b
+      meshes/battery.jpg: dc2968cc934d7259539aa7cacf04d8dba05cce45335c7a17940a56fada1d33be
+      meshes/bottom_shell.jpg: 03890114260bb60c4e074f64d863939ce8dcb6660c867f5847b45fdbef97c000
+      meshes/depth_camera.jpg: 2d9567d3599fc3fcc2f83a2edbef1831835e816e67d6a91cedfe080e56341453
+      meshes/drive.jpg: 2ba492037a1aa86c965725aa184db19f6a4be2791ee204ca099c57ec25dde4d4
+      meshes/face.jpg: 2ba488643ad18a7332e773f4c68cfd2c9dcbb7ad5da10c49293ff469c4fea3e7
+      meshes/foot.jpg: 2ca199d5111e9d72214a026efcf2f4843eff121051f1b8bd660c837032143c3d
+      meshes/handle.jpg: 77f09127642cf642678d13bf73d3fef8fcacb08c3621eff94d8843801da461cb
+      meshes/hatch.jpg: 2c94f1942f88dde4041a0dcf7eb7d66c289b0017d37a23df3e3c80631ae7dc5e
+      meshes/hip.jpg: fb7a307df788b2396d769ea2d24d066a83c689932679b78a48c4363b8b525e86
+      meshes/lidar.jpg: 1a5ae29ab0bfbe1392a03a2713d6b35c0818fc14b51a3ec7ee52948e477348ab
+      meshes/lidar_cage.jpg: 59b58b6dfe7919e93a8a49307c7a731a2722e16a9e4f112801deab6385c07ace
+      meshes/remote.jpg: ac3fff39a244809b7cd2e61bc264a2500ae0730fd1ab0db2ed7931452cfaf284
+      meshes/shank.jpg: 1b5f30dcbfef846f23da1b2348cd6d2dd92a9bccc3a3e6a7d7c50e7802d8d7cf
+      meshes/thigh.jpg: 1fc8e0c0bda1028c6392ad72bb820f1e9744a8068497c4ada51286fc5823efb3
+      meshes/top_shell.jpg: 3fa585c862a8f9eb3f18b3fcc23ad169869d333939fff57f0f1b12cb1c36bc6c
+      meshes/wide_angle_camera.jpg: f94a9e342de634ad96c82fd36f02c3f8365ea3fdbeb47d9333b88138cd16f2c1

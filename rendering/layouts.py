@@ -1,0 +1,159 @@
+"""Dividing a picture among runs, and aiming the camera of each part."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..files.errors import InputError
+from ..recordings.recording import Recording
+from ..sim.terrain import Ground
+from .camera import FIELD_OF_VIEW_DEG, Camera, Rect
+from .runs import DrawnRun, followed_heading_deg, followed_point, pose_at
+from .stage import Stage, terrain_of
+
+MAX_ROBOTS = 16
+TileLayout = Literal["grid", "ghost", "field"]
+CameraName = Literal["side", "front", "chase", "top"]
+
+CAMERAS: dict[CameraName, Camera] = {
+    "side": Camera(90, -6),
+    "front": Camera(180, -8),
+    "chase": Camera(0, -20, 4.2, chase=True),
+    "top": Camera(90, -89.9, 4.6),
+}
+_ARM_ZOOM = 0.55
+_EYE_CLEARANCE_M = 0.4
+_LANE_M, _MOST_ABREAST, _WIDEST_VIEW_M = 1.4, 6, 9
+
+
+class Tile(NamedTuple):
+    """A rectangle of the picture, with its camera and the runs that it shows."""
+
+    rect: Rect
+    camera: Camera
+    runs: Sequence[DrawnRun]
+    places_m: Sequence[np.ndarray] = ()
+    """In a field, how far each run is moved from where it ran."""
+
+    def place_of(self, run: DrawnRun) -> np.ndarray:
+        """How far a run is moved."""
+        return self.places_m[self.runs.index(run)] if self.places_m else np.zeros(3)
+
+    def pose_of(self, run: DrawnRun, time_s: float, ghost: Recording | None = None) -> np.ndarray:
+        """The `qpos` at which a run, or one of its ghosts, is drawn."""
+        qpos = pose_at(recording := run.shown(ghost), time_s)
+        qpos[:3] += self.place_of(run)
+        props = qpos[7 + len(recording.header.joint_names) :].reshape(-1, 7)
+        props[:, :3] += self.place_of(run)
+        return qpos
+
+
+def check_run_count(runs: Sequence[DrawnRun]) -> None:
+    """Refuses more runs than fit in one picture."""
+    if len(runs) > MAX_ROBOTS:
+        raise InputError(
+            f"that is {len(runs)} runs, and at most {MAX_ROBOTS} fit; choose some with --policy"
+        )
+
+
+def default_camera(recording: Recording) -> Camera:
+    """The camera that a run opens with. A robot on more than two feet is seen from higher up."""
+    if recording.header.setup.robot.file.arm:
+        return Camera(125, -22, 4.6)
+    return Camera(125, -18, 3.9) if len(recording.header.feet) > 2 else Camera()
+
+
+def named_camera(name: CameraName | None, recording: Recording, time_s: float) -> Camera:
+    """One of the `CAMERAS`, or the default, turned to how the robot stands at a moment."""
+    camera = replace(CAMERAS[name] if name else default_camera(recording))
+    if recording.header.setup.robot.file.arm:
+        if name == "chase":
+            raise InputError("an arm stays where it is, so there is nothing to chase")
+        elevation_deg = min(camera.elevation_deg, -14)  # The table's top is seen.
+        return replace(camera, elevation_deg=elevation_deg, distance_m=max(camera.distance_m, 4.6))
+    if not camera.chase:
+        camera.azimuth_deg += followed_heading_deg(recording, time_s)
+    return camera
+
+
+def groups_of(runs: Sequence[DrawnRun], layout: TileLayout) -> list[list[DrawnRun]]:
+    """The runs of each tile. Only robots with the same joints and objects can share one."""
+    groups: dict[object, list[DrawnRun]] = {}
+    for run in runs:
+        header = run.recording.header
+        kind = (*header.joint_names, *(prop.name for prop in header.setup.floor.props))
+        groups.setdefault(run if layout == "grid" else kind, []).append(run)
+    return list(groups.values())
+
+
+def aimed_tile(
+    rect: Rect,
+    runs: Sequence[DrawnRun],
+    stage: Stage,
+    time_s: float,
+    camera: Camera,
+    layout: TileLayout,
+) -> Tile:
+    """A tile whose camera follows its runs, from far enough to show them all."""
+    first = runs[0].recording
+    terrain = terrain_of(first.moment_at(time_s).floor)
+    size = _ARM_ZOOM if stage.robot.file.arm else stage.scale
+    points = np.array([followed_point(run.shown(), time_s + camera.leads_s) for run in runs])
+    heading_deg = followed_heading_deg(first, time_s) if camera.chase else 0
+    least_aspect = 1.15 if len(first.header.feet) > 2 else 0.85
+    narrow = max(1, least_aspect * rect.height / rect.width)
+    places_m = []
+    if layout == "field" and len(runs) > 1:
+        boxes_m = terrain.mesh.vertices[:, :2] if terrain.mesh else None
+        places_m = _field_places_m(len(runs), camera, stage.scale, boxes_m)
+        points += places_m
+        centre, zoom_out = _framing(points, camera.following(points[0], 1, heading_deg), rect, size)
+        zoom_out = max(zoom_out, narrow * size)
+    else:
+        centre = (points.min(axis=0) + points.max(axis=0)) / 2
+        zoom_out = narrow * (size + 0.45 * min(np.linalg.norm(points - centre, axis=1).max(), 4))
+    aimed = camera.following(centre, zoom_out, heading_deg)
+    return Tile(rect, _above(terrain.ground, aimed), runs, places_m)
+
+
+def _field_places_m(
+    count: int, camera: Camera, scale: float, boxes_m: np.ndarray | None
+) -> list[np.ndarray]:
+    """Rows of robots across the picture. With terrain, each has a lane with a copy of it."""
+    right = camera.axes[0]
+    if boxes_m is not None:
+        lane_m = np.array([0, math.copysign(np.ptp(boxes_m[:, 1]) + 0.3 * scale, right[1]), 0])
+        return [number * lane_m for number in range(count)]
+    axis = 1 if abs(right[1]) > 0.5 else 0
+    across = math.copysign(_LANE_M * scale, right[axis]) * np.eye(3)[axis]
+    back = 1.6 * np.cross((0, 0, 1), across)
+    abreast = math.ceil(count / math.ceil(count / _MOST_ABREAST))
+    cells = (divmod(number, abreast) for number in range(count))
+    return [(column + row % 2 / 2) * across + row * back for row, column in cells]
+
+
+def _framing(
+    points: np.ndarray, camera: Camera, rect: Rect, size: float
+) -> tuple[np.ndarray, float]:
+    """Where to look and how far to zoom out, to have robots at all these points in view."""
+    seen = points @ camera.axes.T
+    middle = (seen.min(axis=0) + seen.max(axis=0)) / 2
+    right, up, depth = (seen - middle).T
+    slope = math.tan(math.radians(FIELD_OF_VIEW_DEG) / 2)
+    half_m = np.maximum((abs(right) + 0.9 * size) * rect.height / rect.width, abs(up) + 1.15 * size)
+    distance_m = min((half_m / slope - depth).max(), _WIDEST_VIEW_M / slope)
+    return middle @ camera.axes, distance_m / Camera().distance_m
+
+
+def _above(ground: Ground, camera: Camera) -> Camera:
+    """Tilts a camera down until its eye is clear of the steps that it would be inside."""
+    while camera.elevation_deg > -80:
+        x, y, z = camera.eye_m.tolist()
+        height_m = ground.height_m(x, y)
+        if height_m == 0 or z > height_m + _EYE_CLEARANCE_M:
+            break
+        camera.elevation_deg -= 0.5
+    return camera

@@ -1,0 +1,101 @@
+"""Copies of a robot's surfaces with fewer triangles, for software GL and for small pictures."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from .surfaces import Surface
+
+_FEWEST_FACES = 60
+_SMALLEST_WELD_M = 0.001
+_TEXTURED_SHARES = 8
+"""A texture cannot follow new triangles, so its surface is spared for longer."""
+
+
+def simplified(
+    surfaces: Sequence[Surface], triangles: int, tolerance: float, widest_weld_m: float
+) -> Iterator[Surface]:
+    """Yields the surfaces with about so many triangles in all.
+
+    A surface gets more than its share if its area would change by more than the `tolerance`, as
+    when lettering tears or a hole closes. One that will not come down to its share has points
+    welded that lie up to `widest_weld_m` apart, which suits only a small picture.
+    """
+    # Large parts get more triangles: a flat share tears holes in them.
+    sizes = np.array([_hull(surface.points_m).area ** 0.7 for surface in surfaces])
+    for surface, size in zip(surfaces, sizes, strict=True):
+        share = max(int(triangles * size / sizes.sum()), _FEWEST_FACES)
+        if surface.uv is not None and not widest_weld_m:
+            share *= _TEXTURED_SHARES
+        yield _simplified(surface, share, tolerance, widest_weld_m)
+
+
+def _simplified(surface: Surface, share: int, tolerance: float, widest_weld_m: float) -> Surface:
+    area_m2 = _area_m2(surface.points_m, surface.faces)
+    while share < len(surface.faces):
+        points, faces = _decimated(surface.points_m, surface.faces, share, widest_weld_m)
+        if len(faces) and abs(_area_m2(points, faces) - area_m2) <= tolerance * area_m2:
+            uv = None if surface.uv is None else _nearest_uv(surface, points[faces].mean(axis=1))
+            return surface._replace(points_m=points, faces=faces, uv=uv)
+        share *= 2
+    return surface
+
+
+def _area_m2(points: np.ndarray, faces: np.ndarray) -> float:
+    a, b, c = points[faces].transpose(1, 0, 2)
+    return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum()) / 2
+
+
+def _nearest_uv(surface: Surface, centres_m: np.ndarray) -> np.ndarray:
+    """Gives each new face the one colour at the middle of the nearest old face."""
+    from scipy.spatial import KDTree
+
+    assert surface.uv is not None
+    _, nearest = KDTree(surface.points_m[surface.faces].mean(axis=1)).query(centres_m)
+    return surface.uv[nearest].mean(axis=1, keepdims=True).repeat(3, axis=1)
+
+
+def _decimated(
+    points: np.ndarray, faces: np.ndarray, triangles: int, widest_weld_m: float
+) -> tuple[np.ndarray, np.ndarray]:
+    from fast_simplification import simplify
+
+    points, faces, *_ = simplify(1000 * points, faces, target_count=triangles, agg=6)
+    points = points / 1000  # Its error thresholds suit millimetres.
+    # Edge collapse stalls on the many small open shells of CAD parts. Welding frees it.
+    cell_m = _SMALLEST_WELD_M
+    while len(faces) > 1.2 * triangles and cell_m < widest_weld_m:
+        welded = _welded(points, faces, cell_m)
+        if len(welded[1]) < 12:
+            break
+        points, faces = welded
+        if len(faces) > triangles:
+            points, faces, *_ = simplify(points, faces, target_count=triangles)
+        cell_m *= 1.5
+    return points, faces
+
+
+def _welded(points: np.ndarray, faces: np.ndarray, cell_m: float) -> tuple[np.ndarray, np.ndarray]:
+    """The mesh with the points in each cell of a grid merged into their mean."""
+    _, cell, counts = np.unique(
+        np.floor(points / cell_m), axis=0, return_inverse=True, return_counts=True
+    )
+    merged = np.zeros((len(counts), 3))
+    np.add.at(merged, cell, points / counts[cell, None])
+    faces = cell[faces]
+    return merged, faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+
+
+def outermost(points: np.ndarray) -> np.ndarray:
+    """The points that lie furthest in 26 directions."""
+    directions = np.array(list(np.ndindex(3, 3, 3))) - 1
+    unit = points / np.maximum(np.ptp(points, axis=0), 1e-6)
+    return points[np.unique((unit @ directions.T).argmax(axis=0))]
+
+
+def _hull(points: np.ndarray) -> Any:
+    from scipy.spatial import ConvexHull
+
+    core = points.mean(axis=0) + 0.001 * np.r_[np.eye(3), -np.eye(3)]  # A flat part has one too.
+    return ConvexHull(np.r_[outermost(points), core], qhull_options="QJ")
