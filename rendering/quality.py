@@ -11,7 +11,7 @@ class Quality(NamedTuple):
     details: tuple[tuple[float, Detail], ...]
     """Each level, with the least size in pixels from which a robot is drawn at it."""
     caster: Detail
-    """The level that casts shadows, and that a click meets."""
+    """The level that casts shadows."""
     samples: int
     ground_shadow_px: int
     blur_taps: int

@@ -35,6 +35,8 @@ def _simplified(surface: Surface, share: int, tolerance: float, widest_weld_m: f
     area_m2 = _area_m2(surface.points_m, surface.faces)
     while share < len(surface.faces):
         points, faces = _decimated(surface.points_m, surface.faces, share, widest_weld_m)
+        if len(faces) > 0.75 * len(surface.faces):  # Not worth the damage.
+            break
         if len(faces) and abs(_area_m2(points, faces) - area_m2) <= tolerance * area_m2:
             uv = None if surface.uv is None else _nearest_uv(surface, points[faces].mean(axis=1))
             return surface._replace(points_m=points, faces=faces, uv=uv)

@@ -217,7 +217,8 @@ class Stage:
         self, qpos: np.ndarray, props: Sequence[Prop], origin_m: np.ndarray, direction: np.ndarray
     ) -> tuple[str, np.ndarray] | None:
         """The robot's body or the prop that a ray hits first, and the point in its frame."""
-        distance_m, body = _first_hit_m(self._caster, self._frames(qpos), origin_m, direction)
+        mesh = self._visual.mesh(self._quality.detail_at(math.inf))
+        distance_m, body = _first_hit_m(mesh, self._frames(qpos), origin_m, direction)
         hits = [(distance_m, self.robot.body_names[body])]
         for prop, solid in self._prop_solids(RobotPose(qpos), props):
             if prop.solid:

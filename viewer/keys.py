@@ -161,6 +161,6 @@ def _shortcuts(work: Workspace) -> None:
     view.instruments ^= _pressed(_KEY.i)
     view.legend ^= _pressed(_KEY.f1)
     if _pressed(_KEY.escape):
-        if not view.legend:
+        if not (view.legend or view.enlarged_plot):
             work.go_back()
-        view.legend = False
+        view.legend, view.enlarged_plot = False, None

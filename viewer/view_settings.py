@@ -70,6 +70,7 @@ class ViewSettings:
     """None, a single one, or a stereo pair."""
     camera_delay_s: float = 0.0
     instruments: bool = False
+    enlarged_plot: str | None = None
     legend: bool = False
     results_filter: ResultFilter = ResultFilter.EVERY_RUN
     resets_layout: bool = False

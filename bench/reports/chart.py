@@ -1,18 +1,24 @@
 """A chart as data, which `templates/charts.jinja` writes out as SVG."""
 
+import csv
+import io
+import itertools
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from ...files.tables import spreadsheet_text
 from ...rendering.marks import round_marks
 
 Range = tuple[float, float]
 SIDES = {0: "forward", 90: "left", 180: "backward", 270: "right"}
 """The directions of pushes that have a name, in degrees."""
 _CELL_PX = 2
+_NOT_DATA = {"grid-line", "zone"}
 
 
 class Shape(NamedTuple):
@@ -49,6 +55,34 @@ class Chart:
     caption: str = ""
     shapes: list[Shape] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
+    columns: tuple[str, str] = ("x", "y")
+    """What the two axes are called in its CSV."""
+    points: list[tuple[str, float, float]] = field(default_factory=list)
+    """Its data: each point, under the title of its shape or else its style."""
+
+    @property
+    def legend(self) -> dict[str, str]:
+        """The colours of the shapes that have a title."""
+        return {shape.title: shape.colour for shape in self.shapes if shape.title and shape.colour}
+
+    @property
+    def file_stem(self) -> str:
+        """The name under which it is saved."""
+        return "-".join(re.findall(r"\w+", self.title.lower()))[:80] or "chart"
+
+    def as_csv(self) -> str:
+        """Returns its data, with a row for each point."""
+        writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+        writer.writerow(["series", *self.columns])
+        writer.writerows(
+            (spreadsheet_text(name), f"{x:.7g}", f"{y:.5g}") for name, x, y in self.points
+        )
+        return text.getvalue()
+
+    def _keep(self, style: str, title: str, x: Iterable[float], y: Iterable[float]) -> None:
+        if _NOT_DATA.isdisjoint(style.split()):
+            points = (point for point, _ in itertools.groupby(zip(x, y, strict=True)))
+            self.points += [(title or style.strip(), float(a), float(b)) for a, b in points]
 
     def pixels(self, x: np.ndarray | float, y: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
         """Returns where points lie, keeping them inside the axes."""
@@ -59,10 +93,20 @@ class Chart:
         return left + across * inner_width, top + (1 - up) * inner_height
 
     def line(
-        self, style: str, x: Iterable[float], y: Iterable[float], colour: str = "", title: str = ""
+        self,
+        style: str,
+        x: Iterable[float],
+        y: Iterable[float],
+        colour: str = "",
+        title: str = "",
+        *,
+        is_data: bool = True,
     ) -> None:
         """Adds a line through points. A style that fills makes it a polygon."""
-        points = zip(*self.pixels(np.fromiter(x, float), np.fromiter(y, float)), strict=True)
+        x, y = np.fromiter(x, float), np.fromiter(y, float)
+        if is_data:
+            self._keep(style, title, x, y)
+        points = zip(*self.pixels(x, y), strict=True)
         path = " ".join(f"{across:.1f},{down:.1f}" for across, down in points)
         self.shapes.append(Shape(style, f"M{path}", colour, title))
 
@@ -71,14 +115,16 @@ class Chart:
         low, high = self.y_range
         self.line(style, (x_from, x_to, x_to, x_from), (low, low, high, high))
 
-    def dot(self, style: str, x: float, y: float) -> None:
+    def dot(self, style: str, x: float, y: float, title: str = "") -> None:
         """Adds one point, whose size is the style's stroke."""
-        self.line(f"dot {style}", (x, x), (y, y))
+        self.line(f"dot {style}", (x, x), (y, y), title=title)
 
-    def cloud(self, style: str, x: np.ndarray, y: np.ndarray) -> None:
+    def cloud(self, style: str, x: np.ndarray, y: np.ndarray, title: str = "") -> None:
         """Adds thousands of points. Those in one small cell become one, to keep the page light."""
         across, down = self.pixels(x, y)
-        cells = np.unique(np.round(np.c_[down, across] / _CELL_PX).astype(int), axis=0)
+        cells = np.round(np.c_[down, across] / _CELL_PX).astype(int)
+        cells, kept = np.unique(cells, axis=0, return_index=True)
+        self._keep(style, title, x[kept], y[kept])
         starts = np.flatnonzero((np.diff(cells, axis=0, prepend=[[-1, -1]]) != (0, 1)).any(axis=1))
         runs = zip(_CELL_PX * cells[starts], np.diff(starts, append=len(cells)), strict=True)
         path = "".join(f"M{x} {y}h{_CELL_PX * (length - 1)}" for (y, x), length in runs)
@@ -110,6 +156,7 @@ class PushChart(Chart):
         reach_n = 1.2 * max([10, *filter(None, forces_n)])
         span = -reach_n, reach_n
         super().__init__(title, (size_px, size_px), span, span, (36, 36, 36, 36))
+        self.columns = "direction_deg", "force_n"
         for force_n in round_marks((0, reach_n), 6)[1:]:
             self.circle("grid-line", force_n)
             self.label("minor", *self.point(force_n, -22.5), f"{force_n:g} N", (2, -2))
@@ -117,6 +164,9 @@ class PushChart(Chart):
             x, y = self.point(reach_n, direction_deg)
             self.line("grid-line", (0, x), (0, y))
             self.label("middle", x, y, name, self.outwards_px(direction_deg))
+
+    def _keep(self, style: str, title: str, x: Iterable[float], y: Iterable[float]) -> None:
+        """Its data are the directions and forces of its rings."""
 
     @staticmethod
     def point(force_n: float, direction_deg: float) -> Range:
@@ -146,6 +196,12 @@ class PushChart(Chart):
         )
         x, y = zip(*outer, *reversed(inner), strict=True)
         self.line(style, x, y, colour)
+        super()._keep(
+            style,
+            "",
+            np.linspace(0, 360, len(forces_n), endpoint=False),
+            [n or 0 for n in forces_n],
+        )
 
     def circle(self, style: str, force_n: float) -> None:
         """Adds one force in every direction."""

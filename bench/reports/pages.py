@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
 
@@ -22,6 +23,17 @@ _TEMPLATES = jinja2.Environment(
 def render(template: str, **values: Any) -> str:
     """Fills in one of the templates, which is named without its `.jinja`."""
     return _TEMPLATES.get_template(f"{template}.jinja").render(values)
+
+
+def _data_url(text: str, media_type: str) -> str:
+    """A file that a link can save, in a page that runs no script and stands alone."""
+    return f"data:{media_type};charset=utf-8,{quote(text, safe=' ,.:;=/(){}')}"
+
+
+_TEMPLATES.filters["svg_url"] = lambda chart: _data_url(
+    render("chart.svg", chart=chart), "image/svg+xml"
+)
+_TEMPLATES.filters["csv_url"] = lambda chart: _data_url(chart.as_csv(), "text/csv")
 
 
 def colour_of(number: int) -> str:

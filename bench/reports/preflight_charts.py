@@ -60,13 +60,14 @@ def margin_chart(
     span = (1, 0) if rule.worse == "above" else (0, 1.05 * max(2 * warn, *(row[0] for row in rows)))
     size_px = 360, 30 + _ROW_PX * len(rows)
     chart = Chart(_MARGIN_TITLES[key], size_px, span, (len(rows), 0), (4, 76, 26, 122))
+    chart.columns = key, "row"
     chart.band("zone fail", span[0], fail)
     chart.band("zone warn", fail, warn)
     chart.x_axis(3, "{:.0%}" if key == "motor_strength" else "{:g}")
     for number, (level, name, style, figure) in enumerate(rows):
         y, weight = number + 0.5, "" if style == "other" else "strong"
-        chart.line(f"stem {style}", (span[0], level), (y, y))
-        chart.dot(style, level, y)
+        chart.line(f"stem {style}", (span[0], level), (y, y), is_data=False)
+        chart.dot(style, level, y, name)
         chart.label(f"end {weight}", span[0], y, shortened(name, _LONGEST_NAME), (-8, 4))
         chart.label(weight, span[1], y, figure, (9, 4))
     return chart
@@ -90,11 +91,13 @@ def torque_charts(load: Load, robot: Robot) -> list[Chart]:
         elif limit_nm:
             chart.caption += f", {joints.peak_torque_share[j]:.0%} of limit"
         outline = np.r_[speeds, speeds[::-1]], np.r_[highest, lowest[::-1]]
-        chart.line("curve", *outline)
+        chart.columns = "speed_rad_s", "torque_nm"
+        chart.line("curve", *outline, title="motor's limit")
         chart.x_axis(4)
         chart.y_axis(4)
-        chart.cloud("ours", speed_rad_s, torque_nm)
-        chart.cloud("fail", speed_rad_s[load.at_limit[:, j]], torque_nm[load.at_limit[:, j]])
+        chart.cloud("ours", speed_rad_s, torque_nm, "run")
+        at_limit = load.at_limit[:, j]
+        chart.cloud("fail", speed_rad_s[at_limit], torque_nm[at_limit], "at limit")
         charts.append(chart)
     return charts
 
@@ -114,10 +117,11 @@ def spectrum_chart(vibration: Vibration, robot: Robot) -> Chart:
     chart.label("", VIBRATION_ABOVE_HZ, top, "vibration", (8, 15))
     chart.x_axis(8, "{:g} Hz")
     chart.y_axis(5)
-    for column in noisy.T:
-        chart.line("trace faint", hertz, column)
-    chart.line("trace ideal", hertz, ideal)
-    chart.line("trace ours", hertz, noisy[:, worst])
+    chart.columns = "frequency_hz", "rms_rad_s"
+    for name, column in zip(robot.joint_names, noisy.T, strict=True):
+        chart.line("trace faint", hertz, column, title=name)
+    chart.line("trace ideal", hertz, ideal, title=f"{robot.joint_names[worst]}, ideal robot")
+    chart.line("trace ours", hertz, noisy[:, worst], is_data=False)
     return chart
 
 
@@ -133,13 +137,15 @@ def _response_chart(title: str, axis: int, runs: Sequence[RoutineRun], end_s: fl
     chart.x_axis(12, "{:g} s")
     chart.y_axis(4)
     edges_s = [time_s for phase in phases for time_s in (phase.start_s, phase.end_s)]
-    chart.line("trace command", edges_s, np.repeat(commands, 2))
-    for run in reversed(runs):
+    chart.columns = "time_s", title
+    chart.line("trace command", edges_s, np.repeat(commands, 2), title="command")
+    for number, run in reversed(list(enumerate(runs))):
         rows = slice(None, None, math.ceil(len(run.times_s) / _MOST_POINTS))
         style = "ideal" if run is runs[0] else "ours thin"
-        chart.line(f"trace {style}", run.times_s[rows], run.response[rows, axis])
+        name = f"imperfect robot {number}" if number else "ideal robot"
+        chart.line(f"trace {style}", run.times_s[rows], run.response[rows, axis], title=name)
         if not run.result.survived:
-            chart.dot("fail", run.times_s[-1], run.response[-1, axis])
+            chart.dot("fail", run.times_s[-1], run.response[-1, axis], f"fall of the {name}")
     return chart
 
 

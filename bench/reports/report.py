@@ -24,6 +24,7 @@ def _survival_chart(policies: Sequence[dict[str, Any]], end_s: float) -> Chart:
     chart = Chart(
         "Share of runs that have not fallen", (860, 310), (0, end_s), (0, 1), (10, 20, 24, 44)
     )
+    chart.columns = "time_s", "share_standing"
     chart.x_axis(8, "{:g} s")
     chart.y_axis(4, "{:.0%}")
     for policy in policies:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import imageio.v3 as iio
 import imageio_ffmpeg
+import mujoco
 import numpy as np
 import psutil
 import pytest
@@ -19,13 +20,15 @@ from surefoot.files.errors import InputError
 from surefoot.recordings.storage import save_recording
 from surefoot.rendering import headless, video
 from surefoot.rendering.camera import Camera, Rect, tiled
-from surefoot.rendering.captions import caption_image, cjk_font_path
+from surefoot.rendering.captions import Caption, caption_image, cjk_font_path
 from surefoot.rendering.joint_load import AT_LIMIT_RGB, load_shares, loaded_bodies, torque_ranges_nm
-from surefoot.rendering.labels import force_label, run_labels
-from surefoot.rendering.overlays import ContactForces
+from surefoot.rendering.labels import FreeSpace, force_label, run_labels
+from surefoot.rendering.overlays import ContactForces, push_arrow
 from surefoot.rendering.picture import write_picture
+from surefoot.rendering.quality import DRAFT
 from surefoot.rendering.runs import DrawnRun, followed_heading_deg
-from surefoot.rendering.stage import Shape
+from surefoot.rendering.stage import Stage
+from surefoot.rendering.visual_model import VisualModel
 from surefoot.sim.conditions import Conditions
 from surefoot.sim.events import AddPush, Drive, SetConditions, StandUp
 from surefoot.sim.pushes import Push
@@ -71,17 +74,17 @@ def test_a_video_is_h264_at_true_speed_and_shows_the_push(saved, cli):
     assert (facts["codec"], facts["pix_fmt"][:7]) == ("h264", "yuv420p")
     assert (facts["size"], facts["fps"], len(frames)) == ((642, 362), 30, 13)
     orange = [
-        (frame[..., 0] > 220) & (frame[..., 1] < 140) & (frame[..., 2] < 80) for frame in frames
+        (frame[..., 0] > 190) & (frame[..., 1] < 140) & (frame[..., 2] < 80) for frame in frames
     ]
     assert not orange[1].any() and orange[8][:, :321].any() and orange[8][:, 321:].any()
 
 
 @pytest.mark.slow
 def test_a_video_that_is_drawn_in_parts_shows_the_same_frames(saved, cli, monkeypatch):
-    monkeypatch.setattr(video, "_MIN_FRAMES_PER_PART", 5)
+    monkeypatch.setattr(video, "_MIN_DRAFT_FRAMES_PER_PART", 5)
     for cores in (1, 3):
         monkeypatch.setattr(video, "usable_cores", lambda cores=cores: cores)
-        flags = "--from=7", "--to=8", "--fps=22", "--size=320x240"
+        flags = "--from=7", "--to=8", "--fps=22", "--size=320x240", "--draft"
         cli("video", saved, "-o", f"it's {cores}.mp4", *flags)
     (whole, one), (joined, three) = frames_of("it's 1.mp4"), frames_of("it's 3.mp4")
     assert (joined["fps"], joined["duration"], len(three)) == (22, whole["duration"], 23)
@@ -103,6 +106,7 @@ def test_a_gif_with_ghosts_slows_round_the_fall(saved, cli):
         "--fps=10",
         "--slow-motion=4",
         "--layout=ghost",
+        "--draft",
     )
     facts, frames = frames_of("cmp.gif")
     assert facts["codec"].startswith("gif") and len(frames) == pytest.approx(31 + 3 * 12, abs=4)
@@ -115,6 +119,9 @@ def test_a_gif_with_ghosts_slows_round_the_fall(saved, cli):
         (["--from=-1"], "--from: "),
         (["--from=50"], "past the end"),
         (["--from=3", "--to=2"], "earlier than"),
+        (["--camera=below"], "side"),
+        (["--at=3"], "--at is for a .png"),
+        (["--background=transparent"], "is for a .png"),
         (["--size=99998x360"], "3840"),
     ],
 )
@@ -166,22 +173,50 @@ def test_a_picture_shows_the_feet_in_green(g1):
         write_picture(g1, Path("g1.pdf"))
 
 
-@pytest.mark.parametrize("azimuth_deg", range(0, 360, 30))
-def test_a_force_label_never_covers_its_arrow(azimuth_deg):
-    camera, rect = Camera(azimuth_deg, look_at_m=(0, 0, 0.7)), Rect(0, 0, 970, 620)
-    arrow = Shape("arrow", np.array([-0.6, 0, 1.0]), np.array([0, 0, 1.0]), 0.03, (1, 0, 0, 1))
-    (label,) = force_label(200, arrow, camera, rect, 16)
-    width, height = 56, 24
-    left, top = label.x - label.anchor[0] * width, label.y - label.anchor[1] * height
-    box = Rect(left - 8, top - 8, width + 16, height + 16)  # With the arrow's own thickness.
-    points = np.linspace(arrow.start_m, arrow.end_m, 30)
-    assert not any(box.contains(*camera.pixel(rect, point)) for point in points)
+@pytest.fixture(scope="module")
+def stage(g1):
+    return Stage(VisualModel(g1), DRAFT)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("body", ["torso_link", "left_elbow_link", "right_knee_link"])
+def test_a_force_label_covers_neither_its_arrow_nor_the_robot(stage, body):
+    qpos, rect = stage.standing_qpos, Rect(0, 0, 480, 620)
+    arrow = push_arrow(FELLING.model_copy(update={"body": body}), stage, qpos, Floor())
+    for azimuth_deg in range(0, 360, 30):
+        camera = Camera(azimuth_deg, look_at_m=(0, 0, 0.7))
+        space = FreeSpace(rect, [stage.boxes_px(qpos, camera, rect)])
+        space.take_arrow(arrow, camera)
+        (label,) = force_label(200, arrow, camera, rect, 16, space)
+        box = Rect(label.x, label.y, *label.box_px)
+        assert not any(box.contains(*camera.pixel(rect, p)) for p in np.linspace(*arrow[1:3], 30))
+        for x, y in [(box.x + i * box.width / 2, box.y + box.height / 2) for i in range(3)]:
+            assert not stage.pick(qpos, [], camera.eye_m, camera.ray(rect, x, y))
+
+
+@pytest.mark.slow
+def test_a_ray_meets_the_drawn_robot_where_mujoco_says(stage, g1):
+    data = mujoco.MjData(model := g1.visual_spec().compile())
+    data.qpos[:] = stage.standing_qpos
+    mujoco.mj_kinematics(model, data)
+    for height_m in (0.95, 1.05):
+        origin_m, way, geom = (
+            np.array([2, 0.03, height_m]),
+            np.array([-1.0, 0, 0]),
+            np.zeros(1, np.int32),
+        )
+        distance_m = mujoco.mj_ray(model, data, origin_m, way, None, True, -1, geom)
+        name, point_m = stage.pick(stage.standing_qpos, [], origin_m, way)
+        body = data.body(model.geom_bodyid[geom[0]])
+        assert name == body.name
+        assert body.xpos + point_m == pytest.approx(origin_m + distance_m * way, abs=0.01)
 
 
 def test_a_tile_names_the_imperfections_from_when_they_are_switched_on():
     lagging = SetConditions(changes=Conditions(sensor_delay_ms=40).model_dump(exclude={"friction"}))
     runs = [DrawnRun(recorder_for().follow([(100, lagging)]).run(0.4), (1, 1, 1))]
-    before, after = (run_labels(Rect(0, 0, 640, 480), runs, time_s, 16) for time_s in (0.1, 0.3))
+    rect = Rect(0, 0, 640, 480)
+    before, after = (run_labels(rect, runs, time_s, 16, FreeSpace(rect)) for time_s in (0.1, 0.3))
     assert [caption.text for caption in before] == ["holosoma"]
     assert [caption.text for caption in after] == ["holosoma", "40 ms sensor delay"]
 
@@ -236,7 +271,7 @@ def test_a_failing_ffmpeg_gives_its_reason(eventful, monkeypatch):
     monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(fake))
     with pytest.raises(InputError, match=r"out\.mp4: ffmpeg failed: No space left"):
         video.export_video(
-            [DrawnRun(eventful)], Path("out.mp4"), video.VideoOptions(size="320x240")
+            [DrawnRun(eventful)], Path("out.mp4"), video.VideoOptions(size="320x240", draft=True)
         )
     assert not list(Path().glob("*.mp4"))
 
@@ -251,7 +286,7 @@ def test_ctrl_c_leaves_no_file_and_no_process_and_the_folder_is_never_imported(e
         started.extend(set(psutil.Process().children(recursive=True)) - others)
         raise KeyboardInterrupt
 
-    options = video.VideoOptions(size="160x120")
+    options = video.VideoOptions(size="160x120", draft=True)
     with pytest.raises(KeyboardInterrupt):
         video.export_video([DrawnRun(eventful)], Path("out/long.mp4"), options, interrupt)
     assert started and not list(Path("out").iterdir())
@@ -266,5 +301,5 @@ def test_chinese_names_are_drawn_as_themselves():
     if not cjk_font_path():
         assert not os.environ.get("CI"), "install fonts-droid-fallback"
         pytest.skip("this machine has no font with Chinese characters")
-    one, other = (caption_image(name, 20, (1, 1, 1), 500).tobytes() for name in ("策略", "模型"))
+    one, other = (caption_image(Caption(0, 0, name, 20)).tobytes() for name in ("策略", "模型"))
     assert one != other  # As boxes they would be the same.

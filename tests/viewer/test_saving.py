@@ -7,7 +7,7 @@ import pytest
 from workspaces import PPO, driving, finish_jobs, play_until, pushed_over
 
 from surefoot.bench.suites.scenarios.from_driving import row_from
-from surefoot.rendering.video import VideoOptions
+from surefoot.rendering.export import VideoOptions
 from surefoot.viewer import live_runs, saving
 from surefoot.viewer.launch import closing_report
 from surefoot.viewer.view_settings import TimeAxis
@@ -53,7 +53,7 @@ def test_the_default_video_holds_the_push_and_the_fall():
 @pytest.mark.slow
 def test_an_export_can_be_cancelled_and_quitting_says_what_was_saved():
     work = pushed_over()
-    small = {"size": "160x120"}
+    small = {"size": "160x120", "draft": True}
     saving.export_video(work, Path("out/long.mp4"), VideoOptions(slow_motion=20, fps=120, **small))
     while not (work.jobs.running[0].progress or work.jobs.running[0].future.done()):
         time.sleep(0.02)

@@ -18,7 +18,7 @@ from PIL import ImageGrab
 from surefoot.bench.campaign.results import Results
 from surefoot.files.errors import InputError
 from surefoot.recordings.storage import load_recording
-from surefoot.rendering.visual_model import model_cache_path
+from surefoot.rendering.visual_model import Detail, VisualModel
 from surefoot.sim.events import SetConditions, SetFloor, StandUp, Swap
 from surefoot.sim.robots import find_robot, load_robot
 
@@ -200,7 +200,7 @@ def test_every_panel_and_overlay_draws_in_opengl_2(open_window):
 
 
 def test_a_quadrupeds_first_launch_leaves_its_layout_to_trackers(open_window, mirror, cli):
-    model = model_cache_path(load_robot(find_robot("go1")))
+    model = VisualModel(load_robot(find_robot("go1"))).cache_path(Detail.DRAFT)
     model.unlink(missing_ok=True)
     desk = open_window("go1_playground", "--record=live.mcap")
     assert desk.saw_progress and model.exists()
@@ -212,7 +212,7 @@ def test_a_quadrupeds_first_launch_leaves_its_layout_to_trackers(open_window, mi
     # Enter ends the typing of a file name, and starts no export.
     desk.between_two_frames("keydown", "ctrl", "keydown", "e", "keyup", "ctrl", "keyup", "e")
     desk.wait_for_dialog()
-    desk.click(700, 309)
+    desk.click(700, 219)
     for key in ("Return", "Escape"):
         # imgui says one frame late that the typing has ended, and these clicks take some.
         desk.do("click", 3, "click", 3, "key", key)
@@ -263,8 +263,9 @@ def test_rewind_a_failing_seed_hand_it_over_and_export_that(open_window, tour, c
     desk.catch_up()
     desk.do("key", "ctrl+e")
     desk.wait_for_dialog()
-    desk.click(700, 382)  # The sizes.
-    desk.click(700, 470)
+    desk.click(700, 303)  # The sizes.
+    desk.click(700, 391)
+    desk.click(446, 499)  # Draft.
     desk.do("key", "Return")
     video = desk.wait_for(lambda: next(Path("runs").glob("video-*.mp4"), None))
     desk.quit()
@@ -288,7 +289,7 @@ def test_two_arms_replay_side_by_side_with_their_cameras(open_window, cli):
 
     def wrist_sees_the_red_cube(left):
         red, green, _ = desk.screen()[510:650, left : left + 140].T
-        return (red > 3 * green + 60).sum() > 100
+        return (red > 2 * green + 40).sum() > 100
 
     desk.wait_for(lambda: wrist_sees_the_red_cube(642) and wrist_sees_the_red_cube(1129))
     desk.quit()

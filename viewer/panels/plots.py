@@ -100,8 +100,7 @@ class PlotsPanel:
         self._errors = errors
         self._joint: str | None = None
         self._texture = 0
-        self._enlarged: DrawPlot | None = None
-        self._drawing: DrawPlot | None = None
+        self._drawing = ""
         self._is_large = False
 
     def draw(self, work: Workspace) -> None:
@@ -133,17 +132,19 @@ class PlotsPanel:
             if feet:
                 heights[self._feet] = em(feet)
             self._draw_stack(heights)
-            if self._enlarged in heights:
-                self._draw_enlarged(self._enlarged)
+            for plot in heights:
+                if plot.__name__ == work.view.enlarged_plot:
+                    self._draw_enlarged(plot)
             imgui.pop_style_var()
 
     @property
     def _gutter_px(self) -> float:
-        return em(_WIDE_GUTTER_EM if self._is_large and self._drawing == self._load else _GUTTER_EM)
+        names_joints = self._is_large and self._drawing == self._load.__name__
+        return em(_WIDE_GUTTER_EM if names_joints else _GUTTER_EM)
 
     def _draw_stack(self, heights: dict[DrawPlot, float]) -> None:
         for plot, height in heights.items():
-            self._drawing = plot
+            self._drawing = plot.__name__
             plot(height)
         axis, width = self._work.view.time_axis, imgui.get_content_region_avail().x
         corner = imgui.get_cursor_screen_pos() + imgui.ImVec2(self._gutter_px, 0)
@@ -160,8 +161,8 @@ class PlotsPanel:
         self._draw_stack({plot: max(imgui.get_content_region_avail().y - em(3), em(2))})
         self._is_large = False
         imgui.end()
-        if not stays or imgui.is_key_pressed(imgui.Key.escape):
-            self._enlarged = None
+        if not stays:
+            self._work.view.enlarged_plot = None
 
     def _heading(self, *parts: tuple[str, Sequence[float]]) -> None:
         """A line of coloured labels above a plot, which serves as its legend."""
@@ -176,13 +177,11 @@ class PlotsPanel:
     ) -> AbstractContextManager[PlotFrame | None]:
         """Ends the heading with the button that enlarges the plot, and begins the plot."""
         if not self._is_large:
+            is_enlarged = self._work.view.enlarged_plot == self._drawing
             imgui.same_line(imgui.get_window_width() - em(1.9))
-            theme.text(
-                icons.ICON_FA_EXPAND,
-                theme.ACCENT if self._enlarged == self._drawing else theme.SOFT,
-            )
+            theme.text(icons.ICON_FA_EXPAND, theme.ACCENT if is_enlarged else theme.SOFT)
             if imgui.is_item_clicked():
-                self._enlarged = None if self._enlarged == self._drawing else self._drawing
+                self._work.view.enlarged_plot = None if is_enlarged else self._drawing
             theme.tip("Enlarge")
         return plot_frame(self._work, name, (self._gutter_px, height), (low, high), ticked=ticked)
 

@@ -86,7 +86,9 @@ class VideoDialog:
     def _choose_look(self, work: Workspace) -> None:
         layout_chooser(work)
         self._camera = theme.choice("Camera", self._camera, [_AS_NOW, *CAMERAS])
-        self._background = theme.choice("Backdrop", self._background, get_args(Background))
+        backgrounds = {f"{name} background": name for name in get_args(Background)}
+        chosen = theme.choice("Scene", f"{self._background} background", list(backgrounds))
+        self._background = backgrounds[chosen]
         if self._kind == "video":
             _, self._is_slowed = imgui.checkbox("Slow motion round each fall", self._is_slowed)
         for name, label in _SWITCHES.items():
