@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from ..files.errors import InputError, unknown_name
-from ..policies.lookup import find_policies_and_robot
 from ..policies.motions import MotionOptions
 from ..policies.policy import LoadedPolicy
 from ..policies.source import PolicySource
@@ -41,8 +40,8 @@ def view(
     Parameters
     ----------
     policies
-        Catalogue names, files, folders or Hub ids. A run folder is watched for new checkpoints.
-        Default: the whole catalogue, best first.
+        Catalogue names, files, folders or Hub ids. A run folder lists all its checkpoints,
+        starts the newest, and is watched for more. Default: the whole catalogue, best first.
     terrain
         flat, wet, icy, stairs, ramp, boxes or rough.
     motion
@@ -74,7 +73,7 @@ def view(
     if together and not policies:
         raise InputError("--together needs some policies")
     role = "tracker" if motion else "manipulator" if task else None
-    sources, robot_source = _policies_and_robot(policies, robot, role, trust_code=trust_code)
+    sources, first, robot_source = _policies_and_robot(policies, robot, role, trust_code=trust_code)
 
     conditions = imperfect.conditions(Physics()) if imperfect else IDEAL
     work = Workspace(options.stored_policy_loader(trust_code), conditions, seed)
@@ -83,7 +82,8 @@ def view(
         "tracker": modes.Playlist(MotionOptions(motion_fps, motion_quat)).adding(motion),
         "manipulator": modes.ArmTask(task or "pick", seed),
     }[sources[0].file.role if sources else "walker"]
-    live_runs.start(work, mode, sources, robot_source, FLOORS[terrain.lower()], together=together)
+    floor = FLOORS[terrain.lower()]
+    live_runs.start(work, mode, sources, robot_source, floor, together=together, first=first)
     window.require_display()
     running = [run.recorder.episode.policy for run in work.session.runs if run.recorder]
     loaded = [policy for policy in running if isinstance(policy, LoadedPolicy)]
@@ -94,8 +94,9 @@ def view(
 
 def _policies_and_robot(
     arguments: Sequence[str], robot: str | None, role: Role | None, *, trust_code: bool
-) -> tuple[list[PolicySource], RobotSource]:
-    """What the command line names. No policies stand for the robot's walkers in the catalogue."""
+) -> tuple[list[PolicySource], PolicySource | None, RobotSource]:
+    """What the command line names, and which starts. With no policies, the catalogue's walkers."""
+    from ..viewer import checkpoints
     from ..viewer.modes import DEFAULT_POLICIES
 
     if not (arguments or role):
@@ -103,11 +104,9 @@ def _policies_and_robot(
         if not source.file.arm:
             for line in source.account():
                 notify(line)
-            return [], source
+            return [], None, source
         role = "manipulator"
     arguments = arguments or [DEFAULT_POLICIES[role or "manipulator"]]
-    sources, source = find_policies_and_robot(
-        arguments, robot, notify, role=role, trust_code=trust_code
-    )
-    options.warn_of_assumptions(sources)
-    return sources, source
+    found = checkpoints.find(arguments, robot, notify, role=role, trust_code=trust_code)
+    options.warn_of_assumptions(found.sources)
+    return found

@@ -20,7 +20,8 @@ MAX_FRAMES = 24
 
 _LARGEST_VIDEO_PX, _LARGEST_FIGURE_PX = (3840, 2160), (8192, 8192)
 _HUMANOID_CELL_PX, _WIDE_CELL_PX, _FIELD_CELL_PX = (320, 440), (400, 330), (640, 400)
-_STRIP_BEFORE_S, _STRIP_AFTER_S = 0.3, 1.0
+_STRIP_BEFORE_S, _STRIP_AFTER_S = 1.3, 1.0
+_FIELD_TURN_DEG = 22  # Towards the front, so that robots abreast do not hide each other.
 
 
 class VideoOptions(Schema):
@@ -112,6 +113,8 @@ def planned(
     if options.camera or not camera:
         first_s = range_s[0] if still_s is None else still_s
         camera = named_camera(options.camera, runs[0].recording, first_s)
+        if options.layout == "field" and not options.camera:
+            camera.azimuth_deg += _FIELD_TURN_DEG
     camera = replace(camera, leads_s=FOLLOW_S / 2)  # So that the robot stays in the middle.
     size_px, fps = _size_px(runs, options, suffix), options.fps or (20 if suffix == ".gif" else 30)
     shown = None if options.clean else overlays or Overlays()
@@ -130,7 +133,7 @@ def _range_s(runs: Sequence[DrawnRun], options: VideoOptions) -> tuple[float, fl
     falls = [fall for run in runs for fall in run.recording.falls()]
     if options.frames and falls and options.from_ is None and options.to is None:
         fall = min(falls, key=lambda fall: fall.time_s)
-        from_s = fall.push.start_s if fall.push else fall.time_s - 1 - _STRIP_BEFORE_S
+        from_s = fall.push.start_s if fall.push else fall.time_s - _STRIP_BEFORE_S
         to_s = fall.time_s + _STRIP_AFTER_S
     return max(from_s, first_s), min(to_s, last_s)
 

@@ -33,7 +33,7 @@ void main() {
         + 0.36 * facing * facing);
     vec3 direct = colour * vec3(0.98, 0.95, 0.90) * sunny;
 #ifdef TERRAIN
-    soft += 0.22 * colour * (1.0 - skyward * skyward);
+    soft += 0.1 * colour * (1.0 - skyward * skyward);
 #else
     soft += (0.008 + 0.07 * grazing) * skyward;
     direct += 0.13 * pow(max(dot(normal, normalize(sun + back)), 0.0), 36.0) * sqrt(sunny);

@@ -1,7 +1,7 @@
 """Copies of a robot's surfaces with fewer triangles, for software GL and for small pictures."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,26 +9,40 @@ from .surfaces import Surface
 
 _FEWEST_FACES = 60
 _SMALLEST_WELD_M = 0.001
+_LETTERING_COVERS = 0.08
+"""A surface that covers less of its own hull is taken for lettering."""
 _TEXTURED_SHARES = 8
 """A texture cannot follow new triangles, so its surface is spared for longer."""
 
 
-def simplified(
-    surfaces: Sequence[Surface], triangles: int, tolerance: float, widest_weld_m: float
-) -> Iterator[Surface]:
-    """Yields the surfaces with about so many triangles in all.
+class Budget(NamedTuple):
+    """How far a robot is simplified."""
 
-    A surface gets more than its share if its area would change by more than the `tolerance`, as
-    when lettering tears or a hole closes. One that will not come down to its share has points
-    welded that lie up to `widest_weld_m` apart, which suits only a small picture.
-    """
+    triangles: int
+    tolerance: float
+    """A surface gets more than its share if its area would change by a larger share than this, as
+    when a thin part tears or a hole closes."""
+    lift_m: float = 0
+    """Lettering is raised by this, since the shell that it is cut into loses its grooves."""
+    widest_weld_m: float = 0
+    """A surface that will not come down to its share has points welded that lie up to this far
+    apart, which suits only a small picture."""
+
+
+def simplified(surfaces: Sequence[Surface], budget: Budget) -> Iterator[Surface]:
+    """Yields the surfaces with about as many triangles in all as the budget has."""
     # Large parts get more triangles: a flat share tears holes in them.
-    sizes = np.array([_hull(surface.points_m).area ** 0.7 for surface in surfaces])
-    for surface, size in zip(surfaces, sizes, strict=True):
-        share = max(int(triangles * size / sizes.sum()), _FEWEST_FACES)
-        if surface.uv is not None and not widest_weld_m:
-            share *= _TEXTURED_SHARES
-        yield _simplified(surface, share, tolerance, widest_weld_m)
+    hulls_m2 = np.array([_hull(surface.points_m).area for surface in surfaces])
+    shares = budget.triangles * hulls_m2**0.7 / (hulls_m2**0.7).sum()
+    for surface, hull_m2, share in zip(surfaces, hulls_m2, shares, strict=True):
+        triangles = max(int(share), _FEWEST_FACES)
+        if surface.uv is not None and not budget.widest_weld_m:
+            triangles *= _TEXTURED_SHARES
+        simple = _simplified(surface, triangles, budget.tolerance, budget.widest_weld_m)
+        if _area_m2(surface.points_m, surface.faces) < _LETTERING_COVERS * hull_m2:
+            outwards = np.sign(simple.points_m - simple.points_m.mean(axis=0))
+            simple = simple._replace(points_m=simple.points_m + budget.lift_m * outwards)
+        yield simple
 
 
 def _simplified(surface: Surface, share: int, tolerance: float, widest_weld_m: float) -> Surface:

@@ -19,20 +19,20 @@ from ..files.hashes import digest_of
 from ..files.paths import cache_folder
 from ..sim.robots import Robot
 from .robot_surfaces import RobotSurfaces
-from .simplification import outermost, simplified
+from .simplification import Budget, outermost, simplified
 from .surfaces import Mesh, packed
 
-_REVISION = 4  # Raise it when the meshes change, to pass over cached ones.
+_REVISION = 5  # Raise it when the meshes change, to pass over cached ones.
 _LOOKS_SUFFIXES = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".mtl")
 
 
 class Detail(Enum):
-    """A level of detail: the arguments of `simplified`, and the step between a texture's pixels."""
+    """A level of detail: its budget, and the step between the pixels that a texture keeps."""
 
     FULL = None, 1
-    FINE = (150_000, 0.015, 0.0), 1
-    DRAFT = (22_000, 0.12, 0.0), 4
-    COARSE = (7_000, math.inf, 0.03), 4
+    FINE = Budget(150_000, tolerance=0.015), 1
+    DRAFT = Budget(22_000, tolerance=0.12, lift_m=0.003), 4
+    COARSE = Budget(7_000, tolerance=math.inf, widest_weld_m=0.03), 4
 
 
 class VisualModel:
@@ -81,8 +81,8 @@ class VisualModel:
         self, detail: Detail, on_progress: Callable[[float], object]
     ) -> dict[str, np.ndarray]:
         self._source = source = self._source or RobotSurfaces(self.robot)
-        (limits, step), surfaces = detail.value, []
-        for surface in simplified(source.surfaces, *limits) if limits else source.surfaces:
+        (budget, step), surfaces = detail.value, []
+        for surface in simplified(source.surfaces, budget) if budget else source.surfaces:
             surfaces.append(surface)
             on_progress(len(surfaces) / (len(source.surfaces) + 1))
         mesh = packed(surfaces)

@@ -9,6 +9,7 @@ from ..recordings.recorder import Recorder
 from ..sim.episode import Episode, Setup
 from ..sim.robots import RobotSource, load_robot
 from ..sim.terrain import FLOORS, Floor
+from .checkpoints import run_of
 from .modes import Mode, Playlist
 from .playback import OpenRun
 from .policy_list import PolicyList, catalogue_for, default_policy
@@ -23,12 +24,13 @@ def start(
     floor: Floor = FLOORS["flat"],
     *,
     together: bool = False,
+    first: PolicySource | None = None,
 ) -> None:
-    """Starts the first of the named policies, or all of them, or else the catalogue's best.
+    """Starts `first` or the first that is named, or all of them, or else the catalogue's best.
 
-    With several named, the list holds just those. Otherwise the catalogue's follow.
+    With several named, the list holds just those. After one, or a run, the catalogue's follow.
     """
-    if not (first := named[0] if named else default_policy(robot, mode.role)):
+    if not (first := first or (named[0] if named else default_policy(robot, mode.role))):
         raise InputError(f"name a policy for {robot.file.name}; the catalogue has none")
     if isinstance(mode, Playlist):
         mode.require_use_of_given_clips(first)
@@ -37,7 +39,7 @@ def start(
         raise InputError(f"{odd.label} tracks only its own motion; name it first")
     policy_list = PolicyList(load_robot(robot), work.stored_loader)
     policy_list.add(named, trusted=True)
-    if len(named) <= 1:
+    if len(named) <= 1 or all(map(run_of, named)):
         digests = {source.digest for source in named}
         others = [one for one in catalogue_for(robot, mode.role) if one.digest not in digests]
         policy_list.add(others, trusted=True)
@@ -94,6 +96,16 @@ def swap(work: Workspace, source: PolicySource) -> None:
         setup = run.recording.header.setup.model_copy(update={"policy": source.as_data()})
         Episode(setup, session.load_policy, run.recording.store)
         session.swap(source.as_data())
+
+
+def select(work: Workspace, source: PolicySource) -> None:
+    """Selects the run that a policy drives, or else hands it the selected one."""
+    session = work.session
+    runs = [run for run in session.runs if session.policy_of(run)["label"] == source.label]
+    if runs:
+        session.selected = runs[0]
+    else:
+        swap(work, source)
 
 
 def add_run(work: Workspace, source: PolicySource) -> None:

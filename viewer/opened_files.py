@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..policies import catalogue
 from ..policies.run_folders import NETWORK_SUFFIXES
+from ..sim.robots import Robot
 
 _MAX_RECENT = 10
 _LOOK_EVERY_S = 1.0
@@ -34,6 +35,10 @@ class OpenedFiles:
             self.remember(paths[0])
         if robot and Path(robot).is_file():
             self.remember(Path(robot))
+
+    def argument_for(self, robot: Robot) -> str | None:
+        """How to name the open robot. None for one that a policy's own files brought."""
+        return self.robot_argument or (None if robot.source.user_files else robot.name)
 
     def remember(self, path: Path) -> None:
         """Puts a path first among the recent ones."""

@@ -18,7 +18,6 @@ from ..files.documents import validate
 from ..files.errors import InputError
 from ..files.names import as_argument
 from ..policies import catalogue
-from ..policies.lookup import find_policies_and_robot
 from ..policies.motions import MOTION_SUFFIXES, MotionOptions
 from ..policies.policy import LoadedPolicy
 from ..policies.source import PolicySource
@@ -27,7 +26,7 @@ from ..recordings.storage import SUFFIX, load_recording
 from ..rendering.headless import OnProgress
 from ..rendering.layouts import MAX_ROBOTS
 from ..sim.robots import RobotSource, find_robot, load_robot
-from . import live_runs
+from . import checkpoints, live_runs
 from .modes import DEFAULT_POLICIES, ArmTask, Mode, Playlist, Replay
 from .opened_files import FolderWatcher
 from .playback import OpenRun
@@ -42,6 +41,8 @@ class Choice(NamedTuple):
     """Policies that have been found and have loaded, and the robot that they loaded on."""
 
     sources: list[PolicySource]
+    first: PolicySource
+    """The one that starts."""
     robot: RobotSource
     policy_arguments: Sequence[str]
     robot_argument: str | None
@@ -143,16 +144,15 @@ def _choose(
 ) -> Choice:
     """Finds and loads policies. Only those `trusted`, as the command line's are, may be code."""
     notes: list[str] = []
-    named_robot = robot_argument and find_robot(robot_argument)
-    sources, robot = find_policies_and_robot(arguments, named_robot, notes.append)
+    sources, first, robot = checkpoints.find(arguments, robot_argument, notes.append)
     for source in sources:
         if source.file.needs_trust and not trusted:
             raise InputError(
                 f"{source.label} is Python code or a server; name it on the command line"
             )
         notes += LoadedPolicy(source, load_robot(robot)).warnings
-    notes += [f"Assumed for {key}: {what}." for key, what in sources[0].assumed.items()]
-    return Choice(sources, robot, arguments, robot_argument, notes)
+    notes += [f"Assumed for {key}: {what}." for key, what in first.assumed.items()]
+    return Choice(sources, first, robot, arguments, robot_argument, list(dict.fromkeys(notes)))
 
 
 def _choose_on_any(arguments: Sequence[str], robots: Sequence[str | None]) -> Choice:
@@ -169,7 +169,8 @@ def _choose_on_any(arguments: Sequence[str], robots: Sequence[str | None]) -> Ch
 def _start(work: Workspace, choice: Choice) -> None:
     arm_task = work.mode if isinstance(work.mode, ArmTask) else ArmTask()
     modes = {"walker": Mode(), "tracker": Playlist(MotionOptions()), "manipulator": arm_task}
-    live_runs.start(work, modes[choice.sources[0].file.role], choice.sources, choice.robot)
+    mode = modes[choice.first.file.role]
+    live_runs.start(work, mode, choice.sources, choice.robot, first=choice.first)
 
 
 def _announce(work: Workspace, choice: Choice) -> None:
@@ -180,7 +181,7 @@ def _announce(work: Workspace, choice: Choice) -> None:
     notes = " ".join(" ".join(choice.notes).split())
     if len(notes) > _LONGEST_NOTE:
         notes = "The terminal lists what was inferred, assumed or not applied."
-    work.notices.show(f"Loaded {choice.sources[0].label} on {choice.robot.file.name}. {notes}")
+    work.notices.show(f"Loaded {choice.first.label} on {choice.robot.file.name}. {notes}")
 
 
 def _open_policies(work: Workspace, paths: Sequence[Path]) -> None:
@@ -198,13 +199,13 @@ def _open_policies(work: Workspace, paths: Sequence[Path]) -> None:
         return choice
 
     def show(choice: Choice) -> None:
-        first, session = choice.sources[0], work.session
+        first, session = choice.first, work.session
         is_same_robot = choice.robot.digest == work.policy_list.robot.source.digest
         goes_on = session.began_live or not session.has_ended(session.selected)
         if is_same_robot and first.file.role == session.role and goes_on:
-            for source in reversed(choice.sources):
-                work.policy_list.put_first(source)
-            live_runs.swap(work, first)
+            listed = work.policy_list.put(choice.sources)
+            choice = choice._replace(first=listed[choice.sources.index(first)])
+            live_runs.swap(work, choice.first)
         else:
             _start(work, choice)
         _announce(work, choice)
@@ -276,13 +277,11 @@ def _open_motions(work: Workspace, paths: Sequence[Path]) -> None:
 
 def load_new_checkpoints(work: Workspace, watcher: FolderWatcher) -> None:
     """Starts a job for each checkpoint that has appeared in the watched folder."""
-    policy_list, robot = work.policy_list, work.policy_list.robot
-    robot_argument = work.opened.robot_argument or (None if robot.source.user_files else robot.name)
+    policy_list = work.policy_list
+    robot_argument = work.opened.argument_for(policy_list.robot)
 
     def add(choice: Choice) -> None:
-        for source in choice.sources:
-            policy_list.put_first(source)
-        work.notices.show(f"New checkpoint: {choice.sources[0].label}")
+        work.notices.show(f"New checkpoint: {policy_list.put(choice.sources)[0].label}")
 
     def load(path: Path, _: OnProgress) -> Choice:
         return _choose([as_argument(path)], robot_argument)

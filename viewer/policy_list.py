@@ -1,8 +1,10 @@
 """The policies that the arrow keys go through. They load in the background, so swaps are quick."""
 
+import itertools
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from ..policies.source import PolicySource
 from ..sim.control import Policy, Role
 from ..sim.episode import PolicyLoader
 from ..sim.robots import Robot, RobotSource
+from .checkpoints import Score, in_order_of_steps, known_scores, network_of, run_of, step_of
 
 
 def catalogue_for(robot: RobotSource, role: Role, *, published: bool = False) -> list[PolicySource]:
@@ -39,6 +42,11 @@ def _needs_download(source: PolicySource) -> bool:
     return not assets.is_available_offline(source.file.downloads)
 
 
+def _unused(name: str, taken: set[str]) -> str:
+    options = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+    return next(option for option in options if option not in taken)
+
+
 @dataclass
 class PolicyEntry:
     """One row of the list."""
@@ -48,6 +56,26 @@ class PolicyEntry:
     """The user named it, as opposed to a recording."""
     ready: bool = False
     problem: str = ""
+
+    @cached_property
+    def run(self) -> str:
+        """The name of the training run, if it is a checkpoint of one."""
+        return found[0] if (found := run_of(self.source)) else ""
+
+    @cached_property
+    def network(self) -> Path | None:
+        """Where its network lay, if that is a file of the user's."""
+        return network_of(self.source)
+
+    @cached_property
+    def step(self) -> int | None:
+        """Its training step, if it is a checkpoint."""
+        return step_of(self.source)
+
+    def is_of(self, source: PolicySource) -> bool:
+        """Whether it is the same policy, or another version of the same file."""
+        is_same_file = self.network is not None and self.network == network_of(source)
+        return is_same_file or self.source.digest == source.digest
 
 
 class PolicyList:
@@ -61,6 +89,8 @@ class PolicyList:
         self.entries: list[PolicyEntry] = []
         self.filter = ""
         """Words that must all occur in a listed policy's label or title."""
+        self.scores: dict[str, Score] = {}
+        """Those that `pick` has given, by the hash of a checkpoint's network."""
         self._loader: threading.Thread | None = None
 
     @property
@@ -79,10 +109,31 @@ class PolicyList:
             if all(entry.source.label != source.label for entry in self.entries):
                 self.entries.append(PolicyEntry(source, trusted))
 
-    def put_first(self, source: PolicySource) -> None:
-        """Adds a policy that has been loaded once, in place of any entry of the same label."""
-        others = [entry for entry in self.entries if entry.source.label != source.label]
-        self.entries = [PolicyEntry(source, trusted=True, ready=True), *others]
+    def put(self, sources: Sequence[PolicySource]) -> list[PolicySource]:
+        """Adds policies that have been loaded once, and returns them under the labels they got.
+
+        A checkpoint goes among those of its run, and anything else first. None takes the place of
+        another policy, except of an earlier version of the same file.
+        """
+        listed = {entry.source.label: entry for entry in self.entries}
+        run_names = {run[1]: run[0] for e in self.entries if (run := run_of(e.source))}
+        known_runs, added, on_top = set(run_names), [], []
+        for source in sources:
+            if run := run_of(source):
+                name = run_names.setdefault(run[1], _unused(run[0], set(run_names.values())))
+                label = f"{name}/{source.label.rpartition('/')[2]}"
+            else:
+                others = {label for label, entry in listed.items() if not entry.is_of(source)}
+                label = _unused(source.label, others)
+            added.append(source.relabelled(label))
+            listed[label] = PolicyEntry(added[-1], trusted=True, ready=True)
+            if not (run and run[1] in known_runs):
+                on_top.append(label)
+        ordered = in_order_of_steps(
+            [listed[one].source for one in dict.fromkeys([*on_top, *listed])]
+        )
+        self.entries = [listed[source.label] for source in ordered]
+        return added
 
     def load(self, source: dict[str, Any], robot: Robot, store: Path | None) -> Policy:
         """Loads a policy, and runs its code only if the user named it."""
@@ -99,8 +150,12 @@ class PolicyList:
         return self._loader
 
     def _load_all(self) -> None:
+        if any(entry.source.user_files for entry in self.entries):
+            self.scores = known_scores(self.store) | self.scores
         # Those that need no download come first, so that a slow network holds up nothing else.
-        for entry in sorted(self.entries, key=lambda entry: _needs_download(entry.source)):
+        for entry in sorted(
+            self.entries, key=lambda e: (_needs_download(e.source), -(e.step or 0))
+        ):
             try:
                 self.load(entry.source.as_data(), self.robot, self.store)
                 entry.ready = True

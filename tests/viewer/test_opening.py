@@ -87,7 +87,7 @@ def test_a_watched_folder_adds_each_checkpoint_once_it_is_whole():
     assert labels_after_a_look() == before and work.notices.is_problem
     shutil.copy(weights(), folder / "model_200.onnx")
     assert labels_after_a_look() == before
-    assert labels_after_a_look() == labels_after_a_look() == ["model_200", *before]
+    assert labels_after_a_look() == labels_after_a_look() == [*before, "run/model_200"]
     assert listing(folder) == [("model_100.onnx", False), ("model_200.onnx", False)]
 
 

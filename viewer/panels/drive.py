@@ -3,7 +3,10 @@
 from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui, imgui_ctx
 
-from .. import live_runs, theme
+from ...policies.schema.policy_file import Licence
+from ...rendering.surfaces import Rgb
+from .. import live_runs, picking, theme
+from ..checkpoints import Score, sha256_of
 from ..mouse import STRONGEST_PUSH
 from ..playback import OpenRun
 from ..policy_list import PolicyEntry
@@ -45,10 +48,18 @@ class DrivePanel:
         policies = work.policy_list
         hint = f"{icons.ICON_FA_MAGNIFYING_GLASS}  Filter {len(policies.entries)} policies"
         policies.filter = theme.search_field(hint, policies.filter)
+        if (count := len(picking.candidates(work))) > 1:
+            title = f"{icons.ICON_FA_TROPHY}  Pick the best of {count} checkpoints"
+            hint = "Race the listed checkpoints, as `surefoot pick` does. It takes some minutes."
+            if theme.button(title, hint, width=-1, enabled=not picking.is_picking(work)):
+                picking.start_pick(work)
         height = imgui.get_content_region_avail().y - em(_BELOW_THE_LIST_EM[session.role])
         runs = {session.policy_of(run)["label"]: run for run in session.runs}
         with imgui_ctx.begin_child("policies", imgui.ImVec2(0, max(height, em(6)))):
+            run_name = ""
             for number, entry in enumerate(policies.listed):
+                if entry.run != run_name:
+                    _run_heading(run_name := entry.run)
                 chosen = entry.source.label == label
                 with imgui_ctx.push_id(str(number)), work.notices.of_errors():
                     _policy_row(work, entry, runs.get(entry.source.label), chosen=chosen)
@@ -57,29 +68,53 @@ class DrivePanel:
         self._shown_label = label
 
 
+def _run_heading(name: str) -> None:
+    """Names the run whose checkpoints follow, or rules off the policies that belong to none."""
+    if not name:
+        imgui.separator()
+        return
+    with theme.small_font():
+        heading = f"{icons.ICON_FA_FOLDER}  {name}"
+        theme.text(theme.fitted(heading, imgui.get_content_region_avail().x), theme.SOFT)
+    theme.tip(name)
+
+
+def _second_column(entry: PolicyEntry, score: Score | None) -> tuple[str, Rgb]:
+    """A checkpoint's step and score, or the terms of a policy that states any."""
+    file = entry.source.file
+    if entry.step is not None or score:
+        step = [] if entry.step is None else [f"step {entry.step:,}"]
+        words = "   ".join([*step, f"score {score.value:.2f}"] if score else step)
+        return words, theme.GOOD if score and score.is_best else theme.SOFT
+    terms = ", ".join(file.licence.restrictions) or file.licence.name.removesuffix(" License")
+    if entry.source.user_files and file.licence == Licence():
+        terms = ""
+    if file.unverified:
+        terms = f"unverified, {terms}".removesuffix(", ")
+    return terms, theme.WARNING if file.licence.restrictions or file.unverified else theme.SOFT
+
+
 def _policy_row(work: Workspace, entry: PolicyEntry, run: OpenRun | None, *, chosen: bool) -> None:
     session, file, left = work.session, entry.source.file, imgui.get_cursor_pos_x()
     width, usable = imgui.get_content_region_avail().x, entry.ready or chosen
     clicked, _ = imgui.selectable("##policy", chosen, size=imgui.ImVec2(width - em(1.6), 0))
     unverified = file.unverified and f"Unverified: {file.unverified}"
+    score = work.policy_list.scores.get(sha256_of(entry.source) or "")
     facts = file.title, f"Licence: {file.licence.describe()}", unverified, entry.problem
-    theme.tip("\n".join(filter(None, facts)))
+    theme.tip("\n".join(filter(None, [score.description] if score else facts)))
 
-    terms = ", ".join(file.licence.restrictions) or file.licence.name.removesuffix(" License")
+    terms, terms_rgb = _second_column(entry, score)
     if not usable:
-        terms = "unavailable" if entry.problem else "loading…"
-    elif file.unverified:
-        terms = f"unverified, {terms}"
+        terms, terms_rgb = "unavailable" if entry.problem else "loading…", theme.SOFT
     imgui.same_line(left + em(0.3))
     room = width - em(2.2)
-    name = theme.fitted(entry.source.label, 0.6 * room)
+    name = theme.fitted(entry.source.label.removeprefix(f"{entry.run}/"), 0.6 * room)
     theme.text(name, theme.TEXT if usable else theme.SOFT)
     with theme.small_font():
         terms = theme.fitted(terms, room - imgui.get_item_rect_size().x - em(0.6))
         imgui.same_line(left + em(0.3) + room - imgui.calc_text_size(terms).x - em(0.2))
         imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + em(0.12))
-        has_caveat = usable and (file.licence.restrictions or file.unverified)
-        theme.text(terms, theme.WARNING if has_caveat else theme.SOFT)
+        theme.text(terms, terms_rgb)
 
     imgui.same_line(left + width - em(1.0))
     icon, rgb = (icons.ICON_FA_CIRCLE, run.colour) if run else (icons.ICON_FA_PLUS, theme.SOFT)

@@ -80,6 +80,12 @@ class PlotFrame:
         )
 
 
+def _ticks(limits: tuple[float, float], height_px: float) -> list[float]:
+    """As many round values as have room, and at least two."""
+    count = min(max(int(height_px / em(_TICK_EM)), 2), 10)
+    return next(ticks for more in range(9) if len(ticks := round_marks(limits, count + more)) > 1)
+
+
 @contextmanager
 def plot_frame(
     work: Workspace,
@@ -106,9 +112,7 @@ def plot_frame(
         axis.start_s, axis.end_s, low - margin, high + margin, imgui.Cond_.always
     )
     frame = PlotFrame(gutter_px)
-    for value in (
-        round_marks(limits, min(max(int(height_px / em(_TICK_EM)), 2), 10)) if ticked else ()
-    ):
+    for value in _ticks(limits, height_px) if ticked else ():
         frame.rule(value, 0.14 if value else 0.35)
         frame.label(f"{value:g}", value)
     yield frame
