@@ -14,6 +14,7 @@ from .labels import name_of
 from .layouts import aimed_tile, groups_of
 from .plots import Plots
 from .runs import DrawnRun
+from .surfaces import Rgb
 
 _MOST_ENLARGED_PX = 2560 * 1440
 
@@ -60,6 +61,7 @@ def _filmstrip(export: Export) -> Generator[Progress, None, Image.Image]:
     )
     enlarged = _enlargement(export, cell_px)
     viewport = Viewport(export, (enlarged * cell_px[0], enlarged * cell_px[1]), is_figure=True)
+    viewport.scene.frame_gap_s = times_s[1] - times_s[0]
     strip = np.full((height, width, 4), paper_of(export), np.uint8)
     cell = np.empty((viewport.area.height, viewport.area.width, 4), np.uint8)[::-1]
     captions = [Caption(0, title_px / 2, options.title, 1.1 * text_px, INK, (0, 0.5), width)]
@@ -71,7 +73,9 @@ def _filmstrip(export: Export) -> Generator[Progress, None, Image.Image]:
         for column, (left, time_s) in enumerate(zip(edges_px, times_s.tolist(), strict=True)):
             tile = aimed_tile(viewport.area, runs, stage, time_s, export.camera, options.layout)
             viewport.draw([tile], time_s, 0.9 * enlarged * text_px, cell, named=False)
-            strip[top : top + cell_px[1], left : left + cell_px[0]] = _reduced(cell, enlarged)
+            strip[top : top + cell_px[1], left : left + cell_px[0]] = np.asarray(
+                _reduced(cell, enlarged)
+            )
             done = number * len(times_s) + column + 1
             yield Progress(done / (len(rows) * len(times_s)), viewport.scene.warnings)
         captions += _row_heading(runs, times_s[-1], top - heading_px / 2, text_px, width)
@@ -93,7 +97,9 @@ def _row_heading(
     """The names of a row's runs, each with how it has fared by the last frame."""
     captions, x = [], 0.0
     for run in runs:
-        words = [(name_of(run.recording, last_s), INK, run.colour)]
+        words: list[tuple[str, Rgb, Rgb | None]] = [
+            (name_of(run.recording, last_s), INK, run.colour)
+        ]
         if len(runs) == 1 and (status := run.status_at(last_s)):
             words.append((*status, None))
         for text, rgb, dot in words:

@@ -1,5 +1,8 @@
 """The GL objects that the renderer is made of. Importing this needs the system's GL libraries."""
 
+# PyOpenGL's types know nothing of NumPy's arrays.
+# pyright: reportArgumentType=false, reportCallIssue=false
+
 import ctypes
 import weakref
 from collections.abc import Sequence

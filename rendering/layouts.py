@@ -9,7 +9,7 @@ import numpy as np
 
 from ..files.errors import InputError
 from ..recordings.recording import Recording
-from ..sim.terrain import Ground
+from ..sim.terrain import Floor, Ground, Slope, Stairs
 from .camera import FIELD_OF_VIEW_DEG, Camera, Rect
 from .runs import DrawnRun, followed_heading_deg, followed_point, pose_at
 from .stage import Stage, terrain_of
@@ -37,6 +37,8 @@ class Tile(NamedTuple):
     runs: Sequence[DrawnRun]
     places_m: Sequence[np.ndarray] = ()
     """In a field, how far each run is moved from where it ran."""
+    floors_m: Sequence[np.ndarray] = (np.zeros(3),)
+    """Where the floor's terrain is laid out."""
 
     def place_of(self, run: DrawnRun) -> np.ndarray:
         """How far a run is moved."""
@@ -99,16 +101,15 @@ def aimed_tile(
 ) -> Tile:
     """A tile whose camera follows its runs, from far enough to show them all."""
     first = runs[0].recording
-    terrain = terrain_of(first.moment_at(time_s).floor)
+    floor = first.moment_at(time_s).floor
     size = _ARM_ZOOM if stage.robot.file.arm else stage.scale
     points = np.array([followed_point(run.shown(), time_s + camera.leads_s) for run in runs])
     heading_deg = followed_heading_deg(first, time_s) if camera.chase else 0
     least_aspect = 1.15 if len(first.header.feet) > 2 else 0.85
     narrow = max(1, least_aspect * rect.height / rect.width)
-    places_m = []
+    places_m, floors_m = [], [np.zeros(3)]
     if layout == "field" and len(runs) > 1:
-        boxes_m = terrain.mesh.vertices[:, :2] if terrain.mesh else None
-        places_m = _field_places_m(len(runs), camera, stage.scale, boxes_m)
+        places_m, floors_m = _field_places_m(len(runs), camera, stage.scale, floor)
         points += places_m
         centre, zoom_out = _framing(points, camera.following(points[0], 1, heading_deg), rect, size)
         zoom_out = max(zoom_out, narrow * size)
@@ -116,23 +117,30 @@ def aimed_tile(
         centre = (points.min(axis=0) + points.max(axis=0)) / 2
         zoom_out = narrow * (size + 0.45 * min(np.linalg.norm(points - centre, axis=1).max(), 4))
     aimed = camera.following(centre, zoom_out, heading_deg)
-    return Tile(rect, _above(terrain.ground, aimed), runs, places_m)
+    return Tile(rect, _above(terrain_of(floor).ground, aimed), runs, places_m, floors_m)
 
 
 def _field_places_m(
-    count: int, camera: Camera, scale: float, boxes_m: np.ndarray | None
-) -> list[np.ndarray]:
-    """Rows of robots across the picture. With terrain, each has a lane with a copy of it."""
-    right = camera.axes[0]
-    if boxes_m is not None:
-        lane_m = np.array([0, math.copysign(np.ptp(boxes_m[:, 1]) + 0.3 * scale, right[1]), 0])
-        return [number * lane_m for number in range(count)]
+    count: int, camera: Camera, scale: float, floor: Floor
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Where the robots go, in rows across the picture, and where their terrain goes."""
+    right, course, turn_rad = camera.axes[0], floor.course, floor.origin[2]
+    if mesh := terrain_of(floor).mesh:
+        left = np.array([-math.sin(turn_rad), math.cos(turn_rad), 0])
+        left *= math.copysign(1, left @ right)
+        # Stairs and ramps are the same all the way across. Other terrain is copied for each robot.
+        if isinstance(course, Stairs | Slope) and count * _LANE_M * scale <= course.width_m:
+            lanes = np.arange(count) - (count - 1) / 2
+            return [lane * _LANE_M * scale * left for lane in lanes], [np.zeros(3)]
+        width_m = np.ptp(mesh.vertices[:, :3] @ left) + 0.3 * scale
+        places_m = [number * width_m * left for number in range(count)]
+        return places_m, places_m
     axis = 1 if abs(right[1]) > 0.5 else 0
     across = math.copysign(_LANE_M * scale, right[axis]) * np.eye(3)[axis]
     back = 1.6 * np.cross((0, 0, 1), across)
     abreast = math.ceil(count / math.ceil(count / _MOST_ABREAST))
     cells = (divmod(number, abreast) for number in range(count))
-    return [(column + row % 2 / 2) * across + row * back for row, column in cells]
+    return [(column + row % 2 / 2) * across + row * back for row, column in cells], [np.zeros(3)]
 
 
 def _framing(

@@ -58,12 +58,16 @@ def push_arrow(push: Push, stage: Stage, qpos: np.ndarray, floor: Floor) -> Shap
     return Shape("push", tip_m - length_m * direction, tip_m, radius_m, (*PUSH_RGB, 1))
 
 
-def pushes_showing(recording: Recording, time_s: float) -> list[Push]:
-    """The pushes that act at a moment, or have only just ended."""
+def pushes_showing(
+    recording: Recording, time_s: float, began_within_s: float = math.inf
+) -> list[Push]:
+    """The pushes that act at a moment, and those that have only just ended if they began lately."""
     return [
         push
         for push in recording.pushes
-        if 0 <= time_s - push.start_s < push.duration_s + PUSH_LINGERS_S
+        if 0
+        <= time_s - push.start_s
+        < np.clip(began_within_s, push.duration_s, push.duration_s + PUSH_LINGERS_S)
     ]
 
 

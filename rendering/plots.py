@@ -14,8 +14,8 @@ from .marks import round_marks
 from .surfaces import Rgb
 
 _LONGEST_SPAN_S = 10
-_SMOOTHED_S = 0.3
-"""Velocities are means over this long and loads are peaks, or each step would blur the plot."""
+_SMOOTHED_SHARE = 0.03
+"""Velocities are means and loads are peaks over this share of a plot, or steps would blur it."""
 _GRID_RGB = (225, 228, 233)
 _VELOCITIES = ("Forward, m/s", "Left, m/s", "Turn, rad/s")
 
@@ -43,7 +43,8 @@ def _rows(recording: Recording, range_s: tuple[float, float]) -> slice:
 
 def _windows(values: np.ndarray, times_s: np.ndarray) -> np.ndarray:
     """The values round each tick, along a new last axis."""
-    half = round(_SMOOTHED_S / 2 * (len(times_s) - 1) / max(np.ptp(times_s), 1e-6))
+    span_s = max(np.ptp(times_s), 1e-6)
+    half = round(min(span_s, _LONGEST_SPAN_S) * _SMOOTHED_SHARE / 2 * (len(times_s) - 1) / span_s)
     padded = np.pad(values, [(half, half)] + [(0, 0)] * (values.ndim - 1), "edge")
     return np.lib.stride_tricks.sliding_window_view(padded, 2 * half + 1, axis=0)
 

@@ -4,6 +4,9 @@ MuJoCo's own renderer gives each corner of each triangle a vertex of its own, an
 shadows. In software GL that is too slow for a maker's meshes, and too rough for a figure.
 """
 
+# PyOpenGL's types know nothing of NumPy's arrays.
+# pyright: reportArgumentType=false, reportCallIssue=false
+
 import math
 from collections.abc import Iterable
 from functools import cache

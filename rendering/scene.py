@@ -1,5 +1,6 @@
 """Drawing runs at one moment: each in a tile, together as ghosts, or side by side on one floor."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,6 +41,8 @@ class Scene:
 
         self._quality, self._renderer = quality, Renderer(quality)
         self._background: Background = background
+        self.frame_gap_s = math.inf
+        """In a filmstrip, a push that has ended shows in one frame only."""
         self._models: dict[str, VisualModel] = {}
         self._stages: dict[str, Stage] = {}
         self._forces: dict[object, overlays.ContactForces] = {}
@@ -106,8 +109,7 @@ class Scene:
             shapes = self._markers(tile, time_s, floor, shown)
             arrows = self._arrows(tile, time_s, floor, aimed_push)
         shapes += [arrow for arrow, _ in arrows]
-        places_m = tile.places_m or [np.zeros(3)]
-        shot = stage.shot(rect, tile.camera, robots, floor, shapes, self._background, places_m)
+        shot = stage.shot(rect, tile.camera, robots, floor, shapes, self._background, tile.floors_m)
         self._renderer.draw(shot, rect, canvas_height)
         if not shown:
             return []
@@ -163,10 +165,8 @@ class Scene:
         """One arrow for each push, with its force. Ghosts that meet the same push share one."""
         arrows, seen = [], set()
         for number, run in enumerate(tile.runs):
-            stage, pushes = (
-                self.stage_of(run.recording),
-                overlays.pushes_showing(run.recording, time_s),
-            )
+            stage = self.stage_of(run.recording)
+            pushes = overlays.pushes_showing(run.recording, time_s, self.frame_gap_s)
             for push in [*pushes, aimed_push] if aimed_push and not number else pushes:
                 if tile.places_m or (push.id, push.force_n) not in seen:
                     seen.add((push.id, push.force_n))
@@ -185,13 +185,11 @@ class Scene:
             if tile.places_m or run is furthest:
                 row = run.recording.ticks[run.recording.index_at(time_s)]
                 own += overlays.goal_shapes(run.recording, row)
-            if tile.places_m:
-                x, y = pose_at(run.shown(), time_s)[:2]
-                centre_m = x, y, terrain_of(floor).ground.height_m(x, y) + 0.003
+            if tile.places_m and not terrain_of(floor).mesh:
+                centre_m = *pose_at(run.shown(), time_s)[:2], 0.003
                 radius_m = 0.33 * self.stage_of(run.recording).scale
                 own.append(Shape("ring", centre_m, None, radius_m, (*run.colour, 1)))
-                own = [shape.moved(tile.place_of(run)) for shape in own]
-            shapes += own
+            shapes += [shape.moved(tile.place_of(run)) for shape in own] if tile.places_m else own
         return shapes
 
     def _names_beside(

@@ -284,7 +284,7 @@ class Stage:
             # Ghosts and crowds make do with less.
             share = 0.4 if len(robots) > 3 or (drawn.opacity < 1 and len(robots) > 2) else 1
             mesh = self._visual.mesh(self._quality.detail_at(share * size_px))
-            shadow = self._caster if drawn.opacity == 1 else None
+            shadow = self._caster if drawn.opacity > 0.5 else None
             solids.append(Solid(mesh, self._frames(drawn.qpos), *drawn[1:], shadow))
             solids += [solid for _, solid in self._prop_solids(drawn, floor.props)]
             if shadow and drawn is not robots[0]:

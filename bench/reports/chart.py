@@ -75,7 +75,8 @@ class Chart:
         writer = csv.writer(text := io.StringIO(), lineterminator="\n")
         writer.writerow(["series", *self.columns])
         writer.writerows(
-            (spreadsheet_text(name), f"{x:.7g}", f"{y:.5g}") for name, x, y in self.points
+            (spreadsheet_text(name), f"{x:.0f}" if abs(x) >= 1e5 else f"{x:.6g}", f"{y:.5g}")
+            for name, x, y in self.points
         )
         return text.getvalue()
 

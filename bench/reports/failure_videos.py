@@ -33,7 +33,7 @@ def cut_videos(results: Results, runs: Sequence[Run]) -> Iterator[Run]:
     for run in runs:
         recording = load_recording(results.folder.recording(run.policy, run.case))
         start_s, end_s = results.campaign.scoring.video_range_s(recording)
-        drawn = DrawnRun(recording.excerpt(start_s - 1), *colours_of([recording]))
+        drawn = DrawnRun(recording.excerpt(start_s - 1), colours_of([recording])[0])
         # A policy that is code runs only in workers, so its clip ends where its run did.
         drawn.land(load_stored_policy, warn=str)
         if run.outcome == "fell" and (falls := recording.falls()):

@@ -26,7 +26,7 @@ _MARGIN_TITLES = {
 _AXES = ("Forward, m/s", "Left, m/s", "Turn, rad/s")
 _WIDE_PX = 1070
 _ROW_PX = 19
-_LONGEST_NAME = 18
+_LONGEST_NAME = 15
 _HIGHEST_HZ = 40
 _MOST_POINTS = 600
 

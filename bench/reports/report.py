@@ -29,9 +29,9 @@ def _survival_chart(policies: Sequence[dict[str, Any]], end_s: float) -> Chart:
     chart.y_axis(4, "{:.0%}")
     for policy in policies:
         # Falls within a pixel of each other make one step, to keep the page light.
-        drops = sorted(Counter(round(loss_s / end_s, 3) for loss_s in policy["losses_s"]).items())
-        times_s = [0, *(share * end_s for share, _ in drops), end_s]
-        standing = 1 - np.cumsum([0, *(count for _, count in drops)]) / policy["runs"]
+        drops = grouped(sorted(policy["losses_s"]), lambda loss_s: round(loss_s / end_s, 3))
+        times_s = [0, *(losses_s[-1] for losses_s in drops.values()), end_s]
+        standing = 1 - np.cumsum([0, *map(len, drops.values())]) / policy["runs"]
         steps = np.repeat(times_s, 2)[1:-1], np.repeat(standing, 2)
         chart.line("series", *steps, policy["colour"], policy["policy"])
     return chart

@@ -13,11 +13,18 @@ from measuring import report, surefoot, tour_results
 
 def video(scratch: Path) -> None:
     recording = min(tour_results(scratch).glob("recordings/*"))
-    surefoot("video", recording, "-o", scratch / "warm.mp4", "--to=0.1")
-    export = ("video", recording, "--to=30", "-o")
-    speeds = [30 / surefoot(*export, scratch / f"{turn}.mp4")[0] for turn in range(10)]
-    report("video of one robot at 720p, the slowest of ten", min(speeds), "× real time")
-    report("video of one robot at 720p, the fastest of ten", max(speeds), "× real time")
+    for what, seconds, flags in (("draft video", 30, ["--draft"]), ("video", 10, [])):
+        surefoot("video", recording, "-o", scratch / "warm.mp4", "--to=0.1", *flags)
+        export = ("video", recording, f"--to={seconds}", *flags, "-o", scratch / "timed.mp4")
+        speed = statistics.median(seconds / surefoot(*export)[0] for _ in range(3))
+        report(f"{what} of one robot at 720p, the median of three", speed, "× real time")
+    still = ("video", recording, "--at=10", "-o", scratch / "still.png")
+    surefoot(*still)
+    report(
+        "still at 720p, the median of three",
+        statistics.median(surefoot(*still)[0] for _ in range(3)),
+        "s",
+    )
 
 
 def shrinking(scratch: Path) -> None:

@@ -41,9 +41,10 @@ class PlotFrame:
     ) -> None:
         """Shades from a level up to a line."""
         stride = len(times_s) // _MOST_POINTS + 1
-        columns = np.array(np.broadcast_arrays(times_s, low, high), float)[:, ::stride].copy()
+        columns = np.array(np.broadcast_arrays(times_s, low, high), float)
+        xs, lows, highs = columns[:, ::stride].copy()
         implot.plot_shaded(
-            "##", *columns, implot.Spec(fill_color=theme.rgba(rgb), fill_alpha=alpha)
+            "##", xs, lows, highs, implot.Spec(fill_color=theme.rgba(rgb), fill_alpha=alpha)
         )
 
     def read_out(
