@@ -12,6 +12,7 @@ from ..bench.reports.pages import REPORT
 from ..bench.reports.preflight import write_preflight
 from ..diagnosis.finding import Finding
 from ..diagnosis.preflight.card import Card, Preflight
+from ..diagnosis.preflight.imperfect import basis_of
 from ..diagnosis.preflight.rules import RULES
 from ..diagnosis.preflight.running import PreflightOptions
 from ..files.phrases import listed
@@ -40,7 +41,8 @@ def preflight(
         Exit with 1 on a warning too.
     """
     flags = flags or PreflightOptions()
-    conditions, subjects = flags.imperfect_robot, flags.subjects_with_motion(policies, notify)
+    subjects = flags.subjects_with_motion(policies, notify)
+    conditions = flags.imperfections_of(subjects[0].robot)
     options.warn_of_assumptions([subject.policy for subject in subjects])
     notify(f"Running the trials of {', '.join(subject.policy.label for subject in subjects)}")
     with share_done("Preflight") as on_progress:
@@ -48,7 +50,7 @@ def preflight(
     if json:
         print_json(written.as_data())
     else:
-        _print_cards(written.preflight)
+        _print_cards(written.preflight, basis_of(conditions, subjects[0].robot))
     notify(f"Report: {written.folder / REPORT}")
     return int(written.preflight.level in (("warn", "fail") if strict else ("fail",)))
 
@@ -68,7 +70,7 @@ def _table(cards: Sequence[Card]) -> Table:
     return table
 
 
-def _print_cards(preflight: Preflight) -> None:
+def _print_cards(preflight: Preflight, basis: str) -> None:
     cards = preflight.policies
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:  # A log has no width to fit.
@@ -90,7 +92,7 @@ def _print_cards(preflight: Preflight) -> None:
         console.print()
     conditions = listed(preflight.imperfect_robot.describe() or ["no imperfection"])
     console.print(
-        f"The imperfect robot has {conditions}. All of this was tried in simulation only.",
+        f"The imperfect robot has {conditions}. {basis} All of this was tried in simulation only.",
         style="dim",
         soft_wrap=True,
     )

@@ -124,6 +124,15 @@ def measure(
     return {key: _rounded(found.get(key, math.nan)) for key in MEASURES}
 
 
+def measure_joints(world: World, recording: Recording) -> dict[str, float | None]:
+    """Returns the measures that a recording's rows give alone, as for a real robot's log."""
+    ticks, unknown = recording.ticks, np.full(len(recording.ticks), np.nan)
+    times_s = np.median(np.diff(recording.times_s)) * np.arange(len(ticks))  # A spectrum's grid.
+    samples = LoadSamples(times_s, ticks["torque"], ticks["qvel"][:, 6:], unknown, unknown)
+    found = _of_joints(world, recording, slice(None)) | _of_motors(world, samples)
+    return {key: _rounded(found[key]) for key in MEASURES if key in found}
+
+
 def _rounded(value: float) -> float | None:
     return float(f"{value:.4g}") if math.isfinite(value) else None
 

@@ -116,6 +116,11 @@ def _compiled(robot: Robot, physics_json: str, floor_json: str) -> Any:
         model.geom_priority[on_foot] = np.maximum(model.geom_priority[on_foot], 1)
     if floor.boxes:
         outrank_ground(model, robot)
+    if robot.extra_mass_kg:
+        model.body(robot.landmarks["chest"]).mass += robot.extra_mass_kg
+        mujoco.mj_setConst(model, mujoco.MjData(model))
+    if (measured := robot.file.measured) and measured.foot_friction:
+        change_foot_friction(model, robot, to=measured.foot_friction)
     return model
 
 

@@ -13,17 +13,16 @@ from ...files.user_files import PORTABLE, without_folders
 from ...policies.motions import MotionOptions, QuaternionOrder, read_motion
 from ...sim.conditions import Conditions
 from ...sim.model import Physics
-from ...sim.robots import load_robot
+from ...sim.robots import RobotSource, load_robot
 from ..check_trials import trial_motions
 from ..jobs import Job, TrialOptions, open_workers
 from ..margins import DIRECTIONS_DEG, Probe
 from ..options import ConditionOptions
 from ..routine import Subject
+from .imperfect import IMPERFECT, usual_imperfections
 from .runs import run_routine
 from .trials import MARGIN_KEYS, Lost, Trials, check_wiring, measure_margin, measure_vibration
 
-IMPERFECT = Conditions(delay_ms=10, motors="real", noise=0.5, randomize=1)
-"""The imperfect robot, unless the user describes another."""
 IMPERFECT_SEEDS = range(3)
 _FIRST_STAGE_SHARE = 0.1
 
@@ -34,11 +33,12 @@ class PreflightOptions(ConditionOptions, TrialOptions):
     motors: Literal["ideal", "real"] = IMPERFECT.motors
     """The imperfect robot's motors. Real ones have friction, and lose torque with speed."""
     noise: float = Field(default=IMPERFECT.noise, ge=0, le=10)
-    """The imperfect robot's sensor noise. 1 is what stock tasks train with."""
+    """The imperfect robot's sensor noise. 1 is what stock tasks train with. A fitted robot has
+    its measured noise by default."""
     randomize: float = Field(default=IMPERFECT.randomize, ge=0, le=10)
     """The imperfect robot's errors in mass, centre of mass, friction, gains and strength."""
     delay: float = Field(default=IMPERFECT.delay_ms, ge=0, le=1000)
-    """The imperfect robot's actuator delay, in ms."""
+    """The imperfect robot's actuator delay, in ms. A fitted robot has its own by default."""
     motion: Path | None = None
     """For trackers: the motion to follow. Default: the tracker's own."""
     motion_fps: float | None = Field(default=None, ge=1, le=1000)
@@ -52,6 +52,10 @@ class PreflightOptions(ConditionOptions, TrialOptions):
     def imperfect_robot(self) -> Conditions:
         """The conditions that the flags describe."""
         return self.conditions(Physics(), IMPERFECT)
+
+    def imperfections_of(self, robot: RobotSource) -> Conditions:
+        """Returns the robot's usual imperfections, with any flags that were given over them."""
+        return self.conditions(Physics(), usual_imperfections(robot))
 
     def subjects_with_motion(self, policies: Sequence[str], notify: Notify) -> list[Subject]:
         """Finds the policies and their robot, and gives trackers the motion of `--motion`."""

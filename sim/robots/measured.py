@@ -23,8 +23,8 @@ class Noise(Schema):
     tilt_rad: NonNegativeFloat | None = None
 
 
-class Measured(Schema):
-    """The `measured` and `real_motors` keys of a robot file. What is left out stays as it is."""
+class MeasuredMotors(Schema):
+    """The `real_motors` key of a robot file. What is left out stays as it is."""
 
     armature: PerJoint | None = None
     damping: PerJoint | None = None
@@ -42,9 +42,21 @@ class Measured(Schema):
         return [*joints, self.strength, self.delay_ms]
 
 
+class Measured(MeasuredMotors):
+    """The `measured` key of a robot file."""
+
+    extra_mass_kg: float | None = Field(default=None, ge=-1000, le=1000)
+    """What the robot has beyond its model, at the chest's centre of mass."""
+    foot_friction: float | None = Field(default=None, gt=0, le=10)
+    """On the floor on which it was measured."""
+
+    def for_digest(self) -> list[Any]:
+        return [*super().for_digest(), self.extra_mass_kg, self.foot_friction]
+
+
 @dataclass(frozen=True)
 class MeasuredDrives:
-    """`Measured` for every joint, with NaN where nothing was measured."""
+    """`MeasuredMotors` for every joint, with NaN where nothing was measured."""
 
     armature: np.ndarray
     damping: np.ndarray
@@ -53,7 +65,7 @@ class MeasuredDrives:
     delay_ms: float | None
 
     @staticmethod
-    def of(joint_names: Sequence[str], *layers: Measured | None) -> "MeasuredDrives":
+    def of(joint_names: Sequence[str], *layers: MeasuredMotors | None) -> "MeasuredDrives":
         """Lays each measurement over those before it."""
         joints = {key: np.full(len(joint_names), np.nan) for key in JOINT_KEYS}
         strength, delay_ms = 1.0, None

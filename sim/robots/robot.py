@@ -43,7 +43,9 @@ class Robot:
             self.body_names = [model.body(i).name for i in range(model.nbody)]
             self.frame_names = [*self.body_names, *file.landmarks.markers]
             self.base = int(model.jnt_bodyid[0])
-            self.mass_kg = float(model.body_subtreemass[self.base])
+            self.extra_mass_kg = (file.measured and file.measured.extra_mass_kg) or 0.0
+            """What was measured beyond the model's mass."""
+            self.mass_kg = float(model.body_subtreemass[self.base]) + self.extra_mass_kg
             self.joint_range = joint_ranges(model)
             unset = np.full(len(self.joint_names), np.nan)
             with error_context("passive_joints"):
@@ -87,6 +89,8 @@ class Robot:
             with error_context("landmarks"):
                 self.feet = foot_indices(file.landmarks.feet, self.body_names)
                 self.landmarks = self._landmark_bodies()
+            if self.extra_mass_kg < -model.body(self.landmarks["chest"]).mass.item() / 2:
+                raise InputError("measured.extra_mass_kg takes away most of the chest's mass")
             self.fingers = match_names(file.arm.fingers if file.arm else (), self.joint_names)
 
     @property

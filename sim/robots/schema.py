@@ -13,7 +13,7 @@ from ...files.paths import InnerPath
 from ...files.user_files import UserFiles
 from .arms import Arm
 from .joints import MAX_FEET, PerJoint, in_canonical_order
-from .measured import Measured
+from .measured import Measured, MeasuredMotors
 from .motors import Motor
 
 # The order of a user's files stands for `mesh_files`. Only importers read `motor_order`.
@@ -53,6 +53,8 @@ class Facts(Schema):
     speed_limit: dict[str, PositiveFloat] = {}
     motors: dict[str, Motor] = {}
     """These three give way to the robot file's own keys of the same names."""
+    speed_step_rad_s: dict[str, PositiveFloat] = {}
+    """The steps in which its encoders give joint speeds, by which its logs are recognised."""
     also_runs: str | None = None
     """Another family whose policies run on this robot, if it has their joints."""
 
@@ -125,7 +127,7 @@ class RobotFile(Schema):
     speed_limit: PerJoint | None = None
     motors: dict[str, Motor] = {}
     """By joint name pattern. Later patterns win."""
-    real_motors: Measured | None = None
+    real_motors: MeasuredMotors | None = None
     """What real robots of this make were found to have. It holds under `--motors real`."""
     measured: Measured | None = None
     """What was found on this very robot. It always holds, whatever a policy was trained with."""

@@ -1,6 +1,7 @@
 """Writing a robot as a `robot.yaml` for the user to edit."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from ...files.atomic import write_text
 from ...files.documents import without_values, yaml_text
 from ...files.errors import error_context
 from .built_in import built_in_robot, facts_of, robot_names
-from .schema import RobotSource
+from .schema import RobotFile, RobotSource
 
 _FOUND_AGAIN = {"mesh_files", "missing_meshes"}
 _USUALLY_EDITED = ("start_height_m", "stance", "kp", "kd", "armature", "damping", "torque_limit")
@@ -19,11 +20,11 @@ def yaml_path(target: Path) -> Path:
     return target if target.suffix.lower() in (".yaml", ".yml") else target / "robot.yaml"
 
 
-def write_robot(source: RobotSource, target: Path) -> Path:
+def write_robot(source: RobotSource, target: Path, remarks: Sequence[str] = ()) -> Path:
     """Writes a file that loads as this robot, and returns its path. `target` may be a folder.
 
     The model is not copied: the file names it by a relative path. A comment marks each value that
-    was inferred.
+    was inferred, and `remarks` become comments at the top.
     """
     path = yaml_path(target)
     file = source.file
@@ -37,10 +38,15 @@ def write_robot(source: RobotSource, target: Path) -> Path:
         for edit in document.get("mesh_edits", {}).values():
             if (name := edit.get("replace_with")) in files.hashes:
                 edit["replace_with"] = _relative(files.original_of(name), Path(files.folder))
-    elif file.name in robot_names() and built_in_robot(file.name).file == file:
-        edited = {key: document[key] for key in _USUALLY_EDITED if key in document}
-        document = {"extends": file.name, "name": f"my_{file.name}", **edited}
-    lines = ["# The keys are described in Surefoot's docs/robots.md."]
+    elif parent := _built_in_parent(file):
+        keys = ("title", "measured") if file.measured else _USUALLY_EDITED
+        name = f"my_{parent}" if file.name == parent else file.name
+        document = {"extends": parent, "name": name} | {
+            k: document[k] for k in keys if k in document
+        }
+    lines = [
+        f"# {line}" for line in (*remarks, "The keys are described in Surefoot's docs/robots.md.")
+    ]
     for key, value in document.items():
         if key == "landmarks":
             lines.append("landmarks:")
@@ -51,6 +57,16 @@ def write_robot(source: RobotSource, target: Path) -> Path:
     with error_context(path):
         write_text(path, "\n".join(lines) + "\n")
     return path
+
+
+def _built_in_parent(file: RobotFile) -> str | None:
+    """The built-in robot that this is, apart from what was measured on it."""
+    for name in robot_names():
+        parent = built_in_robot(name).file
+        own = ("name", "title", "measured") if file.measured else ()
+        if parent.model_copy(update={key: getattr(file, key) for key in own}) == file:
+            return name
+    return None
 
 
 def _relative(path: Path, start: Path) -> str:

@@ -96,9 +96,12 @@ class Plan(Schema):
         """Puts the robot at its start, and returns the running task."""
         raise NotImplementedError
 
+    def require_simulation(self) -> None:
+        """Refuses to go on, if the run was not simulated and so cannot be simulated again."""
+
     @property
     def prompt(self) -> str:
-        """What is asked, if it is asked in words."""
+        """What is asked, if it is asked in words, or else what a viewer must know of the run."""
         return ""
 
     def ghost(self, robot: Robot, time_s: float) -> np.ndarray | None:

@@ -67,6 +67,7 @@ DO_NOT_COUNT = {
     "motor_order": ["*"],
     "mesh_files": {},
     "real_motors.noise": None,
+    "facts.speed_step_rad_s": {},
     **{"facts.title": "Dog", "facts.maker": "Us", "facts.also_runs": "go1"},
     **{"facts.mass_kg": 1, "facts.sole": [0, 0, 0], "facts.motor_order": None},
     "facts.leg_end.position_m": [0, 0, 0],

@@ -57,6 +57,7 @@ facts:
   speed_limit:
     "*": 30.1
     "*_calf_joint": 15.7
+  speed_step_rad_s: {"*": 0.003875524, "*_calf_joint": 0.00202201}
   motors: # From unitree_rl_lab's assets/robots/unitree_actuators.py.
     FR_hip_joint: &Go2HV
       full_torque_speed_rad_s: 13.5
