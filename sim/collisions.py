@@ -38,7 +38,7 @@ def geoms_of(model: Any, robot: Robot) -> tuple[np.ndarray, list[str]]:
 def apply_collisions(
     model: Any, robot: Robot, collisions: Mapping[str, GeomContact], floor: Floor
 ) -> None:
-    """Applies settings by geom name pattern. A floor's stated friction still holds."""
+    """Applies settings by geom name pattern. A stated or measured friction still holds."""
     geoms, names = geoms_of(model, robot)
     for pattern, contact in collisions.items():
         chosen = geoms[matches(pattern, names, "geom")]
@@ -50,7 +50,7 @@ def apply_collisions(
     np.bitwise_or.at(model.body_contype, bodies, model.geom_contype[geoms])
     np.bitwise_or.at(model.body_conaffinity, bodies, model.geom_conaffinity[geoms])
     np.maximum.at(model.body_margin, bodies, (model.geom_margin + model.geom_gap)[geoms])
-    if floor.friction is not None:
-        change_foot_friction(model, robot, to=floor.friction)
+    if friction := floor.friction or (robot.file.measured and robot.file.measured.foot_friction):
+        change_foot_friction(model, robot, to=friction)
     elif floor.boxes:
         outrank_ground(model, robot)

@@ -129,6 +129,8 @@ def _estimate(log: Log, stretch: slice, base: BaseMotion, simulator: Simulator) 
     first, last, nq = stretch.start, stretch.stop - 1, simulator.model.nq
     base.pos[first, :2] = base.pos[max(first - 1, 0), :2]
     base.pos[first, 2] = _height_from_feet_m(simulator, base.states(log, first))
+    if abs(log.joint_vel[first]).max() > _AT_REST_RAD_S:
+        base.vel[first] = _velocity_from_feet(simulator, base.states(log, first))
     stride = max(round(_RESET_EVERY_S / log.row_s), 1)
     for row in range(first, last, stride):
         end = min(row + stride, last)

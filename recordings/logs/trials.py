@@ -4,7 +4,9 @@ Each trial replays the liveliest two seconds of the log in another way, and look
 far smaller.
 """
 
+import math
 from dataclasses import replace
+from functools import cache
 from typing import get_args
 
 import numpy as np
@@ -26,7 +28,9 @@ from .windows import GROUND_WINDOW_S, MOVES_RAD, gaps_in, rms, windows_of
 
 _EXCERPT_S = 2.0
 _FAR_SMALLER = 0.7
-_LONGEST_USUAL_DELAY_S = 0.025
+_LONGEST_USUAL_DELAY_MS = 25
+_COARSE_ROW_S = 0.008
+"""Between closer rows, a shift cannot be told from a drive's own delay and damping."""
 
 
 def checked(log: Log, log_map: LogMap) -> Log:
@@ -51,7 +55,7 @@ def checked(log: Log, log_map: LogMap) -> Log:
         if log.quat_wxyz is None and _seems_to_stand(excerpt, error_rad):
             log.notes.append("Yet its legs seem to bear weight, which a replay in the air lacks.")
         _require_order(excerpt, orders, error_rad)
-        if np.ptp(excerpt.targets, axis=0).max() > MOVES_RAD:
+        if log.row_s > _COARSE_ROW_S and np.ptp(excerpt.targets, axis=0).max() > MOVES_RAD:
             _check_row_shift(excerpt, log_map.row_shift)
     return log
 
@@ -135,30 +139,38 @@ def _require_order(excerpt: Log, orders: dict[str, np.ndarray], error_rad: float
                 )
 
 
+def _best_delay_ms(excerpt: Log) -> tuple[float, float]:
+    """The delay at which the joints' speeds follow best, and the share of the error it leaves.
+
+    The windows are short, so that the moment at which a target jumps counts for most.
+    """
+    simulator = Simulator(excerpt.robot, hangs=excerpt.hangs)
+    base, windows = base_motion(excerpt, simulator), windows_of(excerpt, 3 * excerpt.row_s)
+    step_ms = 1000 * excerpt.row_s / 3
+
+    @cache
+    def error(steps: int) -> float:
+        simulator.use(simulator.drives._replace(delay_ms=steps * step_ms))
+        return rms(gaps_in(windows, simulator, base).joint_vel)
+
+    direction, steps = (-1 if error(-1) < error(0) else 1), 0
+    while abs(steps) < 9 and error(steps + direction) < 1.05 * error(steps):
+        steps += direction
+    steps = min(range(0, steps + direction, direction), key=error)
+    return steps * step_ms, error(steps) / max(error(0), 1e-9)
+
+
 def _check_row_shift(excerpt: Log, row_shift: int) -> None:
     """A shifted row looks like a delay. A negative one is a mistake, and a long one may be."""
-    simulator = Simulator(excerpt.robot, hangs=excerpt.hangs)
-    base, windows = base_motion(excerpt, simulator), windows_of(excerpt, GROUND_WINDOW_S)
-    row_ms, errors_rad = 1000 * excerpt.row_s, {}
-
-    def error_at(delay_ms: float) -> float:
-        if delay_ms not in errors_rad:
-            simulator.use(simulator.drives._replace(delay_ms=delay_ms))
-            errors_rad[delay_ms] = rms(gaps_in(windows, simulator, base).joint_pos)
-        return errors_rad[delay_ms]
-
-    step_ms = max(row_ms / 3, 5)
-    direction, steps = (-1 if error_at(-step_ms) < error_at(0) else 1), 0
-    while abs(steps) < 12 and error_at((steps + direction) * step_ms) < error_at(steps * step_ms):
-        steps += direction
-    delay_ms = steps * step_ms
-    if delay_ms < 0 and error_at(delay_ms) < 0.9 * error_at(0):
-        row_shift += int(np.ceil(-delay_ms / row_ms))
+    delay_ms, share = _best_delay_ms(excerpt)
+    rows = delay_ms / (1000 * excerpt.row_s)
+    if rows < 0 and share < 0.95:
         raise InputError(
             f"its joints move about {-delay_ms:.0f} ms before their targets do, so the targets "
-            f"seem to be logged late; try `row_shift: {row_shift}` in a --map. {UNLESS_RIGHT}"
+            f"seem to be logged late; try `row_shift: {row_shift + math.ceil(-rows - 0.01)}` in a "
+            f"--map. {UNLESS_RIGHT}"
         )
-    if delay_ms > max(1000 * _LONGEST_USUAL_DELAY_S, row_ms):
+    if rows > 1.01 and delay_ms > _LONGEST_USUAL_DELAY_MS:
         excerpt.notes.append(
             f"Its joints follow their targets about {delay_ms:.0f} ms late. If the targets are "
             f"logged a row early, state `row_shift: {row_shift - 1}` in a --map."
