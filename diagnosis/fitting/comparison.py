@@ -15,7 +15,7 @@ from ...recordings.logs.windows import Gaps, require_windows, rms, usual_window_
 from ...recordings.measures import measure_joints
 from ...recordings.recording import Recording
 from ...sim import rotations
-from ...sim.conditions import Conditions
+from ...sim.conditions import IDEAL
 from ...sim.model import Physics
 from ...sim.robots.measured import Noise
 from ...sim.terrain import Floor
@@ -104,7 +104,7 @@ def replay(log: Log, window_s: float | None = None, motors: str = "ideal") -> Re
             standstill.append(Gaps.of(window, simulated[:1].repeat(len(simulated), 0), base))
     gaps, world = (
         Gaps.joined(parts),
-        World(log.robot, Physics(), Floor(), Conditions(motors=motors)),
+        World(log.robot, Physics(), Floor(), IDEAL.replace(motors=motors)),
     )
     names = [log.robot.joint_names[joint] for joint in np.flatnonzero(log.is_logged)]
     gap = LogGap(

@@ -1,7 +1,5 @@
 """From a table's signals to a `Log`: its clock, its damaged rows, and what it does not state."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...files.errors import InputError, error_context
@@ -45,7 +43,10 @@ def assemble(name: str, table: Table, log_map: LogMap, robot: Robot) -> Log:
         raise InputError(f"its rows are {row_s:.3g} s apart; give `time` the `scale` that makes s")
     _add_imu(signals, time_s)
     is_logged = np.isin(np.arange(len(robot.joint_names)), joints.joints)
-    log = Log(name, robot, is_logged, time_s, **signals, has_speeds=has_speeds, notes=notes)
+    hangs = "quat_wxyz" not in signals or bool(log_map.hangs)
+    log = Log(
+        name, robot, is_logged, time_s, **signals, has_speeds=has_speeds, hangs=hangs, notes=notes
+    )
     if not has_speeds:
         notes.append("It has no joint speeds, so they are the slopes of its angles.")
     if lacking := [robot.joint_names[i] for i in np.flatnonzero(~is_logged & ~robot.passive)]:
@@ -55,7 +56,7 @@ def assemble(name: str, table: Table, log_map: LogMap, robot: Robot) -> Log:
             raise InputError("a robot on the ground needs an IMU's attitude, and this log has none")
         notes.append("It has no IMU, so the robot is taken to hang in the air.")
     notes += _notes_on_rows(log)
-    return replace(log, hangs=log.quat_wxyz is None or bool(log_map.hangs))
+    return log
 
 
 def _add_commands(signals: Signals, log_map: LogMap, joints: JointColumns, robot: Robot) -> None:

@@ -83,7 +83,7 @@ class LogMap(Schema):
         return [key for key, value in stated.items() if not value]
 
 
-def joint_order(joints: JointOrder | Sequence[str | None], robot: Robot) -> list[int | None]:
+def joint_order(joints: JointOrder | Sequence[str | None], robot: Robot) -> Sequence[int | None]:
     """Returns the index of each column's joint, and None for a column that is not used."""
     if joints == "model":
         return np.flatnonzero(~robot.passive).tolist()

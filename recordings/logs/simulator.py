@@ -95,9 +95,10 @@ class Simulator:
         controls_nm, gains = self._commands(log, rows, since, steps)
         states = np.empty((steps + 1, 1 + len(start)))  # MuJoCo's begin with the time.
         states[0] = 0, *start
-        cuts = np.flatnonzero(np.diff(gains, axis=0).any(axis=1) | self._is_real) + 1
+        cuts = (np.flatnonzero(np.diff(gains, axis=0).any(axis=1) | self._is_real) + 1).tolist()
         for first, end in zip([0, *cuts], [*cuts, steps], strict=True):
-            self._set_motors(*np.split(gains[first], 2), states[first, -self.model.nu :])
+            kp, kd = gains[first].reshape(2, -1)
+            self._set_motors(kp, kd, states[first, -self.model.nu :])
             self._rollout.rollout(
                 [self.model],
                 [self.data],

@@ -41,12 +41,10 @@ def write_robot(source: RobotSource, target: Path, remarks: Sequence[str] = ()) 
     elif parent := _built_in_parent(file):
         keys = ("title", "measured") if file.measured else _USUALLY_EDITED
         name = f"my_{parent}" if file.name == parent else file.name
-        document = {"extends": parent, "name": name} | {
-            k: document[k] for k in keys if k in document
-        }
-    lines = [
-        f"# {line}" for line in (*remarks, "The keys are described in Surefoot's docs/robots.md.")
-    ]
+        edited = {key: document[key] for key in keys if key in document}
+        document = {"extends": parent, "name": name, **edited}
+    lines = [f"# {remark}" for remark in remarks]
+    lines.append("# The keys are described in Surefoot's docs/robots.md.")
     for key, value in document.items():
         if key == "landmarks":
             lines.append("landmarks:")
