@@ -117,9 +117,9 @@ def _drop_damaged_rows(signals: Signals, notes: list[str]) -> None:
                 for rows in blocks_of(len(kept)):
                     values[rows] = values[kept[rows]]
             signals[key] = values[: len(kept)]
-    for key in ("base_pos", "base_vel"):
+    for key in ("torque", "base_pos", "base_vel"):
         if key in signals and not np.isfinite(signals[key]).all():
-            notes.append(f"Its {key} has gaps, so it is estimated.")
+            notes.append(f"Its {key} has gaps, so it is worked out from the rest.")
             del signals[key]
 
 

@@ -25,11 +25,14 @@ def csv_table(path: Path) -> Table:
     names = names or [str(column) for column in range(width)]
     index_of = {name: column for column, name in enumerate(names) if name}
 
+    def is_row(line: str) -> bool:
+        return line[0] != "#" or line.count(separator) >= width - 1  # It may begin with #N/A.
+
     def blocks(wanted: Collection[str]) -> Iterator[Block]:
         if twice := [name for name in wanted if names.count(name) > 1]:
             raise InputError(f"it has two columns named {twice[0]!r}")
         columns = [index_of[name] for name in wanted]
-        lines = (each for each in itertools.islice(_lines(path), first, None) if each[1][0] != "#")
+        lines = (each for each in itertools.islice(_lines(path), first, None) if is_row(each[1]))
         while block := list(itertools.islice(lines, _BLOCK_LINES)):
             rows = _numbers(block, separator, columns, len(names))
             yield {name: rows[:, [column]] for column, name in enumerate(wanted)}

@@ -30,7 +30,7 @@ _CLOCK = Physics(step_s=0.0001)
 def torques_nm(log: Log, rows: slice) -> np.ndarray:
     """Returns the logged torques, or else what the PD loop asks for at each reading."""
     if log.torque is not None:
-        return np.nan_to_num(log.torque[rows])
+        return log.torque[rows]
     before = np.maximum(np.r_[rows] - 1, 0)
     asked = log.kp[before] * (log.targets[before] - log.joint_pos[rows]) + log.feedforward[before]
     asked += log.kd[before] * (log.target_speeds[before] - log.joint_vel[rows])
