@@ -1,6 +1,6 @@
 """The layouts that are known by their columns, each as the keys of a map."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -151,18 +151,26 @@ LAYOUTS = (
 )
 
 
+def _layout_with(columns: Iterable[str]) -> Layout | None:
+    names = {name.lower() for name in columns}
+    return next((layout for layout in LAYOUTS if names.issuperset(layout.columns)), None)
+
+
+def is_a_loggers(columns: Iterable[str]) -> bool:
+    """Whether these are the columns of a known layout that is not Surefoot's own."""
+    return (layout := _layout_with(columns)) is not None and layout.keys is not _export
+
+
 def layout_of(path: Path, table: Table, robot: Robot) -> tuple[str, Keys]:
     """Returns the name of a table's layout and the keys of its map, or else two empty values."""
     if table.layout:
         return table.layout, table.keys
-    names: Collection[str] = {name.lower() for name in table.widths}
-    for layout in LAYOUTS:
-        if all(column in names for column in layout.columns):
-            try:
-                return layout.name, layout.keys(path, table, robot)
-            except MISSHAPEN as error:
-                raise InputError(
-                    f"the config.yaml beside it is not one of rl_sar ({error!r}); "
-                    "correct it, or move the log and give a --map"
-                ) from None
-    return "", {}
+    if not (layout := _layout_with(table.widths)):
+        return "", {}
+    try:
+        return layout.name, layout.keys(path, table, robot)
+    except MISSHAPEN as error:
+        raise InputError(
+            f"the config.yaml beside it is not one of rl_sar ({error!r}); "
+            "correct it, or move the log and give a --map"
+        ) from None

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from mcap.records import Header
 from mcap.stream_reader import StreamReader
 
 from ...files import assets
+from ...files.arrays import array_names
 from ...files.documents import Schema, read_yaml, validate
 from ...files.errors import InputError, Notify, error_context
 from ...files.names import Argument, as_argument, shadowing_note
@@ -22,7 +24,7 @@ from .assembly import assemble
 from .bags import bag_table
 from .csv_files import csv_table
 from .draft import refusal_with_draft
-from .layouts import layout_of
+from .layouts import is_a_loggers, layout_of
 from .log import Log
 from .log_map import MAP_FILE, LogMap
 from .recordings import recording_table
@@ -37,6 +39,7 @@ _READERS = {
     ".npz": array_files.npz_table,
     ".parquet": array_files.parquet_table,
 }
+_OUR_WRITER = "surefoot"
 _EITHER_OR = (("quat_wxyz", "quat_xyzw", "gravity"), ("time", "rate_hz", "nominal_rate_hz"))
 
 
@@ -55,16 +58,17 @@ def samples() -> dict[str, Sample]:
     return {name: validate(Sample, entry) for name, entry in entries.items()}
 
 
+def _writer_of(path: Path) -> str | None:
+    """The library that wrote an MCAP file."""
+    with path.open("rb") as file, suppress(McapError, struct.error, ValueError, StopIteration):
+        header = next(StreamReader(file).records)
+        return header.library if isinstance(header, Header) else None
+    return None
+
+
 def is_recording(path: Path) -> bool:
     """Whether a file is one of Surefoot's recordings, and not another program's MCAP."""
-    if not (path.is_file() and path.suffix.lower() == SUFFIX):
-        return False
-    with path.open("rb") as file:
-        try:
-            header = next(StreamReader(file).records)
-        except (McapError, struct.error, ValueError, StopIteration):
-            return False
-    return isinstance(header, Header) and header.library == "surefoot"
+    return path.is_file() and path.suffix.lower() == SUFFIX and _writer_of(path) == _OUR_WRITER
 
 
 def open_table(path: Path) -> Table:
@@ -78,6 +82,24 @@ def open_table(path: Path) -> Table:
     if path.is_dir() or path.suffix.lower() not in _READERS:
         raise InputError(f"a log is a ROS 2 bag's folder, or ends in {', '.join(_READERS)}")
     return _READERS[path.suffix.lower()](path)
+
+
+def seems_a_log(log: Argument) -> bool:
+    """Whether it is a sample's name, a bag, or a table in the layout of some robot's logger."""
+    path = Path(argument := as_argument(log))
+    suffix = path.suffix.lower()
+    if argument in samples() or (path / "metadata.yaml").is_file():
+        return True
+    if not path.is_file() or suffix not in _READERS:
+        return False
+    if suffix == SUFFIX:
+        return _writer_of(path) not in (None, _OUR_WRITER)
+    with suppress(InputError):
+        is_only_for_logs = suffix in (".db3", ".parquet")
+        return is_only_for_logs or is_a_loggers(
+            array_names(path) if suffix == ".npz" else open_table(path).widths
+        )
+    return False
 
 
 @dataclass
