@@ -68,6 +68,7 @@ class Episode:
     """A world, a policy and a task, advanced one control tick at a time."""
 
     def __init__(self, setup: Setup, load_policy: PolicyLoader, store: Path | None = None) -> None:
+        setup.task.require_simulation()
         self.setup = setup
         self.robot = robot = load_robot(setup.robot, store)
         self._load_policy = lambda source: load_policy(source, robot, store)

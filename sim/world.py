@@ -16,6 +16,7 @@ from .delay_line import DelayLine
 from .falls import FallRule, trunk_height_m
 from .foot_friction import highest_foot_friction
 from .load_log import LONGEST_INTERVAL_S, LoadLog
+from .measured_actuators import with_measured
 from .model import Physics, build_model, foot_friction, release_model
 from .model_errors import ModelErrors
 from .motors import MotorSimulation
@@ -98,19 +99,15 @@ class World:
             apply_collisions(model, robot, dict(collisions), self.floor)
         self.data = data = mujoco.MjData(model)
         errors = ModelErrors.draw(robot, conditions, self.seed)
+        actuators = with_measured(self._actuators, robot.measured_drives(conditions.motors))
+        self._least_delay_steps = self.physics.steps_in(actuators.min_delay_s)
         self.motors = MotorSimulation(
-            model,
-            data,
-            robot,
-            self.physics,
-            self._actuators,
-            errors,
-            real=conditions.motors == "real",
+            model, data, robot, self.physics, actuators, errors, real=conditions.motors == "real"
         )
         model.body(robot.landmarks["chest"]).mass += conditions.payload_kg
         if conditions.randomize:
             errors.apply_to_bodies(model, robot)
-        if conditions.payload_kg or conditions.randomize or self._actuators.armature is not None:
+        if conditions.payload_kg or conditions.randomize or actuators.armature is not None:
             mujoco.mj_setConst(model, data)
         self.contacts = Contacts(model, data, robot)
         # Views that every tick reads, since each look-up through `data` makes a new one.
@@ -247,8 +244,7 @@ class World:
     def send(self, command: MotorCommand) -> None:
         """Sends a command to the motors, which follow it after the delay."""
         self.motors.prevent_ringing(command)
-        delay_steps = max(self.delay_steps, self.physics.steps_in(self._actuators.min_delay_s))
-        self._delay_line.send(command, self.step, delay_steps)
+        self._delay_line.send(command, self.step, max(self.delay_steps, self._least_delay_steps))
 
     def _follow(self, command: MotorCommand) -> None:
         self._command = command

@@ -261,7 +261,7 @@ def test_the_base_is_estimated_and_marked_so(walk, cli, has_targets, within_m):
     assert "estimate" in found.header.setup.task.prompt
 
 
-def test_a_long_log_is_written_block_by_block(cli, monkeypatch):
+def test_a_long_log_is_written_block_by_block(cli, refused, monkeypatch):
     monkeypatch.setattr(log_module, "BLOCK_ROWS", 70)
     np.savez("log.npz", **known())
     cli("logs", "import", "log.npz", "--robot=go2", "-o", "run.mcap")
@@ -270,6 +270,7 @@ def test_a_long_log_is_written_block_by_block(cli, monkeypatch):
     assert again.hangs
     cli("export", "run.mcap", "-o", "run.csv")
     assert len(Path("run.csv").read_text().splitlines()) == 241
+    assert "has no policy to run" in refused("replay", "run.mcap", "--verify")
 
 
 def test_real_hops_follow_their_motion_capture(samples):
