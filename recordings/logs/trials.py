@@ -172,6 +172,6 @@ def _check_row_shift(excerpt: Log, row_shift: int) -> None:
         )
     if rows > 1.01 and delay_ms > _LONGEST_USUAL_DELAY_MS:
         excerpt.notes.append(
-            f"Its joints follow their targets about {delay_ms:.0f} ms late. If the targets are "
+            f"Its joints lag the model's by about {delay_ms:.0f} ms. If the targets are "
             f"logged a row early, state `row_shift: {row_shift - 1}` in a --map."
         )

@@ -20,8 +20,10 @@ class LogPlan(Plan):
         if self.is_replay:
             return ""
         if self.hangs:
-            return "a log, held in the air"
-        return "a log; its position is an estimate" if self.is_position_estimated else "a log"
+            return "a log of a robot held in the air"
+        return "a robot's log" + (
+            "; its position is an estimate" if self.is_position_estimated else ""
+        )
 
     def require_simulation(self) -> None:
         raise InputError(
