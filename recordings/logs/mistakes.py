@@ -6,6 +6,7 @@ import numpy as np
 
 from ...files.errors import InputError
 from ...sim.robots import Robot
+from ...sim.robots.built_in import facts_of, robot_names
 from ...sim.robots.joints import values_that_fit
 from .log import JUMP_RAD, Log
 from .windows import MOVES_RAD, gravity_of
@@ -13,6 +14,8 @@ from .windows import MOVES_RAD, gravity_of
 _SAMPLE_ROWS = 20_000
 _BEYOND_RANGE_RAD = 0.35
 """A real joint may go somewhat further than its model's."""
+_FINE_RAD_S = 0.2
+"""Above this speed, a file's rounding blurs an encoder's steps."""
 UNLESS_RIGHT = "If it is right, state `checks: false` there"
 
 
@@ -85,24 +88,42 @@ def require_own_encoders(log: Log) -> None:
     Similar robots share joint names and ranges, so little else tells them apart. Speeds without
     steps, as from a simulation or a filter, say nothing.
     """
-    facts, speeds = log.robot.facts, log.joint_vel[sample_rows(len(log.time_s))].astype(float)
-    known = values_that_fit(facts.speed_step_rad_s if facts else {}, log.robot.joint_names, np.nan)
-    others = []
-    for joint in np.flatnonzero(log.is_logged & ~np.isnan(known)):
-        values = np.unique(speeds[:, joint])
-        values = values[abs(values) < 50 * known[joint]]  # Rounding blurs the steps of the rest.
-        if len(values) < 20 or any(_are_multiples(values, step) for step in np.unique(known)):
-            continue
-        step = float(np.quantile(np.diff(values), 0.1))
-        is_rounding = abs(float(f"{step:.1g}") / step - 1) < 0.001
-        if _are_multiples(values, step) and not is_rounding:
-            others.append((step, known[joint]))
-    if len(others) > log.is_logged.sum() / 2:
-        raise InputError(
-            f"it seems to be of another robot: its joint speeds come in steps of "
-            f"{others[0][0]:.3g} rad/s, and {log.robot.name}'s in steps of {others[0][1]:.3g}. "
-            "If it is this robot's, state `checks: false` in a --map"
-        )
+    if not (facts := log.robot.facts):
+        return
+    speeds = log.joint_vel[sample_rows(len(log.time_s))][:, log.is_logged].astype(float)
+    names = [name for name, has in zip(log.robot.joint_names, log.is_logged, strict=True) if has]
+    slow = [np.unique(column[abs(column) < _FINE_RAD_S]) for column in speeds.T]
+    by_joint = {name: values for name, values in zip(names, slow, strict=True) if len(values) >= 20}
+    if len(by_joint) <= len(names) / 2:
+        return
+    if own_steps := list(facts.speed_step_rad_s.values()):
+        steps = [_other_step(values, own_steps) for values in by_joint.values()]
+        if len(others := list(filter(None, steps))) > len(steps) / 2:
+            raise _of_another_robot(
+                f"of {others[0]:.3g} rad/s, and {log.robot.name}'s in steps of {own_steps[0]:.3g}"
+            )
+        return
+    for other in filter(None, map(facts_of, robot_names())):
+        steps = values_that_fit(other.speed_step_rad_s, list(by_joint), np.nan)
+        # Makers reuse a motor, so it takes a robot's own mix of gearings to tell.
+        if len(set(steps)) > 1 and all(map(_are_multiples, by_joint.values(), steps)):
+            raise _of_another_robot(f"like those of a {other.title}")
+
+
+def _of_another_robot(steps: str) -> InputError:
+    return InputError(
+        f"it seems to be of another robot: its joint speeds come in steps {steps}. "
+        "If it is this robot's, state `checks: false` in a --map"
+    )
+
+
+def _other_step(values: np.ndarray, known: list[float]) -> float | None:
+    """The step between some sorted values, unless it is a known one or only a rounding."""
+    if any(_are_multiples(values, step) for step in known):
+        return None
+    step = float(np.quantile(np.diff(values), 0.1))
+    is_rounding = abs(float(f"{step:.1g}") / step - 1) < 0.001
+    return step if _are_multiples(values, step) and not is_rounding else None
 
 
 def _are_multiples(values: np.ndarray, step: float) -> bool:

@@ -51,9 +51,11 @@ def test_mistakes_are_found_in_a_real_log(samples, name):
     assert "state `row_shift: 1`" in read(path, map_file).notes[-1]
 
 
-def test_an_aliengos_log_is_not_taken_for_a_go2s(samples):
+def test_similar_robots_are_told_apart_by_their_encoders(samples):
     with pytest.raises(InputError, match=r"another robot: .* steps of 0\.000982"):
         read(samples / FIGURES["AIR"].replace("go2", "aliengo").format(0))
+    with pytest.raises(InputError, match="like those of a Unitree Go2"):
+        read(samples / FIGURES["AIR"].format(0), robot="go1")
 
 
 def test_gaps_nans_and_repeats_are_named_and_kept_out_of_windows():
