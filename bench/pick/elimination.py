@@ -11,7 +11,8 @@ the threshold needs no correction for the number of policies.
 
 Near equals would never be dropped. So a second gambler makes the same bet with a head start of
 `tolerance` for the leader. When that wealth reaches 1 / ASIDE_ALPHA, a close policy is set aside,
-unless it is on the short list. So the finalists all meet the same cases.
+if its ordinary interval also rules out a small lead. Those on the short list never are, so the
+finalists all meet the same cases.
 
 A leader is never behind on the cases so far. So the test also holds for a fixed list of cases in
 random order, since what remains of the list can only favour the best policy more.
@@ -20,7 +21,7 @@ random order, since what remains of the list can only favour the best policy mor
 import numpy as np
 
 from ..campaign.statistics import ALPHA
-from .gaps import Gap
+from .gaps import TIE_WITHIN, Gap
 
 EVIDENCE_TO_DROP = 1 / ALPHA
 ASIDE_ALPHA = 0.1
@@ -91,7 +92,10 @@ class Elimination:
         # One that is further behind races on, so that it can be shown to be worse.
         is_close = means[leader] - means[rest] < self.tolerance
         is_no_better = self._aside_evidence[rest] >= 1 / ASIDE_ALPHA
-        self.set_aside_after[rest[is_close & is_no_better]] = self.cases
+        for policy in rest[is_close & is_no_better]:
+            # Where runs are noisy, a place outside the short list says little at first.
+            if Gap.between(self.scores_of(policy), self.scores_of(leader)).high < TIE_WITHIN:
+                self.set_aside_after[policy] = self.cases
 
     def _bet(self, scores: np.ndarray) -> None:
         racing = self.remaining
