@@ -14,7 +14,7 @@ from ...policies.run_folders import run_around
 from .outcome import Curve, Entry
 
 REWARD_TAGS = ("Train/mean_reward", "rewards/iter", "Reward / Total reward (mean)")
-"""Those of rsl_rl, rl_games and skrl, which count steps as their checkpoints' names do."""
+"""Those of rsl_rl, rl_games and skrl."""
 _MOST_POINTS = 150
 _OUR_SUFFIX = ".surefoot"
 
@@ -56,8 +56,8 @@ def write_events(entries: Iterable[Entry], folder: Path) -> list[str]:
 
     Returns the labels of those that raced and were left out, since they have no step.
     """
-    from tensorboard.compat.proto.event_pb2 import Event
-    from tensorboard.compat.proto.summary_pb2 import Summary
+    from tensorboard.compat.proto.event_pb2 import Event  # pyright: ignore
+    from tensorboard.compat.proto.summary_pb2 import Summary  # pyright: ignore
     from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
     scored = [entry for entry in entries if entry.score is not None]

@@ -46,7 +46,7 @@ def preflight_of(
         level=found.level,
         summary=found.summary,
         failures=[
-            f"{each.title} ({each.figure})" for each in found.findings if each.level == "fail"
+            f"{each.title}: {each.figure}" for each in found.findings if each.level == "fail"
         ],
         report=(place / REPORT).as_posix(),
     )

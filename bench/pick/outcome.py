@@ -24,6 +24,7 @@ Status = Literal[
 ]
 FINALISTS: tuple[Status, ...] = ("best", "tie", "ahead", "behind")
 """The last three say how each compares with the first."""
+_SMOOTHED_SHARE = 0.03
 
 
 class Preflight(Schema):
@@ -32,7 +33,7 @@ class Preflight(Schema):
     level: Level
     summary: str
     failures: list[str] = []
-    """The title and the figure of each rule that it fails."""
+    """Each rule that it fails, with its figure, such as "delay: 10 ms"."""
     report: InnerPath
     """The card's page, from the race's folder."""
 
@@ -112,8 +113,9 @@ class Curve(Schema):
     """Its highest-scoring checkpoint and its last, if that has more reward and is worse."""
 
     def reward_at(self, step: int) -> float:
-        """Returns the reward around a step."""
-        return float(np.interp(step, self.steps, self.rewards))
+        """Returns the mean reward around a step, since that of any one step is noisy."""
+        around = step + _SMOOTHED_SHARE * np.ptp(self.steps) * np.linspace(-1, 1, 21)
+        return float(np.interp(around, self.steps, self.rewards).mean())
 
 
 class Outcome(Schema):

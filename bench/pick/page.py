@@ -14,9 +14,12 @@ from .outcome import Curve, Entry, Outcome
 from .sentence import declines
 from .tables import short_list_table
 
-_WIDE_PX, _HALF_PX, _SMALL_PX = (1100, 300), (540, 280), (350, 170)
+_WIDE_PX, _HALF_PX, _THIRD_PX, _QUARTER_PX = (1100, 300), (540, 280), (350, 170), (260, 150)
 _MOST_NAMES = 14
 _LONGEST_NAME = 14
+
+Size = tuple[int, int]
+ValueOf = Callable[[Entry], float | None]
 
 
 class _Axis:
@@ -38,12 +41,12 @@ class _Axis:
         """Returns where a checkpoint lies."""
         return self.x[entry.policy]
 
-    def chart(self, title: str, size_px: tuple[int, int], y_range: Range) -> Chart:
-        """Returns an empty chart with both axes."""
+    def chart(self, title: str, size_px: Size, y_range: Range, form: str = "{:g}") -> Chart:
+        """Returns an empty chart with both axes. `form` is that of the marks along y."""
         chart = Chart(title, size_px, self._range, y_range)
-        chart.y_axis(4 if size_px == _SMALL_PX else 6)
+        chart.y_axis(size_px[1] // 37, form)
         if self.is_steps:
-            chart.x_axis(4 if size_px == _SMALL_PX else size_px[0] // 75, "{:,.0f}")
+            chart.x_axis(size_px[0] // 65, "{:,.0f}")
             return chart
         is_named = size_px == _WIDE_PX and len(self.x) <= _MOST_NAMES
         for label, x in list(self.x.items())[:: 1 + len(self.x) // (_MOST_NAMES + 1)]:
@@ -51,9 +54,12 @@ class _Axis:
             chart.label("middle", x, 0, name, (0, 16))
         return chart
 
-    def plot(
-        self, chart: Chart, value_of: Callable[[Entry], float | None], style: str = ""
-    ) -> None:
+    def mark(self, chart: Chart, entry: Entry, style: str, y: Range) -> None:
+        """Adds a checkpoint's dot or stem. A finalist's has the colour of its run."""
+        colour = self.colours.get(entry.run or "", colour_of(0))
+        chart.line(f"{style} {entry.status}", [self.x_of(entry)] * 2, y, colour, entry.policy)
+
+    def plot(self, chart: Chart, value_of: ValueOf, style: str = "dot") -> None:
         """Adds a line for each run, and a dot for each checkpoint that has a value."""
         values = {e.policy: value for e in self.entries if (value := value_of(e)) is not None}
         for run, entries in self.runs.items():
@@ -61,31 +67,32 @@ class _Axis:
                 x, y = (self.x[label] for label in labels), (values[label] for label in labels)
                 chart.line("series", x, y, self.colours[run], run)
         for entry in self.entries:
-            if entry.policy in values:
-                chart.dot(f"{entry.status} {style}", self.x_of(entry), values[entry.policy])
+            if (value := values.get(entry.policy)) is not None:
+                self.mark(chart, entry, style, (value, value))
 
-    def small_chart(self, title: str, value_of: Callable[[Entry], float | None]) -> list[Chart]:
+    def small_chart(self, title: str, size_px: Size, value_of: ValueOf, form: str) -> list[Chart]:
         """Returns the chart of one number, or none if no checkpoint has it."""
         if not (values := [value for e in self.entries if (value := value_of(e)) is not None]):
             return []
-        chart = self.chart(title, _SMALL_PX, (0, 1.15 * max(values) or 1))
-        self.plot(chart, value_of, "small")
+        chart = self.chart(title, size_px, (0, 1.15 * max(values) or 1), form)
+        self.plot(chart, value_of, "dot small")
         return [chart]
 
 
-def _score_chart(axis: _Axis, size_px: tuple[int, int]) -> Chart:
+def _score_chart(axis: _Axis, size_px: Size) -> Chart:
     top = min(1.2 * max(entry.ci95[1] if entry.ci95 else 0 for entry in axis.entries), 1) or 1
     chart = axis.chart("Score, with its 95% interval", size_px, (0, top))
     for entry in axis.entries:
         x = axis.x_of(entry)
         if entry.ci95:
-            chart.line(f"stem {entry.status}", (x, x), entry.ci95)
+            axis.mark(chart, entry, "stem", entry.ci95)
         if entry.status == "best" and entry.ci95:
             share = (x - chart.x_range[0]) / (chart.x_range[1] - chart.x_range[0])
             side = "end" if share > 0.8 else "middle" if share > 0.2 else ""
             chart.label(f"{side} strong", x, min(entry.ci95[1], 0.94 * top), entry.policy, (0, -12))
         elif entry.problem:
-            chart.dot(entry.status, x, 0)
+            chart.line("dot tie", (x, x), (0, 0), axis.colours.get(entry.run or "", ""))  # A rim.
+            axis.mark(chart, entry, "dot small", (0, 0))
     axis.plot(chart, lambda entry: entry.score)
     return chart
 
@@ -104,31 +111,31 @@ def _reward_chart(axis: _Axis, curves: Sequence[Curve]) -> Chart:
         if points:
             chart.line("series", x, y, axis.colours[curve.run], curve.run)
         for entry in axis.runs[curve.run]:
-            step = axis.x_of(entry)
-            chart.dot(f"{entry.status} small", step, curve.reward_at(step))
+            reward = curve.reward_at(axis.x_of(entry))
+            axis.mark(chart, entry, "dot small", (reward, reward))
     return chart
 
 
 def _part_charts(axis: _Axis, outcome: Outcome) -> list[Chart]:
-    return [
-        chart
-        for part, weight in outcome.weights.items()
-        for chart in axis.small_chart(
-            f"{part.capitalize()}, weight {weight:.0%}", lambda e, part=part: e.parts.get(part)
-        )
-    ]
+    charts = []
+    for part, weight in outcome.weights.items():
+        title = f"{part.capitalize()}, weight {weight:.0%}"
+        charts += axis.small_chart(title, _THIRD_PX, lambda e, p=part: e.parts.get(p), "{:g}")
+    return charts
 
 
 def _measure_charts(axis: _Axis, outcome: Outcome) -> list[Chart]:
     """Of the time before the pushes, where the suite has such a time."""
     titles = CALM_MEASURES if outcome.weights else {key: MEASURES[key] for key in MAIN_MEASURES}
-    return [
-        chart
-        for key, title in titles.items()
-        for chart in axis.small_chart(
-            title.capitalize(), lambda e, key=key: (e.measures | e.calm_measures).get(key)
+    charts, size_px = [], _QUARTER_PX if outcome.weights else _THIRD_PX
+    for key, title in titles.items():
+        charts += axis.small_chart(
+            title[0].upper() + title[1:],
+            size_px,
+            lambda entry, key=key: (entry.measures | entry.calm_measures).get(key),
+            "{:.1%}" if key.endswith("_share") else "{:g}",
         )
-    ]
+    return charts
 
 
 def race_section(results: Results) -> str:

@@ -55,7 +55,7 @@ def _none_works(entries: Sequence[Entry]) -> str:
 
 def _failure(entry: Entry) -> str:
     failures = entry.preflight.failures if entry.preflight else []
-    return f"fails its preflight on {listed(failures)}" if failures else "fails its preflight"
+    return f"fails its preflight ({'; '.join(failures)})" if failures else "fails its preflight"
 
 
 def _none_is_ready(finalists: Sequence[Entry]) -> str:

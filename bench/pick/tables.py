@@ -55,4 +55,4 @@ def race_tables(outcome: Outcome) -> list[Table]:
         for entry in outcome.checkpoints
         if not entry.problem and entry not in outcome.short_list
     ]
-    return [_table("Out of the race", rows, []), short_list] if rows else [short_list]
+    return [_table("Not on the short list", rows, []), short_list] if rows else [short_list]

@@ -69,7 +69,7 @@ def walking_plan(source: PolicySource) -> ScriptPlan:
     ranges = source.file.commands
     low, high = np.transpose([ranges.vx, ranges.vy, ranges.wz])
     wanted = np.clip([(0, 0, 0), (0.5, 0, 0), (0.3, 0.2, 0.4), (-0.3, -0.2, -0.4)], low, high)
-    commands = [(time_s, vx, vy, wz) for time_s, (vx, vy, wz) in enumerate(wanted.tolist())]
+    commands = [(float(second), vx, vy, wz) for second, (vx, vy, wz) in enumerate(wanted.tolist())]
     return ScriptPlan(duration_s=TRACE_S, commands=commands, joint_noise_rad=0.02)
 
 

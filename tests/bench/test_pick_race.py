@@ -149,7 +149,7 @@ def test_the_order_of_runs_interruptions_budgets_and_late_arrivals_change_nothin
 def outcome(request, race, curves=(), **levels):
     cards = {
         label: Preflight(
-            level=level, summary="It walks.", failures=["delay (5 ms)"], report="report.html"
+            level=level, summary="It walks.", failures=["delay: 5 ms"], report="report.html"
         )
         for label, level in levels.items()
     }
@@ -176,7 +176,7 @@ def test_a_finalist_that_fails_its_preflight_gives_way_and_if_all_do_none_is_rea
     race = play(request_, request_.folder)
     found = outcome(request_, race, c="fail", d="warn")
     assert found.best == ["d", "c"] and found.ready
-    assert "c would come first, but fails its preflight on delay (5 ms)" in found.sentence
+    assert "c would come first, but fails its preflight (delay: 5 ms)" in found.sentence
     assert "--preflights 2 tries the rest" in outcome(request_, race, c="fail").sentence
     found = outcome(request_, race, c="fail", d="fail")
     assert found.best == ["c", "d"] and found.ready is False
@@ -219,7 +219,7 @@ def test_it_says_when_the_reward_keeps_rising_while_the_score_falls(request_, mo
         curve = Curve(run="walk", tag="reward", steps=[0, 100, 300], rewards=rewards)
         return " ".join(declines(outcome(request_, race, [curve])))
 
-    assert "after step 100, from 10 to 14 at step 300, while the score falls" in said(0, 10, 14)
+    assert "after step 100, from 10 to 14 at step 300, while the score falls" in said(8, 10, 14)
     assert not said(0, 10, 6)
 
 

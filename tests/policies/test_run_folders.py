@@ -129,8 +129,10 @@ def save(mirror, run, *names):
 
 def test_every_network_of_a_run_is_listed_even_if_its_config_is_named(mirror):
     save(mirror, "go2_a", "policy.onnx", "policy_1000.onnx", "exported/policy_2000.onnx")
+    Path("go2_a/model_5.pt").touch()
     Path("go2_a/model_best.pt").touch()
-    expected = ["go2_a/model_best", "go2_a/policy", "go2_a/policy_1000", "go2_a/policy_2000"]
+    names = ("model_5", "model_best", "policy", "policy_1000", "policy_2000")
+    expected = [f"go2_a/{name}" for name in names]
     assert sorted(labels_of("go2_a")) == sorted(labels_of("go2_a/params/deploy.yaml")) == expected
 
 

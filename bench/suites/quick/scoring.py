@@ -75,7 +75,8 @@ class QuickScoring(Scoring):
     score_heading = "score (95%)"
 
     def __init__(self, columns: Sequence[str], prefer: Part | None) -> None:
-        self.score_columns, self._prefer = ("score", *columns), prefer
+        self.score_columns = ("score", *columns)
+        self._prefer: Part | None = prefer
         self.parts = [column for column in columns if column not in CALM_MEASURES]
         self.part_weights = weights_for(prefer) if self.parts == list(PARTS) else {}
 
