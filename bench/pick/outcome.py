@@ -76,7 +76,7 @@ class Entry(Schema):
     """A finalist's score less that of the one to take."""
     better_at: list[str] = []
     """The parts in which a finalist is shown to beat the one to take. For that one, those in which
-    it beats some finalist and none beats it."""
+    it is highest and beats some finalist."""
     dropped_after: int | None = None
     """The number of cases after which it was dropped."""
     tied_after: int | None = None

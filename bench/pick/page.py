@@ -10,7 +10,7 @@ from ..reports.chart import Chart, Range, shortened
 from ..reports.pages import colour_of, folder_in_commands, render
 from ..reports.tables import MAIN_MEASURES
 from ..suites.quick.parts import CALM_MEASURES
-from .outcome import Curve, Entry, Outcome
+from .outcome import FINALISTS, Curve, Entry, Outcome
 from .sentence import declines
 from .tables import short_list_table
 
@@ -43,7 +43,8 @@ class _Axis:
 
     def chart(self, title: str, size_px: Size, y_range: Range, form: str = "{:g}") -> Chart:
         """Returns an empty chart with both axes. `form` is that of the marks along y."""
-        chart = Chart(title, size_px, self._range, y_range)
+        columns = "step" if self.is_steps else "place", "value"
+        chart = Chart(title, size_px, self._range, y_range, columns=columns)
         chart.y_axis(size_px[1] // 37, form)
         if self.is_steps:
             chart.x_axis(size_px[0] // 65, "{:,.0f}")
@@ -54,10 +55,12 @@ class _Axis:
             chart.label("middle", x, 0, name, (0, 16))
         return chart
 
-    def mark(self, chart: Chart, entry: Entry, style: str, y: Range) -> None:
-        """Adds a checkpoint's dot or stem. A finalist's has the colour of its run."""
-        colour = self.colours.get(entry.run or "", colour_of(0))
-        chart.line(f"{style} {entry.status}", [self.x_of(entry)] * 2, y, colour, entry.policy)
+    def mark(self, chart: Chart, entry: Entry, style: str, y: Range, status: str = "") -> None:
+        """Adds a checkpoint's dot or stem. A rival of the first has the colour of its run."""
+        status = status or ("rival" if entry.status in FINALISTS[1:] else entry.status)
+        colour = self.colours.get(entry.run or "", colour_of(0)) if status == "rival" else ""
+        title, x = "" if colour else entry.policy, [self.x_of(entry)] * 2
+        chart.line(f"{style} {status}", x, y, colour, title, is_data=False)
 
     def plot(self, chart: Chart, value_of: ValueOf, style: str = "dot") -> None:
         """Adds a line for each run, and a dot for each checkpoint that has a value."""
@@ -69,6 +72,8 @@ class _Axis:
         for entry in self.entries:
             if (value := values.get(entry.policy)) is not None:
                 self.mark(chart, entry, style, (value, value))
+                if not self.is_steps:  # Otherwise the lines hold the data.
+                    chart.points.append((entry.policy, self.x_of(entry), value))
 
     def small_chart(self, title: str, size_px: Size, value_of: ValueOf, form: str) -> list[Chart]:
         """Returns the chart of one number, or none if no checkpoint has it."""
@@ -91,7 +96,7 @@ def _score_chart(axis: _Axis, size_px: Size) -> Chart:
             side = "end" if share > 0.8 else "middle" if share > 0.2 else ""
             chart.label(f"{side} strong", x, min(entry.ci95[1], 0.94 * top), entry.policy, (0, -12))
         elif entry.problem:
-            chart.line("dot tie", (x, x), (0, 0), axis.colours.get(entry.run or "", ""))  # A rim.
+            axis.mark(chart, entry, "dot", (0, 0), "rival")  # A rim, in the colour of its run.
             axis.mark(chart, entry, "dot small", (0, 0))
     axis.plot(chart, lambda entry: entry.score)
     return chart

@@ -14,7 +14,7 @@ _UNFINISHED = {
     "minutes": "the race reached --minutes; run it again to go on",
     "interrupted": "the race was interrupted; run it again to go on",
 }
-_TIE_BREAKS = {"gentler": "the gentlest", "later": "the latest of the gentlest"}
+_TIE_BREAKS = {"gentler": "the gentlest", "later": "as gentle as any, and later"}
 
 
 class Choice(NamedTuple):
@@ -77,7 +77,7 @@ def _why(taken: Entry, others: Sequence[Entry], choice: Choice) -> str:
         first = next(entry for entry in others if entry.policy == choice.first)
         return f"it scores {score}. {choice.first} would come first, but {_failure(first)}"
     if tie_break := _TIE_BREAKS.get(choice.reason):
-        return f"it scores {score}, and is {tie_break} of those that truly tie for the lead"
+        return f"it scores {score}. Of those that truly tie for the lead, it is {tie_break}"
     if taken.policy != choice.leader:
         return f"it scores {score}, which truly ties for the lead"
     if statuses & {"tie", "set_aside"}:

@@ -70,16 +70,16 @@ def _against(race: Race, taken: str, others: Sequence[str]) -> dict[str, Facts]:
         runs = race.runs_of(label)
         return {p: np.array([run.scores.get(p, 0) for run in runs]) for p in _part_weights(race)}
 
-    facts, its_parts, its_leads = {}, parts_of(taken), set()
+    facts, its_parts, its_leads, its_lags = {}, parts_of(taken), set(), set()
     for label in others:
         gap = Gap.between(race.scores_of(label), race.scores_of(taken))
         status: Status = "ahead" if gap.is_ahead else "behind" if gap.is_behind else "tie"
         gaps = {part: Gap.between(ours, its_parts[part]) for part, ours in parts_of(label).items()}
         better_at = [part for part in gaps if gaps[part].is_ahead]
         its_leads |= {part for part in gaps if gaps[part].is_behind}
+        its_lags |= {part for part in gaps if gaps[part].mean > 0}
         facts[label] = {"status": status, "gap": gap, "better_at": better_at}
-    its_leads -= {part for known in facts.values() for part in known["better_at"]}
-    better_at = [part for part in its_parts if part in its_leads]
+    better_at = [part for part in its_parts if part in its_leads - its_lags]
     return {taken: {"status": "best", "better_at": better_at}, **facts}
 
 

@@ -41,7 +41,7 @@ def short_list_table(outcome: Outcome) -> Table:
     if any(entry.better_at for entry in entries):
         notes.append(
             "By the same test, a checkpoint is better at the parts where it beats the first, and "
-            "the first at those where it beats some and none beats it."
+            "the first at those where it is highest and beats some."
         )
     return _table(f"Short list of {outcome.title}", rows, notes)
 

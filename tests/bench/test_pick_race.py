@@ -166,7 +166,7 @@ def test_a_race_ends_once_its_finalists_truly_tie_and_takes_the_gentler(request_
     race = play(request_, request_.folder, tolerance=0.1)
     found = outcome(request_, race)
     assert (found.ending, race.remaining[0]) == ("tolerance", "d") and found.cases_played < 40
-    assert found.best == ["c", "d"] and "is the gentlest of those that truly tie" in found.sentence
+    assert found.best == ["c", "d"] and "for the lead, it is the gentlest" in found.sentence
     assert [entry.better_at for entry in found.short_list] == [["gentleness"], ["following"]]
     assert race.results.progress().is_finished
     assert outcome(request_, play(request_, request_.folder)).cases_played == 40

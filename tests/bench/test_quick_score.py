@@ -58,3 +58,12 @@ def test_a_race_of_the_first_release_keeps_its_runs_and_takes_no_more(cli, refus
     assert "the rules have changed" in refused("pick", "holosoma", "--out", folder)
     cli("report", folder)
     assert "Take holosoma: it leads with a score of 0.458" in Path("old/report.html").read_text()
+
+
+def test_a_tracker_has_more_calm_time_only_where_its_clip_has_room_for_all_the_pushes(mirror):
+    options = planning.suite_options("quick_tracking", {"seeds": "0-19"})
+    campaign, cases = planning.plan("quick_tracking", ["wbc"], options, print)
+    tasks = [campaign.setup("wbc", case).task for case in cases]
+    assert {0, 2} <= {task.calm_s for task in tasks}
+    for task in (task for task in tasks if task.calm_s):
+        assert task.start_frame / 50 + task.pushes.end_s <= len(task.motion.qpos) / task.motion.fps

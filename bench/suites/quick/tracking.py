@@ -1,5 +1,6 @@
 """The suite `quick_tracking`, for trackers."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -80,7 +81,7 @@ class QuickTracking(QuickSuite):
     frame_digests: list[str]
     """One for each clip."""
     calm_s: float = 2
-    """Added to the time before the first push."""
+    """Added to the time before the first push, as far as the clip is long enough."""
     role = "tracker"
     Options = QuickTrackingOptions
 
@@ -117,10 +118,10 @@ class QuickTracking(QuickSuite):
         seed = case.seed or 0
         generator = Mt19937(seed, _EXCERPT_STREAM)
         motion = self.clips[generator.below(len(self.clips))].motion(robot, store)
-        end_s = TRACKER_PUSHES.later_by(self.calm_s).end_s
-        spare_s = max((len(motion.qpos) - 1) / motion.fps - end_s, 0)
-        start_frame = int(generator.uniform(0, spare_s) * RATE_HZ)
+        spare_s = max((len(motion.qpos) - 1) / motion.fps - TRACKER_PUSHES.end_s, 0)
+        calm_s = min(self.calm_s, math.floor(2 * spare_s) / 2)  # A short clip keeps its pushes.
+        start_frame = int(generator.uniform(0, spare_s - calm_s) * RATE_HZ)
         task = PushedTrackingPlan(
-            motion=motion, start_frame=start_frame, seed=seed, scale=self.scale, calm_s=self.calm_s
+            motion=motion, start_frame=start_frame, seed=seed, scale=self.scale, calm_s=calm_s
         )
         return task, Floor()
