@@ -10,7 +10,10 @@ from ...files.errors import InputError
 from .setups import Data, policy_from_format_1, robot_and_physics_from_format_1, with_user_files
 
 _MAX_SUMMARY_BYTES = 200_000_000
-_QUICK_SUITES: Data = {"quick": {"calm_commands": 0}, "quick_tracking": {"calm_s": 0}}
+_QUICK_SUITES: Data = {
+    "quick": {"calm_commands": 0},
+    "quick_tracking": {"calm_s": 0, "force_factor": 1},
+}
 
 
 def campaign_from_format_1(stored: Data) -> Data:

@@ -82,6 +82,8 @@ class QuickTracking(QuickSuite):
     """One for each clip."""
     calm_s: float = 2
     """Added to the time before the first push, as far as the clip is long enough."""
+    force_factor: float = 2
+    """On the task's own pushes, all of which a good tracker mostly withstands."""
     role = "tracker"
     Options = QuickTrackingOptions
 
@@ -121,7 +123,8 @@ class QuickTracking(QuickSuite):
         spare_s = max((len(motion.qpos) - 1) / motion.fps - TRACKER_PUSHES.end_s, 0)
         calm_s = min(self.calm_s, math.floor(2 * spare_s) / 2)  # A short clip keeps its pushes.
         start_frame = int(generator.uniform(0, spare_s - calm_s) * RATE_HZ)
+        scale = self.scale.model_copy(update={"force": self.force_factor * self.scale.force})
         task = PushedTrackingPlan(
-            motion=motion, start_frame=start_frame, seed=seed, scale=self.scale, calm_s=calm_s
+            motion=motion, start_frame=start_frame, seed=seed, scale=scale, calm_s=calm_s
         )
         return task, Floor()
