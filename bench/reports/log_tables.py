@@ -72,10 +72,10 @@ def load_table(gap: LogGap) -> Table:
 
 
 def noise_table(noise: Noise | None) -> Table:
-    """Returns the sensors' noise, which has no rows if it could not be measured."""
+    """Returns the sensors' noise."""
     title, columns = "The sensors' noise at rest", ["reading", "standard deviation"]
     if noise is None:
-        return Table(title, [], [], ["It is not known, since the robot never stands still."])
+        return Table(title, columns, [["all", "not known"]], ["The robot never stands still."])
     rows = [[_READINGS[key], f"{value:.2g}"] for key, value in noise if value is not None]
     return Table(title, columns, rows, [f"That is about --noise {noise_scale(noise):g}."])
 

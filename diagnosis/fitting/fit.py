@@ -22,7 +22,9 @@ HELPS_BELOW = 0.95
 """A fit helps if it leaves less than this share of the held-out error."""
 _FEWEST_WINDOWS = 6
 _HELD_OUT_EVERY = 3
-_MOST_FITTED_S = 16.0
+_FITTED_S = 4.0, 16.0
+_WORK = 3300
+"""Seconds of windows, times parameters, times degrees of freedom."""
 _LONGEST_LOG_S = 120.0
 _PIECE_S = 5.0
 _MOST_STEPS = 10
@@ -98,8 +100,14 @@ def _split(logs: Sequence[Log]) -> tuple[list[Window], list[Window]]:
         )
     held_out = windows[1::_HELD_OUT_EVERY]
     del windows[1::_HELD_OUT_EVERY]
-    mean_s = np.mean([usual_window_s(window.log) for window in windows])
-    return _spread(windows, round(_MOST_FITTED_S / mean_s)), held_out
+    return windows, held_out
+
+
+def _affordable(windows: Sequence[Window], parameters: int) -> list[Window]:
+    """As many as keep a fit short. Its time grows with the parameters and with the robot."""
+    low_s, high_s = _FITTED_S
+    seconds = np.clip(_WORK / (parameters * windows[0].log.robot.model.nv), low_s, high_s)
+    return _spread(windows, round(seconds / np.mean([usual_window_s(w.log) for w in windows])))
 
 
 def _moves(parameter: Parameter, windows: Sequence[Window]) -> bool:
@@ -141,6 +149,7 @@ def fit_drives(logs: Sequence[Log], on_progress: Callable[[float], object] = flo
     doubts: dict[int, Doubt] = {
         index: "still" for index, each in enumerate(parameters) if not _moves(each, windows)
     }
+    windows = _affordable(windows, len(parameters) - len(doubts))
     values = np.array([each.stock for each in parameters])
     errors = np.full(len(values), np.nan)
 
