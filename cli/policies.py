@@ -1,25 +1,19 @@
 """The `policies` commands: list, fetch and import."""
 
-from pathlib import Path
-from typing import Annotated
-
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from ..files import assets
-from ..files.documents import split_commas
-from ..files.errors import InputError, UnavailableError, unknown_name
-from ..files.names import as_argument, command_line
+from ..files.errors import UnavailableError, unknown_name
 from ..files.tables import Table
 from ..policies import catalogue
-from ..policies.importers.export import ImportOptions
-from ..policies.lookup import PolicyFinder, only_one
+from ..policies.lookup import PolicyFinder
 from ..policies.pairing import default_robot
 from ..policies.policy import LoadedPolicy
-from ..policies.writing import write_policy
-from ..sim.robots import find_robot, load_robot
+from ..sim.robots import load_robot
 from . import options
 from .check import check
-from .output import notify, print_json, print_tables
+from .output import print_json, print_tables
+from .policy_import import import_
 
 policies = App(name="policies", help="List, fetch, import and check policies.")
 policies.command(check)
@@ -90,50 +84,4 @@ def fetch(*names: str) -> int:
     return 0 if fetched else 1
 
 
-@policies.command(name="import")
-def import_(
-    path: str,
-    /,
-    *,
-    output: options.Output,
-    robot: options.Robot = None,
-    joints: str | None = None,
-    term: Annotated[tuple[str, ...], Parameter(consume_multiple=False)] = (),
-    trust_code: options.TrustCode = False,
-) -> None:
-    """Write an editable, commented policy.yaml for an export, with its weights beside it.
-
-    Parameters
-    ----------
-    path
-        An export's folder or file, a Hub id, or a catalogue name.
-    output
-        The folder to write.
-    joints
-        The joints in the network's order, separated by commas, if the files do not give it.
-    robot
-        The robot to run it on, which the new folder remembers. Default: the policy's own.
-    term
-        THEIRS=OURS says what an unknown observation term is. Can be repeated.
-    """
-    if not all("=" in pair for pair in term):
-        raise InputError("--term should look like their_name=base_ang_vel")
-    terms = {theirs: ours for theirs, _, ours in (pair.partition("=") for pair in term)}
-    given = ImportOptions(find_robot(robot, notify) if robot else None, split_commas(joints), terms)
-    finder = PolicyFinder(given, trust_code=trust_code)
-    source = only_one(finder.find(path), path)
-    has_robot = finder.stated_robot(source) and not source.file.manipulator
-    robot_source = finder.settle_robot([source], notify) if has_robot else None
-    if not has_robot:
-        for note in finder.notes:
-            notify(note)
-    written = write_policy(source, output, robot_source)
-    assumed = f", with {len(source.assumed)} values marked ASSUMED" if source.assumed else ""
-    notify(f"Wrote {written}{assumed}")
-    folder = as_argument(output) if catalogue.is_meant_by(str(output)) else output
-    command: list[str | Path] = ["policies", "check", folder]
-    if source.file.manipulator:
-        command = ["bench", "manipulation", folder]
-        if robot:
-            command += ["--robot", robot]
-    notify(f"Next: {command_line(*command)}")
+policies.command(import_, name="import")

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
-from ..files.errors import InputError, Notify
+from ..files.documents import split_commas
+from ..files.errors import InputError, Notify, unknown_name
 from ..files.paths import file_stem, unused_path
 from ..policies.lookup import find_policies_and_robot
 from ..policies.policy import LoadedPolicy
 from ..policies.runtime.controller import NetworkController
 from ..policies.runtime.wiring import JointWiring
+from ..policies.schema import PolicyFile
 from ..policies.writing import write_policy
 from ..sim.robots import Robot, RobotSource, load_robot
 from .assumptions import assumptions_of
@@ -18,6 +21,7 @@ from .jobs import Job, TrialOptions, run_job
 from .routine import Subject
 from .suspects import (
     ModelSuspect,
+    assumed_values,
     missing_normaliser,
     model_suspects,
     unapplied_keys,
@@ -30,6 +34,11 @@ from .wiring.search import FixSearch
 class CheckOptions(TrialOptions):
     """The flags of `surefoot policies check`."""
 
+    gives_scores: ClassVar[bool] = False
+
+    suspect: str | None = None
+    """Keys of the policy.yaml whose values may be wrong though a file states them, separated by
+    commas, or all."""
     out: Path | None = None
     """A new folder for the fixed policy. Default: one under runs/fixed/."""
     quick: bool = False
@@ -89,6 +98,11 @@ def _explained(
         return blaming("wiring", *advice, *unapplied)
 
     tried = "None of the usual wiring mistakes explains it, alone or in pairs."
+    if search.is_limited:
+        tried = (
+            "No change to what was assumed explains it. What its files state was left as it is; "
+            "if you doubt that too, add --suspect all, or keys such as --suspect joints,action."
+        )
     if partial := search.partial:
         failed = next(trial for trial in partial.trials if not trial.passes)
         advice = [
@@ -109,6 +123,7 @@ def _explained(
         "unknown",
         tried,
         "The trials cannot tell whether it is the wiring, the model or the policy.",
+        *assumed_values(source),
         *unapplied,
         *doubts,
         *filter(None, [missing_normaliser(source, is_first=not (unapplied or robot.oddities))]),
@@ -154,7 +169,13 @@ def check_and_fix(subject: Subject, options: CheckOptions, warn: Notify) -> Chec
     out, source = options.out, subject.policy
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} exists already; choose a new folder for --out")
-    result: CheckResult = run_job(Job(check, subject, (options.quick,)), options)
+    suspected = split_commas(options.suspect)
+    for key in suspected:
+        if key.partition(".")[0] not in (known := ["all", *PolicyFile.model_fields]):
+            raise unknown_name("key for --suspect", key, known)
+    doubted = source.model_copy(update={"guesses": [*source.guesses, *suspected]})
+    job = Job(check, subject._replace(policy=doubted), (options.quick,))
+    result: CheckResult = run_job(job, options)
     if not result.fixes:
         return result
     file = result.fixes[0].file

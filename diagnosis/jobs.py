@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from pydantic import field_validator
 
@@ -13,6 +13,7 @@ from ..files.pool import Pool, WorkerOptions, open_pool
 from ..policies.companions import OpenedFiles, companions_of
 from ..policies.lookup import find_policies_and_robot, only_one
 from ..policies.policy import LoadedPolicy
+from ..policies.source import refuse_drafts
 from ..sim.control import Role
 from ..sim.robots import load_robot, require_meshes
 from .routine import Subject
@@ -23,6 +24,8 @@ ProgressBar = Callable[[Iterable[Any], int], Iterable[Any]]
 
 class TrialOptions(WorkerOptions):
     """The flags of every command that searches over trials."""
+
+    gives_scores: ClassVar[bool] = True
 
     robot: str | None = None
     """A built-in or Menagerie name, an MJCF or URDF, a folder that holds one, or a robot.yaml.
@@ -43,6 +46,8 @@ class TrialOptions(WorkerOptions):
             policies, self.robot, notify, role=role, trust_code=self.trust_code
         )
         require_meshes(robot)
+        if self.gives_scores:
+            refuse_drafts(sources)
         return [ready_for(self, Subject(source, robot)) for source in sources]
 
     def subject(self, policy: str, notify: Notify, role: Role | None = None) -> Subject:

@@ -150,9 +150,17 @@ def unapplied_keys(source: PolicySource) -> list[str]:
     return [f"Suspect what its config states and Surefoot does not apply: {keys}."]
 
 
+def assumed_values(source: PolicySource) -> list[str]:
+    """Returns a sentence if some of the wiring was assumed, for a policy that fails."""
+    keys = [key for key in source.assumed if key != "training"]
+    return [f"Suspect first what was assumed: {some_of(keys, 8)}."] if keys else []
+
+
 def missing_normaliser(source: PolicySource, *, is_first: bool) -> str | None:
-    """Returns a sentence if the network has no normaliser, for a policy that fails its trials."""
+    """Returns a sentence if the network has no normaliser, and its files leave open that it should."""
     file = source.file
+    if not {"all", "normaliser"} & {*source.guesses}:
+        return None
     if not file.network or file.normaliser or normaliser_in(source.folder() / file.network):
         return None
     speeds = [term for term in file.all_terms if term.term == "joint_vel"]
@@ -177,6 +185,8 @@ def _fixed_batch(controller: NetworkController) -> str | None:
 def wiring_warnings(source: PolicySource, policy: LoadedPolicy, world: World) -> Iterator[str]:
     """Yields a sentence for each odd thing in a policy's files. It moves the world's robot."""
     wiring = policy.wiring
+    if policy.file.draft:
+        yield f"It is a draft: {policy.file.draft}."
     if policy.file.unverified:
         yield f"Unverified: {policy.file.unverified}."
     yield from policy.warnings

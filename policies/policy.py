@@ -67,6 +67,7 @@ class LoadedPolicy:
             start=file.training.start,
             delay_steps=file.training.delay_steps,
             actuators=dataclasses.replace(wiring.actuators, networks=networks),
+            reading_ages_s=tuple(sorted({term.age_s for term in file.all_terms} - {0})),
         )
         self.reset()
 

@@ -5,18 +5,21 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..files.documents import read_yaml
-from ..files.errors import InputError, error_context
+from ..files.documents import read_yaml, validate
+from ..files.errors import InputError, error_context, unknown_name
+from ..files.names import command_line
 from ..files.paths import require_utf8
 from ..files.user_files import UserFiles
 from ..sim.control import Role
-from ..sim.robots import RobotSource, find_robot
+from ..sim.robots import RobotSource, find_robot, load_robot
 from . import catalogue, run_folders
 from .adapter import adapter_file
 from .importers import conversion
 from .importers.export import Export, ImportOptions, run_folder_of
+from .joint_maps import describe_map, propose_map
 from .motions import MOTION_SUFFIXES
 from .networks import sidecar_files
+from .runtime.fitting import named_joints
 from .schema import PolicyFile
 from .source import PolicySource
 
@@ -39,7 +42,11 @@ class PolicyReader:
     def read(self, path: Path) -> list[PolicySource]:
         """Returns the policies that a folder, a config or a network stands for."""
         if path.suffix.lower() == ".py":
-            raise InputError(f"name the class too, as {path}:ClassName")
+            learn = command_line("policies", "import", path, "-o", "mine")
+            raise InputError(
+                f"for an adapter, name the class too, as {path}:ClassName; for a MuJoCo script, "
+                f"run `{learn}`"
+            )
         if path.is_dir():
             return self._from_folder(path)
         if path.suffix.lower() in run_folders.CONFIG_SUFFIXES:
@@ -66,7 +73,7 @@ class PolicyReader:
         with error_context(path):
             if conversion.importer_for_config(config) is None:
                 if not run_folders.is_policy_file(config):
-                    raise conversion.unknown_config()
+                    raise conversion.unknown_config(path)
                 document = config | {"name": config.get("name") or run_folders.name_for(path)}
                 return [self._with_robot_beside(self.from_document(document, path.parent), path)]
             if named := conversion.named_network(path):
@@ -102,7 +109,11 @@ class PolicyReader:
         with error_context(origin):
             source = self.from_document(named | keys, origin.parent, run)
         source = source.model_copy(
-            update={"assumed": export.assumed, "not_applied": export.not_applied}
+            update={
+                "assumed": export.assumed,
+                "guesses": export.guesses,
+                "not_applied": export.not_applied,
+            }
         )
         if export.robot:
             self.robots[source.digest] = export.robot.source
@@ -122,7 +133,31 @@ class PolicyReader:
 
         Its files keep their layout within that folder, or within the training `run` around it.
         """
+        document = dict(document)
+        with error_context("assumed"):
+            # Whoever wrote a file by hand may not know of the normaliser.
+            guesses = validate(list[str], document.pop("assumed", ["normaliser"]) or [])
+        keys = [key for setting in guesses if (key := setting.partition(".")[0]) != "normaliser"]
+        if unknown := [key for key in keys if key not in PolicyFile.model_fields]:
+            raise unknown_name("key in assumed", unknown[0], PolicyFile.model_fields)
         file = catalogue.select_wiring(catalogue.with_parent(document), published=self._published)
+        assumed = dict.fromkeys(keys, "marked as assumed in its policy.yaml")
+        if joint_map := self._proposed_map(file):
+            file, assumed["joint_map"] = (
+                file.model_copy(update={"joint_map": joint_map}),
+                describe_map(joint_map),
+            )
+        return self._with_files(file, folder, run).model_copy(
+            update={"assumed": assumed, "guesses": guesses}
+        )
+
+    def _proposed_map(self, file: PolicyFile) -> dict[str, str] | None:
+        robot = self._options.robot
+        if robot and self._options.maps_joints and file.action and not file.joint_map:
+            return propose_map(named_joints(file), load_robot(robot))
+        return None
+
+    def _with_files(self, file: PolicyFile, folder: Path, run: Path | None) -> PolicySource:
         downloaded = {name for download in file.downloads for name in download.files}
         local = [name for name in file.data_files if name not in downloaded]
         if local and len(local) < len(file.data_files):

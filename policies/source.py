@@ -1,6 +1,6 @@
 """A policy as data: its file, and where its weights are."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import Any
 
 from ..files import assets
 from ..files.documents import Schema
-from ..files.errors import UnavailableError, printable
+from ..files.errors import InputError, UnavailableError, printable
 from ..files.hashes import digest_of
 from ..files.user_files import UserFiles
 from ..sim.robots.joints import in_canonical_order
@@ -16,7 +16,7 @@ from .schema import PolicyFile
 
 _CHANGES_NO_RUN: dict[str, Any] = {
     **dict.fromkeys(("format", "name", "title", "homepage", "licence", "unverified"), True),
-    **dict.fromkeys(("downloads", "published"), True),
+    **dict.fromkeys(("downloads", "published", "draft"), True),
     "actuators": {"networks": {"__all__": {"download"}}},
     "server": {"timeout_s"},
     "tracker": {"motion": {"name"}},
@@ -47,6 +47,9 @@ class PolicySource(Schema):
     assumed: dict[str, str] = {}
     """For an imported policy: the keys whose values its files did not give, and what was
     assumed."""
+    guesses: list[str] = []
+    """The settings that no file states, such as `kp` or `observation.scale`. Only these are
+    searched over."""
     not_applied: dict[str, str] = {}
     """For an imported policy: the keys of its config that Surefoot does not apply, and what each
     may change."""
@@ -99,3 +102,13 @@ class PolicySource(Schema):
         changed = self.model_copy(update={"file": file})
         vars(changed).pop("digest", None)  # A copy takes the cached value with it.
         return changed
+
+
+def refuse_drafts(policies: Iterable[PolicySource]) -> None:
+    """Refuses to score a policy whose wiring is not known to be right."""
+    for policy in policies:
+        if why := policy.file.draft:
+            raise InputError(
+                f"{policy.label} is a draft, and gets no score: {why}. Correct its policy.yaml, and "
+                "then remove the key draft"
+            )

@@ -16,6 +16,8 @@ from .source import PolicySource
 _COMMENTS = {
     "name": "The label in tables and in the window.",
     "licence": "Restrictions: non-commercial, none declared, simulation only.",
+    "draft": "Why it cannot be scored yet. Remove this key once the wiring is right.",
+    "joint_map": "The model's name for each joint that it names otherwise.",
     "robot": "The robot family that this policy drives.",
     "period_s": "Time between two calls of the network.",
     "commands": "The range of each axis: forward and left in m/s, turning in rad/s.",
@@ -62,7 +64,8 @@ def as_yaml(source: PolicySource) -> str:
             comment += _comment(f"ASSUMED: {source.assumed[key]}.")
         body = yaml_text(key, stated[key], compact=isinstance(stated[key], dict | list), width=96)
         text += ("\n" if comment else "") + comment + body
-    return text
+    comment = _comment("What no file stated, and `check` may change. Remove each once you know it.")
+    return f"{text}\n{comment}{yaml_text('assumed', source.guesses, compact=True, width=96)}"
 
 
 def write_policy(source: PolicySource, folder: Path, robot: RobotSource | None = None) -> Path:

@@ -4,7 +4,7 @@ Per-joint arrays follow the robot's `joint_names`. Units are m, rad, s and N·m.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
@@ -37,6 +37,10 @@ class Sensors(Protocol):
         """Returns the height of the ground under rows of world x and y."""
         ...
 
+    def imu_acceleration_m_s2(self) -> np.ndarray:
+        """Returns what the IMU felt on the last physics step, in the base's frame."""
+        ...
+
 
 @dataclass(slots=True)
 class State:
@@ -52,6 +56,8 @@ class State:
     base_pos_world: np.ndarray = field(default_factory=lambda: np.zeros(3))
     sensors: Sensors | None = None
     """Always there in an episode, and valid until `act` returns."""
+    earlier: "Mapping[float, State] | None" = None
+    """The state as it was each of the policy's `reading_ages_s` ago."""
 
     @property
     def base_rotation(self) -> np.ndarray:
@@ -200,6 +206,8 @@ class ActuatorModel:
     speed_cap_rad_s: np.ndarray | None = None
     min_delay_s: float = 0.0
     """Commands take at least this long to reach the motors, whatever a run's conditions are."""
+    pd_period_s: float = 0.0
+    """The PD loops run this often, and hold their torque in between. 0 is every physics step."""
     networks: tuple[ActuatorNetwork, ...] = ()
     collisions: tuple[tuple[str, "GeomContact"], ...] = ()
     """The trainer's contact settings, by geom name pattern."""
@@ -231,6 +239,8 @@ class PolicyInfo:
     delay_steps: tuple[int, int] | None
     """The range of actuator delay that it was trained with."""
     actuators: ActuatorModel = ROBOTS_OWN_ACTUATORS
+    reading_ages_s: tuple[float, ...] = ()
+    """How old the readings are that it takes beside the newest."""
 
 
 class Policy(Protocol):

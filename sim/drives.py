@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from .control import ActuatorNetwork, MotorCommand, Snapshot
+from .model_errors import ModelErrors
 
 
 class Drive(Protocol):
@@ -58,3 +59,25 @@ class NetworkDrive:
             state = memory[self._key][1]
             memory[self._key] = self._network(error_rad, joint_vel[self.joints], state)
         return memory[self._key][0]
+
+
+class SlowPdDrive:
+    """PD loops that run less often than the physics, and hold their torque in between."""
+
+    def __init__(self, joints: np.ndarray, period_steps: int, errors: ModelErrors) -> None:
+        self.joints, self._period_steps, self._errors = joints, period_steps, errors
+
+    def torque_nm(
+        self,
+        command: MotorCommand,
+        joint_pos: np.ndarray,
+        joint_vel: np.ndarray,
+        step: int,
+        memory: Snapshot,
+    ) -> np.ndarray:
+        """Returns the torque that the loops gave when they last ran."""
+        if step % self._period_steps == 0 or "held torque" not in memory:
+            spring_nm = self._errors.kp * command.kp * (command.angle_rad - joint_pos)
+            damper_nm = self._errors.kd * command.kd * (command.speed_rad_s - joint_vel)
+            memory["held torque"] = (spring_nm + damper_nm + command.torque_nm)[self.joints]
+        return memory["held torque"]

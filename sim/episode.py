@@ -153,7 +153,7 @@ class Episode:
 
     def _act(self, goal: Goal) -> None:
         """Asks the policy for its action, and sends that to the motors."""
-        state = self.sensors.read(self._tick_steps)
+        state = self.sensors.read(self._tick_steps, self.policy.info.reading_ages_s)
         action = self.policy.act(state, goal)
         self.command = sent = self._checker.command_for(action, goal)
         self.velocity = goal.velocity if action.velocity is None else action.velocity

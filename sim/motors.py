@@ -11,7 +11,7 @@ import numpy as np
 
 from .control import ActuatorModel, MotorCommand, Snapshot
 from .coupled_motors import CoupledMotors
-from .drives import Drive, NetworkDrive
+from .drives import Drive, NetworkDrive, SlowPdDrive
 from .model import Physics
 from .model_errors import ModelErrors
 from .robots import Robot
@@ -69,6 +69,9 @@ class MotorSimulation:
         self._has_pd = np.ones(joints, bool)
         for drive in self._drives:
             self._has_pd[drive.joints] = False
+        if (pd_steps := physics.steps_in(trained.pd_period_s)) > 1:
+            self._drives.append(SlowPdDrive(np.flatnonzero(self._has_pd), pd_steps, errors))
+            self._has_pd[:] = False
         self._speed_cap_rad_s = _filled(trained.speed_cap_rad_s, np.full(joints, np.inf))
         self.caps_speed = bool(np.isfinite(self._speed_cap_rad_s).any())
         """Whether `cap_speed` must be called after every physics step."""

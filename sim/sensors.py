@@ -1,5 +1,6 @@
 """What a policy is told about its robot: readings, with their delay and their noise."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import mujoco
@@ -11,7 +12,7 @@ from .random_numbers import uniform_draws
 from .world import World
 
 # The half-widths of the uniform noise at a scale of 1, from the stock tasks of unitree_rl_lab and
-# mjlab. They have no gyro bias, so that figure is our own.
+# mjlab. They have no gyro bias and no accelerometer, so the last two figures are our own.
 GYRO_NOISE_RAD_S = 0.2
 TILT_NOISE_RAD = 0.05
 JOINT_POS_NOISE_RAD = 0.01
@@ -20,6 +21,7 @@ BASE_VEL_NOISE_M_S = 0.5
 SCAN_NOISE_M = 0.1
 ENCODER_OFFSET_RAD = 0.015
 GYRO_BIAS_RAD_S = 0.02
+ACCELERATION_NOISE_M_S2 = 0.5
 
 _TICKS_IN_A_BLOCK = 256  # Noise is drawn a block at a time, since starting a generator is slow.
 
@@ -31,7 +33,19 @@ class Reading(NamedTuple):
     values: np.ndarray
     joint_torque_nm: np.ndarray | None
     foot_forces_n: np.ndarray | None
-    """These two are kept only once a policy has asked for one, since they are slow to read."""
+    imu_acceleration_m_s2: np.ndarray | None = None
+    """These three are kept only once a policy has asked for one, since they are slow to read."""
+
+
+def felt_acceleration_m_s2(
+    rotation: np.ndarray, ang_vel: np.ndarray, qacc: np.ndarray, point_m: Sequence[float]
+) -> np.ndarray:
+    """Returns what an accelerometer at a point of the base reads, in the base's frame.
+
+    `qacc` is the free joint's, less gravity.
+    """
+    turning = np.cross(qacc[3:6], point_m) + np.cross(ang_vel, np.cross(ang_vel, point_m))
+    return qacc[:3] @ rotation + turning
 
 
 class RobotSensors:
@@ -69,12 +83,28 @@ class RobotSensors:
         constant.base_ang_vel[:] = GYRO_BIAS_RAD_S * offsets[joints:]
         self._noise_block: tuple[int, np.ndarray, np.ndarray] | None = None
 
-    def read(self, tick_steps: int) -> State:
-        """Returns the state as sensed now, for a policy that is called every `tick_steps`."""
-        world = self._world
+    def read(self, tick_steps: int, ages_s: Sequence[float] = ()) -> State:
+        """Returns the state as sensed now, for a policy that is called every `tick_steps`.
+
+        Its `earlier` has the states of `ages_s` before, each at least one physics step old.
+        """
+        world, delay = self._world, self._delay_steps
         self._tick = world.step // tick_steps
-        self._delayed = self._delayed_reading(tick_steps) if self._delay_steps else None
-        values = self._delayed.values.copy() if self._delayed else self._true_values()
+        if not (delay or ages_s):
+            self._delayed = None
+            return self._sensed(self._true_values())
+        lags = [delay + max(world.physics.steps_in(age_s), 1) for age_s in ages_s]
+        newest, *older = self._due_readings(tick_steps, [delay, *lags])
+        self._delayed = newest if delay else None
+        state = self._sensed(newest.values.copy())
+        state.earlier = {
+            age_s: self._sensed(reading.values.copy())
+            for age_s, reading in zip(ages_s, older, strict=True)
+        }
+        return state
+
+    def _sensed(self, values: np.ndarray) -> State:
+        """Adds this tick's noise to some true values, and returns them as a state."""
         state = self._state_of(values)
         state.sensors = self
         if self._noise_scale:
@@ -105,22 +135,35 @@ class RobotSensors:
             values[joint_pos], values[joint_vel], quat_wxyz, ang_vel, values[base_vel], values[:3]
         )
 
-    def _delayed_reading(self, tick_steps: int) -> Reading:
-        """The reading that is due now. The first stands in until one is old enough."""
-        world = self._world
-        if steps_short := self._delay_steps % tick_steps:
-            world.call_at(world.step + tick_steps - steps_short, self._keep_reading)
-        if not (steps_short and self._readings):
+    def _due_readings(self, tick_steps: int, lags: list[int]) -> list[Reading]:
+        """The reading of each number of steps ago. The first stands in until one is old enough."""
+        world, readings = self._world, self._readings
+        steps_short = {lag % tick_steps for lag in lags}
+        for steps in steps_short - {0}:
+            world.call_at(world.step + tick_steps - steps, self._keep_reading)
+        if 0 in steps_short or not readings:
             self._keep_reading()
-        while self._readings[1:] and self._readings[1].step <= world.step - self._delay_steps:
-            del self._readings[0]
-        return self._readings[0]
+        while readings[1:] and readings[1].step <= world.step - max(lags):
+            del readings[0]
+        return [
+            next((one for one in reversed(readings) if one.step <= world.step - lag), readings[0])
+            for lag in lags
+        ]
 
     def _keep_reading(self) -> None:
-        world, torque_nm, forces_n = self._world, None, None
+        world, slow = self._world, (None, None, None)
         if self._keeps_forces:
-            torque_nm, forces_n = world.torque.copy(), world.contacts.foot_forces_n()
-        self._readings.append(Reading(world.step, self._true_values(), torque_nm, forces_n))
+            slow = world.torque.copy(), world.contacts.foot_forces_n(), self._true_acceleration()
+        self._readings.append(Reading(world.step, self._true_values(), *slow))
+
+    def _true_acceleration(self) -> np.ndarray:
+        world, data = self._world, self._world.data
+        # Unlike `qacc`, its copy for the solver's warm start is part of a snapshot.
+        qacc = data.qacc_warmstart[:6] - np.r_[world.model.opt.gravity, 0, 0, 0]
+        rotation, landmarks = data.xmat[world.robot.base].reshape(3, 3), world.robot.file.landmarks
+        return felt_acceleration_m_s2(
+            rotation, data.sensordata[-3:], qacc, landmarks.imu_position_m
+        )
 
     def _noise_of(self, block: int) -> tuple[int, np.ndarray, np.ndarray]:
         if self._noise_block is None or self._noise_block[0] != block:
@@ -152,6 +195,16 @@ class RobotSensors:
             return heights_m
         draws = uniform_draws(self._world.seed, "scan", heights_m.shape, self._tick)
         return heights_m + self._noise_scale * SCAN_NOISE_M * draws
+
+    def imu_acceleration_m_s2(self) -> np.ndarray:
+        """Returns what the IMU felt on the last physics step, in the base's frame."""
+        self._keeps_forces = True
+        kept = self._delayed.imu_acceleration_m_s2 if self._delayed else None
+        felt = self._true_acceleration() if kept is None else kept.copy()
+        if self._noise_scale:
+            draws = uniform_draws(self._world.seed, "acceleration", (3,), self._tick)
+            felt += self._noise_scale * ACCELERATION_NOISE_M_S2 * draws
+        return felt
 
     def forget(self) -> None:
         """Drops the delayed readings, as when the robot has been put somewhere else."""

@@ -75,7 +75,7 @@ class World:
         self._delay_line = DelayLine(physics.target_filter)
         self._command = MotorCommand.holding(robot, robot.stance)
         self._actuators = actuators
-        self._callback: tuple[int, Callable[[], None]] | None = None
+        self._callbacks: dict[int, Callable[[], None]] = {}
         self._build()
         self.stand(robot.stance)
 
@@ -231,7 +231,7 @@ class World:
 
     def call_at(self, step: int, callback: Callable[[], None]) -> None:
         """Has the next `advance` call back once, when it reaches `step`."""
-        self._callback = step, callback
+        self._callbacks[step] = callback
 
     def schedule(self, push: Push) -> None:
         """Adds a push on one of the robot's bodies, or on a prop."""
@@ -266,16 +266,13 @@ class World:
     def _start_what_is_due(self) -> float:
         """Returns the step on which the next command, push or callback falls due."""
         step, line, pushes = self.step, self._delay_line, self.pushes
-        if self._callback and self._callback[0] <= step:
-            self._callback[1]()
-            self._callback = None
+        while self._callbacks and (first := min(self._callbacks)) <= step:
+            self._callbacks.pop(first)()
         while (next_command := line.next_step) <= step:
             self._follow(line.pop())
         while pushes.next_step <= step:
             pushes.start_next(step, self.model, self.data)
-        return min(
-            next_command, pushes.next_step, self._callback[0] if self._callback else math.inf
-        )
+        return min(next_command, pushes.next_step, *self._callbacks)
 
     def _might_stop_within(self, steps: float) -> bool:
         fastest_descent = abs(self.qvel.item(2)) + 5.0
@@ -344,6 +341,6 @@ class World:
         for name, values in snapshot["lagging"].items():
             getattr(self.data, name)[:] = values
         self.contacts.restored_forces_n = snapshot["foot_forces_n"]
-        self.step, self.on_crane, self._callback = snapshot["step"], snapshot["on_crane"], None
+        self.step, self.on_crane, self._callbacks = snapshot["step"], snapshot["on_crane"], {}
         self._delay_line.restore(snapshot["delay_line"])
         self.pushes.restore(snapshot["pushes"], self.model)

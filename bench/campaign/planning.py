@@ -10,7 +10,7 @@ from ...files.names import shadowing_note
 from ...files.workers import HANG_TIMEOUT_S
 from ...policies.lookup import find_policies_and_robot
 from ...policies.policy import load_policy
-from ...policies.source import PolicySource
+from ...policies.source import PolicySource, refuse_drafts
 from ...sim.episode import Episode
 from ...sim.model import foot_friction
 from ...sim.robots import built_in_robot, load_robot, require_meshes
@@ -82,6 +82,7 @@ def draft(
     def lookup(default_robot: str | None) -> PoliciesAndRobot:
         policies, robot = find(default_robot)
         require_meshes(robot)
+        refuse_drafts(policies)
         return PoliciesAndRobot(
             _for_companies(policies, notify) if options.commercial else policies, robot
         )

@@ -208,7 +208,12 @@ def _value_order_fixes(document: Document, wiring: JointWiring, robot: Robot) ->
 def _missing_value_fixes(document: Document, wiring: JointWiring, robot: Robot) -> Iterator[Fix]:
     if not wiring.default_pose[wiring.listed].any() and robot.stance[wiring.listed].any():
         changed = _with_values(document, {"default_pose": robot.stance}, wiring, robot)
-        yield Fix("default_pose", "set default_pose to the robot's stance", changed)
+        yield Fix(
+            "default_pose",
+            "set default_pose to the robot's stance",
+            changed,
+            defies_no_file="default_pose" not in document,
+        )
     waist = [
         name
         for joint, name in enumerate(robot.joint_names)
@@ -218,10 +223,12 @@ def _missing_value_fixes(document: Document, wiring: JointWiring, robot: Robot) 
     ]
     if waist:
         changed = document | {"rigid": [*document.get("rigid", []), *waist]}
-        likelihood = (
-            RARE if np.isin(waist, np.take(robot.joint_names, wiring.listed)).any() else USUAL
+        is_listed = np.isin(waist, np.take(robot.joint_names, wiring.listed)).any()
+        is_held = np.isin(waist, np.compress(wiring.held, robot.joint_names)).any()
+        change = f"make {', '.join(waist)} rigid"
+        yield Fix(
+            "rigid", change, changed, RARE if is_listed else USUAL, not (is_listed or is_held)
         )
-        yield Fix("rigid", f"make {', '.join(waist)} rigid", changed, likelihood)
 
 
 def _servo_fix(document: Document, robot: Robot) -> Fix | None:
@@ -240,7 +247,9 @@ def _servo_fix(document: Document, robot: Robot) -> Fix | None:
     # mjlab's exporter writes these for a model that has its own servos.
     is_export_bug = (wiring.kp[has_servo] == 1).all() and not wiring.kd[has_servo].any()
     changed = _with_values(document, gains, wiring, robot)
-    return Fix(SERVO_GAINS, change, changed, EVIDENT if is_export_bug else RARE)
+    return Fix(
+        SERVO_GAINS, change, changed, EVIDENT if is_export_bug else RARE, defies_no_file=True
+    )
 
 
 def joint_fixes(document: Document, robot: Robot) -> Iterator[Fix]:

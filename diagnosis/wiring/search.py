@@ -1,6 +1,6 @@
 """Searches for the one or two changes to a policy's wiring that make it pass its trials.
 
-Each candidate first gets one quick trial, which most fail within a second. Only the steadiest of
+Only what no file states is searched over. Each candidate first gets one quick trial, which most fail within a second. Only the steadiest of
 those that pass get all the trials. If no single fix passes, each is tried with a second one,
 beginning with those that kept the robot up for longest.
 """
@@ -107,7 +107,7 @@ class FixSearch:
     def _next_fixes(self, made: tuple[Fix, ...]) -> list[Fix]:
         document = made[-1].document if made else self._document
         fixes = [*joint_fixes(document, self._robot), *network_fixes(document)]
-        return [fix for fix in fixes if may_follow(fix, made)]
+        return [fix for fix in fixes if fix.is_open(self._source.guesses) and may_follow(fix, made)]
 
     def _screen(self, made: tuple[Fix, ...], fixes: Sequence[Fix]) -> Iterator[_Candidate]:
         """Gives each fix that has not been tried, on top of those made, its quick trial."""
@@ -130,9 +130,9 @@ class FixSearch:
                 return None
             trials.append(trial)
         if axes := _reversed_axes(trials):
-            if any(fix.setting == "command.sign" for fix in fixes):
-                return None
-            return self._verify((*fixes, command_sign_fix(fixes[-1].document, axes)))
+            flip = command_sign_fix(fixes[-1].document, axes)
+            may_flip = flip.is_open(self._source.guesses) and may_follow(flip, fixes)
+            return self._verify((*fixes, flip)) if may_flip else None
         return Repair(fixes, source, trials)
 
     def _repairs(self, candidates: Sequence[_Candidate]) -> list[Repair]:
@@ -187,7 +187,8 @@ class FixSearch:
 
     def _find(self) -> list[Repair]:
         axes = _reversed_axes(self._trials)
-        if axes and (repair := self._verify((command_sign_fix(self._document, axes),))):
+        flip = command_sign_fix(self._document, axes)
+        if axes and flip.is_open(self._source.guesses) and (repair := self._verify((flip,))):
             return [repair]
         fixes = self._next_fixes(())
         evident = list(self._screen((), [fix for fix in fixes if fix.likelihood == EVIDENT]))
@@ -200,6 +201,12 @@ class FixSearch:
                 return self._with_a_second_fix(fix)
         others = list(self._screen((), fixes))
         return self._repairs(others) or self._pairs(evident + others)
+
+    @property
+    def is_limited(self) -> bool:
+        """Whether some fixes are not tried, since the policy's files state those values."""
+        fixes = [*joint_fixes(self._document, self._robot), *network_fixes(self._document)]
+        return not all(fix.is_open(self._source.guesses) for fix in fixes)
 
     def run(self) -> list[Repair]:
         """Returns the repairs that were found, the best first."""

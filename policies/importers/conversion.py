@@ -7,13 +7,16 @@ from typing import Any
 from ...files.documents import read_yaml, unquoted
 from ...files.errors import MISSHAPEN, InputError, error_context
 from .. import catalogue
+from ..joint_maps import describe_map
+from ..networks import is_checkpoint
+from .advice import way_forward
 from .export import Export, at, file_named_by
 from .importer import Importer, all_importers
 from .robots import spare_joints
 
-_START_A_POLICY_FILE = (
-    "To start a policy.yaml, run `surefoot policies import rl_lab -o mine` and edit that copy"
-)
+
+class UnknownWiringError(InputError):
+    """No file that Surefoot reads says how a network is wired."""
 
 
 def importer_for_config(config: dict[str, Any]) -> Importer | None:
@@ -49,11 +52,11 @@ def named_network(config_path: Path) -> Path | None:
         raise InputError(f"the path of its network has the wrong type ({error})") from None
 
 
-def unknown_config() -> InputError:
+def unknown_config(path: Path, network: Path | None = None) -> InputError:
     """Returns the error for a YAML file that is neither a `policy.yaml` nor a known export's."""
-    return InputError(
+    return UnknownWiringError(
         "this is not a kind of config that Surefoot reads, which are: policy.yaml; "
-        f"{'; '.join(each.title for each in all_importers())}. {_START_A_POLICY_FILE}"
+        f"{'; '.join(each.title for each in all_importers())}. {way_forward(path, network)}"
     )
 
 
@@ -71,10 +74,19 @@ def convert(export: Export) -> dict[str, Any]:
             problems = _refusals(export) or [f"a value has the wrong type or length ({error})"]
             raise InputError("; ".join(problems)) from None
         if export.refusals:
-            raise InputError("; ".join(_refusals(export)))
+            advice = way_forward(export.config_path or export.network, export.network)
+            raise UnknownWiringError(f"{'; '.join(_refusals(export))}. {advice}")
+    # An exporter can forget the normaliser. A config that was written for this very file has none.
+    has_agent = (export.folder / "agent.yaml").is_file()
+    export.may_lack_normaliser = not (
+        importer.network_key or has_agent or is_checkpoint(export.network)
+    )
     if export.robot is None:
         return document
     document = {"robot": export.robot.source.family} | document
+    if export.joint_map:
+        export.assume("joint_map", describe_map(export.joint_map))
+        document |= {"joint_map": export.joint_map, "robot_joints": export.robot.joint_names}
     mentioned = [*document.get("joints", "*"), *document.get("hold", ())]
     rigid = spare_joints(export.robot, [*mentioned, *document.get("release", ())])
     if rigid and "rigid" not in document:
@@ -105,10 +117,10 @@ def _importer_for(export: Export) -> Importer:
             f"the weights of the catalogue's {owner}; name that, or import it to edit its wiring"
         )
     if export.config_path:
-        raise unknown_config()
+        raise unknown_config(export.config_path, export.network)
     if bare := _only(each for each in all_importers() if each.recognises_network(export)):
         return bare
-    raise InputError(
+    raise UnknownWiringError(
         "nothing says how this network is wired: it has no known metadata, and no config of a "
-        f"known kind lies near it; name its config file instead. {_START_A_POLICY_FILE}"
+        f"known kind lies near it. {way_forward(export.network, export.network)}"
     )

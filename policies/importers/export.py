@@ -1,5 +1,6 @@
 """What an importer is given and reports, and the helpers that importers share."""
 
+import copy
 import difflib
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -13,9 +14,11 @@ import numpy as np
 from ...files.documents import read_yaml, unquoted
 from ...files.errors import InputError
 from ...files.phrases import listed
+from ...files.tables import grouped
 from ...sim.robots import Robot, RobotSource, built_in_robot, load_robot, robot_names
 from ...sim.robots.built_in import robots_fitting
 from ...sim.tasks.script import DELAY_STEP_S
+from ..joint_maps import as_the_policy_names, hint_at_a_map, propose_map
 from ..networks import open_session, shape_of
 from ..runtime.fitting import present_joints
 from . import robots
@@ -36,6 +39,8 @@ class ImportOptions:
     robot: RobotSource | None = None
     joints: Sequence[str] = ()
     terms: Mapping[str, str] = field(default_factory=dict)
+    maps_joints: bool = False
+    """Whether joints that the robot names otherwise are mapped, for the user to look over."""
 
 
 @dataclass
@@ -52,18 +57,32 @@ class Export:
     config_path: Path | None = None
     config: dict[str, Any] = field(default_factory=dict)
     assumptions: dict[str, list[str]] = field(default_factory=dict)
-    """A key of `policy.yaml`, and what was assumed about it."""
+    """A key of `policy.yaml` or a part of one, such as `observation.scale`, and what was assumed about it."""
     not_applied: dict[str, str] = field(default_factory=dict)
     """A key of the config, and what leaving it out may change."""
     refusals: dict[str, list[str]] = field(default_factory=dict)
     """A reason, and the keys that are refused for it."""
     robot: Robot | None = None
     """The robot that was settled on, by one of the `robot_` methods."""
+    joint_map: dict[str, str] = field(default_factory=dict)
+    """The model's name for joints that `robot` has under the policy's."""
+    may_lack_normaliser: bool = False
 
     @property
     def assumed(self) -> dict[str, str]:
         """The assumptions about each key, in one sentence."""
-        return {key: "; ".join(parts) for key, parts in self.assumptions.items()}
+        by_key = grouped(self.assumptions, lambda setting: setting.partition(".")[0])
+        return {
+            key: "; ".join(part for setting in settings for part in self.assumptions[setting])
+            for key, settings in by_key.items()
+        }
+
+    @property
+    def guesses(self) -> list[str]:
+        """The settings that its files leave open."""
+        return (
+            [*self.assumptions, "normaliser"] if self.may_lack_normaliser else [*self.assumptions]
+        )
 
     @property
     def folder(self) -> Path:
@@ -191,11 +210,11 @@ class Export:
         folders' names choose between robots that have the same joints.
         """
         if self.options.robot:
-            robot = self.robot_from(self.options.robot)
+            robot = self._under_names(joint_names, self.robot_from(self.options.robot))
             if missing := [n for n in joint_names if not present_joints([n], robot.joint_names)]:
                 raise InputError(
                     f"it is a policy for another robot: {robot.name} has no joint {missing[0]!r}; "
-                    f"leave out --robot, or {robots.PASS_A_MODEL}"
+                    f"leave out --robot, or {robots.PASS_A_MODEL}{hint_at_a_map(joint_names, robot)}"
                 )
             return robot
         hinted = self.robot_hinted_at(*hints)
@@ -214,13 +233,20 @@ class Export:
     def robot_named(self, *hints: object, patterns: Sequence[str] = ()) -> Robot:
         """Returns the robot of a config that has only regular expressions for its joints."""
         if self.options.robot:
-            return self.robot_from(self.options.robot)
+            return self._under_names(self.options.joints, self.robot_from(self.options.robot))
         hinted = self.robot_hinted_at(*hints)
         if not (fitting := robots.built_in_with_patterns(patterns, hinted, self.widths[1])):
             raise InputError(f"its joints fit no built-in robot; {robots.PASS_A_MODEL}")
         robot = self._only_robot(fitting, hinted, is_stated=bool(robots.robot_named_in(hints)))
         named = "a name in its files or folders" if hinted else "its joints"
         self.assume("robot", f"{robot.name}, going by {named}")
+        return robot
+
+    def _under_names(self, names: Sequence[str], robot: Robot) -> Robot:
+        """The robot with the policy's names for its joints, so that importers need know no map."""
+        if self.options.maps_joints and (proposed := propose_map(names, robot)):
+            self.joint_map, self.robot = proposed, (robot := copy.copy(robot))
+            robot.joint_names = as_the_policy_names(robot.joint_names, proposed)
         return robot
 
     def robot_from(self, source: RobotSource) -> Robot:

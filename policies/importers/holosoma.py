@@ -178,7 +178,7 @@ def _term(export: Export, path: str, label: str, term: dict[str, Any]) -> list[A
     function = last_name(at(term, "func", label))
     ours = export.term(label if label in export.options.terms else function, _TERMS)
     if not _comes_with_holosoma(term):
-        export.assume("observation", f"{term['func']} computes Surefoot's term {ours}")
+        export.assume("observation.meaning", f"{term['func']} computes Surefoot's term {ours}")
     scale, clip = at(term, "scale", 1), term.get("clip")
     scale = without_repeats(scale) if isinstance(scale, list) else scale
     if clip and isinstance(scale, list):

@@ -98,11 +98,11 @@ def _observation(export: Export, terms: dict[str, str]) -> dict[str, Any]:
 
     history_key = next((key for key in _HISTORY_KEYS if key in metadata), "")
     export.assume(
-        "observation", "each term is what its label means in the stock tasks, with no delay"
+        "observation.meaning", "each term is what its label means in the stock tasks, with no delay"
     )
     if "observation_terms_scale" not in metadata:
         history = "" if history_key else ", and there is no history"
-        export.assume("observation", f"every scale is 1{history}")
+        export.assume("observation.scale", f"every scale is 1{history}")
     if not all(map(float, per_term("observation_terms_flatten_history_dim", "1"))):
         export.refuse(
             "observation_terms_flatten_history_dim", f"it is not flattened; {_KEEP_THE_CONFIG}"

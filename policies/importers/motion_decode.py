@@ -74,7 +74,9 @@ def _tensors(export: Export, groups: dict[str, list[Any]]) -> dict[str, Any]:
     in_keys: list[Any] = [name.removesuffix("_orig").removeprefix("next_") for name in inputs]
     out_keys: list[Any] = list(outputs)
     if len(inputs) == 1 and len(groups) > 1 and in_keys[0] not in groups:
-        export.assume("observation", "its groups are joined in order, as the network has one input")
+        export.assume(
+            "observation.order", "its groups are joined in order, as the network has one input"
+        )
         return {"observation": [term for terms in groups.values() for term in terms]}
     if (path := export.network.with_suffix(".json")).is_file():
         stated = read_json(path)

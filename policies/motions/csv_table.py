@@ -42,7 +42,7 @@ class NumberTable(NamedTuple):
 def read_table(path: Path, joints: frozenset[str]) -> NumberTable:
     """Reads the numbers one row at a time. `joints` has the stems that a header may name."""
     above: list[list[str]] = []
-    for first_line, cells in _lines(path):  # noqa: B007
+    for first_line, cells in lines_of(path):  # noqa: B007
         if not (_is_comment(cells) or _is_text(cells) or _is_units(cells)):
             break
         above.append(cells[1:] if cells[0] == "#" else cells)
@@ -50,7 +50,7 @@ def read_table(path: Path, joints: frozenset[str]) -> NumberTable:
         raise InputError("it holds no rows of numbers")
 
     def frames() -> Iterator[tuple[int, list[str]]]:
-        return (row for row in _lines(path) if row[0] >= first_line and not _is_comment(row[1]))
+        return (row for row in lines_of(path) if row[0] >= first_line and not _is_comment(row[1]))
 
     units = above.pop() if above and _is_units(above[-1]) else []
     end = _start_of_remarks(above[-1], frames(), joints) if above else None
@@ -81,14 +81,15 @@ def _per_si_unit(cell: str) -> float | None:
     return _PER_SI_UNIT.get(unit) or _PER_SI_UNIT.get(unit.removesuffix("s"))
 
 
-def _number(cell: str) -> float | None:
+def number_in(cell: str) -> float | None:
+    """Returns the number in a cell, whatever its decimal mark, or None."""
     try:
         return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return None
 
 
-def _lines(path: Path) -> Iterator[tuple[int, list[str]]]:
+def lines_of(path: Path) -> Iterator[tuple[int, list[str]]]:
     """The cells of each line that has any, with its number."""
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
@@ -117,7 +118,7 @@ def _is_comment(cells: list[str]) -> bool:
 def _is_text(cells: list[str]) -> bool:
     """Whether a line above the first frame is a title or a header, and not a damaged frame."""
     filled = [cell for cell in cells if cell]
-    texts = [cell for cell in filled if _number(cell) is None and not _MISSING.fullmatch(cell)]
+    texts = [cell for cell in filled if number_in(cell) is None and not _MISSING.fullmatch(cell)]
     counts_columns = filled == [str(index) for index in range(len(filled))]  # As pandas writes.
     is_one_word_repeated = len(filled) > 7 and len(set(texts)) == 1
     return counts_columns or (len(texts) >= len(filled) / 2 and not is_one_word_repeated)
@@ -137,14 +138,14 @@ def _start_of_remarks(
     if not named or (end := named[-1] + 1) == len(header):
         return None
     return (
-        None if any(_number(cell) is not None for _, row in frames for cell in row[end:]) else end
+        None if any(number_in(cell) is not None for _, row in frames for cell in row[end:]) else end
     )
 
 
 def _numbers(line: int, cells: list[str]) -> list[float]:
     numbers = []
     for column, cell in enumerate(cells, 1):
-        if (number := _number(cell)) is None or not math.isfinite(number):
+        if (number := number_in(cell)) is None or not math.isfinite(number):
             problem = f"{cell[:30]!r} is not a number" if cell else "it is empty"
             raise InputError(f"row {line}, column {column}: {problem}; correct it")
         numbers.append(number)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -184,3 +185,12 @@ def _result_names(outputs: list[str], feeds: dict[str, str], chosen: str | None)
     if not results:
         raise InputError("it has no output besides its state")
     return [chosen] if chosen else results
+
+
+def fed_inputs(path: Path) -> dict[str, int]:
+    """Returns the width of each input of a network that is not its recurrent state, by name."""
+    session = open_network(path).session
+    inputs = {tensor.name: shape_of(tensor) for tensor in session.get_inputs()}
+    state = _state_pairs(list(inputs), [tensor.name for tensor in session.get_outputs()], (), {})
+    fed = {name: shape for name, shape in inputs.items() if name not in (*state, _START_FLAG)}
+    return {name: math.prod(shape[1:] or shape) for name, shape in fed.items()}

@@ -35,6 +35,8 @@ class GaitClock:
     def reset(self) -> None:
         """Goes back to the starting phase."""
         self._phase = self._rule.start
+        self.shown: list[float] = []
+        """The phases of the last `read`, from 0 to 1."""
         self._settled = self._rule.while_standing == "settles"
 
     def snapshot(self) -> tuple[float, bool]:
@@ -54,6 +56,7 @@ class GaitClock:
         phases = [self._phase + offset if shown is None else shown for offset in rule.offsets]
         if rule.advances == "after":
             self._advance(velocity, standing)
+        self.shown = [0.0 if isinstance(phase, str) else round(phase, 9) % 1 for phase in phases]
         angles = [self._angle(phase) for phase in phases if not isinstance(phase, str)]
         return [*map(math.sin, angles), *map(math.cos, angles)] or [0.0] * 2 * len(phases)
 

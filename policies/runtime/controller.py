@@ -2,6 +2,7 @@
 
 import copy
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -160,6 +161,7 @@ class NetworkController:
         )
         if self._clock:
             context.phases = self._clock.read(goal.velocity, standing)
+            context.cycle_shares = self._clock.shown
         context.action_offset = self._action_offset(state, goal)
         if file.tracker and (wanted := goal.reference_frame):
             if file.tracker.primes_history and self._table.tick < 0:
@@ -179,6 +181,10 @@ class NetworkController:
             outputs = network(*inputs)
         self._last_call = inputs, outputs
         return self._targets.action(outputs, self._table.tick)
+
+    def follow(self, outputs: np.ndarray) -> None:
+        """Has the next tick observe these as the last outputs, in place of the network's own."""
+        self._targets.observe(outputs)
 
     def _action_offset(self, state: State, goal: Goal) -> np.ndarray:
         if self._follows_reference and (wanted := goal.reference_frame):
@@ -210,6 +216,11 @@ class NetworkController:
             return None
         inputs, outputs = self._last_call
         return NetworkValues(np.concatenate(inputs), outputs.copy())
+
+    @property
+    def last_seen(self) -> tuple[State, Sequence[float]]:
+        """The state and the velocity command of the last tick."""
+        return self._context.state, self._context.goal.velocity
 
     def snapshot(self) -> Snapshot:
         """Returns everything that `act` remembers."""

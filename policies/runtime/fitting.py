@@ -10,6 +10,7 @@ from typing import Any
 from ...files.errors import InputError
 from ...sim.robots import Robot, default_robot_of, robot_names
 from ...sim.robots.joints import has_wildcards, matches
+from ..joint_maps import as_the_policy_names, hint_at_a_map
 from ..schema import Actuators, PolicyFile
 
 # Where a file names joints. It needs every joint of an ordered list, and none of the others.
@@ -28,6 +29,16 @@ def present_joints(patterns: Iterable[str], names: Sequence[str]) -> list[str]:
     return [names[index] for pattern in patterns for index in matches(pattern, names)]
 
 
+def named_joints(file: PolicyFile) -> list[str]:
+    """Lists the joints that a policy observes or drives, as far as it names them."""
+    patterns, trained = (
+        [*file.joints, *((file.action and file.action.joints) or ())],
+        file.robot_joints,
+    )
+    names = [name for text in patterns for name in present_joints([text], trained or []) or [text]]
+    return [name for name in dict.fromkeys(names) if not has_wildcards(name)]
+
+
 def fit_to_robot(file: PolicyFile, robot: Robot) -> PolicyFile:
     """Returns the policy as it runs on a robot, or says why it cannot run there."""
     source = robot.source
@@ -37,7 +48,10 @@ def fit_to_robot(file: PolicyFile, robot: Robot) -> PolicyFile:
         raise _for_another_robot(file, robot, "not")
     trained = file.robot_joints
     as_written = not (source.file.rewire_policies and trained)
-    if trained == robot.joint_names or (file.robot == source.family and as_written):
+    is_mapped = as_the_policy_names(robot.joint_names, file.joint_map) != robot.joint_names
+    if not is_mapped and (
+        trained == robot.joint_names or (file.robot == source.family and as_written)
+    ):
         return file
     if file.generator:
         raise _for_another_robot(file, robot, "and its generator fits no other, such as")
@@ -59,6 +73,14 @@ class _Renaming:
 
     def __init__(self, file: PolicyFile, robot: Robot) -> None:
         self._file, self._robot, self._trained = file, robot, file.robot_joints or []
+        if len(set(file.joint_map.values())) < len(file.joint_map):
+            raise InputError("joint_map: two of the policy's joints are mapped onto the same one")
+        self._aliases = as_the_policy_names(robot.joint_names, file.joint_map)
+
+    def _on_robot(self, patterns: Iterable[str]) -> list[str]:
+        """Returns the robot's joints that the policy means by some patterns."""
+        names = self._robot.joint_names
+        return [names[joint] for pattern in patterns for joint in matches(pattern, self._aliases)]
 
     def fitted(self) -> PolicyFile:
         file, names = self._file, self._robot.joint_names
@@ -73,11 +95,13 @@ class _Renaming:
         for holder, key in others:
             holder[key] = self._renamed(holder[key])
 
-        known = {*present_joints(self._trained, names), *document.get("rigid", [])}
+        known = {*self._on_robot(self._trained), *document.get("rigid", [])}
         known |= {*document.get("hold", {}), *document.get("release", [])}
         known |= {name for holder, key in ordered for name in holder[key]}
         known |= {name for name, passive in zip(names, self._robot.passive, strict=True) if passive}
         document["rigid"] = [*document.get("rigid", []), *(n for n in names if n not in known)]
+        if self._aliases != names:
+            document |= {"joint_map": {}, "robot_joints": names}
         return PolicyFile.model_validate(document)
 
     def _required(self, pattern: str) -> list[str]:
@@ -88,13 +112,14 @@ class _Renaming:
             raise _for_another_robot(file, robot, "and cannot be wired to", why)
         wanted = present_joints([pattern], self._trained) or [pattern]
         for name in wanted:
-            if not present_joints([name], robot.joint_names):
-                raise _for_another_robot(file, robot, "and", f" has no joint {name}")
-        return present_joints(wanted, robot.joint_names)
+            if not self._on_robot([name]):
+                refusal = _for_another_robot(file, robot, "and", f" has no joint {name}")
+                raise InputError(f"{refusal}{hint_at_a_map(named_joints(file), robot)}")
+        return self._on_robot(wanted)
 
     def _matching(self, pattern: str) -> list[str]:
         on_training_robot = present_joints([pattern], self._trained)
-        return present_joints(on_training_robot or [pattern], self._robot.joint_names)
+        return self._on_robot(on_training_robot or [pattern])
 
     def _renamed(self, value: Any) -> Any:
         if isinstance(value, dict):

@@ -19,7 +19,7 @@ def modified(
         for place, modifier in enumerate(modifiers):
             if modifier.filter:
                 name = f"{key} {place}"
-                values, context.memory[name] = _filtered(
+                values, context.memory[name] = filtered(
                     values, modifier.filter, context.memory.get(name)
                 )
             elif modifier.clip:
@@ -31,7 +31,7 @@ def modified(
     return dataclasses.replace(signal, read=read)
 
 
-def _filtered(
+def filtered(
     values: np.ndarray, coefficients: Filter, past: Sequence[np.ndarray] | None
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """Returns a filter's output, and its inputs and outputs so far, newest first."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...sim.control import Action
 from ..schema import ActionRule
+from .modifiers import filtered
 from .terms import TermContext
 
 
@@ -25,15 +26,23 @@ class TargetRule:
         self._held = np.flatnonzero(context.wiring.held)
         self._hold_pose = context.wiring.hold_pose[self._held]
 
+    def observe(self, outputs: np.ndarray) -> np.ndarray:
+        """Keeps outputs for the terms, and returns them clipped and in the robot's order."""
+        self._outputs[:-1] = outputs
+        raw = self._outputs.take(self._output_of_joint)
+        bounds = self._context.wiring.output_range
+        values = raw if bounds is None else clipped(raw, bounds[0], bounds[1])
+        self._context.last_action = raw if self._rule.observed == "raw" else values
+        return values
+
     def action(self, outputs: np.ndarray, tick: int) -> Action:
         """Returns the action for outputs in the network's order, and keeps them for the terms."""
         rule, context = self._rule, self._context
         file, wiring, goal = context.file, context.wiring, context.goal
-        self._outputs[:-1] = outputs
-        raw = self._outputs.take(self._output_of_joint)
-        bounds = wiring.output_range
-        values = raw if bounds is None else clipped(raw, bounds[0], bounds[1])
-        context.last_action = raw if rule.observed == "raw" else values
+        values = self.observe(outputs)
+        if rule.filter:
+            past = context.memory.get("filtered outputs")
+            values, context.memory["filtered outputs"] = filtered(values, rule.filter, past)
         if (elapsed_s := tick * file.period_s) < rule.ramp_s:
             values = values * (elapsed_s / rule.ramp_s)
 
@@ -73,5 +82,12 @@ class TargetRule:
             last = context.memory.get("smoothed targets", context.state.joint_pos)
             average = wiring.smoothing * targets + (1 - wiring.smoothing) * last
             context.memory["smoothed targets"] = clipped(average, *wiring.smoothed_range)
-            return context.memory["smoothed targets"].copy()
+            targets = context.memory["smoothed targets"].copy()
+        if rate := self._rule.max_rate_rad_s:
+            last = context.memory.get("slowed targets", context.action_offset)
+            most = np.where(
+                wiring.by_speed | wiring.by_torque, np.inf, rate * context.file.period_s
+            )
+            context.memory["slowed targets"] = clipped(targets, last - most, last + most)
+            targets = context.memory["slowed targets"].copy()
         return targets

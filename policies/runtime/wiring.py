@@ -17,7 +17,7 @@ _RIGID_KP_PER_NM = 30  # A rigid joint gives 2° under its motor's full torque.
 _RIGID_KD_PER_KP = 1 / 150
 _RIGID_TORQUE_FACTOR = 10
 _PER_JOINT_DRIVE_KEYS = [
-    key for key in Actuators.model_fields if key not in ("min_delay_s", "networks")
+    key for key in Actuators.model_fields if key not in ("min_delay_s", "pd_period_s", "networks")
 ]
 
 
@@ -147,7 +147,11 @@ class JointWiring:
             raise InputError("actuators.speed_cap_rad_s: cannot be 0")
         collisions = () if self.missing_geoms else tuple(file.collisions.items())
         return ActuatorModel(
-            **arrays, min_delay_s=file.actuators.min_delay_s, networks=(), collisions=collisions
+            **arrays,
+            min_delay_s=file.actuators.min_delay_s,
+            pd_period_s=file.actuators.pd_period_s,
+            networks=(),
+            collisions=collisions,
         )
 
     def _network_joints(self, file: PolicyFile) -> list[np.ndarray]:

@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, mo
 from ...files.assets import Download
 from ...files.documents import Schema
 from ...sim.robots.joints import PerJoint
-from .observation import Bounds, Statistics
+from .observation import Bounds, Filter, Statistics
 
 
 class Generator(Schema):
@@ -49,8 +49,12 @@ class ActionRule(Schema):
     """Limits the outputs: to ± a number, to [low, high], or to a range for each joint."""
     observed: Literal["clipped", "raw"] = "clipped"
     """Which of the two `last_action` holds."""
+    filter: Filter | None = None
+    """Applied to the clipped outputs, from zeros. `{b: [0.8, 0.2]}` blends one with the last."""
     target_range: Literal["joint_limits"] | dict[str, Bounds] | None = None
     smoothing: Smoothing | None = None
+    max_rate_rad_s: PositiveFloat | None = None
+    """No target moves faster than this. They start from the offsets."""
     ramp_s: NonNegativeFloat = 0
     """After a reset, the output's share in the target grows from 0 to 1 over this time."""
 
@@ -115,4 +119,6 @@ class Actuators(Schema):
     """A speed that the trainer's solver let no joint pass."""
     min_delay_s: float = Field(default=0.0, ge=0, le=10)
     """Every run has at least this delay from the policy to the motors."""
+    pd_period_s: float = Field(default=0.0, ge=0, le=1)
+    """The PD loops run this often, and hold their torque in between. 0 is every physics step."""
     networks: list[ActuatorNetworkFile] = []

@@ -84,6 +84,8 @@ class Term(Schema):
     """A reference term describes the motion this many frames later."""
     delay: int = Field(default=0, ge=0, le=1000)
     """The value of this many ticks ago, and the first value before that."""
+    age_s: float = Field(default=0.0, ge=0, le=0.1)
+    """It describes the robot this long before the tick, as MuJoCo's sensors do after a step."""
     modifiers: list[Modifier] = []
     params: dict[str, Any] = {}
     """Settings of this kind of term, such as the grid of a `height_scan`."""
@@ -97,7 +99,8 @@ class Term(Schema):
     @property
     def signal_key(self) -> str:
         """The same text for terms that read the same values, whatever they then do with them."""
-        return f"{self.term} {self.arguments} {self.modifiers}"
+        key = f"{self.term} {self.arguments} {self.modifiers}"
+        return f"{key} {self.age_s}" if self.age_s else key
 
     @model_validator(mode="before")
     @classmethod

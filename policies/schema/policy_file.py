@@ -79,9 +79,13 @@ class PolicyFile(Schema):
     licence: Licence = Licence()
     unverified: str = ""
     """Why this wiring has never been run on the real weights."""
+    draft: str = ""
+    """Why this wiring is not known to be right. A draft can be driven and checked, not scored."""
     robot: str = "g1"
     robot_joints: list[str] | None = None
     """That robot's joints in its model's order. Default: those of the built-in robot, if any."""
+    joint_map: dict[str, str] = {}
+    """For a model that lacks one of the policy's joints: the name that it has there."""
     downloads: list[Download] = []
     period_s: float = Field(default=0.02, ge=0.0001, le=1)
     commands: Commands = Commands()

@@ -105,10 +105,10 @@ def values_that_fit(
     return result
 
 
-def as_per_joint(values: np.ndarray, names: Sequence[str]) -> dict[str, float]:
+def as_per_joint(values: np.ndarray, names: Sequence[str], digits: int = 6) -> dict[str, float]:
     """The finite `values` as a short map for a file, with `*` for one that most joints share."""
     stated = {
-        name: float(f"{value:.6g}") + 0.0  # Without negative zeros.
+        name: float(f"{value:.{digits}g}") + 0.0  # Without negative zeros.
         for name, value in zip(names, values, strict=True)
         if np.isfinite(value)
     }

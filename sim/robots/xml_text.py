@@ -13,7 +13,7 @@ MAX_MODEL_BYTES = 50_000_000
 
 # What earlier versions of MuJoCo accepted, and what never moved a robot. Other attributes that it
 # has dropped did, so they are left for it to refuse.
-_DROPPED_ATTRIBUTES = {"option": "apirate", "flag": "sensornoise", "global": "treedepth"}
+DROPPED_ATTRIBUTES = {"option": "apirate", "flag": "sensornoise", "global": "treedepth"}
 _DECLARED_ENCODING = re.compile(r"""\A(<\?xml[^>]*?)[ \t]*encoding\s*=\s*(["']).*?\2""")
 
 
@@ -43,6 +43,6 @@ def _encoding_of(content: bytes) -> str:
 
 def without_dropped_attributes(text: str) -> str:
     """Returns an MJCF without the harmless attributes that MuJoCo no longer knows."""
-    for tag, attribute in _DROPPED_ATTRIBUTES.items():
+    for tag, attribute in DROPPED_ATTRIBUTES.items():
         text = re.sub(rf"""(<{tag}\b[^<>]*?\s){attribute}\s*=\s*(["']).*?\2""", r"\1", text)
     return text

@@ -88,7 +88,7 @@ class Actions:
             )
             return _POSITION
         if kind != stated and not comes_with_trainer(stated):
-            self._export.assume("action", f"{stated} acts as the trainer's own {kind}")
+            self._export.assume("action.kind", f"{stated} acts as the trainer's own {kind}")
         return kind
 
     def _mjlab_kind(self, path: str, term: dict[str, Any], joints: list[str]) -> str:
@@ -164,6 +164,6 @@ class Actions:
         clip = run.agent.get("clip_actions")
         if not run.agent:
             export.assume(
-                "action", "outputs are not clipped, as no agent.yaml lies beside env.yaml"
+                "action.clip", "outputs are not clipped, as no agent.yaml lies beside env.yaml"
             )
         return clip

@@ -96,7 +96,7 @@ def _delay(run: TrainingRun, path: str, low: int, high: int) -> int:
     if low < high:
         label = path.rpartition(".")[2]
         run.export.assume(
-            "observation",
+            "observation.delay",
             f"{label} has a delay of {ticks} of the {low} to {high} ticks in training",
         )
     return ticks

@@ -35,7 +35,9 @@ def _body_key(run: TrainingRun, path: str, body: str) -> dict[str, str]:
     if body in robot.body_names[robot.base + 1 :]:
         return {"body": body}
     if body != robot.body_names[robot.base]:
-        run.export.assume("observation", f"{path} is on the base, as {robot.name} has no {body}")
+        run.export.assume(
+            "observation.meaning", f"{path} is on the base, as {robot.name} has no {body}"
+        )
     return {}
 
 
@@ -44,7 +46,9 @@ def mjcf_sensor_term(run: TrainingRun, function: str, sensor_name: str) -> str |
     entity, _, name = sensor_name.rpartition("/")
     term = _MJCF_SENSORS.get((function, name)) if entity == run.entity_name else None
     if term and not run.has_stock_robot:
-        run.export.assume("observation", f"{sensor_name} is on the base, as on mjlab's own robots")
+        run.export.assume(
+            "observation.meaning", f"{sensor_name} is on the base, as on mjlab's own robots"
+        )
     return term
 
 

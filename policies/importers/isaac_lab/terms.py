@@ -160,5 +160,5 @@ def term_for(source: TermSource, code_path: str) -> Keys:
     if reads_entity and entity != source.run.entity_name:
         export.refuse(source.path, f"it observes {entity}, and Surefoot simulates only the robot")
     if not comes_with_trainer(code_path):
-        export.assume("observation", f"{code_path} computes Surefoot's term {keys['term']}")
+        export.assume("observation.meaning", f"{code_path} computes Surefoot's term {keys['term']}")
     return keys

@@ -5,6 +5,7 @@ import math
 import mujoco
 import numpy as np
 
+from ....sim.rotations import heading_of
 from .term import XYZ, Signal, TermContext, register_term
 
 
@@ -29,6 +30,12 @@ def base_ang_vel(context: TermContext, body: str | None = None) -> Signal:
 def base_ang_vel_world(context: TermContext) -> Signal:
     """The base's angular velocity in the world's frame."""
     return Signal(XYZ, lambda: context.state.base_rotation @ context.state.base_ang_vel)
+
+
+@register_term("base_ang_vel_turned_twice")
+def base_ang_vel_turned_twice(context: TermContext) -> Signal:
+    """What a script gets that takes MuJoCo's `qvel[3:6]` for the world's frame, and turns it."""
+    return Signal(XYZ, lambda: context.state.base_ang_vel @ context.state.base_rotation)
 
 
 @register_term("base_lin_vel")
@@ -78,6 +85,18 @@ def roll_pitch(context: TermContext) -> Signal:
         return math.atan2(-y, -z), math.asin(min(max(x, -1), 1))
 
     return Signal(("roll", "pitch"), read)
+
+
+@register_term("yaw")
+def yaw(context: TermContext) -> Signal:
+    """The base's heading in the world, from −π to π: the Euler angle that follows roll and pitch."""
+    return Signal(("yaw",), lambda: (heading_of(context.state.base_quat_wxyz.tolist()),))
+
+
+@register_term("imu_acc")
+def imu_acc(context: TermContext) -> Signal:
+    """What the accelerometer felt on the last physics step: about (0, 0, 9.81) at rest."""
+    return Signal(XYZ, lambda: context.sensors.imu_acceleration_m_s2())
 
 
 @register_term("base_quat")

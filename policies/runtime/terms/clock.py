@@ -29,3 +29,9 @@ def clock_cos(context: TermContext) -> Signal:
     """The cosine of each phase."""
     names = _phase_numbers(context)
     return Signal(names, lambda: context.phases[len(names) :])
+
+
+@register_term("clock_phase")
+def clock_phase(context: TermContext) -> Signal:
+    """Each phase, from 0 to 1."""
+    return Signal(_phase_numbers(context), lambda: context.cycle_shares)

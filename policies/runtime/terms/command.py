@@ -1,7 +1,11 @@
 """Terms for what the policy is asked to do."""
 
 import math
+from typing import Annotated
 
+from pydantic import Field
+
+from ....files.errors import InputError
 from ....sim.rotations import heading_of, wrap_angle
 from .term import Signal, TermContext, register_term
 
@@ -43,3 +47,11 @@ def heading_error(context: TermContext) -> Signal:
 def constant(_context: TermContext) -> Signal:
     """A 1, which the observation multiplies by each number of the term's `value`."""
     return Signal(("one",), lambda: (1.0,))
+
+
+@register_term("unexplained")
+def unexplained(context: TermContext, size: Annotated[int, Field(ge=1, le=100_000)] = 1) -> Signal:
+    """Zeros, for inputs of a draft whose meaning is not known."""
+    if not context.file.draft:
+        raise InputError("put the right term in its place; only a draft can have this one")
+    return Signal([str(place) for place in range(size)], lambda: [0.0] * size)

@@ -13,7 +13,7 @@ delays and histories are the same for every term, so a term does not deal with t
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -57,6 +57,8 @@ class TermContext:
     wanted_heading_rad: float
     phases: list[float]
     """The gait clock's sines, then its cosines."""
+    cycle_shares: list[float]
+    """The gait clock's phases, from 0 to 1."""
     last_action: np.ndarray
     action_offset: np.ndarray
 
@@ -67,6 +69,18 @@ class TermContext:
     def start_tick(self, state: State, goal: Goal) -> None:
         """Makes a state and a goal the current ones."""
         self.state, self.goal, self._is_posed = state, goal, False
+
+    def as_it_was(self, signal: Signal, age_s: float) -> Signal:
+        """Returns a signal that reads the state of `age_s` ago, if there is one."""
+
+        def read() -> Sequence[float] | np.ndarray:
+            now = self.state
+            self.start_tick(now.earlier[age_s] if now.earlier else now, self.goal)
+            values = signal.read()
+            self.start_tick(now, self.goal)
+            return values
+
+        return replace(signal, read=read)
 
     @property
     def sensors(self) -> Sensors:
@@ -120,11 +134,12 @@ def build_signal(term: Term, context: TermContext) -> Signal:
     with error_context(term.term):
         arguments = _validated(term.arguments, build)
         try:
-            return build(context, **arguments)
+            signal = build(context, **arguments)
         except InputError:
             raise
         except Exception as error:  # A plug-in's code can fail in any way.
             raise InputError(describe_exception(error)) from None
+    return context.as_it_was(signal, term.age_s) if term.age_s else signal
 
 
 def _validated(arguments: dict[str, Any], build: Callable[..., Signal]) -> dict[str, Any]:

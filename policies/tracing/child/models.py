@@ -1,0 +1,110 @@
+"""The script's MuJoCo model: where it came from, and what its joints and actuators are."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+
+class ModelFiles:
+    """Notes the file of each model that the script loads. `dropped` are attributes to pass over."""
+
+    def __init__(self, folder: Path, dropped: list[str]) -> None:
+        self._folder, self._files = folder, []
+        self._dropped = re.compile(rf"""\b({"|".join(dropped)})\s*=\s*(["']).*?\2""".encode())
+        self._from_path = mujoco.MjModel.from_xml_path
+        self._from_string = mujoco.MjModel.from_xml_string
+        mujoco.MjModel.from_xml_path = staticmethod(self._load_path)
+        mujoco.MjModel.from_xml_string = staticmethod(self._load_string)
+
+    def file_of(self, model: Any) -> str | None:
+        """Returns the file from which a model was loaded, if that is known."""
+        return next((str(path) for loaded, path in self._files if loaded is model), None)
+
+    def _load_path(self, filename: Any, assets: Any = None) -> Any:
+        path = Path(filename).absolute()
+        try:
+            model = self._from_path(str(filename), assets)
+        except ValueError as error:
+            if "unrecognized attribute" not in str(error):
+                raise
+            model = self._without_dropped_attributes(path, assets or {})
+        self._files.append((model, self._written(path.read_bytes(), assets) if assets else path))
+        return model
+
+    def _without_dropped_attributes(self, path: Path, assets: dict[str, bytes]) -> Any:
+        text, before = path.read_bytes(), Path.cwd()
+        for name in re.findall(rb"""<include\s+file\s*=\s*["'](.*?)["']""", text):
+            included = path.parent / os.fsdecode(name)
+            assets = {included.name: self._dropped.sub(b"", included.read_bytes()), **assets}
+        os.chdir(path.parent)
+        try:
+            return self._from_string(self._dropped.sub(b"", text).decode(errors="replace"), assets)
+        finally:
+            os.chdir(before)
+
+    def _load_string(self, xml: str, assets: Any = None) -> Any:
+        model = self._from_string(xml, assets)
+        self._files.append((model, self._written(xml.encode(), assets or {})))
+        return model
+
+    def _written(self, xml: bytes, assets: dict[str, bytes]) -> Path:
+        """Writes a model that was put together in memory into a folder of its own."""
+        folder = self._folder / f"model_{len(self._files)}"
+        folder.mkdir()
+        for name, content in assets.items():
+            (folder / Path(name).name).write_bytes(content)
+        path = folder / "script_model.xml"
+        path.write_bytes(xml)
+        return path
+
+
+class RobotInModel:
+    """The robot's share of a model: its free joint first, and then its hinges and slides."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        moving = np.flatnonzero(model.jnt_type >= int(mujoco.mjtJoint.mjJNT_SLIDE))
+        roots = model.body_rootid[model.jnt_bodyid]
+        root = np.bincount(roots[moving], minlength=1).argmax()
+        free = np.flatnonzero((model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE)) & (roots == root))
+        if not len(free):
+            raise LookupError("its model has no robot with a free base")
+        self._joints = joints = moving[roots[moving] == root]
+        self._bodies = model.body_rootid == root
+        self.qpos = np.r_[model.jnt_qposadr[free[0]] + np.arange(7), model.jnt_qposadr[joints]]
+        self.qvel = np.r_[model.jnt_dofadr[free[0]] + np.arange(6), model.jnt_dofadr[joints]]
+        on_a_joint = model.actuator_trntype == int(mujoco.mjtTrn.mjTRN_JOINT)
+        self._gears = model.actuator_gear[:, :1] * (
+            on_a_joint[:, None] & (model.actuator_trnid[:, :1] == joints)
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """Returns its joints and their drives, as the script has left them."""
+        model, dofs = self._model, self.qvel[6:]
+        kind = mujoco.mjtObj.mjOBJ_JOINT
+        return {
+            "joints": [mujoco.mj_id2name(model, kind, int(joint)) or "" for joint in self._joints],
+            "step_s": float(model.opt.timestep),
+            "gravity": model.opt.gravity.tolist(),
+            "mass_kg": float(model.body_mass[self._bodies].sum()),
+            "armature": model.dof_armature[dofs].tolist(),
+            "damping": model.dof_damping[dofs].tolist(),
+            "friction_loss": model.dof_frictionloss[dofs].tolist(),
+        }
+
+    def asked_torque_nm(self, data: Any, qpos: np.ndarray, qvel: np.ndarray) -> np.ndarray:
+        """Returns what the controls ask of each joint in a state, before the model's own limits."""
+        model, gears = self._model, self._gears
+        is_servo = model.actuator_biastype == int(mujoco.mjtBias.mjBIAS_AFFINE)
+        in_range = np.clip(data.ctrl, *model.actuator_ctrlrange.T)
+        ctrl = np.where(is_servo & (model.actuator_ctrllimited != 0), in_range, data.ctrl)
+        constant, spring, damper = model.actuator_biasprm[:, :3].T * is_servo
+        force = model.actuator_gainprm[:, 0] * ctrl + constant
+        force += spring * (gears @ qpos[7:]) + damper * (gears @ qvel[6:])
+        return force @ gears + data.qfrc_applied[self.qvel[6:]]
