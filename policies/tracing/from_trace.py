@@ -39,7 +39,7 @@ class _PerJoint:
         self.joints, self.guess = joints_on(robot, self._names)
 
     def read(self, prefix: str, other: float, *, required: bool) -> np.ndarray:
-        values = np.full((self._columns.ticks, len(self._robot.joint_names)), other)
+        values = np.full((self._columns.ticks, len(self._robot.joint_names)), other, float)
         logged = self._columns.stacked([prefix + name for name in self._names], required=required)
         for column, joint in zip(logged.T, self.joints, strict=True):
             if joint >= 0:

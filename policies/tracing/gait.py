@@ -113,13 +113,13 @@ def _sinusoid(column: np.ndarray, stretch: slice) -> _Wave | None:
 
 def _phase_at(waves: list[_Wave], stretch: slice) -> float:
     """The first wave's phase on the first tick of a stretch."""
-    ticks = np.arange(stretch.stop - stretch.start)[:50, None]
+    ticks = np.arange(stretch.start == 0, min(stretch.stop - stretch.start, 50))[:, None]
 
     def errors(phase: np.ndarray) -> np.ndarray:
         rows = []
         for wave in waves:
             at = phase + wave.phase - waves[0].phase + wave.per_tick * ticks
-            error = wave.at(at) - wave.values[stretch][:50, None]
+            error = wave.at(at) - wave.values[stretch][ticks]
             rows.append(_around(error) if wave.kind == _PHASE else error)
         return np.vstack(rows)
 
@@ -183,7 +183,7 @@ def _clocks(
     waves: list[_Wave], stands: np.ndarray, tick_s: float
 ) -> Iterator[tuple[Clock, _Reading]]:
     """Yields each clock that would fit, if the robot stands on these ticks."""
-    stretches = [run for run in _stretches(~stands) if run.stop - run.start > 1]
+    stretches = [run for run in _stretches(~stands) if run.stop - run.start > 2]
     if not stretches:
         return
     period_s = tidy(period := tick_s / np.median([wave.per_tick for wave in waves]), 2e-7 * period)
@@ -215,7 +215,7 @@ def _clocks(
 def _ticks_given(
     clock: Clock, reading: _Reading, waves: list[_Wave], stands: np.ndarray, tick_s: float
 ) -> int:
-    """For how many ticks a clock gives the waves."""
+    """For how many ticks a clock gives the waves. A script may not have set it on the first."""
     gait, count = GaitClock(clock, tick_s), len(reading.offsets)
     cells = [
         kind * count + place for kind, place in zip(reading.kinds, reading.places, strict=True)
@@ -225,7 +225,7 @@ def _ticks_given(
         given = [*gait.read((0, 0, 0), is_at_rest), *gait.shown]
         for cell, kind, value in zip(cells, reading.kinds, values, strict=True):
             error = given[cell] - value
-            if abs(_around(error) if kind == _PHASE else error) > 10 * _ERROR:
+            if tick and abs(_around(error) if kind == _PHASE else error) > 10 * _ERROR:
                 return tick
     return len(stands)
 

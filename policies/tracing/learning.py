@@ -266,6 +266,9 @@ class Learner:
         if any(not source.fills for source in known):
             wiring.start_ticks = max(source.lag or 0 for source in known)
             wiring.assumed["history"] = "how it starts, as it was neither zeros nor the first frame"
+        if odd := sorted({source.quantity.term for source in known if source.has_odd_start}):
+            wiring.start_ticks = 1 + max(source.lag or 0 for source in known)
+            wiring.not_applied["first tick"] = f"it has other values for {some_of(odd)} than later ones lead back to"
         heights = [source for _, source in self._of("base_height") if not source.lag]
         if len(heights) > 3:
             wiring.doubts.append(

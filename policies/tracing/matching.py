@@ -32,6 +32,8 @@ class Source:
     clip: tuple[float, float] = NO_CLIP
     memory: float = 0.0
     """For a low-pass filter: the share of its last value that it keeps."""
+    has_odd_start: bool = False
+    """Its first frame is something else, as where a script has not set a value yet."""
 
     def expected(self, signals: Signals) -> np.ndarray:
         """Returns what it gives on each tick without its clip, and NaN until its lag has passed."""
@@ -71,21 +73,23 @@ class Matcher:
         candidates = np.hstack([self._signals[quantity] for quantity in quantities])
         # A clock fits at many lags, and only the start of its history tells them apart.
         for series in (self.inputs, without_plateaus(self.inputs)):
-            without_fill: dict[int, Source] = {}
+            doubtful: dict[int, Source] = {}
             for lag in range(self._longest_lag):
                 if not (columns := self.open):
                     return
-                rows = np.arange(lag, len(series), -(-len(series) // _MOST_ROWS))
+                rows = np.arange(lag + 1, len(series), -(-len(series) // _MOST_ROWS))
                 shares = unexplained_shares(series[np.ix_(rows, columns)], candidates[rows - lag])
                 for column, row in zip(columns, shares, strict=True):
                     found = [self._tried(column, series, *channels[at], lag) for at in closest(row)]
                     if options := [source for source in found if source]:
                         best = min(options, key=lambda one: (not one.fills, one.line.scale < 0))
-                        if best.fills:
+                        if best.fills and not best.has_odd_start:
                             self.sources[column] = best
-                        without_fill.setdefault(column, best)
+                        earlier = doubtful.setdefault(column, best)
+                        if best.fills and not earlier.fills:
+                            doubtful[column] = best
             for column in self.open:
-                self.sources[column] = without_fill.get(column)
+                self.sources[column] = doubtful.get(column)
 
     def _tried(
         self,
@@ -100,6 +104,7 @@ class Matcher:
         source = Source(quantity, place, Line(1, 0, 0), lag, memory=memory)
         values, actual = source.expected(self._signals), self.inputs[:, column]
         usable = np.isfinite(values) & np.isfinite(series[:, column])
+        usable[lag] = False
         if (
             quantity.term == "clock_phase"
         ):  # At the end of a cycle, rounding decides between 1 and 0.
@@ -107,19 +112,19 @@ class Matcher:
         if not (line := line_through(values[usable], actual[usable])):
             return None
         line = self._as_before(quantity, place, line)
-        clip = clip_of(line.scale * values + line.bias, actual, line.error)
+        clip = clip_of(line.scale * values[lag + 1 :] + line.bias, actual[lag + 1 :], line.error)
         fits = line.holds(values, actual) | np.isclose(actual[:, None], clip, atol=line.error).any(
             1
         )
         if quantity.term == "command":
             fits |= (actual == 0) & (abs(values) < _LARGEST_DEAD_BAND)
-        if not fits[lag:].all():
+        if not fits[lag + 1 :].all():
             return None
         before = {"zeros": 0, "first": actual[lag]}
         fills = {
             fill for fill in before if np.allclose(actual[:lag], before[fill], atol=line.error)
         }
-        return replace(source, line=line, fills=frozenset(fills), clip=clip)
+        return replace(source, line=line, fills=frozenset(fills), clip=clip, has_odd_start=not fits[lag])
 
     def _as_before(self, quantity: Quantity, place: int, line: Line) -> Line:
         """The frames of a history get the very same numbers."""

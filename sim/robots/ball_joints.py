@@ -20,6 +20,31 @@ HINGE_MARK = "_ball_"
 """The hinges are named after the ball, with this and their axis added."""
 
 
+def _spells_out_a_free_joint(body: Any) -> bool:
+    """Whether a body has slides along the world's x, y and z and then a ball, all alike."""
+    joints = list(body.joints)
+    if [joint.type for joint in joints] != [*[_KINDS.mjJNT_SLIDE] * 3, _KINDS.mjJNT_BALL]:
+        return False
+    is_level = list(body.quat) == [1, 0, 0, 0] and not np.nan_to_num(body.alt.euler).any()
+    drags = [(joint.armature, joint.frictionloss, *np.ravel(joint.damping)) for joint in joints]
+    is_loose = not any(np.any([*joint.pos, *joint.range, *np.ravel(joint.stiffness)]) for joint in joints)
+    along_the_axes = np.array_equal([joint.axis for joint in joints[:3]], np.eye(3))
+    return is_level and is_loose and along_the_axes and len(set(drags)) == 1
+
+
+def join_base_joints(spec: Any) -> None:
+    """Makes a base's three slides and ball the free joint that they amount to."""
+    body = spec.worldbody.first_body()
+    if body and _spells_out_a_free_joint(body):
+        *slides, ball = body.joints
+        ball.type = _KINDS.mjJNT_FREE
+        for slide in slides:
+            spec.delete(slide)
+        for key in (key for key in spec.keys if len(key.qpos) >= 7):
+            qpos = list(key.qpos)
+            key.qpos = [*(body.pos + qpos[:3]), *qpos[3:]]
+
+
 def split_ball_joints(spec: Any) -> None:
     """Replaces each ball joint with three hinges, in the keyframes too."""
     joints = list(spec.joints)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...files.errors import InputError, error_context, unknown_name
 from .arms import assemble, body_named
-from .ball_joints import split_ball_joints
+from .ball_joints import join_base_joints, split_ball_joints
 from .floor_contact import PAIRED_BIT, FloorContact
 from .joints import foot_indices, match_names
 from .meshes import drawable_mesh, keep_geoms, readable_mesh
@@ -39,6 +39,7 @@ def parse_model(path: Path, *, is_urdf: bool) -> Any:
     spec = parse_urdf(path) if is_urdf else parse_mjcf(path)
     for mesh in spec.meshes:
         mesh.name = mesh.name or Path(mesh.file).stem
+    join_base_joints(spec)
     split_ball_joints(spec)
     return spec
 

@@ -135,7 +135,7 @@ class Host:
 
     def _viewer_opened(self, model: Any, data: Any) -> None:
         self._use(model, data)
-        if not self._callback:
+        if not (self._callback or self._steps):
             mujoco.mj_forward(model, data)  # As `launch_passive` does. Sensors are 0 until then.
 
     def _frame_shown(self) -> None:
@@ -156,13 +156,13 @@ class Host:
 
     def _stepping(self, model: Any, data: Any, real_step: Any) -> None:
         robot = self._use(model, data)
-        qpos, qvel = data.qpos[robot.qpos], data.qvel[robot.qvel]
+        qpos, qvel = robot.state(data)
         if self._run and self._run.is_probe:
             mujoco.mj_forward(model, data)
             data.time += model.opt.timestep
         else:
             real_step(model, data)
-        step = Step(qpos, qvel, data.qacc[robot.qvel[:6]], robot.asked_torque_nm(data, qpos, qvel))
+        step = Step(qpos, qvel, robot.base_acceleration(data), robot.asked_torque_nm(data, qpos, qvel))
         self._clock.step(model.opt.timestep)
         self._frames = 0
         if self._run:

@@ -49,7 +49,9 @@ class StandIn(types.ModuleType):
     def _nothing(self, *arguments: Any) -> None:
         return None
 
-    __getitem__ = __enter__ = __or__ = __ror__ = __and__ = __add__ = __radd__ = _itself
+    __getitem__ = __enter__ = __or__ = __ror__ = __and__ = __neg__ = __pow__ = __matmul__ = _itself
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _itself
+    __truediv__ = __rtruediv__ = _itself
     __setitem__ = __exit__ = _nothing
 
 
@@ -147,7 +149,8 @@ class LastFinder(importlib.abc.MetaPathFinder):
         return any((folder / mark).exists() for mark in marks)
 
     def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> Any:
-        if path is not None or fullname in _NEVER_STOOD_IN or not is_users_file(_importing_file()):
+        is_in_a_package = path is not None and fullname != "mujoco.mjx"  # That is installed apart.
+        if is_in_a_package or fullname in _NEVER_STOOD_IN or not is_users_file(_importing_file()):
             return None
         if folder := self._folder_with(fullname):
             return importlib.machinery.PathFinder.find_spec(fullname, [str(folder)])

@@ -72,21 +72,36 @@ class RobotInModel:
         moving = np.flatnonzero(model.jnt_type >= int(mujoco.mjtJoint.mjJNT_SLIDE))
         roots = model.body_rootid[model.jnt_bodyid]
         root = np.bincount(roots[moving], minlength=1).argmax()
-        free = np.flatnonzero((model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE)) & (roots == root))
-        if not len(free):
+        of_base = np.flatnonzero(model.jnt_bodyid == root)
+        # A free joint, or three slides and a ball, which count from the body's place.
+        if model.jnt_type[of_base].tolist() not in ([0], [2, 2, 2, 1]):
             raise LookupError("its model has no robot with a free base")
-        self._joints = joints = moving[roots[moving] == root]
+        self._joints = joints = moving[(roots[moving] == root) & ~np.isin(moving, of_base)]
         self._bodies = model.body_rootid == root
-        self.qpos = np.r_[model.jnt_qposadr[free[0]] + np.arange(7), model.jnt_qposadr[joints]]
-        self.qvel = np.r_[model.jnt_dofadr[free[0]] + np.arange(6), model.jnt_dofadr[joints]]
+        self._qpos = np.r_[model.jnt_qposadr[of_base[0]] + np.arange(7), model.jnt_qposadr[joints]]
+        self._qvel = np.r_[model.jnt_dofadr[of_base[0]] + np.arange(6), model.jnt_dofadr[joints]]
+        self._origin = np.zeros(len(self._qpos))
+        self._origin[:3] = model.body_pos[root] if len(of_base) > 1 else 0
         on_a_joint = model.actuator_trntype == int(mujoco.mjtTrn.mjTRN_JOINT)
         self._gears = model.actuator_gear[:, :1] * (
             on_a_joint[:, None] & (model.actuator_trnid[:, :1] == joints)
         )
 
+    def state(self, data: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Returns a copy of its `qpos` and `qvel`."""
+        return data.qpos[self._qpos] + self._origin, data.qvel[self._qvel]
+
+    def put(self, data: Any, qpos: np.ndarray, qvel: np.ndarray) -> None:
+        """Gives it a state."""
+        data.qpos[self._qpos], data.qvel[self._qvel] = qpos - self._origin, qvel
+
+    def base_acceleration(self, data: Any) -> np.ndarray:
+        """Returns its base's `qacc`."""
+        return data.qacc[self._qvel[:6]]
+
     def describe(self) -> dict[str, Any]:
         """Returns its joints and their drives, as the script has left them."""
-        model, dofs = self._model, self.qvel[6:]
+        model, dofs = self._model, self._qvel[6:]
         kind = mujoco.mjtObj.mjOBJ_JOINT
         return {
             "joints": [mujoco.mj_id2name(model, kind, int(joint)) or "" for joint in self._joints],
@@ -107,4 +122,4 @@ class RobotInModel:
         constant, spring, damper = model.actuator_biasprm[:, :3].T * is_servo
         force = model.actuator_gainprm[:, 0] * ctrl + constant
         force += spring * (gears @ qpos[7:]) + damper * (gears @ qvel[6:])
-        return force @ gears + data.qfrc_applied[self.qvel[6:]]
+        return force @ gears + data.qfrc_applied[self._qvel[6:]]

@@ -48,7 +48,7 @@ class Run:
         self._plan, self._robot, self._data = plan, robot, data
         self._steps, self._variables, self._devices = list(steps), variables, devices
         self.is_probe = "sizes" in plan
-        self._draws, self._centre = np.random.default_rng(plan["seed"]), data.qpos[robot.qpos]
+        self._draws, self._centre = np.random.default_rng(plan["seed"]), robot.state(data)[0]
         random.seed(0)  # Python seeds it anew in every fork.
         self._ticks: list[dict[str, Any]] = []
         self._calls: list[tuple[int, str]] = []
@@ -72,7 +72,7 @@ class Run:
         if not self._ticks or self._ticks[-1]["step"] != len(self._steps):
             if len(self._ticks) == len(self._plan["commands"]):
                 self.finish()
-            state = self._data.qpos[self._robot.qpos], self._data.qvel[self._robot.qvel]
+            state = self._robot.state(self._data)
             readings = [variable.get() for variable in self._variables]
             self._ticks.append({"step": len(self._steps), "state": state, "readings": readings})
         key, is_new = call.key, call.key not in self._networks
@@ -112,8 +112,7 @@ class Run:
         roll, pitch, yaw = self._noise(1, 3) * (0.1, 0.1, 0.4)
         qpos[3:7] = np.array([1, roll, pitch, yaw]) / math.sqrt(1 + roll**2 + pitch**2 + yaw**2)
         qpos[7:] += self._noise(sizes["angles"], len(qpos) - 7)
-        self._data.qpos[self._robot.qpos] = qpos
-        self._data.qvel[self._robot.qvel] = self._noise(sizes["speeds"], len(self._robot.qvel))
+        self._robot.put(self._data, qpos, self._noise(sizes["speeds"], len(qpos) - 1))
 
     def finish(self, problem: str = "") -> NoReturn:
         """Writes what was seen, and ends this process."""

@@ -24,6 +24,16 @@ _AXES = (
 _DEEPEST, _MOST_OBJECTS, _LONGEST = 5, 20_000, 16
 
 
+class _Locals(NamedTuple):
+    """A function's variables: those of its running call, or else those that it once had."""
+
+    code: types.CodeType
+    earlier: dict[str, Any]
+
+    def frame(self) -> Any:
+        return next((frame for frame in _frames() if frame.f_code is self.code), None)
+
+
 class Variable(NamedTuple):
     """One number: where it is found, from a module's globals, a function's locals or an object."""
 
@@ -41,10 +51,12 @@ class Variable(NamedTuple):
         return ".".join(self.keys) + ("" if self.element is None else f"[{self.element}]")
 
     def _frame(self) -> Any:
-        return next((frame for frame in _frames() if frame.f_code is self.root), None)
+        return self.root.frame() if isinstance(self.root, _Locals) else None
 
     def _holder(self) -> Any:
-        holder = self._frame().f_locals if isinstance(self.root, types.CodeType) else self.root
+        holder = self.root
+        if isinstance(holder, _Locals):
+            holder = frame.f_locals if (frame := holder.frame()) else holder.earlier
         for key in self.keys[:-1]:
             holder = _member(holder, key)
         return holder
@@ -76,7 +88,7 @@ class Variable(NamedTuple):
             setattr(holder, key, value)
         else:
             object.__setattr__(holder, key, value)  # Also where a dataclass is frozen.
-        if isinstance(self.root, types.CodeType) and sys.version_info < (3, 13):
+        if self._frame() and sys.version_info < (3, 13):
             ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(self._frame()), ctypes.c_int(0))
 
 
@@ -132,7 +144,7 @@ def reachable(callbacks: Sequence[Any]) -> Iterator[tuple[Any, tuple[str, ...], 
     roots: list[tuple[Any, Any]] = []
     for frame in _frames():
         if frame.f_locals is not frame.f_globals:
-            roots.append((frame.f_code, frame.f_locals))
+            roots.append((_Locals(frame.f_code, dict(frame.f_locals)), frame.f_locals))
         roots.append((frame.f_globals, frame.f_globals))
     for callback in callbacks:
         named = {"self": getattr(callback, "__self__", None)}
