@@ -139,8 +139,7 @@ def _report(imported: "Imported", output: Path, original: str) -> int:
     if not source.file.draft:
         print(f"Proven. Wrote {path}. To drive it: {command_line(folder)}")
         return 0
+    check = command_line("policies", "check", folder)
     print(f"Wrote {path} as a draft, which cannot be scored: {source.file.draft}.")
-    print(
-        f"Correct it, and remove its `draft`. To try it: {command_line('policies', 'check', folder)}"
-    )
+    print(f"Correct it, and remove its `draft`. To try it: {check}")
     return 1

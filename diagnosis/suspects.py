@@ -157,7 +157,7 @@ def assumed_values(source: PolicySource) -> list[str]:
 
 
 def missing_normaliser(source: PolicySource, *, is_first: bool) -> str | None:
-    """Returns a sentence if the network has no normaliser, and its files leave open that it should."""
+    """Returns a sentence if the network has no normaliser, and no file says that it needs none."""
     file = source.file
     if not {"all", "normaliser"} & {*source.guesses}:
         return None

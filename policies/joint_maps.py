@@ -92,7 +92,7 @@ def as_the_policy_names(joint_names: Sequence[str], joint_map: Mapping[str, str]
 
 
 def hint_at_a_map(names: Sequence[str], robot: Robot) -> str:
-    """Returns a sentence to end a refusal with, if the robot seems to have these joints after all."""
+    """Returns a sentence to end a refusal, if the robot seems to have these joints after all."""
     if not (proposed := propose_map(names, robot)):
         return ""
     theirs, ours = next(iter(proposed.items()))

@@ -109,6 +109,6 @@ def refuse_drafts(policies: Iterable[PolicySource]) -> None:
     for policy in policies:
         if why := policy.file.draft:
             raise InputError(
-                f"{policy.label} is a draft, and gets no score: {why}. Correct its policy.yaml, and "
-                "then remove the key draft"
+                f"{policy.label} is a draft, and gets no score: {why}. Correct its policy.yaml, "
+                "and then remove the key draft"
             )

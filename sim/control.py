@@ -208,6 +208,8 @@ class ActuatorModel:
     """Commands take at least this long to reach the motors, whatever a run's conditions are."""
     pd_period_s: float = 0.0
     """The PD loops run this often, and hold their torque in between. 0 is every physics step."""
+    pd_age_s: float = 0.0
+    """Loops that hold their torque read the joints as those were this long before."""
     networks: tuple[ActuatorNetwork, ...] = ()
     collisions: tuple[tuple[str, "GeomContact"], ...] = ()
     """The trainer's contact settings, by geom name pattern."""

@@ -64,8 +64,12 @@ class NetworkDrive:
 class SlowPdDrive:
     """PD loops that run less often than the physics, and hold their torque in between."""
 
-    def __init__(self, joints: np.ndarray, period_steps: int, errors: ModelErrors) -> None:
-        self.joints, self._period_steps, self._errors = joints, period_steps, errors
+    def __init__(
+        self, joints: np.ndarray, period_steps: int, age_steps: int, errors: ModelErrors
+    ) -> None:
+        """They read the joints as those were `age_steps` before."""
+        self.joints, self._errors = joints, errors
+        self._period_steps, self._age_steps = period_steps, min(age_steps, period_steps - 1)
 
     def torque_nm(
         self,
@@ -76,8 +80,12 @@ class SlowPdDrive:
         memory: Snapshot,
     ) -> np.ndarray:
         """Returns the torque that the loops gave when they last ran."""
-        if step % self._period_steps == 0 or "held torque" not in memory:
-            spring_nm = self._errors.kp * command.kp * (command.angle_rad - joint_pos)
-            damper_nm = self._errors.kd * command.kd * (command.speed_rad_s - joint_vel)
+        is_new = "held torque" not in memory
+        if is_new or (step + self._age_steps) % self._period_steps == 0:
+            memory["joints as read"] = np.array([joint_pos, joint_vel])
+        if is_new or step % self._period_steps == 0:
+            angle_rad, speed_rad_s = memory["joints as read"]
+            spring_nm = self._errors.kp * command.kp * (command.angle_rad - angle_rad)
+            damper_nm = self._errors.kd * command.kd * (command.speed_rad_s - speed_rad_s)
             memory["held torque"] = (spring_nm + damper_nm + command.torque_nm)[self.joints]
         return memory["held torque"]

@@ -70,7 +70,8 @@ class MotorSimulation:
         for drive in self._drives:
             self._has_pd[drive.joints] = False
         if (pd_steps := physics.steps_in(trained.pd_period_s)) > 1:
-            self._drives.append(SlowPdDrive(np.flatnonzero(self._has_pd), pd_steps, errors))
+            slow, age_steps = np.flatnonzero(self._has_pd), physics.steps_in(trained.pd_age_s)
+            self._drives.append(SlowPdDrive(slow, pd_steps, age_steps, errors))
             self._has_pd[:] = False
         self._speed_cap_rad_s = _filled(trained.speed_cap_rad_s, np.full(joints, np.inf))
         self.caps_speed = bool(np.isfinite(self._speed_cap_rad_s).any())

@@ -46,7 +46,9 @@ def learn_back(source: PolicySource, folder: Path) -> tuple[float, float, str]:
     recording, columns = trace_network(recorder.recording, load_policy)
     export_table(recording, folder / "trace.npz", columns)
     network = source.folder() / str(source.file.network)
-    proof = import_trace(network, folder / "trace.npz", folder / "mine", default_robot(source)).proof
+    proof = import_trace(
+        network, folder / "trace.npz", folder / "mine", default_robot(source)
+    ).proof
     assert proof
     episode, worst_rad = episode_of(source, UNSEEN, 4), 0.0
     learnt, _ = find_policies_and_robot([folder / "mine"], None, str)

@@ -1,6 +1,8 @@
 """Searches for the one or two changes to a policy's wiring that make it pass its trials.
 
-Only what no file states is searched over. Each candidate first gets one quick trial, which most fail within a second. Only the steadiest of
+Only what no file states is searched over.
+
+Each candidate first gets one quick trial, which most fail within a second. Only the steadiest of
 those that pass get all the trials. If no single fix passes, each is tried with a second one,
 beginning with those that kept the robot up for longest.
 """

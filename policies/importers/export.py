@@ -57,7 +57,7 @@ class Export:
     config_path: Path | None = None
     config: dict[str, Any] = field(default_factory=dict)
     assumptions: dict[str, list[str]] = field(default_factory=dict)
-    """A key of `policy.yaml` or a part of one, such as `observation.scale`, and what was assumed about it."""
+    """A key of `policy.yaml`, or a part such as `observation.scale`, and what was assumed."""
     not_applied: dict[str, str] = field(default_factory=dict)
     """A key of the config, and what leaving it out may change."""
     refusals: dict[str, list[str]] = field(default_factory=dict)
@@ -214,7 +214,8 @@ class Export:
             if missing := [n for n in joint_names if not present_joints([n], robot.joint_names)]:
                 raise InputError(
                     f"it is a policy for another robot: {robot.name} has no joint {missing[0]!r}; "
-                    f"leave out --robot, or {robots.PASS_A_MODEL}{hint_at_a_map(joint_names, robot)}"
+                    f"leave out --robot, or {robots.PASS_A_MODEL}"
+                    + hint_at_a_map(joint_names, robot)
                 )
             return robot
         hinted = self.robot_hinted_at(*hints)

@@ -15,7 +15,7 @@ from onnxruntime.capi import onnxruntime_pybind11_state as runtime_errors  # pyr
 from ...files.errors import InputError, error_context
 from ...files.paths import require_utf8
 from .checkpoint import agent_config_of, checkpoint_to_onnx
-from .graph import ShapeError
+from .graph import Shape, ShapeError
 from .randomness import may_draw_random_numbers, random_outputs, randomness_error
 from .torch_archive import TorchArchive
 from .torchscript import torchscript_to_onnx
@@ -96,13 +96,13 @@ def _parsed(content: bytes) -> Any:
         raise InputError(_UNREADABLE) from None
 
 
-def _translated(path: Path) -> bytes:
+def _translated(path: Path, shapes: list[Shape] | None = None) -> bytes:
     with translation_errors(), zipfile.ZipFile(path) as file:
         archive = TorchArchive(file)
         if not archive.is_torchscript:
             return checkpoint_to_onnx(archive, agent_config_of(path))
         try:
-            return torchscript_to_onnx(archive)
+            return torchscript_to_onnx(archive, shapes)
         except InputError as error:
             raise InputError(f"{error}; export the policy to ONNX instead") from None
 
@@ -124,14 +124,17 @@ def translation_errors() -> Iterator[None]:
         ) from None
 
 
-def onnx_model(path: Path) -> Any:
-    """A network file of any kind as an `onnx.ModelProto`, with all its weights inside."""
+def onnx_model(path: Path, shapes: list[Shape] | None = None) -> Any:
+    """A network file of any kind as an `onnx.ModelProto`, with all its weights inside.
+
+    TorchScript does not state the `shapes` of its inputs, so they help where they are known.
+    """
     import onnx
 
     has_sidecars = bool(sidecar_files(path))
     with error_context(path):
         if zipfile.is_zipfile(path):
-            return _parsed(_translated(path))
+            return _parsed(_translated(path, shapes))
         model = _parsed(path.read_bytes())
         if has_sidecars:
             onnx.load_external_data_for_model(model, str(path.parent))
@@ -154,13 +157,10 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
 @lru_cache(maxsize=48)
 def _open(path: Path, _versions: object) -> OpenedNetwork:
     _check_is_a_network(path)
-    random = {}
-    if zipfile.is_zipfile(path):
-        session = new_session(_translated(path))
-    else:
-        session = new_session(path)
-        if may_draw_random_numbers(content := path.read_bytes()):
-            random = random_outputs(_parsed(content))
+    is_torch = zipfile.is_zipfile(path)
+    content = _translated(path) if is_torch else path.read_bytes()
+    session = new_session(content if is_torch else path)
+    random = random_outputs(_parsed(content)) if may_draw_random_numbers(content) else {}
     if random and len(random) == len(session.get_outputs()):
         raise randomness_error(*next(iter(random.items())))
     if not (rows := batch_size(session)):

@@ -13,7 +13,12 @@ from .shapes import SHAPES
 
 MAX_LIST_LENGTH = 10_000
 
-_ON_TENSORS = ARITHMETIC | LAYERS | SHAPES
+
+def _randn_like(graph: Graph, x: Tensor, **_settings: Any) -> Tensor:
+    return graph.node("RandomNormalLike", x, shape=x.shape)
+
+
+_ON_TENSORS = ARITHMETIC | LAYERS | SHAPES | {"randn_like": _randn_like}
 
 
 def _numbers(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -68,3 +68,21 @@ def _with_inner_nodes(nodes: Iterable[Any], functions: dict[tuple[str, str], Any
         for attribute in node.attribute:
             for graph in (attribute.g, *attribute.graphs):
                 yield from _with_inner_nodes(graph.node, functions)
+
+
+def remove_noise(model: Any) -> bool:
+    """Puts 0 in place of the standard normal noise in a model, and says whether it had any.
+
+    A variational encoder adds such noise to its estimate, so what is left is its mean.
+    """
+    noisy = [
+        node
+        for node in model.graph.node
+        if node.op_type == "RandomNormalLike"
+        and not any(setting.name == "mean" and setting.f for setting in node.attribute)
+    ]
+    for node in noisy:
+        node.op_type = "Sub"
+        node.input.append(node.input[0])
+        del node.attribute[:]
+    return bool(noisy)

@@ -25,14 +25,21 @@ MAX_MEMORY = 1_000_000
 MAX_SEARCH_STEPS = 1_000_000
 
 
-def torchscript_to_onnx(archive: TorchArchive) -> bytes:
-    """The model that does what the file's `forward` does, for a batch of one."""
+def torchscript_to_onnx(archive: TorchArchive, shapes: list[Shape] | None = None) -> bytes:
+    """The model that does what the file's `forward` does, for a batch of one.
+
+    Unless the `shapes` of its inputs are known, they are searched for.
+    """
     script = Script(archive)
     if not (forward := script.method(script.root, "forward")):
         raise InputError("it has no forward method")
     if "__forward_" in ast.dump(ast.Module(_fields(script), [])):
         raise InputError("its module has forward hooks, which Surefoot cannot translate")
-    first = _ShapeSearch(script, forward).fitting_call()
+    if shapes:
+        first = _Call(script, forward, shapes, {})
+        first.run()
+    else:
+        first = _ShapeSearch(script, forward).fitting_call()
     memory = _memory_of(first)
     call = _Call(script, forward, first.shapes, memory)
     call.run()

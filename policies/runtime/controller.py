@@ -75,6 +75,8 @@ class NetworkController:
     def __init__(self, file: PolicyFile, folder: Path, robot: Robot, wiring: JointWiring) -> None:
         assert file.network and file.action
         self._file, self._wiring = file, wiring
+        self.given_outputs: np.ndarray | None = None
+        """Stands in for the network's outputs, where a trace is replayed."""
         self._context = TermContext(file, robot, wiring)
         self._targets = TargetRule(file.action, self._context)
         self._follows_reference = file.action.offset == "reference"
@@ -179,6 +181,8 @@ class NetworkController:
             outputs = network((inputs[0] - self._mean) / self._std, *inputs[1:])
         else:
             outputs = network(*inputs)
+        if self.given_outputs is not None:
+            outputs = self.given_outputs
         self._last_call = inputs, outputs
         return self._targets.action(outputs, self._table.tick)
 

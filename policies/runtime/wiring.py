@@ -16,9 +16,8 @@ _LONGEST_STEP_S = 0.005  # That of the scenario suites.
 _RIGID_KP_PER_NM = 30  # A rigid joint gives 2° under its motor's full torque.
 _RIGID_KD_PER_KP = 1 / 150
 _RIGID_TORQUE_FACTOR = 10
-_PER_JOINT_DRIVE_KEYS = [
-    key for key in Actuators.model_fields if key not in ("min_delay_s", "pd_period_s", "networks")
-]
+_TIMES = ("min_delay_s", "pd_period_s", "pd_age_s")
+_PER_JOINT_DRIVE_KEYS = [key for key in Actuators.model_fields if key not in (*_TIMES, "networks")]
 
 
 class JointWiring:
@@ -146,13 +145,8 @@ class JointWiring:
         if (arrays.get("speed_cap_rad_s", self._zeros + 1) == 0).any():
             raise InputError("actuators.speed_cap_rad_s: cannot be 0")
         collisions = () if self.missing_geoms else tuple(file.collisions.items())
-        return ActuatorModel(
-            **arrays,
-            min_delay_s=file.actuators.min_delay_s,
-            pd_period_s=file.actuators.pd_period_s,
-            networks=(),
-            collisions=collisions,
-        )
+        times_s = {key: getattr(file.actuators, key) for key in _TIMES}
+        return ActuatorModel(**arrays, **times_s, networks=(), collisions=collisions)
 
     def _network_joints(self, file: PolicyFile) -> list[np.ndarray]:
         with error_context("actuators.networks"):

@@ -121,4 +121,12 @@ class Actuators(Schema):
     """Every run has at least this delay from the policy to the motors."""
     pd_period_s: float = Field(default=0.0, ge=0, le=1)
     """The PD loops run this often, and hold their torque in between. 0 is every physics step."""
+    pd_age_s: float = Field(default=0.0, ge=0, le=1)
+    """Loops that hold their torque read the joints as those were this long before."""
     networks: list[ActuatorNetworkFile] = []
+
+    @model_validator(mode="after")
+    def _age_within_the_period(self) -> Self:
+        if self.pd_age_s and self.pd_age_s >= self.pd_period_s:
+            raise ValueError("pd_age_s needs a pd_period_s that is longer")
+        return self

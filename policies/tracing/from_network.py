@@ -1,4 +1,4 @@
-"""A draft for a bare network: the robot's joints, gains and pose, and a layout of the right width."""
+"""A draft for a bare network: the robot's joints, gains and pose, and a layout of its width."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -64,7 +64,7 @@ def _frame_width(document: dict[str, Any], robot: Robot) -> int:
 
 
 def _layouts(base: dict[str, Any], width: int, robot: Robot) -> list[tuple[str, dict[str, Any]]]:
-    """Lists the known layouts that have this width. Those of one family come before general ones."""
+    """Lists the known layouts of this width. Those of one family come before general ones."""
     found = []
     for layout in read_yaml(Path(__file__).with_name("layouts.yaml")).values():
         title, history = layout.pop("title"), layout.pop("history", {})

@@ -75,7 +75,7 @@ def _outputs(
 
 
 def _inputs(columns: Columns, network: Path) -> dict[str, np.ndarray]:
-    """The columns of each input: `in.NAME:VALUE` is of the input NAME, and the rest are in order."""
+    """The columns of each input: `in.NAME:VALUE` is of the input NAME, and the rest in order."""
     widths, logged = fed_inputs(network), list(columns.starting_with("in."))
     named = {name: [each for each in logged if each.startswith(f"{name}:")] for name in widths}
     rest = [each for each in logged if not any(each in group for group in named.values())]

@@ -55,7 +55,7 @@ class Gains(NamedTuple):
         return -self.kp * pos - self.kd * vel
 
     def asked_by_step(self, steps: Steps) -> np.ndarray:
-        """Returns the target behind each step's torque, and NaN where a limit or a hold hides it."""
+        """Returns the target behind each step's torque, or NaN where a limit or a hold hides it."""
         is_free = abs(steps.torque_nm) < self.torque_limit_nm * (1 - 1e-6)
         targets = (steps.torque_nm - self.feedback_nm(steps)) / self.per_unit
         return np.where(is_free & self.runs_on(steps)[:, None], targets, np.nan)
@@ -98,15 +98,26 @@ def _fitted(gains: Gains, still: Steps) -> Gains:
     return gains._replace(kp=found[0], kd=found[1])
 
 
-def learn_gains(still: Steps, moving: Steps, violent: Steps) -> Gains:
-    """Learns the loops from three probes: with outputs of 0, with small ones and with huge ones."""
+def _loops(still: Steps, limits_nm: np.ndarray) -> Gains:
     changed = np.flatnonzero((np.diff(still.torque_nm, axis=0) != 0).any(axis=1))
     period_steps = int(np.median(np.diff(changed))) if len(changed) > 1 else 1
     first_within = int(np.median(still.within[changed + 1] % period_steps)) if len(changed) else 0
-    limits_nm = _torque_limits(np.vstack([steps.torque_nm for steps in (still, moving, violent)]))
     blank = Gains(limits_nm, limits_nm, limits_nm, period_steps, 0, first_within)
     options = [_fitted(blank._replace(age_steps=age), still) for age in range(_OLDEST_STEPS + 1)]
-    gains = max(options, key=lambda option: np.isfinite(option.kp).sum())
+    return max(options, key=lambda option: np.isfinite(option.kp).sum())
+
+
+def rest_pose(still: Steps) -> np.ndarray:
+    """Returns the angles that the loops hold while the outputs are 0, or NaN."""
+    gains = _loops(still, _torque_limits(still.torque_nm))
+    late = gains.asked_by_step(still)[still.tick > still.tick.max() // 2]
+    return np.where(gains.kp > 0, np.fmax.reduce(late, axis=0), np.nan)
+
+
+def learn_gains(still: Steps, moving: Steps, violent: Steps) -> Gains:
+    """Learns the loops from three probes: with outputs of 0, with small ones and with huge ones."""
+    torque_nm = np.vstack([steps.torque_nm for steps in (still, moving, violent)])
+    gains = _loops(still, _torque_limits(torque_nm))
 
     def unsteadiness(option: Gains) -> float:
         by_tick = option.targets(moving, int(moving.tick.max()) + 1)[option.tick_of(moving)]
@@ -114,5 +125,5 @@ def learn_gains(still: Steps, moving: Steps, violent: Steps) -> Gains:
             float(np.nansum(abs(option.asked_by_step(moving) - by_tick)) / len(by_tick)), 3
         )
 
-    delays = range(first_within, int(moving.within.max()) + 1, period_steps)
+    delays = range(gains.delay_steps, int(moving.within.max()) + 1, gains.period_steps)
     return min((gains._replace(delay_steps=delay) for delay in delays), key=unsteadiness)

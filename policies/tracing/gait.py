@@ -53,7 +53,7 @@ def _around(difference: Any) -> Any:
 
 
 def standing_rules(commands: np.ndarray) -> list[tuple[Standing, np.ndarray]]:
-    """Lists the rules that these commands can tell apart, each with the ticks on which it stands."""
+    """Lists the rules that these commands tell apart, each with the ticks on which it stands."""
     found: dict[bytes, tuple[Standing, np.ndarray]] = {}
     for below, measure in itertools.product(_THRESHOLDS, ("norm", "larger", "planar", "sum")):
         mask = standing_mask(rule := Standing(measure=measure, below=below), commands)

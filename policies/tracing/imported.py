@@ -63,7 +63,7 @@ def _with_networks_in(folder: Path, document: dict[str, Any]) -> dict[str, Any]:
 def _why_a_draft(wiring: Wiring, proof: Proof | None) -> str:
     reasons = list(wiring.doubts)
     if wiring.unexplained:
-        reasons.append(f"nothing explains {'; '.join(wiring.unexplained)}")
+        reasons.append(f"nothing explains {some_of(wiring.unexplained, 3)}")
     if proof and not proof.holds:
         reasons.append(f"its targets are off by more than {TOLERANCE_RAD:g} rad")
         if proof.wrong_inputs:
@@ -83,7 +83,7 @@ def write_learnt(
     folder: Path,
     prove: Callable[[LoadedPolicy], Proof] | None = None,
 ) -> Imported:
-    """Writes a policy into an empty folder. Unless `prove` bears it out, it is marked as a draft."""
+    """Writes a policy into an empty folder. Unless `prove` bears it out, it is a draft."""
     document = without_values(_with_networks_in(folder, wiring.document), None, {}, [])
     document |= {"name": name, "robot": robot.source.family, "robot_joints": robot.joint_names}
     reader = PolicyReader(ImportOptions(), published=False, role="walker")

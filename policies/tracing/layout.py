@@ -1,8 +1,9 @@
 """From the source of each input to the terms and histories of an `observation`."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -150,28 +151,44 @@ def _term(run: list[Source], words: Vocabulary) -> dict[str, Any]:
 
 
 def _terms(sources: Sources, words: Vocabulary) -> list[dict[str, Any]]:
-    """Joins neighbours that share their settings into terms."""
+    """Joins neighbours into terms."""
     terms: list[dict[str, Any]] = []
     for is_known, group in itertools.groupby(sources, bool):
         if not is_known:
             terms.append({"term": "unexplained", "params": {"size": len(list(group))}})
             continue
-        runs: list[list[Source]] = []
-        for source in filter(None, group):
-            if runs and _continues(runs[-1], source, words):
-                runs[-1].append(source)
-            else:
-                runs.append([source])
-        terms += [_term(run, words) for run in runs]
+        for row in _split(filter(None, group), _goes_on):
+            pose, places = words.default_pose, [source.place for source in row]
+            is_whole = row[0].quantity.term == "joint_pos" and not any(s.line.bias for s in row)
+            own = words
+            if is_whole and pose is not None and pose[places].any():
+                own = words._replace(default_pose=None)
+            terms += [_term(run, own) for run in _split(row, partial(_is_alike, own))]
     return terms
 
 
-def _continues(run: list[Source], source: Source, words: Vocabulary) -> bool:
+def _split(
+    sources: Iterable[Source], continues: Callable[[list[Source], Source], bool]
+) -> list[list[Source]]:
+    runs: list[list[Source]] = []
+    for source in sources:
+        if runs and continues(runs[-1], source):
+            runs[-1].append(source)
+        else:
+            runs.append([source])
+    return runs
+
+
+def _goes_on(row: list[Source], source: Source) -> bool:
+    """Whether a source is a further value of the same quantity."""
+    is_new = source.quantity == CONSTANT or source.place not in [one.place for one in row]
+    return source.quantity == row[0].quantity and is_new
+
+
+def _is_alike(words: Vocabulary, run: list[Source], source: Source) -> bool:
     other = next((one for one in run if one.line.scale), run[0])
     if source.quantity == CONSTANT:
-        return other.quantity == CONSTANT and (other.lag or 0) == (source.lag or 0)
-    if source.quantity != other.quantity or source.place in [one.place for one in run]:
-        return False
+        return (other.lag or 0) == (source.lag or 0)
     is_zeroed = not (source.line.scale and other.line.scale)
     return is_zeroed or _settings(source, words) == _settings(other, words)
 

@@ -9,6 +9,7 @@ from ...files.errors import InputError
 from ...files.phrases import counted, listed, some_of
 from ...sim.robots import Robot
 from ...sim.robots.joints import as_per_joint
+from ..runtime.terms.slips import SLIPS
 from ..schema import Standing
 from .gait import learn_gait
 from .layout import Vocabulary, observation_of, with_one_history, with_zeroed_joints
@@ -75,6 +76,7 @@ class Learner:
         clock, standing = None, Standing()
         if matcher.open or flags:
             newest = matcher.inputs[:, matcher.newest_open()]
+            newest = newest[:, np.sort(np.unique(newest, axis=1, return_index=True)[1])]
             clock, standing = learn_gait(newest, commands, trace.period_s, flags)
             matcher.match(signals.add_gait(clock, standing, commands))
             matcher.match_late_constants()
@@ -175,7 +177,7 @@ class Learner:
         pose = np.where(np.isfinite(offsets) & is_angle, offsets, self._robot.stance)
         angles = [source for _, source in self._of("joint_pos")]
         if any(source.line.bias for source in angles) or not np.nan_to_num(offsets).any():
-            for source in angles:
+            for source in sorted(angles, key=lambda source: bool(source.line.bias)):
                 scale, bias, error = source.line
                 pose[source.place] = tidy(-bias / scale, error / abs(scale) / 4)
         usual = np.nanmedian(self._traces[0].states[0].qpos[:, 7:], axis=0)[self._driven]
@@ -265,20 +267,23 @@ class Learner:
         wiring, known = self.wiring, [source for source in self._sources if source]
         if any(not source.fills for source in known):
             wiring.start_ticks = max(source.lag or 0 for source in known)
-            wiring.assumed["history"] = "how it starts, as it was neither zeros nor the first frame"
+            key = "history" if "history" in wiring.document else "observation"
+            wiring.assumed[key] = "what fills the history at first, as neither kind of fill fits"
         if odd := sorted({source.quantity.term for source in known if source.has_odd_start}):
             wiring.start_ticks = 1 + max(source.lag or 0 for source in known)
-            wiring.not_applied["first tick"] = f"it has other values for {some_of(odd)} than later ones lead back to"
+            wiring.not_applied["first tick"] = (
+                f"it has other values for {some_of(odd)} than later ones lead back to"
+            )
         heights = [source for _, source in self._of("base_height") if not source.lag]
         if len(heights) > 3:
             wiring.doubts.append(
                 f"{counted(len(heights), 'input')} follow the base's height, as a scan of flat "
                 "ground does; put a height_scan with its grid in their place"
             )
-        if self._of("base_ang_vel_turned_twice"):
+        for term in sorted({source.quantity.term for _, source in self._of(*SLIPS)}):
             wiring.notes.append(
-                "It turns the gyro into the base's frame, where MuJoCo has it already. That is "
-                "copied as base_ang_vel_turned_twice, but training most likely used base_ang_vel."
+                f"Warning: it {SLIPS[term]}. That is copied as the term {term}, but training most "
+                "likely had no such slip."
             )
 
     def observed_axes(self) -> set[int]:

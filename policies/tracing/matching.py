@@ -1,4 +1,4 @@
-"""Finding the source of each input of a network: which quantity, how long ago, and at what scale."""
+"""Finding the source of each input of a network: which quantity, how long ago, at what scale."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +14,8 @@ CONSTANT = Quantity("constant")
 EITHER_FILL = frozenset({"first", "zeros"})
 NO_CLIP = (-np.inf, np.inf)
 _LONGEST_LAG = 200
+_LONGEST_GAP = 20
+"""Of ticks between one frame of a history and the next."""
 _MOST_ROWS = 400
 _LARGEST_DEAD_BAND = 0.3
 
@@ -74,9 +76,10 @@ class Matcher:
         # A clock fits at many lags, and only the start of its history tells them apart.
         for series in (self.inputs, without_plateaus(self.inputs)):
             doubtful: dict[int, Source] = {}
+            last_found = 0
             for lag in range(self._longest_lag):
-                if not (columns := self.open):
-                    return
+                if not (columns := self.open) or lag > last_found + _LONGEST_GAP:
+                    break
                 rows = np.arange(lag + 1, len(series), -(-len(series) // _MOST_ROWS))
                 shares = unexplained_shares(series[np.ix_(rows, columns)], candidates[rows - lag])
                 for column, row in zip(columns, shares, strict=True):
@@ -85,6 +88,7 @@ class Matcher:
                         best = min(options, key=lambda one: (not one.fills, one.line.scale < 0))
                         if best.fills and not best.has_odd_start:
                             self.sources[column] = best
+                        last_found = last_found if column in doubtful else lag
                         earlier = doubtful.setdefault(column, best)
                         if best.fills and not earlier.fills:
                             doubtful[column] = best
@@ -124,7 +128,9 @@ class Matcher:
         fills = {
             fill for fill in before if np.allclose(actual[:lag], before[fill], atol=line.error)
         }
-        return replace(source, line=line, fills=frozenset(fills), clip=clip, has_odd_start=not fits[lag])
+        return replace(
+            source, line=line, fills=frozenset(fills), clip=clip, has_odd_start=not fits[lag]
+        )
 
     def _as_before(self, quantity: Quantity, place: int, line: Line) -> Line:
         """The frames of a history get the very same numbers."""
@@ -167,8 +173,11 @@ class Matcher:
 
     def newest_open(self) -> list[int]:
         """Lists the open columns that are not just another column one tick later."""
-        earlier = {self.inputs[:-1, column].tobytes() for column in self.open}
-        return [column for column in self.open if self.inputs[1:, column].tobytes() not in earlier]
+        # Some scripts fill their history only after the first tick.
+        start = 1 if any(source and not source.fills for source in self.sources) else 0
+        inputs = self.inputs[start:]
+        earlier = {inputs[:-1, column].tobytes() for column in self.open}
+        return [column for column in self.open if inputs[1:, column].tobytes() not in earlier]
 
     def add_clips(self, inputs: np.ndarray, signals: Signals) -> None:
         """Adds the clips that show in another run, in which every quantity is large."""

@@ -99,7 +99,7 @@ def _lines(
 
 
 def _filter_of(target: np.ndarray, outputs: np.ndarray) -> dict[str, list[float]] | None:
-    """A filter on this output and the two before it, and on the last target, that gives a target."""
+    """A filter that gives a target from an output's last three values, or from the last target."""
     target = without_plateaus(target[:, None])[:, 0]
     seen = np.isfinite(target + delayed(target, 1, np.nan)) & (np.arange(len(target)) > 2)
     for with_memory in (False, True) if seen.sum() > 20 else ():

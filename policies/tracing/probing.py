@@ -11,7 +11,7 @@ from ...files.phrases import some_of
 from ...sim import rotations
 from ...sim.robots import Robot
 from ...sim.sensors import felt_acceleration_m_s2
-from .gains import Steps
+from .gains import Steps, rest_pose
 from .lines import closest, tidy, unexplained_shares, without_plateaus
 from .script import RawRun, Script
 from .script_networks import calls_of
@@ -21,6 +21,7 @@ _CALM = {"outputs": 0.5, "angles": 0.15, "speeds": 1.0}
 _TEST_COMMAND = [0.37, 0.23, 0.31]
 _DEVICES = {"stdin": "lines on standard input", "sticks": "a gamepad", "keys": "held keys"}
 _MOVING_TICKS, _SEGMENTS = 260, 70
+_MAYBE, _STICK = 2, 3  # Ranks of variables.
 WALK_M_S, _WALK_S = 0.5, 5.0
 _LATER_COMMANDS = ((0.2, 0.15, 0.3), (0.0, 0.0, 0.0), (-0.25, -0.1, -0.4))
 
@@ -28,8 +29,8 @@ _LATER_COMMANDS = ((0.2, 0.15, 0.3), (0.0, 0.0, 0.0), (-0.25, -0.1, -0.4))
 class Control(NamedTuple):
     """How a script is given its command."""
 
-    variables: dict[int, int]
-    """For each axis, the variable that is set."""
+    variables: dict[int, tuple[int, float]]
+    """For each axis, the variable that is set, and its value for a command of 1."""
     device: str | None = None
 
 
@@ -59,21 +60,25 @@ class Prober:
         self._theirs = [place for place, joint in enumerate(joints) if joint >= 0]
         self._ours = [joint for joint in joints if joint >= 0]
         self._folder = folder
+        self._centre: list[float | None] = [None] * len(joints)
         first = script.run(commands=[_TEST_COMMAND] * 6, sizes=[_CALM])
         steps = np.diff(first.arrays["ticks/step"])
         if len(steps) < 5:
             raise InputError(f"it stopped after its first call of a network ({first.problem})")
         if len(set(steps[1:].tolist())) > 1:
             raise InputError(
-                f"it calls its network after {some_of(list(map(str, steps)), 5)} physics steps, and "
-                "not at one rate; log a run, and import its network with --trace"
+                f"it calls its network after {some_of(list(map(str, steps)), 5)} physics steps, "
+                "and not at one rate; log a run, and import its network with --trace"
             )
         self._tick_steps = int(steps[-1])
         self.period_s = tidy(self._tick_steps * self.survey.step_s)
         self.control = self._find_control(first)
 
     def _run(self, control: Control, commands: Any, **plan: Any) -> RawRun:
-        given = {"variables": list(control.variables.values()), "device": control.device}
+        given = {
+            "variables": [(axis, *one) for axis, one in control.variables.items()],
+            "device": control.device,
+        }
         commands = np.asarray(commands, float).tolist()
         return self._script.run(commands=commands, tick_steps=self._tick_steps, **given, **plan)
 
@@ -89,14 +94,27 @@ class Prober:
         # Typing a command can do more than set it, such as start the gait clock.
         if not is_named and moves_an_input(Control({}, "stdin")):
             return Control({}, "stdin")
-        found: dict[int, int] = {}
+        found: dict[int, tuple[int, float]] = {}
         for index, variable in enumerate(variables):
-            is_steady = np.ptp(readings[1:, index]) == 0  # A measured velocity is not.
-            is_open = variable.axis not in found and (is_steady or variable.rank == 0)
-            if is_open and moves_an_input(Control({variable.axis: index})):
-                found[variable.axis] = index
+            if np.ptp(readings[1:, index]) and variable.rank:  # A measured velocity is not steady.
+                continue
+            if variable.rank == _STICK:
+                found = self._as_a_stick(index, readings[-1]) | found
+            elif variable.axis not in found and moves_an_input(
+                Control(one := {variable.axis: (index, 1.0)})
+            ):
+                found |= one
         devices = (Control({}, device) for device in ("sticks", "keys") if not found)
         return next(filter(moves_an_input, devices), Control(found))
+
+    def _as_a_stick(self, index: int, before: np.ndarray) -> dict[int, tuple[int, float]]:
+        """A stick has the axis and the unit of the command that it moves."""
+        raw = self._run(Control({0: (index, 1.0)}), [_TEST_COMMAND] * 6, sizes=[_CALM])
+        changes = np.nan_to_num(raw.arrays["ticks/readings"][-1] - before)
+        for variable, change in zip(self.survey.variables, changes, strict=True):
+            if change and variable.rank < _MAYBE:
+                return {variable.axis: (index, _TEST_COMMAND[0] / change)}
+        return {}
 
     def describe_control(self, readings: dict[int, int]) -> str:
         """Says where the command was found."""
@@ -119,26 +137,35 @@ class Prober:
         shares = unexplained_shares(without_plateaus(inputs), values)
         shares = np.minimum(shares, unexplained_shares(inputs, values))
         fitting = {index for row in shares for index in closest(row, most=values.shape[1])}
-        set_by_us, asked = self.control.variables.values(), run.trace.commands
+        set_by_us, asked = (
+            [index for index, _ in self.control.variables.values()],
+            run.trace.commands,
+        )
         follows_us = unexplained_shares(values, asked).min(axis=1) < 0.9
         for index in sorted(fitting, key=lambda index: (index not in set_by_us, index)):
             variable = self.survey.variables[index]
-            if variable.rank < 2 or follows_us[index]:
+            if variable.rank < _MAYBE or (variable.rank == _MAYBE and follows_us[index]):
                 found.setdefault(variable.axis, index)
         return found
 
     def still(self) -> ScriptRun:
-        """A probe in which the networks give 0, so that every target stays where it is."""
-        ticks = max(60, 240 // self._tick_steps)
-        return self._probe([_TEST_COMMAND] * ticks, [_CALM | {"outputs": 0.0}])
+        """A probe in which the networks give 0, so that every target stays where it is.
+
+        Later probes move the joints around those targets, where no torque limit hides them.
+        """
+        ticks = max(100, 1000 // self._tick_steps)
+        wide = self._probe([_TEST_COMMAND] * ticks, [_CALM | {"outputs": 0.0, "angles": 2.0}])
+        for theirs, ours in zip(
+            self._theirs, rest_pose(wide.steps)[self._ours].tolist(), strict=True
+        ):
+            self._centre[theirs] = None if np.isnan(ours) else ours
+        return self._probe([_TEST_COMMAND] * 80, [_CALM | {"outputs": 0.0}])
 
     def calm(self) -> ScriptRun:
         """A probe with small values. It is told to move, and then to stand or to creep in turns."""
         draws = np.random.default_rng(0)
         moving = draws.uniform(-0.5, 0.5, (_MOVING_TICKS, 3))
-        moving[:, 0] = draws.uniform(0.32, 0.5, _MOVING_TICKS) * draws.choice(
-            (-1, 1), _MOVING_TICKS
-        )
+        moving[:, 0] = draws.uniform(0.32, 0.5, _MOVING_TICKS)
         directions = draws.normal(size=(_SEGMENTS, 3)) * (draws.random((_SEGMENTS, 3)) < 0.7)
         sizes = np.exp(draws.uniform(np.log(0.005), np.log(0.4), (_SEGMENTS, 1)))
         creeping = np.repeat(sizes * directions, 2, axis=0)
@@ -165,7 +192,9 @@ class Prober:
         return self._as_run(self._run(self.control, commands, saves=True), commands)
 
     def _probe(self, commands: Any, sizes: list[dict[str, Any]], seed: int = 0) -> ScriptRun:
-        raw = self._run(self.control, commands, sizes=sizes, seed=seed, saves=True)
+        raw = self._run(
+            self.control, commands, sizes=sizes, seed=seed, saves=True, centre=self._centre
+        )
         return self._as_run(raw, commands)
 
     def _states(self, qpos: np.ndarray, qvel: np.ndarray) -> States:

@@ -41,16 +41,20 @@ class Proof(NamedTuple):
         return self.target_error_rad <= TOLERANCE_RAD
 
 
-def replay(policy: LoadedPolicy, trace: Trace, logged_outputs: np.ndarray) -> Replay:
+def replay(
+    policy: LoadedPolicy, trace: Trace, logged_outputs: np.ndarray, *, samples: bool = False
+) -> Replay:
     """Gives a policy each tick's state and command.
 
     Its `last_action` is the trace's. No robot answers these targets, so a network that was fed its
-    own outputs could drift away on rounding alone.
+    own outputs could drift away on rounding alone. If the trace's network `samples`, all outputs
+    are the trace's, since its noise cannot be drawn again.
     """
     controller, wiring, rows = policy.controller, policy.wiring, []
     assert isinstance(controller, NetworkController)
     policy.reset()
     for state, command, outputs in zip(trace.replay(), trace.commands, logged_outputs, strict=True):
+        controller.given_outputs = outputs if samples else None
         action = policy.act(state, Goal(policy.info.default_pose, command.tolist()))
         targets = (
             np.where(wiring.by_speed, action.speed, action.targets)

@@ -1,4 +1,4 @@
-"""A user's script in a process of its own, which makes runs on request. `child/` is its other end."""
+"""A user's script in a process of its own, making runs on request. `child/` is its other end."""
 
 import json
 import os
@@ -41,7 +41,7 @@ _ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
 }
 _ITS_OWN_PYTHON = "name the interpreter in which it runs with --python"
-_OR_A_TRACE = "or log a run and import its network with --trace"
+_A_TRACE = "log a run and import its network with --trace"
 
 
 class ScriptCall(NamedTuple):
@@ -60,7 +60,7 @@ class Variable(BaseModel):
     name: str
     axis: int
     rank: int
-    """0 if the user named it, 1 if it is called a command, and otherwise 2."""
+    """0 if the user named it, 1 if it is called a command, 2 a velocity, and 3 a stick."""
 
 
 class Survey(BaseModel):
@@ -75,6 +75,7 @@ class Survey(BaseModel):
     damping: list[float]
     friction_loss: list[float]
     variables: list[Variable]
+    draws_noise: bool
     pressed: list[str]
     """The keys and buttons that were pressed before it did."""
     stood_in: list[str]
@@ -95,7 +96,9 @@ class RawRun(NamedTuple):
 class Script:
     """A script that waits at its first call of a network. Each run goes on from there."""
 
-    def __init__(self, process: subprocess.Popen[bytes], requests: int, answers: int, folder: Path):
+    def __init__(
+        self, process: subprocess.Popen[bytes], requests: int, answers: int, folder: Path
+    ) -> None:
         self._process, self._folder = process, folder
         self._requests, self._answers = requests, answers
         self.survey = Survey.model_validate(self._answer("ready"))
@@ -110,7 +113,7 @@ class Script:
             requests.write(json.dumps(plan) + "\n")
         self._answer("done")
         if not notes.is_file():
-            raise InputError(f"its process died in a run{self._last_words()}; {_OR_A_TRACE[3:]}")
+            raise InputError(f"its process died in a run{self._last_words()}; {_A_TRACE}")
         with np.load(self._folder / "run.npz", allow_pickle=False) as arrays:
             return RawRun(dict(arrays), **json.loads(notes.read_text(encoding="utf-8")))
 
@@ -119,8 +122,8 @@ class Script:
         while not text.endswith(b"\n"):
             if not select.select([self._answers], [], [], max(deadline - time.monotonic(), 0))[0]:
                 raise InputError(
-                    f"it was stopped after {LIMIT_S} s{self._last_words()}; it must step MuJoCo and "
-                    f"call its network in one thread, without waiting for a person, {_OR_A_TRACE}"
+                    f"it was stopped after {LIMIT_S} s{self._last_words()}; it must step MuJoCo "
+                    f"and call its network in one thread, with no wait for a person, or {_A_TRACE}"
                 )
             if not (more := os.read(self._answers, 1 << 20)):
                 raise InputError(f"it could not be started{self._last_words()}; {_ITS_OWN_PYTHON}")
@@ -147,13 +150,14 @@ class Script:
         if kind == "no network":
             return (
                 "it simulates, but calls no network of torch or ONNX Runtime, whatever key is "
-                f"pressed{self._last_words()}; check the path of its weights, {_OR_A_TRACE}"
+                f"pressed{self._last_words()}; check the path of its weights, or {_A_TRACE}"
             )
         if kind == "missing":
             return f"it failed with {detail}; install that, or {_ITS_OWN_PYTHON}"
         what = f"it failed with {detail}"
         if kind == "ended":
-            what = f"it ended before it called a network{f' ({detail})' if detail else self._last_words()}"
+            why = f" ({detail})" if detail else self._last_words()
+            what = f"it ended before it called a network{why}"
         advice = "run it from the folder that it expects, with its own arguments after --"
         if stood_in:
             advice += f"; if it needs {some_of(stood_in)}, which are missing, {_ITS_OWN_PYTHON}"
@@ -170,7 +174,7 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 def open_script(call: ScriptCall, folder: Path) -> Iterator[Script]:
     """Starts a script, and ends it afterwards. It writes its networks and runs into `folder`."""
     if not hasattr(os, "fork"):
-        raise UnavailableError(f"scripts cannot be run on this system; use WSL, {_OR_A_TRACE}")
+        raise UnavailableError(f"scripts cannot be run on this system; use WSL, or {_A_TRACE}")
     if not call.path.is_file():
         raise InputError("there is no such file")
     if not (python := shutil.which(os.path.expanduser(call.python or sys.executable))):  # noqa: PTH111

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +10,12 @@ from ...files.errors import InputError, error_context
 from ...files.tables import grouped
 from ..networks import open_session
 from ..networks.loading import onnx_model, shape_of
+from ..networks.randomness import remove_noise
 from .script import RawRun
 from .trace import Calls
+
+MEAN = "_mean.onnx"
+"""Ends the name of a network whose noise was taken out."""
 
 
 def _arrays(raw: RawRun, key: str, side: str) -> list[np.ndarray]:
@@ -37,6 +42,20 @@ def _calls(
     fed = {name: values for name, values in fed.items() if name not in recurrent}
     results = {name: values for name, values in by_name.items() if name not in recurrent.values()}
     return Calls(path, fed, results, recurrent)
+
+
+def _runnable(network: dict[str, Any], stem: Path) -> Path:
+    """The network's file, or an ONNX copy if it samples or only the script knows its shapes."""
+    path, shapes = Path(network["file"]), list(map(tuple, network["shapes"]))
+    mean, shaped = (stem.with_name(stem.name + ending) for ending in (MEAN, ".shaped.onnx"))
+    if made := next(filter(Path.exists, (mean, shaped)), None):
+        return made
+    needs_shapes = network["names"] is None and (len(shapes) > 1 or len(shapes[0]) > 2)
+    with error_context("its network"):
+        model = onnx_model(path, shapes if needs_shapes else None)
+    if copy := mean if remove_noise(model) else shaped if needs_shapes else None:
+        copy.write_bytes(model.SerializeToString())
+    return copy or path
 
 
 def _as_a_helper(calls: Calls, path: Path) -> Calls:
@@ -89,7 +108,7 @@ def calls_of(
             "or wrap it in a Python adapter"
         )
     is_other = np.array([order != usual for order in orders])
-    paths = {key: Path(network["file"]) for key, network in raw.networks.items()}
+    paths = {key: _runnable(network, folder / key) for key, network in raw.networks.items()}
     networks = []
     for place, key in enumerate(usual):
         sides = [_arrays(raw, key, side) for side in ("in", "out")]

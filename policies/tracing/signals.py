@@ -8,6 +8,7 @@ from ...sim.control import Goal
 from ...sim.robots import Robot
 from ..runtime.clock import GaitClock, is_standing
 from ..runtime.terms import TermContext, build_signal
+from ..runtime.terms.slips import SLIPS
 from ..runtime.wiring import JointWiring
 from ..schema import Clock, PolicyFile, Standing, Term
 from .trace import Trace, delayed
@@ -16,7 +17,7 @@ PER_JOINT = ("joint_pos", "joint_vel")
 _OF_THE_BASE = (
     *("base_ang_vel", "gravity", "roll_pitch", "yaw", "base_quat", "base_lin_vel"),
     *("imu_lin_vel", "base_com_lin_vel", "base_height", "base_ang_vel_world"),
-    *("base_lin_vel_world", "base_ang_vel_turned_twice"),
+    *("base_lin_vel_world", *SLIPS),
 )
 """Where two are equal on a robot, the earlier is taken."""
 

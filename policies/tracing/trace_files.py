@@ -53,7 +53,7 @@ class Columns:
         self.ticks = len(rows)
 
     def starting_with(self, prefix: str) -> dict[str, np.ndarray]:
-        """Returns the columns that have a prefix, in the file's order, by the rest of their names."""
+        """Returns the columns with a prefix, in the file's order, by the rest of their names."""
         found = [name for name in self._columns if name.startswith(prefix)]
         return {self._spelling[name][len(prefix) :]: self._columns[name] for name in found}
 

@@ -27,7 +27,9 @@ def _spells_out_a_free_joint(body: Any) -> bool:
         return False
     is_level = list(body.quat) == [1, 0, 0, 0] and not np.nan_to_num(body.alt.euler).any()
     drags = [(joint.armature, joint.frictionloss, *np.ravel(joint.damping)) for joint in joints]
-    is_loose = not any(np.any([*joint.pos, *joint.range, *np.ravel(joint.stiffness)]) for joint in joints)
+    is_loose = not any(
+        np.any([*joint.pos, *joint.range, *np.ravel(joint.stiffness)]) for joint in joints
+    )
     along_the_axes = np.array_equal([joint.axis for joint in joints[:3]], np.eye(3))
     return is_level and is_loose and along_the_axes and len(set(drags)) == 1
 

@@ -107,7 +107,7 @@ class _ModelFile:
         spec = parse_model(path, is_urdf=self.format == "urdf")
         compiler = next((tag.attributes for tag in tags_of(path) if tag.name == "compiler"), {})
         meshdir = spec.meshdir or compiler.get("meshdir", "")
-        self._folders = {"mesh": meshdir, "texture": spec.texturedir}
+        self._folders = {"mesh": meshdir, "hfield": meshdir, "texture": spec.texturedir}
         self._solid = _solid_meshes(spec, root, is_urdf=self.format == "urdf")
         self._solid |= {mesh for mesh, edit in edits.items() if edit.collides}
         self.meshes: dict[str, Path] = {}
@@ -129,7 +129,8 @@ class _ModelFile:
         if self.format == "urdf":
             self._find_empty_shapes(spec)
         textures = [path.parent / spec.texturedir / item.file for item in spec.textures]
-        self.paths = [*self._xmls, *self.meshes.values(), *filter(Path.is_file, textures)]
+        images = [*textures, *(path.parent / meshdir / item.file for item in spec.hfields)]
+        self.paths = [*self._xmls, *self.meshes.values(), *filter(Path.is_file, images)]
 
     def _find_empty_shapes(self, spec: Any) -> None:
         for geom in empty_shapes(spec):

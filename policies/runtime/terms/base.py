@@ -32,12 +32,6 @@ def base_ang_vel_world(context: TermContext) -> Signal:
     return Signal(XYZ, lambda: context.state.base_rotation @ context.state.base_ang_vel)
 
 
-@register_term("base_ang_vel_turned_twice")
-def base_ang_vel_turned_twice(context: TermContext) -> Signal:
-    """What a script gets that takes MuJoCo's `qvel[3:6]` for the world's frame, and turns it."""
-    return Signal(XYZ, lambda: context.state.base_ang_vel @ context.state.base_rotation)
-
-
 @register_term("base_lin_vel")
 def base_lin_vel(context: TermContext) -> Signal:
     """The velocity of the base's origin, in the base's frame."""
@@ -89,7 +83,7 @@ def roll_pitch(context: TermContext) -> Signal:
 
 @register_term("yaw")
 def yaw(context: TermContext) -> Signal:
-    """The base's heading in the world, from −π to π: the Euler angle that follows roll and pitch."""
+    """The base's heading in the world, from −π to π: the Euler angle after roll and pitch."""
     return Signal(("yaw",), lambda: (heading_of(context.state.base_quat_wxyz.tolist()),))
 
 

@@ -207,7 +207,7 @@ class Devices:
 
 
 def replace_rendering() -> None:
-    """Takes drawing out of MuJoCo. A camera shows noise, so that no fit can take it for constant."""
+    """Takes drawing out of MuJoCo. A camera shows noise, so that no fit takes it for constant."""
 
     def renderer(model: Any, height: int = 240, width: int = 320, *_: Any, **__: Any) -> StandIn:
         noise = np.random.default_rng(0)

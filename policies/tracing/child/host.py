@@ -21,13 +21,14 @@ from .devices import Devices, replace_rendering
 from .imports import FirstFinder, LastFinder, StandIn, is_users_file
 from .models import ModelFiles, RobotInModel
 from .networks import Call, TorchTap, tap_onnx_runtime
+from .randomness import Means
 from .runs import Run, Step
 from .variables import find_variables, reachable
 
 _PATIENCE_S = 3.0
 """How long a script may simulate without its network, before keys are pressed to start it."""
-_BETWEEN_KEYS_S = 0.5
-_LEFT_AFTER_KEYS = 30
+_BETWEEN_KEYS_S = 1.5
+_LEFT_AFTER_KEYS = 2
 _FRAME_S = 0.01
 """What a frame counts for while the script is paused."""
 
@@ -40,7 +41,7 @@ class Host:
         self._requests = os.fdopen(settings["requests"], encoding="utf-8")
         self._clock, self._devices = Clock(), Devices(self._frame_shown, self._viewer_opened)
         self._files = ModelFiles(Path(settings["folder"]), settings["dropped_attributes"])
-        self._finder = LastFinder(self._script)
+        self._finder, self._means = LastFinder(self._script), Means()
         self._model = self._data = self._callback = None
         self._robot: RobotInModel | None = None
         self._run: Run | None = None
@@ -79,7 +80,7 @@ class Host:
         for name in replaced:
             sys.modules.pop(name, None)
         after = {
-            "torch": lambda torch: TorchTap(torch, self._called),
+            "torch": lambda torch: (TorchTap(torch, self._called), self._means.install(torch)),
             "onnxruntime": lambda module: tap_onnx_runtime(module, self._called),
             "cv2": lambda cv2: vars(cv2).update(imshow=StandIn(), waitKey=lambda *_: -1),
         }
@@ -88,6 +89,7 @@ class Host:
         )
         sys.meta_path.append(self._finder)
         self._clock.install()
+        self._means.install(np.random)
 
     def run_script(self) -> NoReturn:
         """Runs the script as `python script.py` would."""
@@ -162,7 +164,9 @@ class Host:
             data.time += model.opt.timestep
         else:
             real_step(model, data)
-        step = Step(qpos, qvel, robot.base_acceleration(data), robot.asked_torque_nm(data, qpos, qvel))
+        step = Step(
+            qpos, qvel, robot.base_acceleration(data), robot.asked_torque_nm(data, qpos, qvel)
+        )
         self._clock.step(model.opt.timestep)
         self._frames = 0
         if self._run:
@@ -197,6 +201,7 @@ class Host:
             kind="ready",
             model_file=self._files.file_of(self._model),
             variables=[{"name": one.name, "axis": one.axis, "rank": one.rank} for one in variables],
+            draws_noise=self._means.replaced,
             pressed=[str(key) for key in self._pressed if key != -1],
             **self._robot.describe(),
         )

@@ -137,12 +137,12 @@ class LastFinder(importlib.abc.MetaPathFinder):
             (self._roots, f"{name}/__init__.py"),
             (repository, f"*/{name}/__init__.py"),
             (repository, f"*/*/{name}/__init__.py"),
-            (repository, f"{name}/*.py"),
         ):
             for root in roots:
                 for found in root.glob(pattern):
                     return found.parent.parent
-        return next((root for root in repository if (root / f"{name}.py").is_file()), None)
+        plain = (f"{name}.py", f"{name}/*.py", f"{name}/*/*.py")
+        return next((root for root in repository for one in plain if any(root.glob(one))), None)
 
     def _is_repository(self, folder: Path) -> bool:
         marks = (".git", "setup.py", "pyproject.toml")

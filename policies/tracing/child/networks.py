@@ -61,7 +61,7 @@ def tap_onnx_runtime(onnxruntime: Any, on_call: OnCall) -> None:
 
 
 class TorchTap:
-    """Passes the outermost call of every module, and of TorchScript's methods, through `on_call`."""
+    """Passes the outermost call of every module or TorchScript method through `on_call`."""
 
     def __init__(self, torch: Any, on_call: OnCall) -> None:
         self._torch, self._on_call, self._is_inside = torch, on_call, False

@@ -49,6 +49,8 @@ class Run:
         self._steps, self._variables, self._devices = list(steps), variables, devices
         self.is_probe = "sizes" in plan
         self._draws, self._centre = np.random.default_rng(plan["seed"]), robot.state(data)[0]
+        for place, angle in enumerate(plan.get("centre", ()), 7):
+            self._centre[place] = self._centre[place] if angle is None else angle
         random.seed(0)  # Python seeds it anew in every fork.
         self._ticks: list[dict[str, Any]] = []
         self._calls: list[tuple[int, str]] = []
@@ -78,7 +80,11 @@ class Run:
         key, is_new = call.key, call.key not in self._networks
         if is_new:
             file = call.save(Path(self._plan["folder"])) if self._plan["saves"] else None
-            self._networks[key] = {"file": file, "names": call.file_names}
+            self._networks[key] = {
+                "file": file,
+                "names": call.file_names,
+                "shapes": [one.shape for one in call.inputs],
+            }
         outputs = call.run() if is_new or not self.is_probe else self._shapes[key]
         self._shapes[key] = outputs
         if self.is_probe:
@@ -101,8 +107,8 @@ class Run:
             self._draw_state(self._sizes(int(is_last)))
         if is_last and len(self._ticks) < len(plan["commands"]):
             command = plan["commands"][len(self._ticks)]
-            for index in plan.get("variables", ()):
-                self._variables[index].set(command[self._variables[index].axis])
+            for axis, index, factor in plan.get("variables", ()):
+                self._variables[index].set(factor * command[axis])
             if plan.get("device"):
                 self._devices.operate(plan["device"], command)
 

@@ -15,6 +15,7 @@ from .imports import StandIn, is_users_file
 
 _COMMAND = re.compile(r"cmd|command")
 _MAYBE = re.compile(r"vel|speed|target|goal|desired|joy|stick|\b(vx|vy|wz|vyaw|dyaw|yaw)\b")
+_STICK = re.compile(r"stick|joy|\bax[ei]s\b|\b[lr][xy]\b")
 _NEVER = re.compile(r"scale|range|clip|limit|normali|noise|reward|\b(max|min|kp|kd|gains?|step)\b")
 _AXES = (
     r"\b(v?x|forward|lin|linear)\b",
@@ -41,9 +42,9 @@ class Variable(NamedTuple):
     keys: tuple[str, ...]
     element: int | None
     axis: int
-    """0 for forward, 1 for left and 2 for turning."""
+    """0 for forward, 1 for left and 2 for turning. A stick's name does not tell."""
     rank: int
-    """0 if the user named it, 1 if it is called a command, and otherwise 2."""
+    """0 if the user named it, 1 if it is called a command, 2 a velocity, and 3 a stick."""
 
     @property
     def name(self) -> str:
@@ -183,6 +184,14 @@ def find_variables(callbacks: Sequence[Any], named: Sequence[str]) -> list[Varia
         chosen = [place for place, name in enumerate(named) if f".{name}." in path]
         if chosen:
             rank = 0
+        elif (
+            _STICK.search(_words(keys[-1:]))
+            and not _NEVER.search(words)
+            and not _COMMAND.search(words)
+        ):
+            places = range(min(size, 6)) if size else [None]
+            found += [Variable(root, keys, place, 0, 3) for place in places]
+            continue
         elif _NEVER.search(words) or not (_COMMAND.search(words) or _MAYBE.search(words)):
             continue
         else:
