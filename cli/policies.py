@@ -1,4 +1,4 @@
-"""The `policies` commands: list, fetch and import."""
+"""The `policies` commands: list, fetch, import, export and check."""
 
 from cyclopts import App
 
@@ -13,9 +13,10 @@ from ..sim.robots import load_robot
 from . import options
 from .check import check
 from .output import print_json, print_tables
+from .policy_export import export
 from .policy_import import import_
 
-policies = App(name="policies", help="List, fetch, import and check policies.")
+policies = App(name="policies", help="List, fetch, import, export and check policies.")
 policies.command(check)
 
 
@@ -85,3 +86,4 @@ def fetch(*names: str) -> int:
 
 
 policies.command(import_, name="import")
+policies.command(export)

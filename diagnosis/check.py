@@ -118,7 +118,7 @@ def _explained(
             "It is probably your policy: it keeps its balance, so the wiring is at least "
             "nearly right, but it seems not to have learnt to follow."
         )
-        return blaming("policy", tried, sentence)
+        return blaming("policy", tried, *assumed_values(source), sentence)
     return blaming(
         "unknown",
         tried,

@@ -229,6 +229,11 @@ class Case(NamedTuple):
     words: str
 
 
+def doubted(source: PolicySource) -> PolicySource:
+    """As with `--suspect all`."""
+    return source.model_copy(update={"guesses": ["all"]})
+
+
 def draw_case(
     group: list[RightPolicy], first: str, size: int, chance: random.Random
 ) -> Case | None:
@@ -270,7 +275,7 @@ def share_named(groups: list[list[RightPolicy]], size: int, count: int, seed: in
         planted_cases(groups, size, seed), count
     ):
         began_s = time.process_time()
-        findings = check(Subject(source, subject.robot.source))
+        findings = check(Subject(doubted(source), subject.robot.source))
         spent_s += (cost_s := time.process_time() - began_s)
         best = findings.fixes[0] if findings.fixes else None
         is_named = best is not None and set(best.settings) == settings
@@ -297,7 +302,7 @@ def right_policies_are_left_alone(sound: list[RightPolicy], failing: list[RightP
     wrong, slowest_s = 0, 0.0
     for subject in (*sound, *failing):
         began_s = time.process_time()
-        findings = check(Subject(subject.source, subject.robot.source))
+        findings = check(Subject(doubted(subject.source), subject.robot.source))
         if findings.ok:
             slowest_s = max(slowest_s, time.process_time() - began_s)
         if findings.fixes or findings.ok != (subject in sound):

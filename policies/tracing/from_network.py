@@ -95,7 +95,9 @@ def import_network(
     document |= {"period_s": 0.02, "commands": ASSUMED_COMMANDS, "action": {"scale": 0.25}}
     for key, values in (("default_pose", robot.stance), ("kp", robot.kp), ("kd", robot.kd)):
         document[key] = as_per_joint(values, robot.joint_names)
-    assumed = dict.fromkeys(("default_pose", "kp", "kd"), f"as in {robot.name}'s model")
+    assumed: dict[str, str] = dict.fromkeys(
+        ("default_pose", "kp", "kd"), f"as in {robot.name}'s model"
+    )
     assumed |= dict.fromkeys(("period_s", "commands", "action"), "as is usual")
     if order:
         assumed["joints"] = order

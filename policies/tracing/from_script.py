@@ -57,6 +57,7 @@ class _LearntScript:
         commands = run.trace.commands * bool(self._prober.control.device)
         for axis in self._prober.control.variables:
             commands[:, axis] = run.trace.commands[:, axis]
+        commands[0] = 0  # The first tick comes before any command of ours.
         for axis, index in self._readings.items():
             commands[:, axis] = np.nan_to_num(run.readings[:, index])
         targets = self._gains.targets(run.steps, len(run.trace))

@@ -187,9 +187,9 @@ def _clocks(
     if not stretches:
         return
     period_s = tidy(period := tick_s / np.median([wave.per_tick for wave in waves]), 2e-7 * period)
-    period_s = (
-        1 / hz if len(str(hz := tidy(1 / period_s, 1e-6))) + 2 < len(str(period_s)) else period_s
-    )
+    hz = tidy(1 / period_s, 1e-6)
+    if len(str(hz)) + 2 < len(str(period_s)):  # Its author gave a frequency.
+        period_s = 1 / hz
     per_tick, stance = tick_s / period_s, waves[0].stance_share
     resting = np.array([wave.values[stands] for wave in waves])[:, -max(stands.sum() - 1, 1) :]
     at_rest = resting[:, 0] if resting.size and np.ptp(resting, axis=1).max() < _ERROR else None

@@ -81,7 +81,7 @@ class Matcher:
                 if not (columns := self.open) or lag > last_found + _LONGEST_GAP:
                     break
                 rows = np.arange(lag + 1, len(series), -(-len(series) // _MOST_ROWS))
-                shares = unexplained_shares(series[np.ix_(rows, columns)], candidates[rows - lag])
+                shares = unexplained_shares(series[rows][:, columns], candidates[rows - lag])
                 for column, row in zip(columns, shares, strict=True):
                     found = [self._tried(column, series, *channels[at], lag) for at in closest(row)]
                     if options := [source for source in found if source]:

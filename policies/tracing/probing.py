@@ -189,7 +189,13 @@ class Prober:
         """The script as it is: a walk, and then commands that no probe had."""
         commands = [(WALK_M_S, 0.0, 0.0)] * round(_WALK_S / self.period_s)
         commands += [one for one in _LATER_COMMANDS for _ in range(round(1 / self.period_s))]
-        return self._as_run(self._run(self.control, commands, saves=True), commands)
+        plan = {}
+        if self.survey.pressed:  # It may have fallen while it waited for those keys.
+            pose = self._robot.stance.copy()
+            for theirs, ours in zip(self._theirs, self._ours, strict=True):
+                pose[ours] = self._centre[theirs] or pose[ours]
+            plan = {"height_m": self._robot.standing_height_m(pose), "centre": self._centre}
+        return self._as_run(self._run(self.control, commands, saves=True, **plan), commands)
 
     def _probe(self, commands: Any, sizes: list[dict[str, Any]], seed: int = 0) -> ScriptRun:
         raw = self._run(
@@ -215,7 +221,7 @@ class Prober:
         ticks, now = len(starts), (arrays["ticks/qpos"], arrays["ticks/qvel"])
         by_step = self._states(arrays["steps/qpos"], arrays["steps/qvel"])
         states = {0.0: self._states(now[0][:ticks], now[1][:ticks])}
-        for age in (1, 2):
+        for age in range(1, min(3, self._tick_steps)):  # Older ones are those of another tick.
             rows = np.maximum(starts - age, 0)
             states[tidy(age * self.survey.step_s)] = States(by_step.qpos[rows], by_step.qvel[rows])
         last = np.maximum(starts - 1, 0)

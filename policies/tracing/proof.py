@@ -56,13 +56,11 @@ def replay(
     for state, command, outputs in zip(trace.replay(), trace.commands, logged_outputs, strict=True):
         controller.given_outputs = outputs if samples else None
         action = policy.act(state, Goal(policy.info.default_pose, command.tolist()))
-        targets = (
-            np.where(wiring.by_speed, action.speed, action.targets)
-            if wiring.by_speed.any()
-            else action.targets
-        )
-        if wiring.by_torque.any():
-            targets = np.where(wiring.by_torque, action.torque, targets)
+        targets = action.targets
+        if action.speed is not None and action.torque is not None:
+            targets = np.select(
+                [wiring.by_speed, wiring.by_torque], [action.speed, action.torque], targets
+            )
         assert controller.last_values
         rows.append((*controller.last_values, np.where(wiring.owned, targets, np.nan)))
         controller.follow(outputs)

@@ -41,7 +41,7 @@ class Columns:
                 "`surefoot export` adds them with --observations"
             )
         values = np.column_stack(list(inputs.values()))
-        is_call = np.isfinite(values).all(axis=1)
+        is_call = np.isfinite(values.sum(axis=1))
         is_call[1:] &= (values[1:] != values[:-1]).any(
             axis=1
         )  # A log may run faster than its policy.

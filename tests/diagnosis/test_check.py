@@ -34,7 +34,9 @@ def few_trials(monkeypatch):
 
 
 def write(name, **changes):
-    Path("policy.yaml").write_text(yaml.safe_dump({"extends": name, **changes}))
+    Path("policy.yaml").write_text(
+        yaml.safe_dump({"extends": name, "assumed": list(changes), **changes})
+    )
     return "policy.yaml"
 
 
@@ -224,3 +226,12 @@ def test_a_trial_can_be_replayed(g1, policy, index):
     if trial.achieved:
         measured = recording.measured_velocity(slice(50, None)).mean(0)
         assert measured == pytest.approx(trial.achieved, abs=0.02)
+
+
+@pytest.mark.slow
+def test_a_value_that_a_file_states_is_changed_only_if_it_is_suspected(cli, refused):
+    Path("policy.yaml").write_text("{extends: holosoma, action: {scale: 1.0}}")
+    findings = checked("policy.yaml")
+    assert not findings["fixes"] and "add --suspect all" in findings["verdict"]
+    assert "action.scale to 0.25" in cli("policies", "check", ".", "--suspect=action", expect=1).out
+    assert "did you mean 'action'" in refused("policies", "check", ".", "--suspect=actoin")

@@ -1,7 +1,8 @@
 """One run of the script from its first call of a network, as a plan describes it.
 
 A plan has a command for each tick, and the `variables` or the `device` by which to give it. Without
-`sizes` the script runs as it is. With them there is no physics: every step draws a new state, and
+`sizes` the script runs as it is, after standing the robot up if there is a `height_m`.
+With them there is no physics: every step draws a new state, and
 the networks give noise, each of that tick's size.
 """
 
@@ -105,6 +106,9 @@ class Run:
         is_last = since == plan.get("tick_steps", 1)
         if self.is_probe:
             self._draw_state(self._sizes(int(is_last)))
+        elif "height_m" in plan and len(self._ticks) == since == 1:
+            upright = np.r_[0, 0, plan["height_m"], 1, 0, 0, 0, self._centre[7:]]
+            self._robot.put(self._data, upright, np.zeros(len(upright) - 1))
         if is_last and len(self._ticks) < len(plan["commands"]):
             command = plan["commands"][len(self._ticks)]
             for axis, index, factor in plan.get("variables", ()):
