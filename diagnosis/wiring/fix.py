@@ -10,8 +10,9 @@ VERY_RARE, RARE, USUAL, EVIDENT = 1, 4, 12, 40
 """How likely a fix is to be the right one. An evident one removes something that is plainly odd."""
 
 _KEYS = {
-    **{key: (key,) for key in ("joints", "default_pose", "rigid", "period_s", "action.scale")},
+    **{key: (key,) for key in ("joints", "default_pose", "period_s", "action.scale")},
     **dict.fromkeys(("gains", "servo gains"), ("kp", "kd")),
+    "rigid": ("rigid", "hold", "kp"),
     "history": ("history", "observation.history"),
     "observation order": ("observation.order",),
     "command.sign": ("observation.scale",),

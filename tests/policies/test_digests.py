@@ -37,6 +37,7 @@ COUNT = {
     "generator": GENERATOR | {"network": "a.onnx"},
     "action": {"speed": ["*"]},
     "hold": {"a": 1},
+    "joint_map": {"a": "b"},
     "actuators": {"damping": 0.7},
     "collisions": {"a": {"condim": 1}},
     "inputs": {"a": ["gravity"]},
@@ -46,7 +47,7 @@ COUNT = {
     "standing": {"below": 0.7},
 }
 DO_NOT_COUNT = {
-    **dict.fromkeys(["name", "title", "homepage", "unverified"], "other"),
+    **dict.fromkeys(["name", "title", "homepage", "unverified", "draft"], "other"),
     "format": 1,
     "licence": {"name": "other"},
     "published": {"kp": 1},

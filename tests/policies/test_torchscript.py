@@ -12,6 +12,8 @@ from torch.nn import functional as F
 
 from surefoot.files.errors import InputError
 from surefoot.policies.networks import Network, normaliser_in
+from surefoot.policies.networks.loading import onnx_model
+from surefoot.policies.networks.randomness import remove_noise
 
 pytestmark = [
     pytest.mark.slow,
@@ -295,7 +297,6 @@ class Huge(Slices):
 @pytest.mark.parametrize(
     "module, words",
     [
-        (Sampled, "calls torch.randn_like"),
         (Branching, "a branch or a size in its code depends on its input"),
         (Counting, "keeps calls between calls"),
         (Endless, "limit of 100,000 steps"),
@@ -306,6 +307,17 @@ class Huge(Slices):
 def test_what_cannot_be_translated_is_named(module, words):
     with pytest.raises(InputError, match=f"{words}.*export the policy to ONNX"):
         Network(saved(module()))
+
+
+def test_a_network_that_samples_is_refused_and_has_a_mean():
+    path = saved(module := Sampled())
+    with pytest.raises(InputError, match="draws random numbers"):
+        Network(path)
+    assert remove_noise(model := onnx_model(path))
+    Path("mean.onnx").write_bytes(model.SerializeToString())
+    mean = Network(Path("mean.onnx"))
+    x = torch.randn(1, mean.input_widths[0])
+    np.testing.assert_allclose(mean(x[0].numpy()), module.left(x)[0].detach(), atol=1e-6)
 
 
 def test_a_normaliser_is_seen():
