@@ -4,7 +4,7 @@ PUBLISHED := gr00t_wbc homie robomimic asap rl_mjlab holosoma rl_lab falcon open
 BASE ?= HEAD^
 
 .PHONY: run test quick lint format same-runs speed reproduce scores tracking manipulation robots \
-	plain-mujoco walking-speeds margins conformance planted-mistakes false-alarms pick-figures \
+	plain-mujoco walking-speeds learn-catalogue margins conformance planted-mistakes false-alarms pick-figures \
 	pretrain wheel-check
 
 run: .venv/can-run ## Open the viewer, or without a display run a short comparison.
@@ -66,6 +66,9 @@ plain-mujoco: .venv/ready ## Compare the MJCFs in the folders MODELS=a:b with Mu
 
 walking-speeds: .venv/ready ## The speeds of the quadrupeds' and H1s' policies.
 	$(BIN)/python tools/walking_speeds.py
+
+learn-catalogue: .venv/ready ## Learn each catalogue walker back from its own trace.
+	$(BIN)/python tools/learn_catalogue.py
 
 margins: .venv/ready ## The catalogue's margins that preflight shows, where they are stale.
 	$(BIN)/python tools/catalogue_margins.py

@@ -69,9 +69,6 @@ ROWS = [
     Row("h1", None, (0.47, 0.94)),
     Row("h1_2", None, (0.49, 0.93)),
     Row("h1_2", "mjlab's H1-2", (0.46,), ARMATURE),
-    Row("go2_rl_lab", None, (0.37, 0.84, 0.47)),
-    Row("go2_om1", None, (0.28, 0.71, 0.42)),
-    Row("go2_robot_lab", None, (0.42, 0.91, 0.79)),
     Row("go1_playground", None, (0.47, 0.98)),
     Row("h1_rl_gym", None, (0.47, 0.94)),
 ]

@@ -45,9 +45,11 @@ class Exported(NamedTuple):
 
 
 def require_a_network(source: PolicySource) -> None:
-    """Refuses a policy that is more than networks and their wiring."""
+    """Refuses a policy that is more than networks and their wiring, or is only a draft."""
     if source.file.manipulator:
         raise InputError(f"{source.label} is for an arm, and export is for walkers and trackers")
+    if source.file.draft:
+        raise InputError(f"{source.label} is a draft, and not fit for a robot: {source.file.draft}")
     if source.file.needs_trust:
         raise InputError(
             f"{source.label} is Python code, which cannot be exported; describe its network in a "

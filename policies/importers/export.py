@@ -203,19 +203,20 @@ class Export:
             )
         return round(low_s / DELAY_STEP_S), round(high_s / DELAY_STEP_S)
 
-    def robot_with(self, joint_names: Sequence[str], *hints: object) -> Robot:
+    def robot_with(
+        self, joint_names: Sequence[str], *hints: object, patterns: Sequence[str] = ()
+    ) -> Robot:
         """Returns the robot that has these joints: the user's, or else a built-in one.
 
         `hints` are texts from the config that may name it, such as an asset's path. They and the
-        folders' names choose between robots that have the same joints.
+        folders' names choose between robots that have the same joints. `patterns` may name more.
         """
         if self.options.robot:
-            robot = self._under_names(joint_names, self.robot_from(self.options.robot))
+            robot = self._given_robot(self.options.robot, joint_names, patterns)
             if missing := [n for n in joint_names if not present_joints([n], robot.joint_names)]:
                 raise InputError(
                     f"it is a policy for another robot: {robot.name} has no joint {missing[0]!r}; "
                     f"leave out --robot, or {robots.PASS_A_MODEL}"
-                    + hint_at_a_map(joint_names, robot)
                 )
             return robot
         hinted = self.robot_hinted_at(*hints)
@@ -234,7 +235,7 @@ class Export:
     def robot_named(self, *hints: object, patterns: Sequence[str] = ()) -> Robot:
         """Returns the robot of a config that has only regular expressions for its joints."""
         if self.options.robot:
-            return self._under_names(self.options.joints, self.robot_from(self.options.robot))
+            return self._given_robot(self.options.robot, self.options.joints, patterns)
         hinted = self.robot_hinted_at(*hints)
         if not (fitting := robots.built_in_with_patterns(patterns, hinted, self.widths[1])):
             raise InputError(f"its joints fit no built-in robot; {robots.PASS_A_MODEL}")
@@ -243,11 +244,21 @@ class Export:
         self.assume("robot", f"{robot.name}, going by {named}")
         return robot
 
-    def _under_names(self, names: Sequence[str], robot: Robot) -> Robot:
-        """The robot with the policy's names for its joints, so that importers need know no map."""
-        if self.options.maps_joints and (proposed := propose_map(names, robot)):
-            self.joint_map, self.robot = proposed, (robot := copy.copy(robot))
-            robot.joint_names = as_the_policy_names(robot.joint_names, proposed)
+    def _given_robot(
+        self, source: RobotSource, names: Sequence[str], patterns: Sequence[str]
+    ) -> Robot:
+        """The user's robot with the policy's names for its joints, so importers need no map."""
+        robot = self.robot_from(source)
+        names = list(dict.fromkeys([*names, *filter(str.isidentifier, patterns)]))
+        if not (proposed := propose_map(names, robot)):
+            return robot
+        if not self.options.maps_joints:
+            theirs, hint = next(iter(proposed)), hint_at_a_map(names, robot)
+            raise InputError(
+                f"it is a policy for another robot: {robot.name} has no joint {theirs!r}{hint}"
+            )
+        self.joint_map, self.robot = proposed, (robot := copy.copy(robot))
+        robot.joint_names = as_the_policy_names(robot.joint_names, proposed)
         return robot
 
     def robot_from(self, source: RobotSource) -> Robot:

@@ -148,17 +148,25 @@ class Learner:
             for bound in bounds
             if np.isfinite(bound)
         ]
-        if clip is unclipped and len(as_outputs) > 1 and np.ptp(np.abs(as_outputs)) < 1e-3:
-            limit = tidy(float(np.median(np.abs(as_outputs))), 1e-4)
-            clip, ranges = np.tile((-limit, limit), (len(self._driven), 1)).T, {}
-            if any(
-                abs(self._traces[-1].networks[-1].outputs[rule.output_name][:-1]).max(0) > limit
-            ):
-                action["observed"] = "raw"
+        limit = tidy(float(np.median(np.abs(as_outputs or [0]))), 1e-4)
+        uniform = np.tile((-limit, limit), (len(self._driven), 1)).T
+        is_uniform = len(as_outputs) > 1 and np.ptp(np.abs(as_outputs)) < 1e-3
+        if clip is unclipped and is_uniform and not rule.goes_beyond(self._traces, uniform):
+            clip, ranges, action["observed"] = uniform, {}, "raw"
         if np.isfinite(clip).any():
             action["clip"] = self._clip_key(clip)
-        if ranges:
+        if ranges and self._are_joint_limits(ranges) and not (action["speed"] or action["torque"]):
+            action["target_range"] = "joint_limits"
+        elif ranges:
             action["target_range"] = {self._names[j]: list(bounds) for j, bounds in ranges.items()}
+
+    def _are_joint_limits(self, ranges: dict[int, tuple[float, float]]) -> bool:
+        """Whether targets stop at the joints' limits, and nowhere else."""
+        low, high = (limits := self._robot.joint_range).T
+        targets = np.vstack([trace.targets for trace in self._traces])
+        seen = np.array(list(ranges.values()))
+        at_limits = np.isclose(seen, limits[list(ranges)], rtol=0, atol=1e-5) | np.isinf(seen)
+        return at_limits.all() and not ((targets < low - 1e-4) | (targets > high + 1e-4)).any()
 
     def _clip_key(self, clip: np.ndarray) -> Any:
         """`action.clip`. A limit that only some outputs reached is taken for all of them."""

@@ -119,6 +119,7 @@ def test_what_is_not_explained_is_named_and_never_scored(cli, refused):
     assert policy["observation"][1] == {"term": "unexplained", "params": {"size": 3}}
     for command in (["bench", "quick"], ["limits"], ["preflight"], ["pick"]):
         assert "is a draft, and gets no score" in refused(*command, "mine")
+    assert "not fit for a robot" in refused("policies", "export", "mine", "-o", "deploy")
     del policy["draft"]
     Path("mine/policy.yaml").write_text(yaml.safe_dump(policy))
     assert "only a draft can have this one" in refused("bench", "quick", "mine")

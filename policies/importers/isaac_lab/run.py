@@ -80,7 +80,7 @@ class TrainingRun:
         keys = ("spec_fn", "spawn.usd_path", "spawn.asset_path")
         hints = [str(hint) for key in keys if (hint := at(self.entity, key, None))]
         if named:
-            robot = self.export.robot_with(named, *hints)
+            robot = self.export.robot_with(named, *hints, patterns=self._patterns)
         else:
             robot = self.export.robot_named(*hints, patterns=self._patterns)
         for pattern in self._patterns:
