@@ -32,7 +32,7 @@ class Quality(NamedTuple):
 
 DRAFT = Quality(
     details=((200, Detail.DRAFT), (0, Detail.COARSE)),
-    caster=Detail.COARSE,
+    caster=Detail.HULLS,
     samples=0,
     ground_shadow_px=96,
     blur_taps=3,
@@ -40,7 +40,7 @@ DRAFT = Quality(
 )
 """For `--draft`, and for the window in software GL."""
 FILM = Quality(
-    details=((220, Detail.FINE), (0, Detail.DRAFT)),
+    details=((340, Detail.FINE), (130, Detail.MEDIUM), (0, Detail.DRAFT)),
     caster=Detail.DRAFT,
     samples=4,
     ground_shadow_px=192,

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 from OpenGL import GL
+from OpenGL.raw.GL.VERSION import GL_1_0, GL_1_1
 
 from . import gl, shaders
 from .camera import Rect
@@ -225,5 +226,6 @@ def _for_gl(frames: np.ndarray) -> np.ndarray:
 
 
 def _draw_part(frame: np.ndarray, count: int, first: Any) -> None:
-    GL.glLoadMatrixf(frame)
-    GL.glDrawElements(GL.GL_TRIANGLES, count, GL.GL_UNSIGNED_INT, first)
+    # These are called for every body, and their wrappers would take longer than they do.
+    GL_1_0.glLoadMatrixf(frame)
+    GL_1_1.glDrawElements(GL.GL_TRIANGLES, count, GL.GL_UNSIGNED_INT, first)

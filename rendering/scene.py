@@ -53,21 +53,23 @@ class Scene:
         return [warning for model in list(self._models.values()) for warning in model.warnings]
 
     def prepare(self, robot: Robot, on_progress: OnProgress = float) -> None:
-        """Builds a robot's meshes, which takes seconds the first time. Any thread may call it."""
-        if robot.source.content_key not in self._models:
-            model, details = VisualModel(robot), self._quality.levels
-            for done, detail in enumerate(details):
-                model.mesh(
-                    detail, lambda part, done=done: on_progress((done + part) / len(details))
-                )
-            self._models[robot.source.content_key] = model
+        """Builds every mesh of a robot ahead of its use, which takes seconds the first time.
+
+        Any thread may call it.
+        """
+        model, details = self._model_of(robot), self._quality.levels
+        for done, detail in enumerate(details):
+            model.mesh(detail, lambda part, done=done: on_progress((done + part) / len(details)))
+
+    def _model_of(self, robot: Robot) -> VisualModel:
+        return self._models.setdefault(robot.source.content_key, VisualModel(robot))
 
     def stage_of(self, recording: Recording) -> Stage:
         """The stage for a recording's robot."""
         source = recording.header.setup.robot
         if (key := source.content_key) not in self._stages:
-            self.prepare(load_robot(source, recording.store))
-            self._stages[key] = Stage(self._models[key], self._quality)
+            model = self._model_of(load_robot(source, recording.store))
+            self._stages[key] = Stage(model, self._quality)
         return self._stages[key]
 
     def tiles(

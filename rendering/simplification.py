@@ -1,5 +1,6 @@
 """Copies of a robot's surfaces with fewer triangles, for software GL and for small pictures."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from .surfaces import Surface
 
 _FEWEST_FACES = 60
-_SMALLEST_WELD_M = 0.001
+_SMALLEST_WELD_M, _WELD_ABOVE_SHARES = 0.001, 1.5
 _LETTERING_COVERS = 0.08
 """A surface that covers less of its own hull is taken for lettering."""
 _TEXTURED_SHARES = 8
@@ -19,24 +20,28 @@ class Budget(NamedTuple):
     """How far a robot is simplified."""
 
     triangles: int
-    tolerance: float
+    """With 0, each surface becomes the rough hull of itself."""
+    tolerance: float = math.inf
     """A surface gets more than its share if its area would change by a larger share than this, as
     when a thin part tears or a hole closes."""
     lift_m: float = 0
     """Lettering is raised by this, since the shell that it is cut into loses its grooves."""
     widest_weld_m: float = 0
     """A surface that will not come down to its share has points welded that lie up to this far
-    apart, which suits only a small picture."""
+    apart."""
 
 
 def simplified(surfaces: Sequence[Surface], budget: Budget) -> Iterator[Surface]:
     """Yields the surfaces with about as many triangles in all as the budget has."""
+    if not budget.triangles:
+        yield from map(_hull_surface, surfaces)
+        return
     # Large parts get more triangles: a flat share tears holes in them.
     hulls_m2 = np.array([_hull(surface.points_m).area for surface in surfaces])
     shares = budget.triangles * hulls_m2**0.7 / (hulls_m2**0.7).sum()
     for surface, hull_m2, share in zip(surfaces, hulls_m2, shares, strict=True):
         triangles = max(int(share), _FEWEST_FACES)
-        if surface.uv is not None and not budget.widest_weld_m:
+        if surface.uv is not None and math.isfinite(budget.tolerance):
             triangles *= _TEXTURED_SHARES
         simple = _simplified(surface, triangles, budget.tolerance, budget.widest_weld_m)
         if _area_m2(surface.points_m, surface.faces) < _LETTERING_COVERS * hull_m2:
@@ -81,7 +86,7 @@ def _decimated(
     points = points / 1000  # Its error thresholds suit millimetres.
     # Edge collapse stalls on the many small open shells of CAD parts. Welding frees it.
     cell_m = _SMALLEST_WELD_M
-    while len(faces) > 1.2 * triangles and cell_m < widest_weld_m:
+    while len(faces) > _WELD_ABOVE_SHARES * triangles and cell_m < widest_weld_m:
         welded = _welded(points, faces, cell_m)
         if len(welded[1]) < 12:
             break
@@ -108,6 +113,14 @@ def outermost(points: np.ndarray) -> np.ndarray:
     directions = np.array(list(np.ndindex(3, 3, 3))) - 1
     unit = points / np.maximum(np.ptp(points, axis=0), 1e-6)
     return points[np.unique((unit @ directions.T).argmax(axis=0))]
+
+
+def _hull_surface(surface: Surface) -> Surface:
+    hull = _hull(surface.points_m)
+    a, b, c = hull.points[hull.simplices].transpose(1, 0, 2)
+    outward = (np.cross(b - a, c - a) * hull.equations[:, :3]).sum(axis=1, keepdims=True) > 0
+    faces = np.where(outward, hull.simplices, hull.simplices[:, ::-1])
+    return Surface(hull.points, faces, body=surface.body)
 
 
 def _hull(points: np.ndarray) -> Any:

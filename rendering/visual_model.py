@@ -5,7 +5,6 @@ no more than its size in the picture calls for. Each level is made on first use,
 """
 
 import hashlib
-import math
 from collections.abc import Callable
 from enum import Enum
 from functools import cached_property
@@ -22,7 +21,7 @@ from .robot_surfaces import RobotSurfaces
 from .simplification import Budget, outermost, simplified
 from .surfaces import Mesh, packed
 
-_REVISION = 5  # Raise it when the meshes change, to pass over cached ones.
+_REVISION = 7  # Raise it when the meshes change, to pass over cached ones.
 _LOOKS_SUFFIXES = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".mtl")
 
 
@@ -30,9 +29,11 @@ class Detail(Enum):
     """A level of detail: its budget, and the step between the pixels that a texture keeps."""
 
     FULL = None, 1
-    FINE = Budget(150_000, tolerance=0.015), 1
-    DRAFT = Budget(22_000, tolerance=0.12, lift_m=0.003), 4
-    COARSE = Budget(7_000, tolerance=math.inf, widest_weld_m=0.03), 4
+    FINE = Budget(110_000, tolerance=0.015, lift_m=0.0005), 1
+    MEDIUM = Budget(45_000, tolerance=0.04, lift_m=0.002), 2
+    DRAFT = Budget(16_000, tolerance=0.15, lift_m=0.003, widest_weld_m=0.0025), 4
+    COARSE = Budget(7_000, widest_weld_m=0.03), 4
+    HULLS = Budget(0), 64
 
 
 class VisualModel:
