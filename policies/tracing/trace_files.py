@@ -41,7 +41,7 @@ class Columns:
                 "`surefoot export` adds them with --observations"
             )
         values = np.column_stack(list(inputs.values()))
-        is_call = np.isfinite(values.sum(axis=1))
+        is_call = np.isfinite(values).sum(axis=1) > 0
         is_call[1:] &= (values[1:] != values[:-1]).any(
             axis=1
         )  # A log may run faster than its policy.
@@ -53,8 +53,10 @@ class Columns:
         self.ticks = len(rows)
 
     def starting_with(self, prefix: str) -> dict[str, np.ndarray]:
-        """Returns the columns with a prefix, in the file's order, by the rest of their names."""
+        """Returns the columns with a prefix by the rest of their names, in order if numbered."""
         found = [name for name in self._columns if name.startswith(prefix)]
+        if all(name[len(prefix) :].isdecimal() for name in found):
+            found.sort(key=lambda name: int(name[len(prefix) :]))
         return {self._spelling[name][len(prefix) :]: self._columns[name] for name in found}
 
     def stacked(self, names: list[str], *, required: bool) -> np.ndarray:
@@ -86,7 +88,7 @@ def _from_csv(path: Path) -> dict[str, np.ndarray]:
     lines = lines_of(path)
     is_header = re.compile(r"(?i)in\.").match
     header = next((cells for _, cells in lines if any(map(is_header, cells))), [])
-    names = [re.sub(r"^#\s*|\s*\([^()]*\)$", "", cell) for cell in header]
+    names = [re.sub(r"^#\s*|\s*\([^()]*\)$", "", cell).replace(" ", "_") for cell in header]
     if repeated := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f"its header has {repeated[0]} twice")
     rows = []
