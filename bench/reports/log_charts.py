@@ -22,6 +22,7 @@ def liveliest_rows(replay: Replay) -> slice:
 def error_chart(replay: Replay, shown: slice) -> Chart:
     """Returns the joint error along the whole log. A band marks the rows of the other charts."""
     times_s, errors = replay.real.time_s, 1000 * replay.errors_rad()
+    replayed_s, errors = times_s[replay.is_replayed], errors[replay.is_replayed]
     starts = np.arange(0, len(errors), len(errors) // (2 * _MOST_POINTS) + 1)
     peaks = np.maximum.reduceat(errors, starts)
     chart = Chart(
@@ -30,18 +31,22 @@ def error_chart(replay: Replay, shown: slice) -> Chart:
     chart.band("zone ours", times_s[shown][0], times_s[shown][-1])
     chart.x_axis(10, "{:g} s")
     chart.y_axis(4)
-    chart.line("trace thin", times_s[starts], peaks)
+    chart.line("trace thin", replayed_s[starts], peaks, title="RMS over the joints")
+    chart.columns = "time_s", "error_mrad"
     return chart
 
 
-def _pair(title: str, times_s: np.ndarray, real: np.ndarray, simulated: np.ndarray) -> Chart:
+def _pair(
+    title: str, unit: str, times_s: np.ndarray, real: np.ndarray, simulated: np.ndarray
+) -> Chart:
     low, high = min(real.min(), simulated.min()), max(real.max(), simulated.max())
     margin = max(0.06 * (high - low), 0.005)
     chart = Chart(title, (360, 150), (times_s[0], times_s[-1]), (low - margin, high + margin))
     chart.x_axis(5, "{:g} s")
     chart.y_axis(4)
-    chart.line("trace", times_s, real)
-    chart.line("trace thin ours", times_s, simulated)
+    chart.line("trace", times_s, real, title="real")
+    chart.line("trace thin ours", times_s, simulated, title="simulated")
+    chart.columns = "time_s", unit
     return chart
 
 
@@ -52,7 +57,7 @@ def joint_charts(replay: Replay, rows: slice) -> list[Chart]:
         joint = real.robot.joint_names.index(name)
         angles = (log.joint_pos[rows, joint] for log in (real, replay.simulated))
         charts.append(
-            _pair(f"{name}, off by {mrad(gap.error_rad)} mrad", real.time_s[rows], *angles)
+            _pair(f"{name}, off by {mrad(gap.error_rad)} mrad", "rad", real.time_s[rows], *angles)
         )
     return charts
 
@@ -63,6 +68,6 @@ def gyro_charts(replay: Replay, rows: slice) -> list[Chart]:
         return []
     real, simulated = replay.real_base.gyro[rows], replay.simulated_base.gyro[rows]
     return [
-        _pair(f"{name} rate", replay.real.time_s[rows], real[:, axis], simulated[:, axis])
+        _pair(f"{name} rate", "rad_s", replay.real.time_s[rows], real[:, axis], simulated[:, axis])
         for axis, name in enumerate(("roll", "pitch", "yaw"))
     ]

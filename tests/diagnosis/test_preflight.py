@@ -92,7 +92,7 @@ def test_cards_say_what_is_wrong_and_agree_with_limits(cli, mirror, monkeypatch)
 
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "<b>it" not in page and "<script" not in page
-    assert "FL calf" in page and not re.search(r"\b(safe|nan)\b|://", page)
+    assert "FL calf" in page and not re.search(r"\b(safe|nan)\b|://(?!www.w3.org/2000/svg)", page)
     stored = page + (out / "preflight.json").read_text(encoding="utf-8")
     stored += str(load_recording(out / by_topic(stander)["ideal"]["recording"]).header)
     assert str(Path.cwd()) not in stored
@@ -110,7 +110,8 @@ def test_a_gentle_policy_passes(mirror):
 
 @pytest.mark.slow
 def test_a_calfs_speed_is_judged_against_its_geared_motor(mirror):
-    Path("robot.yaml").write_text("extends: go2\ncondim: null")  # Menagerie's own feet.
+    # Menagerie's own feet and light rotors, which let the calves go fast.
+    Path("robot.yaml").write_text("{extends: go2, condim: null, real_motors: null}")
     trials = running.trials_of(Subject(from_catalogue("go2_rl_lab"), find_robot("robot.yaml")))
     trials.add(run_routine(trials.subject))
     for seed in running.IMPERFECT_SEEDS:
