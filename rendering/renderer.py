@@ -153,10 +153,12 @@ class Renderer:
         if shot.background != "transparent":
             is_white = shot.background == "white"
             reach_m = 0.45 * shot.reach_m if is_white else shot.reach_m
+            sky = np.array(SKIES[shot.background][:3])
+            floor, line = (sky, 1.04 * rgb) if is_white else (rgb, 0.87 * rgb)
             self._program(shaders.FLOOR).use(
-                floor_colour=(1, 1, 1, 1) if is_white else (*rgb, 1),
-                line_colour=(*(1.04 * rgb if is_white else 0.87 * rgb), 1),
-                sky=SKIES[shot.background],
+                sky=sky,
+                sky_to_floor=floor - sky,
+                floor_to_line=line - floor,
                 fade=(*centre_m, 1 / reach_m),
                 line_px=max(rect.height / 620, 1.0),
             )

@@ -111,8 +111,7 @@ void main() {
 }
 """,
     """
-uniform vec4 floor_colour, line_colour, sky;
-uniform vec3 fade;
+uniform vec3 sky, sky_to_floor, floor_to_line, fade;
 uniform float line_px;
 varying vec2 place;
 
@@ -121,8 +120,8 @@ void main() {
     vec2 on_line = clamp(line_px - abs(fract(cell + 0.5) - 0.5) / per_px, 0.0, 1.0);
     on_line *= clamp(1.0 - 5.0 * line_px * per_px, 0.0, 1.0);  // Far lines would merge and shimmer.
     float near = max(1.0 - dot(from_centre, from_centre), 0.0);
-    vec4 colour = mix(floor_colour, line_colour, max(on_line.x, on_line.y));
-    gl_FragColor = mix(sky, colour, near * near * near);
+    vec3 from_sky = sky_to_floor + floor_to_line * max(on_line.x, on_line.y);
+    gl_FragColor = vec4(sky + near * near * near * from_sky, 1.0);
 }
 """,
 )

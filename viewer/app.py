@@ -96,6 +96,7 @@ class App:
                 self._warned.add(warning)
                 work.notices.show(warning, problem=True)
             area = window.rect_in_pixels(*self._layout.draw(window.chords))
+            window.fill(theme.PANEL)
             if min(area.width, area.height) > 32:
                 self._draw_stage(area)
         work.policy_list.start_loading()  # Only now, so that it does not delay the first picture.
@@ -107,8 +108,6 @@ class App:
         if view.layout == "ghost":  # The first is drawn solid.
             runs = sorted(runs, key=lambda run: run is not session.selected)
         self.tiles = self.scene.tiles(area, runs, session.time_s, view.camera, view.layout)
-        if len(self.tiles) > 1:
-            self.window.fill(theme.BAR)
         captions = []
         for tile in self.tiles:
             aimed = self._mouse.aimed_push_in(tile)

@@ -66,6 +66,7 @@ class PanelLayout:
             "Plots": PlotsPanel(errors).draw,
             "Inputs": InputsPanel().draw,
         }
+        self._docked: set[str] = set()
         self._shown: list[str] = []
         self._to_focus: list[str] = []
 
@@ -82,7 +83,13 @@ class PanelLayout:
             flags = imgui.WindowFlags_.no_focus_on_appearing
             if name == "Plots":
                 flags |= imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
-            if imgui.begin(name, None, flags)[0]:
+            if name in self._docked:  # The window's own fill costs software GL far less.
+                flags |= imgui.WindowFlags_.no_background
+            is_visible = imgui.begin(name, None, flags)[0]
+            self._docked = (
+                self._docked | {name} if imgui.is_window_docked() else self._docked - {name}
+            )
+            if is_visible:
                 # A panel acts only once it has closed what it opened.
                 with work.notices.of_errors():
                     (self._left | self._right)[name](work)
@@ -128,7 +135,9 @@ class PanelLayout:
                 self._arrange(docks)
             node = imgui.DockNodeFlags_
             flags = node.passthru_central_node | node.no_docking_over_central_node
+            imgui.push_style_color(imgui.Col_.window_bg, theme.rgba(theme.PANEL, 0))
             imgui.dock_space(docks, imgui.ImVec2(0, 0), flags)
+            imgui.pop_style_color()
         return docks
 
     def _arrange(self, docks: int) -> None:
