@@ -5,7 +5,7 @@ shadows. In software GL that is too slow for a maker's meshes, and too rough for
 """
 
 # PyOpenGL's types know nothing of NumPy's arrays.
-# pyright: reportArgumentType=false, reportCallIssue=false
+# pyright: reportArgumentType=false, reportCallIssue=false, reportAttributeAccessIssue=false
 
 import math
 from collections.abc import Iterable
