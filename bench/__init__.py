@@ -58,4 +58,5 @@ def preflight(*policies: Argument, out: Argument | None = None, **options: Any) 
     flags = validate(PreflightOptions, options | {"out": out})
     arguments = [as_argument(policy) for policy in policies]
     subjects = flags.subjects_with_motion(arguments, partial(print, file=sys.stderr))
-    return write_preflight(subjects, flags.imperfect_robot, flags, flags.out).as_data()
+    conditions = flags.imperfections_of(subjects[0].robot)
+    return write_preflight(subjects, conditions, flags, flags.out).as_data()

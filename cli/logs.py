@@ -21,14 +21,6 @@ logs = App(
     help="Import a real robot's logs, compare them with the simulation, and fit the robot.",
 )
 
-Robot = Annotated[
-    str | None,
-    Parameter(help="The robot that the log is of: a name, a model's file or a fitted folder."),
-]
-Map = Annotated[
-    Path | None,
-    Parameter(name="--map", help="A YAML file that says what the log's columns mean."),
-]
 Motors = Annotated[
     Literal["ideal", "real"],
     Parameter(help="Real motors have friction, and lose torque with speed."),
@@ -48,8 +40,36 @@ def _read(reader: LogReader, names: Sequence[str]) -> Iterator[Log]:
         yield log
 
 
+def watch_logs(
+    names: Sequence[str],
+    robot: str | None,
+    map_file: Path | None,
+    *,
+    seconds: float | None,
+    scale: float | None,
+) -> None:
+    """Opens the window on some logs."""
+    from ..viewer import launch, modes, opening, window
+    from ..viewer.logs import read_logs
+    from ..viewer.workspace import Workspace
+
+    recordings = read_logs(names, robot, map_file, notify)
+    window.require_display()
+    work = Workspace(options.stored_policy_loader(trust_code=False))
+    opening.show_recordings(work, recordings, modes.Replay())
+    work.opened.replace(robot=robot)
+    launch.run_window(work, seconds=seconds, scale=scale)
+
+
 @logs.command(name="import")
-def import_(log: str, /, *, output: options.Output, robot: Robot = None, map_: Map = None) -> None:
+def import_(
+    log: str,
+    /,
+    *,
+    output: options.Output,
+    robot: options.LogRobot = None,
+    map_: options.LogMap = None,
+) -> None:
     """Turn a log into a recording, for the window, `video` and `export`.
 
     Parameters
@@ -72,8 +92,8 @@ def import_(log: str, /, *, output: options.Output, robot: Robot = None, map_: M
 @logs.command
 def compare(
     *logs: str,
-    robot: Robot = None,
-    map_: Map = None,
+    robot: options.LogRobot = None,
+    map_: options.LogMap = None,
     window: Window = None,
     motors: Motors = "ideal",
     out: Path | None = None,
@@ -111,8 +131,8 @@ def compare(
 def fit(
     *logs: str,
     output: options.Output,
-    robot: Robot = None,
-    map_: Map = None,
+    robot: options.LogRobot = None,
+    map_: options.LogMap = None,
     json: options.Json = False,
 ) -> int:
     """Fit the robot's drives and delay to logs, and write a robot that predicts them better.

@@ -33,6 +33,14 @@ Robot = Annotated[
         "robot.yaml. Default: the policy's own."
     ),
 ]
+LogRobot = Annotated[
+    str | None,
+    Parameter(help="The robot that a log is of: a name, a model's file or a fitted folder."),
+]
+LogMap = Annotated[
+    Path | None,
+    Parameter(name="--map", help="A YAML file that says what a log's columns mean."),
+]
 Jobs = Annotated[
     int | None, Parameter(help="How many processes to use. Default: one for each core.")
 ]

@@ -1,5 +1,6 @@
 """`surefoot replay`."""
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
@@ -8,12 +9,15 @@ from typing import Any
 
 from ..bench.campaign.selection import first_case, recording_of, selected_runs, split_paths
 from ..bench.campaign.simulation import final_hash, simulate
+from ..files.errors import InputError
 from ..files.versions import changed_versions
+from ..recordings.logs.reading import seems_a_log
 from ..recordings.recorder import first_difference
 from ..recordings.recording import Recording
 from ..rendering.layouts import MAX_ROBOTS
 from ..sim.episode import PolicyLoader
 from . import options
+from .logs import watch_logs
 from .output import print_json, warn
 
 
@@ -22,6 +26,8 @@ def replay(
     run_flags: options.RunFlags | None = None,
     failed: bool = False,
     verify: bool = False,
+    robot: options.LogRobot = None,
+    map_: options.LogMap = None,
     seconds: float | None = None,
     scale: options.Scale = None,
     trust_code: options.TrustCode = False,
@@ -32,7 +38,7 @@ def replay(
     Parameters
     ----------
     paths
-        Recordings or result folders.
+        Recordings, result folders, or real robots' logs, each with its simulation as a ghost.
     failed
         Only the seeds or tests on which some policy failed. Playing starts just before the fall.
     verify
@@ -41,6 +47,12 @@ def replay(
         Close the window after this long.
     """
     run_flags, loader = run_flags or options.RunFlags(), options.stored_policy_loader(trust_code)
+    names = [os.fspath(path) for path in paths]
+    if robot or map_ or (names and all(map(seems_a_log, names))):
+        if verify:
+            raise InputError("--verify is for simulated runs; `surefoot logs compare` tests a log")
+        watch_logs(names, robot, map_, seconds=seconds, scale=scale)
+        return 0
     folders, files = split_paths(paths)
     found = selected_runs(folders, run_flags, failed=failed)
     if verify:

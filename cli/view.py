@@ -16,6 +16,7 @@ from ..sim.model import Physics
 from ..sim.robots import RobotSource, built_in_robot, find_robot
 from ..sim.terrain import FLOORS
 from . import options
+from .logs import watch_logs
 from .output import notify, warn
 
 
@@ -61,9 +62,14 @@ def view(
     seconds
         Close the window after this much simulated time.
     """
-    from ..viewer import launch, live_runs, modes, window
+    from ..viewer import launch, live_runs, logs, modes, window
     from ..viewer.workspace import Workspace
 
+    if logs.are_logs(policies):
+        if motion or task or record or imperfect or terrain != "flat":
+            raise InputError("a log is shown as it was, so it takes only --robot")
+        watch_logs(policies, robot, None, seconds=seconds, scale=scale)
+        return
     if terrain.lower() not in FLOORS:
         raise unknown_name("terrain", terrain, FLOORS)
     if seed < 0:

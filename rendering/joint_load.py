@@ -19,6 +19,7 @@ from ..sim.events import SetConditions, Swap
 from ..sim.model import Physics
 from ..sim.motors import MotorSimulation
 from ..sim.robots import Robot, load_robot
+from ..sim.tasks.log import LogPlan
 from ..sim.terrain import Floor
 from ..sim.world import World
 from .surfaces import Rgb
@@ -59,6 +60,8 @@ def torque_ranges_nm(recording: Recording, rows: slice) -> np.ndarray:
     setup, ticks = recording.header.setup, recording.ticks[rows]
     robot, steps = load_robot(setup.robot, recording.store), ticks["step"]
     speeds = ticks["qvel"][:, 6 : 6 + len(robot.joint_names)].astype(float)
+    if isinstance(setup.task, LogPlan):  # It has no policy, so the robot's limits hold.
+        return np.broadcast_to(np.outer(robot.torque_limit, (-1, 1)), (*speeds.shape, 2))
     changes = [
         step
         for step, event in recording.events_between(steps[0], steps[-1])

@@ -9,6 +9,7 @@ from ..policies.runtime.terms.height_scan import scan_points_m
 from ..recordings.recording import Recording
 from ..sim.pushes import Push
 from ..sim.robots import Robot, load_robot
+from ..sim.tasks.log import LogPlan
 from ..sim.terrain import Floor
 from . import labels, overlays
 from .camera import Camera, Rect, tiled
@@ -25,6 +26,7 @@ from .visual_model import VisualModel
 
 _REFERENCE_RGB: Rgb = (0.15, 0.8, 0.45)
 _FAILED_REFERENCE_RGB: Rgb = (1.0, 0.35, 0.3)
+_REPLAY_RGB = (1.0, 0.5, 0.1)  # It hardly leaves the real robot, so grey would not show.
 _GHOST_RGB: Rgb = (0.42, 0.52, 0.72)
 
 
@@ -142,7 +144,9 @@ class Scene:
             tint, opacity = (run.colour, 0.75 if number else 1) if overlaid else (None, 1)
             robots.append(RobotPose(tile.pose_of(run, time_s), tint, opacity, loaded))
             for ghost in run.ghosts_at(time_s):
-                robots.append(RobotPose(tile.pose_of(run, time_s, ghost), _GHOST_RGB, 0.35))
+                is_of_log = isinstance(ghost.header.setup.task, LogPlan)
+                ghost_rgb = _REPLAY_RGB if is_of_log else _GHOST_RGB
+                robots.append(RobotPose(tile.pose_of(run, time_s, ghost), ghost_rgb, 0.35))
             if shown and not (overlaid and number):
                 robots += self._reference(tile, run, time_s, shown)
         return robots
@@ -238,7 +242,7 @@ class Scene:
         stage, ground = self.stage_of(recording := run.shown()), terrain_of(floor).ground
         row = recording.ticks[recording.index_at(time_s)]
         shapes: list[Shape] = []
-        if shown.height_scan:
+        if shown.height_scan and not isinstance(recording.header.setup.task, LogPlan):
             file = policy_file(recording.moment_at(time_s).policy)
             qpos = pose_at(recording, time_s)
             if (points_m := scan_points_m(file, stage.robot, qpos)) is not None:

@@ -47,10 +47,11 @@ def check_findings(subject: Subject, _: OnProgress) -> Findings:
 def preflight_findings(subject: Subject, on_progress: OnProgress) -> Findings:
     """Runs `surefoot preflight` into a folder under `runs/`, and returns its card's findings."""
     from ..bench.reports.preflight import REPORT, write_preflight
-    from ..diagnosis.preflight.running import IMPERFECT
+    from ..diagnosis.preflight.imperfect import usual_imperfections
 
     workers = JobsOnly(jobs=max(usable_cores() - 1, 1))  # One core is left to the window.
-    preflight, folder = write_preflight([subject], IMPERFECT, workers, on_progress=on_progress)
+    conditions = usual_imperfections(subject.robot)
+    preflight, folder = write_preflight([subject], conditions, workers, on_progress=on_progress)
     (card,) = preflight.policies
     summary = Finding(level=card.level, sentence=f"{card.summary} The card is {folder / REPORT}.")
     notes = [Finding(level="warn", sentence=note) for note in card.notes]

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from imgui_bundle import imgui
 
 from . import theme
+from .logs import plan_of
 from .modes import ArmTask, Replay
-from .panels import dialogs, motion, task, timeline, view, world
+from .panels import dialogs, log, motion, task, timeline, view, world
 from .panels.bar import Bar
 from .panels.drive import DrivePanel
 from .panels.findings import FindingsPanel
@@ -54,6 +55,7 @@ class PanelLayout:
         self._bar, self._timeline = Bar(self._findings), timeline.Timeline(errors)
         self._left: dict[str, Panel] = {
             "Results": ResultsPanel().draw,
+            "Log": log.draw,
             "Drive": DrivePanel().draw,
             "Motion": motion.draw,
             "Task": task.draw,
@@ -105,7 +107,10 @@ class PanelLayout:
 
     def _panels_to_show(self) -> list[str]:
         work = self._work
+        is_log = bool(plan_of(work.session.selected.recording))
         absent = {
+            "Log": not is_log,
+            **dict.fromkeys(("Drive", "What if", "World", "Inputs"), is_log),
             "Results": not (isinstance(work.mode, Replay) and work.mode.results),
             "Motion": work.session.role != "tracker",
             "Task": not isinstance(work.mode, ArmTask),

@@ -26,10 +26,9 @@ from ..recordings.storage import SUFFIX, load_recording
 from ..rendering.headless import OnProgress
 from ..rendering.layouts import MAX_ROBOTS
 from ..sim.robots import RobotSource, find_robot, load_robot
-from . import checkpoints, live_runs
+from . import checkpoints, live_runs, logs
 from .modes import DEFAULT_POLICIES, ArmTask, Mode, Playlist, Replay
 from .opened_files import FolderWatcher
-from .playback import OpenRun
 from .policy_list import PolicyList, catalogue_for, default_policy
 from .workspace import Workspace
 
@@ -56,6 +55,8 @@ def open_paths(work: Workspace, paths: Sequence[Path]) -> None:
     first, suffixes = paths[0], {path.suffix.lower() for path in paths}
     if (first / "campaign.json").is_file():
         _open_results(work, first)
+    elif logs.are_logs(paths):
+        _open_logs(work, paths)
     elif suffixes == {SUFFIX}:
         _open_recordings(work, paths)
     elif suffixes <= set(MOTION_SUFFIXES):
@@ -75,13 +76,14 @@ def show_recordings(work: Workspace, recordings: Sequence[Recording], mode: Repl
     policy_list = PolicyList(load_robot(setup.robot, store), work.stored_loader, store)
     scored = results.campaign.policies if results else []
     policy_list.add([source for source in scored if not source.file.own_motion], trusted=False)
-    recorded = [validate(PolicySource, one.header.setup.policy) for one in recordings]
+    simulated = [one for one in recordings if not logs.plan_of(one)]
+    recorded = [validate(PolicySource, one.header.setup.policy) for one in simulated]
     policy_list.add(recorded, trusted=False)
     published = bool(results and results.campaign.published)
     others = catalogue_for(setup.robot, setup.task.role, published=published)
     policy_list.add([source for source in others if not source.file.own_motion], trusted=True)
-    work.show(mode, [OpenRun(recording) for recording in recordings], policy_list)
-    for run, colour in zip(work.session.runs, colours_of(recordings), strict=True):
+    work.show(mode, logs.runs_of(recordings), policy_list)
+    for run, colour in zip(work.session.runs, colours_of(recordings), strict=False):
         run.colour = colour
     work.opened.replace()
     if results:
@@ -108,6 +110,23 @@ def _open_recordings(work: Workspace, paths: Sequence[Path]) -> None:
         lambda on_progress: _prepared(work, list(map(load_recording, paths)), on_progress),
         show,
     )
+
+
+def _open_logs(work: Workspace, paths: Sequence[Path]) -> None:
+    """Takes them to be of the robot that is open."""
+    robot = work.opened.robot_argument or work.policy_list.robot.source.family
+    notify = partial(print, file=sys.stderr)
+
+    def read(on_progress: OnProgress) -> list[Recording]:
+        return _prepared(work, logs.read_logs(paths, robot, None, notify), on_progress)
+
+    def show(recordings: list[Recording]) -> None:
+        argument = work.opened.robot_argument
+        show_recordings(work, recordings, Replay())
+        work.opened.replace(robot=argument)
+        work.opened.remember(paths[0])
+
+    work.jobs.start(f"Opening {paths[0].name}", read, show)
 
 
 def _open_results(work: Workspace, folder: Path) -> None:
@@ -202,6 +221,7 @@ def _open_policies(work: Workspace, paths: Sequence[Path]) -> None:
         first, session = choice.first, work.session
         is_same_robot = choice.robot.digest == work.policy_list.robot.source.digest
         goes_on = session.began_live or not session.has_ended(session.selected)
+        goes_on &= not logs.plan_of(session.selected.recording)
         if is_same_robot and first.file.role == session.role and goes_on:
             listed = work.policy_list.put(choice.sources)
             choice = choice._replace(first=listed[choice.sources.index(first)])

@@ -125,6 +125,7 @@ class Playback:
 
     def source_of(self, run: OpenRun) -> PolicySource:
         """The policy that controls a run at the playhead."""
+        run.recording.header.setup.task.require_simulation()
         if self._parsed[0] is not (policy := self.policy_of(run)):
             self._parsed = policy, PolicySource.model_validate(policy)
         return self._parsed[1]

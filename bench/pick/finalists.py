@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...diagnosis.preflight import card
-from ...diagnosis.preflight.running import IMPERFECT
+from ...diagnosis.preflight.imperfect import usual_imperfections
 from ...diagnosis.routine import Subject
 from ...files.documents import read_json_as
 from ...files.errors import InputError
@@ -36,7 +36,8 @@ def preflight_of(
     """Runs a finalist's preflight under the race's flags, unless the folder has that very one."""
     place = Path("preflight", file_stem(policy.label))
     folder = request.folder / place
-    conditions = request.suite_options.conditions(Physics(), IMPERFECT)
+    usual = usual_imperfections(request.campaign.robot)
+    conditions = request.suite_options.conditions(Physics(), usual)
     if not (found := _stored_card(folder, policy, conditions)):
         # Training may have overwritten the original by now.
         subject = Subject(ResultFolder(request.folder).kept_copy(policy), request.campaign.robot)

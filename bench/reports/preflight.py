@@ -8,6 +8,7 @@ from ...diagnosis.assumptions import assumptions_of
 from ...diagnosis.finding import Finding, worst_level
 from ...diagnosis.preflight.card import Card, Preflight, judge
 from ...diagnosis.preflight.catalogue_margins import catalogue_margins
+from ...diagnosis.preflight.imperfect import basis_of
 from ...diagnosis.preflight.rules import RULES
 from ...diagnosis.preflight.running import run_trials, trials_of
 from ...diagnosis.preflight.trials import MARGIN_KEYS, Trials
@@ -115,6 +116,7 @@ def _page(preflight: Preflight, everyone: Sequence[Trials], folder: Path) -> str
         has_others=bool(others),
         other_models={r.robot.file.name for r in stored if r.robot.digest != robot.source.digest},
         conditions=preflight.imperfect_robot,
+        basis=basis_of(preflight.imperfect_robot, robot.source),
         assumptions=[each.model_dump() for each in preflight.assumptions],
         measures=MEASURES,
         versions=preflight.versions,

@@ -11,7 +11,7 @@ from ...recordings.logs.base import BaseMotion, base_motion, shown_positions
 from ...recordings.logs.log import Log
 from ...recordings.logs.recordings import recording_of
 from ...recordings.logs.simulator import Simulator
-from ...recordings.logs.windows import Gaps, require_windows, rms, usual_window_s
+from ...recordings.logs.windows import Gaps, require_windows, rms, usual_window_s, windows_of
 from ...recordings.measures import measure_joints
 from ...recordings.recording import Recording
 from ...sim import rotations
@@ -137,6 +137,13 @@ def replay(log: Log, window_s: float | None = None, motors: str = "ideal") -> Re
         gyro=states[:, nq + 3 : nq + 6],
     )
     return Replay(gap, log, base, simulated_log, simulated_base, is_replayed)
+
+
+def recordings_to_watch(log: Log) -> list[Recording]:
+    """Returns a log as a recording, and then its simulation if it has the commands for one."""
+    if windows_of(log, usual_window_s(log)):
+        return list(replay(log).recordings())
+    return [recording_of(log, base_motion(log, Simulator(log.robot, hangs=log.hangs)))]
 
 
 def _joint_gap(gaps: Gaps, column: int) -> JointGap:

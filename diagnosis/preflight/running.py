@@ -48,11 +48,6 @@ class PreflightOptions(ConditionOptions, TrialOptions):
     out: Path | None = None
     """A folder for the report and the recordings. Default: a new one, runs/preflight."""
 
-    @property
-    def imperfect_robot(self) -> Conditions:
-        """The conditions that the flags describe."""
-        return self.conditions(Physics(), IMPERFECT)
-
     def imperfections_of(self, robot: RobotSource) -> Conditions:
         """Returns the robot's usual imperfections, with any flags that were given over them."""
         return self.conditions(Physics(), usual_imperfections(robot))

@@ -11,6 +11,7 @@ from imgui_bundle import imgui, imgui_ctx
 
 from ...sim.robots import robot_names
 from .. import findings, opening, theme
+from ..logs import plan_of
 from ..theme import em
 from ..workspace import Workspace
 from .dialogs import TestDialog
@@ -126,6 +127,7 @@ class Bar:
         ):
             self._video.open(work)
         hint, walks = "Turn what you drove into a test", work.session.role == "walker"
+        walks &= not plan_of(work.session.selected.recording)
         if button(icons.ICON_FA_FLASK, "Save as test", hint, 7.8, enabled=walks):
             self._test.open(work)
         view, lit = work.view, theme.ACCENT if work.view.instruments else None

@@ -1,5 +1,7 @@
 """For trackers: the clips, where to start, and how far each body is from the reference."""
 
+from collections.abc import Iterable
+
 from imgui_bundle import imgui, imgui_ctx
 
 from ...sim.motion import reference_for
@@ -35,22 +37,32 @@ def draw(work: Workspace) -> None:
             theme.text(theme.fitted(clip.name, imgui.get_content_region_avail().x))
 
 
-@theme.small_font()
 def body_errors(work: Workspace) -> None:
     """Draws a bar for each body's error, in two columns so that left and right lie side by side."""
-    width = (imgui.get_content_region_avail().x - imgui.get_style().item_spacing.x) / 2
     errors_m = body_errors_m(work.session.selected.recording, work.session.time_s)
-    for number, (name, error_m) in enumerate(errors_m.items()):
-        if number % 2:
+    labels = (
+        name.removesuffix("_link").removesuffix("_yaw").replace("_", " ") for name in errors_m
+    )
+    error_bars(zip(labels, errors_m.values(), strict=True), NOTABLE_M, LARGE_M, "mm", columns=2)
+
+
+@theme.small_font()
+def error_bars(
+    errors: Iterable[tuple[str, float]], notable: float, large: float, unit: str, *, columns: int
+) -> None:
+    """Draws a labelled bar for each error, which is full at `large`. `unit` is a thousandth."""
+    gaps = (columns - 1) * imgui.get_style().item_spacing.x
+    width = (imgui.get_content_region_avail().x - gaps) / columns
+    for number, (label, error) in enumerate(errors):
+        if number % columns:
             imgui.same_line()
-        rgb = theme.WARNING if error_m > NOTABLE_M else theme.GOOD
+        rgb = theme.WARNING if error > notable else theme.GOOD
         imgui.push_style_color(imgui.Col_.plot_histogram, theme.rgba(rgb, 0.45))
-        imgui.progress_bar(min(error_m / LARGE_M, 1), imgui.ImVec2(width, 0), "")
+        imgui.progress_bar(min(error / large, 1), imgui.ImVec2(width, 0), "")
         imgui.pop_style_color()
         corner, draw = imgui.get_item_rect_min(), imgui.get_window_draw_list()
         corner += imgui.get_style().frame_padding
-        label = name.removesuffix("_link").removesuffix("_yaw").replace("_", " ")
         draw.add_text(corner, theme.packed(theme.TEXT), theme.fitted(label, 0.6 * width))
-        size = f"{1000 * error_m:.0f} mm"
+        size = f"{1000 * error:.0f} {unit}"
         corner.x += width - imgui.calc_text_size(size).x - 2 * imgui.get_style().frame_padding.x
         draw.add_text(corner, theme.packed(theme.TEXT), size)

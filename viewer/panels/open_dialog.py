@@ -17,6 +17,7 @@ from ..workspace import Workspace
 from .dialogs import confirmed, modal
 
 _SUFFIXES = (*NETWORK_SUFFIXES, *MOTION_SUFFIXES, *opening.ROBOT_SUFFIXES, SUFFIX, *CONFIG_SUFFIXES)
+_SUFFIXES += (".db3", ".parquet")
 
 
 def listing(folder: Path) -> list[tuple[str, bool]]:

@@ -17,7 +17,7 @@ from ...rendering.joint_load import AT_LIMIT_RGB, load_colours, load_shares, tor
 from ...rendering.runs import PALETTE
 from ...sim import rotations
 from ...sim.robots import Robot
-from .. import theme
+from .. import logs, theme
 from ..theme import em
 from ..tracking_error import LARGE_M, TrackingErrors
 from ..workspace import Workspace
@@ -122,6 +122,9 @@ class PlotsPanel:
             "manipulator": {},
         }[work.session.role] | {self._load: 2, self._angle: 0.8, self._torque: 0.8}
         feet = len(real.recording.header.feet)
+        if logs.plan_of(run.recording):  # A log has no velocity commands and no contacts.
+            plots.pop(self._velocity, None)
+            plots, feet = {self._gap: 1.1} | plots if run.ghosts else plots, 0
         with theme.small_font():
             imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(0, em(0.1)))
             fixed_em = (len(plots) + min(feet, 1)) * (_HEADING_EM + 0.2) + feet + 2.2
@@ -216,6 +219,14 @@ class PlotsPanel:
                 times_s, mean_m, worst_m = self._errors.of(trace.recording).T
                 self._draw(plot, trace, times_s, 1000 * worst_m, _ORANGE, "worst body: {:.0f} mm")
                 self._draw(plot, trace, times_s, 1000 * mean_m, _BLUE, "mean: {:.0f} mm")
+
+    def _gap(self, height: float) -> None:
+        self._heading(("Joint error, mrad", theme.TEXT), ("RMS", _BLUE), ("worst", _ORANGE))
+        real, simulated = self._real, self._traces[0]
+        times_s, rms_rad, worst_rad = logs.joint_errors(real.recording, simulated.recording)
+        with self._plot("gap", height, 0, _rounded_up(1000 * float(worst_rad.max()))) as plot:
+            self._draw(plot, real, times_s, 1000 * worst_rad, _ORANGE, "worst: {:.0f} mrad")
+            self._draw(plot, real, times_s, 1000 * rms_rad, _BLUE, "RMS: {:.0f} mrad")
 
     def _draw(
         self,

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui
 
@@ -13,7 +14,7 @@ from ...rendering.overlays import PUSH_RGB
 from ...rendering.wording import describe_fall, describe_push
 from ...sim.events import SetConditions, SetFloor, StandUp, Swap
 from ...sim.terrain import floor_name
-from .. import live_runs, theme
+from .. import live_runs, logs, theme
 from ..keys import jump_to_fall
 from ..session import Session
 from ..theme import em
@@ -176,7 +177,11 @@ class Timeline:
             if (landed := run.shown(recording)) is not recording:
                 strip.box(recording.end_s, landed.end_s, top, bottom, theme.packed(rgb, 0.12))
             if session.role == "tracker" and run is session.selected:
-                self._draw_error(recording, strip, top, bottom)
+                rows_m = self._errors.of(recording)[:, :2]
+                _draw_error(rows_m, (NOTABLE_M, LARGE_M), strip, top, bottom)
+            elif logs.plan_of(recording) and recording is not run.recording:
+                rows_rad = np.column_stack(logs.joint_errors(run.recording, recording)[:2])
+                _draw_error(rows_rad, (logs.NOTABLE_RAD, logs.LARGE_RAD), strip, 0, 1)
             for time_s, kind, label in marks(recording):
                 if kind == "push" and run is not session.selected:
                     continue
@@ -191,15 +196,15 @@ class Timeline:
         strip.box(session.time_s, session.time_s, -0.08, 1.08, theme.packed((1, 1, 1)), em(0.08))
         return nearby
 
-    def _draw_error(self, recording: Recording, strip: Strip, top: float, bottom: float) -> None:
-        """Draws a tracker's mean error as bars, which fill the row at `LARGE_M`."""
-        rows = self._errors.of(recording)
-        rows = rows[abs(rows[:, 0] - strip.start_s - strip.span_s / 2) < 0.6 * strip.span_s]
-        rows = rows[:: len(rows) // 200 + 1].tolist()
-        for (from_s, error_m, _), (to_s, *_) in itertools.pairwise(rows):
-            colour = theme.packed(theme.WARNING if error_m > NOTABLE_M else theme.GOOD, 0.75)
-            height = (bottom - top) * min(error_m / LARGE_M, 1)
-            strip.box(from_s, to_s, bottom - height, bottom, colour)
+
+def _draw_error(
+    rows: np.ndarray, sizes: tuple[float, float], strip: Strip, top: float, bottom: float
+) -> None:
+    """Draws rows of time and error as bars. `sizes` are a notable error, and one that fills."""
+    rows = rows[abs(rows[:, 0] - strip.start_s - strip.span_s / 2) < 0.6 * strip.span_s]
+    for (from_s, error), (to_s, _) in itertools.pairwise(rows[:: len(rows) // 400 + 1].tolist()):
+        colour = theme.packed(theme.WARNING if error > sizes[0] else theme.GOOD, 0.75)
+        strip.box(from_s, to_s, bottom - (bottom - top) * min(error / sizes[1], 1), bottom, colour)
 
 
 def _buttons(work: Workspace) -> None:
