@@ -1,7 +1,7 @@
 """`surefoot policies import`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -16,14 +16,14 @@ from ..policies.run_folders import NETWORK_SUFFIXES
 from ..policies.writing import write_policy
 from ..sim.robots import find_robot
 from . import options
-from .output import notify
+from .output import notify, warn
 
 if TYPE_CHECKING:
     from ..policies.tracing.imported import Imported
 
 
 def import_(
-    path: str,
+    path: str | None = None,
     /,
     *arguments: str,
     output: options.Output,
@@ -31,6 +31,10 @@ def import_(
     trace: Path | None = None,
     python: str | None = None,
     command: str | None = None,
+    program: str | None = None,
+    buttons: str | None = None,
+    sticks: str | None = None,
+    clock: Literal["virtual", "wall"] | None = None,
     joints: str | None = None,
     term: Annotated[tuple[str, ...], Parameter(consume_multiple=False)] = (),
     trust_code: options.TrustCode = False,
@@ -56,11 +60,32 @@ def import_(
         The interpreter in which the script runs. Default: Surefoot's own.
     command
         The script's variable that holds its velocity command, or three of them with commas.
+    program
+        The command that starts a deploy program on Unitree's SDK 2, in place of a path.
+    buttons
+        What starts the program: unitree_rl_gym, unitree_rl_lab, holosoma, rl_sar, none, or a
+        sequence such as start,2s,A.
+    sticks
+        VX,VY,WZ: the speeds that the program takes a full stick to mean.
+    clock
+        Default: virtual for a program on the Python SDK, and wall for any other.
     joints
         The joints in the network's order, separated by commas, if the files do not give it.
     term
         THEIRS=OURS says what an unknown observation term is. Can be repeated.
     """
+    if program is not None:
+        if path or arguments or trace or python or command or joints or term:
+            raise InputError("--program takes its whole command in quotes, and goes with no path")
+        if not (robot and buttons):
+            raise InputError(
+                "--program needs --robot, and the --buttons that start it, such as start,2s,A"
+            )
+        return _import_program(program, output, robot, buttons, sticks, clock)
+    if buttons or sticks or clock:
+        raise InputError("--buttons, --sticks and --clock go only with --program")
+    if path is None:
+        raise InputError("name what to import: an export, a network, a script, or a --program")
     if not all("=" in pair for pair in term):
         raise InputError("--term should look like their_name=base_ang_vel")
     terms = {theirs: ours for theirs, _, ours in (pair.partition("=") for pair in term)}
@@ -93,6 +118,19 @@ def import_(
 
         with error_context(file):
             _report(import_network(file, output, given, settings.joints), output, "")
+    return 0
+
+
+def _import_program(
+    command: str, output: Path, robot: str, buttons: str, sticks: str | None, clock: str | None
+) -> int:
+    from ..policies.program_import import ProgramCall, import_program
+
+    call = ProgramCall(command, buttons, sticks, clock)
+    source, report = import_program(call, output, find_robot(robot, notify), notify)
+    print("\n".join(report.summary()))
+    warn(*report.warnings(), *(f"Assumed: {text}." for text in source.assumed.values()))
+    print(f"Wrote {output / 'policy.yaml'}. To drive it: {command_line(_as_typed(output))}")
     return 0
 
 

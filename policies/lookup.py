@@ -237,6 +237,7 @@ class PolicyFinder:
                     raise InputError(f"{repo} names a file outside its own repository")
             if source.file.needs_trust and not self._trust_code:
                 what = "is Python code" if source.file.adapter else "names a server"
+                what = "is a program" if source.file.program else what
                 raise InputError(f"{repo} {what}; add --trust-code if you trust its authors")
         name = repo.id.partition("/")[2]
         if len(sources) == 1:

@@ -11,10 +11,11 @@ import numpy as np
 from ..files import assets, watchdog
 from ..files.documents import validate
 from ..files.errors import InputError, describe_exception, error_context
-from ..sim.control import Action, Goal, PolicyInfo, Snapshot, State
+from ..sim.control import Action, Goal, Policy, PolicyInfo, Snapshot, State
 from ..sim.robots import Robot
 from .adapter import CONTROLLERS, Adapter, LoadedAdapter
 from .networks.actuator import LoadedActuatorNetwork
+from .programs.controller import ProgramController
 from .runtime.controller import NetworkController, NetworkLayout, NetworkValues
 from .runtime.fitting import fit_to_robot
 from .runtime.steering import Steering
@@ -48,8 +49,11 @@ class LoadedPolicy:
             self.file = file = fit_to_robot(source.file, robot)
             self.wiring = wiring = JointWiring(file, robot)
             folder = source.folder(store)
-            self.controller: Adapter | LoadedAdapter | NetworkController
-            if file.adapter:
+            self.controller: Adapter | LoadedAdapter | NetworkController | ProgramController
+            self.program = ProgramController(file.program, robot) if file.program else None
+            if self.program:
+                self.controller = self.program
+            elif file.adapter:
                 with watchdog.watching():
                     self.controller = LoadedAdapter(file.adapter, folder, robot)
             elif file.manipulator:
@@ -68,6 +72,7 @@ class LoadedPolicy:
             delay_steps=file.training.delay_steps,
             actuators=dataclasses.replace(wiring.actuators, networks=networks),
             reading_ages_s=tuple(sorted({term.age_s for term in file.all_terms} - {0})),
+            program=self.program,
         )
         self.reset()
 
@@ -126,6 +131,8 @@ class LoadedPolicy:
         elif band := self.file.dead_band:
             velocity = [part if abs(part) >= band else 0.0 for part in velocity]
         goal.velocity = velocity
+        if self.program:
+            return self.program.act(state, goal)
         if isinstance(self.controller, NetworkController):
             told_to_walk = goal.waypoint is not None and self._steering.told_to_walk
             return self.controller.act(state, goal, told_to_walk)
@@ -149,6 +156,11 @@ class LoadedPolicy:
             self.controller.restore(snapshot["controller"])
 
 
+def program_of(policy: Policy) -> ProgramController | None:
+    """Returns the deploy program that a policy is, if it is one."""
+    return policy.program if isinstance(policy, LoadedPolicy) else None
+
+
 def load_policy(source: dict[str, Any], robot: Robot, store: Path | None = None) -> LoadedPolicy:
     """Loads a policy that the user has named."""
     return LoadedPolicy(validate(PolicySource, source), robot, store)
@@ -165,6 +177,11 @@ def load_stored_policy(
     if parsed.file.adapter:
         raise InputError(
             f"policy {parsed.label} is Python code ({parsed.file.adapter}); "
+            "add --trust-code if you trust where it came from"
+        )
+    if parsed.file.program:
+        raise InputError(
+            f"policy {parsed.label} is a program ({parsed.file.program.command}); "
             "add --trust-code if you trust where it came from"
         )
     if parsed.file.server:

@@ -19,6 +19,7 @@ from .importers.export import Export, ImportOptions, run_folder_of
 from .joint_maps import describe_map, propose_map
 from .motions import MOTION_SUFFIXES
 from .networks import sidecar_files
+from .program_files import program_source
 from .runtime.fitting import named_joints
 from .schema import PolicyFile
 from .source import PolicySource
@@ -158,6 +159,8 @@ class PolicyReader:
         return None
 
     def _with_files(self, file: PolicyFile, folder: Path, run: Path | None) -> PolicySource:
+        if file.program:
+            return program_source(file, folder)
         downloaded = {name for download in file.downloads for name in download.files}
         local = [name for name in file.data_files if name not in downloaded]
         if local and len(local) < len(file.data_files):

@@ -42,6 +42,8 @@ class PolicySource(Schema):
     user_files: UserFiles | None = None
     with_companions: UserFiles | None = None
     """For an adapter: its own file, and the modules and weights beside it that it uses."""
+    program_files: dict[str, str] = {}
+    """For a program: the hashes of the files that its command names."""
     hub: str | None = None
     """`org/name@commit`, if it came from the Hub."""
     assumed: dict[str, str] = {}
@@ -74,6 +76,11 @@ class PolicySource(Schema):
                 settings["file"] = network.download.files[network.file]
         if self.file.adapter:
             wiring["adapter"] = self.file.adapter.rsplit(":", 1)
+        if self.file.program:
+            del wiring["program"]["timeout_s"]
+            hashes = self.program_files
+        else:
+            del wiring["program"]
         return digest_of([_canonical(wiring, hashes), sorted(hashes.values())])
 
     @property

@@ -23,6 +23,7 @@ _COMMENTS = {
     "commands": "The range of each axis: forward and left in m/s, turning in rad/s.",
     "training": "The start state and actuator delay that scenario suites use.",
     "tracker": "It follows a motion. Reference terms describe the anchor unless they name a body.",
+    "program": "The deploy program. It runs in a network namespace that has only a loopback.",
     "network": "An ONNX or TorchScript export, or an rsl_rl checkpoint.",
     "joints": "The network's joint order. Every list below follows it.",
     "default_pose": "In rad. joint_pos_rel subtracts it, and actions add to it.",
@@ -51,18 +52,24 @@ def as_yaml(source: PolicySource) -> str:
     stated |= source.file.model_dump(mode="json", exclude_defaults=True) | {"name": source.label}
     if source.file.robot_joints == built_in_joint_names(source.file.robot):
         stated.pop("robot_joints", None)
+    if source.file.program:
+        stated["program"] = whole["program"]
     if "observation" in stated:
         stated["observation"] = [
             t["term"] if list(t) == ["term"] else t for t in stated["observation"]
         ]
+    comments = _COMMENTS
+    if source.file.program:
+        comments = comments | {"period_s": "Time between two exchanges with the program."}
     text = "# A Surefoot policy. After editing it, run `surefoot policies check` on this folder.\n"
     for key, effect in source.not_applied.items():
         text += _comment(f"NOT APPLIED from its config: {key}: {effect}.")
     for key in (key for key in whole if key in stated):
-        comment = _comment(_COMMENTS.get(key, ""))
+        comment = _comment(comments.get(key, ""))
         if key in source.assumed:
             comment += _comment(f"ASSUMED: {source.assumed[key]}.")
-        body = yaml_text(key, stated[key], compact=isinstance(stated[key], dict | list), width=96)
+        is_compact = isinstance(stated[key], dict | list) and key != "program"
+        body = yaml_text(key, stated[key], compact=is_compact, width=96)
         text += ("\n" if comment else "") + comment + body
     comment = _comment("What no file stated, and `check` may change. Remove each once you know it.")
     return f"{text}\n{comment}{yaml_text('assumed', source.guesses, compact=True, width=96)}"

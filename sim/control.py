@@ -10,10 +10,14 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
+from ..files.errors import InputError
+
 if TYPE_CHECKING:
     from .collisions import GeomContact
+    from .events import Release
     from .motion import Reference
     from .robots import Robot
+    from .world import World
 
 Role = Literal["walker", "tracker", "manipulator"]
 """What kind of goal a policy follows."""
@@ -227,6 +231,34 @@ class ActuatorModel:
 ROBOTS_OWN_ACTUATORS = ActuatorModel()
 
 
+class ProgramError(InputError):
+    """A deploy program cannot go on. The message says why."""
+
+
+class LateError(ProgramError):
+    """The simulation has not kept up with a deploy program on the wall clock."""
+
+
+class Program(Protocol):
+    """What the episode needs of a policy that is a deploy program, in a process of its own."""
+
+    def before_tick(self, world: "World", tick_steps: int) -> "Release | None":
+        """Starts it if it is not running, and then returns how the crane has left the robot."""
+        ...
+
+    def press(self, chord: str) -> None:
+        """Presses a button of its remote, or several such as `L2+up`."""
+        ...
+
+    def set_overrun(self, overrun_s: float) -> None:
+        """Makes it take this long to work out each command."""
+        ...
+
+    def stop(self) -> None:
+        """Ends its process."""
+        ...
+
+
 @dataclass(frozen=True)
 class PolicyInfo:
     """What a task may know about a policy."""
@@ -243,6 +275,7 @@ class PolicyInfo:
     actuators: ActuatorModel = ROBOTS_OWN_ACTUATORS
     reading_ages_s: tuple[float, ...] = ()
     """How old the readings are that it takes beside the newest."""
+    program: Program | None = None
 
 
 class Policy(Protocol):

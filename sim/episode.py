@@ -14,8 +14,21 @@ from ..files.documents import Schema
 from ..files.errors import InputError, UnavailableError, describe_exception
 from .actions import ActionChecker
 from .conditions import IDEAL, Conditions
-from .control import Goal, MotorCommand, Policy, Role, Snapshot
-from .events import AddPush, Drive, Event, ScalePush, SetConditions, SetFloor, StandUp, Swap
+from .control import Goal, LateError, MotorCommand, Policy, ProgramError, Role, Snapshot
+from .crane import apply_release
+from .events import (
+    AddPush,
+    Drive,
+    Event,
+    PressButton,
+    Release,
+    ScalePush,
+    SetConditions,
+    SetFloor,
+    SetOverrun,
+    StandUp,
+    Swap,
+)
 from .model import Physics
 from .robots import Robot, RobotSource, load_robot
 from .sensors import RobotSensors
@@ -92,10 +105,16 @@ class Episode:
         self._last_fall_s: tuple[float, float] | None = None
         """When the robot last went down, and when it last was down."""
         self._checker = ActionChecker(robot)
+        self.release: Release | None = None
+        """Is set by a tick that has started a deploy program."""
 
     def _use(self, policy: Policy) -> None:
         require_role(policy.source["label"], policy.info.role, self.setup.task.role)
-        self._tick_steps = steps_per_tick(policy.info.period_s, self.setup.physics.step_s)
+        physics, self._program = self.setup.physics, policy.info.program
+        if self._program:  # It keeps its own time, so any tick will do.
+            self._tick_steps = max(int(policy.info.period_s / physics.step_s + 1e-9), 1)
+        else:
+            self._tick_steps = steps_per_tick(policy.info.period_s, physics.step_s)
         self.policy = policy
         self.world.set_actuators(policy.info.actuators)
 
@@ -112,6 +131,9 @@ class Episode:
                 self._act(goal)
             except UnavailableError:
                 raise  # Such as missing GL, which is no fault of the policy's.
+            except ProgramError as error:
+                self._break_off("invalid" if isinstance(error, LateError) else "error", str(error))
+                return
             except Exception as error:  # A broken policy costs its run, never the campaign.
                 self._break_off("error", describe_exception(error))
                 return
@@ -127,6 +149,8 @@ class Episode:
             self._break_off("diverged", "the simulation blew up")
             return
         self.ending = task.judge()
+        if self.ending and self._program:
+            self._program.stop()
         was_down, self.is_down = self.is_down, task.is_down
         if self.is_down and not was_down:
             self._last_fall_s = task.clock_s, task.clock_s
@@ -144,6 +168,8 @@ class Episode:
     def _break_off(self, outcome: Outcome, detail: str) -> None:
         """Ends a run that cannot go on. If the robot had fallen first, the fall is the outcome."""
         now_s = self.task.clock_s
+        if self._program:
+            self._program.stop()
         if self._last_fall_s and now_s - self._last_fall_s[1] < _STILL_FALLING_S:
             fall = self.task.end_in_fall(self._last_fall_s[0])
             afterwards = f"afterwards, at {now_s:.2f} s: {detail}"
@@ -153,6 +179,9 @@ class Episode:
 
     def _act(self, goal: Goal) -> None:
         """Asks the policy for its action, and sends that to the motors."""
+        if self._program and (release := self._program.before_tick(self.world, self._tick_steps)):
+            self.release = release
+            apply_release(self.world, release)
         state = self.sensors.read(self._tick_steps, self.policy.info.reading_ages_s)
         action = self.policy.act(state, goal)
         self.command = sent = self._checker.command_for(action, goal)
@@ -186,6 +215,10 @@ class Episode:
                 self.sensors.forget()
                 self.ending = self._last_fall_s = None
                 self.is_down = self.has_diverged = False
+            case PressButton() if self._program:
+                self._program.press("+".join(event.buttons))
+            case SetOverrun() if self._program:
+                self._program.set_overrun(event.overrun_ms / 1000)
 
     def snapshot(self) -> Snapshot:
         """Returns everything that changes. An episode restored from it goes on bit for bit."""

@@ -1,6 +1,6 @@
 """What a person can do to a running episode. Recordings keep these, so replays are exact."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, NonNegativeFloat, field_validator
 
@@ -8,6 +8,15 @@ from ..files.documents import Schema, Vector3
 from .conditions import Conditions
 from .pushes import Push
 from .terrain import Floor
+
+# fmt: off
+Button = Literal[
+    "R1", "L1", "start", "select", "R2", "L2", "F1", "F2",
+    "A", "B", "X", "Y", "up", "right", "down", "left",
+]
+# fmt: on
+BUTTONS: tuple[Button, ...] = get_args(Button)
+"""Those of Unitree's remote, in the order of their bits."""
 
 
 class Drive(Schema):
@@ -68,7 +77,41 @@ class StandUp(Schema):
     at_origin: bool = False
 
 
+class PressButton(Schema):
+    """Press a button of a deploy program's remote for a moment."""
+
+    kind: Literal["button"] = "button"
+    buttons: list[Button] = Field(min_length=1)
+    """The last goes down while the others are held."""
+
+
+class SetOverrun(Schema):
+    """Have a deploy program on the virtual clock take this long to work out each command."""
+
+    kind: Literal["overrun"] = "overrun"
+    overrun_ms: NonNegativeFloat
+
+
+class Release(Schema):
+    """A deploy program has started up, and the crane lets go. The episode makes this itself."""
+
+    kind: Literal["release"] = "release"
+    rise_m: float
+    joint_changes_rad: list[float]
+    """These two say how the program has changed the robot's stance."""
+    joint_vel: list[float]
+
+
 Event = Annotated[
-    Drive | AddPush | ScalePush | Swap | SetFloor | SetConditions | StandUp,
+    Drive
+    | AddPush
+    | ScalePush
+    | Swap
+    | SetFloor
+    | SetConditions
+    | StandUp
+    | PressButton
+    | SetOverrun
+    | Release,
     Field(discriminator="kind"),
 ]

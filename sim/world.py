@@ -69,7 +69,8 @@ class World:
         self.pushes = PushSchedule(physics)
         self.load_log: LoadLog | None = None
         self.on_crane = False
-        """A crane holds the base at the start pose."""
+        """A crane holds the base at `crane_qpos`."""
+        self.crane_qpos = np.array([0, 0, robot.file.start_height_m, 1, 0, 0, 0], float)
         self.stop_below_m = -math.inf
         """`advance` stops on the very step on which the base sinks below this height."""
         self._delay_line = DelayLine(physics.target_filter)
@@ -281,7 +282,7 @@ class World:
     def _step_with_forces(self) -> None:
         """One step, under the crane and the pushes."""
         if self.on_crane:
-            self.qpos[:7] = 0, 0, self.robot.file.start_height_m, 1, 0, 0, 0
+            self.qpos[:7] = self.crane_qpos
             self.qvel[:6] = 0
         self.pushes.apply(self.model, self.data)
         self._step_until(self.step + 1)

@@ -4,6 +4,7 @@ from .action import ActionRule, ActuatorNetworkFile, Actuators, Generator
 from .commands import Clock, Commands, Range, Standing, SteeringRule
 from .observation import Filter, Helper, History, Modifier, Statistics, Term
 from .policy_file import PolicyFile, Server, Tracker
+from .program import DeployProgram
 
 __all__ = [
     "ActionRule",
@@ -11,6 +12,7 @@ __all__ = [
     "Actuators",
     "Clock",
     "Commands",
+    "DeployProgram",
     "Filter",
     "Generator",
     "Helper",

@@ -12,8 +12,13 @@ from ...sim.robots.joints import PerJoint
 from .action import ActionRule, Actuators, Generator
 from .commands import Clock, Commands, Standing, SteeringRule
 from .observation import Helper, History, Statistics, Term
+from .program import DeployProgram
 
 Restriction = Literal["non-commercial", "none declared", "simulation only"]
+_KEYS_OF_A_PROGRAM = (
+    *("format", "name", "title", "homepage", "licence", "unverified", "draft", "robot"),
+    *("period_s", "commands", "dead_band", "steering", "program"),
+)
 
 
 class Licence(Schema):
@@ -102,6 +107,8 @@ class PolicyFile(Schema):
 
     adapter: str | None = None
     """`file.py:Class` or an entry point, which then does all that the keys below describe."""
+    program: DeployProgram | None = None
+    """A deploy program, which likewise does it all. `period_s` is then how often it is served."""
 
     network: str | None = None
     standing_network: str | None = None
@@ -146,7 +153,14 @@ class PolicyFile(Schema):
 
     @model_validator(mode="after")
     def _network_or_adapter(self) -> Self:
-        needed = () if self.adapter else ("network", "kp", "kd", "action", "observation")
+        needed = ("network", "kp", "kd", "action", "observation")
+        if self.program:
+            fields = type(self).model_fields
+            stated = (key for key, value in self if value != fields[key].default)
+            if odd := [key for key in stated if key not in _KEYS_OF_A_PROGRAM]:
+                raise ValueError(f"{odd[0]} has no effect on a program; remove it")
+        if self.adapter or self.program:
+            needed = ()
         if self.manipulator:
             pixels = () if self.task_networks else ("network",)
             needed = {"expert": (), "pixels": pixels}.get(self.manipulator, (self.manipulator,))
@@ -177,7 +191,7 @@ class PolicyFile(Schema):
     @property
     def needs_trust(self) -> bool:
         """Whether it runs code or connects to a server, which the user must allow."""
-        return bool(self.adapter or self.server)
+        return bool(self.adapter or self.server or self.program)
 
     @property
     def own_motion(self) -> OwnMotion | None:

@@ -14,7 +14,8 @@ from ..control import Goal, PolicyInfo, Role, Snapshot
 from ..robots import Robot
 from ..world import World
 
-Outcome = Literal["complete", "fell", "failed", "diverged", "error"]
+Outcome = Literal["complete", "fell", "failed", "diverged", "error", "invalid"]
+"""A run is invalid if the simulation did not keep up with a program on the wall clock."""
 NO_TARGET = (math.nan, math.nan, math.nan)
 
 
