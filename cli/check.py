@@ -4,7 +4,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..diagnosis.check import CheckOptions, check_and_fix
+from ..diagnosis.against import Comparison
+from ..diagnosis.check import CheckOptions, check_against, check_and_fix
 from ..diagnosis.check_result import CheckResult, FixedPolicy
 from ..diagnosis.check_trials import CheckTrial
 from ..files.names import command_line
@@ -32,6 +33,13 @@ def check(
     """
     flags = flags or CheckOptions()
     subject = flags.subject(policy, notify)
+    if flags.against:
+        comparison = check_against(subject, flags.against, flags)
+        if json:
+            print_json(comparison.model_dump(mode="json"))
+        else:
+            _print_comparison(comparison)
+        return 0 if comparison.ok else 1
     result = check_and_fix(subject, flags, warn)
     if json:
         print_json(result.model_dump(mode="json"))
@@ -39,6 +47,26 @@ def check(
         options.warn_of_assumptions([subject.policy])
         _print(result)
     return 0 if result.ok else 1
+
+
+def _print_comparison(comparison: Comparison) -> None:
+    rows = []
+    for joint in comparison.differing:
+        cells = {
+            "kp": "{:.4g}, not {:.4g}".format(*joint.kp),
+            "kd": "{:.4g}, not {:.4g}".format(*joint.kd),
+            "target": f"{joint.target_error_rad:.3f}",
+        }
+        if joint.rigid_in_training:
+            cells |= {"kp": f"{joint.kp[0]:.4g}", "kd": f"{joint.kd[0]:.4g}"}
+        note = joint.pattern or ("rigid in training" if joint.rigid_in_training else "")
+        rows.append([joint.joint, note, *(cells[k] if k in joint.differs else "" for k in cells)])
+    if rows:
+        title = f"Where {comparison.program} differs from {comparison.policy}"
+        columns = ["joint", "how", "kp", "kd", "target error rad"]
+        print_tables([Table(title, columns, rows)], text_columns=2)
+    warn(*comparison.report.warnings())
+    print(comparison.verdict)
 
 
 def _print(result: CheckResult) -> None:
@@ -89,7 +117,7 @@ def _trial_table(title: str, result: CheckResult | FixedPolicy, notes: list[str]
 
 
 def _notes(result: CheckResult) -> list[str]:
-    notes = []
+    notes = result.program.summary() if result.program and not result.program_error else []
     if result.dead_zones:
         zones = [f"{axis} up to {size:g}" for axis, size in result.dead_zones.items() if size]
         notes.append(f"Dead zones (commands that it ignores): {', '.join(zones) or 'none found'}.")

@@ -54,6 +54,9 @@ def assumed_on_import(robot: RobotSource, policies: Sequence[PolicySource]) -> l
     for policy in policies:
         if why := policy.file.unverified:
             found.append(_of_policy(policy, "warning", f"Unverified: {why}."))
+        if policy.file.is_on_wall_clock:
+            text = "It is a program on the wall clock, so its results do not repeat exactly."
+            found.append(_of_policy(policy, "warning", text))
         for key, text in policy.assumed.items():
             found.append(_of_policy(policy, "assumed", text, key))
         for key, text in policy.not_applied.items():

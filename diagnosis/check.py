@@ -7,13 +7,14 @@ from typing import ClassVar
 from ..files.documents import split_commas
 from ..files.errors import InputError, Notify, unknown_name
 from ..files.paths import file_stem, unused_path
-from ..policies.lookup import find_policies_and_robot
-from ..policies.policy import LoadedPolicy
+from ..policies.lookup import find_policies_and_robot, only_one
+from ..policies.policy import LoadedPolicy, program_of
 from ..policies.runtime.controller import NetworkController
 from ..policies.runtime.wiring import JointWiring
 from ..policies.schema import PolicyFile
 from ..policies.writing import write_policy
 from ..sim.robots import Robot, RobotSource, load_robot
+from .against import Comparison, compare
 from .assumptions import assumptions_of
 from .check_result import Blame, CheckResult, FixedPolicy, JointRow, TermRow
 from .check_trials import AXES, CheckTrial, CheckTrials
@@ -41,6 +42,9 @@ class CheckOptions(TrialOptions):
     commas, or all."""
     out: Path | None = None
     """A new folder for the fixed policy. Default: one under runs/fixed/."""
+    against: str | None = None
+    """For a deploy program: the policy that it should be. In place of the trials, both get the
+    same states, and their commands are compared."""
     quick: bool = False
     """Only run the trials, and do not search for the reason or for dead zones."""
 
@@ -73,6 +77,11 @@ def _explained(
 
     source, works = runs.subject.policy, "follows the motion" if runs.motions else "walks"
     robot, doubts = runs.episode.robot, [suspect.sentence for suspect in suspects]
+    if runs.program_error:
+        return blaming("unknown", runs.program_error[0].upper() + runs.program_error[1:])
+    if source.file.program:
+        advice = "To see how it differs from the policy that it runs, add --against POLICY."
+        return blaming("unknown", *doubts, advice)
     remedies = [([suspect.sentence], suspect) for suspect in suspects]
     if usual := usual_model(policy, robot):
         remedies.append((doubts or [usual.sentence], usual))
@@ -142,7 +151,12 @@ def check(subject: Subject, quick: bool = False) -> CheckResult:
     policy, trials = LoadedPolicy(source, robot), list(runs)
     suspects = list(model_suspects(policy, robot))
     saturation = runs.saturation()
-    goes_on = not (quick or runs.motions) and all(trial.passes for trial in trials)
+    program = None if runs.motions else program_of(runs.episode.policy)
+    report = program and program.report()
+    warnings += report.warnings() if report and not runs.program_error else []
+    goes_on = not (quick or runs.motions or source.file.is_on_wall_clock) and all(
+        trial.passes for trial in trials
+    )
     dead_zones = {axis: runs.dead_zone(i) for i, axis in enumerate(AXES)} if goes_on else {}
     warnings += wiring_warnings(source, policy, runs.episode.world)
     warnings += [
@@ -160,8 +174,16 @@ def check(subject: Subject, quick: bool = False) -> CheckResult:
         saturation=saturation,
         dead_zones=dead_zones,
         warnings=warnings,
+        program=report,
+        program_error=runs.program_error,
     )
-    return result if result.ok or quick else _explained(result, runs, policy, suspects)
+    if program:
+        program.stop()
+    return (
+        result
+        if result.ok or (quick and not program)
+        else _explained(result, runs, policy, suspects)
+    )
 
 
 def check_and_fix(subject: Subject, options: CheckOptions, warn: Notify) -> CheckResult:
@@ -194,6 +216,20 @@ def check_and_fix(subject: Subject, options: CheckOptions, warn: Notify) -> Chec
     return result.model_copy(update={"fixed": written})
 
 
+def check_against(subject: Subject, against: str, options: CheckOptions) -> Comparison:
+    """Compares a deploy program with a policy, in a worker."""
+    if not subject.policy.file.program:
+        raise InputError(f"--against compares a deploy program, and {subject.policy.label} is none")
+    if options.suspect or options.out or options.quick:
+        raise InputError("--suspect, --out and --quick do not apply with --against")
+    policies, _ = find_policies_and_robot(
+        [against], subject.robot, lambda _: None, role="walker", trust_code=options.trust_code
+    )
+    if (reference := only_one(policies, against)).file.program:
+        raise InputError(f"--against takes the trained policy, and {against} is a program")
+    return run_job(Job(compare, subject, (reference,)), options)
+
+
 def _role_of(joint: int, wiring: JointWiring, robot: Robot) -> str:
     if robot.passive[joint]:
         return "passive"
@@ -204,7 +240,7 @@ def _role_of(joint: int, wiring: JointWiring, robot: Robot) -> str:
 
 def _joint_table(policy: LoadedPolicy, robot: Robot) -> list[JointRow]:
     wiring = policy.wiring
-    if policy.file.adapter:
+    if policy.file.adapter or policy.file.program:
         return []
     slots = {joint: slot for slot, joint in enumerate(wiring.driven.tolist())}
     rows = []

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, computed_field
 
 from ..files.documents import Schema
+from ..policies.programs.report import ProgramReport
 from ..policies.schema import History, PolicyFile
 from ..sim.control import Role
 from .assumptions import Assumption
@@ -76,6 +77,9 @@ class CheckResult(Schema):
     dead_zones: dict[str, float]
     warnings: list[str]
     fixed: FixedPolicy | None = None
+    program: ProgramReport | None = None
+    program_error: str = ""
+    """Why a deploy program has broken off."""
 
     @property
     def failed(self) -> list[CheckTrial]:
@@ -95,6 +99,8 @@ class CheckResult(Schema):
             return "follows a motion" if self.ok else "cannot follow a motion"
         if self.ok:
             return "stands and walks"
+        if self.program_error:
+            return "breaks off"
         if any(
             trial.verdict == "fell" and trial.name in ("stand", "walk") for trial in self.trials
         ):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -10,16 +11,18 @@ from pydantic import Field, computed_field
 from ..files.documents import Schema
 from ..files.errors import InputError, Notify
 from ..policies.motions import MotionOptions, read_motion
+from ..policies.policy import program_of
 from ..recordings.measures import AT_LIMIT_SHARE
 from ..recordings.recorder import Recorder
 from ..recordings.recording import Recording
+from ..sim.episode import Episode
 from ..sim.events import Drive
 from ..sim.motion import RATE_HZ, Motion
 from ..sim.robots import load_robot
 from ..sim.rotations import about_z, tilt_cosine_of
 from ..sim.tasks.task import FreeDrive
 from .routine import COMMANDS, Meter, Subject, Velocity, run_until
-from .trial import BranchPoint, TrialResult
+from .trial import BranchPoint, TrialResult, until_valid
 
 Verdict = Literal["ok", "fell", "reversed", "overshoots", "weak", "drifts"]
 
@@ -156,6 +159,8 @@ class CheckTrials:
 
     def __init__(self, subject: Subject, motions: Sequence[Motion] = ()) -> None:
         self.subject, self.motions = subject, motions
+        self.program_error = ""
+        """Why a deploy program has broken off, after which no trial is run."""
         self._ticks = 0
         self._saturated_ticks = np.zeros(len(load_robot(subject.robot).joint_names))
         if not motions:
@@ -183,7 +188,7 @@ class CheckTrials:
         """Runs each trial as it is asked for."""
         for name in [motion.name for motion in self.motions] or TRIALS:
             trial = self.run(name)
-            if name == "stand" and trial.achieved:
+            if name == "stand" and trial.achieved and not self.subject.policy.file.program:
                 self._start = BranchPoint(self.episode)
             yield trial
 
@@ -196,7 +201,7 @@ class CheckTrials:
         if self.motions:
             run_until(recorder := self._start_motion(name), OWN_MOTION_S)
             return recorder.recording
-        if name != "stand":
+        if name != "stand" and not self.subject.policy.file.program:
             next(iter(self))
         recorder = Recorder(self._start.restore(), title=f"check, {name}")
         recording = recorder.recording
@@ -208,16 +213,29 @@ class CheckTrials:
     def run(self, name: str, *, quick: bool = False) -> CheckTrial:
         """Runs one trial. A `quick` one is shorter, and ends as soon as a walker topples."""
         if not self.motions:
-            return self._follow(name, COMMANDS[name], quick)
+            return until_valid(lambda: self._follow(name, COMMANDS[name], quick))
         self.episode = self._start_motion(name).episode
         meter = Meter(self.episode)
         result = run_until(self.episode, QUICK_TRIAL_S if quick else OWN_MOTION_S, meter)
         return _trial(name, result, 0, joint_error_rad=round(meter.mean()[0], 3))
 
+    def _at_rest(self) -> Episode:
+        """A program has no rewind, so it is told to stop, and is started again only if it fell."""
+        episode = self.episode
+        if (program := program_of(episode.policy)) and program.is_running and not episode.is_down:
+            episode.apply(Drive(velocity=COMMANDS["stop"]))
+            if run_until(episode, episode.world.time_s + SETTLING_S).survived:
+                return episode
+        return self._start.restore()
+
     def _follow(self, name: str, command: Velocity, quick: bool = False) -> CheckTrial:
-        command, start_s = self.subject.within_range(command), self._start.time_s
-        episode = self._start.restore(Drive(velocity=command))
+        command = self.subject.within_range(command)
+        if self.program_error:
+            return CheckTrial(name=name, command=command, upright_s=0, problem="not tried")
+        episode = self._at_rest()
+        episode.apply(Drive(velocity=command))
         world, meter, spins = episode.world, Meter(episode), []
+        start_s = world.time_s
 
         def watch() -> str | None:
             meter()
@@ -229,6 +247,8 @@ class CheckTrials:
             return "toppled" if topples else None
 
         result = run_until(episode, start_s + (QUICK_TRIAL_S if quick else TRIAL_S) - 1e-9, watch)
+        if result.outcome == "error" and self.subject.policy.file.program:
+            self.program_error, result = result.detail, result._replace(detail="breaks off")
         achieved = meter.mean(start_s + SETTLING_S).round(3).tolist()
         wobble = np.sqrt(np.mean(np.square(spins or 0)))
         trial = _trial(name, result, start_s, achieved=achieved, wobble=wobble)
@@ -252,7 +272,7 @@ class CheckTrials:
         ignored = 0.0
         for speed in (0.1, 0.2, 0.3) if axis < 2 else (0.2, 0.4, 0.6):
             vx, vy, wz = (speed if i == axis else 0 for i in range(3))
-            trial = self._follow("creep", (vx, vy, wz))
+            trial = until_valid(partial(self._follow, "creep", (vx, vy, wz)))
             is_still = trial.achieved is not None and abs(trial.achieved[axis]) <= 0.2 * speed
             if trial.command[axis] < speed or not is_still:
                 break

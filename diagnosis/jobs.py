@@ -10,16 +10,20 @@ from pydantic import field_validator
 from ..files.errors import InputError, Notify
 from ..files.names import as_argument
 from ..files.pool import Pool, WorkerOptions, open_pool
+from ..files.workers import usable_cores
 from ..policies.companions import OpenedFiles, companions_of
 from ..policies.lookup import find_policies_and_robot, only_one
 from ..policies.policy import LoadedPolicy
-from ..policies.source import refuse_drafts
+from ..policies.source import PolicySource, refuse_drafts
 from ..sim.control import Role
 from ..sim.robots import load_robot, require_meshes
 from .routine import Subject
+from .trial import until_valid
 
 ProgressBar = Callable[[Iterable[Any], int], Iterable[Any]]
 """Passes on a given number of results, and shows how many have come."""
+_CORES_OF_A_PROGRAM = 2
+"""A run on the wall clock needs one for the simulation, and one for the program."""
 
 
 class TrialOptions(WorkerOptions):
@@ -79,11 +83,18 @@ def ready_for(options: WorkerOptions, subject: Subject) -> Subject:
 
 
 def _do(job: Job) -> tuple[str, Any]:
-    return job.subject.policy.label, job.function(job.subject, *job.arguments)
+    return job.subject.policy.label, until_valid(lambda: job.function(job.subject, *job.arguments))
 
 
 def _refuse(job: Job, reason: str) -> NoReturn:
     raise InputError(f"policy {job.subject.policy.label}: {reason}")
+
+
+def with_room_for(policies: Iterable[PolicySource], options: WorkerOptions) -> WorkerOptions:
+    """Returns the options with fewer jobs by default, if a program must run in real time."""
+    if options.jobs or not any(policy.file.is_on_wall_clock for policy in policies):
+        return options
+    return options.model_copy(update={"jobs": max(usable_cores() // _CORES_OF_A_PROGRAM, 1)})
 
 
 def open_workers(
@@ -95,7 +106,9 @@ def open_workers(
 
     By default, a policy that hangs or crashes its process ends the command.
     """
+    subjects = list(subjects)
     files = [files for subject in subjects for files in subject.user_files]
+    options = with_room_for([subject.policy for subject in subjects], options)
     return open_pool(_do, options, if_lost, files=files)
 
 

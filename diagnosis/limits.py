@@ -11,6 +11,7 @@ from typing import Literal
 from ..files.documents import Schema
 from ..files.pool import WorkerOptions
 from ..files.versions import versions
+from ..recordings.programs import require_rewind
 from ..sim.robots import load_robot
 from .assumptions import Assumption, assumptions_of
 from .jobs import Job, ProgressBar, TrialOptions, open_workers
@@ -93,6 +94,8 @@ def measure_limits(
     subjects: Sequence[Subject], workers: WorkerOptions, progress: ProgressBar
 ) -> Limits:
     """Measures every margin of some walkers on one robot."""
+    for subject in subjects:
+        require_rewind(subject.policy.as_data(), "limits")
     spreads: dict[str, dict[Probe, Spread]] = {subject.policy.label: {} for subject in subjects}
     with open_workers(subjects, workers) as pool:
         do_walk = dict(pool.map(Job(walks, subject) for subject in subjects))

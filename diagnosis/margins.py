@@ -12,7 +12,7 @@ import numpy as np
 
 from ..recordings.recorder import Recorder
 from ..sim.episode import Episode
-from ..sim.events import AddPush, Event, SetConditions, SetFloor
+from ..sim.events import AddPush, Event, SetConditions, SetFloor, SetOverrun
 from ..sim.pushes import Push
 from ..sim.robots import Robot, load_robot
 from ..sim.rotations import movement_in_heading_frame
@@ -33,6 +33,7 @@ LEVELS: dict[str, Sequence[float]] = {
     "friction": [n / 100 for n in (*range(100, 40, -5), *range(40, 20, -2), *range(20, 0, -1))],
     "payload_kg": [percent / 100 for percent in (*range(0, 50, 5), *range(50, 101, 10))],
     "motor_strength": [percent / 100 for percent in range(100, 25, -5)],
+    "overrun_ms": [*range(20), *range(20, 61, 2)],
     "step_m": [half_cm / 200 for half_cm in range(61)],
     "push_n": [round(0.1 * 1.05**rung, 3) for rung in range(110)],
 }
@@ -185,6 +186,8 @@ class MarginTrial:
                     direction=(math.cos(angle), math.sin(angle), 0),
                 )
                 return AddPush(push=push)
+            case "overrun_ms":
+                return SetOverrun(overrun_ms=level)
             case key:
                 return SetConditions(changes={key: level})
 

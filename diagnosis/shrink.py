@@ -8,6 +8,7 @@ import math
 from collections.abc import Collection
 
 from ..files.errors import InputError
+from ..recordings.programs import require_rewind
 from ..recordings.recorder import Recorder, branch
 from ..recordings.recording import Recording
 from ..sim.episode import Episode, PolicyLoader
@@ -114,6 +115,7 @@ def shrink(recording: Recording, load_policy: PolicyLoader) -> Recording:
     """Returns a shorter run with fewer and weaker pushes, in which the policy still falls."""
     if recording.header.setup.task.role != "walker" and not recording.pushes:
         raise InputError("shrinking takes pushes away, and this run has none")
+    require_rewind(recording.moment_at(recording.end_s).policy, "shrink")
     ended_otherwise = recording.ending and recording.ending.outcome != "fell"
     if ended_otherwise or not recording.falls():
         raise InputError(

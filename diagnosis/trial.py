@@ -8,9 +8,12 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
+from ..files.errors import UnavailableError
 from ..recordings.recorder import Recorder
+from ..sim.control import LateError
 from ..sim.episode import Episode
 from ..sim.events import Event
 from ..sim.rotations import tilt_cosine_of
@@ -22,7 +25,9 @@ STEADY_S = 1.0
 _STEADY_TILT_RAD = 0.25
 _STEADY_HEIGHT_SHARE = 0.9
 _STEADY_SPEED_ERROR = 0.6
+_ATTEMPTS = 3
 
+ResultT = TypeVar("ResultT")
 Watcher = Callable[[], str | None]
 """Is called after every tick. If it returns a reason, the trial ends as `failed`."""
 
@@ -77,7 +82,10 @@ def _is_steady(episode: Episode, usual_height_m: float) -> bool:
 
 
 def run_trial(run: Episode | Recorder, stop: StopRule, watch: Watcher | None = None) -> TrialResult:
-    """Advances an episode, or the recorder of one, until the outcome is settled."""
+    """Advances an episode, or the recorder of one, until the outcome is settled.
+
+    Raises `LateError` if the simulation falls behind a program on the wall clock.
+    """
     episode = run.episode if isinstance(run, Recorder) else run
     world, usual_height_m = episode.world, episode.world.trunk_height_m
     last_up_s = last_unsteady_s = world.time_s
@@ -106,7 +114,20 @@ def run_trial(run: Episode | Recorder, stop: StopRule, watch: Watcher | None = N
         return result
     assert episode.ending
     outcome, _, detail = episode.ending
+    if outcome == "invalid":
+        raise LateError(detail)
     return TrialResult(outcome, last_up_s if outcome == "fell" else world.time_s, detail)
+
+
+def until_valid(attempt: Callable[[], ResultT]) -> ResultT:
+    """Makes an attempt again if the simulation fell behind a program on the wall clock in it."""
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(LateError):
+            return attempt()
+    try:
+        return attempt()
+    except LateError as error:
+        raise UnavailableError(f"a trial was invalid {_ATTEMPTS} times: {error}") from None
 
 
 class BranchPoint:

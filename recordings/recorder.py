@@ -9,8 +9,9 @@ from ..files import watchdog
 from ..files.errors import InputError
 from ..files.versions import versions
 from ..sim.episode import Episode, PolicyLoader
-from ..sim.events import AddPush, Event, StandUp
+from ..sim.events import AddPush, Event, Release, StandUp
 from ..sim.pushes import Push
+from .programs import snapshot_to_resume, with_stored_commands
 from .recording import Header, Recording
 from .rows import Tick, rows_of, tick_of
 
@@ -58,7 +59,7 @@ class Recorder:
 
     def follow(self, events: Iterable[tuple[int, Event]]) -> "Recorder":
         """Adds events to apply at their steps, and returns the recorder."""
-        self.pending_events.extend(events)
+        self.pending_events.extend(entry for entry in events if not isinstance(entry[1], Release))
         return self
 
     @property
@@ -110,9 +111,14 @@ class Recorder:
         start = world.step
         while self.pending_events and self.pending_events[0][0] <= start:
             _, event = self.pending_events.popleft()
+            if isinstance(event, StandUp) and episode.ending:
+                event = StandUp(at_origin=True)  # So it is, even if a replay does not break off.
             episode.apply(event)
             recording.events.append((start, event))
         episode.tick()
+        if episode.release:
+            recording.events.append((start, episode.release))
+            episode.release = None
         recording.ending = episode.ending
         if world.step > start:
             recording.pushes += world.pushes.started
@@ -142,7 +148,7 @@ def resume(
     A `spare` episode of the same setup is used again, since a model with meshes is slow to copy.
     """
     step = recording.step_at(time_s)
-    snapshot_step = recording.snapshot_step_before(step)
+    snapshot_step = snapshot_to_resume(recording, step)
     setup = recording.header.setup
     episode = (
         spare if spare and spare.setup is setup else Episode(setup, load_policy, recording.store)
@@ -195,8 +201,11 @@ def start_again(recording: Recording, load_policy: PolicyLoader) -> Recorder:
 
 
 def first_difference(recording: Recording, load_policy: PolicyLoader) -> str | None:
-    """Runs a recording again. Returns where it first differs, or None if every tick matches."""
-    recorder = start_again(recording, load_policy)
+    """Runs a recording again. Returns where it first differs, or None if every tick matches.
+
+    A deploy program is not started. Its stored commands drive the robot.
+    """
+    recorder = start_again(recording, with_stored_commands(recording, load_policy))
     again = recorder.run(recording.end_s)
     if recording.ending and not again.ending:
         recorder.tick()  # A policy's error ends a run without adding a row.

@@ -44,8 +44,14 @@ def felt_acceleration_m_s2(
 
     `qacc` is the free joint's, less gravity.
     """
-    turning = np.cross(qacc[3:6], point_m) + np.cross(ang_vel, np.cross(ang_vel, point_m))
+    spin = ang_vel.tolist()
+    turning = np.add(_cross(qacc[3:6].tolist(), point_m), _cross(spin, _cross(spin, point_m)))
     return qacc[:3] @ rotation + turning
+
+
+def _cross(a: Sequence[float], b: Sequence[float]) -> tuple[float, float, float]:
+    """NumPy's takes as long as a physics step, and a program reads its IMU on every one."""
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 class RobotSensors:
@@ -159,7 +165,8 @@ class RobotSensors:
     def _true_acceleration(self) -> np.ndarray:
         world, data = self._world, self._world.data
         # Unlike `qacc`, its copy for the solver's warm start is part of a snapshot.
-        qacc = data.qacc_warmstart[:6] - np.r_[world.model.opt.gravity, 0, 0, 0]
+        qacc = data.qacc_warmstart[:6].copy()
+        qacc[:3] -= world.model.opt.gravity
         rotation, landmarks = data.xmat[world.robot.base].reshape(3, 3), world.robot.file.landmarks
         return felt_acceleration_m_s2(
             rotation, data.sensordata[-3:], qacc, landmarks.imu_position_m

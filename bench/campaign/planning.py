@@ -145,6 +145,12 @@ def checked(campaign: Campaign, cases: Sequence[Case], hang_timeout_s: float) ->
                 adapter_files[label] = hashes
         else:
             of_policy = policy_warnings(Episode(campaign.setup(label, case), load_policy))
+        if policy.file.is_on_wall_clock:
+            of_policy = [
+                *of_policy,
+                "It runs on the wall clock, so its results do not repeat exactly, and each run "
+                "takes its real time.",
+            ]
         policies.append(policy)
         warnings += [f"{label}: {warning}" for warning in of_policy]
     learnt = {

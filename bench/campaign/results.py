@@ -7,6 +7,7 @@ from those.
 
 import copy
 import csv
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -236,5 +237,5 @@ class Results(Journal):
     def write_table(self) -> None:
         """Writes `runs.csv` afresh, sorted."""
         with atomic_file(self.folder.table) as scratch:
-            self._write_rows(scratch, self._whole)
+            self._write_rows(scratch, itertools.chain(self._whole, self.invalid.values()))
         self._table_is_whole = True

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from ...diagnosis.jobs import with_room_for
 from ...files.atomic import write_bytes
 from ...files.errors import InputError, Notify, error_context
 from ...files.phrases import counted
@@ -96,16 +97,28 @@ def run_campaign(
     A race does not look for the causes of falls. Any other campaign ends a race's verdict.
     """
     folder, store = request.folder, ResultFolder(request.folder).inputs.absolute()
+    if is_race and (live := [p for p in request.campaign.policies if p.file.is_on_wall_clock]):
+        raise InputError(
+            f"{live[0].label} is a program on the wall clock, whose runs may be invalid, so it "
+            "cannot race; use `surefoot bench quick`"
+        )
     with Results.extending(folder, request.campaign) as results:
         results.expect(request.campaign.labels, request.cases, request.suite_options)
         if not is_race and results.folder.remove_race():
             notify(f"The verdict of `pick` in {folder} no longer holds; run `pick` again for one.")
         maker, files = RunMaker(results.campaign, store, not is_race), results.campaign.user_files
         try:
-            with open_pool(maker, request.options, broken_run, files=files, store=store) as pool:
+            workers = with_room_for(request.campaign.policies, request.options)
+            with open_pool(maker, workers, broken_run, files=files, store=store) as pool:
                 outcome = schedule(Runner(results, pool, request.options, notify))
         except (KeyboardInterrupt, InputError):
             kept = counted(results.count, "run")
             notify(f"{folder} keeps {kept}. The same command finishes the rest.")
             raise
+        if invalid := list(results.invalid.values()):
+            notify(
+                f"Invalid, and so neither scored nor counted as falls: "
+                f"{counted(len(invalid), 'run')}. In the first, {invalid[0].detail}. The same "
+                "command makes them again."
+            )
         yield results, outcome

@@ -11,6 +11,7 @@ from ...diagnosis.cause import Cause
 from ...files.documents import Schema
 from ...files.errors import InputError, error_context
 from ...files.paths import file_stem
+from ...policies.programs.report import ProgramReport
 from ...sim.pushes import body_in_words
 from ...sim.tasks.task import Outcome
 
@@ -90,6 +91,8 @@ class Run(Schema):
     """The load on the robot, by the keys of `recordings.measures.MEASURES`."""
     opening_actions: list[float] = []
     """For an adapter, a few numbers that stand for its first actions."""
+    program: ProgramReport | None = None
+    """For a deploy program: its topics, its loop's rate and how late the simulation was."""
     final_hash: str = ""
     """Tells whether a run that is simulated again is the same run."""
 
@@ -101,7 +104,7 @@ class Run(Schema):
     @property
     def broke(self) -> bool:
         """Whether the policy or the simulation failed, so that the run has no scores."""
-        return self.outcome in ("error", "diverged")
+        return self.outcome in ("error", "diverged", "invalid")
 
     @property
     def reason(self) -> str:
@@ -126,12 +129,14 @@ class Journal:
     """The runs in `runs.jsonl`, one line each. A later line replaces an earlier one for its run.
 
     Only the place of each line stays in memory, and runs are read when they are wanted.
+    An invalid run says nothing of its policy, so it counts as missing.
     """
 
     def __init__(self, file: Path, labels: Iterable[str]) -> None:
         self.file = file
         self._offsets: dict[str, dict[Case, int]] = {label: {} for label in labels}
         self._cases: dict[Case, Case] = {}
+        self.invalid: dict[RunKey, Run] = {}
         self._whole_bytes = 0
         if not file.exists():
             return
@@ -146,8 +151,12 @@ class Journal:
                     ) from None
 
     def _index(self, run: Run, size: int) -> None:
-        case = self._cases.setdefault(run.case, run.case)
-        self._offsets[run.policy][case] = self._whole_bytes
+        if run.outcome == "invalid":
+            self.invalid[run.policy, run.case] = run
+        else:
+            case = self._cases.setdefault(run.case, run.case)
+            self._offsets[run.policy][case] = self._whole_bytes
+            self.invalid.pop((run.policy, case), None)
         self._whole_bytes += size
 
     @property

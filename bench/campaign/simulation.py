@@ -11,7 +11,8 @@ import numpy as np
 from ...diagnosis.cause import Cause, find_cause
 from ...files.errors import InputError, UnavailableError
 from ...files.user_files import without_folders
-from ...policies.policy import LoadedPolicy, load_policy
+from ...policies.policy import LoadedPolicy, load_policy, program_of
+from ...policies.programs.report import ProgramReport
 from ...recordings.measures import measure
 from ...recordings.recorder import Recorder
 from ...recordings.recording import Recording
@@ -114,6 +115,13 @@ def _last_push(recording: Recording) -> LastPush | None:
     )
 
 
+def _with_report(run: Run, report: ProgramReport | None) -> Run:
+    """A program's fall is explained by what it does wrong, if anything."""
+    faults = report.warnings() if report and run.outcome == "fell" else []
+    detail = " ".join(filter(None, (run.detail, *faults)))
+    return run.model_copy(update={"program": report, "detail": detail})
+
+
 class RunMaker(NamedTuple):
     """What a worker does with each job."""
 
@@ -122,12 +130,16 @@ class RunMaker(NamedTuple):
     finds_causes: bool = True
 
     def __call__(self, key: RunKey) -> RunResult:
+        result = self._attempt(key)
+        return self._attempt(key) if result.run.outcome == "invalid" else result
+
+    def _attempt(self, key: RunKey) -> RunResult:
         (label, case), policy = key, self.campaign.policy(key[0]).file
         started_s, opening = time.monotonic(), OpeningActions()
         try:
             episode = Episode(self.campaign.setup(*key, self.store), load_policy, self.store)
             episode.world.log_load()
-            after_tick = opening.note if policy.adapter else lambda _: None
+            after_tick = opening.note if policy.may_change_unseen else lambda _: None
             recorder = _run_to_end(self.campaign, case, episode, after_tick)
         except UnavailableError:
             raise  # No fault of the policy's, and every other run would meet it too.
@@ -150,6 +162,9 @@ class RunMaker(NamedTuple):
             delay_ms=round(recording.moment_at(recording.start_s).conditions.delay_ms, 1),
             opening_actions=opening.summary(),
         )
+        if program := program_of(episode.policy):
+            program.stop()
+            run = _with_report(run, program.report())
         if run.broke:
             changes = {"survival_s": 0.0, "detail": f"at {survival_s:.2f} s: {detail}"}
             attachment = b""
@@ -164,7 +179,7 @@ class RunMaker(NamedTuple):
         recorder.episode.world.close()
         run = run.model_copy(update=changes)
         # Any other run can be made again from its seed.
-        kept = not run.completed or policy.server
+        kept = not run.completed or policy.server or policy.program
         return RunResult(run, recording_bytes(recording) if kept else b"", attachment)
 
     def _blame(self, recorder: Recorder) -> dict[str, Any]:
@@ -172,7 +187,8 @@ class RunMaker(NamedTuple):
         recording, episode = recorder.recording, recorder.episode
         episode.world.load_log = None
         cause: Cause | None = None
-        if self.finds_causes and episode.policy.info.role == "walker":
+        is_program = episode.policy.info.program is not None  # Each trial would start it again.
+        if self.finds_causes and episode.policy.info.role == "walker" and not is_program:
             # An adapter may be unable to go on from a snapshot, which must not cost its score.
             with suppress(InputError):
                 cause = find_cause(recording, load_policy, episode)

@@ -102,6 +102,12 @@ def _notes(trials: Trials, robot: Robot) -> list[str]:
     subject, notes = trials.subject, []
     if wiring := trials.wiring:
         notes += wiring.result.warnings
+        notes += wiring.result.program.summary() if wiring.result.program else []
+    if trials.works and not trials.margin_keys:
+        notes.append(
+            "It has no margins, not even of overrun: a program has no rewind, and on the wall "
+            "clock it cannot be run again to the same moment."
+        )
     if subject.motion and subject.motion.name == STAND_IN_MOTION:
         notes.append("It only stood and swung its arms. Try it on a motion of yours with --motion.")
     if trials.margins and subject.motion_s > MOTION_S:

@@ -12,9 +12,10 @@ from ...sim.robots import Robot
 from ..finding import Evidence, Finding
 from ..margins import PUSH_S, levels_of, unit_of
 from ..routine import Subject
+from .loop_rate import finding_of_rate
 from .rules import RULES, judged
 from .runs import FULL_ROUTINE, Load, RoutineRun
-from .trials import MARGIN_KEYS, Trials, Vibration, WiringCheck, WorstMargin
+from .trials import Trials, Vibration, WiringCheck, WorstMargin
 
 SIDES = (
     *("forward", "forward and left", "left", "back and left"),
@@ -198,6 +199,7 @@ def _of_margin(subject: Subject, margin: WorstMargin, robot: Robot) -> Finding:
     value = round(level / unit_of(key, robot), 2)
     hardship = {
         "delay_ms": f"{level:g} ms of delay",
+        "overrun_ms": f"{level:g} ms of overrun in each loop",
         "noise": f"{level:g}× the usual training noise",
         "friction": f"a friction of {level:g}",
         "payload_kg": f"a payload of {level:g} kg, {value:.0%} of its mass",
@@ -229,6 +231,8 @@ def findings_of(trials: Trials, robot: Robot) -> Iterator[Finding]:
     if trials.ideal:
         yield _of_ideal_run(trials.subject, trials.ideal)
         yield from _of_commands(trials, trials.ideal)
+        if trials.loop_rate:
+            yield finding_of_rate(trials.loop_rate, _at(trials.ideal, 0))
     if trials.imperfect:
         yield _of_imperfect_runs(trials.subject, trials.imperfect)
     yield from _of_load(trials, robot)
@@ -237,5 +241,5 @@ def findings_of(trials: Trials, robot: Robot) -> Iterator[Finding]:
     if fall := trials.noisy_fall:
         statement = f"With only noise and delay, it {fall.ending}"
         yield judged("vibration", math.inf, statement, fall.evidence, "falls")
-    for margin in filter(None, map(trials.margin, MARGIN_KEYS)):
+    for margin in filter(None, map(trials.margin, trials.margin_keys)):
         yield _of_margin(trials.subject, margin, robot)

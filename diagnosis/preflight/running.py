@@ -20,8 +20,9 @@ from ..margins import DIRECTIONS_DEG, Probe
 from ..options import ConditionOptions
 from ..routine import Subject
 from .imperfect import IMPERFECT, usual_imperfections
+from .loop_rate import measure_loop_rate
 from .runs import run_routine
-from .trials import MARGIN_KEYS, Lost, Trials, check_wiring, measure_margin, measure_vibration
+from .trials import Lost, Trials, check_wiring, measure_margin, measure_vibration
 
 IMPERFECT_SEEDS = range(3)
 _FIRST_STAGE_SHARE = 0.1
@@ -99,7 +100,7 @@ def _first_jobs(trials: Trials, conditions: Conditions | None) -> Iterator[Job]:
 
 def _later_jobs(trials: Trials, conditions: Conditions | None) -> Iterator[Job]:
     if trials.works:
-        for key in MARGIN_KEYS:
+        for key in trials.margin_keys:
             for direction_deg in DIRECTIONS_DEG if key == "push_n" else [0]:
                 yield Job(measure_margin, trials.subject, (Probe(key, direction_deg),))
     if trials.stands and conditions:
@@ -128,3 +129,8 @@ def run_trials(
             for done, (label, result) in enumerate(results, 1):
                 by_label[label].add(result)
                 on_progress(start + (end - start) * done / len(jobs))
+        for trials in everyone:  # One at a time, since other work would slow a program's loop.
+            has_run = trials.ideal and trials.ideal.result.outcome != "error" and not trials.lost
+            if trials.subject.policy.file.program and has_run and conditions:
+                ((_, result),) = pool.map([Job(measure_loop_rate, trials.subject)])
+                trials.add(result)

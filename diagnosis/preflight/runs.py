@@ -81,9 +81,8 @@ def run_routine(
         for key, phase in zip(("standing", "walking"), phases, strict=False):
             spans_s[key] = phase.start_s + SETTLING_S, min(phase.end_s, upright_s)
     is_measured = upright_s - SETTLING_S > _SHORTEST_S
-    cause = (
-        find_cause(recording, load_policy) if result.outcome == "fell" and not is_ideal else None
-    )
+    has_cause = result.outcome == "fell" and not (is_ideal or subject.policy.file.is_on_wall_clock)
+    cause = find_cause(recording, load_policy) if has_cause else None
     finished = [] if subject.motion else [p for p in phases if p.end_s <= result.time_s + 1e-6]
     name = "ideal" if is_ideal else f"imperfect-{seed}"
     return RoutineRun(

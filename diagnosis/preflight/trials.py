@@ -15,6 +15,7 @@ from ..check_trials import LEAST_SHARE, CheckTrials
 from ..finding import Evidence
 from ..margins import MOTION_S, Probe, margins_by_seed
 from ..routine import Subject, run_until
+from .loop_rate import LoopRate
 from .runs import Load, RoutineRun
 
 MARGIN_KEYS = ("delay_ms", "noise", "friction", "payload_kg", "motor_strength", "push_n")
@@ -129,12 +130,21 @@ class Trials:
     vibration: Vibration | None = None
     noisy_fall: NoisyFall | None = None
     margins: list[WorstMargin] = field(default_factory=list)
+    loop_rate: LoopRate | None = None
     lost: Lost | None = None
     recordings: dict[str, bytes] = field(default_factory=dict)
     """The evidence of them all, by its path."""
 
     def add(
-        self, result: RoutineRun | WiringCheck | Vibration | NoisyFall | WorstMargin | Lost | None
+        self,
+        result: RoutineRun
+        | WiringCheck
+        | Vibration
+        | NoisyFall
+        | WorstMargin
+        | LoopRate
+        | Lost
+        | None,
     ) -> None:
         """Takes in one result. The order in which they come makes no difference."""
         match result:
@@ -150,6 +160,9 @@ class Trials:
                 self.noisy_fall = result
             case WorstMargin():
                 self.margins = sorted([*self.margins, result], key=lambda margin: margin.probe)
+            case LoopRate():
+                self.loop_rate = result
+                return
             case _:
                 self.lost = self.lost or result
                 return
@@ -176,11 +189,20 @@ class Trials:
         ideal = [(self.ideal, self.ideal.load)] if self.ideal and self.ideal.load else []
         return imperfect or (ideal if self.stands else [])
 
+    @property
+    def margin_keys(self) -> tuple[str, ...]:
+        """The margins that it can have. They are searched for by rewinding."""
+        file = self.subject.policy.file
+        if file.is_on_wall_clock:
+            return ()
+        return (*MARGIN_KEYS, "overrun_ms") if file.program else MARGIN_KEYS
+
     def margin(self, key: str) -> WorstMargin | None:
         """Returns one margin, if it was measured. A push's is that of the worst direction."""
         found = [margin for margin in self.margins if margin.probe.key == key]
         return min(found, key=lambda margin: margin.passed or 0, default=None)
 
     def margin_levels(self) -> dict[str, float | None]:
-        """Returns the hardest level that was passed, for each of `MARGIN_KEYS`."""
-        return {key: found.passed if (found := self.margin(key)) else None for key in MARGIN_KEYS}
+        """Returns the hardest level that was passed, for each margin."""
+        keys = self.margin_keys or MARGIN_KEYS
+        return {key: found.passed if (found := self.margin(key)) else None for key in keys}

@@ -47,6 +47,7 @@ class ProgramController:
         self._buttons: Buttons | None = None
         self._is_running = False
         self._overrun_s = 0.0
+        self._chords: list[str] = []
         self._sent: list[bytes] = []
         self._rewound_to: Snapshot | None = None
 
@@ -106,6 +107,8 @@ class ProgramController:
         """Sends the state, with the velocity command on the sticks. Returns the newest command."""
         connection, buttons = self._connection, self._buttons
         assert connection and buttons
+        while self._chords:
+            buttons.press(self._chords.pop(0))
         remote = remote_for(self._program, goal.velocity, buttons.keys())
         connection.overrun_s = self._overrun_s
         connection.exchange(state, remote)
@@ -116,9 +119,8 @@ class ProgramController:
             self._require_driving(connection, buttons)
         if connection.ticks > _MOST_TICKS_KEPT:
             connection.sent, self._sent = None, []
-        followed = [
-            stick * full for stick, full in zip(remote[1:], self._program.sticks, strict=True)
-        ]
+        vx, vy, wz = self._program.sticks
+        followed = remote.forward * vx, remote.left * vy, remote.turn * wz
         return dataclasses.replace(connection.action, velocity=followed)
 
     def _require_on_time(self, connection: Connection) -> None:
@@ -139,8 +141,7 @@ class ProgramController:
 
     def press(self, chord: str) -> None:
         """Presses a button of the remote for a moment."""
-        if self._buttons and self._is_running:
-            self._buttons.press(chord)
+        self._chords.append(chord)
 
     def set_overrun(self, overrun_s: float) -> None:
         """On the virtual clock, makes the program take this long to work out each command."""
@@ -157,7 +158,7 @@ class ProgramController:
     def snapshot(self) -> Snapshot:
         """Returns how far it has got. The states that it was sent stay here."""
         if self._rewound_to:
-            return self._rewound_to
+            return self._rewound_to | {"overrun_s": self._overrun_s}
         snapshot: Snapshot = {"overrun_s": self._overrun_s, "is_running": self._is_running}
         if self._is_running and self._connection and self._buttons:
             ticks = self._connection.ticks
@@ -186,8 +187,8 @@ class ProgramController:
         fingerprint = self._fingerprint(snapshot["ticks"])
         if fingerprint is None or fingerprint != snapshot["state"]:
             raise InputError("a program has no rewind, and this run's start is no longer kept")
-        is_there = self._is_running and self.snapshot() == snapshot
-        self._rewound_to = self._rewound_to and snapshot if is_there else snapshot
+        if self.snapshot() != snapshot:
+            self._rewound_to = snapshot
 
     def _start_again(self, snapshot: Snapshot, tick_s: float) -> None:
         packets = self._sent[: snapshot["ticks"]]

@@ -11,8 +11,8 @@ MOST_LOST_S = 0.1
 class Pacer:
     """Lets ticks begin at regular times.
 
-    It never catches up. The program's clock has run on meanwhile, so a simulation that hurried
-    would seem to it like a robot that moves too fast.
+    It makes up for less than one late tick, and never catches up on more. The program's clock has
+    run on meanwhile, so a simulation that hurried would seem to it like a robot that moves too fast.
     """
 
     def __init__(self, period_s: float) -> None:

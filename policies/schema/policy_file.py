@@ -194,6 +194,16 @@ class PolicyFile(Schema):
         return bool(self.adapter or self.server or self.program)
 
     @property
+    def is_on_wall_clock(self) -> bool:
+        """Whether it is a program that runs in real time, so that its runs do not repeat."""
+        return bool(self.program and self.program.clock == "wall")
+
+    @property
+    def may_change_unseen(self) -> bool:
+        """Whether it opens files of its own, and so only its actions can show that it changed."""
+        return bool(self.adapter or (self.program and not self.is_on_wall_clock))
+
+    @property
     def own_motion(self) -> OwnMotion | None:
         """The one motion that a tracker knows, if it knows only one."""
         return self.tracker and self.tracker.motion

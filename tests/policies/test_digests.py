@@ -61,7 +61,7 @@ def digest_with(**keys):
 
 def test_every_key_is_known_to_count_or_not():
     usual = from_catalogue("holosoma").digest
-    assert {*COUNT, *DO_NOT_COUNT, "downloads"} == PolicyFile.model_fields.keys()
+    assert {*COUNT, *DO_NOT_COUNT, "downloads", "program"} == PolicyFile.model_fields.keys()
     assert [key for key, value in COUNT.items() if digest_with(**{key: value}) == usual] == []
     assert digest_with(**DO_NOT_COUNT) == usual
     assert digest_with(hold={"a": 1, "b": 2}) == digest_with(hold={"b": 2.0, "a": 1})

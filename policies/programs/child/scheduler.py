@@ -178,6 +178,11 @@ class Lock:
         self.__init__()
 
 
+def _replace(owner: Any, **attributes: Any) -> None:
+    for name, value in attributes.items():
+        setattr(owner, name, value)
+
+
 def _replace_clocks() -> None:
     def replace(name: str, start_s: int) -> None:
         real, real_ns = getattr(time, name), getattr(time, f"{name}_ns")
@@ -188,12 +193,12 @@ def _replace_clocks() -> None:
         def read_ns() -> int:
             return start_s * 10**9 + SCHEDULER.read_ns() if SCHEDULER.is_virtual else real_ns()
 
-        vars(time).update({name: _Function(read), f"{name}_ns": _Function(read_ns)})
+        _replace(time, **{name: _Function(read), f"{name}_ns": _Function(read_ns)})
 
     replace("time", _EPOCH_S)
     replace("monotonic", _UPTIME_S)
     replace("perf_counter", _UPTIME_S)
-    vars(time)["sleep"] = SCHEDULER.sleep
+    _replace(time, sleep=SCHEDULER.sleep)
 
 
 class _Function:
@@ -239,8 +244,8 @@ def _replace_threads() -> None:
                 return
         real_join(thread, timeout)
 
-    threading.Thread.start, threading.Thread.join = start, join  # pyright: ignore
-    vars(threading).update(Lock=Lock, _allocate_lock=Lock, _CRLock=None, _time=time.monotonic)
+    _replace(threading.Thread, start=start, join=join)
+    _replace(threading, Lock=Lock, _allocate_lock=Lock, _CRLock=None, _time=time.monotonic)
 
 
 class _Started:
@@ -282,7 +287,8 @@ def _replace_polls() -> None:
     def select_keys(selector: Any, timeout: float | None = None) -> Any:
         return _polled(lambda wait_s: real_selector(selector, wait_s), timeout)
 
-    select.select, selectors.DefaultSelector.select = select_files, select_keys  # pyright: ignore
+    _replace(select, select=select_files)
+    _replace(selectors.DefaultSelector, select=select_keys)
 
 
 def install() -> None:
