@@ -12,7 +12,7 @@ class Pacer:
     """Lets ticks begin at regular times.
 
     It makes up for less than one late tick, and never catches up on more. The program's clock has
-    run on meanwhile, so a simulation that hurried would seem to it like a robot that moves too fast.
+    run on meanwhile, so a simulation that hurried would show it a robot that moves too fast.
     """
 
     def __init__(self, period_s: float) -> None:
