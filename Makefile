@@ -5,7 +5,7 @@ BASE ?= HEAD^
 
 .PHONY: run test quick lint format same-runs speed reproduce scores tracking manipulation robots \
 	plain-mujoco walking-speeds learn-catalogue margins conformance planted-mistakes false-alarms pick-figures \
-	pretrain wheel-check
+	log-figures pretrain wheel-check
 
 run: .venv/can-run ## Open the viewer, or without a display run a short comparison.
 	@tools/system-packages.sh run
@@ -38,7 +38,7 @@ speed: .venv/ready ## The figures in docs/performance.md.
 same-runs: .venv/ready ## Check that runs still equal those of the commit BASE, bit for bit.
 	$(BIN)/python tools/compare_release.py $(BASE)
 
-reproduce: .venv/ready ## The published tables in docs/tour.md.
+reproduce: .venv/ready ## The published tables in docs/validation.md.
 	$(BIN)/surefoot bench tour $(PUBLISHED) --published --seeds 0-49 --out runs/published
 	$(BIN)/surefoot bench tour90 $(PUBLISHED) --published --seeds 0-19 --out runs/published90
 
@@ -46,7 +46,7 @@ scores: .venv/ready ## The whole field, as in docs/tour.md and docs/scenarios.md
 	$(BIN)/surefoot bench tour all --out runs/field
 	$(BIN)/surefoot bench scenarios all --out runs/scenarios
 
-tracking: .venv/ready ## The table in docs/tracking.md.
+tracking: .venv/ready ## The trackers' figures in docs/validation.md.
 	$(BIN)/surefoot bench tracking all --published --out runs/tracking-published
 	$(BIN)/surefoot bench tracking twist2 --out runs/tracking-defaults
 
@@ -58,7 +58,7 @@ manipulation: .venv/ready ## The table in docs/manipulation.md.
 	$(BIN)/surefoot bench manipulation expert small runs/lora runs/scratch --out runs/franka
 	$(BIN)/surefoot bench manipulation expert --robot ur5e --out runs/ur5e
 
-robots: .venv/ready ## Load the robots of example-robot-data (131 MB), as in docs/robots.md.
+robots: .venv/ready ## Load the robots of example-robot-data (131 MB), as in docs/validation.md.
 	$(BIN)/python tools/check_robots.py
 
 plain-mujoco: .venv/ready ## Compare the MJCFs in the folders MODELS=a:b with MuJoCo's own load of them.
@@ -79,11 +79,14 @@ conformance: .venv/ready ## Compare observations, targets and torques with the r
 planted-mistakes: .venv/ready ## How many planted wiring mistakes check names.
 	$(BIN)/python tools/planted_mistakes.py
 
-false-alarms: .venv/ready ## How often the gate fails two equal policies, as in docs/results.md.
+false-alarms: .venv/ready ## How often the gate fails two equal policies, as in docs/validation.md.
 	$(BIN)/python tools/false_alarms.py
 
-pick-figures: .venv/ready ## The figures in docs/pick.md.
+pick-figures: .venv/ready ## The figures for pick in docs/validation.md.
 	$(BIN)/python tools/pick_figures.py
+
+log-figures: .venv/ready ## The figures for real robots. LOGS names a folder with the public logs.
+	$(BIN)/python tools/log_figures.py $(LOGS)
 
 pretrain: .venv/ready
 	@tools/system-packages.sh run

@@ -1,4 +1,4 @@
-"""Measures the figures of docs/logs.md: `python tools/log_figures.py FOLDER [PART...]`.
+"""Measures the figures in docs/validation.md: `python tools/log_figures.py FOLDER [PART...]`.
 
 FOLDER holds the public logs as `<owner>/<repo>/<path>`. The parts are air, ground, known, motors
 and hour. Every figure comes from the commands themselves.

@@ -1,4 +1,4 @@
-"""Makes the figures of docs/pick.md.
+"""Makes the figures for pick in docs/validation.md.
 
     python tools/pick_figures.py [simulated] [checkpoints] [walkers] [FOLDER...] [--jobs N]
 
