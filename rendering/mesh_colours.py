@@ -117,8 +117,3 @@ def urdf_textures(urdf: Path) -> dict[str, str]:
         if mesh and material:
             materials.setdefault(mesh, material)
     return {mesh: textures[name] for mesh, name in materials.items() if name in textures}
-
-
-def is_y_up(path: Path) -> bool:
-    """Whether a mesh file is COLLADA, and says that its y axis points up."""
-    return path.suffix.lower() == ".dae" and b">Y_UP<" in path.read_bytes()

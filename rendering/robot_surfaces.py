@@ -8,13 +8,12 @@ import numpy as np
 from PIL import Image
 
 from ..files.phrases import some_of
-from ..sim.robots import Robot, compile_spec
+from ..sim.robots import Robot, compile_spec, up_axis
 from . import mesh_colours
 from .mesh_colours import Piece, TextureFiles
 from .surfaces import NO_TEXTURE, Rgb, Surface, capsule, unit_surface
 
 _GEOM = mujoco.mjtGeom
-_Y_UP_TO_Z_UP = np.array([(1, 0, 0), (0, 0, -1), (0, 1, 0)], float)
 _UNCOLOURED_RGB = (0.5, 0.5, 0.5)  # What MuJoCo gives a shape that states no colour.
 _PLAIN_RGB: Rgb = (0.66, 0.68, 0.72)
 
@@ -38,9 +37,9 @@ class RobotSurfaces:
         urdf = robot.file.urdf and robot.path_of(robot.file.urdf)
         self._urdf_textures = mesh_colours.urdf_textures(urdf) if urdf else {}
         geoms = [geom for geom in range(model.ngeom) if self._rgba(geom)[3] > 0]
-        y_up = [geom for geom in geoms if (path := self._file(geom)) and mesh_colours.is_y_up(path)]
-        # ROS ignores COLLADA's `up_axis` and other programs obey it, so models rely on either.
-        obeys = self._misfit_m(y_up, turned=True) < 0.7 * self._misfit_m(y_up, turned=False)
+        y_up = up_axis.y_up_geoms(model, robot.file, robot.path_of)
+        # A robot that collides by other shapes has nothing to say on its drawn meshes.
+        obeys = robot.file.obeys_up_axis or up_axis.fit_better_turned(model, y_up)
         self.surfaces = [
             surface
             for geom in geoms
@@ -131,7 +130,7 @@ class RobotSurfaces:
             position_m = position_m - rotation @ model.mesh_pos[mesh]
             rotation = rotation * model.mesh_scale[mesh]
             if turned:
-                rotation = rotation @ _Y_UP_TO_Z_UP
+                rotation = rotation @ up_axis.Y_UP_TO_Z_UP
         elif surface := _compiled_surface(model, geom):
             pieces = [self._with_material(surface, geom)]
         return [one._replace(surface=one.surface.moved(rotation, position_m)) for one in pieces]
@@ -145,16 +144,6 @@ class RobotSurfaces:
         if surface.uv is None or self._model.geom_type[geom] != _GEOM.mjGEOM_MESH:
             return Piece(surface, tuple(rgb * image.mean(axis=(0, 1)) / 255), None)
         return Piece(surface, tuple(rgb), image)
-
-    def _misfit_m(self, geoms: list[int], *, turned: bool) -> float:
-        """How far the middles of some meshes lie from their links' centres of mass, in all."""
-        total_m = 0.0
-        for geom in geoms:
-            pieces = self._pieces_of(geom, turned=turned)
-            points = np.concatenate([piece.surface.points_m for piece in pieces])
-            centre_m = self._model.body_ipos[self._model.geom_bodyid[geom]]
-            total_m += float(np.linalg.norm((points.min(0) + points.max(0)) / 2 - centre_m))
-        return total_m
 
     def _surfaces_of(self, geom: int, *, turned: bool) -> list[Surface]:
         stated = tuple(self._rgba(geom)[:3].tolist())

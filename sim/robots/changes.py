@@ -69,6 +69,8 @@ def _of_body(robot: "Robot", original: Any) -> list[str]:
     changes += [f"{what}: {some_of(names)}." for what, names in named.items() if names]
     if file.upright_quat:
         changes.append("It is turned within its base's frame, so that z is up and x is forward.")
+    if file.obeys_up_axis:
+        changes.append("COLLADA meshes that say that y is up are turned.")
     if file.solid_feet:
         changes.append("Feet that would pass through the floor collide with it.")
     if file.self_collision != "model":

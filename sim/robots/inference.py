@@ -32,6 +32,7 @@ from .linkages import closed_pose
 from .model_files import compile_robot, included_files, urdf_speed_limits
 from .schema import Origin, RobotFile
 from .specs import PathOf, floor_contact, name_bodies, parse_model, physical_spec, repair_inertias
+from .up_axis import fit_better_turned, y_up_geoms
 
 _START_CLEARANCE_M = 0.005
 _ARMATURE_KG_M2 = 0.01
@@ -58,6 +59,7 @@ class Inference:
         self._spec = parse_model(self._path, is_urdf=bool(self._provisional.urdf))
         self._choose_root()
         self._compile()
+        self._check_up_axis()
         self._find_feet()
         self._face_forwards()
         if not model_joints.joined_bodies(self._model).all():
@@ -146,6 +148,15 @@ class Inference:
         others = [body.name for body in tops if body.name != self._merged()["root"]]
         if others:
             self.warnings.append(f"these bodies of the scene are left out: {some_of(others)}")
+
+    def _check_up_axis(self) -> None:
+        model, file = self._model, self._provisional
+        if not file.obeys_up_axis and fit_better_turned(
+            model, y_up_geoms(model, file, self._path_of)
+        ):
+            how = "yes; its y-up COLLADA meshes then lie nearer to their links' centres of mass"
+            self._infer("obeys_up_axis", True, how)
+            self._compile()
 
     def _check_urdf_masses(self) -> None:
         if repaired := [body.name for body in repair_inertias(self._spec) if body.mass > 0.1]:

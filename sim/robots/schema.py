@@ -158,6 +158,8 @@ class RobotFile(Schema):
     """Makes a foot that would pass through the floor collide with it."""
     mass_from_shapes: bool = True
     """Whether a body that states no mass weighs as much as its shapes would if full of water."""
+    obeys_up_axis: bool = False
+    """Whether COLLADA meshes that say that y is up are turned, which ROS does not do."""
     rewire_policies: bool = True
     """Whether its family's policies, written for the built-in robot, are fitted to its joints by
     name. If not, they are taken as written for this model."""

@@ -16,6 +16,7 @@ from .meshes import drawable_mesh, keep_geoms, readable_mesh
 from .model_files import parse_mjcf, parse_urdf, remove_empty_shapes
 from .schema import RobotFile
 from .transmissions import move_rotors_to_joints
+from .up_axis import Y_UP_REFQUAT, is_y_up
 
 PathOf = Callable[[str], Path]
 """Finds one of a robot's files by the name that its `RobotFile` uses."""
@@ -155,7 +156,9 @@ def _robot_spec(file: RobotFile, path_of: PathOf) -> Any:
     spec = parse_model(path, is_urdf=bool(file.urdf))
     for mesh in spec.meshes:
         if found := file.mesh_files.get(mesh.name):
-            mesh.file = str(path_of(found).absolute())
+            mesh.file = str(mesh_path := path_of(found).absolute())
+            if file.obeys_up_axis and is_y_up(mesh_path):
+                mesh.refquat = Y_UP_REFQUAT
     if file.urdf:
         repair_inertias(spec)
         remove_empty_shapes(spec)

@@ -51,6 +51,7 @@ COUNT = {
     "passive_joints": ["FL_hip_joint"],
     "ground_contact": "model",
     "mass_from_shapes": False,
+    "obeys_up_axis": True,
     "missing_meshes": ["foot"],
     "facts.leg_end.joint": "tail",
     "facts.speed_limit.*": 5,

@@ -92,6 +92,20 @@ def test_meshes_are_found_in_a_package_and_read_in_any_usual_format(name, conten
     assert compile_spec(dog.visual_spec()).ngeom >= 9
 
 
+@pytest.mark.parametrize(("middle_mm", "is_obeyed"), [("0 -50 0", True), ("0 0 -50", False)])
+def test_a_y_up_collision_mesh_lies_where_its_link_has_its_mass(middle_mm, is_obeyed):
+    mesh = samples.collada_in_millimetres(0.03).decode().replace("Z_UP", "Y_UP")
+    written("paw.dae", mesh.replace('id="n">', f'id="n"><translate>{middle_mm}</translate>'))
+    urdf = dog_urdf('<mesh filename="paw.dae"/>')
+    dog = loaded(
+        "dog.urdf",
+        urdf.replace('<mass value="0.1"/>', '<origin xyz="0 0 -.05"/><mass value=".1"/>'),
+    )
+    paw = dog.model.body("lf_paw").geomadr[0]
+    assert dog.model.geom_pos[paw] == pytest.approx((0, 0, -0.05), abs=1e-6)
+    assert dog.file.obeys_up_axis == is_obeyed == any("y is up" in text for text in dog.changes)
+
+
 def test_meshes_that_are_only_drawn_are_not_read_for_a_run():
     written("trunk.stl", b"broken")
     dog = loaded("dog.urdf", dog_urdf(trunk_visual='<mesh filename="trunk.stl"/>'))
