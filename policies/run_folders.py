@@ -57,6 +57,8 @@ def name_for(path: Path) -> str:
 
 def training_step(name: str) -> int | None:
     """Returns the number that ends a file's name or a label: 1500 for `model_1500.pt`."""
+    if name.endswith("policy_1.pt"):  # As legged_gym calls every export.
+        return None
     found = re.search(r"(?:^|[_/-])([0-9]{1,12})(?:\.[a-z]+)?$", name)
     return int(found[1]) if found else None
 

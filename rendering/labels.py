@@ -106,8 +106,8 @@ def name_beside(
 ) -> Caption:
     """A run's name over its robot, with a word on how it has fared."""
     name, rgb = name_of(run.recording, time_s), INK
-    if status := run.status_at(time_s):
-        name, rgb = f"{name}: {status[0].partition(' after a ')[0]}", status[1]
+    if status := run.status_at(time_s, brief=True):
+        name, rgb = f"{name}: {status[0]}", status[1]
     caption = Caption(0, 0, name, 0.85 * text_px, rgb, max_width_px=13 * text_px, dot=run.colour)
     return space.place_near(caption, above_px, -np.pi / 2)
 

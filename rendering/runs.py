@@ -75,17 +75,22 @@ class DrawnRun:
             if time_s <= ghost.end_s + 1 or ghost.ending or ghost.ticks["down"][-1]
         ]
 
-    def status_at(self, time_s: float) -> tuple[str, Rgb] | None:
+    def status_at(self, time_s: float, *, brief: bool = False) -> tuple[str, Rgb] | None:
         """How it has fared so far, in words and a colour, if there is anything to say."""
-        if status := status_at(self.recording, time_s):
+        if status := status_at(self.recording, time_s, brief=brief):
             return status
         if self.judged_at_s is None or time_s < self.judged_at_s - 1e-6:
             return None
         return "stayed up", PASSED_RGB
 
 
-def status_at(recording: Recording, time_s: float) -> tuple[str, Rgb] | None:
-    """Says that a run has ended or that its robot is down, in words and a colour."""
+def status_at(
+    recording: Recording, time_s: float, *, brief: bool = False
+) -> tuple[str, Rgb] | None:
+    """Says that a run has ended or that its robot is down, in words and a colour.
+
+    With `brief`, the push that came before a fall is left out.
+    """
     ending = recording.ending if time_s >= recording.end_s - 1e-6 else None
     if ending and ending.outcome == "complete":
         return "completed", PASSED_RGB
@@ -93,7 +98,9 @@ def status_at(recording: Recording, time_s: float) -> tuple[str, Rgb] | None:
         return ending.detail, FAILED_RGB
     if recording.ticks["down"][recording.index_at(time_s)]:
         falls = [fall for fall in recording.falls() if fall.time_s <= time_s + 1e-6]
-        return (describe_fall(recording, falls[-1]) if falls else "on the floor"), FAILED_RGB
+        if not falls:
+            return "on the floor", FAILED_RGB
+        return (falls[-1].words if brief else describe_fall(recording, falls[-1])), FAILED_RGB
     return None
 
 

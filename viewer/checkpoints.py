@@ -44,14 +44,9 @@ def network_of(source: PolicySource) -> Path | None:
     return source.user_files.original_of(source.file.network)
 
 
-def _step_in(network: Path) -> int | None:
-    is_export = network.name == "policy_1.pt"  # As legged_gym calls every one.
-    return None if is_export else run_folders.training_step(network.name)
-
-
 def step_of(source: PolicySource) -> int | None:
     """The training step of a user's checkpoint, where its file's name ends in a number."""
-    return _step_in(network) if (network := network_of(source)) else None
+    return run_folders.training_step(network.name) if (network := network_of(source)) else None
 
 
 def run_of(source: PolicySource) -> tuple[str, Path] | None:
@@ -88,7 +83,7 @@ def find(
     The first that is named starts, or for a run its newest checkpoint.
     """
     files = [file for files in swept_files(arguments).values() for file in files]
-    if all(_step_in(file.path) is None or not file.label for file in files):
+    if all(run_folders.training_step(file.path.name) is None or not file.label for file in files):
         sources, source = find_policies_and_robot(
             arguments, robot, notify, role=role, trust_code=trust_code
         )
