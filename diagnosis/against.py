@@ -38,6 +38,7 @@ _STANDING_S, _WALKING_S = 0.5, 3.0
 _AFTER_RUN_KEY_S = 0.4
 """By then the last button is up again, and programs read their sticks."""
 _SPARE_TICKS = 3
+_KEYS_OF_JOINTS = ("joints", "default_pose", "kp", "kd", "action", "hold", "rigid")
 _EXPLAINED_SHARE = 0.25
 """A simple relation explains a difference if it leaves no more than this share of it."""
 
@@ -66,6 +67,8 @@ class Comparison(Schema):
     loop_hz: tuple[float, float]
     joints: list[JointDifference]
     """Those that the policy commands, or that its training robot has rigid."""
+    assumed: dict[str, str]
+    """What the policy's own files did not say about its joints."""
     report: ProgramReport
 
     @property
@@ -113,6 +116,7 @@ class Comparison(Schema):
                 "No offset, scale or swap explains the targets, so the network is another one or "
                 "gets other inputs: compare the observation's order and scales, and the sticks."
             )
+        lines += [f"Assumed for {self.policy}, {key}: {why}." for key, why in self.assumed.items()]
         return "\n".join(lines)
 
 
@@ -263,5 +267,6 @@ def compare(subject: Subject, reference: PolicySource) -> Comparison:
         ticks=len(theirs),
         loop_hz=(report.loop_hz or 0, 1 / period_s),
         joints=joints,
+        assumed={key: why for key, why in reference.assumed.items() if key in _KEYS_OF_JOINTS},
         report=report,
     )

@@ -175,7 +175,8 @@ def import_program(
     source = _source(name, robot, program, period_s)
     if not (call.sticks or _stack_of(call.buttons)):
         guess = "a full stick means 1 m/s or 1 rad/s; if not, give --sticks, or edit the file"
-        source = source.model_copy(update={"assumed": {"program": guess}, "guesses": ["program"]})
+        assumed = {"assumed": {"program": guess}, "guesses": ["program.sticks"]}
+        source = source.model_copy(update=assumed)
     write_policy(source, folder, robot_source)
     return source, report
 

@@ -7,6 +7,7 @@ from functools import partial
 
 from imgui_bundle import imgui
 
+from ..policies.policy import program_of
 from ..rendering import quality
 from ..rendering.camera import Rect
 from ..rendering.captions import BOX_OPACITY, Caption, wrapped
@@ -19,12 +20,14 @@ from .keys import Keys
 from .layout import PanelLayout
 from .mouse import Mouse
 from .panels import dialogs
+from .playback import OpenRun
 from .window import Window
 from .workspace import Workspace
 
 _MAX_FPS = 60
 _REST_AFTER_S, _RESTING_FRAME_S = 1.0, 0.25
 _HINT_S = 12
+_BLAMES_LATENESS_S = 2
 _LIVE_HINTS = {
     "walker": ("WASD and QE drive", "arrow keys swap policy", "click the robot to push it"),
     "tracker": ("Arrow keys swap tracker", "N plays the next clip", "click the robot to push it"),
@@ -32,6 +35,22 @@ _LIVE_HINTS = {
 }
 _REPLAY_HINTS = ("Space pauses", "J jumps to a fall", "arrow keys hand over to another policy")
 _DOWN_HINT = "The robot is down. Backspace resets it, J rewinds, and {}."
+
+
+def _program_message(run: OpenRun) -> str | None:
+    """Says that a deploy program is starting, or what its fall means."""
+    if not (run.recorder and (program := program_of(run.recorder.episode.policy))):
+        return None
+    if run.recording.ending:
+        return "The program has ended. Backspace starts it again."
+    if not program.is_running:
+        return "The program is starting, with the robot on the crane."
+    if program.repeats or not run.recording.ticks["down"][-1]:
+        return None
+    fall_s = max((fall.time_s for fall in run.recording.falls()), default=0)
+    if run.ticker and any(0 <= fall_s - s < _BLAMES_LATENESS_S for s in run.ticker.late_at_s):
+        return "The simulation fell behind the program, so this fall is invalid. Backspace resets."
+    return "The robot is down. Backspace starts the program again, and J replays the fall."
 
 
 class App:
@@ -150,6 +169,8 @@ class App:
             return work.notices.message, theme.BAD if work.notices.is_problem else theme.TEXT
         if text := session.describe_branch():
             return text, theme.GOOD if run.repeats == "everything" else theme.WARNING
+        if is_live and (text := _program_message(run)):
+            return text, theme.WARNING
         if is_live and session.is_free_drive and (session.is_down(run) or session.has_ended(run)):
             was_pushed = any(fall.push for fall in run.recording.falls()[-1:])
             way_on = "P tries that push on every policy" if was_pushed else "an arrow key swaps"

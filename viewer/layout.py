@@ -14,6 +14,7 @@ from .panels.drive import DrivePanel
 from .panels.findings import FindingsPanel
 from .panels.inputs import InputsPanel
 from .panels.plots import PlotsPanel
+from .panels.program import ProgramPanel
 from .panels.results import ResultsPanel
 from .panels.what_if import WhatIfPanel
 from .theme import em
@@ -65,6 +66,7 @@ class PanelLayout:
             "Findings": self._findings.draw,
         }
         self._right: dict[str, Panel] = {
+            "Program": ProgramPanel().draw,
             "Plots": PlotsPanel(errors).draw,
             "Inputs": InputsPanel().draw,
         }
@@ -114,9 +116,10 @@ class PanelLayout:
             "Results": not (isinstance(work.mode, Replay) and work.mode.results),
             "Motion": work.session.role != "tracker",
             "Task": not isinstance(work.mode, ArmTask),
+            "Program": not work.session.source_of(work.session.selected).file.program,
             "Findings": not self._findings.is_for(work),
         }
-        right = self._right if work.view.instruments else ()
+        right = self._right if work.view.instruments else ["Program"]
         return [name for name in (*self._left, *right) if not absent.get(name)]
 
     def _focus_new_panels(self, shown: list[str]) -> None:

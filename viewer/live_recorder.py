@@ -40,8 +40,9 @@ class LiveRecorder:
             # Driving is recorded from now on. A replay or a branch of one is worth having whole.
             first_step = min(run.recording.snapshots)
             if run.recorder and isinstance(run.recording.header.setup.task, FreeDrive):
-                run.recorder.take_snapshot()
-                first_step = run.recorder.episode.world.step
+                if not run.is_in_thread:
+                    run.recorder.take_snapshot()
+                first_step = max(run.recording.snapshots)
             self._open(path, run.recording, first_step)
         self.path = path
 

@@ -33,7 +33,7 @@ class InputReader:
     def read(self, session: Session) -> NamedInputs | None:
         """The inputs that led to the selected run's pose at the playhead, if it has a network."""
         run, file = session.selected, session.source_of(session.selected).file
-        if file.adapter or file.manipulator:
+        if file.adapter or file.manipulator or file.program:
             return None
         recorder = run.recorder if session.is_live(run) else self._rerun_to_playhead(session)
         policy = recorder and recorder.episode.policy

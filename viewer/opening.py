@@ -167,7 +167,7 @@ def _choose(
     for source in sources:
         if source.file.needs_trust and not trusted:
             raise InputError(
-                f"{source.label} is Python code or a server; name it on the command line"
+                f"{source.label} is Python code, a program or a server; name it on the command line"
             )
         notes += LoadedPolicy(source, load_robot(robot)).warnings
     notes += [f"Assumed for {key}: {what}." for key, what in first.assumed.items()]

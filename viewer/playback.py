@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..files.errors import InputError
 from ..policies.source import PolicySource
 from ..recordings.recorder import Recorder
 from ..recordings.recording import Fall, Moment, Recording
@@ -20,10 +21,12 @@ from ..rendering.runs import PALETTE, DrawnRun
 from ..sim.control import Role
 from ..sim.robots import Robot, load_robot
 from ..sim.tasks.task import FreeDrive
+from .program_ticker import ProgramTicker, needs_thread
 
 HISTORY_S = 300
 LOOP_S = 4
 _SIMULATION_BUDGET_S = 0.1  # Of each frame, so that the window answers on a slow machine.
+_LOOKAHEAD_S = 0.5  # A program on the wall clock runs on for this long while a frame is held up.
 
 
 @dataclass(eq=False)
@@ -39,6 +42,8 @@ class OpenRun(DrawnRun):
     """How much of what happened to the original is still to happen to this branch of it."""
     repeats_until_s: float = 0
     """The end of the original."""
+    ticker: ProgramTicker | None = None
+    """Ticks a deploy program's run, where a frame could not."""
 
     @property
     def robot(self) -> Robot:
@@ -48,7 +53,16 @@ class OpenRun(DrawnRun):
     @property
     def is_running(self) -> bool:
         """Whether it can be simulated further."""
-        return self.recorder is not None and self.recorder.can_tick
+        return self.recorder is not None and (self.recorder.can_tick or self.is_in_thread)
+
+    @property
+    def is_in_thread(self) -> bool:
+        """Whether its `ticker` has its episode, or must take it for the next tick."""
+        if not self.recorder:
+            return False
+        if self.ticker and self.ticker.recorder is self.recorder and self.ticker.is_busy:
+            return True
+        return self.recorder.can_tick and needs_thread(self.recorder, self.next_policy)
 
     def falls(self) -> list[tuple[Recording, Fall]]:
         """Its falls, or if it has none, those of its newest ghost that fell."""
@@ -145,10 +159,11 @@ class Playback:
 
     def advance(self, wall_s: float) -> None:
         """Plays on by one frame's wall time."""
+        before_s = self.time_s
+        reached_s = self._collect_from_threads()
         if not self.playing:
             return
-        before_s = self.time_s
-        self._play_to(before_s + min(wall_s, 0.25) * self.speed)
+        self._play_to(reached_s or self.time_s + min(wall_s, 0.25) * self.speed)
         if self.loop and before_s <= self.loop[1] <= self.time_s + 1e-9:
             self.time_s = self.loop[0]
         elif self.time_s >= self.end_s and not any(r.is_running or r.unlanded for r in self.runs):
@@ -156,10 +171,39 @@ class Playback:
         elif wall_s:
             self._frames.append((wall_s, (self.time_s - before_s) / self.speed))
 
+    def _collect_from_threads(self) -> float | None:
+        """Takes in the ticks of programs. The playhead follows them, and this returns where to."""
+        reached_s = None
+        for run in self.runs:
+            if not (run.ticker and run.ticker.recorder is run.recorder):
+                run.ticker = None
+            elif run.ticker.is_busy:
+                was_live = self.is_live(run)
+                if not (was_live and self.playing):
+                    run.ticker.pause()
+                try:
+                    run.ticker.collect()
+                except InputError:
+                    self.playing, run.next_policy = False, None
+                    raise
+                if run.recorder and run.next_policy == run.recorder.episode.policy.source:
+                    run.next_policy = None
+                if was_live:
+                    reached_s = self.time_s = max(self.time_s, run.recording.end_s)
+        return reached_s
+
     def _play_to(self, time_s: float) -> None:
         deadline = time.monotonic() + _SIMULATION_BUDGET_S
+        for run in self.runs:
+            is_due = run.recording.end_s < time_s - 1e-9 or (self.playing and self.is_live(run))
+            if run.recorder and run.is_in_thread and is_due:
+                if not (run.ticker and run.ticker.recorder is run.recorder):
+                    run.ticker = ProgramTicker(run.recorder)
+                run.ticker.run_until(time_s + _LOOKAHEAD_S if self.playing else time_s)
         while behind := [
-            run for run in self.runs if run.is_running and run.recording.end_s < time_s - 1e-9
+            run
+            for run in self.runs
+            if run.recording.end_s < time_s - 1e-9 and run.is_running and not run.is_in_thread
         ]:
             run = min(behind, key=lambda run: run.recording.end_s)
             if time.monotonic() > deadline:

@@ -16,7 +16,18 @@ from ..recordings.recorder import Recorder, branch
 from ..rendering.layouts import MAX_ROBOTS
 from ..rendering.runs import PALETTE
 from ..sim.episode import PolicyLoader
-from ..sim.events import AddPush, Drive, Event, ScalePush, SetConditions, SetFloor, StandUp, Swap
+from ..sim.events import (
+    AddPush,
+    Button,
+    Drive,
+    Event,
+    PressButton,
+    ScalePush,
+    SetConditions,
+    SetFloor,
+    StandUp,
+    Swap,
+)
 from ..sim.pushes import Push
 from ..sim.terrain import Course, Floor
 from .playback import OpenRun, Playback
@@ -211,6 +222,11 @@ class Session(Playback):
             recorder = make_live(run)
             timed = push.model_dump(exclude={"id"}) | {"start_s": round(run.recording.end_s, 6)}
             recorder.send(AddPush(push=Push.model_validate(timed)))
+        self._show_at_once()
+
+    def press(self, buttons: list[Button]) -> None:
+        """Presses a button of the selected run's remote, with any others held down."""
+        self._recorder_at_playhead(self.selected).send(PressButton(buttons=buttons))
         self._show_at_once()
 
     def swap(self, policy: dict[str, Any]) -> None:

@@ -50,6 +50,8 @@ def require_a_network(source: PolicySource) -> None:
         raise InputError(f"{source.label} is for an arm, and export is for walkers and trackers")
     if source.file.draft:
         raise InputError(f"{source.label} is a draft, and not fit for a robot: {source.file.draft}")
+    if source.file.program:
+        raise InputError(f"{source.label} is a deploy program, which goes on the robot as it is")
     if source.file.needs_trust:
         raise InputError(
             f"{source.label} is Python code, which cannot be exported; describe its network in a "

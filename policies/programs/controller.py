@@ -59,7 +59,13 @@ class ProgramController:
     @property
     def is_running(self) -> bool:
         """Whether it has started, and the crane has let go."""
-        return self._is_running
+        return self._is_running and not self._rewound_to
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the simulation has just lost more time than a valid run may."""
+        pacer = self._connection and self._connection.pacer
+        return bool(pacer and pacer.recently_lost_s > MOST_LOST_S)
 
     @property
     def output(self) -> Sequence[str]:
@@ -112,8 +118,12 @@ class ProgramController:
         remote = remote_for(self._program, goal.velocity, buttons.keys())
         connection.overrun_s = self._overrun_s
         connection.exchange(state, remote)
-        if self.is_strict:
-            self._require_on_time(connection)
+        if self.is_strict and self.is_behind and connection.pacer:
+            raise LateError(
+                f"the simulation fell {1000 * connection.pacer.recently_lost_s:.0f} ms behind the "
+                f"wall clock within {WINDOW_S:g} s; this machine was too busy, and the program is "
+                "not to blame"
+            )
         connection.require_recent_command()
         if buttons.since_run_key_s <= 2 * WINDOW_S:
             self._require_driving(connection, buttons)
@@ -122,13 +132,6 @@ class ProgramController:
         vx, vy, wz = self._program.sticks
         followed = remote.forward * vx, remote.left * vy, remote.turn * wz
         return dataclasses.replace(connection.action, velocity=followed)
-
-    def _require_on_time(self, connection: Connection) -> None:
-        if connection.pacer and (lost_s := connection.pacer.recently_lost_s) > MOST_LOST_S:
-            raise LateError(
-                f"the simulation fell {1000 * lost_s:.0f} ms behind the wall clock within "
-                f"{WINDOW_S:g} s; this machine was too busy, and the program is not to blame"
-            )
 
     def _require_driving(self, connection: Connection, buttons: Buttons) -> None:
         """It has a moment to react to the last button. After that the robot would only collapse."""

@@ -103,7 +103,9 @@ def describe_exit(code: int) -> str:
 def wrong_family(program: DeployProgram, endpoint: Endpoint) -> str | None:
     """Says so if a program has the other family's message on the state's or command's topic."""
     ours = layout.topics_of(program.messages).get(endpoint.topic)
-    if endpoint.topic in (layout.LOW_STATE, layout.LOW_COMMAND) and endpoint.message != ours:
+    # unitree_rl_lab listens for a rival's commands in the Go2's family, whatever its robot is.
+    needed = layout.LOW_COMMAND if endpoint.publishes else layout.LOW_STATE
+    if endpoint.topic == needed and endpoint.message != ours:
         return (
             f"uses {endpoint.message} on {endpoint.topic}, and this robot speaks "
             f"{program.messages}. The G1 and H1-2 use unitree_hg, and the Go2 and H1 unitree_go"

@@ -12,7 +12,7 @@ from imgui_bundle import imgui
 from ...recordings.recording import Recording
 from ...rendering.overlays import PUSH_RGB
 from ...rendering.wording import describe_fall, describe_push
-from ...sim.events import SetConditions, SetFloor, StandUp, Swap
+from ...sim.events import PressButton, SetConditions, SetFloor, StandUp, Swap
 from ...sim.terrain import floor_name
 from .. import live_runs, logs, theme
 from ..keys import jump_to_fall
@@ -47,6 +47,8 @@ def marks(recording: Recording) -> Iterator[tuple[float, str, str]]:
             case SetConditions():
                 after = recording.moment_at(time_s).conditions.model_copy(update=event.changes)
                 yield time_s, "change", ", ".join(after.describe()) or "ideal robot"
+            case PressButton():
+                yield time_s, "change", f"pressed {'+'.join(event.buttons)}"
             case StandUp():
                 yield time_s, "change", "stood up"
     for fall in recording.falls():
