@@ -55,8 +55,7 @@ class Isolated:
         interface: str = "lo",
     ) -> None:
         """The loopback gets the name `interface`. Raises `UnavailableError` if there is none."""
-        if sys.platform != "linux":
-            _refuse("only Linux has them")
+        require_linux()
         ours, theirs = socket.socketpair()
         prefix = [sys.executable, "-I", "-S", __file__, _REQUIRED, str(theirs.fileno()), interface]
         with theirs:
@@ -76,6 +75,12 @@ class Isolated:
         if (answer := ours.recv(4096).decode()) != _IS_ISOLATED:
             self.stop()
             _refuse(answer or "the process that makes one has died")
+
+
+def require_linux() -> None:
+    """Refuses a system that cannot isolate a program."""
+    if sys.platform != "linux":
+        _refuse("only Linux has them")
 
 
 def _stop(process: "subprocess.Popen[bytes]", lifeline: socket.socket) -> None:

@@ -18,7 +18,7 @@ from .buttons import RELEASE_AFTER_S, Buttons
 from .connection import Connection
 from .messages import Remote, motors_of
 from .pacing import MOST_LOST_S, WINDOW_S
-from .process import ClockChoice, Process
+from .process import ClockChoice, Process, require_runnable
 from .report import ProgramReport
 
 _MOST_TICKS_KEPT = 100_000
@@ -37,6 +37,7 @@ class ProgramController:
     """
 
     def __init__(self, program: DeployProgram, robot: Robot) -> None:
+        require_runnable(program)
         motors_of(robot, program.messages)
         self._program, self._robot = program, robot
         self.clock: ClockChoice = program.clock

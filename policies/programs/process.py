@@ -18,7 +18,7 @@ from typing import IO, Literal
 
 from ...files import watchdog
 from ...files.errors import InputError, requires_extra
-from ...files.isolation import Isolated
+from ...files.isolation import Isolated, require_linux
 from ..schema import DeployProgram
 from ..schema.program import split_command
 from .child import layout
@@ -52,6 +52,15 @@ def find_executable(command: str, folder: Path) -> str:
     return str(Path(found).absolute())
 
 
+def require_runnable(program: DeployProgram) -> None:
+    """Refuses a program that this machine lacks, or lacks the means to run."""
+    require_linux()
+    with requires_extra("programs", "a deploy program"):
+        if not importlib.util.find_spec("cyclonedds"):
+            raise ModuleNotFoundError(name="cyclonedds")
+    find_executable(program.command, Path(program.folder))
+
+
 def _keep_lines(pipe: IO[bytes], lines: deque[str]) -> None:
     with pipe, open(pipe.fileno(), errors="replace", closefd=False) as text:
         while line := text.readline(_LONGEST_LINE):
@@ -64,9 +73,7 @@ class Process:
 
     def __init__(self, program: DeployProgram, clock: ClockChoice) -> None:
         """With `either`, it gets the virtual clock if it turns out to use the Python SDK."""
-        with requires_extra("programs", "a deploy program"):
-            if not importlib.util.find_spec("cyclonedds"):
-                raise ModuleNotFoundError(name="cyclonedds")
+        require_runnable(program)
         folder = Path(program.folder)
         variables, (_, *arguments) = split_command(program.command)
         command = [find_executable(program.command, folder), *arguments]
