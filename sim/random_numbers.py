@@ -8,7 +8,7 @@ import numpy as np
 
 _MASK = 0xFFFFFFFF
 
-Stream = Literal["model", "offsets", "noise", "scan"]
+Stream = Literal["model", "offsets", "noise", "scan", "acceleration"]
 
 
 @lru_cache(maxsize=16)

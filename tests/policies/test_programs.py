@@ -24,6 +24,7 @@ from surefoot.policies.schema.program import presses_of
 from surefoot.policies.writing import write_policy
 from surefoot.recordings.recorder import first_difference, resume
 from surefoot.recordings.storage import load_recording, recording_bytes
+from surefoot.sim.conditions import Conditions
 from surefoot.sim.events import Drive, PressButton, StandUp
 from surefoot.sim.robots import find_robot
 
@@ -87,7 +88,7 @@ def test_the_wall_clock_is_never_caught_up_with(monkeypatch):
 
 @slow
 def test_on_the_virtual_clock_it_walks_repeats_and_verifies():
-    recorder = recorder_for(walker())
+    recorder = recorder_for(walker(), conditions=Conditions(noise=0.2, sensor_delay_ms=4))
     recorder.send(Drive(velocity=(0.5, 0, 0)))
     recording, mine = recorder.run(6, meter := Meter(recorder.episode)), recorder.episode.policy
     assert meter.mean(2) == pytest.approx((0.43, 0, 0), abs=0.06)
