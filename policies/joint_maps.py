@@ -28,7 +28,7 @@ _PLACES = {"left", "right", "front", "hind"}
 
 
 def _words(name: str) -> set[str]:
-    parts = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)
+    parts: list[str] = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)
     return {word for part in parts for word in _SPELT_OUT.get(part.lower(), part.lower()).split()}
 
 

@@ -15,7 +15,8 @@ from ..sim.robots import RobotSource, find_robot, load_robot
 from . import catalogue, run_folders
 from .adapter import adapter_file
 from .importers import conversion
-from .importers.export import Export, ImportOptions, run_folder_of
+from .importers.configs import run_folder_of
+from .importers.export import Export, ImportOptions
 from .joint_maps import describe_map, propose_map
 from .motions import MOTION_SUFFIXES
 from .networks import sidecar_files

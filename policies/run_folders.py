@@ -14,8 +14,8 @@ import numpy as np
 
 from ..files.documents import read_yaml
 from ..files.errors import InputError, printable
+from .importers.configs import PARAMS_FOLDERS
 from .importers.conversion import importer_for_config, named_network
-from .importers.export import PARAMS_FOLDERS
 from .networks import Network, is_checkpoint, open_session, shape_of
 from .networks.loading import open_axis
 from .schema import PolicyFile

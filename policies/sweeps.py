@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ..files.documents import read_yaml
 from ..files.errors import InputError, error_context, printable
 from . import catalogue, run_folders
+from .importers.configs import run_folder_of
 from .importers.conversion import importer_for_config, named_network
-from .importers.export import run_folder_of
 
 _MOST_FOLDERS = 5000
 _DEEPEST_RUN = 4  # As in logs/rsl_rl/TASK/DATE.

@@ -10,7 +10,8 @@ from .. import catalogue
 from ..joint_maps import describe_map
 from ..networks import is_checkpoint
 from .advice import way_forward
-from .export import Export, at, file_named_by
+from .configs import at, file_named_by
+from .export import Export
 from .importer import Importer, all_importers
 from .robots import spare_joints
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from ...files.errors import InputError
 from ..catalogue import document_of
-from .export import MOTION_TERMS, Export, at, command_ranges, entries, without_repeats
+from .configs import MOTION_TERMS, at, command_ranges, entries, without_repeats
+from .export import Export
 from .importer import Importer, register_importer
 from .isaac_lab.patterns import last_name
 

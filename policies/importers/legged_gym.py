@@ -6,7 +6,8 @@ from ...files.errors import InputError, error_context
 from ...sim.robots import Robot, built_in_robot, find_robot, load_robot, robot_names
 from ...sim.robots.anatomy import chain_to, joints_of
 from . import motor_numbers, robots
-from .export import Export, at, entry, file_named_by, number_at, stock_observation
+from .configs import at, entry, file_named_by, number_at, stock_observation
+from .export import Export
 from .importer import Importer, register_importer
 
 _UPPER_BODY = ("arm_waist_joint2motor_idx", "arm_waist_kps", "arm_waist_kds", "arm_waist_target")

@@ -3,7 +3,8 @@
 from typing import Any
 
 from . import motor_numbers
-from .export import Export, at, command_ranges, number_at, stock_observation
+from .configs import at, command_ranges, number_at, stock_observation
+from .export import Export
 from .importer import Importer, register_importer
 
 _MOTOR_KEYS = {"joint2motor_idx": "by_frame", "sdk2isaac_idx": "by_term"}

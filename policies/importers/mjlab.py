@@ -8,7 +8,8 @@ import numpy as np
 from ...files.errors import InputError
 from ...sim.robots import Robot
 from ...sim.robots.joints import joint_indices
-from .export import MOTION_TERMS, Export, at, entries, without_repeats
+from .configs import MOTION_TERMS, at, entries, without_repeats
+from .export import Export
 from .importer import Importer, register_importer
 
 _TERMS = {

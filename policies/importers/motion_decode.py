@@ -6,7 +6,8 @@ from typing import Any
 from ...files.documents import read_json
 from ...files.errors import InputError, error_context
 from ...sim.motion import RATE_HZ
-from .export import FIRST_TWO_ROWS, Export, at, entry
+from .configs import FIRST_TWO_ROWS, at, entry
+from .export import Export
 from .importer import Importer, register_importer
 
 _HISTORIES = {

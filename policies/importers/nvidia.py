@@ -11,7 +11,8 @@ import numpy as np
 from ...files.errors import InputError
 from ...files.hashes import sha256_of
 from ..networks import open_session, shape_of
-from .export import Export, at, entry
+from .configs import at, entry
+from .export import Export
 from .importer import Importer, register_importer
 from .robots import spare_joints
 

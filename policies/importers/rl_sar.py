@@ -4,7 +4,8 @@ from typing import Any
 
 from ...files.errors import InputError
 from . import motor_numbers
-from .export import Export, at, entry, number_at, without_repeats
+from .configs import at, entry, number_at, without_repeats
+from .export import Export
 from .importer import Importer, register_importer
 
 _TERMS = {

@@ -15,7 +15,8 @@ from ...sim.robots import Robot
 from ...sim.robots.joints import match_names
 from ..motions import MOTION_SUFFIXES
 from . import motor_numbers
-from .export import MOTION_TERMS, Export, at, command_ranges, entries, number_at, without_repeats
+from .configs import MOTION_TERMS, at, command_ranges, entries, number_at, without_repeats
+from .export import Export
 from .importer import Importer, register_importer
 from .isaac_lab.commands import never_widened
 from .isaac_lab.reading import read_drives

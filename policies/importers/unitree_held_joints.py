@@ -8,7 +8,8 @@ from ...files.documents import read_yaml, split_commas, unquoted
 from ...files.errors import InputError
 from ...sim.robots import Robot
 from ..runtime.fitting import present_joints
-from .export import Export, at
+from .configs import at
+from .export import Export
 from .mjlab import is_gain_export_bug
 
 Held = dict[str, dict[str, float]]

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from .export import Export, at, entry
+from .configs import at, entry
+from .export import Export
 from .importer import Importer, register_importer
 
 _TERMS = {

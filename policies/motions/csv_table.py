@@ -1,23 +1,20 @@
 """A table of numbers in a CSV file, as people and spreadsheets save one."""
 
-import csv
 import math
 import re
 from array import array
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ...files.csv_cells import counts_columns, lines_of, number_in
 from ...files.errors import InputError
 from .joint_layouts import stem_of
 from .stated import MAX_VALUES
 
-_TAIL_BYTES = 20_000
-_LONGEST_LINE = 100_000
 # What spreadsheets, in any language, and data tools write where a number is missing.
 _MISSING = re.compile(r"#[^\sa-z\d.+-][^\sa-z]*|(?i:n/?a|<na>|null|none|err:\d+)|[-?]")
 _NO_UNIT = ("", "-", "–", "1", "n/a", "none", "unitless")
@@ -81,35 +78,6 @@ def _per_si_unit(cell: str) -> float | None:
     return _PER_SI_UNIT.get(unit) or _PER_SI_UNIT.get(unit.removesuffix("s"))
 
 
-def number_in(cell: str) -> float | None:
-    """Returns the number in a cell, whatever its decimal mark, or None."""
-    try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return None
-
-
-def lines_of(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """The cells of each line that has any, with its number."""
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
-        tail = file.read().decode(errors="ignore").replace("\r", "\n")
-    last_row = "".join(re.findall(r"(?m)^[^\w#\n]*\d.*", tail)[-1:]).strip()
-    separator = next((mark for mark in "\t;|," if mark in (last_row or tail[-2000:])), " ")
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            lines = iter(partial(file.readline, _LONGEST_LINE), "")
-            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            for row in reader:
-                cells = [cell.strip() for cell in row]
-                while cells and not cells[-1]:
-                    cells.pop()
-                if cells:
-                    yield reader.line_num, cells
-    except (UnicodeDecodeError, csv.Error):
-        raise InputError("not a table in UTF-8 text; save it as CSV UTF-8") from None
-
-
 def _is_comment(cells: list[str]) -> bool:
     is_error = _MISSING.fullmatch(cells[0]) and (len(cells) > 1 or re.search(r"[/!?]", cells[0]))
     return cells[0].startswith("#") and not is_error
@@ -119,9 +87,8 @@ def _is_text(cells: list[str]) -> bool:
     """Whether a line above the first frame is a title or a header, and not a damaged frame."""
     filled = [cell for cell in cells if cell]
     texts = [cell for cell in filled if number_in(cell) is None and not _MISSING.fullmatch(cell)]
-    counts_columns = filled == [str(index) for index in range(len(filled))]  # As pandas writes.
     is_one_word_repeated = len(filled) > 7 and len(set(texts)) == 1
-    return counts_columns or (len(texts) >= len(filled) / 2 and not is_one_word_repeated)
+    return counts_columns(filled) or (len(texts) >= len(filled) / 2 and not is_one_word_repeated)
 
 
 def _is_units(cells: list[str]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..importers.export import without_repeats
+from ..importers.configs import without_repeats
 from .lines import tidy
 from .matching import CONSTANT, EITHER_FILL, NO_CLIP, Source
 from .signals import PER_JOINT

@@ -166,7 +166,8 @@ class Learner:
         targets = np.vstack([trace.targets for trace in self._traces])
         seen = np.array(list(ranges.values()))
         at_limits = np.isclose(seen, limits[list(ranges)], rtol=0, atol=1e-5) | np.isinf(seen)
-        return at_limits.all() and not ((targets < low - 1e-4) | (targets > high + 1e-4)).any()
+        are_beyond = (targets < low - 1e-4) | (targets > high + 1e-4)
+        return bool(at_limits.all() and not are_beyond.any())
 
     def _clip_key(self, clip: np.ndarray) -> Any:
         """`action.clip`. A limit that only some outputs reached is taken for all of them."""

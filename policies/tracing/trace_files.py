@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from ...files.arrays import array_names, read_arrays
+from ...files.csv_cells import lines_of, number_in
 from ...files.documents import require_size
 from ...files.errors import InputError
 from ...files.phrases import some_of
-from ..motions.csv_table import lines_of, number_in
 
 MAX_BYTES = 300_000_000
 MOST_TICKS = 10_000
@@ -42,9 +42,8 @@ class Columns:
             )
         values = np.column_stack(list(inputs.values()))
         is_call = np.isfinite(values).sum(axis=1) > 0
-        is_call[1:] &= (values[1:] != values[:-1]).any(
-            axis=1
-        )  # A log may run faster than its policy.
+        # A log may run faster than its policy.
+        is_call[1:] &= (values[1:] != values[:-1]).any(axis=1)
         self.is_cut = is_call.sum() > MOST_TICKS
         rows = np.flatnonzero(is_call)[:MOST_TICKS]
         if len(rows) < _FEWEST_TICKS:

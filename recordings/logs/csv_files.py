@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...files.csv_cells import NOT_TEXT, counts_columns, number_in, trimmed
 from ...files.errors import InputError
 from .table import Block, Table
 
@@ -48,7 +49,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
                 if line.strip(" \t\n,;|"):
                     yield number, line.strip(" \n")
     except UnicodeDecodeError:
-        raise InputError("not a table in UTF-8 text; save it as CSV UTF-8") from None
+        raise InputError(NOT_TEXT) from None
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -56,17 +57,7 @@ def _cells(line: str, separator: str) -> list[str]:
         row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error as error:
         raise InputError(f"not a readable CSV file ({error})") from None
-    cells = [cell.strip() for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _number(cell: str) -> float | None:
-    try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return None
+    return trimmed(row)
 
 
 def _first_row(head: list[tuple[int, str]]) -> tuple[int, str]:
@@ -74,11 +65,8 @@ def _first_row(head: list[tuple[int, str]]) -> tuple[int, str]:
     for index, (_, line) in enumerate(head):
         for separator in "\t;|, ":
             cells = list(filter(None, _cells(line, separator)))
-            numbers = sum(_number(cell) is not None for cell in cells)
-            counts_columns = cells == [
-                str(column) for column in range(len(cells))
-            ]  # As pandas does.
-            if numbers > max(len(cells) / 2, 2) and not (counts_columns or line[0] == "#"):
+            numbers = sum(number_in(cell) is not None for cell in cells)
+            if numbers > max(len(cells) / 2, 2) and not (counts_columns(cells) or line[0] == "#"):
                 return index, separator
     raise InputError("it holds no rows of numbers")
 
@@ -103,5 +91,5 @@ def _numbers(
             raise InputError(f"line {number} has {len(cells)} values for {width} columns")
         if line.count(separator) >= width - 1:  # In a line that was cut, no cell can be trusted.
             cells += [""] * (width - len(cells))
-            row[:] = [_number(cells[column]) for column in columns]
+            row[:] = [number_in(cells[column]) for column in columns]
     return rows

@@ -46,7 +46,7 @@ class DrivePanel:
         session = work.session
         label = session.policy_of(session.selected)["label"]
         policies = work.policy_list
-        hint = f"{icons.ICON_FA_MAGNIFYING_GLASS}  Filter {len(policies.entries)} policies"
+        hint = f"{icons.ICON_FA_MAGNIFYING_GLASS}  Filter the policies"
         policies.filter = theme.search_field(hint, policies.filter)
         if (count := len(picking.candidates(work))) > 1:
             title = f"{icons.ICON_FA_TROPHY}  Pick the best of {count} checkpoints"

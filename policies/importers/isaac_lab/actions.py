@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..export import at, without_repeats
+from ..configs import at, without_repeats
 from .actuators import Drives
 from .patterns import comes_with_trainer, enum_value, last_name, per_joint
 from .run import TrainingRun

@@ -6,7 +6,7 @@ from typing import Any
 
 from ....files.errors import InputError
 from ....sim.robots.built_in import built_in_values
-from ..export import at, file_named_by, number_at
+from ..configs import at, file_named_by, number_at
 from .patterns import last_name
 from .run import TrainingRun
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from ....files.errors import InputError
-from ..export import at
+from ..configs import at
 from .actuator_networks import NETWORK_KEYS, file_name_of, is_known_network, network_of
 from .collisions import read_collisions
 from .patterns import comes_with_trainer, enum_value, last_name, per_joint, selected

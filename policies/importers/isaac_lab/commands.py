@@ -5,7 +5,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ...networks import open_session
-from ..export import at, command_ranges
+from ..configs import at, command_ranges
 from .patterns import last_name
 from .run import TrainingRun
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ....files.errors import InputError
-from ..export import at, entries, entry
+from ..configs import at, entries, entry
 from .actions import Actions
 from .patterns import as_list, comes_with_trainer, last_name
 from .run import TrainingRun

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..export import number
+from ..configs import number
 
 _TRAINER_PACKAGES = ("isaaclab.", "isaaclab_tasks.", "omni.isaac.lab", "mjlab.")
 

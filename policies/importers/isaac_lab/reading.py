@@ -8,7 +8,8 @@ import numpy as np
 from ....files.errors import InputError
 from ....sim import rotations
 from ....sim.rotations import heading_of
-from ..export import Export, at
+from ..configs import at
+from ..export import Export
 from .actions import Actions
 from .actuators import Drives
 from .observations import read_observation

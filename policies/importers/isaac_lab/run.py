@@ -9,7 +9,8 @@ from ....files.documents import split_commas
 from ....files.errors import InputError
 from ....sim.robots import Robot, built_in_joint_names
 from ....sim.robots.anatomy import chain_to, joints_of
-from ..export import Export, at, number_at, run_folder_of
+from ..configs import at, number_at, run_folder_of
+from ..export import Export
 from .patterns import as_list, enum_value, is_literal, last_name, per_joint, selected
 
 

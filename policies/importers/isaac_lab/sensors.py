@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from ....files.errors import InputError
-from ..export import at
+from ..configs import at
 from .patterns import as_list, last_name
 from .run import TrainingRun
 

@@ -1,6 +1,6 @@
 """The sections that wire nothing: each key is known to be harmless, or is named to the user."""
 
-from ..export import at
+from ..configs import at
 from .patterns import comes_with_trainer, last_name
 from .run import TrainingRun
 

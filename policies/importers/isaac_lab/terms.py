@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from ..export import MOTION_TERMS, at
+from ..configs import MOTION_TERMS, at
 from . import sensors
 from .commands import read_command
 from .patterns import comes_with_trainer, last_name

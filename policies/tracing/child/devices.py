@@ -216,4 +216,5 @@ def replace_rendering() -> None:
     for name in dir(mujoco):
         if name.startswith("mjr_") or name in ("MjrContext", "mjv_updateScene"):
             setattr(mujoco, name, StandIn(name))
-    vars(mujoco).update(Renderer=renderer, GLContext=StandIn("GLContext"))
+    for name, stand_in in {"Renderer": renderer, "GLContext": StandIn("GLContext")}.items():
+        setattr(mujoco, name, stand_in)

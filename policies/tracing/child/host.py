@@ -73,8 +73,13 @@ class Host:
 
         devices = self._devices
         viewer = StandIn("mujoco.viewer", launch_passive=devices.viewer, launch=self._launch)
-        vars(mujoco).update(mj_step=step, set_mjcb_control=set_control, viewer=viewer)
-        mujoco.mj_step2 = lambda m, d: self._stepping(m, d, self._second_half)
+        for name, stand_in in {
+            "mj_step": step,
+            "mj_step2": lambda m, d: self._stepping(m, d, self._second_half),
+            "set_mjcb_control": set_control,
+            "viewer": viewer,
+        }.items():
+            setattr(mujoco, name, stand_in)
         replace_rendering()
         replaced = {**devices.modules(), "mujoco.viewer": viewer}
         for name in replaced:

@@ -120,7 +120,7 @@ def _size_of(value: Any) -> int | None:
     if isinstance(value, (list, tuple)):
         return len(value) if all(_size_of(item) in (0, 1) for item in value[:_LONGEST]) else None
     is_array = isinstance(value, np.ndarray) or type(value).__name__ == "Tensor"
-    return int(np.prod(tuple(value.shape))) if is_array else None
+    return int(np.prod(np.shape(value))) if is_array else None
 
 
 def _members(holder: Any) -> dict[str, Any]:
@@ -153,7 +153,8 @@ def reachable(callbacks: Sequence[Any]) -> Iterator[tuple[Any, tuple[str, ...], 
     for module in list(sys.modules.values()):
         if is_users_file(getattr(module, "__dict__", {}).get("__file__") or "<"):
             roots.append((vars(module), vars(module)))
-    queue, seen = deque((root, (), holder) for root, holder in roots), {}
+    queue: deque[tuple[Any, tuple[str, ...], Any]] = deque((root, (), one) for root, one in roots)
+    seen = {}
     while queue and len(seen) < _MOST_OBJECTS:
         root, keys, holder = queue.popleft()
         if id(holder) in seen or len(keys) == _DEEPEST:
