@@ -22,10 +22,13 @@ from . import layout
 
 _CDR_HEADER = b"\0\1\0\0"
 _HISTORY = 64
-_PYTHON_PERIOD_NS = 10_000_000
-"""The Python SDK takes so long to read a state that 500 a second would stall a program's loop."""
+_SLOW_PERIOD_NS = 10_000_000
+"""The Python SDK takes so long to read a state that 500 a second would stall a program's loop.
+The remote's own topic needs no more for any program."""
 _ANY_SAMPLE = SampleState.Any | ViewState.Any | InstanceState.Any
 _DISCOVERY_EVERY_S = 0.05
+_REPEAT_EVERY_S = 0.1
+"""Many programs send each command ten times. Surefoot needs only to know that they are alive."""
 _TYPES: dict[str, Any] = {
     "f": types.float32,
     "h": types.int16,
@@ -84,7 +87,7 @@ class RobotEnd:
 
     def __init__(self, link: socket.socket, family: str, domain: int, is_python: bool) -> None:
         self._link, self._family = link, family
-        self._state_period_ns = _PYTHON_PERIOD_NS if is_python else 0
+        self._is_python = is_python
         self._participant = participant = DomainParticipant(domain)
         self._discovery = {
             True: builtin.BuiltinDataReader(participant, builtin.BuiltinTopicDcpsPublication),
@@ -94,25 +97,28 @@ class RobotEnd:
         self._wires = {t: Wire(self._topics[t]) for t in (*self._parts, layout.LOW_COMMAND)}
         self._ends: dict[str, Any] = {}
         self._eight_bits: Any = types.byte
+        self._last_cdr, self._repeat_at_s = b"", 0.0
 
     def serve(self) -> None:
         """Runs until Surefoot hangs up."""
         next_look_s, unsent_ns = 0.0, 0
         while packet := self._link.recv(layout.LARGEST_PACKET):
             unsent_ns += layout.STATE_HEADER.unpack_from(packet)[1]
-            if unsent_ns >= self._state_period_ns:
+            if unsent_ns >= _SLOW_PERIOD_NS:
                 unsent_ns = 0
-                self._publish(packet)
+                self._publish(packet, *self._parts)
+            elif not self._is_python:
+                self._publish(packet, layout.LOW_STATE, layout.TORSO_IMU)
             if time.monotonic() > next_look_s:
                 next_look_s = time.monotonic() + _DISCOVERY_EVERY_S
                 self._discover()
                 self._answer_requests()
 
-    def _publish(self, packet: bytes) -> None:
-        for topic, part in self._parts.items():
+    def _publish(self, packet: bytes, *topics: str) -> None:
+        for topic in topics:
             if writer := self._ends.get(topic):
                 # The binding's own serialiser takes a hundred times as long.
-                ddspy_write(writer._ref, self._wires[topic].to_cdr(packet[part]))
+                ddspy_write(writer._ref, self._wires[topic].to_cdr(packet[self._parts[topic]]))
 
     def _discover(self) -> None:
         for publishes, reader in self._discovery.items():
@@ -144,7 +150,9 @@ class RobotEnd:
 
     def _pass_on(self, reader: Any) -> None:
         for cdr, info in ddspy_take(reader._ref, _ANY_SAMPLE, _HISTORY):
-            if info.valid_data:
+            now_s = time.monotonic()
+            if info.valid_data and (cdr != self._last_cdr or now_s > self._repeat_at_s):
+                self._last_cdr, self._repeat_at_s = cdr, now_s + _REPEAT_EVERY_S
                 self._link.send(layout.COMMAND + self._wires[layout.LOW_COMMAND].to_struct(cdr))
 
     def _answer_requests(self) -> None:
