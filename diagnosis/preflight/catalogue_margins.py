@@ -27,7 +27,8 @@ class StoredMargins(NamedTuple):
 
 def stamp_of(policy: PolicySource, robot: RobotSource) -> str:
     """Returns a fingerprint of all that a policy's margins depend on."""
-    trials = [METHOD, routine.SHORT_ROUTINE, list(margins.SEEDS), margins.LEVELS]
+    levels = {key: some for key, some in margins.LEVELS.items() if key != "overrun_ms"}
+    trials = [METHOD, routine.SHORT_ROUTINE, list(margins.SEEDS), levels]
     return digest_of([policy.digest, robot.digest, versions()["mujoco"], trials])
 
 
