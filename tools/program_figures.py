@@ -17,7 +17,7 @@ from pathlib import Path
 
 import psutil
 
-from surefoot.diagnosis.routine import Meter, Subject
+from surefoot.diagnosis.routine import Subject
 from surefoot.diagnosis.trial import StopRule, run_trial, until_valid
 from surefoot.files.errors import InputError
 from surefoot.policies.policy import program_of
@@ -47,20 +47,22 @@ def walk(subject: Subject, asked_m_s: float) -> float:
     recorder = Recorder(episode := subject.episode(FreeDrive()))
     recorder.send(Drive(velocity=(asked_m_s, 0, 0)))
     run_trial(recorder, StopRule(SETTLED_S))
-    meter, before, started_s = Meter(episode), cpu_s(), time.monotonic()
-    result = run_trial(recorder, StopRule(END_S), meter)
+    before, started_s = cpu_s(), time.monotonic()
+    result = run_trial(recorder, StopRule(END_S))
     if not result.survived:
         raise InputError(f"the walk ended as {result.outcome}: {result.detail}")
     span_s, program = END_S - SETTLED_S, program_of(episode.policy)
     ours, theirs = ((now - then) / span_s for now, then in zip(cpu_s(), before, strict=True))
     report = program and program.report()
     assert report
+    rows = slice(recorder.recording.index_at(SETTLED_S), None)
+    speed_m_s = float(recorder.recording.measured_velocity(rows)[:, 0].mean())
     print(
-        f"{meter.mean()[0]:.3f} m/s for {asked_m_s}, on the {report.clock} clock at "
+        f"{speed_m_s:.3f} m/s for {asked_m_s}, on the {report.clock} clock at "
         f"{span_s / (time.monotonic() - started_s):.1f} times real time. Cores: {ours:.2f} ours, "
         f"{theirs:.2f} the program's. Loop: {report.loop_hz} Hz. Lost: {report.lost_ms or 0} ms."
     )
-    return meter.mean()[0]
+    return speed_m_s
 
 
 def measure(call: ProgramCall, robot: str | Path, asked_m_s: float) -> float:

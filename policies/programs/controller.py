@@ -1,6 +1,5 @@
 """A deploy program in the place of a policy's network."""
 
-import dataclasses
 import zlib
 from collections.abc import Sequence
 
@@ -131,8 +130,8 @@ class ProgramController:
         if connection.ticks > _MOST_TICKS_KEPT:
             connection.sent, self._sent = None, []
         vx, vy, wz = self._program.sticks
-        followed = remote.forward * vx, remote.left * vy, remote.turn * wz
-        return dataclasses.replace(connection.action, velocity=followed)
+        connection.action.velocity = remote.forward * vx, remote.left * vy, remote.turn * wz
+        return connection.action
 
     def _require_driving(self, connection: Connection, buttons: Buttons) -> None:
         """It has a moment to react to the last button. After that the robot would only collapse."""

@@ -77,6 +77,11 @@ def _write_imu(imu: Any, quat_wxyz: np.ndarray, gyro: np.ndarray, felt_m_s2: np.
     imu[:] = w, x, y, z, *gyro.tolist(), *felt_m_s2.tolist(), roll, pitch, yaw
 
 
+def _as_slice(indices: np.ndarray) -> np.ndarray | slice:
+    """A slice is several times as quick, and a state is written 500 times a second."""
+    return slice(len(indices)) if (indices == np.arange(len(indices))).all() else indices
+
+
 def _floats_of(imu: np.ndarray) -> np.ndarray:
     return imu.view(np.uint8)[: 13 * 4].view("<f4")
 
@@ -86,7 +91,7 @@ class StateWriter:
 
     def __init__(self, program: DeployProgram, robot: Robot) -> None:
         self._robot, self._has_chest_imu = robot, program.imu == "chest"
-        self._motors, self._joints = motors_of(robot, program.messages)
+        self._motors, self._joints = map(_as_slice, motors_of(robot, program.messages))
         topics, parts = layout.topics_of(program.messages), layout.state_parts(program.messages)
         self._packet = packet = bytearray(max(part.stop for part in parts.values()))
         views = {
