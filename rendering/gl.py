@@ -29,6 +29,11 @@ def has_gpu() -> bool:
     return not any(name in renderer_name().lower() for name in _SOFTWARE_RENDERERS)
 
 
+def finish() -> None:
+    """Waits until everything is drawn. Other threads can run meanwhile."""
+    GL.glFinish()
+
+
 def fill(rgb: Sequence[float], alpha: float = 1) -> None:
     """Paints the whole picture in one colour."""
     GL.glDisable(GL.GL_SCISSOR_TEST)

@@ -118,6 +118,8 @@ class App:
             window.fill(theme.PANEL)
             if min(area.width, area.height) > 32:
                 self._draw_stage(area)
+            if any(run.is_in_thread for run in work.session.runs):
+                window.finish()  # Otherwise imgui waits for GL, and keeps Python's lock meanwhile.
         work.policy_list.start_loading()  # Only now, so that it does not delay the first picture.
 
     def _draw_stage(self, area: Rect) -> None:

@@ -59,12 +59,12 @@ class Window:
             if not glfw.init():
                 raise UnavailableError(f"cannot open the display {os.environ.get('DISPLAY', '')}")
             self.handle = self._create(samples=0)
-            from ..rendering.gl import fill, has_gpu  # The GL libraries are known to be there now.
+            from ..rendering.gl import fill, finish, has_gpu  # GL is known to be there now.
 
             if has_gpu():  # Multisampling is cheap there, and must be chosen with the window.
                 glfw.destroy_window(self.handle)
                 self.handle = self._create(samples=4)
-        self.on_gpu, self.fill = has_gpu(), fill
+        self.on_gpu, self.fill, self.finish = has_gpu(), fill, finish
         glfw.swap_interval(1)
         self._measure()
         self.scale = scale or glfw.get_window_content_scale(self.handle)[0] / self.pixels_per_unit
