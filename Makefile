@@ -5,7 +5,7 @@ BASE ?= HEAD^
 
 .PHONY: run test quick lint format same-runs speed reproduce scores tracking manipulation robots \
 	plain-mujoco walking-speeds learn-catalogue margins conformance planted-mistakes false-alarms pick-figures \
-	log-figures pretrain wheel-check
+	log-figures program-holosoma program-deploy-real pretrain wheel-check
 
 run: .venv/can-run ## Open the viewer, or without a display run a short comparison.
 	@tools/system-packages.sh run
@@ -87,6 +87,12 @@ pick-figures: .venv/ready ## The figures for pick in docs/validation.md.
 
 log-figures: .venv/ready ## The figures for real robots. LOGS names a folder with the public logs.
 	$(BIN)/python tools/log_figures.py $(LOGS)
+
+program-holosoma: .venv/ready ## holosoma's client walks. ENVIRONMENT has holosoma-inference[unitree].
+	$(BIN)/python tools/program_figures.py holosoma "$(ENVIRONMENT)"
+
+program-deploy-real: .venv/ready ## So does deploy_real.py, of the CHECKOUT, in an INTERPRETER with its SDK.
+	$(BIN)/python tools/program_figures.py deploy-real "$(CHECKOUT)" "$(INTERPRETER)"
 
 pretrain: .venv/ready
 	@tools/system-packages.sh run

@@ -21,6 +21,7 @@ from .runtime.fitting import fit_to_robot
 from .runtime.steering import Steering
 from .runtime.wiring import JointWiring
 from .schema import PolicyFile
+from .schema.commands import dead_band_sizes
 from .source import PolicySource
 
 
@@ -129,7 +130,8 @@ class LoadedPolicy:
         if goal.waypoint:
             velocity = self._steering.steer(goal.waypoint)
         elif band := self.file.dead_band:
-            velocity = [part if abs(part) >= band else 0.0 for part in velocity]
+            sizes = dead_band_sizes(velocity, self.file.dead_band_of)
+            velocity = [v if size >= band else 0.0 for v, size in zip(velocity, sizes, strict=True)]
         goal.velocity = velocity
         if self.program:
             return self.program.act(state, goal)

@@ -139,6 +139,8 @@ class PolicyReader:
         with error_context("assumed"):
             # Whoever wrote a file by hand may not know of the normaliser.
             guesses = validate(list[str], document.pop("assumed", ["normaliser"]) or [])
+        with error_context("not_applied"):
+            not_applied = validate(dict[str, str], document.pop("not_applied", None) or {})
         keys = [key for setting in guesses if (key := setting.partition(".")[0]) != "normaliser"]
         if unknown := [key for key in keys if key not in PolicyFile.model_fields]:
             raise unknown_name("key in assumed", unknown[0], PolicyFile.model_fields)
@@ -150,7 +152,7 @@ class PolicyReader:
                 describe_map(joint_map),
             )
         return self._with_files(file, folder, run).model_copy(
-            update={"assumed": assumed, "guesses": guesses}
+            update={"assumed": assumed, "guesses": guesses, "not_applied": not_applied}
         )
 
     def _proposed_map(self, file: PolicyFile) -> dict[str, str] | None:

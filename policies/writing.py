@@ -62,8 +62,9 @@ def as_yaml(source: PolicySource) -> str:
     if source.file.program:
         comments = comments | {"period_s": "Time between two exchanges with the program."}
     text = "# A Surefoot policy. After editing it, run `surefoot policies check` on this folder.\n"
-    for key, effect in source.not_applied.items():
-        text += _comment(f"NOT APPLIED from its config: {key}: {effect}.")
+    if source.not_applied:
+        text += _comment("NOT APPLIED from its config or script. Every result names these.")
+        text += yaml_text("not_applied", source.not_applied, compact=False, width=96)
     for key in (key for key in whole if key in stated):
         comment = _comment(comments.get(key, ""))
         if key in source.assumed:

@@ -50,6 +50,8 @@ def columns_of(recording: Recording) -> dict[str, np.ndarray]:
     sent = {"target_vel": "target_speeds", "kp": "kp", "kd": "kd", "feedforward": "feedforward"}
     for what, field in sent.items():
         add([f"{what}.{joint}" for joint in header.joint_names], ticks[field])
+    if not header.setup.robot.file.arm:
+        add("world_vx world_vy world_vz gyro_x gyro_y gyro_z", ticks["qvel"][:, :6])
     return columns
 
 

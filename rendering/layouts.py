@@ -9,6 +9,7 @@ import numpy as np
 
 from ..files.errors import InputError
 from ..recordings.recording import Recording
+from ..sim.tasks.log import LogPlan
 from ..sim.terrain import Floor, Ground, Slope, Stairs
 from .camera import FIELD_OF_VIEW_DEG, Camera, Rect
 from .runs import DrawnRun, followed_heading_deg, followed_point, pose_at
@@ -39,6 +40,8 @@ class Tile(NamedTuple):
     """In a field, how far each run is moved from where it ran."""
     floors_m: Sequence[np.ndarray] = (np.zeros(3),)
     """Where the floor's terrain is laid out."""
+    replay_place_m: np.ndarray = np.zeros(3)
+    """How far the simulation of a log is moved from the real robot."""
 
     def place_of(self, run: DrawnRun) -> np.ndarray:
         """How far a run is moved."""
@@ -47,7 +50,7 @@ class Tile(NamedTuple):
     def pose_of(self, run: DrawnRun, time_s: float, ghost: Recording | None = None) -> np.ndarray:
         """The `qpos` at which a run, or one of its ghosts, is drawn."""
         qpos = pose_at(recording := run.shown(ghost), time_s)
-        qpos[:3] += self.place_of(run)
+        qpos[:3] += self.place_of(run) + (self.replay_place_m if ghost else 0)
         props = qpos[7 + len(recording.header.joint_names) :].reshape(-1, 7)
         props[:, :3] += self.place_of(run)
         return qpos
@@ -107,7 +110,10 @@ def aimed_tile(
     heading_deg = followed_heading_deg(first, time_s) if camera.chase else 0
     least_aspect = 1.15 if len(first.header.feet) > 2 else 0.85
     narrow = max(1, least_aspect * rect.height / rect.width)
-    places_m, floors_m = [], [np.zeros(3)]
+    places_m, floors_m, replay_place_m = [], [np.zeros(3)], np.zeros(3)
+    if layout == "grid" and runs[0].ghosts and isinstance(first.header.setup.task, LogPlan):
+        replay_place_m = _field_places_m(2, camera, stage.scale, floor)[0][1]
+        points = np.r_[points, points + replay_place_m]
     if layout == "field" and len(runs) > 1:
         places_m, floors_m = _field_places_m(len(runs), camera, stage.scale, floor)
         points += places_m
@@ -117,7 +123,9 @@ def aimed_tile(
         centre = (points.min(axis=0) + points.max(axis=0)) / 2
         zoom_out = narrow * (size + 0.45 * min(np.linalg.norm(points - centre, axis=1).max(), 4))
     aimed = camera.following(centre, zoom_out, heading_deg)
-    return Tile(rect, _above(terrain_of(floor).ground, aimed), runs, places_m, floors_m)
+    return Tile(
+        rect, _above(terrain_of(floor).ground, aimed), runs, places_m, floors_m, replay_place_m
+    )
 
 
 def _field_places_m(

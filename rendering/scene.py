@@ -146,7 +146,8 @@ class Scene:
             for ghost in run.ghosts_at(time_s):
                 is_of_log = isinstance(ghost.header.setup.task, LogPlan)
                 ghost_rgb = _REPLAY_RGB if is_of_log else _GHOST_RGB
-                robots.append(RobotPose(tile.pose_of(run, time_s, ghost), ghost_rgb, 0.35))
+                opacity = 0.7 if tile.replay_place_m.any() else 0.35
+                robots.append(RobotPose(tile.pose_of(run, time_s, ghost), ghost_rgb, opacity))
             if shown and not (overlaid and number):
                 robots += self._reference(tile, run, time_s, shown)
         return robots

@@ -52,7 +52,7 @@ class Gap(NamedTuple):
     def describe(self) -> str:
         """Returns the mean, with the interval if there is one."""
         has_interval = (self.low, self.high) != (-1, 1)
-        interval = f" ({self.low:+.3f} to {self.high:+.3f})" if has_interval else ""
+        interval = f" ({self.low:+.3f} to {self.high:+.3f})" if has_interval else " (too few runs)"
         return f"{self.mean:+.3f}{interval}"
 
 

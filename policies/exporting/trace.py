@@ -57,7 +57,8 @@ class _TracedPolicy(LoadedPolicy):
             self._original.restore(self.snapshot())
         theirs, action = self._original.act(state, copy.copy(goal)), super().act(state, goal)
         assert self.network_values
-        row = [*sensed, *self.network_values, action.targets[self.wiring.owned]]
+        sent = (values[self.wiring.owned] for values in (action.targets, action.kp, action.kd))
+        row = [*sensed, *self.network_values, *sent]
         self.rows.append(np.concatenate(row).tolist())
         gap_rad = float(abs(action.targets - theirs.targets).max())
         self.largest_gap_rad = max(self.largest_gap_rad, gap_rad)
@@ -68,7 +69,7 @@ def walking_plan(source: PolicySource) -> ScriptPlan:
     """Returns a second of standing, and then commands that use every axis of a walker's range."""
     ranges = source.file.commands
     low, high = np.transpose([ranges.vx, ranges.vy, ranges.wz])
-    wanted = np.clip([(0, 0, 0), (0.5, 0, 0), (0.3, 0.2, 0.4), (-0.3, -0.2, -0.4)], low, high)
+    wanted = np.clip([(0, 0, 0), (0.5, 0, 0), (0.3, 0.2, 0), (-0.3, -0.2, -0.4)], low, high)
     commands = [(float(second), vx, vy, wz) for second, (vx, vy, wz) in enumerate(wanted.tolist())]
     return ScriptPlan(duration_s=TRACE_S, commands=commands, joint_noise_rad=0.02)
 
@@ -88,7 +89,7 @@ def trace_of(source: PolicySource, original: PolicySource, robot: RobotSource, t
         "vel": joints,
         "in": layout.input_names,
         "out": layout.output_names,
-        "target": [joints[joint] for joint in np.flatnonzero(policy.wiring.owned)],
+        **dict.fromkeys(("target", "kp", "kd"), np.array(joints)[policy.wiring.owned].tolist()),
     }
     columns = [*_STATE_COLUMNS, *(f"{kind}.{name}" for kind in names for name in names[kind])]
     return Trace(columns, policy.rows, policy.largest_gap_rad, episode.is_down)

@@ -115,7 +115,8 @@ def _importer_for(export: Export) -> Importer:
     if owner := catalogue.owner_of(export.network):
         raise InputError(
             f"nothing that Surefoot reads says how {export.network.name} is wired, but these are "
-            f"the weights of the catalogue's {owner}; name that, or import it to edit its wiring"
+            f"the weights of the catalogue's {owner}; name that in its place, or edit its wiring "
+            f"after `surefoot policies import {owner} -o mine`"
         )
     if export.config_path:
         raise unknown_config(export.config_path, export.network)

@@ -1,5 +1,7 @@
 """Velocity commands: their ranges, the gait clock, and steering toward a waypoint."""
 
+import math
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
@@ -7,6 +9,19 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
 from ...files.documents import Schema
 
 Range = tuple[float, float]
+DeadBandMeasure = Literal["each", "planar", "norm"]
+"""What must be small for a part of the command to become 0: that part, the planar speed (which
+leaves the turn as it is), or the length of all three."""
+
+
+def dead_band_sizes(velocity: Sequence[float], measure: DeadBandMeasure) -> list[float]:
+    """Returns, for each part of a command, the size that is held against the dead band."""
+    vx, vy, wz = velocity
+    if measure == "each":
+        return [abs(vx), abs(vy), abs(wz)]
+    if measure == "planar":
+        return [math.hypot(vx, vy)] * 2 + [math.inf]
+    return [math.hypot(vx, vy, wz)] * 3
 
 
 class Standing(Schema):

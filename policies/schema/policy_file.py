@@ -10,14 +10,14 @@ from ...sim.collisions import GeomContact
 from ...sim.control import Role
 from ...sim.robots.joints import PerJoint
 from .action import ActionRule, Actuators, Generator
-from .commands import Clock, Commands, Standing, SteeringRule
+from .commands import Clock, Commands, DeadBandMeasure, Standing, SteeringRule
 from .observation import Helper, History, Statistics, Term
 from .program import DeployProgram
 
 Restriction = Literal["non-commercial", "none declared", "simulation only"]
 _KEYS_OF_A_PROGRAM = (
     *("format", "name", "title", "homepage", "licence", "unverified", "draft", "robot"),
-    *("period_s", "commands", "dead_band", "steering", "program"),
+    *("period_s", "commands", "dead_band", "dead_band_of", "steering", "program"),
 )
 
 
@@ -95,6 +95,7 @@ class PolicyFile(Schema):
     period_s: float = Field(default=0.02, ge=0.0001, le=1)
     commands: Commands = Commands()
     dead_band: NonNegativeFloat = 0
+    dead_band_of: DeadBandMeasure = "each"
     """Each part of a velocity command that is smaller than this is zeroed."""
     steering: SteeringRule = SteeringRule()
     training: Training = Training()

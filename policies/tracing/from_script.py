@@ -9,9 +9,11 @@ import numpy as np
 from ...files.atomic import atomic_folder
 from ...files.errors import InputError, Notify, error_context
 from ...files.phrases import listed, some_of
+from ...sim.episode import Episode, Setup
 from ...sim.robots import Robot, RobotSource, find_robot, load_robot
 from ...sim.robots.joints import as_per_joint
 from ...sim.rotations import inverse, rotated
+from ...sim.tasks.script import ScriptPlan
 from ..joint_maps import joints_on
 from ..policy import LoadedPolicy
 from .gains import learn_gains
@@ -24,6 +26,7 @@ from .script_networks import MEAN
 from .trace import Trace
 
 _FEWEST_TICKS = 100
+_SAME_SPEED_M_S = 0.05
 
 
 class _LearntScript:
@@ -90,6 +93,11 @@ class _LearntScript:
         if abs(survey.mass_kg / robot.mass_kg - 1) > 1e-3:
             masses = f"{survey.mass_kg:.2f} kg, and not {robot.mass_kg:.2f}"
             wiring.not_applied["mass"] = f"the script's robot has {masses}"
+        if survey.model_changes:
+            wiring.not_applied["model"] = (
+                f"the script sets {listed(survey.model_changes)} as it runs; "
+                "put those values in the robot's MJCF"
+            )
         if lawless := [names[joint] for joint in np.flatnonzero(np.isnan(gains.kp))]:
             wiring.unexplained.append(f"the torque of {some_of(lawless)}, which is no PD loop's")
 
@@ -108,7 +116,7 @@ class _LearntScript:
             )
 
     def _add_notes(self) -> None:
-        wiring, survey, trace = self.wiring, self._survey, self._trace_of(self._real)
+        wiring, survey, trace = self.wiring, self._survey, self._real.trace
         if any(calls.path.name.endswith(MEAN) for calls in trace.networks):
             wiring.assumed["network"] = "its mean, as it draws noise; the proof covers the rest"
         if survey.draws_noise:
@@ -117,15 +125,25 @@ class _LearntScript:
             wiring.notes.append(f"Its policy started after the keys {', '.join(survey.pressed)}.")
         if survey.stood_in:
             wiring.notes.append(f"It ran without {some_of(survey.stood_in, 6)}, which it imports.")
+
+    def _compare_speeds(self, policy: LoadedPolicy, robot: Robot) -> None:
+        """The proof gives both the same states, so only a walk shows a robot that differs."""
+        trace = self._trace_of(self._real)
         walking = np.flatnonzero(self._real.trace.commands[:, 0] == WALK_M_S)
         rows, (qpos, qvel) = walking[len(walking) // 2 :], trace.states[0]
-        speed_m_s = rotated(inverse(qpos[rows, 3:7]), qvel[rows, :3])[:, 0].mean()
-        wiring.notes.append(
-            f"Told {trace.commands[rows, 0].mean():.2f} m/s, the script's own robot makes "
-            f"{speed_m_s:z.2f}."
+        told_m_s = float(trace.commands[rows, 0].mean())
+        theirs_m_s = rotated(inverse(qpos[rows, 3:7]), qvel[rows, :3])[:, 0].mean()
+        ours_m_s = _walking_speed_m_s(policy, robot, told_m_s, len(walking) * trace.period_s)
+        self.wiring.notes.append(
+            f"Told {told_m_s:.2f} m/s, the script's own robot makes {theirs_m_s:z.2f}, and the "
+            f"imported one {ours_m_s:z.2f}."
         )
+        if not abs(ours_m_s - theirs_m_s) <= _SAME_SPEED_M_S:
+            self.wiring.notes.append(
+                "Warning: they should be alike, so its model, floor or physics step is not ours."
+            )
 
-    def prove(self, policy: LoadedPolicy) -> Proof:
+    def prove(self, policy: LoadedPolicy, robot: Robot) -> Proof:
         """Compares a policy with the script's real run, on every tick and every step."""
         trace, steps, gains = self._trace_of(self._real), self._real.steps, self._gains
         calls = trace.networks[-1]
@@ -138,7 +156,25 @@ class _LearntScript:
         errors_nm = np.zeros(trace.targets.shape)
         np.fmax.at(errors_nm, tick[rows], abs(ours_nm - theirs_nm)[rows])
         names = self._robot.joint_names
-        return compare(policy, trace, ours, logged, names, self.wiring.start_ticks, errors_nm)
+        proof = compare(policy, trace, ours, logged, names, self.wiring.start_ticks, errors_nm)
+        if proof.holds:
+            self._compare_speeds(policy, robot)
+        return proof
+
+
+def _walking_speed_m_s(
+    policy: LoadedPolicy, robot: Robot, told_m_s: float, duration_s: float
+) -> float:
+    """The mean over the second half of a walk, or NaN if the run breaks off before that."""
+    task = ScriptPlan(duration_s=duration_s, commands=[(0, told_m_s, 0, 0)])
+    setup = Setup(robot=robot.source, policy=policy.source, task=task)
+    episode, speeds = Episode(setup, lambda *_: policy), []
+    while not episode.ending:
+        episode.tick()
+        world = episode.world
+        if world.time_s > duration_s / 2:
+            speeds.append(rotated(inverse(world.qpos[3:7]), world.data.qvel[:3])[0])
+    return float(np.mean(speeds or [np.nan]))
 
 
 def _robot_of(survey: Survey, given: RobotSource | None, folder: Path) -> Robot:

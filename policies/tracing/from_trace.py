@@ -173,7 +173,7 @@ def _add_unsettled(wiring: Wiring, trace: Trace, observed: set[int]) -> None:
     wiring.notes.append("A clip that the trace never reaches cannot be learnt from it.")
 
 
-def _prove(trace: Trace, robot: Robot, wiring: Wiring, policy: LoadedPolicy) -> Proof:
+def _prove(trace: Trace, wiring: Wiring, policy: LoadedPolicy, robot: Robot) -> Proof:
     (logged,) = trace.networks[-1].outputs.values()
     ours = replay(policy, trace, logged)
     if np.isnan(trace.targets).all():  # The outputs are then all that can be compared.
@@ -224,7 +224,14 @@ def import_trace(network: Path, path: Path, output: Path, source: RobotSource) -
         )
     if columns.is_cut:
         wiring.notes.append(f"Only the first {MOST_TICKS:,} ticks were read.")
+    if learner.observed_terms() & {"gravity_from_xyzw", "gravity_from_wxyz"}:
+        wiring.doubts.append(
+            "its gravity fits base_qw to base_qz only in another order, so either the trace or the "
+            "controller mixes them up; base_qw is the part that is 1 when there is no turn"
+        )
+    if wiring.unexplained and columns.are_rounded:
+        wiring.doubts.append("the trace has too few digits; write at least seven")
     _add_unsettled(wiring, trace, learner.observed_axes())
     with atomic_folder(output) as folder:
-        prove = partial(_prove, trace, robot, wiring)
+        prove = partial(_prove, trace, wiring)
         return write_learnt(wiring, output.absolute().name, robot, folder, prove)

@@ -81,7 +81,7 @@ def write_learnt(
     name: str,
     robot: Robot,
     folder: Path,
-    prove: Callable[[LoadedPolicy], Proof] | None = None,
+    prove: Callable[[LoadedPolicy, Robot], Proof] | None = None,
 ) -> Imported:
     """Writes a policy into an empty folder. Unless `prove` bears it out, it is a draft."""
     document = without_values(_with_networks_in(folder, wiring.document), None, {}, [])
@@ -89,7 +89,8 @@ def write_learnt(
     reader = PolicyReader(ImportOptions(), published=False, role="walker")
     source = reader.from_document(document | {"draft": "not proven yet"}, folder)
     settled = with_defaults_of(source, robot.source)
-    proof = prove(LoadedPolicy(source, load_robot(settled))) if prove else None
+    robot = load_robot(settled)
+    proof = prove(LoadedPolicy(source, robot), robot) if prove else None
     file = validate(PolicyFile, source.file.model_dump() | {"draft": _why_a_draft(wiring, proof)})
     doubted = {"assumed": wiring.assumed, "not_applied": wiring.not_applied}
     source = source.with_file(file).model_copy(update=doubted | {"guesses": list(wiring.assumed)})

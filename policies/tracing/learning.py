@@ -11,6 +11,7 @@ from ...sim.robots import Robot
 from ...sim.robots.joints import as_per_joint
 from ..runtime.terms.slips import SLIPS
 from ..schema import Standing
+from .dead_band import DeadBand, learn_dead_band
 from .gait import learn_gait
 from .layout import Vocabulary, observation_of, with_one_history, with_zeroed_joints
 from .lines import tidy
@@ -21,6 +22,7 @@ from .trace import Trace
 
 AXES = ("vx", "vy", "wz")
 ASSUMED_COMMANDS = {"vx": (-0.5, 1.0), "vy": (-0.5, 0.5), "wz": (-0.8, 0.8)}
+_VAGUE_DEAD_BAND = 0.05
 
 
 @dataclass
@@ -69,9 +71,7 @@ class Learner:
         signals = Signals(trace, self._robot, self._rule.output_name)
         matcher, usual = Matcher(_all_inputs(trace), signals), signals.usual()
         matcher.match(usual)
-        if band := matcher.dead_band():
-            document["dead_band"] = band
-        commands = np.where(abs(trace.commands) < band, 0, trace.commands)
+        commands = self._dead_band(matcher).applied_to(trace.commands)
         flags = [trace.other_network[1]] if trace.other_network else []
         clock, standing = None, Standing()
         if matcher.open or flags:
@@ -96,6 +96,18 @@ class Learner:
             if one and one.quantity != CONSTANT
         }
         return matcher
+
+    def _dead_band(self, matcher: Matcher) -> DeadBand:
+        wiring = self.wiring
+        band = learn_dead_band(self._traces[0].commands, matcher.inputs, matcher.sources)
+        if band.size:
+            wiring.document |= {"dead_band": band.size, "dead_band_of": band.measure}
+        if not band.fits:
+            wiring.unexplained.append("which small commands it takes for 0")
+        elif band.size and band.least_kept - band.largest_zeroed > _VAGUE_DEAD_BAND:
+            between = f"between {band.largest_zeroed:.2g} and {band.least_kept:.2g}"
+            wiring.assumed["dead_band"] = f"a value {between}, as no command lay there"
+        return band
 
     def _of(self, *terms: str) -> list[tuple[int, Source]]:
         """The inputs that are of these terms, each with its column."""
@@ -294,6 +306,10 @@ class Learner:
                 f"Warning: it {SLIPS[term]}. That is copied as the term {term}, but training most "
                 "likely had no such slip."
             )
+
+    def observed_terms(self) -> set[str]:
+        """Returns the terms that some input shows."""
+        return {source.quantity.term for source in self._sources if source}
 
     def observed_axes(self) -> set[int]:
         """Returns the axes of the command that some input shows."""

@@ -17,7 +17,7 @@ _LONGEST_LAG = 200
 _LONGEST_GAP = 20
 """Of ticks between one frame of a history and the next."""
 _MOST_ROWS = 400
-_LARGEST_DEAD_BAND = 0.3
+_LARGEST_DEAD_BAND = 0.5
 
 
 @dataclass(frozen=True)
@@ -186,13 +186,3 @@ class Matcher:
                 low, high = clip_of(source.expected(signals), inputs[:, column], source.line.error)
                 clip = max(low, source.clip[0]), min(high, source.clip[1])
                 self.sources[column] = replace(source, clip=clip)
-
-    def dead_band(self) -> float:
-        """Returns the size below which a part of the command reads as 0."""
-        zeroed, kept = 0.0, np.inf
-        for values, source in zip(self.inputs.T, self.sources, strict=True):
-            if source and source.quantity.term == "command" and not source.lag:
-                sizes = abs(self._signals.trace.commands[:, source.place])
-                zeroed = max(zeroed, sizes[values == 0].max(initial=0))
-                kept = min(kept, sizes[values != 0].min())
-        return tidy((zeroed + kept) / 2, abs(kept - zeroed) / 2) if zeroed else 0.0

@@ -67,6 +67,8 @@ class Survey(BaseModel):
     """The script as it was when it first called a network. Lists follow `joints`."""
 
     model_file: Path | None
+    model_changes: list[str]
+    """The settings of its model that it has changed since, and that no policy file can state."""
     joints: list[str]
     step_s: float
     gravity: list[float]

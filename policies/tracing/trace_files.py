@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ...files.arrays import array_names, read_arrays
-from ...files.csv_cells import lines_of, number_in
+from ...files.csv_cells import lines_of, number_in, trimmed
 from ...files.documents import require_size
 from ...files.errors import InputError
 from ...files.phrases import some_of
@@ -50,6 +50,8 @@ class Columns:
             raise InputError(f"it has {len(rows)} calls of the network; log some hundreds")
         self._columns = {name: values[rows] for name, values in self._columns.items()}
         self.ticks = len(rows)
+        self.are_rounded = np.allclose(values[rows], values[rows].round(5), rtol=0, atol=1e-9)
+        """Whether its inputs have five decimals or fewer."""
 
     def starting_with(self, prefix: str) -> dict[str, np.ndarray]:
         """Returns the columns with a prefix by the rest of their names, in order if numbered."""
@@ -90,10 +92,13 @@ def _from_csv(path: Path) -> dict[str, np.ndarray]:
     names = [re.sub(r"^#\s*|\s*\([^()]*\)$", "", cell).replace(" ", "_") for cell in header]
     if repeated := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f"its header has {repeated[0]} twice")
-    rows = []
+    rows, is_cut = [], False
     for line, cells in lines:
         if len(cells) > len(names):
             raise InputError(f"row {line} has {len(cells)} values, and its header has {len(names)}")
         numbers = [number_in(cell) for cell in cells] + [None] * (len(names) - len(cells))
         rows.append(np.array(numbers, float))
+        is_cut = len(cells) < len(trimmed(names))
+    if is_cut:  # The logger was stopped in the middle of a line.
+        rows.pop()
     return dict(zip(names, np.array(rows).reshape(-1, len(names) or 1).T, strict=False))

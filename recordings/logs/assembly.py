@@ -14,6 +14,8 @@ from .mistakes import require_radians, true_row_s
 from .table import Table
 
 _FEWEST_ROWS = 5
+_RATE_KNOWN_TO = 0.08
+"""A fast gait that is logged at 50 Hz can seem 5% slower than it is."""
 _READINGS = ("time", "joint_pos", "joint_vel", "quat_wxyz", "quat_xyzw", "gravity", "gyro")
 Signals = dict[str, np.ndarray]
 
@@ -141,9 +143,9 @@ def _checked_times(
             "correct `rate_hz`, or the `scale` of `time` or `joint_vel`, in a --map"
         )
     if not (log_map.time or log_map.rate_hz):
-        notes.append(f"By its angles and speeds it has {rates}, so that rate is used.")
+        notes.append(f"By its angles and speeds it has about {rates}, so that rate is used.")
         return time_s * (found_s / row_s)
-    if abs(found_s / row_s - 1) > 0.05:
+    if abs(found_s / row_s - 1) > _RATE_KNOWN_TO:
         notes.append(f"Its angles and speeds agree best at {rates}; check its rate.")
     return time_s
 

@@ -32,7 +32,7 @@ _OTHER_GUESSES = {
     "time": (1, r"time|stamp|^t$"),
     "kp": (1, r"^kp$"),
     "kd": (1, r"^kd$"),
-    "quat_wxyz": (4, r"quat|orient"),
+    "quat_wxyz": (4, r"quat|orient|q\*$"),
     "gravity": (3, r"grav"),
     "gyro": (3, r"gyro|ang.*vel|omega"),
 }
@@ -62,7 +62,7 @@ def _families(widths: Mapping[str, int], robot: Robot) -> Counter[str]:
         if width == 1 and (named := joint.sub("{joint}", name)) != name:
             name = named
         elif width == 1:
-            name = re.sub(r"(?<=[_.])[wxyz]$", "*", re.sub(r"\d+(?=\D*$)", "{i}", name))
+            name = re.sub(r"(?<=[_.q])[wxyz]$", "*", re.sub(r"\d+(?=\D*$)", "{i}", name))
         families[name] += width
     return families
 

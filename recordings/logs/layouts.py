@@ -70,7 +70,9 @@ def _export(path: Path, table: Table, robot: Robot) -> Keys:
     if _present(table, column="base_qw"):
         keys["quat_wxyz"] = ["base_qw", "base_qx", "base_qy", "base_qz"]
         keys["base_pos"] = ["base_x", "base_y", "base_z"]
-    if "qvel" in table.widths:
+    if _present(table, column="world_vx"):
+        keys |= {"base_vel": "world_v*", "gyro": "gyro_*"}
+    elif "qvel" in table.widths:
         keys |= {"base_vel": "qvel[0:3]", "gyro": "qvel[3:6]"}
     return keys
 

@@ -7,7 +7,6 @@ import numpy as np
 from ...files.errors import InputError
 from ...sim.robots import Robot
 from ...sim.robots.built_in import facts_of, robot_names
-from ...sim.robots.joints import values_that_fit
 from .log import JUMP_RAD, Log
 from .windows import MOVES_RAD, gravity_of
 
@@ -16,6 +15,7 @@ _BEYOND_RANGE_RAD = 0.35
 """A real joint may go somewhat further than its model's."""
 _FINE_RAD_S = 0.2
 """Above this speed, a file's rounding blurs an encoder's steps."""
+_FOLLOWS_CLOSELY = 0.8
 UNLESS_RIGHT = "If it is right, state `checks: false` there"
 
 
@@ -104,9 +104,13 @@ def require_own_encoders(log: Log) -> None:
             )
         return
     for other in filter(None, map(facts_of, robot_names())):
-        steps = values_that_fit(other.speed_step_rad_s, list(by_joint), np.nan)
+        known = sorted(set(other.speed_step_rad_s.values()), reverse=True)
+        steps = {
+            next((step for step in known if _are_multiples(values, step)), None)
+            for values in by_joint.values()
+        }
         # Makers reuse a motor, so it takes a robot's own mix of gearings to tell.
-        if len(set(steps)) > 1 and all(map(_are_multiples, by_joint.values(), steps)):
+        if len(known) > 1 and steps == set(known):
             raise _of_another_robot(f"like those of a {other.title}")
 
 
@@ -128,6 +132,27 @@ def _other_step(values: np.ndarray, known: list[float]) -> float | None:
 
 def _are_multiples(values: np.ndarray, step: float) -> bool:
     return bool((abs(values / step - np.round(values / step)) < 0.1).mean() > 0.9)
+
+
+def require_joints_that_follow(log: Log) -> None:
+    """Refuses a joint whose target moves, and whose angle never changes or goes the other way."""
+    rows = sample_rows(len(log.time_s))
+    if len(rows := rows[log.has_command[rows]]) < 2:
+        return
+    angles, targets = log.joint_pos[rows].astype(float), log.targets[rows].astype(float)
+    is_driven = (log.kp[rows].min(axis=0) > 0) & (np.ptp(targets, axis=0) > 4 * MOVES_RAD)
+    for joint in np.flatnonzero(is_driven & log.is_logged):
+        name = log.robot.joint_names[joint]
+        if not np.ptp(angles[:, joint]):
+            raise InputError(
+                f"the angle of {name} never changes, although its target does; "
+                "give `null` for it in the `joints` of a --map"
+            )
+        if _correlations(angles[:, [joint]], targets[:, [joint]]).item() < -_FOLLOWS_CLOSELY:
+            raise InputError(
+                f"{name} moves against its target; check the signs of `targets` and `joint_pos` "
+                f"in a --map. {UNLESS_RIGHT}"
+            )
 
 
 def require_upright(log: Log) -> None:

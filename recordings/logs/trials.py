@@ -18,6 +18,7 @@ from .log_map import JointOrder, LogMap, joint_order
 from .mistakes import (
     UNLESS_RIGHT,
     joint_beyond_range,
+    require_joints_that_follow,
     require_matching_gyro,
     require_own_encoders,
     require_upright,
@@ -28,7 +29,7 @@ from .windows import GROUND_WINDOW_S, MOVES_RAD, gaps_in, rms, windows_of
 
 _EXCERPT_S = 2.0
 _FAR_SMALLER = 0.7
-_LONGEST_USUAL_DELAY_MS = 25
+_LONGEST_USUAL_DELAY_MS = 15
 _COARSE_ROW_S = 0.008
 """Between closer rows, a shift cannot be told from a drive's own delay and damping."""
 
@@ -55,6 +56,7 @@ def checked(log: Log, log_map: LogMap) -> Log:
         if log.quat_wxyz is None and _seems_to_stand(excerpt, error_rad):
             log.notes.append("Yet its legs seem to bear weight, which a replay in the air lacks.")
         _require_order(excerpt, orders, error_rad)
+        require_joints_that_follow(log)
         if log.row_s > _COARSE_ROW_S and np.ptp(excerpt.targets, axis=0).max() > MOVES_RAD:
             _check_row_shift(excerpt, log_map.row_shift)
     return log
@@ -170,7 +172,7 @@ def _check_row_shift(excerpt: Log, row_shift: int) -> None:
             f"seem to be logged late; try `row_shift: {row_shift + math.ceil(-rows - 0.01)}` in a "
             f"--map. {UNLESS_RIGHT}"
         )
-    if rows > 1.01 and delay_ms > _LONGEST_USUAL_DELAY_MS:
+    if rows > 0.99 and delay_ms > _LONGEST_USUAL_DELAY_MS:
         excerpt.notes.append(
             f"Its joints lag the model's by about {delay_ms:.0f} ms. If the targets are "
             f"logged a row early, state `row_shift: {row_shift - 1}` in a --map."

@@ -287,6 +287,13 @@ class Inference:
             self._infer(f"landmarks.{key}", value, how)
 
     def _limits(self) -> None:
+        low, high = transmissions.torque_ranges(self._model).T
+        if (is_one_way := (low < high) & ((low >= 0) | (high <= 0))).any():
+            joint = int(is_one_way.argmax())
+            raise InputError(
+                f"the motor of {self._names[joint]} acts in one direction only ({low[joint]:g} to "
+                f"{high[joint]:g} N·m), and Surefoot's act in both; widen its range"
+            )
         torques = transmissions.torque_limits(self._model)
         of_motors = torques[~transmissions.passive_joints(self._model)]
         how, has_none = _span(of_motors, "N·m"), not np.isfinite(of_motors).any()

@@ -22,6 +22,7 @@ STATISTICS = {"mean": [0], "std": [1]}
 GENERATOR = {"motion": STATISTICS, "command": STATISTICS, "command_smoothing": 1, "feedback": 0}
 COUNT = {
     **dict.fromkeys(["robot", "adapter", "network", "standing_network", "output"], "other"),
+    "dead_band_of": "norm",
     **dict.fromkeys(["period_s", "dead_band", "release_blend_s", "observation_clip"], 0.7),
     **dict.fromkeys(["default_pose", "kp", "kd", "torque_limit"], 0.7),
     **{key: ["other"] for key in ("robot_joints", "joints", "release", "rigid", "observation")},

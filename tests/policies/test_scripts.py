@@ -83,6 +83,22 @@ def test_a_typed_command_and_then_the_script_is_not_needed(cli, monkeypatch, tmp
     assert "match" in cli("replay", "run", "--verify").out
 
 
+def test_a_planar_dead_band_is_learnt_and_a_changed_model_is_named_in_results(cli):
+    planar = "*np.multiply([forward, left], np.hypot(forward, left) >= 0.2), turn, clock"
+    checkout(
+        "typed.py",
+        35,
+        ("forward, left, turn, clock", planar),
+        (">= 0.1\n", ">= 0\n"),
+        ("data = mujoco", "model.geom_friction[:, 0] = 0.05\ndata = mujoco"),
+    )
+    policy, out = learnt(cli)
+    assert (policy["dead_band"], policy["dead_band_of"]) == (0.2, "planar")
+    assert "and the imported one" in out
+    summary = cli("bench", "quick", "mine", "--seeds=0", "--videos=none", "--json").out
+    assert "the script sets geom_friction" in summary
+
+
 def test_a_control_callback_with_sticks(cli):
     checkout("callback.py", 18)
     policy, out = learnt(cli)

@@ -39,6 +39,7 @@ def logged(commands=((0.5, 0, 0), (0.2, 0.3, 0), (-0.3, 0, 0.6), (0, 0, 0)), ski
     exec(re.search(r"(?s)```python\n(import csv.*?)```", manual)[1], logger)
     network, model = Network(Path("policy.onnx")), mujoco.MjModel.from_xml_path(str(PUP))
     data, action, frames = mujoco.MjData(model), np.zeros(8), np.zeros((2, 30))
+    gains = np.full(8, 30), np.ones(8)
     for tick in range(160):
         command, q, dq = commands[tick * len(commands) // 160], data.qpos[7:], data.qvel[6:]
         frame = np.r_[0.25 * data.qvel[3:6], np.multiply(command, 2), q - POSE, 0.05 * dq, action]
@@ -47,7 +48,9 @@ def logged(commands=((0.5, 0, 0), (0.2, 0.3, 0), (-0.3, 0, 0.6), (0, 0, 0)), ski
         targets = POSE + 0.3 * action
         if tick >= skip:
             state = data.qpos[3:7], data.qvel[3:6], q, dq
-            logger["log"](JOINTS, data.time, command, *state, frames.ravel(), action, targets)
+            logger["log"](
+                JOINTS, data.time, command, *state, frames.ravel(), action, targets, *gains
+            )
         for _ in range(4):
             data.ctrl = 30 * (targets - data.qpos[7:]) - data.qvel[6:]
             mujoco.mj_step(model, data)
@@ -114,6 +117,25 @@ def test_a_trace_that_lacks_columns_says_which(cli, dropped, code, words):
     Path("trace.csv").write_text("\n".join(",".join(row[i] for i in kept) for row in rows))
     outcome = learn(cli, expect=code)
     assert words in outcome.out + outcome.err
+
+
+def test_a_trace_with_few_digits_or_a_cut_end(cli):
+    logged()
+    text = Path("trace.csv").read_text()
+    Path("cut.csv").write_text(text[:-300])
+    assert "Over 159 ticks" in learn(cli, "cut.csv").out
+    Path("rough.csv").write_text(re.sub(r"-?\d\.\d+(e-\d+)?", lambda m: f"{float(m[0]):.3f}", text))
+    assert "too few digits" in learn(cli, "rough.csv", expect=1).out
+
+
+@pytest.mark.slow
+def test_an_exports_trace_is_proven_unless_its_quaternion_is_mixed_up(mirror, cli):
+    cli("policies", "export", "go2_rl_lab", "-o", "out")
+    learning = "policies", "import", "out/policy.onnx", "--robot=go2", "--trace"
+    assert "Assumed, kp" not in cli(*learning, "out/trace.csv", "-o", "mine").out
+    order = "base_qw,base_qx,base_qy,base_qz", "base_qz,base_qw,base_qx,base_qy"
+    Path("mixed.csv").write_text(Path("out/trace.csv").read_text().replace(*order))
+    assert "only in another order" in cli(*learning, "mixed.csv", "-o", "mixed", expect=1).out
 
 
 def test_a_trace_of_other_weights_is_not_proven(cli):

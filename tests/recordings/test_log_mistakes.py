@@ -21,6 +21,8 @@ MISTAKES = {
     "targets seem to be in the order": (["des_dof_pos"], lambda rows: rows[:, MOTOR_ORDER]),
     "speeds do not belong to its angles": (["dof_vel"], lambda rows: rows[:, MOTOR_ORDER]),
     "It is of another robot": (JOINTS, np.negative),
+    "FL_hip_joint moves against": (["des_dof_pos"], lambda rows: rows * np.r_[-1, np.ones(11)]),
+    "FL_hip_joint never changes": (JOINTS[:2], lambda rows: rows * np.r_[0, np.ones(11)]),
     "9 values in a row, and go2 has 12": (JOINTS, lambda rows: rows[:, :9]),
     "runs backwards in row 101": (["time"], lambda times: np.roll(times, 100)),
     "joint_pos is empty or NaN": (["dof_pos"], lambda rows: rows * np.nan),
@@ -54,8 +56,9 @@ def test_mistakes_are_found_in_a_real_log(samples, name):
 def test_similar_robots_are_told_apart_by_their_encoders(samples):
     with pytest.raises(InputError, match=r"another robot: .* steps of 0\.000982"):
         read(samples / FIGURES["AIR"].replace("go2", "aliengo").format(0))
-    with pytest.raises(InputError, match="like those of a Unitree Go2"):
-        read(samples / FIGURES["AIR"].format(0), robot="go1")
+    for robot, number in (("go1", 0), ("anymal_c", 9)):
+        with pytest.raises(InputError, match="like those of a Unitree Go2"):
+            read(samples / FIGURES["AIR"].format(number), robot=robot)
 
 
 def test_gaps_nans_and_repeats_are_named_and_kept_out_of_windows():

@@ -106,6 +106,12 @@ def test_a_y_up_collision_mesh_lies_where_its_link_has_its_mass(middle_mm, is_ob
     assert dog.file.obeys_up_axis == is_obeyed == any("y is up" in text for text in dog.changes)
 
 
+def test_a_motor_that_acts_one_way_is_refused():
+    motors = '<actuator><motor joint="a_knee" ctrlrange="0 20"/></actuator>'
+    with pytest.raises(InputError, match="a_knee acts in one direction only"):
+        loaded("biped.xml", samples.biped_mjcf(rest=motors))
+
+
 def test_meshes_that_are_only_drawn_are_not_read_for_a_run():
     written("trunk.stl", b"broken")
     dog = loaded("dog.urdf", dog_urdf(trunk_visual='<mesh filename="trunk.stl"/>'))

@@ -22,7 +22,7 @@ def draw(work: Workspace) -> None:
         return
     theme.remark(
         f"The ghost is the {run.ghosts[0].label}, given the same commands. "
-        "It starts again from the real state in each short window."
+        "It starts again from the real state in each short window. V lays it on the real one."
     )
     imgui.separator_text("Error by joint")
     gaps_rad = abs(logs.joint_gaps_rad(real, run.ghosts[0], real.index_at(work.session.time_s)))

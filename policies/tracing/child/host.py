@@ -205,6 +205,7 @@ class Host:
         self._tell(
             kind="ready",
             model_file=self._files.file_of(self._model),
+            model_changes=self._files.changes_to(self._model),
             variables=[{"name": one.name, "axis": one.axis, "rank": one.rank} for one in variables],
             draws_noise=self._means.replaced,
             pressed=[str(key) for key in self._pressed if key != -1],

@@ -10,12 +10,34 @@ from typing import Any
 import mujoco
 import numpy as np
 
+_SETTINGS = (
+    *("body_mass", "body_inertia", "body_ipos", "body_pos", "body_gravcomp", "jnt_stiffness"),
+    *("jnt_range", "jnt_limited", "geom_friction", "geom_size", "geom_solref", "geom_solimp"),
+    *("geom_condim", "geom_contype", "geom_conaffinity", "pair_friction", "actuator_forcerange"),
+)
+_OPTIONS = (
+    "gravity",
+    "wind",
+    "cone",
+    "impratio",
+    "iterations",
+    "noslip_iterations",
+    "disableflags",
+)
+
+
+def _settings_of(model: Any) -> dict[str, np.ndarray]:
+    """What moves a robot otherwise, and has no key in a policy file."""
+    settings = {name: np.array(getattr(model, name)) for name in _SETTINGS}
+    settings.update({f"opt.{name}": np.array(getattr(model.opt, name)) for name in _OPTIONS})
+    return settings
+
 
 class ModelFiles:
     """Notes the file of each model that the script loads. `dropped` are attributes to pass over."""
 
     def __init__(self, folder: Path, dropped: list[str]) -> None:
-        self._folder, self._files = folder, []
+        self._folder, self._files, self._as_loaded = folder, [], {}
         self._dropped = re.compile(rf"""\b({"|".join(dropped)})\s*=\s*(["']).*?\2""".encode())
         self._from_path = mujoco.MjModel.from_xml_path
         self._from_string = mujoco.MjModel.from_xml_string
@@ -26,6 +48,16 @@ class ModelFiles:
         """Returns the file from which a model was loaded, if that is known."""
         return next((str(path) for loaded, path in self._files if loaded is model), None)
 
+    def changes_to(self, model: Any) -> list[str]:
+        """Names the settings that the script has changed since it loaded a model."""
+        before, now = self._as_loaded.get(id(model), {}), _settings_of(model)
+        return [name for name in before if not np.array_equal(before[name], now[name])]
+
+    def _noted(self, model: Any, path: Path) -> Any:
+        self._files.append((model, path))
+        self._as_loaded[id(model)] = _settings_of(model)
+        return model
+
     def _load_path(self, filename: Any, assets: Any = None) -> Any:
         path = Path(filename).absolute()
         try:
@@ -34,8 +66,7 @@ class ModelFiles:
             if "unrecognized attribute" not in str(error):
                 raise
             model = self._without_dropped_attributes(path, assets or {})
-        self._files.append((model, self._written(path.read_bytes(), assets) if assets else path))
-        return model
+        return self._noted(model, self._written(path.read_bytes(), assets) if assets else path)
 
     def _without_dropped_attributes(self, path: Path, assets: dict[str, bytes]) -> Any:
         text, before = path.read_bytes(), Path.cwd()
@@ -50,8 +81,7 @@ class ModelFiles:
 
     def _load_string(self, xml: str, assets: Any = None) -> Any:
         model = self._from_string(xml, assets)
-        self._files.append((model, self._written(xml.encode(), assets or {})))
-        return model
+        return self._noted(model, self._written(xml.encode(), assets or {}))
 
     def _written(self, xml: bytes, assets: dict[str, bytes]) -> Path:
         """Writes a model that was put together in memory into a folder of its own."""
