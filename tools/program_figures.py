@@ -1,4 +1,4 @@
-"""Measures the figures of docs/programs.md on two public deploy programs, as they are.
+"""Measures the figures in docs/validation.md of two public deploy programs, as they are.
 
     python tools/program_figures.py holosoma ENVIRONMENT
     python tools/program_figures.py deploy-real CHECKOUT PYTHON

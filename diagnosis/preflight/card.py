@@ -103,7 +103,7 @@ def _notes(trials: Trials, robot: Robot) -> list[str]:
     if wiring := trials.wiring:
         notes += wiring.result.warnings
         notes += wiring.result.program.summary() if wiring.result.program else []
-    if trials.works and not trials.margin_keys:
+    if trials.works and subject.policy.file.is_on_wall_clock:
         notes.append(
             "It has no margins, not even of overrun: a program has no rewind, and on the wall "
             "clock it cannot be run again to the same moment."

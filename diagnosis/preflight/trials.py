@@ -204,5 +204,5 @@ class Trials:
 
     def margin_levels(self) -> dict[str, float | None]:
         """Returns the hardest level that was passed, for each margin."""
-        keys = self.margin_keys or MARGIN_KEYS
+        keys = dict.fromkeys((*MARGIN_KEYS, *self.margin_keys))
         return {key: found.passed if (found := self.margin(key)) else None for key in keys}

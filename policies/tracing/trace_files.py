@@ -16,6 +16,8 @@ MOST_TICKS = 10_000
 """Only the first so many are read."""
 _SEEN = "seen."
 _FEWEST_TICKS = 50
+_NEW_SHARE_OF_A_FASTER_LOG = 0.6
+"""A log that runs faster than its policy repeats each row. A robot at rest repeats only some."""
 
 
 class Columns:
@@ -42,8 +44,9 @@ class Columns:
             )
         values = np.column_stack(list(inputs.values()))
         is_call = np.isfinite(values).sum(axis=1) > 0
-        # A log may run faster than its policy.
-        is_call[1:] &= (values[1:] != values[:-1]).any(axis=1)
+        is_new = np.r_[True, (values[1:] != values[:-1]).any(axis=1)]
+        if is_new.mean() < _NEW_SHARE_OF_A_FASTER_LOG:
+            is_call &= is_new
         self.is_cut = is_call.sum() > MOST_TICKS
         rows = np.flatnonzero(is_call)[:MOST_TICKS]
         if len(rows) < _FEWEST_TICKS:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -200,5 +201,5 @@ def test_the_report_renders_offline_in_a_browser(tour):
     assert (
         "Apache-2.0" in page
         and "mujoco 4.2.0" in page
-        and "http" not in page.replace("http-equiv", "")
+        and "http" not in re.sub(r"http-equiv|http(:|%3A)//www.w3.org/2000/svg", "", page)
     )

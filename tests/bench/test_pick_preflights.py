@@ -9,6 +9,7 @@ import pytest
 
 from surefoot.bench import pick
 from surefoot.diagnosis.preflight import running
+from surefoot.diagnosis.preflight.trials import Trials
 from surefoot.sim.conditions import Conditions
 
 CARD = Path("-out/preflight/holosoma/preflight.json")
@@ -20,7 +21,7 @@ def conditions_of_the_card():
 
 @pytest.mark.slow
 def test_a_preflight_takes_the_flags_of_the_race_and_is_run_once_for_them(cli, monkeypatch):
-    monkeypatch.setattr(running, "MARGIN_KEYS", ())  # No flag changes the margins.
+    monkeypatch.setattr(Trials, "margin_keys", ())  # No flag changes the margins.
     monkeypatch.setattr(running, "IMPERFECT_SEEDS", [])
     ideal = {"noise": 0, "motors": "ideal", "delay": 0, "randomize": 0}
     options = ideal | {"friction": 0.5, "payload": 2, "seeds": "0", "jobs": 1, "out": "-out"}

@@ -132,7 +132,9 @@ def test_a_tracker_passes_the_check_and_rewinds_exactly(mirror, g1, cli, name):
 @pytest.mark.slow
 def test_the_check_finds_a_trackers_wiring_mistake(mirror, cli):
     Path("wrong.yaml").write_text("extends: twist2\nname: wrong\naction: {scale: 2.0}\n")
-    findings = json.loads(cli("policies", "check", "wrong.yaml", "--json", expect=1).out)
+    findings = json.loads(
+        cli("policies", "check", "wrong.yaml", "--suspect=action", "--json", expect=1).out
+    )
     assert any("scale" in fix["change"] for fix in findings["fixes"])
 
 

@@ -49,7 +49,7 @@ def quick_trials(name, robot, key):
 @pytest.mark.slow
 def test_cards_say_what_is_wrong_and_agree_with_limits(cli, mirror, monkeypatch):
     monkeypatch.setattr(running, "DIRECTIONS_DEG", (225,))
-    monkeypatch.setattr(running, "MARGIN_KEYS", ("delay_ms", "friction", "push_n"))
+    monkeypatch.setattr(Trials, "margin_keys", ("delay_ms", "friction", "push_n"))
     monkeypatch.setattr(running, "IMPERFECT_SEEDS", [0])
     monkeypatch.setattr(
         limits, "PROBES", [Probe("delay_ms"), Probe("friction"), Probe("push_n", 225)]
@@ -122,7 +122,7 @@ def test_a_calfs_speed_is_judged_against_its_geared_motor(mirror):
 
 @pytest.mark.slow
 def test_a_released_folder_is_replaced_and_only_strict_fails_a_warning(cli, monkeypatch):
-    monkeypatch.setattr(running, "MARGIN_KEYS", ())
+    monkeypatch.setattr(Trials, "margin_keys", ())
     monkeypatch.setattr(running, "IMPERFECT_SEEDS", [])
     shutil.copytree(ROOT / "tests/formats/preflight-1", "card")
     arguments = "preflight", "holosoma", "--out=card", "--jobs=1", "--noise=1"

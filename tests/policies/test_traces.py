@@ -65,7 +65,7 @@ def learn(cli, trace="trace.csv", expect=0):
 
 def test_the_manuals_logger_gives_the_wiring_however_its_file_is_saved(cli):
     logged()
-    assert "Assumed, kp: those of pup" in learn(cli).out
+    learn(cli)
     policy = written()
     assert policy["observation"] == [
         {"term": "base_ang_vel", "scale": 0.25},
@@ -74,7 +74,7 @@ def test_the_manuals_logger_gives_the_wiring_however_its_file_is_saved(cli):
     ]
     assert policy["history"] == {"length": 2, "layout": "by_frame", "fill": "zeros"}
     assert policy["action"] == {"scale": 0.3} and policy["default_pose"]["RR_knee"] == -0.8
-    assert {"kp", "kd", "commands"} == {*policy["assumed"]} and "draft" not in policy
+    assert (policy["kp"], policy["kd"], policy["assumed"]) == (30, 1, ["commands"])
 
     header, *rows = Path("trace.csv").read_text().splitlines()
     rows = [row.replace(",", ";").replace(".", ",") for row in rows for _ in range(2)]
@@ -104,6 +104,7 @@ def test_a_trace_that_does_not_move_enough_gives_a_draft(cli, commands, words):
 @pytest.mark.parametrize(
     "dropped, code, words",
     [
+        ("kp.", 0, "Assumed, kp: those of pup"),
         ("gyro_y", 2, "it lacks the columns gyro_y"),
         ("in.7", 2, "59 columns in.NAME and 8 out.NAME, but policy.onnx takes 60"),
         ("out.", 2, "it needs columns in.NAME and out.NAME"),
@@ -124,7 +125,7 @@ def test_a_trace_with_few_digits_or_a_cut_end(cli):
     text = Path("trace.csv").read_text()
     Path("cut.csv").write_text(text[:-300])
     assert "Over 159 ticks" in learn(cli, "cut.csv").out
-    Path("rough.csv").write_text(re.sub(r"-?\d\.\d+(e-\d+)?", lambda m: f"{float(m[0]):.3f}", text))
+    Path("rough.csv").write_text(re.sub(r"\d\.\d+(e-\d+)?", lambda m: f"{float(m[0]):.3f}", text))
     assert "too few digits" in learn(cli, "rough.csv", expect=1).out
 
 

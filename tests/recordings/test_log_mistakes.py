@@ -21,7 +21,7 @@ MISTAKES = {
     "targets seem to be in the order": (["des_dof_pos"], lambda rows: rows[:, MOTOR_ORDER]),
     "speeds do not belong to its angles": (["dof_vel"], lambda rows: rows[:, MOTOR_ORDER]),
     "It is of another robot": (JOINTS, np.negative),
-    "FL_hip_joint moves against": (["des_dof_pos"], lambda rows: rows * np.r_[-1, np.ones(11)]),
+    "FR_hip_joint moves against": (["des_dof_pos"], lambda rows: rows * (1 - 2 * np.eye(12)[3])),
     "FL_hip_joint never changes": (JOINTS[:2], lambda rows: rows * np.r_[0, np.ones(11)]),
     "9 values in a row, and go2 has 12": (JOINTS, lambda rows: rows[:, :9]),
     "runs backwards in row 101": (["time"], lambda times: np.roll(times, 100)),
