@@ -140,7 +140,8 @@ class _LearntScript:
         )
         if not abs(ours_m_s - theirs_m_s) <= _SAME_SPEED_M_S:
             self.wiring.notes.append(
-                "Warning: they should be alike, so its model, floor or physics step is not ours."
+                "Warning: those should be alike. Its scene may have obstacles or another floor, "
+                "or the policy may depend on its physics step."
             )
 
     def prove(self, policy: LoadedPolicy, robot: Robot) -> Proof:

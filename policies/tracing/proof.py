@@ -64,6 +64,7 @@ def replay(
         assert controller.last_values
         rows.append((*controller.last_values, np.where(wiring.owned, targets, np.nan)))
         controller.follow(outputs)
+    controller.given_outputs = None
     return Replay(*(np.array(column, float) for column in zip(*rows, strict=True)))
 
 
