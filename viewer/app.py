@@ -25,6 +25,7 @@ from .window import Window
 from .workspace import Workspace
 
 _MAX_FPS = 60
+_FPS_BESIDE_A_LATE_PROGRAM = 10  # Software GL would take the cores that it needs.
 _REST_AFTER_S, _RESTING_FRAME_S = 1.0, 0.25
 _HINT_S = 12
 _BLAMES_LATENESS_S = 2
@@ -87,7 +88,9 @@ class App:
     def frame(self) -> None:
         """Handles the input, plays on, and draws."""
         work, window = self.work, self.window
-        time.sleep(max(self._last_frame_at + 1 / _MAX_FPS - time.monotonic(), 0))
+        is_late = any(run.ticker and run.ticker.late_at_s for run in work.session.runs)
+        fps = _FPS_BESIDE_A_LATE_PROGRAM if is_late and not window.on_gpu else _MAX_FPS
+        time.sleep(max(self._last_frame_at + 1 / fps - time.monotonic(), 0))
         # A paused window that nobody touches leaves the cores to exports and campaigns.
         resting = time.monotonic() - self._active_at > _REST_AFTER_S
         session, was_playing = work.session, work.session.playing

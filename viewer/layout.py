@@ -71,6 +71,7 @@ class PanelLayout:
             "Inputs": InputsPanel().draw,
         }
         self._docked: set[str] = set()
+        self._has_checked_layout = False
         self._shown: list[str] = []
         self._to_focus: list[str] = []
 
@@ -138,6 +139,10 @@ class PanelLayout:
         with _band("docks", em(_BAR_EM), height, imgui.WindowFlags_.no_background):
             imgui.pop_style_var()
             docks, view = imgui.get_id("docks"), self._work.view
+            if not self._has_checked_layout:  # A panel that a stored layout lacks would float.
+                self._has_checked_layout, stored = True, imgui.save_ini_settings_to_memory()
+                names = (*self._left, *self._right)
+                view.resets_layout |= any(f"[Window][{name}]" not in stored for name in names)
             if view.resets_layout or imgui.internal.dock_builder_get_node(docks) is None:
                 view.resets_layout, self._shown = False, []
                 self._arrange(docks)

@@ -87,7 +87,7 @@ def _second_column(entry: PolicyEntry, score: Score | None) -> tuple[str, Rgb]:
         words = "   ".join([*step, f"score {score.value:.2f}"] if score else step)
         return words, theme.GOOD if score and score.is_best else theme.SOFT
     terms = ", ".join(file.licence.restrictions) or file.licence.name.removesuffix(" License")
-    if entry.source.user_files and file.licence == Licence():
+    if (entry.source.user_files or file.program) and file.licence == Licence():
         terms = ""
     if file.unverified:
         terms = f"unverified, {terms}".removesuffix(", ")
