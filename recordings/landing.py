@@ -1,6 +1,7 @@
 """The seconds after a fall that ended a run. They are only shown, and never stored or scored."""
 
 import copy
+import math
 
 from ..files.errors import InputError
 from ..sim.control import Goal, PolicyInfo
@@ -41,6 +42,7 @@ def with_landing(recording: Recording, load_policy: PolicyLoader) -> Recording:
         raise InputError("it runs differently when it is simulated again")
     episode = recorder.episode
     episode.task, episode.ending = _AfterTheEnd(episode), None
+    episode.world.stop_below_m = -math.inf  # Or each tick would end after one step.
     for push in episode.world.pushes.pending:
         episode.world.pushes.scale(push.id, 0)
     landed = recorder.run(recording.end_s + LANDING_S)

@@ -18,6 +18,7 @@ from . import opening, saving, theme
 from .jobs import BackgroundJob
 from .keys import Keys
 from .layout import PanelLayout
+from .logs import plan_of
 from .mouse import Mouse
 from .panels import dialogs
 from .playback import OpenRun
@@ -35,6 +36,7 @@ _LIVE_HINTS = {
     "manipulator": ("Click an object to push it", "arrow keys swap policy"),
 }
 _REPLAY_HINTS = ("Space pauses", "J jumps to a fall", "arrow keys hand over to another policy")
+_LOG_HINTS = ("Space pauses", "I plots the log against its simulation")
 _DOWN_HINT = "The robot is down. Backspace resets it, J rewinds, and {}."
 
 
@@ -182,6 +184,7 @@ class App:
             return _DOWN_HINT.format(way_on), theme.WARNING
         if time.monotonic() - self._opened_at < _HINT_S and not work.set_aside:
             hints = _LIVE_HINTS[session.role] if is_live else _REPLAY_HINTS
+            hints = _LOG_HINTS if plan_of(run.recording) else hints
             return "   ·   ".join([*hints, "F1 for more"]), theme.TEXT
         return None
 

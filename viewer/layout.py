@@ -117,7 +117,7 @@ class PanelLayout:
             "Results": not (isinstance(work.mode, Replay) and work.mode.results),
             "Motion": work.session.role != "tracker",
             "Task": not isinstance(work.mode, ArmTask),
-            "Program": not work.session.source_of(work.session.selected).file.program,
+            "Program": is_log or not work.session.source_of(work.session.selected).file.program,
             "Findings": not self._findings.is_for(work),
         }
         right = self._right if work.view.instruments else ["Program"]

@@ -20,6 +20,7 @@ from ..recordings.recording import Fall, Moment, Recording
 from ..rendering.runs import PALETTE, DrawnRun
 from ..sim.control import Role
 from ..sim.robots import Robot, load_robot
+from ..sim.tasks.log import LogPlan
 from ..sim.tasks.task import FreeDrive
 from .program_ticker import ProgramTicker, needs_thread
 
@@ -246,6 +247,10 @@ class Playback:
     def step(self, ticks: int) -> None:
         """Pauses, and moves by some control ticks."""
         self.playing = False
+        if isinstance((recording := self.selected.recording).header.setup.task, LogPlan):
+            row = max(recording.index_at(self.time_s) + ticks, 0)
+            self.seek(float(recording.times_s[min(row, len(recording.ticks) - 1)]))
+            return
         period_s = self.source_of(self.selected).file.period_s
         self._play_to(max((round(self.time_s / period_s) + ticks) * period_s, self.start_s))
 

@@ -97,7 +97,8 @@ def _remarks(taken: Entry, ties: Sequence[Entry], choice: Choice) -> Iterator[st
         yield "It scores nothing on this suite, so try an easier one."
     if (card := taken.preflight) and card.level != "fail":
         level = {"pass": "passes", "warn": "warns"}[card.level]
-        yield f"Its preflight {level}: {card.summary[0].lower()}{card.summary[1:]}"
+        summary = card.summary[0].lower() + card.summary[1:]
+        yield f"The preflight of {taken.policy} {level}: {summary}"
     if (weights := taken.weights) and weights.has_changed:
         yield (
             f"{weights.path} has changed or gone since it was raced; the weights that were raced "

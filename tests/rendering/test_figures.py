@@ -52,6 +52,7 @@ def test_a_fall_lands_with_the_policy_acting_and_the_run_stays_as_it_was(fallen)
     assert landed.ending == ending == fallen.ending and landed.pushes == fallen.pushes
     after = landed.ticks[len(stored) :]
     assert after["qpos"][:, 2].min() < min(0.17, stored["qpos"][-1, 2])
+    assert np.diff(after["step"]) * landed.step_s == pytest.approx(0.02)
     assert np.diff(after["targets"], axis=0).any(axis=1).all()
 
     run = DrawnRun(fallen)

@@ -26,5 +26,8 @@ def test_a_log_opens_with_its_simulation_as_a_ghost(mirror, cli):
         errors = logs.joint_errors(run.recording, run.ghosts[0])
         assert errors.rms_rad[0] == 0 and errors.rms_rad[100] > 0.01
     assert torque_ranges_nm(run.recording, slice(5))[0, 0].tolist() == [-23.7, 23.7]
+    work.session.seek(run.recording.times_s[10])
+    work.session.step(1)
+    assert work.session.time_s == run.recording.times_s[11]
     with pytest.raises(InputError, match="has no policy to run"):
         work.session.what_if()

@@ -242,6 +242,21 @@ def test_a_quadrupeds_first_launch_leaves_its_layout_to_trackers(open_window, mi
     cli("replay", "tracking.mcap", "--verify")
 
 
+def test_a_real_log_plays_beside_its_simulation(open_window, mirror, samples, monkeypatch):
+    monkeypatch.setenv("SUREFOOT_MIRROR", str(mirror))
+    log = samples / "aoqianz/rl_sar/src/rl_sar/models/go2_xzh/obs_20250419_220426.csv"
+    desk = open_window("replay", log, "--robot=go2")
+
+    def ghost_pixels():
+        red, _, blue = desk.screen()[120:600, 320:].T
+        return (red > blue + 40).sum()
+
+    desk.wait_for(lambda: ghost_pixels() > 3000)
+    desk.do("key", "i", "key", "v", "key", "period")
+    desk.catch_up()
+    desk.quit()
+
+
 def test_rewind_a_failing_seed_hand_it_over_and_export_that(open_window, tour, cli):
     fallen = min(
         (run for run in Results(tour) if run.felled_by and run.case.seed),
