@@ -82,7 +82,7 @@ class Worker(Generic[JobT, ResultT]):
             # An entry that is no path, such as an editable install's hook, must stay as it is.
             paths = [str(Path(p).absolute()) if Path(p).exists() else p for p in sys.path]
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", program, self._log, *paths],
+                [sys.executable, "-P", "-u", "-c", program, self._log, *paths],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,

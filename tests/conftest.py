@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from filelock import FileLock
 from hub_mock import Hub
 
 ROOT = Path(__file__).parent.parent
@@ -144,10 +145,11 @@ def recorder_for(policy="holosoma", robot="g1", **setup):
 @pytest.fixture(scope="session")
 def tour(tmp_path_factory, wheels):
     """A real result folder: two policies on three seeds, with a video of a fall for each."""
-    out = tmp_path_factory.mktemp("results") / "tour"
-    policies = ("holosoma", "holosoma_ppo")
-    arguments = command(
-        "bench", "tour", *policies, "--seeds=0-2", "--jobs=2", "--videos=1", "--out", out
-    )
-    subprocess.run(arguments, check=True, capture_output=True)
-    return out
+    base = tmp_path_factory.getbasetemp()
+    made = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "tour"
+    flags = "--seeds=0-2", "--jobs=2", "--videos=1", "--out", made
+    with FileLock(made.with_suffix(".lock")):  # The test processes make it once, between them.
+        if not made.exists():
+            arguments = command("bench", "tour", "holosoma", "holosoma_ppo", *flags)
+            subprocess.run(arguments, check=True, capture_output=True)
+    return shutil.copytree(made, tmp_path_factory.mktemp("results") / "tour")

@@ -68,9 +68,16 @@ def test_one_job_gives_the_rows_that_two_gave(tour, cli):
     )
 
 
+@pytest.fixture(scope="module")
+def unbroken_table(tmp_path_factory):
+    out = tmp_path_factory.mktemp("whole")
+    subprocess.run(command(*FEW, "--jobs=1", "--out", out), check=True)
+    return (out / "runs.csv").read_bytes()
+
+
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.slow
-def test_an_interrupted_campaign_resumes_to_the_same_table(cli, interruption):
+def test_an_interrupted_campaign_resumes_to_the_same_table(cli, interruption, unbroken_table):
     journal = Path("cut/runs.jsonl")
     process = subprocess.Popen(
         command(*FEW, "--jobs=2", "--out=cut"),
@@ -83,8 +90,7 @@ def test_an_interrupted_campaign_resumes_to_the_same_table(cli, interruption):
     kept = journal.read_bytes()
     journal.write_bytes(kept + b'{"policy": "holo')
     assert "already in cut" in cli(*FEW, "--jobs=2", "--out=cut").err
-    cli(*FEW, "--jobs=1", "--out=whole")
-    assert Path("cut/runs.csv").read_bytes() == Path("whole/runs.csv").read_bytes()
+    assert Path("cut/runs.csv").read_bytes() == unbroken_table
     assert journal.read_bytes().startswith(kept) and len(rows_of("cut")) == 20
 
 

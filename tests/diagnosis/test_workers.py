@@ -27,6 +27,7 @@ def suite(in_a_scratch_folder):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 def test_json_is_valid_with_an_adapter_that_prints(name, capfd, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     monkeypatch.setattr(limits, "PROBES", [])
     monkeypatch.setattr(running, "IMPERFECT_SEEDS", [])
     Path("chatty.py").write_text(f"{ADAPTER}\nprint('loaded in', __import__('os').getpid())")
