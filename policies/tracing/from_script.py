@@ -140,8 +140,8 @@ class _LearntScript:
         )
         if not abs(ours_m_s - theirs_m_s) <= _SAME_SPEED_M_S:
             self.wiring.notes.append(
-                "Warning: those should be alike. Its scene may have obstacles or another floor, "
-                "or the policy may depend on its physics step."
+                "Warning: those should be alike. Its scene may have another floor, or the policy "
+                "may depend on its physics step."
             )
 
     def prove(self, policy: LoadedPolicy, robot: Robot) -> Proof:
@@ -158,7 +158,7 @@ class _LearntScript:
         np.fmax.at(errors_nm, tick[rows], abs(ours_nm - theirs_nm)[rows])
         names = self._robot.joint_names
         proof = compare(policy, trace, ours, logged, names, self.wiring.start_ticks, errors_nm)
-        if proof.holds:
+        if proof.holds and not self.wiring.doubts:
             self._compare_speeds(policy, robot)
         return proof
 

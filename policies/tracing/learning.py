@@ -38,7 +38,7 @@ class Wiring:
     """The inputs and targets for which no source was found."""
     notes: list[str] = field(default_factory=list)
     start_ticks: int = 0
-    """For this many ticks, the history holds what came before the trace."""
+    """For this many ticks, the controller waits or its history holds what came before the trace."""
 
 
 def spans(places: list[int]) -> str:
@@ -60,11 +60,25 @@ class Learner:
         self._traces = [trace, violent] if violent else [trace]
         self.wiring = Wiring({"period_s": trace.period_s})
         self._rule = learn_output_rule(trace)
+        self._skip_wait()
         self._matcher = matcher = self._matched()
         self._clips = np.array([source.clip if source else NO_CLIP for source in matcher.sources])
         self._sources = matcher.sources
         self._driven = self._driven_joints()
         self._listed = self._observed_joints() or self._driven
+
+    def _skip_wait(self) -> None:
+        """Many controllers let the robot settle first. A policy that takes over must not wait."""
+        if not (ticks := self._rule.waiting_ticks(trace := self._traces[0])):
+            return
+        self.wiring.start_ticks = ticks
+        self.wiring.not_applied["start"] = (
+            f"it holds a pose for its first {ticks * trace.period_s:.2g} s, and the imported "
+            "policy acts at once"
+        )
+        for place, one in enumerate(self._traces):
+            waits = np.arange(len(one))[:, None] < ticks
+            self._traces[place] = replace(one, targets=np.where(waits, np.nan, one.targets))
 
     def _matched(self) -> Matcher:
         document, trace = self.wiring.document, self._traces[0]
@@ -286,12 +300,13 @@ class Learner:
 
     def _remarks(self) -> None:
         wiring, known = self.wiring, [source for source in self._sources if source]
+        oldest = max((source.lag or 0 for source in known), default=0)
         if any(not source.fills for source in known):
-            wiring.start_ticks = max(source.lag or 0 for source in known)
+            wiring.start_ticks = max(wiring.start_ticks, oldest)
             key = "history" if "history" in wiring.document else "observation"
             wiring.assumed[key] = "what fills the history at first, as neither kind of fill fits"
         if odd := sorted({source.quantity.term for source in known if source.has_odd_start}):
-            wiring.start_ticks = 1 + max(source.lag or 0 for source in known)
+            wiring.start_ticks = max(wiring.start_ticks, 1 + oldest)
             wiring.not_applied["first tick"] = (
                 f"it has other values for {some_of(odd)} than later ones lead back to"
             )

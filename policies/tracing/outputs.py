@@ -39,6 +39,15 @@ class OutputRule:
             targets[:, joint] = line.scale * outputs[:, output] + line.bias
         return targets
 
+    def waiting_ticks(self, trace: Trace) -> int:
+        """Counts the ticks at the start in which the targets hold a pose, whatever the outputs."""
+        first = trace.targets[:3]
+        if (np.fmax.reduce(first, axis=0) - np.fmin.reduce(first, axis=0) > _STILL_RAD).any():
+            return 0
+        errors = abs(trace.targets - self.expected(trace, _NO_CLIP))
+        waits = (errors > 1e-3).sum(axis=1) > (errors <= 1e-3).sum(axis=1)
+        return int(waits.argmin()) if waits[:3].all() else 0
+
     def goes_beyond(self, traces: list[Trace], clip: np.ndarray) -> bool:
         """Whether some target shows an output that is outside this clip."""
         for trace in traces:
@@ -125,7 +134,7 @@ def _ramp_s(rule: OutputRule, trace: Trace) -> float:
     full, actual = rule.expected(trace, _NO_CLIP)[1:4] - biases, trace.targets[1:4] - biases
     seen = np.isfinite(full + actual)
     shares = np.where(seen, full * actual, 0).sum(1) / np.where(seen, full**2, 1e-30).sum(1)
-    if 0 < shares[0] < 0.5 and np.allclose(shares / [1, 2, 3], shares[0], rtol=1e-3):
+    if 1e-4 < shares[0] < 0.5 and np.allclose(shares / [1, 2, 3], shares[0], rtol=1e-3):
         return tidy(ramp_s := 3 * trace.period_s / shares[2], 1e-4 * ramp_s)
     return 0.0
 
@@ -136,7 +145,7 @@ def _rule_for(trace: Trace, output_name: str) -> OutputRule:
     spans = np.fmax.reduce(targets, axis=0) - np.fmin.reduce(targets, axis=0)
     moving = [joint for joint in seen if spans[joint] > _STILL_RAD]
     held = {j: tidy(float(np.nanmedian(targets[:, j])), 1e-6) for j in seen if j not in moving}
-    late = slice(min(len(trace) // 3, _SETTLED_TICKS), None)  # After any ramp.
+    late = slice(min(len(trace) // 3, _SETTLED_TICKS), None)  # After any wait or ramp.
     settings: list[dict[str, Any]] = [{}]
     best = OutputRule(output_name, held=held, unexplained=moving)
     while settings and best.unexplained:
@@ -148,7 +157,7 @@ def _rule_for(trace: Trace, output_name: str) -> OutputRule:
         if not tried and best.unexplained:
             if change := _max_change(targets[:, moving]):
                 settings.append({"max_change_rad": change})
-            if coefficients := _filter_of(targets[:, best.unexplained[0]], outputs):
+            if coefficients := _filter_of(targets[late, best.unexplained[0]], outputs[late]):
                 settings.append({"filter": coefficients})
     return replace(best, ramp_s=_ramp_s(best, trace)) if best.lines else best
 

@@ -95,17 +95,27 @@ class Prober:
         if not is_named and moves_an_input(Control({}, "stdin")):
             return Control({}, "stdin")
         found: dict[int, tuple[int, float]] = {}
+
+        def try_setting(index: int) -> None:
+            one = {(axis := variables[index].axis): (index, 1.0)}
+            if axis not in found and moves_an_input(Control(one)):
+                found.update(one)
+
+        is_unsteady = np.ptp(readings[1:], axis=0) != 0
         for index, variable in enumerate(variables):
-            if np.ptp(readings[1:, index]) and variable.rank:  # A measured velocity is not steady.
+            if is_unsteady[index] and variable.rank:  # It may be a measured velocity.
                 continue
             if variable.rank == _STICK:
                 found = self._as_a_stick(index, readings[-1]) | found
-            elif variable.axis not in found and moves_an_input(
-                Control(one := {variable.axis: (index, 1.0)})
-            ):
-                found |= one
-        devices = (Control({}, device) for device in ("sticks", "keys") if not found)
-        return next(filter(moves_an_input, devices), Control(found))
+            else:
+                try_setting(index)
+        for device in () if found else ("sticks", "keys"):
+            if moves_an_input(control := Control({}, device)):
+                return control
+        for index, variable in enumerate(variables):
+            if is_unsteady[index] and variable.rank < _MAYBE:  # A command that dies away.
+                try_setting(index)
+        return Control(found)
 
     def _as_a_stick(self, index: int, before: np.ndarray) -> dict[int, tuple[int, float]]:
         """A stick has the axis and the unit of the command that it moves."""

@@ -145,7 +145,8 @@ class Script:
         if kind == "sdk":
             return (
                 f"it imports {detail}, by which it could reach a real robot, so it was stopped; "
-                "import a program that is meant for the robot with --program"
+                "import a program that is meant for the robot with --program, or take the import "
+                "out if it only reads a gamepad"
             )
         if kind == "unsuited":
             return f"{detail}; only a legged robot's velocity policy can be learnt"

@@ -99,6 +99,26 @@ def test_a_planar_dead_band_is_learnt_and_a_changed_model_is_named_in_results(cl
     assert "the script sets geom_friction" in summary
 
 
+def test_a_wait_at_the_start_a_default_argument_that_dies_away_and_a_stair(cli):
+    fading = "def asked(command=np.array([0.3, 0, 0])):\n    command *= 0.99\n    return command\n"
+    checkout(
+        "typed.py",
+        35,
+        ("ORDER = [", fading + "ORDER = ["),
+        ("select.select([sys.stdin], [], [], 0)[0]", "step % 4 == 0"),
+        ("map(float, sys.stdin.readline().split())", "asked()"),
+        (">= 0.1\n", ">= 0\n"),
+        ("KP * (targets -", "KP * ((targets if step > 150 else POSE) -"),
+        ("time.sleep(0.005)", "assert model.geom('stair').id not in data.contact.geom"),
+    )
+    stair, model = '<geom name="stair" type="box" size="1 1 0.02"/>', Path("pup.xml")
+    model.write_text(model.read_text().replace("<worldbody>", "<worldbody>" + stair))
+    policy, out = learnt(cli)
+    assert "Its command is asked.command." in out and "Told 0.49 m/s" in out
+    assert "it holds a pose for its first 0.76 s" in out
+    assert policy["action"] == {"scale": 0.5, "clip": 1, "filter": {"b": [0.8, 0.2]}}
+
+
 def test_a_control_callback_with_sticks(cli):
     checkout("callback.py", 18)
     policy, out = learnt(cli)

@@ -19,7 +19,7 @@ import numpy as np
 from .clock import Clock
 from .devices import Devices, replace_rendering
 from .imports import FirstFinder, LastFinder, StandIn, is_users_file
-from .models import ModelFiles, RobotInModel
+from .models import ModelFiles, RobotInModel, remove_obstacles
 from .networks import Call, TorchTap, tap_onnx_runtime
 from .randomness import Means
 from .runs import Run, Step
@@ -122,7 +122,8 @@ class Host:
         frames = [f for f in traceback.extract_tb(error.__traceback__) if is_users_file(f.filename)]
         where = f", at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
         kind = "missing" if isinstance(error, ImportError) else "failed"
-        self._give_up(kind, f"{type(error).__name__}: {' '.join(str(error).split())[:400]}{where}")
+        cause = str(error).rpartition("\nRuntimeError: ")[2]  # After TorchScript's own traceback.
+        self._give_up(kind, f"{type(error).__name__}: {' '.join(cause.split())[:400]}{where}")
 
     def _launch(self, model: Any = None, data: Any = None, *, loader: Any = None, **_: Any) -> None:
         """MuJoCo's own loop, for a script that only sets a control callback."""
@@ -211,6 +212,7 @@ class Host:
             pressed=[str(key) for key in self._pressed if key != -1],
             **self._robot.describe(),
         )
+        remove_obstacles(self._model)
         for line in self._requests:
             plan = json.loads(line)
             sys.stdout.flush()

@@ -33,6 +33,14 @@ def _settings_of(model: Any) -> dict[str, np.ndarray]:
     return settings
 
 
+def remove_obstacles(model: Any) -> None:
+    """Leaves only the flat floor, if there is one, as the imported policy will have it."""
+    is_plane = model.geom_type == int(mujoco.mjtGeom.mjGEOM_PLANE)
+    if is_plane.any():
+        obstacles = (model.body_weldid[model.geom_bodyid] == 0) & ~is_plane
+        model.geom_contype[obstacles] = model.geom_conaffinity[obstacles] = 0
+
+
 class ModelFiles:
     """Notes the file of each model that the script loads. `dropped` are attributes to pass over."""
 

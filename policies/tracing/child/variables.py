@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import inspect
 import re
 import sys
 import types
@@ -105,7 +106,17 @@ def _is_mapping(holder: Any) -> bool:
     return isinstance(holder, dict) or type(holder).__name__ == "FrameLocalsProxy"
 
 
+def _defaults(function: types.FunctionType) -> dict[str, Any]:
+    """The default arguments of one of the user's functions that can be changed in place."""
+    if not is_users_file(function.__code__.co_filename):
+        return {}
+    parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+    return {p.name: p.default for p in parameters if isinstance(p.default, (list, np.ndarray))}
+
+
 def _member(holder: Any, key: str) -> Any:
+    if isinstance(holder, types.FunctionType):
+        return _defaults(holder)[key]
     return holder[key] if _is_mapping(holder) else getattr(holder, key)
 
 
@@ -127,8 +138,10 @@ def _members(holder: Any) -> dict[str, Any]:
     """What an object holds, if it is plain data or of the user's own code."""
     if _is_mapping(holder):
         return dict(holder)
-    if isinstance(holder, (StandIn, types.FunctionType)):
+    if isinstance(holder, StandIn):
         return {}
+    if isinstance(holder, types.FunctionType):
+        return _defaults(holder)
     if isinstance(holder, types.MethodType):
         return {"__self__": holder.__self__}
     kind = holder if isinstance(holder, type) else type(holder)
