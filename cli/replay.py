@@ -11,7 +11,7 @@ from ..bench.campaign.selection import first_case, recording_of, selected_runs, 
 from ..bench.campaign.simulation import final_hash, simulate
 from ..files.errors import InputError
 from ..files.versions import changed_versions
-from ..recordings.logs.reading import seems_a_log
+from ..recordings.logs.reading import are_logs
 from ..recordings.recorder import first_difference
 from ..recordings.recording import Recording
 from ..rendering.layouts import MAX_ROBOTS
@@ -48,7 +48,7 @@ def replay(
     """
     run_flags, loader = run_flags or options.RunFlags(), options.stored_policy_loader(trust_code)
     names = [os.fspath(path) for path in paths]
-    if robot or map_ or (names and all(map(seems_a_log, names))):
+    if robot or map_ or are_logs(names):
         if verify:
             raise InputError("--verify is for simulated runs; `surefoot logs compare` tests a log")
         watch_logs(names, robot, map_, seconds=seconds, scale=scale)

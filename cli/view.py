@@ -10,6 +10,7 @@ from ..files.errors import InputError, unknown_name
 from ..policies.motions import MotionOptions
 from ..policies.policy import LoadedPolicy
 from ..policies.source import PolicySource
+from ..recordings.logs.reading import are_logs
 from ..sim.conditions import IDEAL
 from ..sim.control import Role
 from ..sim.model import Physics
@@ -62,10 +63,10 @@ def view(
     seconds
         Close the window after this much simulated time.
     """
-    from ..viewer import launch, live_runs, logs, modes, window
+    from ..viewer import launch, live_runs, modes, window
     from ..viewer.workspace import Workspace
 
-    if logs.are_logs(policies):
+    if are_logs(policies):
         if motion or task or record or imperfect or terrain != "flat":
             raise InputError("a log is shown as it was, so it takes only --robot")
         watch_logs(policies, robot, None, seconds=seconds, scale=scale)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
+from ..files.atomic import is_taken
 from ..files.documents import split_commas
 from ..files.errors import InputError, Notify, unknown_name
 from ..files.paths import file_stem, unused_path
@@ -189,7 +190,7 @@ def check(subject: Subject, quick: bool = False) -> CheckResult:
 def check_and_fix(subject: Subject, options: CheckOptions, warn: Notify) -> CheckResult:
     """Checks a policy in a worker. Its best fix is written to a new folder, and checked there."""
     out, source = options.out, subject.policy
-    if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
+    if out and is_taken(out):
         raise InputError(f"{out} exists already; choose a new folder for --out")
     suspected = split_commas(options.suspect)
     for key in suspected:

@@ -36,11 +36,16 @@ def atomic_file(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
 
 
+def is_taken(path: Path) -> bool:
+    """Whether a path holds anything but an empty folder."""
+    return path.exists() and (not path.is_dir() or any(path.iterdir()))
+
+
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
     """Yields a scratch folder that becomes `path`, which must hold nothing yet."""
     with error_context(path):
-        if path.exists() and (path.is_file() or any(path.iterdir())):
+        if is_taken(path):
             raise InputError("it exists already; choose another --output")
     path = path.absolute()
     with _scratch_for(path) as scratch:

@@ -80,9 +80,8 @@ def joints_on(robot: Robot, names: Sequence[str]) -> tuple[list[int], str | None
             )
         joint_map = {}
     found = [matches(joint_map.get(name, name), robot.joint_names) for name in names]
-    return [joints[0] if joints else -1 for joints in found], describe_map(
-        joint_map
-    ) if joint_map else None
+    indices = [joints[0] if joints else -1 for joints in found]
+    return indices, describe_map(joint_map) if joint_map else None
 
 
 def as_the_policy_names(joint_names: Sequence[str], joint_map: Mapping[str, str]) -> list[str]:

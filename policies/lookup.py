@@ -42,9 +42,7 @@ class Checkpoint:
     @property
     def network(self) -> Path | None:
         """Where its main network lay when it was read, if that is a file of the user's."""
-        if not (self.policy and self.policy.user_files and self.policy.file.network):
-            return None
-        return self.policy.user_files.original_of(self.policy.file.network)
+        return self.policy.network_path if self.policy else None
 
 
 class PolicyFinder:

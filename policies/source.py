@@ -60,6 +60,17 @@ class PolicySource(Schema):
         """Returns it as JSON data, with every value."""
         return self.model_dump(mode="json")
 
+    @property
+    def network_path(self) -> Path | None:
+        """Where its main network lay when it was read, if that is a file of the user's."""
+        files, name = self.user_files, self.file.network
+        return files.original_of(name) if files and name else None
+
+    @property
+    def network_sha256(self) -> str | None:
+        """The hash of its main network, if that is a file of the user's."""
+        return self.user_files.hashes.get(self.file.network or "") if self.user_files else None
+
     @cached_property
     def digest(self) -> str:
         """A fingerprint of the weights and the wiring. Names, folders and URLs do not count."""

@@ -19,7 +19,7 @@ BEFORE_FALL_S = 1.0
 VIBRATION_ABOVE_HZ = 6.0
 """Steps come two or three times a second, so what is faster than this is not gait."""
 AT_LIMIT_SHARE = 0.99
-_GRAVITY_M_S2 = 9.81
+GRAVITY_M_S2 = 9.81
 _SEGMENT_S = 2.0
 _SHORTEST_S = 0.5
 _WALKING_M_S = 0.05
@@ -168,7 +168,7 @@ def _of_gait(
     world: World, recording: Recording, rows: slice, samples: LoadSamples, power_w: float
 ) -> dict[str, float]:
     ticks, times_s = recording.ticks[rows], recording.times_s[rows]
-    weight_n = _GRAVITY_M_S2 * world.model.body_subtreemass[world.robot.base]
+    weight_n = GRAVITY_M_S2 * world.model.body_subtreemass[world.robot.base]
     velocity = _over_a_stride(recording.measured_velocity(rows), times_s)
     touchdowns_s = times_s[:-1][(ticks["feet"][1:] & ~ticks["feet"][:-1]) > 0]
     found = {

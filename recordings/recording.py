@@ -82,10 +82,6 @@ class Fall(NamedTuple):
     """The push that came just before."""
     words: str
 
-    def describe(self) -> str:
-        """Returns a phrase such as "fell at 3.1 s after a 200 N push on the torso"."""
-        return self.words + (f" after a {self.push.describe()}" if self.push else "")
-
 
 class Recording:
     """The rows, events, pushes and snapshots of one episode."""

@@ -9,6 +9,7 @@ from PIL import Image
 
 from ..files.phrases import some_of
 from ..sim.robots import Robot, compile_spec, up_axis
+from ..sim.robots.specs import remove_texture
 from . import mesh_colours
 from .mesh_colours import Piece, TextureFiles
 from .surfaces import NO_TEXTURE, Rgb, Surface, capsule, unit_surface
@@ -68,10 +69,7 @@ class RobotSurfaces:
             files = TextureFiles(model_path.parent / spec.texturedir / model_path.name)
             if Path(texture.file).suffix.lower() == ".png" and files.image(texture.file) is None:
                 self._unreadable += files.unreadable
-                name = texture.name or Path(texture.file).stem
-                for material in spec.materials:
-                    material.textures = ["" if used == name else used for used in material.textures]
-                spec.delete(texture)
+                remove_texture(spec, texture)
         return compile_spec(spec)
 
     def _rgba(self, geom: int) -> np.ndarray:

@@ -37,27 +37,15 @@ class Score(NamedTuple):
     description: str
 
 
-def network_of(source: PolicySource) -> Path | None:
-    """Where a policy's network lay when it was read, if that is a file of the user's."""
-    if not (source.user_files and source.file.network):
-        return None
-    return source.user_files.original_of(source.file.network)
-
-
 def step_of(source: PolicySource) -> int | None:
     """The training step of a user's checkpoint, where its file's name ends in a number."""
-    return run_folders.training_step(network.name) if (network := network_of(source)) else None
+    return run_folders.training_step(network.name) if (network := source.network_path) else None
 
 
 def run_of(source: PolicySource) -> tuple[str, Path] | None:
     """The name and the folder of the training run, for a label such as `run/model_100`."""
-    name, network = source.label.rpartition("/")[0], network_of(source)
+    name, network = source.label.rpartition("/")[0], source.network_path
     return (name, run_folders.run_around(network.parent)) if name and network else None
-
-
-def sha256_of(source: PolicySource) -> str | None:
-    """The hash of a user's network."""
-    return source.user_files.hashes.get(source.file.network or "") if source.user_files else None
 
 
 def in_order_of_steps(sources: Sequence[PolicySource]) -> list[PolicySource]:

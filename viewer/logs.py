@@ -22,13 +22,6 @@ def plan_of(recording: Recording) -> LogPlan | None:
     return task if isinstance(task := recording.header.setup.task, LogPlan) else None
 
 
-def are_logs(names: Sequence[Argument]) -> bool:
-    """Whether these are all logs that are known by sight."""
-    from ..recordings.logs.reading import seems_a_log
-
-    return bool(names) and all(map(seems_a_log, names))
-
-
 def read_logs(
     names: Sequence[Argument], robot: str | None, map_file: Path | None, notify: Notify
 ) -> list[Recording]:

@@ -21,6 +21,7 @@ from ..policies import catalogue
 from ..policies.motions import MOTION_SUFFIXES, MotionOptions
 from ..policies.policy import LoadedPolicy
 from ..policies.source import PolicySource
+from ..recordings.logs.reading import are_logs
 from ..recordings.recording import Recording
 from ..recordings.storage import SUFFIX, load_recording
 from ..rendering.headless import OnProgress
@@ -55,7 +56,7 @@ def open_paths(work: Workspace, paths: Sequence[Path]) -> None:
     first, suffixes = paths[0], {path.suffix.lower() for path in paths}
     if (first / "campaign.json").is_file():
         _open_results(work, first)
-    elif logs.are_logs(paths):
+    elif are_logs(paths):
         _open_logs(work, paths)
     elif suffixes == {SUFFIX}:
         _open_recordings(work, paths)

@@ -18,7 +18,7 @@ from ..policies.source import PolicySource
 from ..sim.control import Policy, Role
 from ..sim.episode import PolicyLoader
 from ..sim.robots import Robot, RobotSource
-from .checkpoints import Score, in_order_of_steps, known_scores, network_of, run_of, step_of
+from .checkpoints import Score, in_order_of_steps, known_scores, run_of, step_of
 
 
 def catalogue_for(robot: RobotSource, role: Role, *, published: bool = False) -> list[PolicySource]:
@@ -65,7 +65,7 @@ class PolicyEntry:
     @cached_property
     def network(self) -> Path | None:
         """Where its network lay, if that is a file of the user's."""
-        return network_of(self.source)
+        return self.source.network_path
 
     @cached_property
     def step(self) -> int | None:
@@ -74,7 +74,7 @@ class PolicyEntry:
 
     def is_of(self, source: PolicySource) -> bool:
         """Whether it is the same policy, or another version of the same file."""
-        is_same_file = self.network is not None and self.network == network_of(source)
+        is_same_file = self.network is not None and self.network == source.network_path
         return is_same_file or self.source.digest == source.digest
 
 

@@ -169,9 +169,9 @@ def _told_from_stored(named: Sequence[Checkpoint], folder: ResultFolder) -> list
 
     def told(checkpoint: Checkpoint) -> Checkpoint:
         policy, before = checkpoint.policy, stored.get(checkpoint.label)
-        if not (policy and policy.user_files and before and checkpoint.run):
+        if not (policy and before and checkpoint.run):
             return checkpoint
-        sha256 = policy.user_files.hashes.get(policy.file.network or "")
+        sha256 = policy.network_sha256
         if checkpoint.step is not None or not sha256 or sha256 in before.hashes.values():
             return checkpoint
         label = f"{checkpoint.label}@{sha256[:6]}"

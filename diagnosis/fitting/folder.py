@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...files.atomic import atomic_folder, write_json, write_text
+from ...files.atomic import atomic_folder, is_taken, write_json, write_text
 from ...files.documents import validate, yaml_text
 from ...files.errors import InputError
 from ...recordings.logs.log_map import MAP_FILE
@@ -23,7 +23,7 @@ DOUBTS = {
 
 def require_room(folder: Path) -> None:
     """Refuses a folder that holds something, before the fit takes its time."""
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+    if is_taken(folder):
         raise InputError(f"{folder} exists already; choose another --output")
 
 

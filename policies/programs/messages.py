@@ -14,6 +14,7 @@ from ...files.errors import InputError
 from ...sim.control import Action, State
 from ...sim.robots import Robot
 from ...sim.robots.anatomy import chain_to
+from ...sim.rotations import heading_of
 from ..schema import DeployProgram
 from .child import layout
 
@@ -73,7 +74,7 @@ def _write_imu(imu: Any, quat_wxyz: np.ndarray, gyro: np.ndarray, felt_m_s2: np.
     w, x, y, z = quat_wxyz.tolist()
     roll = math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))
     pitch = math.asin(min(max(2 * (w * y - z * x), -1), 1))
-    yaw = math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+    yaw = heading_of((w, x, y, z))
     imu[:] = w, x, y, z, *gyro.tolist(), *felt_m_s2.tolist(), roll, pitch, yaw
 
 

@@ -95,8 +95,8 @@ class PolicyFile(Schema):
     period_s: float = Field(default=0.02, ge=0.0001, le=1)
     commands: Commands = Commands()
     dead_band: NonNegativeFloat = 0
-    dead_band_of: DeadBandMeasure = "each"
     """Each part of a velocity command that is smaller than this is zeroed."""
+    dead_band_of: DeadBandMeasure = "each"
     steering: SteeringRule = SteeringRule()
     training: Training = Training()
     tracker: Tracker | None = None

@@ -207,9 +207,8 @@ def import_trace(network: Path, path: Path, output: Path, source: RobotSource) -
         learner = Learner(trace, robot)
         wiring = learner.learn(kp, kd)
     wiring.assumed |= assumed
-    if (name := next(iter(trace.networks[0].outputs))) != open_session(network).get_outputs()[
-        0
-    ].name:
+    (name,) = trace.networks[0].outputs
+    if name != open_session(network).get_outputs()[0].name:
         wiring.document["output"] = name
     if joints.guess:
         wiring.assumed["joints"] = joints.guess

@@ -102,6 +102,11 @@ def seems_a_log(log: Argument) -> bool:
     return False
 
 
+def are_logs(names: Sequence[Argument]) -> bool:
+    """Whether these are all logs that are known by sight."""
+    return bool(names) and all(map(seems_a_log, names))
+
+
 @dataclass
 class LogReader:
     """Reads logs of one robot, through the user's map or the one in the robot's folder."""

@@ -250,10 +250,15 @@ def _remove_scenery(spec: Any, contact: FloorContact) -> None:
 def _remove_missing_textures(spec: Any, folder: Path) -> None:
     for texture in list(spec.textures):
         if texture.file and not (folder / spec.texturedir / texture.file).is_file():
-            name = texture.name or Path(texture.file).stem
-            for material in spec.materials:
-                material.textures = ["" if used == name else used for used in material.textures]
-            spec.delete(texture)
+            remove_texture(spec, texture)
+
+
+def remove_texture(spec: Any, texture: Any) -> None:
+    """Takes a texture out of a model, and out of the materials that use it."""
+    name = texture.name or Path(texture.file).stem
+    for material in spec.materials:
+        material.textures = ["" if used == name else used for used in material.textures]
+    spec.delete(texture)
 
 
 def name_bodies(spec: Any) -> None:

@@ -10,6 +10,7 @@ from surefoot.policies.catalogue import from_catalogue
 from surefoot.policies.policy import load_policy
 from surefoot.recordings.recorder import branch, first_difference
 from surefoot.recordings.storage import RecordingWriter, load_recording, save_recording
+from surefoot.rendering.wording import describe_fall
 from surefoot.sim.events import AddPush, Drive, ScalePush, SetConditions, SetFloor, StandUp, Swap
 from surefoot.sim.pushes import Push
 from surefoot.sim.terrain import FLOORS
@@ -50,7 +51,7 @@ def test_a_recording_comes_back_whole(eventful, saved):
         [0, 2500, 5000],
     )
     (fall,) = loaded.falls()
-    assert fall.describe().endswith("after a 900 N push on the torso")
+    assert describe_fall(loaded, fall).endswith("after a 900 N push on the torso")
 
 
 @pytest.mark.parametrize("time_s", [0, 1.98, 2, 4.5, 5, 6, 7.04, 9.5])

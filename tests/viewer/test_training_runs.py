@@ -62,7 +62,7 @@ def test_pick_selects_its_winner_and_its_scores_are_known_next_time():
     assert picking.is_picking(work)
     finish_jobs(work)
     scores = work.policy_list.scores
-    winner = checkpoints.sha256_of(work.session.source_of(work.session.selected))
+    winner = work.session.source_of(work.session.selected).network_sha256
     assert len(scores) == 2 and scores[winner].is_best and "Picked run/" in work.notices.message
     assert checkpoints.known_scores(None) == scores
 

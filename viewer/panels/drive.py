@@ -6,7 +6,7 @@ from imgui_bundle import imgui, imgui_ctx
 from ...policies.schema.policy_file import Licence
 from ...rendering.surfaces import Rgb
 from .. import live_runs, picking, theme
-from ..checkpoints import Score, sha256_of
+from ..checkpoints import Score
 from ..mouse import STRONGEST_PUSH
 from ..playback import OpenRun
 from ..policy_list import PolicyEntry
@@ -99,7 +99,7 @@ def _policy_row(work: Workspace, entry: PolicyEntry, run: OpenRun | None, *, cho
     width, usable = imgui.get_content_region_avail().x, entry.ready or chosen
     clicked, _ = imgui.selectable("##policy", chosen, size=imgui.ImVec2(width - em(1.6), 0))
     unverified = file.unverified and f"Unverified: {file.unverified}"
-    score = work.policy_list.scores.get(sha256_of(entry.source) or "")
+    score = work.policy_list.scores.get(entry.source.network_sha256 or "")
     facts = file.title, f"Licence: {file.licence.describe()}", unverified, entry.problem
     theme.tip("\n".join(filter(None, [score.description] if score else facts)))
 

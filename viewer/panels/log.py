@@ -5,6 +5,7 @@ from imgui_bundle import imgui
 from .. import logs, theme
 from ..workspace import Workspace
 from .motion import error_bars
+from .plots import joint_label
 
 
 def draw(work: Workspace) -> None:
@@ -26,6 +27,6 @@ def draw(work: Workspace) -> None:
     )
     imgui.separator_text("Error by joint")
     gaps_rad = abs(logs.joint_gaps_rad(real, run.ghosts[0], real.index_at(work.session.time_s)))
-    names = (name.removesuffix("_joint").replace("_", " ") for name in real.header.joint_names)
+    names = map(joint_label, real.header.joint_names)
     errors = zip(names, gaps_rad.tolist(), strict=True)
     error_bars(errors, logs.NOTABLE_RAD, logs.LARGE_RAD, "mrad", columns=1)

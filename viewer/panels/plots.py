@@ -70,7 +70,8 @@ def _foot_labels(feet: Sequence[str]) -> list[str]:
     return [" ".join(part for part in name if part not in shared) or name[0] for name in names]
 
 
-def _joint_label(name: str) -> str:
+def joint_label(name: str) -> str:
+    """A joint's name as the panels show it."""
     return name.removesuffix("_joint").replace("_", " ")
 
 
@@ -83,7 +84,7 @@ def limbs_of(robot: Robot) -> list[tuple[str, int, int]]:
     is_start = (bodies != before) & ((parents != before) | is_branch)
     limbs = []
     for first, end in itertools.pairwise([*np.flatnonzero(is_start).tolist(), len(bodies)]):
-        names = [_joint_label(name).split() for name in robot.joint_names[first:end]]
+        names = [joint_label(name).split() for name in robot.joint_names[first:end]]
         shared = [word for word in names[0] if all(word in name for name in names)]
         if bodies[end - 1] in model.body_weldid[robot.feet]:
             shared.append("leg")
@@ -261,7 +262,7 @@ class PlotsPanel:
         real, names = self._real, self._real.recording.header.joint_names
         shares = load_shares(real.ticks["torque"], self._ranges_nm)
         at_limit = (shares >= AT_LIMIT_SHARE).sum(axis=0)
-        name = _joint_label(
+        name = joint_label(
             names[at_limit.argmax() if at_limit.any() else shares.max(axis=0).argmax()]
         )
         if at_limit.any():
@@ -286,7 +287,7 @@ class PlotsPanel:
             self._name_rows(plot, height / len(names))
             if plot.pointer:
                 joint = min(max(int(len(names) - plot.pointer.y), 0), len(names) - 1)
-                plot.readings.append((_joint_label(names[joint]), theme.TEXT))
+                plot.readings.append((joint_label(names[joint]), theme.TEXT))
                 form, torque_nm = "{:.1f} N·m, {:.0%} of its limit", real.ticks["torque"][:, joint]
                 plot.read_out(form, real.times_s, torque_nm, shares[:, joint])
                 if imgui.is_mouse_clicked(0):
@@ -295,7 +296,7 @@ class PlotsPanel:
     def _name_rows(self, plot: PlotFrame, row_px: float) -> None:
         """Names each joint if its row is high enough, and else each limb."""
         names = self._real.recording.header.joint_names
-        rows = [(_joint_label(name), joint, joint + 1) for joint, name in enumerate(names)]
+        rows = [(joint_label(name), joint, joint + 1) for joint, name in enumerate(names)]
         limbs = limbs_of(self._work.session.selected.robot)
         for label, first, end in rows if row_px >= em(0.8) else limbs:
             if (end - first) * row_px >= em(0.8):
@@ -347,7 +348,7 @@ class PlotsPanel:
                 self._draw(plot, trace, trace.times_s, angles_rad, _BLUE, "angle: {:.3f} rad")
 
     def _torque(self, height: float) -> None:
-        whose = f"Torque of {_joint_label(self._joint or '')}" if self._is_large else "Its torque"
+        whose = f"Torque of {joint_label(self._joint or '')}" if self._is_large else "Its torque"
         self._heading((f"{whose}, N·m", _GREEN), ("limit", theme.BAD))
         joint = self._joint_index
         limits_nm, torque_nm = self._ranges_nm[:, joint], self._real.ticks["torque"][:, joint]

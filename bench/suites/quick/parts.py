@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ....recordings.measures import SETTLING_S, measure
+from ....recordings.measures import GRAVITY_M_S2, SETTLING_S, measure
 from ....recordings.recorder import Recorder
 from ....recordings.recording import Recording
 from ....sim.robots import Robot
@@ -36,7 +36,6 @@ WORTHLESS_ERROR_RAD = 0.25
 LEAST_SPEED_M_S = 0.5
 """The cost of transport counts a G1 as moving at least this fast, or a dance would have none."""
 _LEAST_COMMAND_M_S = 0.1
-_GRAVITY_M_S2 = 9.81
 
 
 def weights_for(prefer: Part | None) -> dict[str, float]:
@@ -118,6 +117,6 @@ def _load(recorder: Recorder, span_s: tuple[float, float], speed_scale: float) -
     found = {key: value or 0.0 for key, value in measure(recorder, span_s).items()}
     velocity = recorder.recording.measured_velocity(_rows(recorder.recording, *span_s))
     speed_m_s = max(float(np.hypot(*velocity[:, :2].T).mean()), speed_scale * LEAST_SPEED_M_S)
-    weight_n = _GRAVITY_M_S2 * recorder.episode.robot.mass_kg
+    weight_n = GRAVITY_M_S2 * recorder.episode.robot.mass_kg
     found["cost_of_transport"] = found["power_w"] / (weight_n * speed_m_s)
     return {key: found[key] for key in HALVES_GENTLENESS}
