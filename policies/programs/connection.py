@@ -158,11 +158,18 @@ class Connection:
             self.pacer.forget()
 
     @property
+    def switched_off(self) -> np.ndarray:
+        """The joints to which its newest command gives gains and the `mode` 0."""
+        return self._reader.switched_off(self.command) if self.command else np.zeros(0, int)
+
+    @property
     def limp(self) -> np.ndarray:
-        """A mask of the joints that have a motor, and that its newest command leaves undriven."""
+        """A mask of the other joints that have a motor, and that it leaves undriven."""
         action = self.action
         is_driven = (action.kp > 0) | (action.torque != 0) | ((action.kd > 0) & (action.speed != 0))
-        return self._reader.has_motor & ~self._robot.passive & ~is_driven
+        is_limp = self._reader.has_motor & ~self._robot.passive & ~is_driven
+        is_limp[self.switched_off] = False
+        return is_limp
 
     def report(self) -> ProgramReport:
         """Returns what is known so far."""
@@ -170,7 +177,6 @@ class Connection:
         matched, unmatched = report.topics_by_match(self._program.messages, set(self.endpoints))
         ticks, changes = self._rated_from
         rated_s = (self.ticks - ticks) * self.tick_s + (pacer.lost_s if pacer else 0)
-        switched_off = self._reader.switched_off(self.command) if self.command else []
         return ProgramReport(
             clock="virtual" if self.is_virtual else "wall",
             matched=matched,
@@ -180,7 +186,7 @@ class Connection:
             else None,
             bad_crcs=self._bad_crcs,
             limp_joints=names[self.limp].tolist() if self.command else [],
-            switched_off_joints=names[switched_off].tolist(),
+            switched_off_joints=names[self.switched_off].tolist(),
             blocked_threads=sorted(set(self._blocked_threads)),
             worst_lateness_ms=pacer and round(1000 * pacer.worst_s, 1),
             lost_ms=pacer and round(1000 * pacer.lost_s, 1),

@@ -137,6 +137,8 @@ class ProgramController:
         """It has a moment to react to the last button. After that the robot would only collapse."""
         action = connection.action
         if buttons.since_run_key_s > 0.3 and not (action.kp.any() or np.any(action.torque)):
+            if len(connection.switched_off):
+                connection.fail("leaves every joint limp, as its motors have the mode 0; send 1")
             connection.fail(
                 f"leaves every joint limp after the buttons {self._program.buttons or '(none)'}; "
                 "check that they are the ones that start it, and the waits between them"

@@ -19,8 +19,6 @@ from ..schema import DeployProgram
 from .child import layout
 
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
-_NO_TARGET_RAD, _NO_TARGET_RAD_S = 2e9, 16_000
-"""A `unitree_go` command has these for a term of the PD loop that is switched off."""
 _REMOTE = struct.Struct("<2xH5f16x")
 _L2 = 1 << 5
 _FEET_IN_ORDER = ("fr", "fl", "rr", "rl")
@@ -193,8 +191,9 @@ class CommandReader:
         """Returns what it asks of each joint."""
         motors, values = self._of_motors(command), np.zeros((5, len(self.has_motor)))
         values[:, self._joints] = [motors[name] for name in ("q", "dq", "tau", "kp", "kd")]
+        values[2:, self._joints[motors["mode"] == 0]] = 0  # Those motors are switched off.
         angle, speed, torque, kp, kd = values
         if self._is_go:
-            no_angle, no_speed = angle >= _NO_TARGET_RAD, speed >= _NO_TARGET_RAD_S
-            angle[no_angle] = kp[no_angle] = speed[no_speed] = 0
+            no_angle, no_speed = angle >= layout.NO_TARGET_RAD, speed >= layout.NO_TARGET_RAD_S
+            angle[no_angle] = kp[no_angle] = speed[no_speed] = kd[no_speed] = 0
         return Action(angle, kp, kd, self.has_motor, speed=speed, torque=torque)

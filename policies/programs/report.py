@@ -59,8 +59,8 @@ class ProgramReport(Schema):
             found.append(f"It leaves {some_of(self.limp_joints)} limp, with no kp and no torque.")
         if self.switched_off_joints:
             found.append(
-                f"It gives {some_of(self.switched_off_joints)} the mode 0. That is ignored here, "
-                "but it switches a real motor off."
+                f"It gives {some_of(self.switched_off_joints)} the mode 0, which switches a motor "
+                "off; send the mode 1."
             )
         if self.bad_crcs:
             found.append(f"{self.bad_crcs} of its commands had a bad CRC, and were dropped.")

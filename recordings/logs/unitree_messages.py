@@ -10,12 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...files.errors import InputError
+from ...policies.programs.child.layout import NO_TARGET_RAD, NO_TARGET_RAD_S
 from .table import Block
 
 _HEADER = b"\0\1"  # Little-endian CDR. Two bytes of options follow.
-_NO_TARGET_RAD = 2e9
-_NO_TARGET_RAD_S = 16_000
-"""The SDK's examples send these to switch a term of the PD loop off."""
 
 
 class Layout(NamedTuple):
@@ -69,7 +67,7 @@ def command_columns(kind: str, messages: Sequence[bytes]) -> Block:
             "its commands are for the ankles' own motors (mode_pr 1), and not for pitch and roll"
         )
     q, dq, tau, kp, kd = (_of_motors(words, layout, field) for field in range(5))
-    has_angle, has_speed = abs(q) < _NO_TARGET_RAD, abs(dq) < _NO_TARGET_RAD_S
+    has_angle, has_speed = abs(q) < NO_TARGET_RAD, abs(dq) < NO_TARGET_RAD_S
     return {
         "targets": np.where(has_angle, q, 0),
         "target_speeds": np.where(has_speed, dq, 0),

@@ -146,6 +146,7 @@ def test_a_go2_gets_its_messages_and_its_order_of_motors(mirror, clock):
     kp = dict(zip(episode.robot.joint_names, episode.command.kp, strict=True))
     assert (kp["FR_hip_joint"], kp["FL_hip_joint"], kp["RL_calf_joint"]) == (100, 103, 111)
     assert not episode.command.speed_rad_s.any()
+    assert not episode.command.kd.any()  # A speed of 16000 switches the damper off.
 
 
 @slow
@@ -157,6 +158,7 @@ def test_a_go2_gets_its_messages_and_its_order_of_motors(mirror, clock):
         (("hg", "lo", "crc"), {}, ["bad CRC", "matched: rt/lowcmd, rt/lowstate"]),
         (("hg", "lo", "ankles"), {}, ["parallel motors (mode_pr 1)"]),
         (("hg", "lo", "limp"), {"buttons": "B"}, ["every joint limp after the buttons B"]),
+        (("hg", "lo", "off"), {}, ["every joint limp", "mode 0"]),
         (("go", "lo"), {}, ["uses unitree_go.LowState", "speaks unitree_hg"]),
         (("go", "lo"), {"clock": "wall"}, ["uses unitree_go.Low", "speaks unitree_hg"]),
     ],
@@ -164,6 +166,15 @@ def test_a_go2_gets_its_messages_and_its_order_of_motors(mirror, clock):
 def test_what_is_wrong_is_said(arguments, keys, words):
     ending = recorder_for(holder(*arguments, **keys)).run(2).ending
     assert ending.outcome == "error" and all(each in ending.detail for each in words), ending
+
+
+@slow
+def test_a_motor_with_the_mode_0_is_off():
+    recorder = recorder_for(holder("hg", "lo", "off_3"))
+    ticks = recorder.run(0.3).ticks
+    assert not ticks["torque"][:, 3].any() and ticks["torque"][:, 9].any()
+    (said,) = recorder.episode.policy.program.report().warnings()
+    assert "left_knee_joint the mode 0" in said
 
 
 @slow

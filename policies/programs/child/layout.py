@@ -21,6 +21,8 @@ LARGEST_PACKET = 8192
 LOW_STATE, LOW_COMMAND = "rt/lowstate", "rt/lowcmd"
 REMOTE, TORSO_IMU = "rt/wirelesscontroller", "rt/secondary_imu"
 REQUEST, RESPONSE = "rt/api/motion_switcher/request", "rt/api/motion_switcher/response"
+NO_TARGET_RAD, NO_TARGET_RAD_S = 2e9, 16_000
+"""A command has these for a term of the PD loop that is switched off."""
 _CHECK_MODE = 1001
 
 _IMU = "quaternion:f4 gyroscope:f3 accelerometer:f3 rpy:f3"

@@ -29,7 +29,8 @@ print("crc:", state.crc == CRC().Crc(state))
 print("up:", round(state.imu_state.quaternion[0], 1))
 for number, (motor, now) in enumerate(zip(command.motor_cmd, state.motor_state, strict=True)):
     is_limp = fault == "limp" or (fault == "limp_3" and number == 3)
-    motor.mode, motor.q, motor.kp, motor.kd = 1, now.q, 0 if is_limp else 100 + number, 2
+    motor.q, motor.kp, motor.kd = now.q, 0 if is_limp else 100 + number, 2
+    motor.mode = int(not (fault == "off" or (fault == "off_3" and number == 3)))
     motor.dq = 16000 if family == "go" else 0
 if fault == "ankles":
     command.mode_pr = 1
