@@ -113,6 +113,8 @@ def write_unitree_bag(path, family, time_s, states, commands, quat, gyro, storag
         return store.types[f"unitree_{family}/msg/{kind}"](*(blank(*f[:2]) for f in fields[kind]))
 
     state, command = blank("LowState"), blank("LowCmd")
+    for motor in command.motor_cmd:
+        motor.mode = 1
     with Writer(path, version=9, storage_plugin=StoragePlugin[storage]) as bag:
         sent = [
             (bag.add_connection(topic, message.__msgtype__, typestore=store), message, *rest)

@@ -53,6 +53,9 @@ def assemble(name: str, table: Table, log_map: LogMap, robot: Robot) -> Log:
         notes.append("It has no joint speeds, so they are the slopes of its angles.")
     if lacking := [robot.joint_names[i] for i in np.flatnonzero(~is_logged & ~robot.passive)]:
         notes.append(f"It lacks {some_of(lacking)}, which are held in the stance.")
+    is_driven = np.any([rows.any(axis=0) for rows in (log.kp, log.kd, log.feedforward)], axis=0)
+    if not np.any(is_driven & is_logged):
+        notes.append("Its motors are never driven: they have no gains, or Unitree's mode 0.")
     if log.quat_wxyz is None:
         if log_map.hangs is False:
             raise InputError("a robot on the ground needs an IMU's attitude, and this log has none")

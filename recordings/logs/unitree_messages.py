@@ -48,6 +48,12 @@ def _of_motors(words: np.ndarray, layout: Layout, field: int) -> np.ndarray:
     return words[:, layout.first_angle + field :: layout.motor_words][:, : layout.motors]
 
 
+def _motor_modes(words: np.ndarray, layout: Layout) -> np.ndarray:
+    """Each is a byte in the word before its angle. The first follows two bytes of the head."""
+    before = _of_motors(words.view("<u4"), layout, -1)
+    return np.column_stack([before[:, 0] >> 16, before[:, 1:]]) & 0xFF
+
+
 def state_columns(kind: str, messages: Sequence[bytes]) -> Block:
     """Returns the readings in some `LowState` messages."""
     layout = STATES[kind]
@@ -68,10 +74,11 @@ def command_columns(kind: str, messages: Sequence[bytes]) -> Block:
         )
     q, dq, tau, kp, kd = (_of_motors(words, layout, field) for field in range(5))
     has_angle, has_speed = abs(q) < NO_TARGET_RAD, abs(dq) < NO_TARGET_RAD_S
+    is_on = _motor_modes(words, layout) != 0
     return {
         "targets": np.where(has_angle, q, 0),
         "target_speeds": np.where(has_speed, dq, 0),
-        "feedforward": tau,
-        "kp": np.where(has_angle, kp, 0),
-        "kd": np.where(has_speed, kd, 0),
+        "feedforward": np.where(is_on, tau, 0),
+        "kp": np.where(is_on & has_angle, kp, 0),
+        "kd": np.where(is_on & has_speed, kd, 0),
     }

@@ -178,6 +178,25 @@ def test_a_humanoids_bag_has_every_field_in_its_place(g1, refused):
     assert "29 values in a row, and go2 has 12" in refused("logs", "compare", "bag", "--robot=go2")
 
 
+@pytest.mark.parametrize(("family", "name", "count"), [("go", "go2", 12), ("hg", "g1", 29)])
+def test_a_motor_with_the_mode_0_is_switched_off(family, name, count):
+    chance, rows = np.random.default_rng(0), 20
+    states = {key: chance.uniform(0.1, 1, (rows, count)) for key in ("q", "dq")}
+    sent = {key: chance.uniform(0.1, 1, (rows, count)) for key in ("q", "tau", "kp", "kd")}
+    quat, gyro = np.tile([1.0, 0, 0, 0], (rows, 1)), np.zeros((rows, 3))
+    map_file = Path("map.yaml")
+    map_file.write_text("{checks: false, hangs: true}")
+    for bag, modes in (("some", chance.choice([0, 1, 10], (rows, count))), ("all", 0)):
+        mode = np.broadcast_to(modes, (rows, count))
+        time_s = 0.002 * np.arange(rows)
+        write_unitree_bag(bag, family, time_s, states, sent | {"mode": mode}, quat, gyro)
+        log = read(bag, map_file, name)
+        order = list(map(log.robot.joint_names.index, log.robot.motor_order))
+        for found, key in ((log.kp, "kp"), (log.kd, "kd"), (log.feedforward, "tau")):
+            np.testing.assert_allclose(found[:, order], sent[key] * (mode != 0), atol=1e-6)
+        assert any("never driven" in note for note in log.notes) == (bag == "all")
+
+
 def test_a_bag_without_commands_imports_and_cannot_be_compared(cli, refused):
     go2_bag("bag", commands=False)
     cli("logs", "import", "bag", "--robot=go2", "-o", "run.mcap")
